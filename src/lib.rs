@@ -1,0 +1,11 @@
+//! pixhook is a program, not a library: see the README. Nothing here is a stable interface but [`main`].
+
+mod model;
+mod ops;
+mod outbound;
+mod store;
+
+/// Runs the `pixhook` command.
+pub fn main() -> std::process::ExitCode {
+    std::process::ExitCode::SUCCESS
+}

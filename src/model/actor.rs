@@ -1,0 +1,40 @@
+//! Who asks for a change, and what they may do.
+
+use std::net::IpAddr;
+
+use super::word_enum;
+
+word_enum! {
+    /// What a bearer token may do.
+    Role {
+        Admin,
+        Viewer,
+        Publisher,
+    }
+}
+
+word_enum! {
+    /// The way in that a change took.
+    ActorKind {
+        Token,
+        ApiKey,
+        User,
+        Command,
+        System,
+    }
+}
+
+/// The author of a change, as the audit log names them.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub kind: ActorKind,
+    pub name: String,
+    pub address: Option<IpAddr>,
+}
+
+impl Actor {
+    /// pixhook acting by itself.
+    pub fn system() -> Self {
+        Self { kind: ActorKind::System, name: "pixhook".to_owned(), address: None }
+    }
+}

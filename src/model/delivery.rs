@@ -1,0 +1,46 @@
+//! The states of a delivery.
+
+use std::time::Duration;
+
+use super::word_enum;
+
+word_enum! {
+    /// Where a delivery stands.
+    Status {
+        Pending,
+        Delivered,
+        Failed,
+        Expired,
+    }
+}
+
+word_enum! {
+    /// Why a delivery is `failed` or `expired`.
+    Reason {
+        AttemptsExhausted,
+        /// The receiver answered that the URL is gone for good, which also paused its webhook.
+        EndpointGone,
+        /// Held for too long, during which its webhook had no success.
+        EndpointUnavailable,
+        WebhookDeleted,
+        Cancelled,
+        /// Its first attempt did not start in time. The only reason of an `expired` delivery.
+        ExpiryGuard,
+    }
+}
+
+impl Reason {
+    pub fn status(self) -> Status {
+        if self == Self::ExpiryGuard { Status::Expired } else { Status::Failed }
+    }
+}
+
+/// What a dialect makes of an attempt that reached, or tried to reach, its receiver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Delivered,
+    RetryAfter(Duration),
+    Exhausted,
+    /// Fail the delivery and pause its webhook.
+    Gone,
+}

@@ -1,0 +1,21 @@
+//! The stated limits on input. `docs/limits.md` lists them for users.
+
+pub const EVENT_BYTES: usize = 256 * 1024;
+pub const EVENT_NESTING: usize = 64;
+pub const BATCH_EVENTS: usize = 1_000;
+pub const BATCH_BYTES: usize = 8 * 1024 * 1024;
+pub const OTHER_BODY_BYTES: usize = 64 * 1024;
+
+pub const URL_CHARS: usize = 2_048;
+pub const DESCRIPTION_CHARS: usize = 500;
+pub const SECRET_CHARS: usize = 256;
+pub const IDEMPOTENCY_KEY_CHARS: usize = 256;
+pub const HEADER_VALUE_CHARS: usize = 4_096;
+/// A longer `end_to_end_id` or `external_id` is delivered, but cannot be searched for.
+pub const PAYMENT_ID_CHARS: usize = 256;
+
+pub const CUSTOM_HEADERS: usize = 5;
+pub const WEBHOOKS_PER_ACCOUNT: i64 = 50;
+pub const REPLY_EXCERPT_BYTES: usize = 1024;
+pub const PAGE_DEFAULT: i64 = 100;
+pub const PAGE_MAX: i64 = 1_000;

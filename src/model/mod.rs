@@ -1,0 +1,50 @@
+//! Ids, states, secrets and the records that the rest pass around. No I/O.
+
+mod actor;
+mod attempt;
+mod clock;
+mod delivery;
+mod event;
+mod field_errors;
+pub mod id;
+pub mod limits;
+mod vault;
+mod webhook;
+
+pub use actor::{Actor, ActorKind, Role};
+pub use attempt::{Attempt, ErrorKind, Failure, Reply};
+pub use clock::Clock;
+pub use delivery::{Reason, Status, Verdict};
+pub use event::{Event, PaymentIds};
+pub use field_errors::FieldErrors;
+pub use vault::{KeyId, MasterKey, Purpose, Vault, VaultError};
+pub use webhook::{CustomHeader, PreviousSecret, WebhookSecrets};
+
+pub type AccountId = i64;
+pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// The account that holds the operator's notices. Merchants' ids start at 1.
+pub const NOTICES_ACCOUNT: AccountId = 0;
+
+/// Declares an enum that is stored, sent and typed as one snake_case word.
+macro_rules! word_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, Hash,
+            serde::Serialize, serde::Deserialize, sqlx::Type, utoipa::ToSchema,
+            strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray, strum::VariantNames,
+        )]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        #[sqlx(type_name = "text", rename_all = "snake_case", no_pg_array)]
+        pub enum $name { $($(#[$doc])* $variant),+ }
+
+        impl sqlx::postgres::PgHasArrayType for $name {
+            fn array_type_info() -> sqlx::postgres::PgTypeInfo {
+                <&str as sqlx::postgres::PgHasArrayType>::array_type_info()
+            }
+        }
+    };
+}
+pub(crate) use word_enum;

@@ -1,0 +1,37 @@
+//! One actor's transaction, which carries its own audit entries.
+
+use super::{Ops, Result};
+use crate::model::{Actor, Purpose};
+use crate::store::{self, Transaction, audit::Entry};
+
+/// Nothing takes effect until [`Change::commit`].
+pub struct Change {
+    pub ops: Ops,
+    pub actor: Actor,
+    pub tx: Transaction,
+}
+
+impl Ops {
+    pub async fn change(&self, actor: Actor) -> Result<Change> {
+        // A node that freezes mid-change must not keep its locks.
+        let tx = self.db.pool.begin_with("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '15s'").await?;
+        Ok(Change { ops: self.clone(), actor, tx })
+    }
+}
+
+impl Change {
+    pub async fn audit(&mut self, entry: Entry) -> Result<()> {
+        Ok(store::audit::insert(&mut self.tx, self.ops.db.clock.new_id(), &self.actor, entry).await?)
+    }
+
+    pub async fn seal(&mut self, purpose: Purpose<'_>, plain: &[u8]) -> Result<Vec<u8>> {
+        let key = store::master_key::active(&mut self.tx).await?;
+        Ok(self.ops.vault.seal(key, purpose, plain)?)
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.tx.commit().await?;
+        self.ops.changed.notify_one();
+        Ok(())
+    }
+}

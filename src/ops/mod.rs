@@ -1,0 +1,44 @@
+//! What operators and merchants can do. The APIs, the pages and the commands all call these,
+//! so each rule stands once. A read takes [`Ops`]; a write takes a [`Change`].
+
+mod change;
+mod error;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use change::Change;
+pub use error::{Error, Result};
+use tokio::sync::Notify;
+
+use crate::model::{AccountId, Vault};
+use crate::outbound::Guard;
+use crate::store::Db;
+
+#[derive(Clone)]
+pub struct Ops {
+    pub db: Db,
+    pub vault: Arc<Vault>,
+    pub guard: Guard,
+    pub retention: Duration,
+    /// Told after each change, so that this node's worker looks for work before its next poll.
+    pub changed: Arc<Notify>,
+}
+
+/// Whose data a caller may touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Every account's, with URL passwords masked.
+    Operator,
+    /// One account's, without our internal errors. Any other's is not found.
+    Merchant(AccountId),
+}
+
+impl Scope {
+    pub fn account_id(self) -> Option<AccountId> {
+        match self {
+            Self::Operator => None,
+            Self::Merchant(account_id) => Some(account_id),
+        }
+    }
+}

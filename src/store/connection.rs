@@ -1,0 +1,52 @@
+//! Reaching PostgreSQL, without ever waiting long on a link that has gone silent.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection, PgPool, Postgres};
+
+use crate::model::{Clock, Time};
+
+pub type Transaction = sqlx::Transaction<'static, Postgres>;
+
+/// How long a connection may take to be had or to answer a ping.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub struct Db {
+    pub pool: PgPool,
+    pub clock: Arc<Clock>,
+}
+
+impl Db {
+    pub async fn connect(options: PgConnectOptions, max_connections: u32) -> sqlx::Result<Self> {
+        // PgBouncer refuses start-up parameters that it does not know, and a logged statement could hold a secret.
+        let options = options.extra_float_digits(None).application_name("pixhook").disable_statement_logging();
+
+        // The pool would retry a refused connection and then report only a time-out, so the first is made by hand.
+        let mut first = within(PATIENCE * 3, options.connect()).await?;
+        let clock = Arc::new(Clock::unset());
+        let asked = Instant::now();
+        let now: Time = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(&mut first).await?;
+        clock.observe(asked, now);
+        first.close().await?;
+
+        let pool = PgPoolOptions::new()
+            .max_connections(max_connections)
+            .acquire_timeout(PATIENCE)
+            // The pool's own ping on release has no time-out, so a silent link would keep its place for ever.
+            .after_release(|connection, _| Box::pin(async { within(PATIENCE, connection.ping()).await.map(|()| true) }))
+            .connect_lazy_with(options);
+        Ok(Self { pool, clock })
+    }
+
+    pub async fn ping(&self) -> sqlx::Result<()> {
+        self.pool.acquire().await.map(drop)
+    }
+}
+
+async fn within<T>(limit: Duration, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    let silence = |_| std::io::Error::new(std::io::ErrorKind::TimedOut, "the database did not answer in time");
+    tokio::time::timeout(limit, work).await.map_err(silence)?
+}
