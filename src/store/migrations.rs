@@ -15,7 +15,7 @@ const BEGIN: &str = "
     BEGIN;
     SET LOCAL client_min_messages = warning;
     SET LOCAL lock_timeout = '60s';
-    SELECT pg_advisory_xact_lock(31641121043607403);
+    SELECT pg_advisory_xact_lock(31641163260718955);
     SET LOCAL lock_timeout = '5s';
     CREATE TABLE IF NOT EXISTS schema_migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())";
 
