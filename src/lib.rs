@@ -1,5 +1,7 @@
 //! pixhook is a program, not a library: see the README. Nothing here is a stable interface but [`main`].
 
+#[doc(hidden)]
+pub mod embedded;
 mod model;
 mod ops;
 mod outbound;

@@ -1,4 +1,18 @@
 //! Requests to receivers: the HTTP client, the address guard and TLS.
 
-#[derive(Clone)]
-pub struct Guard;
+mod client;
+mod failure;
+mod guard;
+mod identity;
+mod proxy;
+mod reply;
+mod resolver;
+mod settings;
+mod target;
+mod tls;
+mod transport;
+
+pub use client::{Client, Request};
+pub use guard::Guard;
+pub use settings::Settings;
+pub use target::Target;

@@ -2,7 +2,12 @@
 
 pub mod audit;
 mod connection;
+pub mod earlier_event;
+pub mod lifecycle;
 pub mod master_key;
 pub mod migrations;
+pub mod queue;
+pub mod routes;
+pub mod tally;
 
-pub use connection::{Db, Transaction};
+pub use connection::{Db, Transaction, within};

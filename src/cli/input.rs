@@ -1,0 +1,28 @@
+//! The files that commands read whole.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+const MAX_MEBIBYTES: u64 = 64;
+
+/// Reads a file, or standard input for `-`.
+pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let source: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).with_context(cannot_read)?) };
+    let mut bytes = Vec::new();
+    let length = source.take((MAX_MEBIBYTES << 20) + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
+    ensure!(length as u64 <= MAX_MEBIBYTES << 20, "{} is larger than {MAX_MEBIBYTES} MiB: split it", path.display());
+    Ok(bytes)
+}
+
+/// Reads a text file, with no byte-order mark and with `\n` as its only line end.
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    let text = String::from_utf8(read(path)?).with_context(|| {
+        format!("{} is not UTF-8 text: save it as UTF-8 (in a spreadsheet, as \"CSV UTF-8\")", path.display())
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}

@@ -1,0 +1,37 @@
+//! Asking the operator, and showing how far a command has come. Both use standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::ensure;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::output;
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Consent {
+    /// Go ahead without asking
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+impl Consent {
+    /// Fails unless the operator agrees. A script is never left waiting for an answer.
+    pub fn ask(self, question: &str) -> anyhow::Result<()> {
+        if self.yes {
+            return Ok(());
+        }
+        let question = output::clean(question);
+        ensure!(io::stdin().is_terminal(), "{question} There is no terminal to answer on: add --yes to go ahead");
+        write!(io::stderr(), "{question} [y/N] ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was changed");
+        Ok(())
+    }
+}
+
+/// A bar that shows only on a terminal, and clears itself when dropped.
+pub fn progress(label: &str, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}, {eta} left");
+    ProgressBar::new(total).with_style(style.expect("a constant template")).with_message(label.to_owned())
+}

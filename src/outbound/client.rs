@@ -1,0 +1,134 @@
+//! Makes one attempt's request.
+
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue};
+use rustls::ClientConfig;
+use tokio::time::{Instant, timeout_at};
+
+use super::identity::Identity;
+use super::proxy::Proxy;
+use super::resolver::{self, Lookup, Resolver};
+use super::transport::{Network, Options, Transport};
+use super::{Guard, Settings, Target, failure, reply, tls};
+use crate::model::{ErrorKind, Failure, Reply};
+
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
+
+pub struct Request<'a> {
+    pub target: &'a Target,
+    /// An `Authorization` here wins over the URL's credentials.
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// For the whole attempt, from the DNS lookup to the reply.
+    pub timeout: Duration,
+    /// `Content-Type`, rather than `content-type`.
+    pub title_case: bool,
+}
+
+pub struct Client {
+    guard: Guard,
+    network: Network,
+    tls: ClientConfig,
+    identity: Option<Mutex<Identity>>,
+    /// Replaced on a renewal, so that no busy connection goes on under the old certificate.
+    pools: RwLock<Pools>,
+}
+
+/// The letter case of header names is a property of a connection, so each case has its own.
+struct Pools {
+    title_case: Arc<Pool>,
+    lower_case: Arc<Pool>,
+}
+
+struct Pool {
+    reusing: Transport,
+    /// Keeps no connection.
+    fresh: Transport,
+}
+
+impl Client {
+    pub fn new(settings: &Settings, guard: Guard) -> anyhow::Result<Self> {
+        Self::with_lookup(settings, guard, Arc::new(resolver::system_lookup))
+    }
+
+    pub(super) fn with_lookup(settings: &Settings, guard: Guard, lookup: Lookup) -> anyhow::Result<Self> {
+        let proxy = settings.egress_proxy.as_deref().map(Proxy::parse).transpose()?;
+        let network = Network { resolver: Resolver::new(guard.clone(), lookup), proxy };
+        let (identity, key) = Identity::open(settings)?.unzip();
+        let mut tls = tls::config(settings.ca_file.as_deref())?;
+        if let Some(key) = key {
+            tls = tls::showing(&tls, key);
+        }
+        let pools = RwLock::new(Pools::new(&network, &tls)?);
+        Ok(Self { guard, network, tls, identity: identity.map(Mutex::new), pools })
+    }
+
+    pub async fn send(&self, request: Request<'_>) -> Result<Reply, Failure> {
+        let Request { target, mut headers, body, timeout, title_case } = request;
+        // An IP address never reaches the resolver, and may have been allowed when it was registered.
+        self.guard.check(target)?;
+
+        headers.insert(CONTENT_TYPE, JSON);
+        headers.insert(CONTENT_LENGTH, body.len().into());
+        // reqwest would add it; a receiver sees the same request with the proxy as without.
+        headers.entry(ACCEPT).or_insert(ANYTHING);
+        if let Some(authorization) = &target.authorization {
+            headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
+        }
+
+        let pool = self.pool(title_case);
+        let deadline = Instant::now() + timeout;
+        match timeout_at(deadline, pool.post(target, headers, body)).await {
+            Ok(Ok(response)) => Ok(reply::read(response, deadline).await),
+            Ok(Err(failure)) if failure.kind == ErrorKind::Internal && self.has_no_route_to(target) => {
+                Err(failure::no_ipv6_route())
+            }
+            Ok(Err(failure)) => Err(failure),
+            Err(_) => Err(failure::timeout(timeout)),
+        }
+    }
+
+    /// Takes up a renewed client certificate. It reads one small file.
+    pub fn refresh_identity(&self) {
+        let Some(identity) = &self.identity else { return };
+        let Some(key) = identity.lock().unwrap_or_else(PoisonError::into_inner).renewed() else { return };
+        match Pools::new(&self.network, &tls::showing(&self.tls, key)) {
+            Ok(pools) => *self.pools.write().unwrap_or_else(PoisonError::into_inner) = pools,
+            Err(error) => tracing::error!(%error, "could not take up the renewed client certificate"),
+        }
+    }
+
+    fn pool(&self, title_case: bool) -> Arc<Pool> {
+        let pools = self.pools.read().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(if title_case { &pools.title_case } else { &pools.lower_case })
+    }
+
+    fn has_no_route_to(&self, target: &Target) -> bool {
+        self.network.proxy.is_none() && target.literal().is_some_and(resolver::lacks_ipv6_route)
+    }
+}
+
+impl Pools {
+    fn new(network: &Network, tls: &ClientConfig) -> reqwest::Result<Self> {
+        let pool = |title_case| -> reqwest::Result<_> {
+            let transport = |max_idle| Transport::new(network, tls, Options { title_case, max_idle });
+            Ok(Arc::new(Pool { reusing: transport(usize::MAX)?, fresh: transport(0)? }))
+        };
+        Ok(Self { title_case: pool(true)?, lower_case: pool(false)? })
+    }
+}
+
+impl Pool {
+    async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<reqwest::Response, Failure> {
+        match self.reusing.post(target, headers.clone(), body.clone()).await {
+            // The connection may have died while it was idle, and so may every other in the pool.
+            Err(failure) if failure.kind == ErrorKind::ConnectionClosed => self.fresh.post(target, headers, body).await,
+            result => result,
+        }
+    }
+}

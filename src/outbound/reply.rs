@@ -1,0 +1,55 @@
+//! Reads as much of an answer as is worth keeping.
+
+use std::time::Duration;
+
+use http::HeaderValue;
+use http::header::{LOCATION, RETRY_AFTER};
+use reqwest::Response;
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use super::target::with_credentials;
+use crate::model::Reply;
+use crate::model::limits::REPLY_EXCERPT_BYTES;
+
+/// The status has settled the attempt, so a slow body is not worth a slot for long.
+const BODY_PATIENCE: Duration = Duration::from_millis(500);
+/// A connection is reused only once its body has been read. Past this size a new one is cheaper.
+const DRAIN_BYTES: usize = 64 * 1024;
+const HEADER_BYTES: usize = 512;
+
+/// Cannot fail: a body that is cut, endless or late only shortens the excerpt.
+pub async fn read(mut response: Response, deadline: Instant) -> Reply {
+    let mut reply = Reply { status: response.status().as_u16(), ..Reply::default() };
+    if !response.status().is_success() {
+        reply.location = response.headers().get(LOCATION).map(|value| without_secrets(&text_of(value)));
+        reply.retry_after = response.headers().get(RETRY_AFTER).map(text_of);
+    }
+    if response.content_length() == Some(0) {
+        return reply;
+    }
+
+    let mut excerpt = Vec::new();
+    let drain = async {
+        let mut drained = 0;
+        while drained <= DRAIN_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            drained += chunk.len();
+            excerpt.extend_from_slice(&chunk[..chunk.len().min(REPLY_EXCERPT_BYTES - excerpt.len())]);
+        }
+    };
+    let _ = timeout_at(deadline.min(Instant::now() + BODY_PATIENCE), drain).await;
+    reply.excerpt = excerpt.into();
+    reply
+}
+
+fn text_of(value: &HeaderValue) -> String {
+    String::from_utf8_lossy(&value.as_bytes()[..value.len().min(HEADER_BYTES)]).into_owned()
+}
+
+/// A redirect often repeats the URL's own query, and the place that it names ends up in logs.
+fn without_secrets(location: &str) -> String {
+    let place = location.split(['?', '#']).next().unwrap_or_default();
+    Url::parse(place).map_or_else(|_| place.to_owned(), |url| with_credentials(&url, "", None).into())
+}

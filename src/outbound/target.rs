@@ -1,0 +1,126 @@
+//! A webhook's URL, checked and taken apart once.
+
+use std::net::IpAddr;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::{HeaderValue, Uri};
+use percent_encoding::percent_decode_str;
+use rustls::pki_types::DnsName;
+use url::{Host, ParseError, Url};
+
+use crate::model::limits::URL_CHARS;
+
+const NOT_HTTP: &str = "must start with https:// or http://";
+const BAD_HOST: &str = "must have a valid host name or IP address";
+const BAD_PORT: &str = "must have a port from 1 to 65535";
+const MASK: &str = "***";
+
+/// It has no `Debug` or `Display`, so that neither its password nor its query can slip into a log.
+#[derive(Clone)]
+pub struct Target {
+    text: String,
+    masked: String,
+    origin: String,
+    /// Without credentials or fragment, like `uri`.
+    pub(super) url: Url,
+    pub(super) uri: Uri,
+    /// The URL's `user:password`, as Basic authentication.
+    pub(super) authorization: Option<HeaderValue>,
+}
+
+impl Target {
+    /// The error is a message for the URL's field.
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let text = text.trim();
+        check_text(text)?;
+        let mut url = Url::parse(text).map_err(|error| match error {
+            ParseError::InvalidPort => BAD_PORT,
+            _ => BAD_HOST,
+        })?;
+        if url.port() == Some(0) {
+            return Err(BAD_PORT);
+        }
+        if url.domain().is_some_and(|name| DnsName::try_from(name).is_err()) {
+            return Err(BAD_HOST);
+        }
+
+        let authorization = basic_authorization(&url);
+        let masked = match (&authorization, url.password()) {
+            (None, _) => text.to_owned(),
+            (Some(_), Some(_)) => with_credentials(&url, url.username(), Some(MASK)).into(),
+            // A user name on its own is a token.
+            (Some(_), None) => with_credentials(&url, MASK, None).into(),
+        };
+        url = with_credentials(&url, "", None);
+        url.set_fragment(None);
+        let uri = url.as_str().parse().map_err(|_| "has a character that must be percent-encoded")?;
+        Ok(Self { text: text.to_owned(), masked, origin: url.origin().ascii_serialization(), url, uri, authorization })
+    }
+
+    /// The whole URL as it was registered, password included.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The URL with its password hidden.
+    pub fn masked(&self) -> &str {
+        &self.masked
+    }
+
+    /// Scheme, host and port: all of a URL that may be logged.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.url.scheme() == "https"
+    }
+
+    /// The host, if it is an IP address in any spelling.
+    pub(super) fn literal(&self) -> Option<IpAddr> {
+        match self.url.host()? {
+            Host::Ipv4(address) => Some(address.into()),
+            Host::Ipv6(address) => Some(address.into()),
+            Host::Domain(_) => None,
+        }
+    }
+}
+
+/// Refuses what the URL parser would silently mend, since the result might not be what was meant.
+fn check_text(text: &str) -> Result<(), &'static str> {
+    if text.is_empty() {
+        return Err("can't be blank");
+    }
+    if text.chars().count() > URL_CHARS {
+        return Err("should be at most 2048 characters");
+    }
+    if text.contains(char::is_control) {
+        return Err("must not contain line breaks or other control characters");
+    }
+    if text.contains('\\') {
+        return Err("must not contain a backslash");
+    }
+    let (scheme, rest) = text.split_once("://").ok_or(NOT_HTTP)?;
+    if !scheme.eq_ignore_ascii_case("https") && !scheme.eq_ignore_ascii_case("http") {
+        return Err(NOT_HTTP);
+    }
+    if rest.starts_with('/') { Err(BAD_HOST) } else { Ok(()) }
+}
+
+pub(super) fn with_credentials(url: &Url, user: &str, password: Option<&str>) -> Url {
+    let mut url = url.clone();
+    // These fail only on a URL with no host, which has no credentials either.
+    let _ = (url.set_password(password), url.set_username(user));
+    url
+}
+
+fn basic_authorization(url: &Url) -> Option<HeaderValue> {
+    if url.username().is_empty() && url.password().is_none() {
+        return None;
+    }
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    let pair: Vec<u8> = percent_decode_str(&pair).collect();
+    let mut value = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(pair))).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}

@@ -1,0 +1,51 @@
+//! Whom pixhook trusts, and how it speaks TLS.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, RootCertStore};
+
+/// Trusts the system's roots and those in `ca_file`, and shows no certificate.
+pub fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    if let Some(path) = ca_file {
+        let mut add_all = || -> anyhow::Result<()> {
+            Ok(certificates(&read_pem(path)?)?.into_iter().try_for_each(|root| roots.add(root))?)
+        };
+        add_all().with_context(|| format!("PIXHOOK_CA_FILE ({})", path.display()))?;
+    }
+    if roots.is_empty() {
+        tracing::warn!("no root certificates, so every https receiver will fail; install ca-certificates");
+    }
+    let mut config = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(config)
+}
+
+/// rustls resumes a session only under the certificate that began it, so none outlives a renewal.
+pub fn showing(config: &ClientConfig, identity: CertifiedKey) -> ClientConfig {
+    let mut config = config.clone();
+    config.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));
+    config
+}
+
+pub fn read_pem(path: &Path) -> std::io::Result<Vec<u8>> {
+    let bytes = std::fs::read(path)?;
+    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
+}
+
+/// At least one.
+pub fn certificates(pem: &[u8]) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem).collect();
+    let found = found.ok().context("a PEM block in it is damaged or cut short")?;
+    ensure!(!found.is_empty(), "it holds no certificate; expected PEM, with -----BEGIN CERTIFICATE-----");
+    Ok(found)
+}

@@ -1,0 +1,87 @@
+//! Who is signed in, and the counts that throttle the guessing of passwords.
+
+use sqlx::{PgConnection, PgPool};
+use uuid::Uuid;
+
+use super::users::with_user;
+use crate::model::{Time, User};
+
+/// Nothing if the user has gone, or has changed password, since `password_hash` was read.
+pub async fn insert(
+    connection: &mut PgConnection,
+    hash: &[u8],
+    email: &str,
+    password_hash: &str,
+    expires_at: Time,
+) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!(
+        "WITH signed AS (UPDATE users SET signed_in_at = now() WHERE email = $2 AND password_hash = $3 RETURNING *),
+              kept AS (INSERT INTO sign_ins (hash, user_id, expires_at) SELECT $1, id, $4 FROM signed)
+         SELECT",
+        "FROM signed"
+    ))
+    .bind(hash)
+    .bind(email)
+    .bind(password_hash)
+    .bind(expires_at)
+    .fetch_optional(connection)
+    .await
+}
+
+pub async fn user(pool: &PgPool, hash: &[u8]) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!(
+        "SELECT",
+        "FROM users WHERE id = (SELECT user_id FROM sign_ins WHERE hash = $1 AND expires_at > now())"
+    ))
+    .bind(hash)
+    .fetch_optional(pool)
+    .await
+}
+
+pub async fn delete(pool: &PgPool, hash: &[u8]) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM sign_ins WHERE hash = $1").bind(hash).execute(pool).await.map(drop)
+}
+
+pub async fn delete_all(connection: &mut PgConnection, user_id: Uuid) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM sign_ins WHERE user_id = $1").bind(user_id).execute(connection).await.map(drop)
+}
+
+/// Names one count of tries. An empty part stands for "any".
+pub struct Counter<'a> {
+    pub email_hash: &'a [u8],
+    pub network: &'a str,
+}
+
+/// Adds a try, and returns how many there now are. A count that has expired starts again.
+pub async fn count_try(pool: &PgPool, counter: &Counter<'_>, expires_at: Time) -> sqlx::Result<i32> {
+    sqlx::query_scalar(
+        "INSERT INTO password_tries AS earlier (email_hash, network, tries, expires_at) VALUES ($1, $2, 1, $3)
+         ON CONFLICT (email_hash, network) DO UPDATE SET
+             tries = CASE WHEN earlier.expires_at > now() THEN earlier.tries + 1 ELSE 1 END,
+             expires_at = CASE WHEN earlier.expires_at > now() THEN earlier.expires_at ELSE $3 END
+         RETURNING tries",
+    )
+    .bind(counter.email_hash)
+    .bind(counter.network)
+    .bind(expires_at)
+    .fetch_one(pool)
+    .await
+}
+
+pub async fn uncount_try(pool: &PgPool, counter: &Counter<'_>) -> sqlx::Result<()> {
+    sqlx::query("UPDATE password_tries SET tries = tries - 1 WHERE email_hash = $1 AND network = $2 AND tries > 0")
+        .bind(counter.email_hash)
+        .bind(counter.network)
+        .execute(pool)
+        .await
+        .map(drop)
+}
+
+pub async fn forget_tries(connection: &mut PgConnection, email_hash: &[u8]) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM password_tries WHERE email_hash = $1").bind(email_hash).execute(connection).await.map(drop)
+}
+
+pub async fn delete_expired(pool: &PgPool) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM sign_ins WHERE expires_at <= now()").execute(pool).await?;
+    sqlx::query("DELETE FROM password_tries WHERE expires_at <= now()").execute(pool).await.map(drop)
+}

@@ -1,0 +1,106 @@
+//! Users, their passwords and their one-time links.
+
+use sqlx::{PgConnection, PgExecutor, PgPool};
+use uuid::Uuid;
+
+use crate::model::{AccountId, Time, User, UserRole};
+
+/// The statement `before <a user's columns> after`.
+macro_rules! with_user {
+    ($before:literal, $after:literal) => {
+        concat!(
+            $before,
+            " id, email, account_id, role, password_hash IS NOT NULL AS has_password, created_at, signed_in_at ",
+            $after
+        )
+    };
+}
+pub(super) use with_user;
+
+/// Nothing if the address is taken.
+pub async fn insert(
+    connection: &mut PgConnection,
+    id: Uuid,
+    email: &str,
+    account_id: Option<AccountId>,
+    role: UserRole,
+) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!(
+        "INSERT INTO users (id, email, account_id, role) VALUES ($1, $2, $3, $4) ON CONFLICT (email) DO NOTHING RETURNING",
+        ""
+    ))
+    .bind(id)
+    .bind(email)
+    .bind(account_id)
+    .bind(role)
+    .fetch_optional(connection)
+    .await
+}
+
+/// Operators first.
+pub async fn all(pool: &PgPool) -> sqlx::Result<Vec<User>> {
+    sqlx::query_as(with_user!("SELECT", "FROM users ORDER BY account_id NULLS FIRST, email")).fetch_all(pool).await
+}
+
+/// One account's users, or the operators.
+pub async fn of(pool: &PgPool, account_id: Option<AccountId>) -> sqlx::Result<Vec<User>> {
+    sqlx::query_as(with_user!("SELECT", "FROM users WHERE account_id IS NOT DISTINCT FROM $1 ORDER BY email"))
+        .bind(account_id)
+        .fetch_all(pool)
+        .await
+}
+
+pub async fn by_email(pool: &PgPool, email: &str) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("SELECT", "FROM users WHERE email = $1")).bind(email).fetch_optional(pool).await
+}
+
+pub async fn by_link(executor: impl PgExecutor<'_>, link_hash: &[u8]) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("SELECT", "FROM users WHERE link_hash = $1 AND link_expires_at > now() FOR NO KEY UPDATE"))
+        .bind(link_hash)
+        .fetch_optional(executor)
+        .await
+}
+
+pub async fn password_hash(pool: &PgPool, email: &str, operator: bool) -> sqlx::Result<Option<String>> {
+    sqlx::query_scalar(
+        "SELECT password_hash FROM users WHERE email = $1 AND (account_id IS NULL) = $2 AND password_hash IS NOT NULL",
+    )
+    .bind(email)
+    .bind(operator)
+    .fetch_optional(pool)
+    .await
+}
+
+/// Replaces any earlier link.
+pub async fn set_link(
+    connection: &mut PgConnection,
+    id: Uuid,
+    link_hash: &[u8],
+    expires_at: Time,
+) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("UPDATE users SET link_hash = $2, link_expires_at = $3 WHERE id = $1 RETURNING", ""))
+        .bind(id)
+        .bind(link_hash)
+        .bind(expires_at)
+        .fetch_optional(connection)
+        .await
+}
+
+/// Also spends the user's link.
+pub async fn set_password(connection: &mut PgConnection, id: Uuid, password_hash: &str) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!(
+        "UPDATE users SET password_hash = $2, link_hash = NULL, link_expires_at = NULL WHERE id = $1 RETURNING",
+        ""
+    ))
+    .bind(id)
+    .bind(password_hash)
+    .fetch_optional(connection)
+    .await
+}
+
+pub async fn delete(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("DELETE FROM users WHERE id = $1 RETURNING", ""))
+        .bind(id)
+        .fetch_optional(connection)
+        .await
+}
