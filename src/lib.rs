@@ -6,6 +6,7 @@ mod model;
 mod ops;
 mod outbound;
 mod store;
+mod web;
 
 /// Runs the `pixhook` command.
 pub fn main() -> std::process::ExitCode {

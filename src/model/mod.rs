@@ -8,6 +8,7 @@ mod event;
 mod field_errors;
 pub mod id;
 pub mod limits;
+mod user;
 mod vault;
 mod webhook;
 
@@ -17,6 +18,7 @@ pub use clock::Clock;
 pub use delivery::{Reason, Status, Verdict};
 pub use event::{Event, PaymentIds};
 pub use field_errors::FieldErrors;
+pub use user::{User, UserRole};
 pub use vault::{KeyId, MasterKey, Purpose, Vault, VaultError};
 pub use webhook::{CustomHeader, PreviousSecret, WebhookSecrets};
 

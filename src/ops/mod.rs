@@ -3,6 +3,9 @@
 
 mod change;
 mod error;
+mod password;
+pub mod sign_ins;
+pub mod users;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -7,8 +7,11 @@ use anyhow::{Context, ensure};
 use sqlx::PgPool;
 
 /// In order; a migration's version is its place, from 1. A released one is never edited.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../../migrations/0001_accounts.sql"), include_str!("../../migrations/0002_deliveries.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_accounts.sql"),
+    include_str!("../../migrations/0002_deliveries.sql"),
+    include_str!("../../migrations/0004_users.sql"),
+];
 
 /// The advisory lock's key is "pixhook" in ASCII.
 const BEGIN: &str = "

@@ -8,6 +8,8 @@ pub mod master_key;
 pub mod migrations;
 pub mod queue;
 pub mod routes;
+pub mod sign_ins;
 pub mod tally;
+pub mod users;
 
 pub use connection::{Db, Transaction, within};
