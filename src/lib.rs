@@ -6,6 +6,7 @@ mod model;
 mod ops;
 mod outbound;
 mod store;
+mod telemetry;
 mod web;
 
 /// Runs the `pixhook` command.

@@ -22,10 +22,7 @@ pub fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     if roots.is_empty() {
         tracing::warn!("no root certificates, so every https receiver will fail; install ca-certificates");
     }
-    let mut config = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
+    let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)
 }

@@ -1,6 +1,7 @@
 //! All SQL. Every change of a delivery's state is in [`lifecycle`].
 
 pub mod audit;
+pub mod backlog;
 mod connection;
 pub mod earlier_event;
 pub mod lifecycle;

@@ -1,0 +1,60 @@
+//! Collects the metrics, and writes them for Prometheus.
+
+use std::time::Duration;
+
+use metrics::gauge;
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use sqlx::PgPool;
+
+use super::catalogue;
+use crate::store::backlog::{self, Backlog};
+use crate::store::{Db, within};
+
+/// From an eager first attempt, past the expiry guard's five minutes.
+const BUCKET_SECONDS: [f64; 15] =
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0, 3600.0];
+
+/// Well under Prometheus's usual 10 s, so that a slow database does not cost the other metrics.
+const QUEUE_PATIENCE: Duration = Duration::from_secs(4);
+
+#[derive(Clone)]
+pub struct Metrics(PrometheusHandle);
+
+impl Metrics {
+    /// Once in a process, and before anything is measured: earlier measurements are lost.
+    pub fn install() -> anyhow::Result<Self> {
+        let handle = PrometheusBuilder::new().set_buckets(&BUCKET_SECONDS)?.install_recorder()?;
+        catalogue::describe();
+        catalogue::start_at_zero();
+        Ok(Self(handle))
+    }
+
+    pub async fn render(&self, db: &Db) -> String {
+        measure_pool(&db.pool);
+        let backlog = within(QUEUE_PATIENCE, backlog::measure(db)).await;
+        measure_queue(backlog.inspect_err(|error| tracing::warn!(%error, "could not measure the queue")).ok());
+        self.0.render()
+    }
+
+    /// Folds the histogram's samples into its buckets. Unscraped, they would pile up.
+    pub fn upkeep(&self) {
+        self.0.run_upkeep();
+    }
+}
+
+fn measure_pool(pool: &PgPool) {
+    let (open, idle) = (pool.size(), pool.num_idle() as u32);
+    gauge!("pixhook_pool_connections", "state" => "idle").set(idle);
+    gauge!("pixhook_pool_connections", "state" => "busy").set(open.saturating_sub(idle));
+    gauge!("pixhook_pool_max_connections").set(pool.options().get_max_connections());
+}
+
+/// What could not be read is NaN, since its last value would look like a healthy queue.
+fn measure_queue(backlog: Option<Backlog>) {
+    let set = |name, read: fn(&Backlog) -> f64| gauge!(name).set(backlog.as_ref().map_or(f64::NAN, read));
+    set("pixhook_oldest_due_delivery_age_seconds", |backlog| backlog.oldest_due_seconds);
+    set("pixhook_deliveries_pending", |backlog| backlog.pending as f64);
+    set("pixhook_deliveries_held", |backlog| backlog.held as f64);
+    set("pixhook_webhooks_failing", |backlog| backlog.failing_webhooks as f64);
+    set("pixhook_paused", |backlog| u8::from(backlog.paused).into());
+}
