@@ -1,5 +1,6 @@
 //! pixhook is a program, not a library: see the README. Nothing here is a stable interface but [`main`].
 
+mod dialect;
 #[doc(hidden)]
 pub mod embedded;
 mod model;

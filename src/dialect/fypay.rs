@@ -1,0 +1,122 @@
+//! FyPay's dialect: its own events in a flat body, signed under one key for the whole account.
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName};
+
+use super::json::{Object, Writer};
+use super::publishing::Check;
+use super::signature::{hmac, set};
+use super::verification::{Rejection, any_equals, header};
+use super::{EventKind, OUR_USER_AGENT, Profile, Rules, Signing, TEST_EVENT, kind};
+use crate::model::{Event, Time};
+
+pub(super) const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
+pub(super) const TIMEOUT: &str = "10s";
+
+const STATUSES: &[&str] = &["PENDING", "CONFIRMED", "ERROR"];
+
+const CATALOGUE: &[EventKind] = &[
+    kind("CashIn", STATUSES, "A PIX payment came in", "Um PIX foi recebido"),
+    kind("CashOut", STATUSES, "A PIX payment went out", "Um PIX foi enviado"),
+    kind("CashInReversal", STATUSES, "A received payment was given back", "Um PIX recebido foi devolvido"),
+    kind("CashOutReversal", STATUSES, "A sent payment came back", "Um PIX enviado foi devolvido"),
+    kind("MedCreated", &[], "A MED refund claim was opened", "Um pedido de devolução (MED) foi aberto"),
+    kind("MedAccepted", &[], "A MED refund claim was accepted", "Um pedido de devolução (MED) foi aceito"),
+    kind("MedRejected", &[], "A MED refund claim was rejected", "Um pedido de devolução (MED) foi rejeitado"),
+];
+
+/// The members that every transaction's body has, with their JSON for a payload that lacks them.
+const TRANSACTION_DEFAULTS: [(&str, &str); 8] = [
+    ("externalId", "null"),
+    ("endToEndId", "null"),
+    ("pixKey", "null"),
+    ("mismatchAmount", "null"),
+    ("errorCode", "null"),
+    ("errorMessage", "null"),
+    ("providerId", "null"),
+    ("metadata", "{}"),
+];
+
+const SIGNATURE: &str = "x-avista-signature";
+
+pub(super) struct Fypay;
+
+impl Rules for Fypay {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            catalogue: CATALOGUE,
+            headers: &[SIGNATURE],
+            id_header: None,
+            user_agent: OUR_USER_AGENT,
+            title_case_headers: true,
+            uses_account_key: true,
+            may_be_unsigned: false,
+            type_member: "event",
+        }
+    }
+
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String> {
+        match given {
+            Some(_) => Err("can't be set on a fypay webhook, which is signed with the account's key".to_owned()),
+            None => Ok(None),
+        }
+    }
+
+    fn body(&self, event: &Event, payload: &Object) -> Bytes {
+        let mut body = Writer::around(&event.payload);
+        body.copy_or_text(payload, "event", &event.event_type);
+        body.copy_except(payload, &["event"]);
+        if event.event_type == TEST_EVENT {
+            // Receivers read these two from every body.
+            body.text("status", "test");
+            body.text("transactionId", &format!("test-{}", event.id));
+        }
+        if let Some(constants) = transaction_constants(&event.event_type) {
+            for (name, text) in constants.into_iter().filter(|(name, _)| payload.get(name).is_none()) {
+                body.text(name, text);
+            }
+            for (name, json) in TRANSACTION_DEFAULTS.into_iter().filter(|(name, _)| payload.get(name).is_none()) {
+                body.raw(name, json);
+            }
+        }
+        body.finish()
+    }
+
+    fn sign(&self, signing: &Signing, headers: &mut HeaderMap) {
+        if let Some(key) = signing.account_key {
+            set(headers, const { HeaderName::from_static(SIGNATURE) }, &signature(key, signing.body));
+        }
+    }
+
+    fn verify(&self, headers: &HeaderMap, body: &[u8], key: &str, _now: Time) -> Result<(), Rejection> {
+        any_equals([header(headers, SIGNATURE)?], &signature(key, body))
+    }
+}
+
+fn signature(key: &str, body: &[u8]) -> String {
+    hex::encode(hmac(key.as_bytes(), &[body]))
+}
+
+/// The members that follow from the event's type; none unless it is a transaction.
+fn transaction_constants(event_type: &str) -> Option<[(&'static str, &'static str); 2]> {
+    let movement = match event_type {
+        "CashIn" | "CashOutReversal" => "CREDIT",
+        "CashOut" | "CashInReversal" => "DEBIT",
+        _ => return None,
+    };
+    Some([("transactionType", "PIX"), ("movementType", movement)])
+}
+
+pub(super) fn check(kind: &EventKind, check: &mut Check) {
+    check.one_of("event", &[kind.name]);
+    let Some(constants) = transaction_constants(kind.name) else { return check.present("medId") };
+    for (name, text) in constants {
+        check.one_of(name, &[text]);
+    }
+    check.present("transactionId");
+    check.one_of("status", kind.statuses);
+    for amount in ["originalAmount", "feeAmount", "finalAmount"] {
+        check.number(amount);
+    }
+    check.present("processingDate");
+}

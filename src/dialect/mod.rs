@@ -1,0 +1,177 @@
+//! Each provider's way of writing, signing and retrying. Data and functions only, with no I/O.
+//!
+//! A dialect is one file that implements [`Rules`]. Nothing outside this folder knows one from another.
+
+mod custom_headers;
+mod fypay;
+mod json;
+mod owem;
+mod publishing;
+mod schedules;
+mod signature;
+mod standard;
+#[cfg(test)]
+mod tests;
+mod verification;
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use uuid::Uuid;
+
+pub use custom_headers::check_custom_headers;
+pub use json::compact;
+pub use publishing::{check_event, feed_body, sample, test_event};
+pub use schedules::Schedules;
+pub use signature::new_account_key;
+pub use verification::{Rejection, Verification, verify};
+
+use crate::model::{Attempt, Event, Time, Verdict, WebhookSecrets, word_enum};
+use json::Object;
+
+word_enum! {
+    /// A provider's way of writing, signing and retrying.
+    #[derive(Default)]
+    Dialect {
+        #[default]
+        Owem,
+        Fypay,
+        Standard,
+    }
+}
+
+/// The dialect of the operator's notices. It has no expiry guard, so a notice outlasts the outage that it reports.
+pub const NOTICES: Dialect = Dialect::Standard;
+
+const TEST_EVENT: &str = "webhook.test";
+const OUR_USER_AGENT: &str = concat!("pixhook/", env!("CARGO_PKG_VERSION"));
+
+/// An event type that a webhook can subscribe to.
+#[derive(Debug)]
+pub struct EventKind {
+    pub name: &'static str,
+    pub english: &'static str,
+    pub portuguese: &'static str,
+    /// The values that its `status` may have; none if it is free.
+    pub statuses: &'static [&'static str],
+}
+
+const fn kind(
+    name: &'static str,
+    statuses: &'static [&'static str],
+    english: &'static str,
+    portuguese: &'static str,
+) -> EventKind {
+    EventKind { name, english, portuguese, statuses }
+}
+
+/// What one attempt's headers are made from.
+pub struct Signing<'a> {
+    pub delivery_id: Uuid,
+    pub event_type: &'a str,
+    pub body: &'a [u8],
+    pub now: Time,
+    pub secrets: &'a WebhookSecrets,
+    pub account_key: Option<&'a str>,
+}
+
+struct Profile {
+    catalogue: &'static [EventKind],
+    /// The headers that it sets, in lower case. The first holds the signature.
+    headers: &'static [&'static str],
+    id_header: Option<&'static str>,
+    user_agent: &'static str,
+    title_case_headers: bool,
+    uses_account_key: bool,
+    may_be_unsigned: bool,
+    /// The body's member that holds the event's type.
+    type_member: &'static str,
+}
+
+trait Rules {
+    fn profile(&self) -> &'static Profile;
+
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String>;
+
+    fn body(&self, event: &Event, payload: &Object) -> Bytes;
+
+    fn sign(&self, signing: &Signing, headers: &mut HeaderMap);
+
+    /// The receiver's side of [`Rules::sign`].
+    fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection>;
+
+    /// What follows a failed attempt, given the schedule's next delay.
+    fn after_failure(&self, delay: Option<Duration>, _attempt: &Attempt) -> Verdict {
+        delay.map_or(Verdict::Exhausted, Verdict::RetryAfter)
+    }
+}
+
+impl Dialect {
+    fn rules(self) -> &'static dyn Rules {
+        match self {
+            Self::Owem => &owem::Owem,
+            Self::Fypay => &fypay::Fypay,
+            Self::Standard => &standard::Standard,
+        }
+    }
+
+    fn profile(self) -> &'static Profile {
+        self.rules().profile()
+    }
+
+    pub fn catalogue(self) -> &'static [EventKind] {
+        self.profile().catalogue
+    }
+
+    fn kind(self, event_type: &str) -> Option<&'static EventKind> {
+        self.catalogue().iter().find(|kind| kind.name == event_type)
+    }
+
+    /// Checks a webhook's subscriptions. The error is a message for its `events` field.
+    pub fn check_events(self, events: &[String]) -> Result<(), String> {
+        if events.is_empty() {
+            return Err("can't be blank".to_owned());
+        }
+        let invalid: Vec<&str> = events.iter().map(String::as_str).filter(|name| self.kind(name).is_none()).collect();
+        if invalid.is_empty() { Ok(()) } else { Err(format!("contains invalid events: {}", invalid.join(", "))) }
+    }
+
+    /// A webhook's secret: the given one, checked, or else a random one; none if the dialect takes none.
+    /// The error is a message for its `secret` field.
+    pub fn new_secret(self, given: Option<&str>) -> Result<Option<String>, String> {
+        self.rules().new_secret(given)
+    }
+
+    /// Whether it signs with one key for the whole account, in place of a secret for each webhook.
+    pub fn uses_account_key(self) -> bool {
+        self.profile().uses_account_key
+    }
+
+    /// Whether an operator may make a webhook with no secret.
+    pub fn may_be_unsigned(self) -> bool {
+        self.profile().may_be_unsigned
+    }
+
+    pub fn title_case_headers(self) -> bool {
+        self.profile().title_case_headers
+    }
+
+    /// The same bytes each time for the same event.
+    pub fn body(self, event: &Event) -> Bytes {
+        match Object::parse(&event.payload) {
+            Ok(payload) => self.rules().body(event, &payload),
+            // Only a row edited by hand gets here, since every stored payload has passed this parser.
+            Err(_) => event.payload.clone(),
+        }
+    }
+
+    /// One attempt's headers, the webhook's custom ones included. The client adds those that describe the body.
+    pub fn sign(self, signing: &Signing) -> HeaderMap {
+        let mut headers = HeaderMap::with_capacity(8 + signing.secrets.headers.len());
+        custom_headers::add(&signing.secrets.headers, &mut headers);
+        headers.insert(http::header::USER_AGENT, http::HeaderValue::from_static(self.profile().user_agent));
+        self.rules().sign(signing, &mut headers);
+        headers
+    }
+}

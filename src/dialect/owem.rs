@@ -1,0 +1,123 @@
+//! Owem Pay's dialect: a flat body, signed with its timestamp under the webhook's secret.
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName};
+use uuid::Uuid;
+
+use super::json::{Object, Writer};
+use super::publishing::Check;
+use super::signature::{hmac, set, text_key};
+use super::verification::{Rejection, any_equals, header, is_fresh};
+use super::{Dialect, EventKind, Profile, Rules, Signing, TEST_EVENT, kind};
+use crate::model::{AccountId, Event, Time};
+
+pub(super) const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
+pub(super) const TIMEOUT: &str = "30s";
+pub(super) const EXPIRE_AFTER: &str = "5m";
+
+pub(super) const CATALOGUE: &[EventKind] = &[
+    kind("pix.charge.created", &["created"], "A charge was created", "Uma cobrança foi criada"),
+    kind("pix.charge.paid", &["paid"], "A PIX payment was received", "Um pagamento PIX foi recebido"),
+    kind("pix.charge.expired", &["expired"], "A charge expired unpaid", "Uma cobrança expirou sem pagamento"),
+    kind("pix.charge.cancelled", &["cancelled"], "A charge was cancelled", "Uma cobrança foi cancelada"),
+    kind("pix.payout.queued", &["queued"], "A payout is waiting its turn", "Um envio aguarda na fila"),
+    kind("pix.payout.processing", &["processing"], "A payout is on its way", "Um envio está em andamento"),
+    kind("pix.payout.confirmed", &["settled"], "A payout was settled", "Um envio foi liquidado"),
+    kind("pix.payout.failed", &["rejected"], "A payout was rejected", "Um envio foi rejeitado"),
+    kind("pix.payout.returned", &["returned"], "A payout came back", "Um envio foi devolvido"),
+    kind("pix.refund.requested", &["requested"], "A refund was requested", "Uma devolução foi solicitada"),
+    kind("pix.refund.completed", &["settled", "completed"], "A refund was completed", "Uma devolução foi concluída"),
+    kind("pix.return.received", &["settled"], "A PIX return was settled", "Uma devolução PIX foi liquidada"),
+    kind("pix.infraction.created", &["ACKNOWLEDGED"], "A payment was disputed", "Um pagamento foi contestado"),
+    kind("pix.infraction.resolved", &["CLOSED", "CANCELLED"], "A dispute ended", "Uma contestação foi encerrada"),
+    kind(
+        "pix.infraction.defense_submitted",
+        &["defense_submitted"],
+        "A defence was submitted",
+        "Uma defesa foi enviada",
+    ),
+    kind(TEST_EVENT, &["test"], "A test, sent on request", "Um teste, enviado a pedido"),
+];
+
+const SIGNATURE: &str = "x-owem-signature";
+const TIMESTAMP: &str = "x-owem-timestamp";
+const EVENT_ID: &str = "x-owem-event-id";
+const EVENT_TYPE: &str = "x-owem-event-type";
+const UNSIGNED: &str = "unsigned";
+
+pub(super) struct Owem;
+
+impl Rules for Owem {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            catalogue: CATALOGUE,
+            headers: &[SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE],
+            id_header: Some(EVENT_ID),
+            user_agent: "Owem-Webhook/1.0",
+            title_case_headers: true,
+            uses_account_key: false,
+            may_be_unsigned: true,
+            type_member: "event_type",
+        }
+    }
+
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String> {
+        text_key(given).map(Some)
+    }
+
+    fn body(&self, event: &Event, payload: &Object) -> Bytes {
+        let mut body = Writer::around(&event.payload);
+        write_flat_members(&mut body, event, payload);
+        // Owem documents `external_id` in both places, so receivers read it from either.
+        if let (Some(external_id), None) = (payload.get("external_id"), payload.get("data")) {
+            body.object("data", |data| data.raw("external_id", external_id.value));
+        }
+        body.finish()
+    }
+
+    fn sign(&self, signing: &Signing, headers: &mut HeaderMap) {
+        let timestamp = signing.now.timestamp().to_string();
+        let signature = signing.secrets.secret.as_deref().map(|secret| signature(secret, &timestamp, signing.body));
+        let mut id = Uuid::encode_buffer();
+        set(headers, const { HeaderName::from_static(SIGNATURE) }, signature.as_deref().unwrap_or(UNSIGNED));
+        set(headers, const { HeaderName::from_static(TIMESTAMP) }, &timestamp);
+        set(
+            headers,
+            const { HeaderName::from_static(EVENT_ID) },
+            signing.delivery_id.hyphenated().encode_lower(&mut id),
+        );
+        set(headers, const { HeaderName::from_static(EVENT_TYPE) }, signing.event_type);
+    }
+
+    fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
+        match header(headers, SIGNATURE)? {
+            UNSIGNED => return Err(Rejection::Unsigned),
+            given => any_equals([given], &signature(secret, header(headers, TIMESTAMP)?, body))?,
+        }
+        is_fresh(headers, TIMESTAMP, now)
+    }
+}
+
+fn signature(secret: &str, timestamp: &str, body: &[u8]) -> String {
+    format!("sha256={}", hex::encode(hmac(secret.as_bytes(), &[timestamp.as_bytes(), b".", body])))
+}
+
+pub(super) fn check(kind: &EventKind, account_id: AccountId, check: &mut Check) {
+    check.one_of("event_type", &[kind.name]);
+    check.one_of("status", kind.statuses);
+    if check.payload.get("account_id").is_some_and(|own| own.value.parse() != Ok(account_id)) {
+        check.refuse("account_id", format!("must be the integer {account_id}, as in the request"));
+    }
+}
+
+pub(super) fn write_flat_members(body: &mut Writer, event: &Event, payload: &Object) {
+    // The operator's notices are in no catalogue, and say for themselves which account they are about.
+    let Some(kind) = Dialect::Owem.kind(&event.event_type) else { return body.copy_except(payload, &[]) };
+    body.copy_or_text(payload, "event_type", kind.name);
+    body.copy_or_text(payload, "status", kind.statuses[0]);
+    match payload.get("account_id") {
+        Some(own) => body.copy(own),
+        None => body.raw("account_id", &event.account_id.to_string()),
+    }
+    body.copy_except(payload, &["event_type", "status", "account_id"]);
+}

@@ -1,0 +1,123 @@
+//! What a publisher may post, whichever dialects its account's webhooks speak.
+
+use bytes::Bytes;
+use uuid::Uuid;
+
+use super::json::{Object, compact};
+use super::{Dialect, EventKind, TEST_EVENT, fypay, owem};
+use crate::model::{AccountId, Event, FieldErrors, PaymentIds, limits};
+
+/// The most of a publisher's own text that an error repeats.
+const QUOTED_CHARS: usize = 64;
+
+/// Refuses an event that receivers could not rely on, and finds the ids by which it is searched for.
+pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> Result<PaymentIds, FieldErrors> {
+    let (kind, payload) = match (publishable_kind(event_type), read_payload(payload)) {
+        (Ok(kind), Ok(payload)) => (kind, payload),
+        (kind, payload) => {
+            let mut errors = FieldErrors::default();
+            for (field, message) in [("event_type", kind.err()), ("payload", payload.err())] {
+                message.into_iter().for_each(|message| errors.add(field, message));
+            }
+            return Err(errors);
+        }
+    };
+    let mut check = Check { payload: &payload, errors: FieldErrors::default() };
+    match home(event_type) {
+        Dialect::Fypay => fypay::check(kind, &mut check),
+        Dialect::Owem | Dialect::Standard => owem::check(kind, account_id, &mut check),
+    }
+    check.errors.into_result()?;
+    Ok(PaymentIds {
+        end_to_end_id: payment_id(&payload, ["end_to_end_id", "endToEndId"]),
+        external_id: payment_id(&payload, ["external_id", "externalId"]),
+    })
+}
+
+/// An event's body in the dialect whose catalogue names it.
+pub fn feed_body(event: &Event) -> Bytes {
+    home(&event.event_type).body(event)
+}
+
+/// The event that every dialect can send to try a webhook.
+pub fn test_event(id: Uuid, account_id: AccountId) -> Event {
+    Event { id, account_id, event_type: TEST_EVENT.to_owned(), payload: Bytes::from_static(b"{}") }
+}
+
+/// A realistic payload, the same each time, for any event of any catalogue.
+pub fn sample(event_type: &str) -> Option<String> {
+    let samples = Object::parse(include_bytes!("samples.json")).ok()?;
+    samples.get(event_type).map(|sample| compact(sample.value))
+}
+
+fn home(event_type: &str) -> Dialect {
+    if Dialect::Fypay.kind(event_type).is_some() { Dialect::Fypay } else { Dialect::Owem }
+}
+
+fn publishable_kind(event_type: &str) -> Result<&'static EventKind, String> {
+    match event_type {
+        "" => Err("can't be blank".to_owned()),
+        TEST_EVENT => Err(format!("can't be {TEST_EVENT}, which is sent only by testing a webhook")),
+        _ => home(event_type).kind(event_type).ok_or_else(|| format!("is not a known event: {}", quote(event_type))),
+    }
+}
+
+fn read_payload(bytes: &[u8]) -> Result<Object<'_>, String> {
+    let payload = Object::parse(bytes)?;
+    if payload.depth() > limits::EVENT_NESTING {
+        return Err(format!("has nesting deeper than {} levels", limits::EVENT_NESTING));
+    }
+    if let Some(name) = payload.repeated_name() {
+        return Err(format!("has a duplicate member: {}", quote(name)));
+    }
+    Ok(payload)
+}
+
+fn quote(text: &str) -> String {
+    text.chars().take(QUOTED_CHARS).flat_map(char::escape_debug).collect()
+}
+
+fn payment_id(payload: &Object, spellings: [&str; 2]) -> Option<String> {
+    spellings.into_iter().find_map(|name| {
+        let member = payload.get(name)?;
+        let id = if member.is_number() { member.value.into() } else { member.text()? };
+        let is_searchable = !id.is_empty() && !id.contains('\0') && id.chars().count() <= limits::PAYMENT_ID_CHARS;
+        is_searchable.then(|| id.into_owned())
+    })
+}
+
+/// Collects what is wrong with a payload's members.
+pub(super) struct Check<'a> {
+    pub payload: &'a Object<'a>,
+    errors: FieldErrors,
+}
+
+impl Check<'_> {
+    pub fn refuse(&mut self, name: &str, message: impl Into<String>) {
+        self.errors.add(format!("payload.{name}"), message);
+    }
+
+    /// The member must be one of `allowed`. It may be absent if there is only one, which is then filled in.
+    pub fn one_of(&mut self, name: &str, allowed: &[&str]) {
+        match self.payload.get(name) {
+            None if allowed.len() == 1 => {}
+            None => self.refuse(name, format!("is required: {}", allowed.join(" or "))),
+            Some(member) if allowed.iter().any(|text| member.is_text(text)) => {}
+            Some(_) => self.refuse(name, format!("must be {}", allowed.join(" or "))),
+        }
+    }
+
+    pub fn present(&mut self, name: &str) {
+        if self.payload.get(name).is_none_or(|member| matches!(member.value, "null" | "\"\"")) {
+            self.refuse(name, "can't be blank");
+        }
+    }
+
+    pub fn number(&mut self, name: &str) {
+        match self.payload.get(name) {
+            Some(member) if member.is_number() => {}
+            Some(_) => self.refuse(name, "must be a number"),
+            None => self.refuse(name, "can't be blank"),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! How long each dialect waits for a reply, and between attempts.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::{Dialect, fypay, owem, standard};
+use crate::model::{Attempt, Verdict};
+
+const MAX_DELAYS: usize = 100;
+const DELAY: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_hours(30 * 24);
+const TIMEOUT: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(1);
+const GUARD: RangeInclusive<Duration> = Duration::from_millis(1)..=*DELAY.end();
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Retries and time-outs")]
+pub struct Schedules {
+    /// Waits between the attempts of an owem delivery; n delays mean n + 1 attempts
+    #[arg(long, env = "PIXHOOK_OWEM_RETRY_DELAYS", value_name = "PIXHOOK_OWEM_RETRY_DELAYS")]
+    #[arg(default_value = owem::RETRY_DELAYS, value_parser = delays)]
+    owem_retry_delays: Delays,
+
+    /// How long one owem attempt may take
+    #[arg(long, env = "PIXHOOK_OWEM_TIMEOUT", value_name = "PIXHOOK_OWEM_TIMEOUT")]
+    #[arg(default_value = owem::TIMEOUT, value_parser = timeout)]
+    owem_timeout: Duration,
+
+    /// An owem delivery whose first attempt has not started by this age expires; or `off`
+    #[arg(long, env = "PIXHOOK_OWEM_EXPIRE_AFTER", value_name = "PIXHOOK_OWEM_EXPIRE_AFTER")]
+    #[arg(default_value = owem::EXPIRE_AFTER, value_parser = expiry_guard)]
+    owem_expire_after: ExpiryGuard,
+
+    /// Waits between the attempts of a fypay delivery
+    #[arg(long, env = "PIXHOOK_FYPAY_RETRY_DELAYS", value_name = "PIXHOOK_FYPAY_RETRY_DELAYS")]
+    #[arg(default_value = fypay::RETRY_DELAYS, value_parser = delays)]
+    fypay_retry_delays: Delays,
+
+    /// How long one fypay attempt may take
+    #[arg(long, env = "PIXHOOK_FYPAY_TIMEOUT", value_name = "PIXHOOK_FYPAY_TIMEOUT")]
+    #[arg(default_value = fypay::TIMEOUT, value_parser = timeout)]
+    fypay_timeout: Duration,
+
+    /// Waits between the attempts of a standard delivery; each grows by up to 10% at random
+    #[arg(long, env = "PIXHOOK_STANDARD_RETRY_DELAYS", value_name = "PIXHOOK_STANDARD_RETRY_DELAYS")]
+    #[arg(default_value = standard::RETRY_DELAYS, value_parser = delays)]
+    standard_retry_delays: Delays,
+
+    /// How long one standard attempt may take
+    #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", value_name = "PIXHOOK_STANDARD_TIMEOUT")]
+    #[arg(default_value = standard::TIMEOUT, value_parser = timeout)]
+    standard_timeout: Duration,
+}
+
+// clap would take a bare `Vec` for a repeated flag, and a bare `Option` for an absent one.
+#[derive(Clone, Debug)]
+struct Delays(Vec<Duration>);
+
+#[derive(Clone, Debug)]
+struct ExpiryGuard(Option<Duration>);
+
+impl Schedules {
+    pub fn timeout(&self, dialect: Dialect) -> Duration {
+        match dialect {
+            Dialect::Owem => self.owem_timeout,
+            Dialect::Fypay => self.fypay_timeout,
+            Dialect::Standard => self.standard_timeout,
+        }
+    }
+
+    pub fn expire_after(&self, dialect: Dialect) -> Option<Duration> {
+        match dialect {
+            Dialect::Owem => self.owem_expire_after.0,
+            Dialect::Fypay | Dialect::Standard => None,
+        }
+    }
+
+    /// What follows an attempt, when `spent` have failed before it. Not for an attempt that failed by our own fault.
+    pub fn verdict(&self, dialect: Dialect, spent: i16, attempt: &Attempt) -> Verdict {
+        if attempt.failure.is_none() {
+            return Verdict::Delivered;
+        }
+        let Delays(delays) = match dialect {
+            Dialect::Owem => &self.owem_retry_delays,
+            Dialect::Fypay => &self.fypay_retry_delays,
+            Dialect::Standard => &self.standard_retry_delays,
+        };
+        dialect.rules().after_failure(delays.get(usize::try_from(spent).unwrap_or(0)).copied(), attempt)
+    }
+}
+
+fn duration(text: &str, allowed: RangeInclusive<Duration>) -> Option<Duration> {
+    humantime::parse_duration(text.trim()).ok().filter(|duration| allowed.contains(duration))
+}
+
+fn delays(text: &str) -> Result<Delays, String> {
+    if text.trim().eq_ignore_ascii_case("none") {
+        return Ok(Delays(Vec::new()));
+    }
+    let delays: Option<Vec<_>> = text.split(',').map(|delay| duration(delay, DELAY)).collect();
+    delays.filter(|delays| delays.len() <= MAX_DELAYS).map(Delays).ok_or_else(|| {
+        format!("expected up to {MAX_DELAYS} durations of at most 30d with commas between, such as 30s,2m,1h, or none")
+    })
+}
+
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    duration(text, TIMEOUT).ok_or("expected a duration from 1ms to 1h, such as 30s")
+}
+
+fn expiry_guard(text: &str) -> Result<ExpiryGuard, &'static str> {
+    if text.trim().eq_ignore_ascii_case("off") {
+        return Ok(ExpiryGuard(None));
+    }
+    duration(text, GUARD)
+        .map(|age| ExpiryGuard(Some(age)))
+        .ok_or("expected a duration from 1ms to 30d, such as 5m, or off")
+}

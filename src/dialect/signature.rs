@@ -1,0 +1,40 @@
+//! The keys, digests and header values that the dialects' signatures share.
+
+use hmac::{Hmac, KeyInit, Mac};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use sha2::Sha256;
+
+use crate::model::{FieldErrors, limits};
+
+/// An account's signing key: the given one, checked, or else a random one. The error is a message for its field.
+pub fn new_account_key(given: Option<&str>) -> Result<String, String> {
+    text_key(given)
+}
+
+/// A key that signs as its UTF-8 text, even where it looks like hex.
+pub(super) fn text_key(given: Option<&str>) -> Result<String, String> {
+    let Some(key) = given else { return Ok(hex::encode(rand::random::<[u8; 32]>())) };
+    if key.trim().is_empty() {
+        return Err("can't be blank".to_owned());
+    }
+    let mut errors = FieldErrors::default();
+    errors.check_line("key", key, limits::SECRET_CHARS);
+    match errors.0.into_values().next() {
+        Some(messages) => Err(messages.join(", and ")),
+        None => Ok(key.to_owned()),
+    }
+}
+
+/// HMAC-SHA256 of the parts, one after another.
+pub(super) fn hmac(key: &[u8], parts: &[&[u8]]) -> [u8; 32] {
+    let mut mac = Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes a key of any length");
+    parts.iter().for_each(|part| mac.update(part));
+    mac.finalize().into_bytes().into()
+}
+
+/// Sets one of a dialect's own headers, whose values are digits, hex, base64 or a catalogue's names.
+pub(super) fn set(headers: &mut HeaderMap, name: HeaderName, value: &str) {
+    if let Ok(value) = HeaderValue::from_str(value) {
+        headers.insert(name, value);
+    }
+}

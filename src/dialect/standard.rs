@@ -1,0 +1,114 @@
+//! Standard Webhooks 1.0: Owem's events in the specification's envelope, with its signature and manners.
+
+use std::ops::RangeInclusive;
+use std::time::{Duration, SystemTime};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use bytes::Bytes;
+use chrono::{SecondsFormat, TimeDelta};
+use http::{HeaderMap, HeaderName, StatusCode};
+use uuid::Uuid;
+
+use super::json::{Object, Writer};
+use super::signature::{hmac, set};
+use super::verification::{Rejection, any_equals, header, is_fresh};
+use super::{OUR_USER_AGENT, Profile, Rules, Signing, owem};
+use crate::model::{Attempt, Event, Time, Verdict};
+
+pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
+pub(super) const TIMEOUT: &str = "30s";
+
+const MAX_JITTER: f64 = 0.1;
+const MAX_RETRY_AFTER: Duration = Duration::from_hours(24);
+const ROTATION_OVERLAP: TimeDelta = TimeDelta::hours(24);
+
+const SECRET_PREFIX: &str = "whsec_";
+const KEY_BYTES: RangeInclusive<usize> = 24..=64;
+
+const SIGNATURE: &str = "webhook-signature";
+const ID: &str = "webhook-id";
+const TIMESTAMP: &str = "webhook-timestamp";
+
+pub(super) struct Standard;
+
+impl Rules for Standard {
+    fn profile(&self) -> &'static Profile {
+        &Profile {
+            catalogue: owem::CATALOGUE,
+            headers: &[SIGNATURE, ID, TIMESTAMP],
+            id_header: Some(ID),
+            user_agent: OUR_USER_AGENT,
+            title_case_headers: false,
+            uses_account_key: false,
+            may_be_unsigned: false,
+            type_member: "type",
+        }
+    }
+
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String> {
+        match given {
+            None => Ok(Some(format!("{SECRET_PREFIX}{}", BASE64.encode(rand::random::<[u8; 32]>())))),
+            Some(secret) if key_of(secret).is_some() => Ok(Some(secret.to_owned())),
+            Some(_) => {
+                let (fewest, most) = KEY_BYTES.into_inner();
+                Err(format!("must be {SECRET_PREFIX} followed by the base64 of {fewest} to {most} bytes"))
+            }
+        }
+    }
+
+    fn body(&self, event: &Event, payload: &Object) -> Bytes {
+        let mut body = Writer::around(&event.payload);
+        body.text("type", &event.event_type);
+        body.text("timestamp", &event.accepted_at().to_rfc3339_opts(SecondsFormat::Micros, true));
+        body.object("data", |data| owem::write_flat_members(data, event, payload));
+        body.finish()
+    }
+
+    fn sign(&self, signing: &Signing, headers: &mut HeaderMap) {
+        let mut id = Uuid::encode_buffer();
+        let id = &*signing.delivery_id.hyphenated().encode_lower(&mut id);
+        let timestamp = signing.now.timestamp().to_string();
+        let previous = signing.secrets.previous.as_ref().filter(|old| signing.now - old.replaced_at < ROTATION_OVERLAP);
+        let secrets = signing.secrets.secret.iter().chain(previous.map(|old| &old.secret));
+        let signatures: Vec<_> = secrets.filter_map(|secret| signature(secret, id, &timestamp, signing.body)).collect();
+        set(headers, const { HeaderName::from_static(ID) }, id);
+        set(headers, const { HeaderName::from_static(TIMESTAMP) }, &timestamp);
+        set(headers, const { HeaderName::from_static(SIGNATURE) }, &signatures.join(" "));
+    }
+
+    fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
+        let expected = signature(secret, header(headers, ID)?, header(headers, TIMESTAMP)?, body);
+        any_equals(header(headers, SIGNATURE)?.split(' '), &expected.ok_or(Rejection::WrongSignature)?)?;
+        is_fresh(headers, TIMESTAMP, now)
+    }
+
+    fn after_failure(&self, delay: Option<Duration>, attempt: &Attempt) -> Verdict {
+        let reply = attempt.reply.as_ref();
+        if reply.is_some_and(|reply| reply.status == StatusCode::GONE) {
+            return Verdict::Gone;
+        }
+        let Some(delay) = delay else { return Verdict::Exhausted };
+        let delay = delay + delay.mul_f64(rand::random_range(0.0..MAX_JITTER));
+        let asked = reply.and_then(|reply| retry_after(reply.retry_after.as_deref()?, attempt.ended_at()));
+        Verdict::RetryAfter(delay.max(asked.unwrap_or_default().min(MAX_RETRY_AFTER)))
+    }
+}
+
+fn key_of(secret: &str) -> Option<Vec<u8>> {
+    BASE64.decode(secret.strip_prefix(SECRET_PREFIX)?).ok().filter(|key| KEY_BYTES.contains(&key.len()))
+}
+
+fn signature(secret: &str, id: &str, timestamp: &str, body: &[u8]) -> Option<String> {
+    let digest = hmac(&key_of(secret)?, &[id.as_bytes(), b".", timestamp.as_bytes(), b".", body]);
+    Some(format!("v1,{}", BASE64.encode(digest)))
+}
+
+/// The wait that a `Retry-After` asks for, in seconds or as a date.
+fn retry_after(value: &str, now: Time) -> Option<Duration> {
+    let value = value.trim();
+    if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Some(value.parse().map_or(MAX_RETRY_AFTER, Duration::from_secs));
+    }
+    httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::from(now)).ok()
+}

@@ -1,0 +1,73 @@
+//! The receiver's side: tells a request's dialect from its headers, and checks its signature.
+
+use std::borrow::Cow;
+
+use http::HeaderMap;
+use strum::VariantArray;
+use subtle::ConstantTimeEq;
+
+use super::Dialect;
+use super::json::Object;
+use crate::model::Time;
+
+const TOLERANCE_SECONDS: u64 = 300;
+
+/// What a receiver can tell of a request. The texts are the sender's, whatever the result.
+#[derive(Debug)]
+pub struct Verification {
+    pub dialect: Option<Dialect>,
+    /// FyPay's requests carry none.
+    pub delivery_id: Option<String>,
+    pub event_type: Option<String>,
+    pub result: Result<(), Rejection>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Rejection {
+    #[error("the request is not signed")]
+    Unsigned,
+    #[error("no secret was given to check the signature with")]
+    NoSecret,
+    #[error("the {0} header is missing or malformed")]
+    BadHeader(&'static str),
+    #[error("the signature does not match: the secret is another, or the request was changed")]
+    WrongSignature,
+    #[error("the timestamp is {0} s from this machine's clock, and at most {TOLERANCE_SECONDS} s is allowed")]
+    Stale(u64),
+}
+
+/// Checks a request of any dialect. It passes if any of `secrets` signed it.
+pub fn verify(headers: &HeaderMap, body: &[u8], secrets: &[String], now: Time) -> Verification {
+    let dialect = Dialect::VARIANTS.iter().copied().find(|dialect| headers.contains_key(dialect.profile().headers[0]));
+    let result = dialect.map_or(Err(Rejection::Unsigned), |dialect| {
+        let results = secrets.iter().map(|secret| dialect.rules().verify(headers, body, secret, now));
+        // Of several secrets, the one that signed has the most to say.
+        results.min_by_key(|result| *result == Err(Rejection::WrongSignature)).unwrap_or(Err(Rejection::NoSecret))
+    });
+    // Only FyPay sends a request with no signature header.
+    let profile = dialect.unwrap_or(Dialect::Fypay).profile();
+    let event_type = Object::parse(body).ok().and_then(|body| body.get(profile.type_member)?.text());
+    Verification {
+        dialect,
+        delivery_id: profile.id_header.and_then(|name| header(headers, name).ok()).map(str::to_owned),
+        event_type: event_type.map(Cow::into_owned),
+        result,
+    }
+}
+
+pub(super) fn header<'a>(headers: &'a HeaderMap, name: &'static str) -> Result<&'a str, Rejection> {
+    headers.get(name).and_then(|value| value.to_str().ok()).ok_or(Rejection::BadHeader(name))
+}
+
+pub(super) fn any_equals<'a>(given: impl IntoIterator<Item = &'a str>, expected: &str) -> Result<(), Rejection> {
+    let matches = given.into_iter().any(|signature| signature.as_bytes().ct_eq(expected.as_bytes()).into());
+    if matches { Ok(()) } else { Err(Rejection::WrongSignature) }
+}
+
+pub(super) fn is_fresh(headers: &HeaderMap, name: &'static str, now: Time) -> Result<(), Rejection> {
+    let timestamp: i64 = header(headers, name)?.parse().map_err(|_| Rejection::BadHeader(name))?;
+    match timestamp.abs_diff(now.timestamp()) {
+        ..=TOLERANCE_SECONDS => Ok(()),
+        seconds => Err(Rejection::Stale(seconds)),
+    }
+}
