@@ -1,0 +1,193 @@
+//! Turns a JSON or JSON Lines file into events, each with a key that is the same on every run.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, ensure};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+use super::BadLine;
+use super::service::NewEvent;
+use crate::dialect;
+use crate::model::{AccountId, limits};
+
+/// What the command line says about every event of the file.
+#[derive(Clone, Copy)]
+pub struct Defaults<'a> {
+    pub event_type: Option<&'a str>,
+    pub account_id: Option<AccountId>,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub events: Vec<NewEvent>,
+    /// The line on which each of `events` starts.
+    pub lines: Vec<usize>,
+    pub bad_lines: Vec<BadLine>,
+}
+
+pub fn read(text: &str, defaults: Defaults) -> anyhow::Result<Contents> {
+    let records = split(text).context("it is not valid JSON")?;
+    ensure!(!records.is_empty(), "it holds no event");
+    let (mut contents, mut keys) = (Contents::default(), Keys::default());
+    let (mut line, mut counted) = (1, 0);
+    for record in records {
+        let start = record.as_ptr().addr() - text.as_ptr().addr();
+        line += text[counted..start].matches('\n').count();
+        counted = start;
+        match event(record, defaults, &mut keys) {
+            Ok(event) => {
+                contents.events.push(event);
+                contents.lines.push(line);
+            }
+            Err(error) => contents.bad_lines.push(BadLine { line, error }),
+        }
+    }
+    Ok(contents)
+}
+
+/// The slices of `text` that each hold one record. An array or indented JSON must be valid as a whole, since
+/// a line from the middle of it could pass for an event.
+fn split(text: &str) -> serde_json::Result<Vec<&str>> {
+    let lines = || text.lines().filter(|line| !line.trim().is_empty());
+    let first_line = lines().next().unwrap_or_default().trim();
+    if first_line.starts_with('[') {
+        return Ok(serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(RawValue::get).collect());
+    }
+    let values =
+        serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().map(|value| value.map(RawValue::get));
+    match values.collect() {
+        Err(_) if first_line != "{" && lines().all(|line| !line.trim_start().starts_with('"')) => Ok(lines().collect()),
+        values => values,
+    }
+}
+
+#[derive(Deserialize)]
+struct Shape {
+    event_type: Option<IgnoredAny>,
+    payload: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Record<'a> {
+    account_id: Option<AccountId>,
+    event_type: Option<String>,
+    idempotency_key: Option<String>,
+    #[serde(borrow)]
+    payload: &'a RawValue,
+}
+
+fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<NewEvent, String> {
+    let record: &RawValue =
+        serde_json::from_str(record).map_err(|error| format!("not valid JSON: {}", cause(&error)))?;
+    if !record.get().starts_with('{') {
+        return Err("not a JSON object".to_owned());
+    }
+    let shape: Shape = serde_json::from_str(record.get()).map_err(|error| cause(&error))?;
+    let record = match (shape.event_type, shape.payload) {
+        (Some(_), Some(_)) => serde_json::from_str(record.get()).map_err(|error| cause(&error))?,
+        _ => Record { account_id: None, event_type: None, idempotency_key: None, payload: record },
+    };
+    let event_type = agree("event_type", record.event_type, defaults.event_type.map(str::to_owned))?
+        .ok_or("needs both event_type and payload; for a file of bare payloads, give the event type as an argument")?;
+    let account_id = agree("account_id", record.account_id, defaults.account_id)?
+        .ok_or("has no account_id beside a payload: give one with --account")?;
+
+    // How the file is indented must change neither the body nor the key.
+    let payload = dialect::compact(record.payload.get());
+    let idempotency_key = record.idempotency_key.unwrap_or_else(|| keys.next(account_id, &event_type, &payload));
+    let payload = RawValue::from_string(payload).map_err(|error| cause(&error))?;
+    let event = NewEvent { account_id, event_type, idempotency_key, payload };
+    if event.bytes() > limits::EVENT_BYTES {
+        return Err(format!("larger than {} KiB, the limit for one event", limits::EVENT_BYTES / 1024));
+    }
+    Ok(event)
+}
+
+fn agree<T: PartialEq + std::fmt::Display>(name: &str, own: Option<T>, given: Option<T>) -> Result<Option<T>, String> {
+    match (own, given) {
+        (Some(own), Some(given)) if own != given => Err(format!("{name} is {own}, but the command says {given}")),
+        (own, given) => Ok(own.or(given)),
+    }
+}
+
+/// The parser's message without its line number, which counts from the record and not from the file.
+fn cause(error: &serde_json::Error) -> String {
+    error.to_string().replace(&format!(" at line {} column ", error.line()), " at column ")
+}
+
+/// Keys made from content rather than position, so that correcting one line changes no other's.
+/// Identical records are separate events, told apart by how many came before.
+#[derive(Default)]
+struct Keys(HashMap<[u8; 32], usize>);
+
+impl Keys {
+    fn next(&mut self, account_id: AccountId, event_type: &str, payload: &str) -> String {
+        let digest: [u8; 32] = Sha256::digest(format!("{account_id} {event_type} {payload}")).into();
+        let seen = self.0.entry(digest).or_default();
+        *seen += 1;
+        format!("file-{}-{seen}", hex::encode(digest))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PAID: Defaults = Defaults { event_type: Some("pix.charge.paid"), account_id: Some(7) };
+
+    fn requests(text: &str) -> String {
+        let contents = read(text, PAID).unwrap();
+        assert_eq!(contents.bad_lines, []);
+        serde_json::to_string(&contents.events).unwrap()
+    }
+
+    #[test]
+    fn the_layout_of_a_file_changes_neither_payloads_nor_keys() {
+        let expected = requests("{\"a\":{\"b\":\"x y\"}}\n{\"a\":10.50}");
+        assert!(expected.contains(r#""payload":{"a":{"b":"x y"}}"#) && expected.contains("10.50"), "{expected}");
+        for text in [
+            "\n  {\"a\": {\"b\": \"x y\"}}  \n\n{\"a\":10.50}\n\n",
+            "[\n  {\n    \"a\": { \"b\": \"x y\" }\n  },\n  {\"a\": 10.50}\n]\n",
+            "{\n  \"a\": {\n    \"b\": \"x y\"\n  }\n}\n{\n  \"a\": 10.50\n}\n",
+            "{\"event_type\":\"pix.charge.paid\",\"payload\":{\"a\":{\"b\":\"x y\"}}}\n{\"a\":10.50}",
+        ] {
+            assert_eq!(requests(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn identical_lines_are_separate_events() {
+        let events = read("{}\n{}", PAID).unwrap().events;
+        assert_ne!(events[0].idempotency_key, events[1].idempotency_key);
+    }
+
+    #[test]
+    fn a_bad_line_is_numbered_and_spares_the_others() {
+        let other_account = r#"{"account_id":8,"event_type":"pix.charge.paid","payload":{}}"#;
+        let misspelt_key = r#"{"idempotencyKey":"k","event_type":"pix.charge.paid","payload":{}}"#;
+        let too_large = format!(r#"{{"a":"{}"}}"#, "x".repeat(limits::EVENT_BYTES));
+        let contents =
+            read(&format!("{{\"a\":\n\n{{}}\n5\n{other_account}\n{misspelt_key}\n{too_large}\n{{}}"), PAID).unwrap();
+        assert_eq!(contents.lines, [3, 8]);
+        let causes =
+            [(1, "not valid JSON"), (4, "not a JSON object"), (5, "is 8"), (6, "idempotencyKey"), (7, "256 KiB")];
+        assert_eq!(contents.bad_lines.len(), causes.len());
+        for (bad, (line, cause)) in contents.bad_lines.iter().zip(causes) {
+            assert!(bad.line == line && bad.error.contains(cause), "{bad:?}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_taken_from_the_middle_of_broken_json() {
+        for text in
+            ["[\n{\"a\":1},\n{\"a\":2}\n", "{\n\"items\": [\n{\"a\":1}\n],\n}", "{ \"a\": 1,\n\"b\": [\n{}\n],}"]
+        {
+            let error = read(text, PAID).err().expect(text);
+            assert!(format!("{error:#}").contains("at line"), "{error:#}");
+        }
+    }
+}

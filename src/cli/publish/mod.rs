@@ -1,0 +1,156 @@
+//! `pixhook publish`: posts a sample event, or a file of events, to a running service.
+
+mod file;
+mod service;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use strum::VariantArray;
+use uuid::Uuid;
+
+use super::output::{self, Format};
+use super::{input, terminal};
+use crate::dialect::{self, Dialect};
+use crate::model::AccountId;
+use service::{NewEvent, Outcome, Service};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Such as pix.charge.paid or CashIn. Without --file, a sample of it is sent
+    #[arg(required_unless_present = "file")]
+    event_type: Option<String>,
+
+    /// The merchant's account
+    #[arg(long, value_name = "ID", required_unless_present = "file")]
+    account: Option<AccountId>,
+
+    /// JSON or JSON Lines, or - for standard input: payloads of that type, or whole events as the API takes them
+    #[arg(long, short)]
+    file: Option<PathBuf>,
+
+    /// Where the service is
+    #[arg(long, env = "PIXHOOK_URL", value_name = "PIXHOOK_URL", hide_env_values = true)]
+    #[arg(default_value = "http://127.0.0.1:8080")]
+    url: String,
+
+    /// A publisher or admin token, from `pixhook token create`
+    #[arg(long, env = "PIXHOOK_TOKEN", value_name = "PIXHOOK_TOKEN", hide_env_values = true)]
+    token: String,
+
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Default, Serialize)]
+struct Summary {
+    published: usize,
+    already_published: usize,
+    deliveries: usize,
+    refused: Vec<BadLine>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+struct BadLine {
+    line: usize,
+    error: String,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let service = Service::new(&args.url, &args.token)?;
+    match (&args.file, &args.event_type, args.account) {
+        (Some(path), ..) => publish_file(&service, path, &args).await,
+        (None, Some(event_type), Some(account_id)) => {
+            publish_sample(&service, event_type, account_id, args.format).await
+        }
+        (None, ..) => bail!("give an event type and --account, or --file"),
+    }
+}
+
+async fn publish_sample(
+    service: &Service,
+    event_type: &str,
+    account_id: AccountId,
+    format: Format,
+) -> anyhow::Result<()> {
+    let payload = dialect::sample(event_type).with_context(|| {
+        format!("{} is not a known event. Choose from: {}", output::clean(event_type), known_events())
+    })?;
+    let event = NewEvent {
+        account_id,
+        event_type: event_type.to_owned(),
+        idempotency_key: format!("sample-{}", Uuid::new_v4()),
+        payload: RawValue::from_string(payload)?,
+    };
+    let receipt = match service.publish(&[event]).await?.remove(0) {
+        Outcome::Published(receipt) | Outcome::AlreadyPublished(receipt) => receipt,
+        Outcome::Refused(cause) => bail!("the event was refused: {}", output::clean(&cause)),
+    };
+    let mut lines = vec![format!("Published {event_type} to account {account_id} as event {}.", receipt.id)];
+    lines.extend(receipt.deliveries.iter().map(|it| format!("  delivery {} to webhook {}", it.id, it.webhook_id)));
+    if receipt.deliveries.is_empty() {
+        lines.push("No webhook of the account subscribes to it, so nothing is sent.".to_owned());
+    }
+    format.print(&receipt, lines.join("\n"))
+}
+
+fn known_events() -> String {
+    let mut names: Vec<_> = Dialect::VARIANTS.iter().flat_map(|it| it.catalogue()).map(|kind| kind.name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.join(", ")
+}
+
+async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Result<()> {
+    let defaults = file::Defaults { event_type: args.event_type.as_deref(), account_id: args.account };
+    let file::Contents { events, lines, bad_lines } =
+        file::read(&input::read_text(path)?, defaults).with_context(|| format!("cannot publish {}", path.display()))?;
+
+    let mut summary = Summary { refused: bad_lines, ..Summary::default() };
+    let progress = terminal::progress("Publishing", events.len() as u64);
+    let mut done = 0;
+    while done < events.len() {
+        let batch = service::next_batch(&events[done..]);
+        let outcomes = service.publish(batch).await.with_context(|| {
+            format!("stopped at line {}; run the same command again, and nothing is sent twice", lines[done])
+        })?;
+        outcomes.into_iter().zip(&lines[done..]).for_each(|(outcome, &line)| summary.add(line, outcome));
+        done += batch.len();
+        progress.set_position(done as u64);
+    }
+    progress.finish_and_clear();
+
+    summary.refused.sort_by_key(|bad| bad.line);
+    for BadLine { line, error } in &summary.refused {
+        output::note(format!("line {line}: {}", output::clean(error)));
+    }
+    args.format.print(&summary, summary.describe())?;
+    let refused = output::count(summary.refused.len(), "event was", "events were");
+    ensure!(summary.refused.is_empty(), "{refused} refused. Correct the file and run it again: nothing is sent twice");
+    Ok(())
+}
+
+impl Summary {
+    fn add(&mut self, line: usize, outcome: Outcome) {
+        match outcome {
+            Outcome::Published(receipt) => {
+                self.published += 1;
+                self.deliveries += receipt.deliveries.len();
+            }
+            Outcome::AlreadyPublished(_) => self.already_published += 1,
+            Outcome::Refused(error) => self.refused.push(BadLine { line, error }),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let events = output::count(self.published, "event", "events");
+        let deliveries = output::count(self.deliveries, "delivery", "deliveries");
+        let earlier = output::count(self.already_published, "event was", "events were");
+        match self.already_published {
+            0 => format!("Published {events}, with {deliveries}."),
+            _ => format!("Published {events}, with {deliveries}. {earlier} already published."),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! A client of the batch route. Every event has a key, so whatever got no answer is safe to post again.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use http::{HeaderValue, StatusCode, header};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use url::Url;
+use uuid::Uuid;
+
+use crate::cli::output;
+use crate::model::{AccountId, FieldErrors, limits};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const PAUSES_BEFORE_TRIES_MS: [u64; 6] = [0, 250, 1_000, 2_000, 4_000, 8_000];
+
+#[derive(Serialize)]
+pub struct NewEvent {
+    pub account_id: AccountId,
+    pub event_type: String,
+    pub idempotency_key: String,
+    pub payload: Box<RawValue>,
+}
+
+impl NewEvent {
+    /// About the size of its JSON.
+    pub fn bytes(&self) -> usize {
+        self.event_type.len() + self.idempotency_key.len() + self.payload.get().len()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Receipt {
+    pub id: Uuid,
+    pub deliveries: Vec<Delivery>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Delivery {
+    pub id: Uuid,
+    pub webhook_id: Uuid,
+}
+
+pub enum Outcome {
+    Published(Receipt),
+    AlreadyPublished(Receipt),
+    Refused(String),
+}
+
+#[derive(Serialize)]
+struct Batch<'a> {
+    events: Vec<&'a NewEvent>,
+}
+
+#[derive(Deserialize)]
+struct Results {
+    results: Vec<Value>,
+}
+
+/// As many of the first events as fit one request with room to spare.
+pub fn next_batch(events: &[NewEvent]) -> &[NewEvent] {
+    let mut bytes = 0;
+    let fitting = events.iter().take(limits::BATCH_EVENTS).take_while(|event| {
+        bytes += event.bytes();
+        bytes <= limits::BATCH_BYTES / 2
+    });
+    &events[..fitting.count()]
+}
+
+pub struct Service {
+    client: reqwest::Client,
+    route: Url,
+    authorization: HeaderValue,
+}
+
+impl Service {
+    pub fn new(url: &str, token: &str) -> anyhow::Result<Self> {
+        let route = Url::parse(&format!("{}/api/internal/events/batch", url.trim().trim_end_matches('/')))
+            .ok()
+            .filter(|route| matches!(route.scheme(), "http" | "https"))
+            .context("PIXHOOK_URL must be the service's address, such as http://127.0.0.1:8080")?;
+        let authorization = HeaderValue::try_from(format!("Bearer {}", token.trim()))
+            .context("PIXHOOK_TOKEN must be a token from `pixhook token create`")?;
+        // Makes ring the process's TLS provider, which reqwest asks for.
+        rustls::ClientConfig::builder();
+        let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT);
+        Ok(Self { client: client.build()?, route, authorization })
+    }
+
+    /// One outcome for each event, in order.
+    pub async fn publish(&self, events: &[NewEvent]) -> anyhow::Result<Vec<Outcome>> {
+        let mut outcomes: Vec<Option<Outcome>> = events.iter().map(|_| None).collect();
+        let mut trouble = String::new();
+        for pause in PAUSES_BEFORE_TRIES_MS {
+            tokio::time::sleep(Duration::from_millis(pause)).await;
+            let (events, open): (_, Vec<_>) = events.iter().zip(&mut outcomes).filter(|(_, it)| it.is_none()).unzip();
+            match self.post(Batch { events }).await? {
+                Ok(results) => {
+                    for (slot, result) in open.into_iter().zip(results) {
+                        match outcome(&result)? {
+                            None => trouble = cause(&result),
+                            settled => *slot = settled,
+                        }
+                    }
+                }
+                Err(cause) => trouble = cause,
+            }
+            if outcomes.iter().all(Option::is_some) {
+                return Ok(outcomes.into_iter().flatten().collect());
+            }
+        }
+        bail!("{} is not accepting events: {}", self.origin(), output::clean(&trouble))
+    }
+
+    /// The inner error is one that may pass; the outer one is not.
+    async fn post(&self, batch: Batch<'_>) -> anyhow::Result<Result<Vec<Value>, String>> {
+        let request =
+            self.client.post(self.route.clone()).header(header::AUTHORIZATION, &self.authorization).json(&batch);
+        let reply = async {
+            let response = request.send().await?;
+            reqwest::Result::Ok((response.status(), response.bytes().await?))
+        };
+        let (status, body) = match reply.await.map_err(reqwest::Error::without_url) {
+            Ok(reply) => reply,
+            Err(error) if error.is_connect() => {
+                let (origin, error) = (self.origin(), anyhow::Error::from(error));
+                bail!("cannot reach {origin}: {}. Start `pixhook serve`, or set PIXHOOK_URL", error.root_cause())
+            }
+            Err(error) => return Ok(Err(error.to_string())),
+        };
+        if status != StatusCode::OK {
+            let cause = cause(&serde_json::from_slice(&body).unwrap_or_default());
+            ensure!(may_pass(status.as_u16().into()), "{} answered {status}: {}", self.origin(), output::clean(&cause));
+            return Ok(Err(format!("{status}: {cause}")));
+        }
+        let Results { results } = serde_json::from_slice(&body)
+            .with_context(|| format!("{} does not answer as pixhook does", self.origin()))?;
+        Ok(Ok(results))
+    }
+
+    fn origin(&self) -> String {
+        self.route.origin().ascii_serialization()
+    }
+}
+
+fn may_pass(status: u64) -> bool {
+    status == 429 || status >= 500
+}
+
+/// None for an event that should be posted again.
+fn outcome(result: &Value) -> serde_json::Result<Option<Outcome>> {
+    Ok(match result["status"].as_u64() {
+        Some(202) => Some(Outcome::Published(Receipt::deserialize(result)?)),
+        Some(200) => Some(Outcome::AlreadyPublished(Receipt::deserialize(result)?)),
+        Some(status) if may_pass(status) => None,
+        _ => Some(Outcome::Refused(cause(result))),
+    })
+}
+
+/// The message in any of the API's three error envelopes.
+fn cause(reply: &Value) -> String {
+    match (Deserialize::deserialize(&reply["errors"]), reply["detail"].as_str().or(reply["error"]["message"].as_str()))
+    {
+        (Ok(errors), _) => FieldErrors(errors).to_string(),
+        (_, message) => message.unwrap_or("no cause was given").to_owned(),
+    }
+}
