@@ -38,7 +38,8 @@ fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     write_line(&escape(&serde_json::to_string_pretty(value)?, |c| c >= ' ' && steers_terminal(c)))
 }
 
-fn write_line(text: &str) -> anyhow::Result<()> {
+/// Prints text of our own making as it is.
+pub fn write_line(text: &str) -> anyhow::Result<()> {
     match writeln!(io::stdout(), "{text}") {
         // The reader has seen enough, as `head` does. The work must still be finished.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -56,7 +57,8 @@ fn clean_lines(text: &str) -> String {
 }
 
 fn steers_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
