@@ -7,13 +7,14 @@ use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
 use rustls::ClientConfig;
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::identity::Identity;
 use super::proxy::Proxy;
 use super::resolver::{self, Lookup, Resolver};
 use super::transport::{Network, Options, Transport};
-use super::{Guard, Settings, Target, failure, reply, tls};
+use super::{Guard, Settings, Target, failure, reply, spare, tls};
 use crate::model::{ErrorKind, Failure, Reply};
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
@@ -33,16 +34,15 @@ pub struct Request<'a> {
 pub struct Client {
     guard: Guard,
     network: Network,
-    tls: ClientConfig,
     identity: Option<Mutex<Identity>>,
     /// Replaced on a renewal, so that no busy connection goes on under the old certificate.
     pools: RwLock<Pools>,
 }
 
-/// The letter case of header names is a property of a connection, so each case has its own.
+/// Options belong to a connection, so each set of them has its pool: at most one for each dialect.
 struct Pools {
-    title_case: Arc<Pool>,
-    lower_case: Arc<Pool>,
+    tls: ClientConfig,
+    made: Vec<(Options, Arc<Pool>)>,
 }
 
 struct Pool {
@@ -58,14 +58,15 @@ impl Client {
 
     pub(super) fn with_lookup(settings: &Settings, guard: Guard, lookup: Lookup) -> anyhow::Result<Self> {
         let proxy = settings.egress_proxy.as_deref().map(Proxy::parse).transpose()?;
-        let network = Network { resolver: Resolver::new(guard.clone(), lookup), proxy };
+        let spares = Arc::new(Semaphore::new(spare::MAX_SPARES));
+        let network = Network { resolver: Resolver::new(guard.clone(), lookup), proxy, spares };
         let (identity, key) = Identity::open(settings)?.unzip();
         let mut tls = tls::config(settings.ca_file.as_deref())?;
         if let Some(key) = key {
             tls = tls::showing(&tls, key);
         }
-        let pools = RwLock::new(Pools::new(&network, &tls)?);
-        Ok(Self { guard, network, tls, identity: identity.map(Mutex::new), pools })
+        let pools = RwLock::new(Pools { tls, made: Vec::new() });
+        Ok(Self { guard, network, identity: identity.map(Mutex::new), pools })
     }
 
     pub async fn send(&self, request: Request<'_>) -> Result<Reply, Failure> {
@@ -81,9 +82,9 @@ impl Client {
             headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
         }
 
-        let pool = self.pool(title_case);
+        let pool = self.pool(Options { title_case, connect_timeout: timeout })?;
         let deadline = Instant::now() + timeout;
-        match timeout_at(deadline, pool.post(target, headers, body)).await {
+        match timeout_at(deadline, spare::awaiting(pool.post(target, headers, body))).await {
             Ok(Ok(response)) => Ok(reply::read(response, deadline).await),
             Ok(Err(failure)) if failure.kind == ErrorKind::Internal && self.has_no_route_to(target) => {
                 Err(failure::no_ipv6_route())
@@ -97,15 +98,27 @@ impl Client {
     pub fn refresh_identity(&self) {
         let Some(identity) = &self.identity else { return };
         let Some(key) = identity.lock().unwrap_or_else(PoisonError::into_inner).renewed() else { return };
-        match Pools::new(&self.network, &tls::showing(&self.tls, key)) {
-            Ok(pools) => *self.pools.write().unwrap_or_else(PoisonError::into_inner) = pools,
-            Err(error) => tracing::error!(%error, "could not take up the renewed client certificate"),
-        }
+        let mut pools = self.pools.write().unwrap_or_else(PoisonError::into_inner);
+        *pools = Pools { tls: tls::showing(&pools.tls, key), made: Vec::new() };
     }
 
-    fn pool(&self, title_case: bool) -> Arc<Pool> {
-        let pools = self.pools.read().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(if title_case { &pools.title_case } else { &pools.lower_case })
+    fn pool(&self, options: Options) -> Result<Arc<Pool>, Failure> {
+        let found = self.pools.read().unwrap_or_else(PoisonError::into_inner).find(options);
+        found.map_or_else(|| self.add_pool(options), Ok)
+    }
+
+    fn add_pool(&self, options: Options) -> Result<Arc<Pool>, Failure> {
+        let mut pools = self.pools.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(added_meanwhile) = pools.find(options) {
+            return Ok(added_meanwhile);
+        }
+        let transport = |max_idle| {
+            Transport::new(&self.network, &pools.tls, options, max_idle)
+                .map_err(|error| failure::internal("could not set up its HTTP client", error))
+        };
+        let pool = Arc::new(Pool { reusing: transport(usize::MAX)?, fresh: transport(0)? });
+        pools.made.push((options, Arc::clone(&pool)));
+        Ok(pool)
     }
 
     fn has_no_route_to(&self, target: &Target) -> bool {
@@ -114,12 +127,8 @@ impl Client {
 }
 
 impl Pools {
-    fn new(network: &Network, tls: &ClientConfig) -> reqwest::Result<Self> {
-        let pool = |title_case| -> reqwest::Result<_> {
-            let transport = |max_idle| Transport::new(network, tls, Options { title_case, max_idle });
-            Ok(Arc::new(Pool { reusing: transport(usize::MAX)?, fresh: transport(0)? }))
-        };
-        Ok(Self { title_case: pool(true)?, lower_case: pool(false)? })
+    fn find(&self, options: Options) -> Option<Arc<Pool>> {
+        self.made.iter().find(|(made_with, _)| *made_with == options).map(|(_, pool)| Arc::clone(pool))
     }
 }
 

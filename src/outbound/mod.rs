@@ -8,7 +8,10 @@ mod proxy;
 mod reply;
 mod resolver;
 mod settings;
+mod spare;
 mod target;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod transport;
 

@@ -15,11 +15,10 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::resolver::Resolver;
-use super::transport::CONNECT_TIMEOUT;
 use super::{Target, failure};
 use crate::model::{ErrorKind, Failure};
 
-/// Under every dialect's time-out, so that a silent proxy is not taken for a silent receiver.
+/// Cut to fit inside the attempt's time-out, so that a silent proxy is not taken for a silent receiver.
 const PROXY_PATIENCE: Duration = Duration::from_secs(3);
 
 pub type Stream = TokioIo<TcpStream>;
@@ -41,7 +40,7 @@ impl Proxy {
     }
 
     /// A tunnel to the first of the destination's permitted addresses that the proxy can reach.
-    pub async fn connect(&self, resolver: &Resolver, destination: &Uri) -> Result<Stream, Failure> {
+    pub async fn connect(&self, resolver: &Resolver, destination: &Uri, limit: Duration) -> Result<Stream, Failure> {
         let host = destination.host().unwrap_or_default().trim_matches(['[', ']']);
         let mut addresses = match host.parse::<IpAddr>() {
             Ok(literal) => vec![literal], // `Client::send` has checked it
@@ -50,10 +49,10 @@ impl Proxy {
         // Whether the proxy has IPv6 is unknown, and the address that merchants allow is its IPv4 one.
         addresses.sort_by_key(IpAddr::is_ipv6);
 
-        let share = CONNECT_TIMEOUT / addresses.len() as u32;
+        let share = limit / addresses.len() as u32;
         let mut first_failure = None;
         for address in addresses {
-            let stream = self.open().await?;
+            let stream = self.open(PROXY_PATIENCE.min(limit / 2)).await?;
             let tunnel = self.tunnel(stream, SocketAddr::new(address.to_canonical(), port_of(destination)));
             match timeout(share, tunnel).await.unwrap_or_else(|_| Err(failure::connect_timeout())) {
                 Ok(stream) => return Ok(stream),
@@ -63,8 +62,8 @@ impl Proxy {
         Err(first_failure.unwrap_or_else(failure::connect_timeout))
     }
 
-    async fn open(&self) -> Result<Stream, Failure> {
-        let connected = timeout(PROXY_PATIENCE, TcpStream::connect(&self.address)).await;
+    async fn open(&self, patience: Duration) -> Result<Stream, Failure> {
+        let connected = timeout(patience, TcpStream::connect(&self.address)).await;
         let stream = connected.map_err(|_| self.fault("it did not answer"))?.map_err(|error| self.fault(error))?;
         stream.set_nodelay(true).map_err(|error| self.fault(error))?;
         Ok(TokioIo::new(stream))

@@ -22,6 +22,7 @@ pub fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     if roots.is_empty() {
         tracing::warn!("no root certificates, so every https receiver will fail; install ca-certificates");
     }
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
     let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)

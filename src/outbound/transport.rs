@@ -1,5 +1,6 @@
 //! One pool of connections, made directly or through the egress proxy.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -9,33 +10,32 @@ use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
 use hyper_util::client::legacy;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::ClientConfig;
-use tower::BoxError;
-use tower::timeout::Timeout;
-use tower::util::BoxCloneSyncService;
+use tokio::sync::Semaphore;
+use tower::util::{BoxCloneSyncService, MapFutureLayer};
+use tower::{BoxError, ServiceBuilder};
 
-use super::Target;
 use super::failure::{Known, explain};
 use super::proxy::{Proxy, Stream};
 use super::resolver::Resolver;
+use super::{Target, spare};
 use crate::model::Failure;
 
 /// Under the 5 s after which Node and Apache close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// Shared among a name's addresses, so that a dead one leaves time for the next. It also ends a
-/// connection that goes on being made after its request has found another.
-pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-
 /// The way out that all pools share.
+#[derive(Clone)]
 pub struct Network {
     pub resolver: Resolver,
     pub proxy: Option<Proxy>,
+    pub spares: Arc<Semaphore>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Options {
     pub title_case: bool,
-    pub max_idle: usize,
+    /// Shared among a name's addresses, so that a silent one leaves time for the next.
+    pub connect_timeout: Duration,
 }
 
 type Tunnels = BoxCloneSyncService<Uri, MaybeHttpsStream<Stream>, BoxError>;
@@ -48,15 +48,15 @@ pub enum Transport {
 }
 
 impl Transport {
-    pub fn new(network: &Network, tls: &ClientConfig, options: Options) -> reqwest::Result<Self> {
-        let (resolver, tls) = (network.resolver.clone(), tls.clone());
+    pub fn new(network: &Network, tls: &ClientConfig, options: Options, max_idle: usize) -> reqwest::Result<Self> {
         match network.proxy.clone() {
-            None => Self::direct(resolver, tls, options),
-            Some(proxy) => Ok(Self::proxied(proxy, resolver, tls, options)),
+            None => Self::direct(network.clone(), tls.clone(), options, max_idle),
+            Some(proxy) => Ok(Self::proxied(proxy, network.clone(), tls.clone(), options, max_idle)),
         }
     }
 
-    fn direct(resolver: Resolver, tls: ClientConfig, options: Options) -> reqwest::Result<Self> {
+    fn direct(network: Network, tls: ClientConfig, options: Options, max_idle: usize) -> reqwest::Result<Self> {
+        let Network { resolver, spares, .. } = network;
         let builder = reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
             .dns_resolver(resolver)
@@ -64,10 +64,11 @@ impl Transport {
             .redirect(reqwest::redirect::Policy::none())
             // With no retries allowed, it does not copy each request in case of one.
             .retry(reqwest::retry::never().max_retries_per_request(0))
-            .connect_timeout(CONNECT_TIMEOUT)
+            .connect_timeout(options.connect_timeout)
+            .connector_layer(MapFutureLayer::new(move |connecting| spare::bounded(Arc::clone(&spares), connecting)))
             .tcp_nodelay(true)
             .pool_idle_timeout(IDLE_TIMEOUT)
-            .pool_max_idle_per_host(options.max_idle)
+            .pool_max_idle_per_host(max_idle)
             .http1_only()
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_allow_obsolete_multiline_headers_in_responses(true)
@@ -75,16 +76,20 @@ impl Transport {
         if options.title_case { builder.http1_title_case_headers() } else { builder }.build().map(Self::Direct)
     }
 
-    fn proxied(proxy: Proxy, resolver: Resolver, tls: ClientConfig, options: Options) -> Self {
+    fn proxied(proxy: Proxy, network: Network, tls: ClientConfig, options: Options, max_idle: usize) -> Self {
+        let Network { resolver, spares, .. } = network;
         let tunnels = tower::service_fn(move |destination: Uri| {
             let (proxy, resolver) = (proxy.clone(), resolver.clone());
-            async move { proxy.connect(&resolver, &destination).await.map_err(Known) }
+            async move { proxy.connect(&resolver, &destination, options.connect_timeout).await.map_err(Known) }
         });
-        let connector = Timeout::new(HttpsConnector::from((tunnels, tls)), CONNECT_TIMEOUT);
+        let connector = ServiceBuilder::new()
+            .map_future(move |connecting| spare::bounded(Arc::clone(&spares), connecting))
+            .timeout(options.connect_timeout)
+            .service(HttpsConnector::from((tunnels, tls)));
         let client = legacy::Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
-            .pool_max_idle_per_host(options.max_idle)
+            .pool_max_idle_per_host(max_idle)
             .http1_title_case_headers(options.title_case)
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_allow_obsolete_multiline_headers_in_responses(true)
