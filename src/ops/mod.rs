@@ -1,9 +1,19 @@
 //! What operators and merchants can do. The APIs, the pages and the commands all call these,
 //! so each rule stands once. A read takes [`Ops`]; a write takes a [`Change`].
 
+pub mod audit;
+pub mod brake;
+pub mod cancellations;
 mod change;
+pub mod deliveries;
 mod error;
+pub mod filter;
+pub mod health;
+pub mod overview;
+mod paging;
+mod params;
 mod password;
+pub mod replays;
 pub mod sign_ins;
 pub mod users;
 

@@ -10,6 +10,7 @@ use sqlx::PgPool;
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_accounts.sql"),
     include_str!("../../migrations/0002_deliveries.sql"),
+    include_str!("../../migrations/0003_recovery.sql"),
     include_str!("../../migrations/0004_users.sql"),
 ];
 

@@ -1,13 +1,19 @@
 //! All SQL. Every change of a delivery's state is in [`lifecycle`].
 
+pub mod activity;
 pub mod audit;
 pub mod backlog;
+pub mod brake;
 mod connection;
+pub mod deliveries;
 pub mod earlier_event;
+pub mod health;
 pub mod lifecycle;
 pub mod master_key;
+pub mod matches;
 pub mod migrations;
 pub mod queue;
+pub mod replays;
 pub mod routes;
 pub mod sign_ins;
 pub mod tally;

@@ -1,0 +1,48 @@
+//! Which deliveries are meant.
+
+use uuid::Uuid;
+
+use super::{AccountId, Reason, Status, Time};
+
+/// A delivery matches if it meets every part that is set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub account_id: Option<AccountId>,
+    pub webhook_id: Option<Uuid>,
+    pub event_id: Option<Uuid>,
+    /// Any of these; empty for any at all.
+    pub status: Vec<Status>,
+    pub reason: Option<Reason>,
+    pub event_type: Option<String>,
+    pub end_to_end_id: Option<String>,
+    pub external_id: Option<String>,
+    /// On `inserted_at`, included.
+    pub since: Option<Time>,
+    /// On `inserted_at`, excluded.
+    pub until: Option<Time>,
+}
+
+impl Filter {
+    /// The parts that are set, as names and values that parse back to this filter.
+    pub fn pairs(&self) -> Vec<(&'static str, String)> {
+        let time = |time: Time| time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true);
+        let statuses: Vec<&str> = self.status.iter().map(Into::into).collect();
+        let parts = [
+            ("account_id", self.account_id.map(|id| id.to_string())),
+            ("webhook_id", self.webhook_id.map(|id| id.to_string())),
+            ("event_id", self.event_id.map(|id| id.to_string())),
+            ("status", (!statuses.is_empty()).then(|| statuses.join(","))),
+            ("reason", self.reason.map(|reason| reason.to_string())),
+            ("event_type", self.event_type.clone()),
+            ("end_to_end_id", self.end_to_end_id.clone()),
+            ("external_id", self.external_id.clone()),
+            ("since", self.since.map(time)),
+            ("until", self.until.map(time)),
+        ];
+        parts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        self.pairs().into_iter().collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! Reading a search or a bulk change from its [`Params`].
+
+pub use super::paging::Paging;
+pub use super::params::Params;
+use super::params::{parse_time, parse_word};
+use crate::model::{FieldErrors, Filter, Time};
+
+/// A filter, with `limit` and `cursor`.
+#[derive(Clone, Debug, Default)]
+pub struct Search {
+    pub filter: Filter,
+    pub paging: Paging,
+}
+
+impl Search {
+    /// An age such as `2h` counts back from `now`.
+    pub fn parse(mut params: Params, now: Time) -> Result<Self, FieldErrors> {
+        let search = Self { filter: take_filter(&mut params, now), paging: Paging::take(&mut params) };
+        params.finish().map(|()| search)
+    }
+}
+
+/// What a bulk change is to touch. Its filter is empty only if `all` was asked for.
+#[derive(Clone, Debug)]
+pub struct Bulk {
+    filter: Filter,
+}
+
+impl Bulk {
+    pub fn parse(mut params: Params, now: Time) -> Result<Self, FieldErrors> {
+        let filter = take_filter(&mut params, now);
+        let all = params.flag("all") == Some(true);
+        params.finish()?;
+        if filter == Filter::default() && !all {
+            return Err(FieldErrors::one("all", "must be true when no filter is given"));
+        }
+        Ok(Self { filter })
+    }
+
+    pub fn filter(&self) -> &Filter {
+        &self.filter
+    }
+}
+
+fn take_filter(params: &mut Params, now: Time) -> Filter {
+    let filter = Filter {
+        account_id: params.account_id(),
+        webhook_id: params.id("webhook_id"),
+        event_id: params.id("event_id"),
+        status: params.take("status", |list| list.split(',').map(parse_word).collect()).unwrap_or_default(),
+        reason: params.take("reason", parse_word),
+        event_type: params.text("event_type"),
+        end_to_end_id: params.text("end_to_end_id"),
+        external_id: params.text("external_id"),
+        since: params.take("since", |text| parse_time(text, now)),
+        until: params.take("until", |text| parse_time(text, now)),
+    };
+    if filter.since.zip(filter.until).is_some_and(|(since, until)| until < since) {
+        params.refuse("until", "can't be before since");
+    }
+    filter
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn from_json(json: &str) -> Result<Bulk, FieldErrors> {
+        Bulk::parse(serde_json::from_str(json).unwrap(), "2026-03-01T12:00:00Z".parse().unwrap())
+    }
+
+    #[test]
+    fn a_filter_survives_being_written_out() {
+        let bulk = from_json(
+            r#"{"account_id": 7, "webhook_id": "019B57AA-0000-7000-8000-00000000000A", "status": "Failed, expired",
+                "event_id": "019b57aa-0000-7000-8000-00000000000b", "reason": "cancelled", "event_type": "CashIn",
+                "end_to_end_id": "E1", "external_id": "pedido & cia", "since": "2h", "until": "2026-03-02"}"#,
+        );
+        let filter = bulk.unwrap().filter;
+        assert_eq!(filter.pairs().len(), 10);
+        assert_eq!(Search::parse(Params::new(filter.pairs()), Time::default()).unwrap().filter, filter);
+    }
+
+    #[test]
+    fn nothing_doubtful_widens_a_bulk_change() {
+        for (json, field) in [
+            (r#"{}"#, "all"),
+            (r#"{"all": false}"#, "all"),
+            (r#"{"all": true, "acount_id": 7}"#, "acount_id"),
+            (r#"{"all": true, "account_id": null}"#, "account_id"),
+            (r#"{"all": true, "account_id": [7]}"#, "account_id"),
+            (r#"{"all": true, "external_id": " "}"#, "external_id"),
+            (r#"{"all": true, "external_id": "a\u0000b"}"#, "external_id"),
+            (r#"{"all": true, "status": "failed,"}"#, "status"),
+            (r#"{"all": true, "limit": 5}"#, "limit"),
+            (r#"{"since": "1h", "since": "90d"}"#, "since"),
+            (r#"{"since": "1h", "until": "2h"}"#, "until"),
+        ] {
+            assert_eq!(from_json(json).unwrap_err().0.into_keys().collect::<Vec<_>>(), [field], "{json}");
+        }
+        assert_eq!(from_json(r#"{"all": true}"#).unwrap().filter, Filter::default());
+    }
+}
