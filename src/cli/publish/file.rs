@@ -58,8 +58,9 @@ fn split(text: &str) -> serde_json::Result<Vec<&str>> {
     }
     let values =
         serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().map(|value| value.map(RawValue::get));
+    let is_indented = first_line == "{" || lines().nth(1).is_some_and(|second| second.trim_start().starts_with('"'));
     match values.collect() {
-        Err(_) if first_line != "{" && lines().all(|line| !line.trim_start().starts_with('"')) => Ok(lines().collect()),
+        Err(_) if !is_indented => Ok(lines().collect()),
         values => values,
     }
 }

@@ -1,0 +1,107 @@
+use clap::{Args, FromArgMatches};
+
+use super::*;
+use crate::model::{ErrorKind, Failure, Reply};
+
+const MINUTE: u64 = 60;
+const HOUR: u64 = 3_600;
+
+fn parse(flags: &[&str]) -> Result<Schedules, clap::Error> {
+    let command =
+        Schedules::augment_args(clap::Command::new("test")).no_binary_name(true).mut_args(|arg| arg.env(None));
+    Schedules::from_arg_matches(&command.try_get_matches_from(flags)?)
+}
+
+fn answered(status: u16, retry_after: Option<&str>) -> Attempt {
+    let reply = Reply { status, retry_after: retry_after.map(str::to_owned), ..Reply::default() };
+    Attempt::new(noon(), Duration::ZERO, Ok(reply))
+}
+
+/// The waits between attempts that all end this way, up to the one that exhausts the schedule.
+fn waits(schedules: &Schedules, dialect: Dialect, attempt: &Attempt) -> Vec<Duration> {
+    let wait = |spent| match schedules.verdict(dialect, spent, attempt) {
+        Verdict::RetryAfter(wait) => Some(wait),
+        Verdict::Exhausted => None,
+        other => panic!("{other:?}"),
+    };
+    (0..).map_while(wait).collect()
+}
+
+#[test]
+fn owem_and_fypay_keep_their_exact_schedules_whatever_the_failure() {
+    let schedules = parse(&[]).unwrap();
+    let owem = [30, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR].map(Duration::from_secs);
+    let fypay = [30, MINUTE, 3 * MINUTE, 5 * MINUTE, 15 * MINUTE].map(Duration::from_secs);
+    let timed_out = Attempt::new(noon(), Duration::ZERO, Err(Failure::new(ErrorKind::Timeout, "")));
+    for attempt in [answered(500, None), answered(410, None), answered(429, Some("9999")), timed_out] {
+        assert_eq!(waits(&schedules, Dialect::Owem, &attempt), owem);
+        assert_eq!(waits(&schedules, Dialect::Fypay, &attempt), fypay);
+    }
+    for (dialect, timeout, guard) in
+        [(Dialect::Owem, 30, Some(300)), (Dialect::Fypay, 10, None), (Dialect::Standard, 30, None)]
+    {
+        assert_eq!(schedules.timeout(dialect), Duration::from_secs(timeout));
+        assert_eq!(schedules.expire_after(dialect), guard.map(Duration::from_secs));
+        assert_eq!(schedules.verdict(dialect, 99, &answered(299, None)), Verdict::Delivered);
+    }
+}
+
+#[test]
+fn standard_adds_up_to_a_tenth_to_each_of_its_delays() {
+    let delays = [5, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 5 * HOUR, 10 * HOUR, 14 * HOUR, 20 * HOUR, 24 * HOUR];
+    let schedules = parse(&[]).unwrap();
+    let runs: Vec<_> = (0..100).map(|_| waits(&schedules, Dialect::Standard, &answered(500, None))).collect();
+    assert_ne!(runs[0], runs[1]);
+    for run in runs {
+        assert_eq!(run.len(), delays.len());
+        for (wait, delay) in run.into_iter().zip(delays.map(Duration::from_secs)) {
+            assert!(delay <= wait && wait <= delay + delay / 10, "{wait:?} for {delay:?}");
+        }
+    }
+}
+
+#[test]
+fn standard_obeys_gone_and_retry_after() {
+    let schedules = parse(&[]).unwrap();
+    let verdict =
+        |spent, status, retry_after| schedules.verdict(Dialect::Standard, spent, &answered(status, retry_after));
+    assert_eq!([verdict(0, 410, None), verdict(9, 410, None)], [Verdict::Gone; 2]);
+    assert_eq!(verdict(9, 429, Some("60")), Verdict::Exhausted);
+    for (retry_after, seconds) in [
+        ("120", 120),
+        ("Fri, 25 Dec 2026 13:00:00 GMT", HOUR),
+        ("86401", 24 * HOUR),
+        ("99999999999999999999999999", 24 * HOUR),
+        ("1", 5),
+        ("-60", 5),
+        ("soon", 5),
+        ("", 5),
+        ("Fri, 25 Dec 2026 11:00:00 GMT", 5),
+    ] {
+        let verdict = verdict(0, 503, Some(retry_after));
+        assert!(
+            matches!(verdict, Verdict::RetryAfter(wait) if wait.as_secs() == seconds),
+            "{retry_after}: {verdict:?}"
+        );
+    }
+}
+
+#[test]
+fn settings_replace_the_defaults_or_name_the_form_expected() {
+    let schedules =
+        parse(&["--owem-retry-delays=250ms, 2m", "--owem-expire-after=off", "--fypay-retry-delays=none"]).unwrap();
+    let failed = answered(500, None);
+    assert_eq!(waits(&schedules, Dialect::Owem, &failed), [250, 120_000].map(Duration::from_millis));
+    assert_eq!(waits(&schedules, Dialect::Fypay, &failed), []);
+    assert_eq!(schedules.expire_after(Dialect::Owem), None);
+
+    for (flag, name) in [
+        ("--owem-retry-delays=30,60", "PIXHOOK_OWEM_RETRY_DELAYS"),
+        ("--standard-retry-delays=2M", "PIXHOOK_STANDARD_RETRY_DELAYS"),
+        ("--fypay-timeout=0s", "PIXHOOK_FYPAY_TIMEOUT"),
+        ("--owem-expire-after=never", "PIXHOOK_OWEM_EXPIRE_AFTER"),
+    ] {
+        let error = parse(&[flag]).unwrap_err().to_string();
+        assert!(error.contains(name) && error.contains("such as"), "{error}");
+    }
+}
