@@ -27,7 +27,7 @@ pub(super) const CATALOGUE: &[EventKind] = &[
     kind("pix.payout.returned", &["returned"], "A payout came back", "Um envio foi devolvido"),
     kind("pix.refund.requested", &["requested"], "A refund was requested", "Uma devolução foi solicitada"),
     kind("pix.refund.completed", &["settled", "completed"], "A refund was completed", "Uma devolução foi concluída"),
-    kind("pix.return.received", &["settled"], "A PIX return was settled", "Uma devolução PIX foi liquidada"),
+    kind("pix.return.received", &["settled"], "A PIX return was received", "Uma devolução PIX foi recebida"),
     kind("pix.infraction.created", &["ACKNOWLEDGED"], "A payment was disputed", "Um pagamento foi contestado"),
     kind("pix.infraction.resolved", &["CLOSED", "CANCELLED"], "A dispute ended", "Uma contestação foi encerrada"),
     kind(

@@ -40,6 +40,10 @@ pub struct Args {
     #[arg(long, env = "PIXHOOK_TOKEN", value_name = "PIXHOOK_TOKEN", hide_env_values = true)]
     token: String,
 
+    /// PEM file of more roots for an https service's certificate, beside the system's
+    #[arg(long, env = "PIXHOOK_CA_FILE", value_name = "PIXHOOK_CA_FILE")]
+    ca_file: Option<PathBuf>,
+
     #[command(flatten)]
     format: Format,
 }
@@ -59,7 +63,7 @@ struct BadLine {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let service = Service::new(&args.url, &args.token)?;
+    let service = Service::new(&args.url, &args.token, args.ca_file.as_deref())?;
     match (&args.file, &args.event_type, args.account) {
         (Some(path), ..) => publish_file(&service, path, &args).await,
         (None, Some(event_type), Some(account_id)) => {

@@ -1,5 +1,6 @@
 //! A client of the batch route. Every event has a key, so whatever got no answer is safe to post again.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -12,6 +13,7 @@ use uuid::Uuid;
 
 use crate::cli::output;
 use crate::model::{AccountId, FieldErrors, limits};
+use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const PAUSES_BEFORE_TRIES_MS: [u64; 6] = [0, 250, 1_000, 2_000, 4_000, 8_000];
@@ -76,16 +78,18 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(url: &str, token: &str) -> anyhow::Result<Self> {
+    pub fn new(url: &str, token: &str, ca_file: Option<&Path>) -> anyhow::Result<Self> {
         let route = Url::parse(&format!("{}/api/internal/events/batch", url.trim().trim_end_matches('/')))
             .ok()
             .filter(|route| matches!(route.scheme(), "http" | "https"))
             .context("PIXHOOK_URL must be the service's address, such as http://127.0.0.1:8080")?;
         let authorization = HeaderValue::try_from(format!("Bearer {}", token.trim()))
             .context("PIXHOOK_TOKEN must be a token from `pixhook token create`")?;
-        // Makes ring the process's TLS provider, which reqwest asks for.
-        rustls::ClientConfig::builder();
-        let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT);
+        let client = reqwest::Client::builder()
+            .tls_backend_preconfigured(outbound::tls_config(ca_file)?)
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .timeout(TIMEOUT);
         Ok(Self { client: client.build()?, route, authorization })
     }
 
