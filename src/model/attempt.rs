@@ -76,7 +76,8 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        // PostgreSQL's text cannot hold NUL, and one such message would fail its whole batch.
+        Self { kind, message: message.into().replace('\0', "\u{fffd}") }
     }
 }
 

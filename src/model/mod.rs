@@ -4,6 +4,7 @@ mod actor;
 mod attempt;
 mod clock;
 mod delivery;
+pub mod duration;
 mod event;
 mod field_errors;
 mod filter;

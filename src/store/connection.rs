@@ -43,9 +43,7 @@ impl Db {
         // The pool would retry a refused connection and then report only a time-out, so the first is made by hand.
         let mut first = within(PATIENCE * 3, options.connect()).await?;
         let clock = Arc::new(Clock::unset());
-        let asked = Instant::now();
-        let now: Time = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(&mut first).await?;
-        clock.observe(asked, now);
+        within(PATIENCE * 3, read_time(&mut first, &clock)).await?;
         first.close().await?;
 
         let pool = PgPoolOptions::new()
@@ -71,9 +69,20 @@ impl Db {
         within(PATIENCE, self.pool.connect_options().connect()).await
     }
 
+    pub async fn set_clock(&self) -> sqlx::Result<()> {
+        read_time(&mut *self.pool.acquire().await?, &self.clock).await
+    }
+
     pub async fn ping(&self) -> sqlx::Result<()> {
         self.pool.acquire().await.map(drop)
     }
+}
+
+async fn read_time(connection: &mut PgConnection, clock: &Clock) -> sqlx::Result<()> {
+    let asked = Instant::now();
+    let now: Time = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(connection).await?;
+    clock.observe(asked, now);
+    Ok(())
 }
 
 /// Gives up on `work` after `limit`, since a silent link never fails by itself.

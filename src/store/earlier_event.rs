@@ -1,5 +1,6 @@
 //! The stored event that kept a new one out.
 
+use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Db;
@@ -7,23 +8,42 @@ use crate::model::Event;
 
 #[derive(sqlx::FromRow)]
 pub struct EarlierEvent {
+    place: i64,
     pub id: Uuid,
     pub same_content: bool,
     pub delivery_ids: Vec<Uuid>,
     pub webhook_ids: Vec<Uuid>,
 }
 
-/// Finds the event with this key or, after a commit whose answer was lost, with this very id.
-pub async fn find(db: &Db, event: &Event, idempotency_key: Option<&str>) -> sqlx::Result<Option<EarlierEvent>> {
-    let find = sqlx::query_as(
-        "SELECT id, event_type = $4 AND payload = $5 AS same_content,
-                ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = events.id ORDER BY webhook_id) AS delivery_ids,
-                ARRAY(SELECT webhook_id FROM webhook_deliveries WHERE event_id = events.id ORDER BY webhook_id) AS webhook_ids
-         FROM events WHERE id = $1 OR (account_id = $2 AND idempotency_key = $3)",
-    );
-    let find = find.bind(event.id).bind(event.account_id).bind(idempotency_key);
+const FIND: &str = "
+    SELECT place, earlier.id, (earlier.event_type, earlier.payload) = (new.event_type, new.payload) AS same_content,
+           ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS delivery_ids,
+           ARRAY(SELECT webhook_id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS webhook_ids
+    FROM unnest($1::uuid[], $2::bigint[], $3::text[], $4::text[], $5::bytea[]) WITH ORDINALITY
+         AS new (id, account_id, idempotency_key, event_type, payload, place),
+    LATERAL (
+        SELECT id, event_type, payload FROM events WHERE account_id = new.account_id AND idempotency_key = new.idempotency_key
+        UNION ALL
+        SELECT id, event_type, payload FROM events WHERE id = new.id
+        LIMIT 1
+    ) earlier";
+
+/// For each event and its idempotency key: the one with that key or, after a commit whose answer was lost, with its very id.
+pub async fn find(db: &Db, sought: &[(&Event, Option<&str>)]) -> sqlx::Result<Vec<Option<EarlierEvent>>> {
+    let statement = sqlx::query_as(FIND)
+        .bind(sought.iter().map(|(event, _)| event.id).bind_iter())
+        .bind(sought.iter().map(|(event, _)| event.account_id).bind_iter())
+        .bind(sought.iter().map(|(_, key)| *key).bind_iter())
+        .bind(sought.iter().map(|(event, _)| event.event_type.as_str()).bind_iter())
+        .bind(sought.iter().map(|(event, _)| &event.payload[..]).bind_iter());
     let mut tx = db.begin_lookup().await?;
-    let earlier = find.bind(&event.event_type).bind(&event.payload[..]).fetch_optional(&mut *tx).await?;
+    let rows: Vec<EarlierEvent> = statement.fetch_all(&mut *tx).await?;
     tx.commit().await?;
-    Ok(earlier)
+
+    let mut found: Vec<Option<EarlierEvent>> = sought.iter().map(|_| None).collect();
+    for earlier in rows {
+        let index = earlier.place as usize - 1;
+        found[index] = Some(earlier);
+    }
+    Ok(found)
 }

@@ -6,20 +6,48 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Db;
-use crate::model::{Failure, Time};
+use crate::model::{Attempt, Failure, Time};
 
 /// Both maps are ordered, so that nodes lock rows in one order.
 #[derive(Default)]
 pub struct Summary {
-    pub activity: BTreeMap<&'static str, i64>,
-    pub health: BTreeMap<Uuid, Health>,
+    activity: BTreeMap<&'static str, i64>,
+    health: BTreeMap<Uuid, Health>,
 }
 
 #[derive(Default)]
-pub struct Health {
-    pub last_success_at: Option<Time>,
-    pub failing_since: Option<Time>,
-    pub last_failure: Option<(Time, Failure)>,
+struct Health {
+    last_success_at: Option<Time>,
+    failing_since: Option<Time>,
+    last_failure: Option<(Time, Failure)>,
+}
+
+impl Summary {
+    pub fn add(&mut self, measure: &'static str, count: i64) {
+        *self.activity.entry(measure).or_default() += count;
+    }
+
+    /// Our own faults say nothing of a webhook's health.
+    pub fn note(&mut self, webhook_id: Uuid, attempt: &Attempt) {
+        let at = attempt.ended_at();
+        match &attempt.failure {
+            None => {
+                let health = self.health.entry(webhook_id).or_default();
+                (health.last_success_at, health.failing_since) = (Some(at), None);
+            }
+            Some(failure) if failure.kind.is_our_fault() => {}
+            Some(failure) => {
+                self.add("attempts_failed", 1);
+                let health = self.health.entry(webhook_id).or_default();
+                health.failing_since.get_or_insert(at);
+                health.last_failure = Some((at, failure.clone()));
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.activity.is_empty() && self.health.is_empty()
+    }
 }
 
 const ADD_ACTIVITY: &str = "
@@ -44,8 +72,9 @@ const MERGE_HEALTH: &str = "
 pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
     let Summary { activity, health } = summary;
     let failures = || health.values().map(|health| health.last_failure.as_ref());
-    let add_activity =
-        sqlx::query(ADD_ACTIVITY).bind(activity.keys().copied().bind_iter()).bind(activity.values().copied().bind_iter());
+    let add_activity = sqlx::query(ADD_ACTIVITY)
+        .bind(activity.keys().copied().bind_iter())
+        .bind(activity.values().copied().bind_iter());
     let merge_health = sqlx::query(MERGE_HEALTH)
         .bind(health.keys().copied().bind_iter())
         .bind(health.values().map(|health| health.last_success_at).bind_iter())

@@ -18,6 +18,7 @@ pub struct NewEvent<'a> {
     pub token_id: Option<Uuid>,
 }
 
+#[derive(Clone, Copy)]
 pub struct NewDelivery<'a> {
     pub id: Uuid,
     pub event: &'a Event,
@@ -29,10 +30,14 @@ pub struct NewDelivery<'a> {
 #[derive(Clone, Copy)]
 pub enum Place {
     /// The caller sends it at once. Under the emergency brake it is held instead.
-    Leased { lease_for: Duration },
+    Leased {
+        lease_for: Duration,
+    },
     Held,
     /// Due now, for any worker.
-    Timed { expires_after: Option<Duration> },
+    Timed {
+        expires_after: Option<Duration>,
+    },
 }
 
 #[derive(sqlx::FromRow)]

@@ -67,6 +67,7 @@ pub struct Claimed {
     pub delivery_id: Uuid,
     pub webhook_id: Uuid,
     pub step: i16,
+    pub bulk: bool,
     pub manual_replay: bool,
     pub event_id: Uuid,
     pub event_type: String,
@@ -88,7 +89,7 @@ const CLAIM: &str = "
             WHERE lane.version = (SELECT version FROM accounts WHERE id = lane.account_id)
               AND (SELECT paused_at IS NULL FROM cluster)
         ))
-        RETURNING delivery_id, webhook_id, step
+        RETURNING delivery_id, webhook_id, step, bulk
     )
     SELECT leased.*, delivery.*, event.*
     FROM leased,

@@ -15,7 +15,7 @@ mod intervene;
 mod settle;
 
 pub use accept::{Accepted, NewDelivery, NewEvent, Place, accept, enqueue};
-pub use claim::{Claim, Claimed, claim, release_due};
+pub use claim::{Claim, claim, release_due};
 pub use intervene::{Pace, abandon, cancel, replay};
 pub use settle::{Next, Outcome, settle};
 

@@ -1,0 +1,104 @@
+//! The commands.
+
+mod id_file;
+mod input;
+mod output;
+mod serve;
+mod terminal;
+mod user;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::config::{self, Database};
+use crate::model::{Actor, ActorKind};
+
+/// Sends the webhooks of PIX payments: stored, signed, retried and replayable.
+#[derive(clap::Parser)]
+#[command(name = "pixhook", version, max_term_width = 110)]
+#[command(after_help = "With no command, pixhook serves. Each setting is also a variable, read from .env too.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    #[command(flatten)]
+    database: Database,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Migrate, then serve the APIs and pages and send deliveries
+    Serve(Box<config::Serve>),
+    /// Bring the database's schema up to date
+    Migrate,
+    /// Manage who signs in to the console and the portal
+    User(user::Args),
+}
+
+impl Command {
+    async fn run(self, database: &Database) -> anyhow::Result<()> {
+        match self {
+            Self::Serve(settings) => serve::run(*settings, database).await,
+            Self::Migrate => serve::migrate(database).await,
+            Self::User(args) => user::run(args, database).await,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> anyhow::Result<()> {
+    config::env_file::load()?;
+    let definition = definition();
+    let arguments = serving_by_default(&definition, std::env::args_os().collect());
+    let cli = Cli::from_arg_matches(&definition.get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
+
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(cli.command.run(&cli.database));
+    // A name lookup that hangs must not keep the process from ending.
+    runtime.shutdown_background();
+    result
+}
+
+/// Every command and flag, as `--help` and completions show them.
+fn definition() -> clap::Command {
+    naming_variables(Cli::command())
+}
+
+/// A refused value is reported under its variable's name, a blank variable counts as unset, and help shows no values.
+fn naming_variables(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(naming_variables).mut_args(|arg| {
+        let Some(name) = arg.get_env().map(|name| name.to_string_lossy().into_owned()) else { return arg };
+        let is_blank = std::env::var(&name).is_ok_and(|value| value.trim().is_empty());
+        let arg = if is_blank { arg.env(None) } else { arg };
+        let takes_value = arg.get_action().takes_values();
+        arg.value_name(&*name.leak()).hide_env(takes_value).hide_env_values(true)
+    })
+}
+
+fn serving_by_default(definition: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let is_setting =
+        |first: &OsString| first.to_string_lossy().starts_with("--") && first != "--help" && first != "--version";
+    let names_a_command = arguments.iter().skip(1).any(|argument| definition.find_subcommand(argument).is_some());
+    if !names_a_command && arguments.get(1).is_none_or(is_setting) {
+        arguments.insert(arguments.len().min(1), "serve".into());
+    }
+    arguments
+}
+
+/// The audit log's name for whoever runs a command.
+fn actor() -> Actor {
+    let name = ["SUDO_USER", "USER"].into_iter().find_map(|variable| std::env::var(variable).ok());
+    let name = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
+    Actor { kind: ActorKind::Command, name, address: None }
+}

@@ -1,0 +1,45 @@
+//! `pixhook serve` and `pixhook migrate`.
+
+use anyhow::ensure;
+
+use super::{first_start, output};
+use crate::config::{Database, NodeRole, Opened, Serve};
+use crate::server::{self, Node};
+use crate::telemetry;
+
+pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
+    let is_local_trial = settings.role == NodeRole::All && settings.listen.ip().is_loopback();
+    ensure!(
+        database.database_url.is_some() || is_local_trial || settings.embedded,
+        "DATABASE_URL is not set. To use the embedded database with this role or address, add --embedded"
+    );
+    telemetry::start_logging(&settings.logs);
+    let opened = database.open().await?;
+    let served = serve(&opened, &settings).await;
+    opened.close().await;
+    served
+}
+
+async fn serve(opened: &Opened, settings: &Serve) -> anyhow::Result<()> {
+    let stop_signal = server::stop_signal()?;
+    let mut node = Node::start(opened.ops.clone(), settings).await?;
+    if let Some(postgres) = &opened.embedded {
+        tracing::info!("using the embedded database in {}", postgres.data_dir().display());
+        first_start::greet(&opened.ops, node.address).await?;
+    }
+    tracing::info!("listening on http://{}", node.address);
+    let served = tokio::select! {
+        () = stop_signal => Ok(()),
+        error = node.failure() => Err(error),
+    };
+    tracing::info!("stopping");
+    node.stop().await;
+    served
+}
+
+pub async fn migrate(database: &Database) -> anyhow::Result<()> {
+    match database.migrate_only().await? {
+        0 => output::print("The schema is up to date."),
+        applied => output::print(format!("Applied {}.", output::count(applied, "migration", "migrations"))),
+    }
+}

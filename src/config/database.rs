@@ -1,0 +1,134 @@
+//! The settings that every command shares, and opening the database that they name.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use clap::ArgAction;
+use clap::builder::BoolishValueParser;
+use ipnet::IpNet;
+use sqlx::postgres::PgConnectOptions;
+
+use crate::embedded::{self, Postgres};
+use crate::model::{MasterKey, Vault, VaultError, duration};
+use crate::ops::Ops;
+use crate::outbound::Guard;
+use crate::store::{Db, master_key, migrations};
+
+// Secrets are kept as text, because clap would print a value that it refuses.
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Database")]
+pub struct Database {
+    /// postgres://user:password@host/database. Without it, pixhook runs an embedded PostgreSQL
+    #[arg(long, global = true, env = "DATABASE_URL")]
+    pub database_url: Option<String>,
+
+    /// Where the embedded database and its master key are kept
+    #[arg(long, global = true, env = "PIXHOOK_DATA_DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// 64 hex digits that encrypt stored secrets. Required with DATABASE_URL
+    #[arg(long, global = true, env = "PIXHOOK_MASTER_KEY")]
+    pub master_key: Option<String>,
+
+    /// The master key that `pixhook rekey` is replacing
+    #[arg(long, global = true, env = "PIXHOOK_MASTER_KEY_PREVIOUS")]
+    pub master_key_previous: Option<String>,
+
+    /// Whether to bring the schema up to date at the start
+    #[arg(long, global = true, env = "PIXHOOK_MIGRATE", default_value = "true", hide_possible_values = true)]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    pub migrate: bool,
+
+    /// The most connections in the pool. A node that accepts events opens one more
+    #[arg(long, global = true, env = "PIXHOOK_POOL_SIZE", default_value_t = 16)]
+    #[arg(value_parser = clap::value_parser!(u32).range(4..=1_000))]
+    pub pool_size: u32,
+
+    /// How long an event is kept after its deliveries have finished
+    #[arg(long, global = true, env = "PIXHOOK_RETENTION", default_value = "90d", value_parser = duration::parse)]
+    pub retention: Duration,
+
+    /// Comma-separated CIDRs that webhooks may reach although they are private
+    #[arg(long, global = true, env = "PIXHOOK_ALLOW_NETWORKS", value_delimiter = ',', value_parser = super::network)]
+    pub allow_networks: Vec<IpNet>,
+}
+
+pub struct Opened {
+    pub ops: Ops,
+    pub embedded: Option<Postgres>,
+}
+
+impl Database {
+    pub async fn open(&self) -> anyhow::Result<Opened> {
+        let current = key("PIXHOOK_MASTER_KEY", self.master_key.as_deref())?;
+        let previous = key("PIXHOOK_MASTER_KEY_PREVIOUS", self.master_key_previous.as_deref())?;
+        const NO_KEY: &str = "PIXHOOK_MASTER_KEY is required with DATABASE_URL: make one with `openssl rand -hex 32`";
+        ensure!(current.is_some() || self.database_url.is_none(), NO_KEY);
+
+        let (db, embedded) = self.connect().await?;
+        if self.migrate {
+            migrations::apply(&db.pool).await?;
+        }
+        migrations::require(&db.pool).await?;
+
+        let current = match (current, &embedded) {
+            (None, Some(postgres)) => key("master.key", Some(&postgres.master_key()?))?,
+            (current, _) => current,
+        };
+        let vault = Vault { current: current.context(NO_KEY)?, previous };
+        let required = master_key::required(&db.pool, vault.current.id()).await?;
+        ensure!(required.into_iter().all(|key| vault.holds(key)), "wrong master key: {}", VaultError::UnknownKey);
+
+        let guard = Guard::new(self.allow_networks.clone());
+        let ops = Ops { db, vault: Arc::new(vault), guard, retention: self.retention, changed: Arc::default() };
+        Ok(Opened { ops, embedded })
+    }
+
+    /// Returns how many migrations were missing. It needs no master key.
+    pub async fn migrate_only(&self) -> anyhow::Result<usize> {
+        let (db, embedded) = self.connect().await?;
+        let applied = migrations::apply(&db.pool).await;
+        close(db, embedded).await;
+        applied
+    }
+
+    async fn connect(&self) -> anyhow::Result<(Db, Option<Postgres>)> {
+        let (options, embedded) = match &self.database_url {
+            Some(url) => (connect_options(url.trim())?, None),
+            None => {
+                let data_dir = self.data_dir.clone().unwrap_or_else(embedded::default_data_dir);
+                let postgres = Postgres::open(&data_dir).await?;
+                (postgres.options(), Some(postgres))
+            }
+        };
+        let server = format!("{}:{}", options.get_host(), options.get_port());
+        let db = Db::connect(options, self.pool_size).await;
+        Ok((db.map_err(|error| anyhow!("cannot connect to the database at {server}: {error}"))?, embedded))
+    }
+}
+
+impl Opened {
+    pub async fn close(self) {
+        close(self.ops.db, self.embedded).await;
+    }
+}
+
+async fn close(db: Db, embedded: Option<Postgres>) {
+    // A silent database must not keep the process from ending.
+    let _ = tokio::time::timeout(Duration::from_secs(1), db.pool.close()).await;
+    if let Some(postgres) = embedded {
+        postgres.close().await;
+    }
+}
+
+fn key(name: &str, digits: Option<&str>) -> anyhow::Result<Option<MasterKey>> {
+    digits.map(str::parse).transpose().map_err(|expected| anyhow!("invalid {name}: {expected}"))
+}
+
+fn connect_options(url: &str) -> anyhow::Result<PgConnectOptions> {
+    const INVALID: &str = "invalid DATABASE_URL: expected postgres://user:password@host:port/database";
+    ensure!(url.starts_with("postgres://") || url.starts_with("postgresql://"), INVALID);
+    url.parse().map_err(|error| anyhow!("{INVALID} ({error})"))
+}

@@ -1,0 +1,63 @@
+//! Settings. Each is a flag and a variable, and variables may come from `.env`.
+
+mod database;
+pub mod env_file;
+
+use std::net::SocketAddr;
+use std::str::FromStr;
+
+pub use database::{Database, Opened};
+use ipnet::IpNet;
+
+use crate::{dispatch, ops, outbound, telemetry};
+
+#[derive(clap::Args, Clone)]
+pub struct Serve {
+    /// Address and port to serve on
+    #[arg(long, env = "PIXHOOK_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
+
+    /// What this node does
+    #[arg(long, env = "PIXHOOK_ROLE", default_value = "all", ignore_case = true)]
+    pub role: NodeRole,
+
+    /// Allow the embedded database with another role than `all`, or an address beyond loopback
+    #[arg(long, env = "PIXHOOK_EMBEDDED", value_parser = clap::builder::BoolishValueParser::new())]
+    pub embedded: bool,
+
+    /// Comma-separated CIDRs of the proxies whose X-Forwarded-For is believed
+    #[arg(long, env = "PIXHOOK_TRUSTED_PROXIES", value_delimiter = ',', value_parser = network)]
+    pub trusted_proxies: Vec<IpNet>,
+
+    #[command(flatten)]
+    pub dispatch: dispatch::Settings,
+
+    #[command(flatten)]
+    pub outbound: outbound::Settings,
+
+    #[command(flatten)]
+    pub upkeep: ops::upkeep::Settings,
+
+    #[command(flatten)]
+    pub logs: telemetry::LogSettings,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+pub enum NodeRole {
+    /// Accepts and sends
+    All,
+    /// Accepts, and never sends
+    Api,
+    /// Sends, and serves only health and metrics
+    Worker,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.trim().parse().map_err(|_| "expected an IP address and a port, as in 127.0.0.1:8080")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    let single_address = || std::net::IpAddr::from_str(text).map(IpNet::from);
+    text.parse().or_else(|_| single_address()).map_err(|_| "expected an IP address or a CIDR, as in 10.0.0.0/8")
+}

@@ -1,0 +1,117 @@
+//! One node: its parts wired together, and stopped in order.
+
+mod connections;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::config::{NodeRole, Serve};
+use crate::dispatch::Dispatcher;
+use crate::ops::{self, Ops};
+use crate::outbound::Client;
+use crate::telemetry::Metrics;
+use crate::{api, web};
+
+/// Bounds the memory that sockets take, however high the file limit.
+const MOST_SOCKETS_EACH_WAY: usize = 4_096;
+
+pub struct Node {
+    pub address: SocketAddr,
+    dispatcher: Arc<Dispatcher>,
+    stopping: CancellationToken,
+    duties: JoinSet<anyhow::Result<()>>,
+}
+
+impl Node {
+    pub async fn start(ops: Ops, settings: &Serve) -> anyhow::Result<Self> {
+        let metrics = Metrics::install()?;
+        let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone())?);
+        let listener = connections::listen(settings.listen)
+            .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
+        let address = listener.local_addr()?;
+
+        // A quarter each for requests in and out; the rest is for idle connections, lookups and the database.
+        let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
+        let sends = settings.role != NodeRole::Api;
+        let slots = if sends { sockets } else { 0 };
+        let dispatcher = Dispatcher::start(ops.clone(), settings.dispatch.clone(), client.clone(), slots);
+
+        let trusted_proxies: Arc<[_]> = settings.trusted_proxies.as_slice().into();
+        let pages = web::router(ops.clone(), trusted_proxies.clone());
+        let app =
+            api::App { ops: ops.clone(), dispatcher: dispatcher.clone(), trusted_proxies, metrics: metrics.clone() };
+        let router =
+            if settings.role == NodeRole::Worker { api::worker_router(app) } else { api::router(app).merge(pages) };
+
+        let stopping = CancellationToken::new();
+        let mut duties = JoinSet::new();
+        duties.spawn(connections::serve(listener, router, sockets, stopping.clone()));
+        duties.spawn(refresh(metrics, client, stopping.clone()));
+        if sends {
+            duties.spawn(ops::upkeep::run(ops, settings.upkeep.clone(), stopping.clone()));
+        }
+        Ok(Self { address, dispatcher, stopping, duties })
+    }
+
+    /// Resolves only if a part of the node has ended by itself, with the cause.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        tokio::select! {
+            Some(ended) = self.duties.join_next() => match ended {
+                Ok(Err(error)) => error,
+                _ => anyhow::anyhow!("a background task ended unexpectedly"),
+            },
+            () = self.dispatcher.broken() => anyhow::anyhow!("the dispatcher ended unexpectedly"),
+        }
+    }
+
+    /// Stops accepting, answers the requests under way, then finishes or releases the deliveries in hand.
+    pub async fn stop(mut self) {
+        self.stopping.cancel();
+        let requests_answered = async {
+            let all_ended = async { while self.duties.join_next().await.is_some() {} };
+            let _ = tokio::time::timeout(Duration::from_secs(10), all_ended).await;
+        };
+        self.dispatcher.stop(requests_answered).await;
+    }
+}
+
+/// Starts listening for SIGINT and SIGTERM at once, so that one that comes before the wait is not missed.
+pub fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+async fn refresh(metrics: Metrics, client: Arc<Client>, stopping: CancellationToken) -> anyhow::Result<()> {
+    while stopping.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await.is_some() {
+        metrics.upkeep();
+        client.refresh_identity();
+    }
+    Ok(())
+}
+
+/// Returns the limit in force afterwards.
+fn raise_file_limit() -> usize {
+    const ENOUGH: u64 = 65_536;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let current = current.unwrap_or(ENOUGH);
+    let wanted = maximum.unwrap_or(ENOUGH).min(ENOUGH).max(current);
+    match setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }) {
+        Ok(()) => wanted as usize,
+        Err(error) => {
+            tracing::warn!(%error, limit = current, "cannot raise the limit on open files");
+            current as usize
+        }
+    }
+}
