@@ -1,0 +1,120 @@
+//! The chores of a sending node. Every node does them all; the database keeps two from doing one twice.
+
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+pub use super::notices::Settings;
+use super::notices::{self, Destination};
+use super::retention::{self, Sweep};
+use super::{Ops, Result, replays, sign_ins};
+use crate::store;
+
+const SECOND: Duration = Duration::from_secs(1);
+const MINUTE: Duration = Duration::from_secs(60);
+/// Between looks at a replay that waits for its receivers.
+const REPLAY_WAIT: Duration = Duration::from_millis(250);
+/// A silent link to the database never fails by itself.
+const STEP_LIMIT: Duration = Duration::from_secs(30);
+const AFTER_ERROR: Duration = Duration::from_secs(5);
+
+enum Chore {
+    Replays { turn: usize },
+    Retention(Sweep),
+    Leftovers,
+    Notices { destination: Option<Destination>, configured: bool, failing_for: Duration },
+    FeedEpoch,
+}
+
+/// Fails only on a bad setting. Each step is one transaction, so stopping in the middle loses nothing.
+pub async fn run(ops: Ops, settings: Settings, stopping: CancellationToken) -> anyhow::Result<()> {
+    let destination = settings.destination(&ops.guard)?;
+    let chores = [
+        Chore::Notices { destination, configured: false, failing_for: settings.notice_after },
+        Chore::Replays { turn: 0 },
+        Chore::Retention(Sweep::default()),
+        Chore::Leftovers,
+        Chore::FeedEpoch,
+    ];
+    stopping.run_until_cancelled(futures_util::future::join_all(chores.map(|chore| chore.repeat(&ops)))).await;
+    Ok(())
+}
+
+impl Chore {
+    async fn repeat(mut self, ops: &Ops) {
+        let mut last_complaint: Option<Instant> = None;
+        loop {
+            let cause = match tokio::time::timeout(STEP_LIMIT, self.step(ops)).await {
+                Ok(Ok(rest)) => {
+                    tokio::time::sleep(rest).await;
+                    continue;
+                }
+                Ok(Err(error)) => error.to_string(),
+                Err(_) => "the database did not answer in time".to_owned(),
+            };
+            if last_complaint.is_none_or(|at| at.elapsed() > MINUTE) {
+                tracing::warn!(chore = self.name(), cause, "a background chore failed and will be tried again");
+                last_complaint = Some(Instant::now());
+            }
+            tokio::time::sleep(AFTER_ERROR).await;
+        }
+    }
+
+    /// Returns how long to rest. After work that is a multiple of the time it took, so a busy database gets more rest.
+    async fn step(&mut self, ops: &Ops) -> Result<Duration> {
+        let began = Instant::now();
+        Ok(match self {
+            Self::Replays { turn } => {
+                let mut running = store::replays::running(&ops.db.pool, None).await?;
+                if running.is_empty() {
+                    return Ok(SECOND);
+                }
+                *turn = (*turn + 1) % running.len();
+                running.rotate_left(*turn);
+                for id in running {
+                    if replays::step(ops, id).await? {
+                        return Ok(began.elapsed() * 3);
+                    }
+                }
+                REPLAY_WAIT.max(began.elapsed() * 10)
+            }
+            Self::Retention(sweep) => {
+                if sweep.step(ops).await? {
+                    began.elapsed()
+                } else {
+                    retention::interval(ops.retention)
+                }
+            }
+            Self::Leftovers => {
+                sign_ins::pass(ops).await?;
+                if retention::remove_leftovers(ops).await? { began.elapsed() } else { MINUTE }
+            }
+            Self::Notices { destination, configured, failing_for } => {
+                if !*configured {
+                    notices::configure(ops, destination.as_ref()).await?;
+                    *configured = true;
+                }
+                if destination.is_none() {
+                    return Ok(Duration::MAX);
+                }
+                notices::pass(ops, *failing_for).await?;
+                (*failing_for / 4).clamp(SECOND / 4, SECOND * 5)
+            }
+            Self::FeedEpoch => {
+                if store::feed::store_epoch(&ops.db.pool).await? {
+                    tracing::info!("the database has been restored or has failed over; the event feed carries on");
+                }
+                SECOND * 5
+            }
+        })
+    }
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Replays { .. } => "bulk replay",
+            Self::Retention(_) | Self::Leftovers => "retention",
+            Self::Notices { .. } => "notices",
+            Self::FeedEpoch => "event feed",
+        }
+    }
+}
