@@ -77,7 +77,7 @@ proptest! {
         *at.get_mut(&mut payload) = byte;
         if check_event(ACCOUNT, PAID, &payload).is_ok() {
             let body = Dialect::Owem.body(&Event { payload: payload.into(), ..event(PAID, "") });
-            prop_assert!(body.starts_with(b"{\"event_type\":"));
+            prop_assert_eq!(&body[2..12], b"event_type");
             prop_assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok());
         }
     }

@@ -92,7 +92,7 @@ fn settings_replace_the_defaults_or_name_the_form_expected() {
         parse(&["--owem-retry-delays=250ms, 2m", "--owem-expire-after=off", "--fypay-retry-delays=none"]).unwrap();
     let failed = answered(500, None);
     assert_eq!(waits(&schedules, Dialect::Owem, &failed), [250, 120_000].map(Duration::from_millis));
-    assert_eq!(waits(&schedules, Dialect::Fypay, &failed), []);
+    assert!(waits(&schedules, Dialect::Fypay, &failed).is_empty());
     assert_eq!(schedules.expire_after(Dialect::Owem), None);
 
     for (flag, name) in [
