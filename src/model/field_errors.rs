@@ -19,6 +19,13 @@ impl FieldErrors {
         self.0.entry(field.into()).or_default().push(message.into());
     }
 
+    /// Adds the message of a check that failed.
+    pub fn add_from<T>(&mut self, field: &str, checked: Result<T, impl Into<String>>) {
+        if let Err(message) = checked {
+            self.add(field, message);
+        }
+    }
+
     pub fn merge(&mut self, other: Self) {
         for (field, messages) in other.0 {
             self.0.entry(field).or_default().extend(messages);
@@ -33,6 +40,13 @@ impl FieldErrors {
         if text.chars().any(char::is_control) {
             self.add(field, "can't contain a line break, NUL or another control character");
         }
+    }
+
+    pub fn check_name(&mut self, field: &str, name: &str) {
+        if name.trim().is_empty() {
+            self.add(field, "can't be blank");
+        }
+        self.check_line(field, name.trim(), super::limits::NAME_CHARS);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -8,6 +8,7 @@ pub const OTHER_BODY_BYTES: usize = 64 * 1024;
 
 pub const URL_CHARS: usize = 2_048;
 pub const DESCRIPTION_CHARS: usize = 500;
+pub const NAME_CHARS: usize = 200;
 pub const SECRET_CHARS: usize = 256;
 pub const IDEMPOTENCY_KEY_CHARS: usize = 256;
 pub const HEADER_VALUE_CHARS: usize = 4_096;

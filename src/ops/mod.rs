@@ -1,6 +1,8 @@
 //! What operators and merchants can do. The APIs, the pages and the commands all call these,
 //! so each rule stands once. A read takes [`Ops`]; a write takes a [`Change`].
 
+pub mod accounts;
+pub mod api_keys;
 pub mod audit;
 pub mod brake;
 pub mod cancellations;
@@ -19,8 +21,11 @@ mod password;
 pub mod replays;
 mod retention;
 pub mod sign_ins;
+pub mod signing_key;
+pub mod tokens;
 pub mod upkeep;
 pub mod users;
+pub mod webhooks;
 
 use std::sync::Arc;
 use std::time::Duration;

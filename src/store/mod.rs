@@ -1,6 +1,8 @@
 //! All SQL. Every change of a delivery's state is in [`lifecycle`].
 
+pub mod accounts;
 pub mod activity;
+pub mod api_keys;
 pub mod audit;
 pub mod backlog;
 pub mod brake;
@@ -19,7 +21,10 @@ pub mod replays;
 pub mod retention;
 pub mod routes;
 pub mod sign_ins;
+pub mod signing_key;
 pub mod tally;
+pub mod tokens;
 pub mod users;
+pub mod webhooks;
 
 pub use connection::{Db, Transaction, within};

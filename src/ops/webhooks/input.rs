@@ -1,0 +1,144 @@
+//! What a caller may say about a webhook, and the rules for each field.
+
+use serde::{Deserialize, Deserializer};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::dialect::{self, Dialect};
+use crate::model::{CustomHeader, FieldErrors, limits};
+use crate::outbound::Target;
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct NewWebhook {
+    /// Only an import gives one.
+    #[serde(skip)]
+    pub id: Option<Uuid>,
+    /// Where requests go. A `user:password@` in it is sent as Basic authentication.
+    #[serde(default)]
+    #[schema(required, min_length = 1, max_length = 2048, examples("https://shop.example/hooks/pix"))]
+    pub url: String,
+    /// Names from the dialect's catalogue.
+    #[serde(default)]
+    #[schema(required, min_items = 1, examples(json!(["pix.charge.paid"])))]
+    pub events: Vec<String>,
+    #[serde(default)]
+    pub dialect: Dialect,
+    /// Without it, a random one is made.
+    #[schema(max_length = 256)]
+    pub secret: Option<String>,
+    /// Makes a legacy Owem webhook with no secret. Only in the admin API.
+    #[serde(default)]
+    pub unsigned: bool,
+    #[schema(max_length = 500)]
+    pub description: Option<String>,
+    /// Permits an `http` URL.
+    #[serde(default)]
+    pub allow_insecure: bool,
+    /// True by default; false makes it paused.
+    pub is_active: Option<bool>,
+    /// Sent with each request.
+    #[serde(default)]
+    #[schema(max_items = 5)]
+    pub headers: Vec<CustomHeader>,
+    /// A ceiling on requests in flight from each node.
+    #[schema(minimum = 1)]
+    pub max_concurrency: Option<i32>,
+}
+
+impl NewWebhook {
+    pub fn check(&self) -> FieldErrors {
+        let mut errors = check_optional(Some(&self.url), self.description.as_deref(), self.max_concurrency);
+        errors.merge(dialect::check_custom_headers(&self.headers));
+        errors.add_from("events", self.dialect.check_events(&self.events));
+        errors.add_from("secret", self.dialect.new_secret(self.secret.as_deref()));
+        if self.unsigned && !self.dialect.may_be_unsigned() {
+            errors.add("unsigned", format!("can't be set on a {} webhook", self.dialect));
+        } else if self.unsigned && self.secret.is_some() {
+            errors.add("unsigned", "can't be set together with a secret");
+        }
+        errors
+    }
+}
+
+/// What is left out stays as it is.
+#[derive(Default, Deserialize, ToSchema)]
+pub struct WebhookChanges {
+    #[schema(min_length = 1, max_length = 2048)]
+    pub url: Option<String>,
+    #[schema(min_items = 1)]
+    pub events: Option<Vec<String>>,
+    /// Null removes it.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>, max_length = 500)]
+    pub description: Option<Option<String>>,
+    pub allow_insecure: Option<bool>,
+    /// False pauses the webhook: its deliveries are held until it is true again.
+    pub is_active: Option<bool>,
+    /// Replaces the whole list.
+    #[schema(max_items = 5)]
+    pub headers: Option<Vec<HeaderChange>>,
+    /// Null removes it.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<i32>, minimum = 1)]
+    pub max_concurrency: Option<Option<i32>>,
+    /// Refused unless it is the present one.
+    pub dialect: Option<Dialect>,
+    /// Refused: rotate the secret instead.
+    pub secret: Option<String>,
+}
+
+#[derive(Clone, Deserialize, ToSchema)]
+pub struct HeaderChange {
+    pub key: String,
+    /// Without it, a header that the webhook already has keeps its value.
+    #[schema(max_length = 4096)]
+    pub value: Option<String>,
+}
+
+impl WebhookChanges {
+    /// The rules that hold whichever webhook is changed.
+    pub fn check(&self) -> FieldErrors {
+        let description = self.description.as_ref().and_then(Option::as_deref);
+        let mut errors = check_optional(self.url.as_deref(), description, self.max_concurrency.flatten());
+        if self.secret.is_some() {
+            errors.add("secret", "can't be changed here; use rotate-secret");
+        }
+        errors
+    }
+}
+
+/// The headers that result from `wanted`, and what is wrong with them.
+pub(super) fn changed_headers(present: &[CustomHeader], wanted: Vec<HeaderChange>) -> (Vec<CustomHeader>, FieldErrors) {
+    let mut errors = FieldErrors::default();
+    let mut headers = Vec::new();
+    for (number, HeaderChange { key, value }) in (1..).zip(wanted) {
+        let kept =
+            || present.iter().find(|header| header.key.eq_ignore_ascii_case(&key)).map(|kept| kept.value.clone());
+        match value.or_else(kept) {
+            Some(value) => headers.push(CustomHeader { key, value }),
+            None => errors.add("headers", format!("needs a value in header {number}, which is new")),
+        }
+    }
+    errors.merge(dialect::check_custom_headers(&headers));
+    (headers, errors)
+}
+
+pub(super) fn without_repeats(events: Vec<String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    events.into_iter().filter(|name| seen.insert(name.clone())).collect()
+}
+
+fn check_optional(url: Option<&str>, description: Option<&str>, max_concurrency: Option<i32>) -> FieldErrors {
+    let mut errors = FieldErrors::default();
+    errors.add_from("url", url.map(Target::parse).transpose());
+    errors.check_line("description", description.unwrap_or_default(), limits::DESCRIPTION_CHARS);
+    if max_concurrency.is_some_and(|ceiling| ceiling < 1) {
+        errors.add("max_concurrency", "must be greater than 0");
+    }
+    errors
+}
+
+/// Tells a null, `Some(None)`, from an absent member.
+fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(member: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(member).map(Some)
+}

@@ -1,0 +1,179 @@
+//! Registering, changing and deleting webhooks.
+
+mod input;
+mod record;
+mod test_event;
+
+pub use input::{HeaderChange, NewWebhook, WebhookChanges};
+pub use record::{CreatedWebhook, Unsealed, Webhook};
+pub use test_event::{TestEvent, send_test};
+use uuid::Uuid;
+
+use super::{Change, Error, Ops, Result, Scope, accounts};
+use crate::model::{AccountId, FieldErrors, PreviousSecret, WebhookSecrets, limits};
+use crate::outbound::Target;
+use crate::store::{self, webhooks::Row};
+
+/// Oldest first.
+pub async fn list(ops: &Ops, scope: Scope, account_id: AccountId) -> Result<Vec<Webhook>> {
+    accounts::get(ops, reachable(scope, account_id)?).await?;
+    let rows = store::webhooks::list(&ops.db.pool, account_id).await?;
+    rows.into_iter().map(|row| Ok(Unsealed::open(ops, row)?.shown_to(scope))).collect()
+}
+
+pub async fn get(ops: &Ops, scope: Scope, id: Uuid) -> Result<Webhook> {
+    let row = visible(scope, store::webhooks::get(&ops.db.pool, id).await?)?;
+    Ok(Unsealed::open(ops, row)?.shown_to(scope))
+}
+
+pub async fn create(
+    change: &mut Change,
+    scope: Scope,
+    account_id: AccountId,
+    new: NewWebhook,
+) -> Result<CreatedWebhook> {
+    accounts::lock(change, reachable(scope, account_id)?).await?;
+    let mut errors = new.check();
+    if new.unsigned && scope != Scope::Operator {
+        errors.add("unsigned", "can only be set by an operator");
+    }
+    errors.into_result()?;
+    let target = permitted_target(&change.ops, &new.url, new.allow_insecure)?;
+    if store::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
+        let most = limits::WEBHOOKS_PER_ACCOUNT;
+        return Err(Error::Unprocessable(format!("An account can have at most {most} webhooks")));
+    }
+
+    let secret =
+        new.dialect.new_secret(new.secret.as_deref()).map_err(|message| FieldErrors::one("secret", message))?;
+    let secret = secret.filter(|_| !new.unsigned);
+    let now = change.ops.db.clock.now();
+    let mut webhook = Unsealed {
+        row: Row {
+            id: new.id.unwrap_or_else(|| change.ops.db.clock.new_id()),
+            account_id,
+            dialect: new.dialect.to_string(),
+            shown_url: target.masked().to_owned(),
+            secrets: Vec::new(),
+            events: input::without_repeats(new.events),
+            description: new.description,
+            allow_insecure: new.allow_insecure,
+            is_active: new.is_active.unwrap_or(true),
+            max_concurrency: new.max_concurrency,
+            created_at: now,
+            updated_at: now,
+        },
+        dialect: new.dialect,
+        secrets: WebhookSecrets {
+            url: target.as_str().to_owned(),
+            secret: secret.clone(),
+            previous: None,
+            headers: new.headers,
+        },
+    };
+    webhook.seal(change).await?;
+    if !store::webhooks::insert(&mut change.tx, &webhook.row).await? {
+        return Err(Error::Conflict("a webhook with this id already exists, or has been deleted".to_owned()));
+    }
+    change.audit(webhook.entry("webhook.create")).await?;
+    Ok(CreatedWebhook { webhook: webhook.shown_to(scope), secret })
+}
+
+pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: WebhookChanges) -> Result<Webhook> {
+    let mut webhook = lock(change, scope, id).await?;
+    let Unsealed { row, dialect, secrets } = &mut webhook;
+
+    let mut errors = changes.check();
+    if changes.dialect.is_some_and(|wanted| wanted != *dialect) {
+        errors.add("dialect", "can't be changed; make another webhook");
+    }
+    if let Some(events) = changes.events {
+        errors.add_from("events", dialect.check_events(&events));
+        row.events = input::without_repeats(events);
+    }
+    if let Some(wanted) = changes.headers {
+        let (headers, header_errors) = input::changed_headers(&secrets.headers, wanted);
+        errors.merge(header_errors);
+        secrets.headers = headers;
+    }
+    errors.into_result()?;
+
+    // An operator who sends back the URL that they were shown must not turn its password into asterisks.
+    let url = changes.url.filter(|url| ![&row.shown_url, &secrets.url].iter().any(|same| *same == url.trim()));
+    let allow_insecure = changes.allow_insecure.unwrap_or(row.allow_insecure);
+    // Not judged otherwise, so that a webhook on a network that is no longer allowed can still be paused.
+    if url.is_some() || allow_insecure != row.allow_insecure {
+        let target = permitted_target(&change.ops, url.as_ref().unwrap_or(&secrets.url), allow_insecure)?;
+        (secrets.url, row.shown_url) = (target.as_str().to_owned(), target.masked().to_owned());
+    }
+    row.allow_insecure = allow_insecure;
+    row.description = changes.description.unwrap_or(row.description.take());
+    row.is_active = changes.is_active.unwrap_or(row.is_active);
+    row.max_concurrency = changes.max_concurrency.unwrap_or(row.max_concurrency);
+    save(change, &mut webhook, "webhook.update").await?;
+    Ok(webhook.shown_to(scope))
+}
+
+/// Takes the given secret or makes a random one, and returns it. An unsigned webhook is signed from then on.
+pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: Option<&str>) -> Result<String> {
+    let mut webhook = lock(change, scope, id).await?;
+    let dialect = webhook.dialect;
+    let secret = match dialect.new_secret(given) {
+        Ok(Some(secret)) => secret,
+        Err(message) if !dialect.uses_account_key() => return Err(FieldErrors::one("secret", message).into()),
+        _ => {
+            let cause = format!("A {dialect} webhook has no secret of its own: it is signed with the account's key");
+            return Err(Error::Unprocessable(cause));
+        }
+    };
+    // A repeated request must not push out the secret that receivers may still be using.
+    if let Some(old) = webhook.secrets.secret.replace(secret.clone()).filter(|old| *old != secret) {
+        webhook.secrets.previous = Some(PreviousSecret { secret: old, replaced_at: change.ops.db.clock.now() });
+    }
+    save(change, &mut webhook, "webhook.rotate_secret").await?;
+    Ok(secret)
+}
+
+/// The dispatcher fails its pending deliveries afterwards.
+pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
+    let webhook = lock(change, scope, id).await?;
+    store::webhooks::delete(&mut change.tx, id).await?;
+    change.audit(webhook.entry("webhook.delete")).await
+}
+
+/// The webhook with its secrets. No other change can touch it until this one ends.
+pub async fn lock(change: &mut Change, scope: Scope, id: Uuid) -> Result<Unsealed> {
+    let account_id = visible(scope, store::webhooks::get(&mut *change.tx, id).await?)?.account_id;
+    accounts::lock(change, account_id).await?;
+    // Read again, since it may have changed during the wait for the lock.
+    let row = visible(scope, store::webhooks::get(&mut *change.tx, id).await?)?;
+    Unsealed::open(&change.ops, row)
+}
+
+async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str) -> Result<()> {
+    webhook.row.updated_at = change.ops.db.clock.now();
+    webhook.seal(change).await?;
+    store::webhooks::update(&mut change.tx, &webhook.row).await?;
+    change.audit(webhook.entry(action)).await
+}
+
+fn permitted_target(ops: &Ops, url: &str, allow_insecure: bool) -> Result<Target> {
+    let target = Target::parse(url).map_err(|message| FieldErrors::one("url", message))?;
+    if !target.is_https() && !allow_insecure {
+        return Err(Error::Unprocessable("URL must use HTTPS".to_owned()));
+    }
+    ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.message))?;
+    Ok(target)
+}
+
+fn reachable(scope: Scope, account_id: AccountId) -> Result<AccountId> {
+    if scope.account_id().is_none_or(|own| own == account_id) {
+        Ok(account_id)
+    } else {
+        Err(Error::NotFound("account"))
+    }
+}
+
+fn visible(scope: Scope, row: Option<Row>) -> Result<Row> {
+    row.filter(|row| reachable(scope, row.account_id).is_ok()).ok_or(Error::NotFound("webhook"))
+}

@@ -1,0 +1,70 @@
+//! Merchants' accounts. No statement here returns the account that holds the operator's notices.
+
+use serde::Serialize;
+use sqlx::{PgConnection, PgPool};
+
+use crate::model::{AccountId, Time};
+
+/// A merchant.
+#[derive(Clone, Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct Account {
+    #[schema(value_type = i64)]
+    pub id: AccountId,
+    pub name: String,
+    /// An inactive account's keys are refused, and its deliveries are held.
+    pub is_active: bool,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+}
+
+macro_rules! columns {
+    () => {
+        "id, name, is_active, created_at"
+    };
+}
+
+/// Returns nothing if `id` is taken. A sequence would run into the ids that operators choose.
+pub async fn insert(connection: &mut PgConnection, id: Option<AccountId>, name: &str) -> sqlx::Result<Option<Account>> {
+    sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('pixhook account ids', 0))")
+        .execute(&mut *connection)
+        .await?;
+    let insert = sqlx::query_as(concat!(
+        "INSERT INTO accounts (id, name) VALUES (coalesce($1, (
+             SELECT id + 1 FROM accounts last
+             WHERE id < 9223372036854775807 AND NOT EXISTS (SELECT FROM accounts WHERE id - 1 = last.id)
+             ORDER BY id DESC LIMIT 1
+         )), $2) ON CONFLICT DO NOTHING RETURNING ",
+        columns!()
+    ));
+    insert.bind(id).bind(name).fetch_optional(connection).await
+}
+
+pub async fn get(pool: &PgPool, id: AccountId) -> sqlx::Result<Option<Account>> {
+    sqlx::query_as(concat!("SELECT ", columns!(), " FROM accounts WHERE id = $1 AND id > 0"))
+        .bind(id)
+        .fetch_optional(pool)
+        .await
+}
+
+pub async fn lock(connection: &mut PgConnection, id: AccountId) -> sqlx::Result<Option<Account>> {
+    sqlx::query_as(concat!("SELECT ", columns!(), " FROM accounts WHERE id = $1 AND id > 0 FOR NO KEY UPDATE"))
+        .bind(id)
+        .fetch_optional(connection)
+        .await
+}
+
+/// `search` is a whole id or a part of a name.
+pub async fn list(pool: &PgPool, search: &str, after: AccountId, limit: i64) -> sqlx::Result<Vec<Account>> {
+    let list = sqlx::query_as(concat!(
+        "SELECT ",
+        columns!(),
+        " FROM accounts WHERE id > greatest($2, 0) AND (id::text = $1 OR strpos(lower(name), lower($1)) > 0)
+          ORDER BY id LIMIT $3"
+    ));
+    list.bind(search).bind(after).bind(limit).fetch_all(pool).await
+}
+
+pub async fn update(connection: &mut PgConnection, account: &Account) -> sqlx::Result<()> {
+    let update = sqlx::query("UPDATE accounts SET name = $2, is_active = $3 WHERE id = $1");
+    update.bind(account.id).bind(&account.name).bind(account.is_active).execute(connection).await.map(drop)
+}
