@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: a healthy node with one failing merchant raises nothing
+    interval: 1m
     input_series:
       - { series: 'up{job="pixhook",instance="a"}', values: 1x20 }
       - { series: 'pixhook_oldest_due_delivery_age_seconds{instance="a"}', values: 0.2x20 }
@@ -25,6 +26,7 @@ tests:
       - { expr: ALERTS, eval_time: 20m, exp_samples: [] }
 
   - name: each trouble raises its alert
+    interval: 1m
     input_series:
       - { series: 'up{job="pixhook",instance="b"}', values: 0x20 }
       - { series: 'pixhook_oldest_due_delivery_age_seconds{instance="a"}', values: 0+60x20 }
