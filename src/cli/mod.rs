@@ -2,7 +2,9 @@
 
 mod id_file;
 mod input;
+mod listen;
 mod output;
+mod publish;
 mod serve;
 mod terminal;
 mod user;
@@ -35,6 +37,10 @@ enum Command {
     Migrate,
     /// Manage who signs in to the console and the portal
     User(user::Args),
+    /// Post a sample event, or a file of events, to a running service
+    Publish(publish::Args),
+    /// Receive webhooks on this machine, verify them and print them
+    Listen(listen::Args),
 }
 
 impl Command {
@@ -43,6 +49,8 @@ impl Command {
             Self::Serve(settings) => serve::run(*settings, database).await,
             Self::Migrate => serve::migrate(database).await,
             Self::User(args) => user::run(args, database).await,
+            Self::Publish(args) => publish::run(args).await,
+            Self::Listen(args) => listen::run(args).await,
         }
     }
 }

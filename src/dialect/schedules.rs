@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::{Dialect, fypay, owem, standard};
-use crate::model::{Attempt, Verdict};
+use crate::model::{Attempt, Verdict, duration};
 
 const MAX_DELAYS: usize = 100;
 const DELAY: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_hours(30 * 24);
@@ -15,38 +15,31 @@ const GUARD: RangeInclusive<Duration> = Duration::from_millis(1)..=*DELAY.end();
 #[command(next_help_heading = "Retries and time-outs")]
 pub struct Schedules {
     /// Waits between the attempts of an owem delivery; n delays mean n + 1 attempts
-    #[arg(long, env = "PIXHOOK_OWEM_RETRY_DELAYS", value_name = "PIXHOOK_OWEM_RETRY_DELAYS")]
-    #[arg(default_value = owem::RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_OWEM_RETRY_DELAYS", default_value = owem::RETRY_DELAYS, value_parser = delays)]
     owem_retry_delays: Delays,
 
     /// How long one owem attempt may take
-    #[arg(long, env = "PIXHOOK_OWEM_TIMEOUT", value_name = "PIXHOOK_OWEM_TIMEOUT")]
-    #[arg(default_value = owem::TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_OWEM_TIMEOUT", default_value = owem::TIMEOUT, value_parser = timeout)]
     owem_timeout: Duration,
 
     /// An owem delivery whose first attempt has not started by this age expires; or `off`
-    #[arg(long, env = "PIXHOOK_OWEM_EXPIRE_AFTER", value_name = "PIXHOOK_OWEM_EXPIRE_AFTER")]
-    #[arg(default_value = owem::EXPIRE_AFTER, value_parser = expiry_guard)]
+    #[arg(long, env = "PIXHOOK_OWEM_EXPIRE_AFTER", default_value = owem::EXPIRE_AFTER, value_parser = expiry_guard)]
     owem_expire_after: ExpiryGuard,
 
     /// Waits between the attempts of a fypay delivery
-    #[arg(long, env = "PIXHOOK_FYPAY_RETRY_DELAYS", value_name = "PIXHOOK_FYPAY_RETRY_DELAYS")]
-    #[arg(default_value = fypay::RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_FYPAY_RETRY_DELAYS", default_value = fypay::RETRY_DELAYS, value_parser = delays)]
     fypay_retry_delays: Delays,
 
     /// How long one fypay attempt may take
-    #[arg(long, env = "PIXHOOK_FYPAY_TIMEOUT", value_name = "PIXHOOK_FYPAY_TIMEOUT")]
-    #[arg(default_value = fypay::TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_FYPAY_TIMEOUT", default_value = fypay::TIMEOUT, value_parser = timeout)]
     fypay_timeout: Duration,
 
     /// Waits between the attempts of a standard delivery; each grows by up to 10% at random
-    #[arg(long, env = "PIXHOOK_STANDARD_RETRY_DELAYS", value_name = "PIXHOOK_STANDARD_RETRY_DELAYS")]
-    #[arg(default_value = standard::RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_STANDARD_RETRY_DELAYS", default_value = standard::RETRY_DELAYS, value_parser = delays)]
     standard_retry_delays: Delays,
 
     /// How long one standard attempt may take
-    #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", value_name = "PIXHOOK_STANDARD_TIMEOUT")]
-    #[arg(default_value = standard::TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", default_value = standard::TIMEOUT, value_parser = timeout)]
     standard_timeout: Duration,
 }
 
@@ -87,29 +80,29 @@ impl Schedules {
     }
 }
 
-fn duration(text: &str, allowed: RangeInclusive<Duration>) -> Option<Duration> {
-    humantime::parse_duration(text.trim()).ok().filter(|duration| allowed.contains(duration))
+fn within(text: &str, allowed: RangeInclusive<Duration>) -> Option<Duration> {
+    duration::parse(text).ok().filter(|duration| allowed.contains(duration))
 }
 
 fn delays(text: &str) -> Result<Delays, String> {
     if text.trim().eq_ignore_ascii_case("none") {
         return Ok(Delays(Vec::new()));
     }
-    let delays: Option<Vec<_>> = text.split(',').map(|delay| duration(delay, DELAY)).collect();
+    let delays: Option<Vec<_>> = text.split(',').map(|delay| within(delay, DELAY)).collect();
     delays.filter(|delays| delays.len() <= MAX_DELAYS).map(Delays).ok_or_else(|| {
         format!("expected up to {MAX_DELAYS} durations of at most 30d with commas between, such as 30s,2m,1h, or none")
     })
 }
 
 fn timeout(text: &str) -> Result<Duration, &'static str> {
-    duration(text, TIMEOUT).ok_or("expected a duration from 1ms to 1h, such as 30s")
+    within(text, TIMEOUT).ok_or("expected a duration from 1ms to 1h, such as 30s")
 }
 
 fn expiry_guard(text: &str) -> Result<ExpiryGuard, &'static str> {
     if text.trim().eq_ignore_ascii_case("off") {
         return Ok(ExpiryGuard(None));
     }
-    duration(text, GUARD)
+    within(text, GUARD)
         .map(|age| ExpiryGuard(Some(age)))
         .ok_or("expected a duration from 1ms to 30d, such as 5m, or off")
 }

@@ -1,1 +1,2 @@
+mod dialects;
 pub mod support;

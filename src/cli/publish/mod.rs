@@ -32,16 +32,15 @@ pub struct Args {
     file: Option<PathBuf>,
 
     /// Where the service is
-    #[arg(long, env = "PIXHOOK_URL", value_name = "PIXHOOK_URL", hide_env_values = true)]
-    #[arg(default_value = "http://127.0.0.1:8080")]
+    #[arg(long, env = "PIXHOOK_URL", default_value = "http://127.0.0.1:8080")]
     url: String,
 
     /// A publisher or admin token, from `pixhook token create`
-    #[arg(long, env = "PIXHOOK_TOKEN", value_name = "PIXHOOK_TOKEN", hide_env_values = true)]
+    #[arg(long, env = "PIXHOOK_TOKEN")]
     token: String,
 
     /// PEM file of more roots for an https service's certificate, beside the system's
-    #[arg(long, env = "PIXHOOK_CA_FILE", value_name = "PIXHOOK_CA_FILE")]
+    #[arg(long, env = "PIXHOOK_CA_FILE")]
     ca_file: Option<PathBuf>,
 
     #[command(flatten)]

@@ -95,13 +95,10 @@ fn settings_replace_the_defaults_or_name_the_form_expected() {
     assert!(waits(&schedules, Dialect::Fypay, &failed).is_empty());
     assert_eq!(schedules.expire_after(Dialect::Owem), None);
 
-    for (flag, name) in [
-        ("--owem-retry-delays=30,60", "PIXHOOK_OWEM_RETRY_DELAYS"),
-        ("--standard-retry-delays=2M", "PIXHOOK_STANDARD_RETRY_DELAYS"),
-        ("--fypay-timeout=0s", "PIXHOOK_FYPAY_TIMEOUT"),
-        ("--owem-expire-after=never", "PIXHOOK_OWEM_EXPIRE_AFTER"),
-    ] {
+    for flag in
+        ["--owem-retry-delays=30,60", "--standard-retry-delays=2M", "--fypay-timeout=0s", "--owem-expire-after=never"]
+    {
         let error = parse(&[flag]).unwrap_err().to_string();
-        assert!(error.contains(name) && error.contains("such as"), "{error}");
+        assert!(error.contains("such as"), "{error}");
     }
 }
