@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::{Change, Ops, Result};
 use crate::dialect::NOTICES;
-use crate::model::{AccountId, Actor, Event, NOTICES_ACCOUNT, Purpose, WebhookSecrets};
+use crate::model::{AccountId, Actor, Event, NOTICES_ACCOUNT, Purpose, WebhookSecrets, duration};
 use crate::outbound::{Guard, Target};
 use crate::store::notices::WEBHOOK_ID;
 use crate::store::{self, audit::Entry};
@@ -29,13 +29,8 @@ pub struct Settings {
     notice_secret: Option<String>,
 
     /// How long a webhook must have been failing before a notice is sent
-    #[arg(long, env = "PIXHOOK_NOTICE_AFTER", value_name = "PIXHOOK_NOTICE_AFTER", default_value = "15m", value_parser = duration)]
+    #[arg(long, env = "PIXHOOK_NOTICE_AFTER", value_name = "PIXHOOK_NOTICE_AFTER", default_value = "15m", value_parser = duration::parse)]
     pub(super) notice_after: Duration,
-}
-
-fn duration(text: &str) -> std::result::Result<Duration, &'static str> {
-    let duration = humantime::parse_duration(text.trim()).ok().filter(|time| *time <= Duration::from_hours(30 * 24));
-    duration.ok_or("expected a duration of at most 30d, as in 15m")
 }
 
 /// Where notices go, and what signs them.
