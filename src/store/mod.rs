@@ -11,6 +11,7 @@ pub mod deliveries;
 pub mod earlier_event;
 pub mod feed;
 pub mod health;
+pub mod idempotent_replies;
 pub mod lifecycle;
 pub mod master_key;
 pub mod matches;

@@ -1,0 +1,54 @@
+//! The operators' API.
+
+mod accounts;
+mod keys;
+mod test_event;
+
+use std::net::SocketAddr;
+
+use axum::extract::{ConnectInfo, Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use utoipa_axum::router::OpenApiRouter;
+
+use super::caller::Caller;
+use super::deadline::while_database_answers;
+use super::error::ApiError;
+use super::{App, bearer, body, client_address};
+use crate::model::{Actor, ActorKind, Role, limits};
+use crate::ops::Scope;
+
+pub fn routes(app: &App) -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .merge(accounts::routes())
+        .nest("/accounts/{account_id}", keys::routes().merge(super::webhooks::routes()))
+        .merge(test_event::routes())
+        .route_layer(from_fn_with_state(app.clone(), admit))
+}
+
+/// A viewer may read, and an admin may do all.
+async fn admit(
+    State(app): State<App>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    handler: Next,
+) -> Result<Response, ApiError> {
+    let (parts, body) = request.into_parts();
+    let work = async {
+        let role = if parts.method.is_safe() { Role::Viewer } else { Role::Admin };
+        let token = bearer::authorize(&app.ops, bearer::presented(&parts.headers)?, role).await?;
+        body::require_json(&parts.headers, &body)?;
+        // Read before any transaction begins, so that a slow sender holds no connection.
+        let body = body::read(body, limits::OTHER_BODY_BYTES).await?;
+
+        let address = client_address(&parts.headers, peer.ip(), &app.trusted_proxies);
+        let actor = Actor { kind: ActorKind::Token, name: token.name, address: Some(address) };
+        let caller = Caller::new(Scope::Operator, actor, None);
+        let (response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
+        if let Some(change) = change {
+            change.commit().await?;
+        }
+        Ok(response)
+    };
+    while_database_answers(&app.ops.db, work).await
+}

@@ -1,0 +1,29 @@
+//! Checking a bearer token.
+
+use http::HeaderMap;
+use http::header::AUTHORIZATION;
+
+use super::error::ApiError;
+use crate::model::Role;
+use crate::ops::tokens::Token;
+use crate::ops::{self, Ops};
+
+/// What follows `scheme` in the `Authorization` header.
+pub fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
+    let (given, rest) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    given.eq_ignore_ascii_case(scheme).then(|| rest.trim())
+}
+
+pub fn presented(headers: &HeaderMap) -> Result<&str, ApiError> {
+    credentials(headers, "Bearer").ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
+}
+
+/// The token, if it is an admin's or has the role `enough`.
+pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
+    let token = ops::tokens::authenticate(ops, bearer).await?;
+    let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;
+    if token.role != enough && token.role != Role::Admin {
+        return Err(ApiError::forbidden(format!("This needs the {enough} role, and the token's is {}", token.role)));
+    }
+    Ok(token)
+}

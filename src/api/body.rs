@@ -1,0 +1,50 @@
+//! Reading a request's body, within limits of size and time.
+
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+
+use super::error::ApiError;
+
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A request with no body needs no media type.
+pub fn require_json(headers: &HeaderMap, body: &Body) -> Result<(), ApiError> {
+    let declared = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let media_type = declared.split(';').next().unwrap_or_default().trim();
+    if body.is_end_stream() || media_type.eq_ignore_ascii_case("application/json") {
+        return Ok(());
+    }
+    Err(ApiError::detail(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send the body with Content-Type: application/json"))
+}
+
+/// The body, less any byte-order mark.
+pub async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
+    read_as_sent(body, limit).await.map(|bytes| without_mark(&bytes))
+}
+
+pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
+    let too_large =
+        || ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {} KiB", limit / 1024));
+    if body.size_hint().lower() > limit as u64 {
+        return Err(too_large());
+    }
+    match tokio::time::timeout(TIME_LIMIT, Limited::new(body, limit).collect()).await {
+        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+        Ok(Err(_)) => Err(ApiError::bad_request("The body ended before its declared length, or its chunks are malformed")),
+        Err(_) => {
+            let detail = format!("The body did not arrive within {} s", TIME_LIMIT.as_secs());
+            Err(ApiError::detail(StatusCode::REQUEST_TIMEOUT, detail))
+        }
+    }
+}
+
+pub fn without_mark(bytes: &Bytes) -> Bytes {
+    bytes.slice_ref(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))
+}

@@ -1,0 +1,125 @@
+//! Every refusal, in one of three envelopes.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::header::RETRY_AFTER;
+use http::{HeaderValue, StatusCode};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::model::FieldErrors;
+use crate::ops;
+
+/// Serialises as the reply's body.
+#[derive(Clone, Debug, Serialize)]
+pub struct ApiError {
+    #[serde(skip)]
+    pub status: StatusCode,
+    #[serde(flatten)]
+    envelope: Envelope,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+enum Envelope {
+    Fields(FieldsRefusal),
+    Access(AccessRefusal),
+    Other(Refusal),
+}
+
+/// Every field that is wrong, each with its messages.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct FieldsRefusal {
+    errors: FieldErrors,
+}
+
+/// The credentials, the address or the permission will not do.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct AccessRefusal {
+    #[schema(inline)]
+    error: Denial,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+struct Denial {
+    status: u16,
+    message: String,
+}
+
+/// Any other refusal.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Refusal {
+    /// Always false.
+    worked: bool,
+    detail: String,
+}
+
+impl ApiError {
+    pub fn unauthorized(message: impl Into<String>) -> Self {
+        Self::access(StatusCode::UNAUTHORIZED, message.into())
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::access(StatusCode::FORBIDDEN, message.into())
+    }
+
+    pub fn bad_request(detail: impl Into<String>) -> Self {
+        Self::detail(StatusCode::BAD_REQUEST, detail)
+    }
+
+    pub fn detail(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self { status, envelope: Envelope::Other(Refusal { worked: false, detail: detail.into() }) }
+    }
+
+    /// A fault of our own. Its cause is for the log, not for the caller.
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
+        // In an outage every request fails alike.
+        static LOGGED_AT: Mutex<Option<Instant>> = Mutex::new(None);
+        if let Ok(mut logged_at) = LOGGED_AT.try_lock()
+            && logged_at.is_none_or(|at| at.elapsed() >= Duration::from_secs(1))
+        {
+            *logged_at = Some(Instant::now());
+            tracing::error!(%cause, "answering 503");
+        }
+        Self::detail(StatusCode::SERVICE_UNAVAILABLE, "The service cannot use its database just now. Try again shortly")
+    }
+
+    fn access(status: StatusCode, message: String) -> Self {
+        Self { status, envelope: Envelope::Access(AccessRefusal { error: Denial { status: status.as_u16(), message } }) }
+    }
+}
+
+impl From<FieldErrors> for ApiError {
+    fn from(errors: FieldErrors) -> Self {
+        Self { status: StatusCode::BAD_REQUEST, envelope: Envelope::Fields(FieldsRefusal { errors }) }
+    }
+}
+
+impl From<ops::Error> for ApiError {
+    fn from(error: ops::Error) -> Self {
+        match error {
+            ops::Error::Fields(errors) => errors.into(),
+            ops::Error::NotFound(_) => Self::detail(StatusCode::NOT_FOUND, error.to_string()),
+            ops::Error::Conflict(detail) => Self::detail(StatusCode::CONFLICT, detail),
+            ops::Error::Unprocessable(detail) => Self::detail(StatusCode::UNPROCESSABLE_ENTITY, detail),
+            ops::Error::Gone(detail) => Self::detail(StatusCode::GONE, detail),
+            ops::Error::Database(_) | ops::Error::Vault(_) => Self::unavailable(error),
+        }
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(self.envelope)).into_response();
+        let retry_after = match self.status {
+            StatusCode::TOO_MANY_REQUESTS => "60",
+            StatusCode::SERVICE_UNAVAILABLE => "1",
+            _ => return response,
+        };
+        response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static(retry_after));
+        response
+    }
+}

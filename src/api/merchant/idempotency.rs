@@ -1,0 +1,72 @@
+//! `Idempotency-Key`. A reply is stored in the transaction of the change that it reports, so
+//! there is never one without the other.
+
+use std::time::Duration;
+
+use axum::body::to_bytes;
+use axum::response::{IntoResponse, Response};
+use http::header::CONTENT_TYPE;
+use http::request::Parts;
+use http::{HeaderName, Method, StatusCode};
+
+use crate::api::error::ApiError;
+use crate::model::{Actor, FieldErrors, Purpose, VaultError, limits};
+use crate::ops::{self, Change, Ops};
+use crate::store::idempotent_replies::{self, Request};
+
+const HEADER: &str = "Idempotency-Key";
+const REPLAY: HeaderName = HeaderName::from_static("x-idempotent-replay");
+const TWIN_POLL: Duration = Duration::from_millis(40);
+
+pub struct IdempotencyKey(Request);
+
+pub enum Turn {
+    /// No twin can act until this change ends.
+    First(Change),
+    Repeat(Response),
+}
+
+impl IdempotencyKey {
+    pub fn of(parts: &Parts, client_id: &str) -> Result<Option<Self>, ApiError> {
+        let given = parts.headers.get(HEADER).filter(|key| parts.method == Method::POST && !key.is_empty());
+        let Some(key) = given else { return Ok(None) };
+        let key = str::from_utf8(key.as_bytes()).map_err(|_| ApiError::bad_request(format!("{HEADER} must be UTF-8")))?;
+        let mut errors = FieldErrors::default();
+        errors.check_line(HEADER, key, limits::IDEMPOTENCY_KEY_CHARS);
+        errors.into_result().map_err(|errors| ApiError::bad_request(errors.to_string()))?;
+        Ok(Some(Self(Request { client_id: client_id.to_owned(), path: parts.uri.path().to_owned(), key: key.to_owned() })))
+    }
+
+    pub async fn take_turn(&self, ops: &Ops, actor: &Actor) -> ops::Result<Turn> {
+        loop {
+            let mut change = ops.change(actor.clone()).await?;
+            let ours = idempotent_replies::try_lock(&mut change.tx, &self.0).await?;
+            match idempotent_replies::find(&mut change.tx, &self.0).await? {
+                Some(sealed) => return Ok(Turn::Repeat(replayed(&ops.vault.open(self.purpose(), &sealed)?)?)),
+                None if ours => return Ok(Turn::First(change)),
+                // Twins that waited inside the database would take the connections that the first may need.
+                None => change.tx.rollback().await?,
+            }
+            tokio::time::sleep(TWIN_POLL).await;
+        }
+    }
+
+    pub async fn keep(&self, change: &mut Change, response: Response) -> Result<Response, ApiError> {
+        let (parts, body) = response.into_parts();
+        let body = to_bytes(body, usize::MAX).await.map_err(ApiError::unavailable)?;
+        let sealed = change.seal(self.purpose(), &[parts.status.as_str().as_bytes(), &body].concat()).await?;
+        idempotent_replies::keep(&mut change.tx, &self.0, &sealed).await.map_err(ApiError::unavailable)?;
+        Ok(Response::from_parts(parts, body.into()))
+    }
+
+    fn purpose(&self) -> Purpose<'_> {
+        Purpose::IdempotentReply { client_id: &self.0.client_id }
+    }
+}
+
+/// A kept reply is its status, in three digits, and then its body.
+fn replayed(kept: &[u8]) -> Result<Response, VaultError> {
+    let (status, body) = kept.split_at_checked(3).ok_or(VaultError::Damaged)?;
+    let status = StatusCode::from_bytes(status).map_err(|_| VaultError::Damaged)?;
+    Ok((status, [(CONTENT_TYPE, "application/json"), (REPLAY, "true")], body.to_vec()).into_response())
+}

@@ -1,0 +1,66 @@
+//! The merchant, internal and admin APIs, with health checks, metrics and their own description.
+
+mod admin;
+mod bearer;
+mod body;
+mod caller;
+mod client_address;
+mod deadline;
+mod error;
+mod extract;
+mod json;
+mod merchant;
+mod openapi;
+mod probes;
+mod reply;
+mod webhooks;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::OriginalUri;
+pub use client_address::client_address;
+use http::{Method, StatusCode};
+use ipnet::IpNet;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::dispatch::Dispatcher;
+use crate::ops::Ops;
+use crate::telemetry::Metrics;
+use error::ApiError;
+
+const MERCHANT_PREFIX: &str = "/api/external";
+const ADMIN_PREFIX: &str = "/api/admin";
+
+#[derive(Clone)]
+pub struct App {
+    pub ops: Ops,
+    pub dispatcher: Arc<Dispatcher>,
+    pub trusted_proxies: Arc<[IpNet]>,
+    pub metrics: Metrics,
+}
+
+/// `merchant_rate` is how many requests a minute the merchant API takes from one address.
+pub fn router(app: App, merchant_rate: u32) -> Router {
+    let (routes, description) = OpenApiRouter::new()
+        .nest(MERCHANT_PREFIX, merchant::routes(&app, merchant_rate))
+        .nest(ADMIN_PREFIX, admin::routes(&app))
+        .merge(probes::routes())
+        .split_for_parts();
+    with_refusals(routes.merge(openapi::routes(&description))).with_state(app)
+}
+
+pub fn worker_router(app: App) -> Router {
+    with_refusals(probes::routes().into()).with_state(app)
+}
+
+/// Gives the framework's own refusals our envelope.
+fn with_refusals(routes: Router<App>) -> Router<App> {
+    routes
+        .fallback(|OriginalUri(uri): OriginalUri| async move {
+            ApiError::detail(StatusCode::NOT_FOUND, format!("No such route: {}", uri.path()))
+        })
+        .method_not_allowed_fallback(|method: Method| async move {
+            ApiError::detail(StatusCode::METHOD_NOT_ALLOWED, format!("This route does not take {method}"))
+        })
+}

@@ -1,0 +1,61 @@
+//! The description at `/openapi.json`, and its viewer at `/docs`.
+
+mod operations;
+mod outgoing;
+
+use axum::Router;
+use serde_json::{Value, json};
+use utoipa::PartialSchema;
+use utoipa::openapi::OpenApi;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use super::App;
+use super::error::{AccessRefusal, FieldsRefusal, Refusal};
+use crate::model::FieldErrors;
+
+pub fn routes(from_handlers: &OpenApi) -> Router<App> {
+    // By default the viewer would send our address to a public validator.
+    let viewer = SwaggerUi::new("/docs").config(Config::default().validator_url("none"));
+    viewer.external_url_unchecked("/openapi.json", document(from_handlers)).into()
+}
+
+/// Handlers describe what is their own. What an API's checks add to all its routes is added here.
+fn document(from_handlers: &OpenApi) -> Value {
+    let mut document = json!(from_handlers);
+    document["info"] = json!({
+        "title": "pixhook",
+        "description": env!("CARGO_PKG_DESCRIPTION"),
+        "version": env!("CARGO_PKG_VERSION"),
+        "license": {"name": "MIT", "identifier": "MIT"},
+    });
+    document["tags"] = json!([
+        {"name": "merchant", "description": "An account's own webhooks, deliveries and events"},
+        {"name": "internal", "description": "Publishing events"},
+        {"name": "admin", "description": "For operators. A viewer's token may only read"},
+        {"name": "node", "description": "Health and metrics"},
+    ]);
+    document["webhooks"] = outgoing::requests();
+
+    let components = &mut document["components"];
+    components["securitySchemes"] = json!({
+        "token": {"type": "http", "scheme": "bearer", "description": "From `pixhook token create`"},
+        "api_key": {
+            "type": "apiKey", "in": "header", "name": "Authorization",
+            "description": "`ApiKey <client_id>:<client_secret>`",
+        },
+        "api_key_as_basic": {"type": "http", "scheme": "basic", "description": "The client id and the client secret"},
+    });
+    components["schemas"]["FieldErrors"] = json!(FieldErrors::schema());
+    components["schemas"]["FieldsRefusal"] = json!(FieldsRefusal::schema());
+    components["schemas"]["AccessRefusal"] = json!(AccessRefusal::schema());
+    components["schemas"]["Refusal"] = json!(Refusal::schema());
+    components["responses"] = operations::shared_responses();
+    components["parameters"] = operations::shared_parameters();
+
+    for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
+        for (method, operation) in item.as_object_mut().into_iter().flatten() {
+            operations::complete(path, method, operation);
+        }
+    }
+    document
+}

@@ -1,0 +1,37 @@
+//! The envelope of a success.
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::error::ApiError;
+
+/// A 200.
+pub type Reply<T> = Result<Worked<T>, ApiError>;
+pub type ReplyWithStatus<T> = Result<(StatusCode, Worked<T>), ApiError>;
+
+#[derive(Serialize, ToSchema)]
+pub struct Worked<T> {
+    /// Always true.
+    worked: bool,
+    #[serde(flatten)]
+    content: T,
+}
+
+/// Nothing more to say.
+#[derive(Serialize, ToSchema)]
+pub struct Done {}
+
+impl<T> Worked<T> {
+    pub fn new(content: T) -> Self {
+        Self { worked: true, content }
+    }
+}
+
+impl<T: Serialize> IntoResponse for Worked<T> {
+    fn into_response(self) -> Response {
+        Json(self).into_response()
+    }
+}

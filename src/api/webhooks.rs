@@ -1,0 +1,139 @@
+//! An account's webhooks, for its merchant and for operators.
+
+use axum::extract::FromRequestParts;
+use http::StatusCode;
+use http::request::Parts;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use super::App;
+use super::caller::{Reader, Writer};
+use super::error::ApiError;
+use super::extract::{Id, OwnerId};
+use super::json::{Input, JsonBody};
+use super::reply::{Done, Reply, ReplyWithStatus, Worked};
+use crate::model::FieldErrors;
+use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, Webhook, WebhookChanges};
+use crate::ops::{Error, Scope};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(create_webhook, list_webhooks))
+        .routes(routes!(show_webhook, update_webhook, delete_webhook))
+        .routes(routes!(rotate_secret))
+}
+
+/// The path's `{id}`, of a webhook of the account that the request is about.
+struct WebhookId(Uuid);
+
+impl FromRequestParts<App> for WebhookId {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let Id(id) = Id::from_request_parts(parts, app).await?;
+        let OwnerId(owner) = OwnerId::from_request_parts(parts, app).await?;
+        let Reader { ops, scope } = Reader::from_request_parts(parts, app).await?;
+        // A merchant's scope sees to this by itself.
+        if scope == Scope::Operator && webhooks::get(&ops, scope, id).await?.account_id != owner {
+            return Err(Error::NotFound("webhook").into());
+        }
+        Ok(Self(id))
+    }
+}
+
+impl Input for NewWebhook {
+    fn broken_rules(&self) -> FieldErrors {
+        self.check()
+    }
+}
+
+impl Input for WebhookChanges {
+    fn broken_rules(&self) -> FieldErrors {
+        self.check()
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+struct WebhookList {
+    webhooks: Vec<Webhook>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Rotation {
+    /// Without it, a random one is made.
+    #[schema(max_length = 256)]
+    secret: Option<String>,
+}
+
+impl Input for Rotation {}
+
+#[derive(Serialize, ToSchema)]
+struct NewSecret {
+    /// Shown only this once.
+    secret: String,
+}
+
+/// Register a webhook
+#[utoipa::path(post, path = "/webhooks", request_body = NewWebhook, responses(
+    (status = 201, description = "The webhook, with its secret", body = Worked<CreatedWebhook>),
+    (status = 422, description = "The URL is not HTTPS or is a private address, or the account has 50 webhooks"),
+))]
+async fn create_webhook(
+    OwnerId(owner): OwnerId,
+    mut writer: Writer,
+    JsonBody(new): JsonBody<NewWebhook>,
+) -> ReplyWithStatus<CreatedWebhook> {
+    let created = webhooks::create(&mut writer.change, writer.scope, owner, new).await?;
+    Ok((StatusCode::CREATED, Worked::new(created)))
+}
+
+/// List an account's webhooks
+#[utoipa::path(get, path = "/webhooks", responses((status = 200, description = "Oldest first", body = Worked<WebhookList>)))]
+async fn list_webhooks(OwnerId(owner): OwnerId, Reader { ops, scope }: Reader) -> Reply<WebhookList> {
+    Ok(Worked::new(WebhookList { webhooks: webhooks::list(&ops, scope, owner).await? }))
+}
+
+/// Show a webhook
+#[utoipa::path(get, path = "/webhooks/{id}", responses((status = 200, description = "The webhook", body = Worked<Webhook>)))]
+async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope }: Reader) -> Reply<Webhook> {
+    Ok(Worked::new(webhooks::get(&ops, scope, id).await?))
+}
+
+/// Change, pause or resume a webhook
+#[utoipa::path(patch, path = "/webhooks/{id}", request_body = WebhookChanges, responses(
+    (status = 200, description = "The webhook as it now is", body = Worked<Webhook>),
+    (status = 422, description = "The URL is not HTTPS or is a private address"),
+))]
+async fn update_webhook(
+    WebhookId(id): WebhookId,
+    mut writer: Writer,
+    JsonBody(changes): JsonBody<WebhookChanges>,
+) -> Reply<Webhook> {
+    Ok(Worked::new(webhooks::update(&mut writer.change, writer.scope, id, changes).await?))
+}
+
+/// Delete a webhook
+#[utoipa::path(delete, path = "/webhooks/{id}", responses(
+    (status = 200, description = "Its pending deliveries fail, and their history stays", body = Worked<Done>),
+))]
+async fn delete_webhook(WebhookId(id): WebhookId, mut writer: Writer) -> Reply<Done> {
+    webhooks::delete(&mut writer.change, writer.scope, id).await?;
+    Ok(Worked::new(Done {}))
+}
+
+/// Replace a webhook's secret
+#[utoipa::path(post, path = "/webhooks/{id}/rotate-secret", request_body = Option<Rotation>, responses(
+    (status = 200, description = "The new secret", body = Worked<NewSecret>),
+    (status = 422, description = "The webhook is signed with the account's key"),
+))]
+async fn rotate_secret(
+    WebhookId(id): WebhookId,
+    mut writer: Writer,
+    JsonBody(rotation): JsonBody<Rotation>,
+) -> Reply<NewSecret> {
+    let secret = webhooks::rotate_secret(&mut writer.change, writer.scope, id, rotation.secret.as_deref()).await?;
+    Ok(Worked::new(NewSecret { secret }))
+}
