@@ -1,8 +1,9 @@
 //! pixhook is a program, not a library: see the README. Nothing here is a stable interface but [`main`].
 
-mod dialect;
+mod api;
 mod cli;
 mod config;
+mod dialect;
 mod dispatch;
 #[doc(hidden)]
 pub mod embedded;

@@ -29,6 +29,10 @@ pub struct Serve {
     #[arg(long, env = "PIXHOOK_TRUSTED_PROXIES", value_delimiter = ',', value_parser = network)]
     pub trusted_proxies: Vec<IpNet>,
 
+    /// Requests a minute that this node's merchant API takes from one address
+    #[arg(long, env = "PIXHOOK_MERCHANT_RATE", default_value_t = 90_000, value_parser = clap::value_parser!(u32).range(1..))]
+    pub merchant_rate: u32,
+
     #[command(flatten)]
     pub dispatch: dispatch::Settings,
 

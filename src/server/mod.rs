@@ -47,8 +47,11 @@ impl Node {
         let pages = web::router(ops.clone(), trusted_proxies.clone());
         let app =
             api::App { ops: ops.clone(), dispatcher: dispatcher.clone(), trusted_proxies, metrics: metrics.clone() };
-        let router =
-            if settings.role == NodeRole::Worker { api::worker_router(app) } else { api::router(app).merge(pages) };
+        let router = if settings.role == NodeRole::Worker {
+            api::worker_router(app)
+        } else {
+            api::router(app, settings.merchant_rate).merge(pages)
+        };
 
         let stopping = CancellationToken::new();
         let mut duties = JoinSet::new();

@@ -3,6 +3,7 @@
 use sqlx::PgConnection;
 
 /// What makes two requests twins.
+#[derive(sqlx::FromRow)]
 pub struct Request {
     pub client_id: String,
     pub path: String,
@@ -20,7 +21,12 @@ pub async fn find(connection: &mut PgConnection, request: &Request) -> sqlx::Res
         "SELECT reply FROM idempotent_replies
          WHERE client_id = $1 AND path = $2 AND key = $3 AND created_at > now() - interval '24 hours'",
     );
-    find.bind(&request.client_id).bind(&request.path).bind(&request.key).persistent(false).fetch_optional(connection).await
+    find.bind(&request.client_id)
+        .bind(&request.path)
+        .bind(&request.key)
+        .persistent(false)
+        .fetch_optional(connection)
+        .await
 }
 
 /// Takes the place of an expired reply that has not yet been removed.
@@ -29,5 +35,11 @@ pub async fn keep(connection: &mut PgConnection, request: &Request, sealed: &[u8
         "INSERT INTO idempotent_replies (client_id, path, key, reply) VALUES ($1, $2, $3, $4)
          ON CONFLICT (client_id, path, key) DO UPDATE SET reply = $4, created_at = now()",
     );
-    keep.bind(&request.client_id).bind(&request.path).bind(&request.key).bind(sealed).execute(connection).await.map(drop)
+    keep.bind(&request.client_id)
+        .bind(&request.path)
+        .bind(&request.key)
+        .bind(sealed)
+        .execute(connection)
+        .await
+        .map(drop)
 }

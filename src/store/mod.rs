@@ -18,6 +18,7 @@ pub mod matches;
 pub mod migrations;
 pub mod notices;
 pub mod queue;
+pub mod rekey;
 pub mod replays;
 pub mod retention;
 pub mod routes;
