@@ -44,6 +44,7 @@ pub(super) struct Fypay;
 impl Rules for Fypay {
     fn profile(&self) -> &'static Profile {
         &Profile {
+            title: "FyPay",
             catalogue: CATALOGUE,
             headers: &[SIGNATURE],
             id_header: None,

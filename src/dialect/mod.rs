@@ -77,6 +77,7 @@ pub struct Signing<'a> {
 }
 
 struct Profile {
+    title: &'static str,
     catalogue: &'static [EventKind],
     /// The headers that it sets, in lower case. The first holds the signature.
     headers: &'static [&'static str],
@@ -118,6 +119,11 @@ impl Dialect {
 
     fn profile(self) -> &'static Profile {
         self.rules().profile()
+    }
+
+    /// Its name as people write it.
+    pub fn title(self) -> &'static str {
+        self.profile().title
     }
 
     pub fn catalogue(self) -> &'static [EventKind] {

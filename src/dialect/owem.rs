@@ -50,6 +50,7 @@ pub(super) struct Owem;
 impl Rules for Owem {
     fn profile(&self) -> &'static Profile {
         &Profile {
+            title: "Owem",
             catalogue: CATALOGUE,
             headers: &[SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE],
             id_header: Some(EVENT_ID),

@@ -35,6 +35,7 @@ pub(super) struct Standard;
 impl Rules for Standard {
     fn profile(&self) -> &'static Profile {
         &Profile {
+            title: "Standard Webhooks",
             catalogue: owem::CATALOGUE,
             headers: &[SIGNATURE, ID, TIMESTAMP],
             id_header: Some(ID),

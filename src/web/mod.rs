@@ -1,11 +1,47 @@
-//! The console, for operators, and the portal, for one account's people.
+//! The console, for operators, and the portal, for one account's people. The pages' HTML is in `templates/`.
+
+mod assets;
+mod bulk;
+mod chart;
+mod cookies;
+mod filter_form;
+mod form;
+mod frame;
+mod icons;
+mod indent;
+mod language;
+mod notice;
+mod pages;
+mod problem;
+mod protection;
+mod secret;
+mod site;
+mod view;
+mod visitor;
+mod words;
 
 use std::sync::Arc;
 
+use axum::response::Redirect;
+use axum::routing::{any, get};
+use axum::{Router, middleware};
 use ipnet::IpNet;
 
 use crate::ops::Ops;
+use frame::Frame;
+use problem::Problem;
+use site::Site;
 
-pub fn router(_ops: Ops, _trusted_proxies: Arc<[IpNet]>) -> axum::Router {
-    axum::Router::new()
+pub fn router(ops: Ops, trusted_proxies: Arc<[IpNet]>) -> Router {
+    let mut router = Router::new();
+    for site in [Site::Console, Site::Portal] {
+        let frame = Frame { site, ops: ops.clone(), trusted_proxies: trusted_proxies.clone() };
+        let pages = pages::routes(site)
+            .route("/{*rest}", any(async || Problem::NotFound))
+            .method_not_allowed_fallback(async || Problem::NotFound)
+            .layer(middleware::from_fn_with_state(frame, frame::surround));
+        let to_root = get(move || async move { Redirect::permanent(site.root()) });
+        router = router.nest(site.root(), pages.merge(assets::routes())).route(&format!("{}/", site.root()), to_root);
+    }
+    router.route_layer(middleware::map_response(protection::add_headers))
 }

@@ -1,0 +1,57 @@
+//! The first step of a bulk replay or cancellation: choosing a filter, and seeing its count.
+
+use askama::Template;
+
+use super::filter_form;
+use super::form::{Form, WHOLE};
+use super::problem::Reply;
+use super::view::View;
+use crate::model::Filter;
+use crate::ops::filter::Bulk;
+use crate::ops::{self, cancellations, replays};
+use crate::web::visitor::Admin;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    Replay,
+    Cancel,
+}
+
+#[derive(Template)]
+#[template(path = "bulk.html")]
+struct Preview<'a> {
+    v: &'a View,
+    form: &'a Form,
+    cancels: bool,
+    counted: Option<(Filter, i64)>,
+}
+
+pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
+    let v = &admin.v;
+    let mut counted = None;
+    if !form.fields.is_empty() {
+        match count(admin, &form, action).await {
+            Ok((filter, matched)) => {
+                let all = form.remove("all");
+                form = filter_form::form_of(v, &filter);
+                form.add("all", all);
+                counted = Some((filter_form::as_counted(v, &filter), matched));
+            }
+            Err(ops::Error::Fields(errors)) if errors.0.contains_key("all") => {
+                form.errors.add(WHOLE, v.t("Choose a filter, or tick the box to take everything."));
+            }
+            Err(ops::Error::Fields(errors)) => filter_form::refuse(v, &mut form, errors),
+            Err(other) => return Err(other.into()),
+        }
+    }
+    form.page(&Preview { v, form: &form, cancels: action == Action::Cancel, counted })
+}
+
+async fn count(admin: &Admin, form: &Form, action: Action) -> ops::Result<(Filter, i64)> {
+    let bulk = Bulk::parse(filter_form::params(form), admin.v.now)?;
+    let matched = match action {
+        Action::Replay => replays::count(&admin.ops, admin.scope, &bulk).await?,
+        Action::Cancel => cancellations::count(&admin.ops, &bulk).await?,
+    };
+    Ok((bulk.filter().clone(), matched))
+}

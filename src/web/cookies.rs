@@ -1,0 +1,46 @@
+//! The cookies that the pages read and set.
+
+use cookie::time::Duration;
+use cookie::{Cookie, CookieBuilder, SameSite};
+use http::HeaderMap;
+use http::header::{COOKIE, HeaderName, SET_COOKIE};
+
+use super::site::Site;
+
+pub const SIGN_IN: &str = "pixhook_sign_in";
+pub const NOTICE: &str = "pixhook_notice";
+pub const LANGUAGE: &str = "pixhook_language";
+/// Minutes east of UTC. The script sets it.
+pub const ZONE: &str = "pixhook_zone";
+
+pub type SetCookie = [(HeaderName, String); 1];
+
+pub fn read(headers: &HeaderMap, name: &str) -> Option<String> {
+    // Another program on this host may have set cookies that are not ASCII.
+    let lines = headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    lines
+        .flat_map(Cookie::split_parse)
+        .flatten()
+        .find(|cookie| cookie.name() == name)
+        .map(|cookie| cookie.value().to_owned())
+}
+
+pub fn set(site: Site, name: &str, value: &str, https_only: bool) -> SetCookie {
+    header(cookie(site, name, value).secure(https_only))
+}
+
+pub fn keep(site: Site, name: &str, value: &str) -> SetCookie {
+    header(cookie(site, name, value).max_age(Duration::days(365)))
+}
+
+pub fn clear(site: Site, name: &str) -> SetCookie {
+    header(cookie(site, name, "").removal())
+}
+
+fn cookie<'a>(site: Site, name: &'a str, value: &'a str) -> CookieBuilder<'a> {
+    Cookie::build((name, value)).path(site.root()).http_only(true).same_site(SameSite::Lax)
+}
+
+fn header(cookie: CookieBuilder<'_>) -> SetCookie {
+    [(SET_COOKIE, cookie.to_string())]
+}

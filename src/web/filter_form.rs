@@ -1,0 +1,129 @@
+//! A filter of deliveries, between its form and its URL.
+//!
+//! A form holds times in the reader's zone. A URL holds them in UTC, so that it means the same to whoever is sent it.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDateTime;
+use strum::VariantArray;
+
+use super::form::{self, Form, WHOLE};
+use super::view::{self, View};
+use super::words::{self, Options};
+use crate::dialect::Dialect;
+use crate::model::{FieldErrors, Filter, Status};
+use crate::ops::filter::{Params, Search};
+
+const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
+const RARER: [&str; 5] = ["reason", "webhook_id", "event_id", "end_to_end_id", "external_id"];
+const USUAL: [&str; 4] = ["status", "event_type", "since", "until"];
+
+/// A submitted form says which zone its times are in; a URL does not.
+pub fn was_submitted(form: &Form) -> bool {
+    form.text("zone").is_some()
+}
+
+pub fn params(form: &Form) -> Params {
+    let mut form = form.clone();
+    let zone = view::zone(&form.remove("zone"));
+    for (_, value) in form.fields.iter_mut().filter(|(name, _)| name == "since" || name == "until") {
+        let local = LOCAL_TIMES.iter().find_map(|pattern| NaiveDateTime::parse_from_str(value, pattern).ok());
+        if let Some(time) = local.zip(zone).and_then(|(local, zone)| local.and_local_timezone(zone).single()) {
+            *value = time.to_rfc3339();
+        }
+    }
+    form.params()
+}
+
+pub fn query(filter: &Filter) -> String {
+    form::query(filter.pairs())
+}
+
+pub fn form_of(v: &View, filter: &Filter) -> Form {
+    let mut form = Form::default();
+    for (name, value) in (Filter { since: None, until: None, ..filter.clone() }).pairs() {
+        form.add(name, value);
+    }
+    for (name, time) in [("since", filter.since), ("until", filter.until)] {
+        if let Some(time) = time {
+            form.add(name, time.with_timezone(&v.zone).format(LOCAL_TIMES[0]));
+        }
+    }
+    form
+}
+
+/// An error whose field is not on the page is shown above the form.
+pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
+    for (name, messages) in errors.0 {
+        let is_shown = RARER.contains(&&*name) || USUAL.contains(&&*name) || (name == "account_id" && v.is_console());
+        for message in messages {
+            if is_shown { form.errors.add(&name, message) } else { form.errors.add(WHOLE, format!("{name} {message}")) }
+        }
+    }
+}
+
+pub fn has_rarer(form: &Form) -> bool {
+    RARER.iter().any(|name| form.text(name).is_some())
+}
+
+/// `blank` says what choosing none means.
+pub fn statuses(v: &View, form: &Form, blank: &str) -> Options {
+    let mut known = words::options(|status: &Status| v.status(status).label);
+    let undelivered = v.t("Failed or expired");
+    if blank != undelivered {
+        known.push(("failed,expired".to_owned(), undelivered.to_owned()));
+    }
+    choices(blank, known, form.typed("status"))
+}
+
+pub fn reasons(v: &View, form: &Form) -> Options {
+    choices(v.t("Any"), words::options(|reason| v.reason(reason)), form.typed("reason"))
+}
+
+pub fn event_types(v: &View, form: &Form) -> Options {
+    let names: BTreeSet<&str> =
+        Dialect::VARIANTS.iter().flat_map(|dialect| dialect.catalogue()).map(|kind| kind.name).collect();
+    choices(
+        v.t("Any"),
+        names.into_iter().map(|name| (name.to_owned(), name.to_owned())).collect(),
+        form.typed("event_type"),
+    )
+}
+
+/// Includes whatever the URL asked for, or submitting the form again would silently drop it.
+fn choices(blank: &str, mut known: Options, typed: &str) -> Options {
+    known.insert(0, (String::new(), blank.to_owned()));
+    if !known.iter().any(|(value, _)| value == typed) {
+        known.push((typed.to_owned(), typed.to_owned()));
+    }
+    known
+}
+
+/// The filter that a job has kept.
+pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
+    let params = serde_json::from_value(json.clone()).unwrap_or_default();
+    Search::parse(params, v.now).unwrap_or_default().filter
+}
+
+/// Each part as a label and a value, for reading.
+pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
+    let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(status).label).collect();
+    let parts = [
+        (v.t("Status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
+        (v.t("Reason"), filter.reason.map(|reason| v.reason(&reason).to_owned())),
+        (v.t("Account"), filter.account_id.map(|id| id.to_string())),
+        (v.t("Webhook id"), filter.webhook_id.map(|id| id.to_string())),
+        (v.t("Event type"), filter.event_type.clone()),
+        (v.t("Event id"), filter.event_id.map(|id| id.to_string())),
+        (v.t("End-to-end id"), filter.end_to_end_id.clone()),
+        (v.t("External id"), filter.external_id.clone()),
+        (v.t("Since"), filter.since.map(|time| v.time(&time))),
+        (v.t("Until"), filter.until.map(|time| v.time(&time))),
+    ];
+    parts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}
+
+/// What is acted on is what was counted: nothing that is accepted after this page was made.
+pub fn as_counted(v: &View, filter: &Filter) -> Filter {
+    Filter { until: Some(filter.until.map_or(v.now, |until| until.min(v.now))), ..filter.clone() }
+}

@@ -1,0 +1,110 @@
+//! What was typed into a form, and what is wrong with it.
+
+use std::str::FromStr;
+
+use askama::Template;
+use axum::body::to_bytes;
+use axum::extract::{FromRequest, Request};
+use axum::response::IntoResponse;
+use http::{Method, StatusCode};
+
+use super::problem::{Problem, Reply, page};
+use crate::model::{FieldErrors, limits};
+use crate::ops::{self, filter::Params};
+
+/// The name under which an error of the whole form is kept.
+pub const WHOLE: &str = "";
+
+/// The body of a `POST`, or the query of a `GET`.
+#[derive(Clone, Default)]
+pub struct Form {
+    pub fields: Vec<(String, String)>,
+    pub errors: FieldErrors,
+}
+
+impl<S: Sync> FromRequest<S> for Form {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        if request.method() != Method::POST {
+            return Ok(Self::parse(request.uri().query().unwrap_or_default().as_bytes()));
+        }
+        let body = to_bytes(request.into_body(), limits::OTHER_BODY_BYTES).await.map_err(|_| Problem::TooLarge)?;
+        Ok(Self::parse(&body))
+    }
+}
+
+impl Form {
+    fn parse(encoded: &[u8]) -> Self {
+        Self { fields: form_urlencoded::parse(encoded).into_owned().collect(), errors: FieldErrors::default() }
+    }
+
+    pub fn add(&mut self, name: &str, value: impl ToString) {
+        self.fields.push((name.to_owned(), value.to_string()));
+    }
+
+    /// Takes a field out, and returns what was typed.
+    pub fn remove(&mut self, name: &str) -> String {
+        let typed = self.typed(name).to_owned();
+        self.fields.retain(|(field, _)| field != name);
+        typed
+    }
+
+    pub fn all(&self, name: &str) -> Vec<&str> {
+        self.fields.iter().filter(|(field, _)| field == name).map(|(_, value)| value.as_str()).collect()
+    }
+
+    /// Exactly as typed; empty if absent.
+    pub fn typed(&self, name: &str) -> &str {
+        self.all(name).first().copied().unwrap_or_default()
+    }
+
+    /// Without the spaces that pasting brings; nothing if blank.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        Some(self.typed(name).trim()).filter(|text| !text.is_empty())
+    }
+
+    pub fn has(&self, name: &str, value: &str) -> bool {
+        self.all(name).contains(&value)
+    }
+
+    pub fn is_ticked(&self, name: &str) -> bool {
+        self.text(name).is_some()
+    }
+
+    pub fn whole_number<T: FromStr>(&self, name: &str) -> Result<Option<T>, FieldErrors> {
+        self.text(name).map(str::parse).transpose().map_err(|_| FieldErrors::one(name, "must be a whole number"))
+    }
+
+    pub fn choice<T: FromStr>(&self, name: &str) -> Result<T, FieldErrors> {
+        self.typed(name).parse().map_err(|_| FieldErrors::one(name, "must be one of the choices"))
+    }
+
+    pub fn errors_of(&self, name: &str) -> &[String] {
+        self.errors.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn params(&self) -> Params {
+        Params::from_form(self.fields.clone())
+    }
+
+    /// Keeps a refusal that the user can act on, beside `field` unless it names its own. Any other ends the page.
+    pub fn refuse(&mut self, error: ops::Error, field: &str) -> Result<(), Problem> {
+        match error {
+            ops::Error::Fields(errors) => self.errors.merge(errors),
+            ops::Error::Conflict(message) | ops::Error::Unprocessable(message) => self.errors.add(field, message),
+            other => return Err(other.into()),
+        }
+        Ok(())
+    }
+
+    /// The page that holds this form, with a status that says whether the form was refused.
+    pub fn page(&self, template: &impl Template) -> Reply {
+        let status = if self.errors.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY };
+        Ok((status, page(template)?).into_response())
+    }
+}
+
+pub fn query<'a>(fields: impl IntoIterator<Item = (&'a str, impl AsRef<str>)>) -> String {
+    form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
+}

@@ -1,0 +1,96 @@
+//! What happens around every page: learning who asks, refusing other sites' forms, and wording problems.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{ConnectInfo, OriginalUri, Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use chrono::{Offset, Utc};
+use http::header::{ACCEPT_LANGUAGE, REFERER};
+use http::{HeaderMap, Uri};
+use ipnet::IpNet;
+
+use super::language::Language;
+use super::problem::{Problem, Reply};
+use super::site::Site;
+use super::view::{self, View};
+use super::visitor::Guest;
+use super::{cookies, protection};
+use crate::ops::{self, Ops};
+
+/// A database that has gone silent never fails by itself.
+const PATIENCE: Duration = Duration::from_secs(40);
+
+#[derive(Clone)]
+pub struct Frame {
+    pub site: Site,
+    pub ops: Ops,
+    pub trusted_proxies: Arc<[IpNet]>,
+}
+
+pub async fn surround(
+    State(frame): State<Frame>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    OriginalUri(uri): OriginalUri,
+    request: Request,
+    next: Next,
+) -> Response {
+    let mut v = frame.view(&request, &uri);
+    let reply = tokio::time::timeout(PATIENCE, frame.serve(&mut v, peer, request, next)).await;
+    let response = reply.unwrap_or(Err(Problem::Unavailable)).unwrap_or_else(|problem| problem.show(&v));
+    (v.notice.map(|_| cookies::clear(frame.site, cookies::NOTICE)), response).into_response()
+}
+
+impl Frame {
+    fn view(&self, request: &Request, uri: &Uri) -> View {
+        let headers = request.headers();
+        let is_read = request.method().is_safe();
+        let cookie = |name| cookies::read(headers, name);
+        let accepted = headers.get(ACCEPT_LANGUAGE).and_then(|header| header.to_str().ok()).unwrap_or_default();
+        let language = cookie(cookies::LANGUAGE).and_then(|tag| Language::from_tag(&tag));
+        let path = |uri: &Uri| uri.path_and_query().map(ToString::to_string).unwrap_or_default();
+        View {
+            site: self.site,
+            language: language.unwrap_or_else(|| Language::accepted(accepted)),
+            zone: cookie(cookies::ZONE).and_then(|minutes| view::zone(&minutes)).unwrap_or(Utc.fix()),
+            now: self.ops.db.clock.now(),
+            // A form's own address cannot be visited, so the page that held it stands for it.
+            here: if is_read { path(uri) } else { referrer(headers).as_ref().map(path).unwrap_or_default() },
+            user: None,
+            account: None,
+            paused_at: None,
+            notice: cookie(cookies::NOTICE).filter(|_| is_read).and_then(|name| name.parse().ok()),
+        }
+    }
+
+    async fn serve(&self, v: &mut View, peer: SocketAddr, mut request: Request, next: Next) -> Reply {
+        let headers = request.headers();
+        if !request.method().is_safe() && protection::is_cross_site(headers) {
+            return Err(Problem::CrossSite);
+        }
+        let token = cookies::read(headers, cookies::SIGN_IN);
+        if let Some(token) = &token {
+            let user = ops::sign_ins::user(&self.ops, token).await?;
+            v.user = user.filter(|user| user.account_id.is_none() == v.is_console());
+        }
+        match v.user.as_ref().map(|user| user.account_id) {
+            Some(Some(account_id)) => v.account = Some(ops::accounts::get(&self.ops, account_id).await?),
+            Some(None) => v.paused_at = ops::brake::show(&self.ops).await?.paused_at,
+            None => {}
+        }
+        let address = crate::api::client_address(headers, peer.ip(), &self.trusted_proxies);
+        let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin: protection::origin(headers), token };
+        request.extensions_mut().insert(guest);
+        let mut response = next.run(request).await;
+        match response.extensions_mut().remove::<Problem>() {
+            Some(problem) => Err(problem),
+            None => Ok(response),
+        }
+    }
+}
+
+fn referrer(headers: &HeaderMap) -> Option<Uri> {
+    headers.get(REFERER)?.to_str().ok()?.parse().ok()
+}

@@ -1,0 +1,19 @@
+//! The pages' icons, each one stroked SVG path on a square of 24.
+
+pub fn outline(name: &str) -> &'static str {
+    match name {
+        "overview" => "M3 12h4l3-8 4 16 3-8h4",
+        "send" => "M21 3 3 10l7.5 3.5L14 21zM21 3 10.5 13.5",
+        "link" => "M9 7H7A5 5 0 0 0 7 17h2M15 7h2a5 5 0 0 1 0 10h-2M8 12h8",
+        "replay" => "M4.5 14a8 8 0 1 0 .5-5.5M4 3.5V9h5.5",
+        "shop" => "M3 9l2-5h14l2 5zM5 9v11h14V9M10 20v-6h4v6",
+        "person" => "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M4.5 20.5c1.5-6.5 13.5-6.5 15 0",
+        "key" => "M7 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8M11 12h10v4M17 12v3",
+        "list" => "M5 3h14v18H5zM9 8h6M9 12h6M9 16h3",
+        "search" => "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M15.5 15.5 20 20",
+        "pause" => "M8.5 5v14M15.5 5v14",
+        "check" => "M5 12.5l4.5 4.5L19 7",
+        "plus" => "M12 5v14M5 12h14",
+        _alert => "M12 3.5 2.5 20h19zM12 10v4M12 17v.1",
+    }
+}

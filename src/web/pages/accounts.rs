@@ -1,0 +1,114 @@
+//! Merchants' accounts.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::get;
+
+use super::{ROWS, webhooks};
+use crate::model::{AccountId, User};
+use crate::ops::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
+use crate::ops::api_keys::{self, ApiKey};
+use crate::ops::health::WebhookHealth;
+use crate::ops::signing_key::{self, SigningKey};
+use crate::ops::{self, users};
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::{Reply, page};
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id, Visitor};
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/accounts", get(list))
+        .route("/accounts/new", get(blank).post(create))
+        .route("/accounts/{id}", get(show))
+        .route("/accounts/{id}/edit", get(filled).post(update))
+}
+
+#[derive(Template)]
+#[template(path = "accounts.html")]
+struct List<'a> {
+    v: &'a View,
+    found: AccountPage,
+}
+
+#[derive(Template)]
+#[template(path = "account.html")]
+struct Page<'a> {
+    v: &'a View,
+    account: Account,
+    webhooks: Vec<WebhookHealth>,
+    keys: Vec<ApiKey>,
+    users: Vec<User>,
+    signing_key: Option<SigningKey>,
+}
+
+#[derive(Template)]
+#[template(path = "account_form.html")]
+struct FormPage<'a> {
+    v: &'a View,
+    form: &'a Form,
+    present: Option<Account>,
+}
+
+async fn list(visitor: Visitor, form: Form) -> Reply {
+    let query = AccountQuery { search: None, cursor: form.text("cursor").map(str::to_owned), limit: Some(ROWS) };
+    page(&List { v: &visitor.v, found: accounts::list(&visitor.ops, &query).await? })
+}
+
+async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> Reply {
+    let ops = &visitor.ops;
+    page(&Page {
+        v: &visitor.v,
+        account: accounts::get(ops, id).await?,
+        webhooks: webhooks::of_account(&visitor, id).await?,
+        keys: api_keys::list(ops, id).await?,
+        users: users::of(ops, Some(id)).await?,
+        signing_key: signing_key::get(ops, id).await?,
+    })
+}
+
+async fn blank(admin: Admin) -> Reply {
+    page(&FormPage { v: &admin.v, form: &Form::default(), present: None })
+}
+
+async fn create(admin: Admin, mut form: Form) -> Reply {
+    match add(&admin, &form).await {
+        Ok(account) => admin.done(Notice::Saved, &format!("/accounts/{}", account.id)),
+        Err(error) => {
+            form.refuse(error, "id")?;
+            form.page(&FormPage { v: &admin.v, form: &form, present: None })
+        }
+    }
+}
+
+async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
+    let new = NewAccount { name: form.typed("name").to_owned(), id: form.whole_number("id")? };
+    let mut change = admin.change().await?;
+    let account = accounts::create(&mut change, new).await?;
+    change.commit().await.map(|()| account)
+}
+
+async fn filled(admin: Admin, Id(id): Id<AccountId>) -> Reply {
+    let account = accounts::get(&admin.ops, id).await?;
+    let mut form = Form::default();
+    form.add("name", &account.name);
+    form.add("is_active", if account.is_active { "true" } else { "" });
+    page(&FormPage { v: &admin.v, form: &form, present: Some(account) })
+}
+
+async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> Reply {
+    let Err(error) = save(&admin, id, &form).await else {
+        return admin.done(Notice::Saved, &format!("/accounts/{id}"));
+    };
+    form.refuse(error, "name")?;
+    form.page(&FormPage { v: &admin.v, form: &form, present: Some(accounts::get(&admin.ops, id).await?) })
+}
+
+async fn save(admin: &Admin, id: AccountId, form: &Form) -> ops::Result<()> {
+    let changes =
+        AccountChanges { name: Some(form.typed("name").to_owned()), is_active: Some(form.is_ticked("is_active")) };
+    let mut change = admin.change().await?;
+    accounts::update(&mut change, id, changes).await?;
+    change.commit().await
+}

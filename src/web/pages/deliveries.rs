@@ -1,0 +1,111 @@
+//! The list of deliveries, and one delivery's story.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::{get, post};
+use chrono::TimeDelta;
+use uuid::Uuid;
+
+use super::ROWS;
+use crate::model::{Filter, Reason, Status};
+use crate::ops::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
+use crate::ops::filter::Search;
+use crate::ops::{self, accounts};
+use crate::web::filter_form;
+use crate::web::form::Form;
+use crate::web::indent::indent;
+use crate::web::notice::Notice;
+use crate::web::problem::{Reply, page};
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id, Visitor};
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/deliveries", get(list))
+        .route("/deliveries/{id}", get(show))
+        .route("/deliveries/{id}/replay", post(replay))
+}
+
+#[derive(Template)]
+#[template(path = "deliveries.html")]
+struct List<'a> {
+    v: &'a View,
+    form: &'a Form,
+    /// Nothing if the filter was refused.
+    found: Option<(Filter, DeliveryPage)>,
+}
+
+impl List<'_> {
+    fn may_be_pending(&self, filter: &Filter) -> bool {
+        filter.reason.is_none() && filter.status.iter().all(|status| *status == Status::Pending)
+    }
+}
+
+async fn list(visitor: Visitor, mut form: Form) -> Reply {
+    let v = &visitor.v;
+    let mut search = match Search::parse(filter_form::params(&form), v.now) {
+        Ok(search) => search,
+        Err(errors) => {
+            filter_form::refuse(v, &mut form, errors);
+            return form.page(&List { v, form: &form, found: None });
+        }
+    };
+    if filter_form::was_submitted(&form) {
+        return visitor.go(&format!("/deliveries?{}", filter_form::query(&search.filter)));
+    }
+    search.paging.limit = search.paging.limit.min(ROWS);
+    let found = deliveries::search(&visitor.ops, visitor.scope, &search).await?;
+    page(&List { v, form: &filter_form::form_of(v, &search.filter), found: Some((search.filter, found)) })
+}
+
+#[derive(Template)]
+#[template(path = "delivery.html")]
+struct Page<'a> {
+    v: &'a View,
+    delivery: &'a Delivery,
+    attempts: &'a [LoggedAttempt],
+    body: &'a str,
+    /// Nothing for one of the operator's notices.
+    account_name: Option<String>,
+}
+
+impl Page<'_> {
+    fn indented_body(&self) -> String {
+        indent(self.body)
+    }
+
+    fn duration(&self, attempt: &LoggedAttempt) -> String {
+        self.v.milliseconds(attempt.duration_ms.into())
+    }
+
+    fn refresh_seconds(&self) -> Option<u8> {
+        let is_far = self.delivery.next_attempt_at.is_some_and(|at| (at - self.v.now).abs() > TimeDelta::seconds(10));
+        (self.delivery.status == Status::Pending).then_some(if is_far { 5 } else { 1 })
+    }
+
+    fn may_replay(&self) -> bool {
+        self.v.may_change() && self.delivery.reason != Some(Reason::WebhookDeleted)
+    }
+}
+
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
+    let found = deliveries::show(&visitor.ops, visitor.scope, id).await?;
+    let account_name = match accounts::get(&visitor.ops, found.delivery.account_id).await {
+        Err(ops::Error::NotFound(_)) => None,
+        account => Some(account?.name),
+    };
+    page(&Page {
+        v: &visitor.v,
+        delivery: &found.delivery,
+        attempts: &found.attempts,
+        body: found.body.get(),
+        account_name,
+    })
+}
+
+async fn replay(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let mut change = admin.change().await?;
+    deliveries::replay(&mut change, admin.scope, id).await?;
+    change.commit().await?;
+    admin.done(Notice::Replayed, &format!("/deliveries/{id}"))
+}

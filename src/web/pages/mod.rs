@@ -1,0 +1,49 @@
+//! The handlers, a file for each kind of thing. Those that both sites have see only the visitor's scope.
+
+mod accounts;
+mod api_keys;
+mod audit;
+mod cancellations;
+mod deliveries;
+mod overview;
+mod password;
+mod replays;
+mod search;
+mod sign_in;
+mod signing_key;
+mod tokens;
+mod users;
+mod webhook_form;
+mod webhooks;
+
+use axum::Router;
+use axum::routing::get;
+
+use super::site::Site;
+use super::visitor::Visitor;
+
+/// Rows on one page of a list.
+const ROWS: i64 = 50;
+
+pub fn routes(site: Site) -> Router {
+    let shared = Router::new()
+        .merge(sign_in::routes())
+        .merge(password::routes())
+        .merge(search::routes())
+        .merge(deliveries::routes())
+        .merge(replays::routes())
+        .merge(webhooks::routes())
+        .merge(webhook_form::routes())
+        .merge(signing_key::routes());
+    match site {
+        Site::Portal => shared.route("/", get(async |visitor: Visitor| visitor.go("/webhooks"))),
+        Site::Console => shared
+            .merge(overview::routes())
+            .merge(cancellations::routes())
+            .merge(accounts::routes())
+            .merge(api_keys::routes())
+            .merge(users::routes())
+            .merge(tokens::routes())
+            .merge(audit::routes()),
+    }
+}

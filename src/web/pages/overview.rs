@@ -1,0 +1,74 @@
+//! Whether all is well, and the emergency brake for when it is not.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::{get, post};
+
+use crate::ops::brake;
+use crate::ops::overview::{self, Overview, Window};
+use crate::web::chart::Chart;
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::{Reply, page};
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Visitor};
+
+/// Due work starts within a second, so a wait this long means that no node keeps up.
+const BEHIND_SECONDS: f64 = 30.0;
+
+pub fn routes() -> Router {
+    Router::new().route("/", get(show)).route("/pause", post(pause)).route("/resume", post(resume))
+}
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Page<'a> {
+    v: &'a View,
+    overview: &'a Overview,
+    chart: Chart,
+    is_behind: bool,
+    /// The start of the window, as a filter.
+    since: String,
+}
+
+impl Page<'_> {
+    fn windows(&self) -> [(Window, &'static str, bool); 3] {
+        let v = self.v;
+        let windows = [(Window::Hour, v.t("Last hour")), (Window::Day, v.t("24 hours")), (Window::Week, v.t("7 days"))];
+        windows.map(|(window, label)| (window, label, window == self.overview.window))
+    }
+
+    fn undelivered(&self) -> String {
+        self.v.number(&(self.overview.total.failed + self.overview.total.expired))
+    }
+
+    fn first_attempt(&self) -> String {
+        self.overview.total.first_attempt_ms.map_or_else(|| "–".to_owned(), |mean| self.v.milliseconds(mean))
+    }
+
+    fn oldest_wait(&self) -> String {
+        self.v.milliseconds(self.overview.backlog.oldest_due_seconds * 1_000.0)
+    }
+}
+
+async fn show(visitor: Visitor, form: Form) -> Reply {
+    let v = &visitor.v;
+    let window = if form.text("window").is_some() { form.choice("window")? } else { Window::Hour };
+    let overview = &overview::show(&visitor.ops, window).await?;
+    let is_behind = overview.backlog.oldest_due_seconds > BEHIND_SECONDS && !overview.brake.paused;
+    page(&Page { v, overview, chart: Chart::new(v, overview), is_behind, since: v.machine_time(&overview.total.start) })
+}
+
+async fn pause(admin: Admin) -> Reply {
+    let mut change = admin.change().await?;
+    brake::pause(&mut change).await?;
+    change.commit().await?;
+    admin.go("")
+}
+
+async fn resume(admin: Admin) -> Reply {
+    let mut change = admin.change().await?;
+    brake::resume(&mut change).await?;
+    change.commit().await?;
+    admin.done(Notice::Resumed, "")
+}

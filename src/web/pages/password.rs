@@ -1,0 +1,98 @@
+//! Setting a password: by a one-time link, or by giving the present one.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::get;
+
+use crate::model::{FieldErrors, User};
+use crate::ops::users::{self, NewPassword};
+use crate::ops::{self, sign_ins};
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::{Problem, Reply, page};
+use crate::web::view::View;
+use crate::web::visitor::{Guest, Visitor};
+
+pub fn routes() -> Router {
+    Router::new().route("/join", get(show_link).post(use_link)).route("/password", get(show).post(change))
+}
+
+#[derive(Template)]
+#[template(path = "join.html")]
+struct Join<'a> {
+    v: &'a View,
+    form: &'a Form,
+    user: &'a User,
+}
+
+#[derive(Template)]
+#[template(path = "password.html")]
+struct Password<'a> {
+    v: &'a View,
+    form: &'a Form,
+}
+
+/// Looking does not spend the link, since chat programs open links to preview them.
+async fn show_link(guest: Guest, form: Form) -> Reply {
+    let user = users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)?;
+    page(&Join { v: &guest.v, form: &form, user: &user })
+}
+
+async fn use_link(guest: Guest, mut form: Form) -> Reply {
+    let user = users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)?;
+    let password = match new_password(&form).await {
+        Ok(password) => password,
+        Err(errors) => {
+            form.errors = errors;
+            return form.page(&Join { v: &guest.v, form: &form, user: &user });
+        }
+    };
+    let mut change = guest.ops.change(guest.acting_as(&user)).await?;
+    users::use_link(&mut change, form.typed("token"), &password).await.map_err(dead_link)?;
+    change.commit().await?;
+    // Whoever else was signed in on this browser would otherwise skip the form.
+    if let Some(token) = &guest.token {
+        sign_ins::sign_out(&guest.ops, token).await?;
+    }
+    sign_in_again(&guest, &user)
+}
+
+async fn show(visitor: Visitor) -> Reply {
+    page(&Password { v: &visitor.v, form: &Form::default() })
+}
+
+/// The one change that a viewer may make.
+async fn change(visitor: Visitor, mut form: Form) -> Reply {
+    let password = match sign_ins::confirm(&visitor.ops, &visitor.user, form.typed("present"), visitor.address).await? {
+        Ok(()) => new_password(&form).await,
+        Err(refusal) => Err(FieldErrors::one("present", visitor.v.refusal(refusal))),
+    };
+    match password {
+        Ok(password) => {
+            let mut change = visitor.ops.change(visitor.acting_as(&visitor.user)).await?;
+            users::set_password(&mut change, visitor.user.id, &password).await?;
+            change.commit().await?;
+            sign_in_again(&visitor, &visitor.user)
+        }
+        Err(errors) => {
+            form.errors = errors;
+            form.page(&Password { v: &visitor.v, form: &form })
+        }
+    }
+}
+
+async fn new_password(form: &Form) -> Result<NewPassword, FieldErrors> {
+    if form.typed("password") != form.typed("again") {
+        return Err(FieldErrors::one("again", "is not the same as the first"));
+    }
+    NewPassword::new(form.typed("password")).await
+}
+
+fn sign_in_again(guest: &Guest, user: &User) -> Reply {
+    let email = crate::web::form::query([("email", user.email.as_str())]);
+    guest.done(Notice::PasswordSet, &format!("/sign-in?{email}"))
+}
+
+fn dead_link(error: ops::Error) -> Problem {
+    if matches!(error, ops::Error::NotFound(_)) { Problem::DeadLink } else { error.into() }
+}

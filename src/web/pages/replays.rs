@@ -1,0 +1,78 @@
+//! Bulk replays: starting one, and following it.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::{get, post};
+use uuid::Uuid;
+
+use crate::model::Filter;
+use crate::ops::filter::{Bulk, Paging};
+use crate::ops::replays::{self, Replay, ReplayPage};
+use crate::web::bulk::{self, Action};
+use crate::web::filter_form;
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::{Reply, page};
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id, Visitor};
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/replays", get(list).post(start))
+        .route("/replays/new", get(preview))
+        .route("/replays/{id}", get(show))
+        .route("/replays/{id}/stop", post(stop))
+}
+
+#[derive(Template)]
+#[template(path = "replays.html")]
+struct List<'a> {
+    v: &'a View,
+    found: ReplayPage,
+}
+
+#[derive(Template)]
+#[template(path = "replay.html")]
+struct Page<'a> {
+    v: &'a View,
+    chosen: Filter,
+    replay: Replay,
+}
+
+impl Page<'_> {
+    /// Its matches as they are now, whatever has become of them.
+    fn deliveries_query(&self) -> String {
+        filter_form::query(&Filter { status: Vec::new(), reason: None, ..self.chosen.clone() })
+    }
+}
+
+async fn list(visitor: Visitor, form: Form) -> Reply {
+    let mut params = form.params();
+    let paging = Paging::take(&mut params);
+    params.finish()?;
+    page(&List { v: &visitor.v, found: replays::list(&visitor.ops, visitor.scope, paging).await? })
+}
+
+async fn preview(admin: Admin, form: Form) -> Reply {
+    bulk::preview(&admin, form, Action::Replay).await
+}
+
+async fn start(admin: Admin, form: Form) -> Reply {
+    let bulk = Bulk::parse(form.params(), admin.v.now)?;
+    let mut change = admin.change().await?;
+    let replay = replays::create(&mut change, admin.scope, &bulk).await?;
+    change.commit().await?;
+    admin.go(&format!("/replays/{}", replay.id))
+}
+
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
+    let replay = replays::show(&visitor.ops, visitor.scope, id).await?;
+    page(&Page { v: &visitor.v, chosen: filter_form::stored(&visitor.v, &replay.filter), replay })
+}
+
+async fn stop(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let mut change = admin.change().await?;
+    replays::cancel(&mut change, admin.scope, id).await?;
+    change.commit().await?;
+    admin.done(Notice::Stopped, &format!("/replays/{id}"))
+}

@@ -1,0 +1,68 @@
+//! Signing in and out, and the choice of language.
+
+use askama::Template;
+use axum::Router;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::{get, post};
+use http::StatusCode;
+
+use crate::ops::sign_ins::{self, Credentials, Refusal};
+use crate::web::cookies;
+use crate::web::form::{Form, WHOLE};
+use crate::web::language::Language;
+use crate::web::problem::{Reply, page};
+use crate::web::view::View;
+use crate::web::visitor::Guest;
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/sign-in", get(show).post(sign_in))
+        .route("/sign-out", post(sign_out))
+        .route("/language", post(set_language))
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn<'a> {
+    v: &'a View,
+    form: &'a Form,
+}
+
+async fn show(guest: Guest, form: Form) -> Reply {
+    if guest.v.user.is_some() {
+        return Ok(onward(&guest, &form).into_response());
+    }
+    page(&SignIn { v: &guest.v, form: &form })
+}
+
+async fn sign_in(guest: Guest, mut form: Form) -> Reply {
+    let v = &guest.v;
+    let (email, password) = (form.typed("email"), form.typed("password"));
+    let credentials = Credentials { email, password, operator: v.is_console(), address: guest.address };
+    let (status, message) = match sign_ins::sign_in(&guest.ops, credentials).await? {
+        Ok(token) => {
+            let cookie = cookies::set(v.site, cookies::SIGN_IN, &token, guest.origin.starts_with("https:"));
+            return Ok((cookie, onward(&guest, &form)).into_response());
+        }
+        Err(Refusal::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, v.t("The email or the password is wrong.")),
+        Err(throttled) => (StatusCode::TOO_MANY_REQUESTS, v.refusal(throttled)),
+    };
+    form.errors.add(WHOLE, message);
+    Ok((status, page(&SignIn { v, form: &form })?).into_response())
+}
+
+async fn sign_out(guest: Guest) -> Reply {
+    if let Some(token) = &guest.token {
+        sign_ins::sign_out(&guest.ops, token).await?;
+    }
+    Ok((cookies::clear(guest.v.site, cookies::SIGN_IN), guest.go("/sign-in")?).into_response())
+}
+
+async fn set_language(guest: Guest, form: Form) -> impl IntoResponse {
+    let language = Language::from_tag(form.typed("language")).unwrap_or(guest.v.language);
+    (cookies::keep(guest.v.site, cookies::LANGUAGE, language.tag()), onward(&guest, &form))
+}
+
+fn onward(guest: &Guest, form: &Form) -> Redirect {
+    Redirect::to(guest.v.site.own_page(form.typed("next")))
+}

@@ -1,0 +1,55 @@
+//! The account's FyPay key.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::get;
+
+use crate::ops::accounts::Account;
+use crate::ops::sign_ins;
+use crate::ops::signing_key::{self, SigningKey};
+use crate::web::form::Form;
+use crate::web::problem::{Reply, page};
+use crate::web::secret::Secret;
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Visitor};
+
+pub fn routes() -> Router {
+    Router::new().route("/signing-key", get(show).post(replace))
+}
+
+#[derive(Template)]
+#[template(path = "signing_key.html")]
+struct Page<'a> {
+    v: &'a View,
+    form: &'a Form,
+    account: Account,
+    key: Option<SigningKey>,
+}
+
+async fn show(visitor: Visitor, form: Form) -> Reply {
+    render(&visitor, &form).await
+}
+
+async fn render(visitor: &Visitor, form: &Form) -> Reply {
+    let account = visitor.account(form).await?;
+    let key = signing_key::get(&visitor.ops, account.id).await?;
+    form.page(&Page { v: &visitor.v, form, account, key })
+}
+
+async fn replace(admin: Admin, mut form: Form) -> Reply {
+    let (v, account) = (&admin.v, admin.account(&form).await?);
+    if let Err(refusal) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
+        form.errors.add("password", v.refusal(refusal));
+        return render(&admin, &form).await;
+    }
+    let mut change = admin.change().await?;
+    let created = signing_key::replace(&mut change, account.id, None).await?;
+    change.commit().await?;
+    page(&Secret {
+        v,
+        title: v.t("The new FyPay key"),
+        advice: v.t("It signs every FyPay webhook of this account from now on. Give it to each receiver."),
+        values: &[(v.t("Key"), &created.key)],
+        next: &if v.is_console() { format!("/accounts/{}", account.id) } else { "/signing-key".to_owned() },
+    })
+}

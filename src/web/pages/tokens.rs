@@ -1,0 +1,85 @@
+//! The bearer tokens of publishers and scripts.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::{get, post};
+use uuid::Uuid;
+
+use crate::model::Role;
+use crate::ops;
+use crate::ops::tokens::{self, CreatedToken, Token};
+use crate::web::form::{Form, WHOLE};
+use crate::web::notice::Notice;
+use crate::web::problem::{Reply, page};
+use crate::web::secret::Secret;
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id, Visitor};
+use crate::web::words::{self, Options};
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/tokens", get(list))
+        .route("/tokens/new", get(blank).post(create))
+        .route("/tokens/{id}/revoke", post(revoke))
+}
+
+#[derive(Template)]
+#[template(path = "tokens.html")]
+struct List<'a> {
+    v: &'a View,
+    tokens: Vec<Token>,
+}
+
+#[derive(Template)]
+#[template(path = "token_form.html")]
+struct FormPage<'a> {
+    v: &'a View,
+    form: &'a Form,
+}
+
+impl FormPage<'_> {
+    fn roles(&self) -> Options {
+        words::options(|role| self.v.token_role(role))
+    }
+}
+
+async fn list(visitor: Visitor) -> Reply {
+    page(&List { v: &visitor.v, tokens: tokens::list(&visitor.ops).await? })
+}
+
+async fn blank(admin: Admin) -> Reply {
+    let mut form = Form::default();
+    form.add("role", Role::Publisher);
+    page(&FormPage { v: &admin.v, form: &form })
+}
+
+async fn create(admin: Admin, mut form: Form) -> Reply {
+    let v = &admin.v;
+    match add(&admin, &form).await {
+        Ok(created) => page(&Secret {
+            v,
+            title: v.t("The new token"),
+            advice: v.t("Send it in the Authorization header, after the word Bearer."),
+            values: &[(v.t("Token"), &created.token)],
+            next: "/tokens",
+        }),
+        Err(error) => {
+            form.refuse(error, WHOLE)?;
+            form.page(&FormPage { v, form: &form })
+        }
+    }
+}
+
+async fn add(admin: &Admin, form: &Form) -> ops::Result<CreatedToken> {
+    let role = form.choice("role")?;
+    let mut change = admin.change().await?;
+    let created = tokens::create(&mut change, form.typed("name"), role).await?;
+    change.commit().await.map(|()| created)
+}
+
+async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let mut change = admin.change().await?;
+    tokens::revoke(&mut change, id).await?;
+    change.commit().await?;
+    admin.done(Notice::Revoked, "/tokens")
+}

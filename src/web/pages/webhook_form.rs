@@ -1,0 +1,151 @@
+//! Registering a webhook, and changing one.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::get;
+use strum::VariantArray;
+use uuid::Uuid;
+
+use super::webhooks::show_secret;
+use crate::dialect::{Dialect, EventKind};
+use crate::model::{AccountId, CustomHeader, limits};
+use crate::ops::webhooks::{self, CreatedWebhook, HeaderChange, NewWebhook, Webhook, WebhookChanges};
+use crate::ops::{self, accounts::Account};
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::Reply;
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id};
+
+const RARER: [&str; 3] = ["secret", "headers", "max_concurrency"];
+
+pub fn routes() -> Router {
+    Router::new().route("/webhooks/new", get(blank).post(create)).route("/webhooks/{id}/edit", get(filled).post(update))
+}
+
+#[derive(Template)]
+#[template(path = "webhook_form.html")]
+struct Page<'a> {
+    v: &'a View,
+    form: &'a Form,
+    /// Whose new webhook this is.
+    account: Option<&'a Account>,
+    /// The webhook that is being changed.
+    present: Option<&'a Webhook>,
+}
+
+impl Page<'_> {
+    fn dialects(&self) -> &[Dialect] {
+        self.present.map_or(Dialect::VARIANTS, |webhook| std::slice::from_ref(&webhook.dialect))
+    }
+
+    fn meaning(&self, kind: &EventKind) -> &'static str {
+        self.v.language.pick(kind.english, kind.portuguese)
+    }
+
+    fn header_rows(&self) -> Vec<(&str, &str)> {
+        header_rows(self.form).chain(std::iter::repeat(("", ""))).take(limits::CUSTOM_HEADERS).collect()
+    }
+
+    fn has_rarer(&self) -> bool {
+        let is_used = |name: &&str| self.form.text(name).is_some() || !self.form.errors_of(name).is_empty();
+        RARER.iter().any(is_used) || header_rows(self.form).next().is_some()
+    }
+}
+
+/// Each dialect has its own boxes, so that without the script a tick under another is not taken.
+fn events_field(dialect: &Dialect) -> String {
+    format!("events.{dialect}")
+}
+
+fn events(form: &Form, dialect: Dialect) -> Vec<String> {
+    form.all(&events_field(&dialect)).into_iter().map(str::to_owned).collect()
+}
+
+fn header_rows(form: &Form) -> impl Iterator<Item = (&str, &str)> {
+    let rows = form.all("header_key").into_iter().zip(form.all("header_value"));
+    rows.map(|(key, value)| (key.trim(), value.trim())).filter(|row| *row != ("", ""))
+}
+
+async fn blank(admin: Admin, asked: Form) -> Reply {
+    let account = admin.account(&asked).await?;
+    let mut form = Form::default();
+    form.add("dialect", Dialect::default());
+    form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
+}
+
+async fn create(admin: Admin, mut form: Form) -> Reply {
+    let account = admin.account(&form).await?;
+    match register(&admin, account.id, &form).await {
+        Ok(CreatedWebhook { webhook, secret: Some(secret) }) => show_secret(&admin.v, webhook.id, &secret),
+        Ok(CreatedWebhook { webhook, secret: None }) => admin.done(Notice::Saved, &format!("/webhooks/{}", webhook.id)),
+        Err(error) => {
+            form.refuse(error, "url")?;
+            form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
+        }
+    }
+}
+
+async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<CreatedWebhook> {
+    let dialect = form.choice("dialect")?;
+    let new = NewWebhook {
+        url: form.typed("url").to_owned(),
+        events: events(form, dialect),
+        dialect,
+        secret: form.text("secret").map(str::to_owned),
+        description: form.text("description").map(str::to_owned),
+        allow_insecure: form.is_ticked("allow_insecure"),
+        headers: header_rows(form).map(|(key, value)| CustomHeader { key: key.into(), value: value.into() }).collect(),
+        max_concurrency: form.whole_number("max_concurrency")?,
+        ..NewWebhook::default()
+    };
+    let mut change = admin.change().await?;
+    let created = webhooks::create(&mut change, admin.scope, account_id, new).await?;
+    change.commit().await?;
+    Ok(created)
+}
+
+async fn filled(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
+    let mut form = Form::default();
+    form.add("url", &webhook.url);
+    form.add("description", webhook.description.as_deref().unwrap_or_default());
+    form.add("max_concurrency", webhook.max_concurrency.map(|ceiling| ceiling.to_string()).unwrap_or_default());
+    form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
+    for event in &webhook.events {
+        form.add(&events_field(&webhook.dialect), event);
+    }
+    for header in &webhook.headers {
+        form.add("header_key", &header.key);
+        form.add("header_value", "");
+    }
+    form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
+}
+
+async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> Reply {
+    let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
+    let Err(error) = save(&admin, &webhook, &form).await else {
+        return admin.done(Notice::Saved, &format!("/webhooks/{id}"));
+    };
+    form.refuse(error, "url")?;
+    form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
+}
+
+async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> {
+    let header = |(key, value): (&str, &str)| HeaderChange {
+        key: key.to_owned(),
+        value: (!value.is_empty()).then(|| value.to_owned()),
+    };
+    let changes = WebhookChanges {
+        url: Some(form.typed("url").to_owned()),
+        events: Some(events(form, webhook.dialect)),
+        description: Some(form.text("description").map(str::to_owned)),
+        allow_insecure: Some(form.is_ticked("allow_insecure")),
+        headers: Some(header_rows(form).map(header).collect()),
+        max_concurrency: Some(form.whole_number("max_concurrency")?),
+        ..WebhookChanges::default()
+    };
+    let mut change = admin.change().await?;
+    webhooks::update(&mut change, admin.scope, webhook.id, changes).await?;
+    change.commit().await
+}

@@ -1,0 +1,113 @@
+//! Webhooks with their health, and the buttons on one's page.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::{get, post};
+use uuid::Uuid;
+
+use crate::model::{AccountId, Filter};
+use crate::ops::deliveries::{self, DeliveryPage};
+use crate::ops::filter::{Paging, Search};
+use crate::ops::health::{self, HealthFilter, HealthPage, WebhookHealth};
+use crate::ops::webhooks::{self, Webhook, WebhookChanges};
+use crate::ops::{self, signing_key};
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::{Problem, Reply, page};
+use crate::web::secret::Secret;
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id, Visitor};
+
+const RECENT_DELIVERIES: i64 = 10;
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/webhooks", get(list))
+        .route("/webhooks/{id}", get(show))
+        .route("/webhooks/{id}/test", post(test))
+        .route("/webhooks/{id}/pause", post(|admin, id| set_active(admin, id, false)))
+        .route("/webhooks/{id}/resume", post(|admin, id| set_active(admin, id, true)))
+        .route("/webhooks/{id}/rotate-secret", post(rotate_secret))
+        .route("/webhooks/{id}/delete", post(delete))
+}
+
+#[derive(Template)]
+#[template(path = "webhooks.html")]
+struct List<'a> {
+    v: &'a View,
+    only_failing: bool,
+    found: HealthPage,
+}
+
+#[derive(Template)]
+#[template(path = "webhook.html")]
+struct Page<'a> {
+    v: &'a View,
+    webhook: Webhook,
+    health: WebhookHealth,
+    recent: DeliveryPage,
+    lacks_account_key: bool,
+}
+
+async fn list(visitor: Visitor, form: Form) -> Reply {
+    let query = health::Query::parse(form.params())?;
+    let found = health::list(&visitor.ops, visitor.scope, &query).await?;
+    page(&List { v: &visitor.v, only_failing: query.filter.failing == Some(true), found })
+}
+
+/// An account has fewer webhooks than a page holds.
+pub async fn of_account(visitor: &Visitor, account_id: AccountId) -> ops::Result<Vec<WebhookHealth>> {
+    let filter = HealthFilter { account_id: Some(account_id), failing: None };
+    Ok(health::list(&visitor.ops, visitor.scope, &health::Query { filter, paging: Paging::default() }).await?.webhooks)
+}
+
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
+    let (ops, scope) = (&visitor.ops, visitor.scope);
+    let webhook = webhooks::get(ops, scope, id).await?;
+    let siblings = of_account(&visitor, webhook.account_id).await?;
+    let health = siblings.into_iter().find(|health| health.id == id).ok_or(Problem::NotFound)?;
+    let filter = Filter { webhook_id: Some(id), ..Filter::default() };
+    let recent = deliveries::search(ops, scope, &Search { filter, paging: Paging::first(RECENT_DELIVERIES) }).await?;
+    let lacks_account_key =
+        webhook.dialect.uses_account_key() && signing_key::get(ops, webhook.account_id).await?.is_none();
+    page(&Page { v: &visitor.v, webhook, health, recent, lacks_account_key })
+}
+
+async fn test(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let mut change = admin.change().await?;
+    let [delivery] = webhooks::send_test(&mut change, admin.scope, id).await?.deliveries;
+    change.commit().await?;
+    admin.done(Notice::Tested, &format!("/deliveries/{}", delivery.id))
+}
+
+async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> Reply {
+    let mut change = admin.change().await?;
+    let changes = WebhookChanges { is_active: Some(is_active), ..WebhookChanges::default() };
+    webhooks::update(&mut change, admin.scope, id, changes).await?;
+    change.commit().await?;
+    admin.done(Notice::Saved, &format!("/webhooks/{id}"))
+}
+
+async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let mut change = admin.change().await?;
+    let secret = webhooks::rotate_secret(&mut change, admin.scope, id, None).await?;
+    change.commit().await?;
+    show_secret(&admin.v, id, &secret)
+}
+
+pub fn show_secret(v: &View, id: Uuid, secret: &str) -> Reply {
+    page(&Secret {
+        v,
+        title: v.t("The webhook's secret"),
+        advice: v.t("Your receiver uses it to check the signature of each request."),
+        values: &[(v.t("Secret"), secret)],
+        next: &format!("/webhooks/{id}"),
+    })
+}
+
+async fn delete(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+    let mut change = admin.change().await?;
+    webhooks::delete(&mut change, admin.scope, id).await?;
+    change.commit().await?;
+    admin.done(Notice::Deleted, "/webhooks")
+}

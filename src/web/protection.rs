@@ -1,0 +1,35 @@
+//! What keeps other sites from posting to, framing or scripting these pages.
+
+use axum::response::{IntoResponse, Response};
+use http::header::{self, HeaderMap, HeaderValue};
+
+const CONTENT_POLICY: &str =
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+
+pub async fn add_headers(mut response: Response) -> impl IntoResponse {
+    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    let headers = [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // With `no-referrer`, browsers would blank the `Origin` of our own forms.
+        (header::REFERRER_POLICY, "same-origin"),
+    ];
+    (headers, response)
+}
+
+/// Browsers name where a form came from, in headers that a page cannot set: `Sec-Fetch-Site` over
+/// HTTPS and `Origin` always. A request with neither is from no browser, and so borrows nobody's cookie.
+pub fn is_cross_site(headers: &HeaderMap) -> bool {
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin" && site != "none";
+    }
+    let Some(origin) = headers.get(header::ORIGIN) else { return false };
+    let host = origin.to_str().ok().and_then(|origin| origin.split_once("://")).map(|(_, host)| host);
+    !host.is_some_and(|host| headers.get(header::HOST).is_some_and(|ours| ours == host))
+}
+
+/// Where the browser that posted this form reaches us, which only it knows behind a proxy.
+pub fn origin(headers: &HeaderMap) -> String {
+    let text = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
+    text(header::ORIGIN).map_or_else(|| format!("http://{}", text(header::HOST).unwrap_or_default()), str::to_owned)
+}

@@ -1,0 +1,17 @@
+//! The dialog that shows a new secret, once.
+
+use askama::Template;
+
+use super::view::View;
+
+#[derive(Template)]
+#[template(path = "secret.html")]
+pub struct Secret<'a> {
+    pub v: &'a View,
+    pub title: &'a str,
+    pub advice: &'a str,
+    /// Each with its label.
+    pub values: &'a [(&'a str, &'a str)],
+    /// The path inside the site that comes next.
+    pub next: &'a str,
+}

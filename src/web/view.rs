@@ -1,0 +1,141 @@
+//! What every page knows of its reader, and writes with. Templates call it `v`.
+
+use std::fmt::Display;
+
+use chrono::{FixedOffset, SecondsFormat, TimeDelta};
+
+use super::assets;
+use super::language::Language;
+use super::notice::Notice;
+use super::site::Site;
+use crate::model::{Time, User, UserRole};
+use crate::ops::accounts::Account;
+
+#[derive(Clone)]
+pub struct View {
+    pub site: Site,
+    pub language: Language,
+    pub zone: FixedOffset,
+    pub now: Time,
+    /// This page's path and query.
+    pub here: String,
+    pub user: Option<User>,
+    /// Whose portal this is.
+    pub account: Option<Account>,
+    /// Since when the emergency brake has been on. Only the console is told.
+    pub paused_at: Option<Time>,
+    pub notice: Option<Notice>,
+}
+
+impl View {
+    pub fn root(&self) -> &'static str {
+        self.site.root()
+    }
+
+    pub fn is_console(&self) -> bool {
+        self.site == Site::Console
+    }
+
+    /// An inactive account's keys are refused, so its people may not change things here instead.
+    pub fn is_locked(&self) -> bool {
+        self.account.as_ref().is_some_and(|account| !account.is_active)
+    }
+
+    pub fn is_me(&self, user: &User) -> bool {
+        self.user.as_ref().is_some_and(|me| me.id == user.id)
+    }
+
+    pub fn may_change(&self) -> bool {
+        self.user.as_ref().is_some_and(|user| user.role == UserRole::Admin) && !self.is_locked()
+    }
+
+    /// The first part of the path inside the site, which picks the menu's entry.
+    pub fn section(&self) -> &str {
+        self.here.split('?').next().and_then(|path| path.split('/').nth(2)).unwrap_or_default()
+    }
+
+    /// This page's address, at another page of its list.
+    pub fn at_cursor(&self, cursor: &str) -> String {
+        let (path, query) = self.here.split_once('?').unwrap_or((&self.here, ""));
+        let kept = form_urlencoded::parse(query.as_bytes()).filter(|(name, _)| name != "cursor");
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        format!("{path}?{}", query.extend_pairs(kept).append_pair("cursor", cursor).finish())
+    }
+
+    pub fn asset(&self, name: &str) -> String {
+        format!("{}/assets/{name}?{}", self.root(), *assets::VERSION)
+    }
+
+    /// The text in the reader's language.
+    pub fn t(&self, english: &'static str) -> &'static str {
+        self.language.text(english)
+    }
+
+    /// As [`View::t`], with `value` for its `{}`.
+    pub fn fill(&self, english: &'static str, value: impl Display) -> String {
+        self.t(english).replace("{}", &value.to_string())
+    }
+
+    /// As [`View::fill`], for a text written `one|many`.
+    pub fn plural(&self, english: &'static str, count: &i64) -> String {
+        let forms = self.t(english);
+        let (one, many) = forms.split_once('|').unwrap_or((forms, forms));
+        if *count == 1 { one } else { many }.replace("{}", &self.number(count))
+    }
+
+    pub fn number(&self, number: &i64) -> String {
+        indicatif::HumanCount(number.unsigned_abs()).to_string().replace(',', self.language.pick(",", "."))
+    }
+
+    pub fn decimal(&self, number: f64) -> String {
+        format!("{number:.1}").replace('.', self.language.pick(".", ","))
+    }
+
+    pub fn milliseconds(&self, milliseconds: f64) -> String {
+        match milliseconds {
+            ..999.5 => format!("{milliseconds:.0} ms"),
+            ..60_000.0 => format!("{} s", self.decimal(milliseconds / 1_000.0)),
+            _ => self.span(TimeDelta::milliseconds(milliseconds as i64)),
+        }
+    }
+
+    pub fn time(&self, time: &Time) -> String {
+        let form = self.language.pick("%-d %b %Y, %H:%M:%S", "%d/%m/%Y %H:%M:%S");
+        format!("{} {}", time.with_timezone(&self.zone).format(form), self.zone_name())
+    }
+
+    pub fn machine_time(&self, time: &Time) -> String {
+        time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
+    }
+
+    /// As in "UTC" and "UTC−3".
+    pub fn zone_name(&self) -> String {
+        let minutes = self.zone.local_minus_utc() / 60;
+        let sign = if minutes < 0 { '−' } else { '+' };
+        match (minutes.abs() / 60, minutes.abs() % 60) {
+            (0, 0) => "UTC".to_owned(),
+            (hours, 0) => format!("UTC{sign}{hours}"),
+            (hours, minutes) => format!("UTC{sign}{hours}:{minutes:02}"),
+        }
+    }
+
+    /// As in "5 min ago" and "in 2 h".
+    pub fn relative(&self, time: &Time) -> String {
+        let span = self.span((*time - self.now).abs());
+        if *time > self.now { self.fill("in {}", span) } else { self.fill("{} ago", span) }
+    }
+
+    fn span(&self, span: TimeDelta) -> String {
+        match span.num_seconds() {
+            ..60 => format!("{} s", span.num_seconds().max(1)),
+            60..3_600 => format!("{} min", span.num_minutes()),
+            3_600..172_800 => format!("{} h", span.num_hours()),
+            _ => self.fill("{} days", span.num_days()),
+        }
+    }
+}
+
+/// The zone that is this many minutes east of UTC.
+pub fn zone(minutes: &str) -> Option<FixedOffset> {
+    FixedOffset::east_opt(i32::from(minutes.parse::<i16>().ok()?) * 60)
+}
