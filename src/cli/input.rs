@@ -11,8 +11,11 @@ const MAX_MEBIBYTES: u64 = 64;
 /// Reads a file, or standard input for `-`.
 pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     let cannot_read = || format!("cannot read {}", path.display());
-    let source: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).with_context(cannot_read)?) };
+    let source: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).with_context(cannot_read)?)
+    };
     let mut bytes = Vec::new();
     let length = source.take((MAX_MEBIBYTES << 20) + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
     ensure!(length as u64 <= MAX_MEBIBYTES << 20, "{} is larger than {MAX_MEBIBYTES} MiB: split it", path.display());
@@ -24,5 +27,17 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let text = String::from_utf8(read(path)?).with_context(|| {
         format!("{} is not UTF-8 text: save it as UTF-8 (in a spreadsheet, as \"CSV UTF-8\")", path.display())
     })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(with_plain_lines(&text))
+}
+
+pub fn with_plain_lines(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// A secret given as a flag, or for `-` on standard input, where no process list or shell history shows it.
+pub fn secret(flag: Option<String>) -> anyhow::Result<Option<String>> {
+    match flag.as_deref() {
+        Some("-") => Ok(Some(read_text(Path::new("-"))?.trim_end_matches('\n').to_owned())),
+        _ => Ok(flag),
+    }
 }

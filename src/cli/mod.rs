@@ -1,13 +1,29 @@
 //! The commands.
 
-mod id_file;
+mod account;
+mod audit;
+mod brake;
+mod cancel;
+mod completions;
+mod database;
+mod delivery;
+mod demo;
+mod first_start;
+mod flags;
+mod import;
 mod input;
+mod job;
+mod key;
 mod listen;
 mod output;
 mod publish;
+mod replay;
 mod serve;
+mod status;
 mod terminal;
+mod token;
 mod user;
+mod webhook;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -16,6 +32,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::config::{self, Database};
 use crate::model::{Actor, ActorKind};
+use database::with_ops;
 
 /// Sends the webhooks of PIX payments: stored, signed, retried and replayable.
 #[derive(clap::Parser)]
@@ -33,6 +50,40 @@ struct Cli {
 enum Command {
     /// Migrate, then serve the APIs and pages and send deliveries
     Serve(Box<config::Serve>),
+    /// Watch the whole job on a throwaway database: register, publish, fail, replay
+    Demo(demo::Args),
+    /// Show whether all is well: backlog, recent outcomes and failing webhooks
+    Status(status::Args),
+    /// Find deliveries, and see what each receiver answered
+    #[command(alias = "deliveries")]
+    Delivery(delivery::Args),
+    /// Send deliveries again: by id, by a file of ids, or all that failed or expired and match a filter
+    Replay(Box<replay::Args>),
+    /// Follow or stop bulk replays
+    #[command(alias = "jobs")]
+    Job(job::Args),
+    /// Fail the pending deliveries that match a filter
+    Cancel(Box<cancel::Args>),
+    /// Hold all sending on all nodes, while publishing goes on
+    Pause(output::Format),
+    /// Undo `pause`, and send what was held
+    Resume(output::Format),
+    /// Show who changed or replayed what, newest first
+    Audit(audit::Args),
+    /// Manage merchants' accounts
+    #[command(alias = "accounts")]
+    Account(account::Args),
+    /// Manage merchants' API keys
+    #[command(alias = "keys")]
+    Key(key::Args),
+    /// Manage merchants' webhooks, and see which are failing
+    #[command(alias = "webhooks")]
+    Webhook(Box<webhook::Args>),
+    /// Manage the bearer tokens of publishers and operators
+    #[command(alias = "tokens")]
+    Token(token::Args),
+    /// Take over another sender's accounts and webhooks, with their ids and secrets
+    Import(import::Args),
     /// Bring the database's schema up to date
     Migrate,
     /// Manage who signs in to the console and the portal
@@ -41,16 +92,33 @@ enum Command {
     Publish(publish::Args),
     /// Receive webhooks on this machine, verify them and print them
     Listen(listen::Args),
+    /// Print the script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
     async fn run(self, database: &Database) -> anyhow::Result<()> {
         match self {
             Self::Serve(settings) => serve::run(*settings, database).await,
+            Self::Demo(args) => demo::run(args).await,
+            Self::Status(args) => with_ops(database, async |ops| status::run(args, ops).await).await,
+            Self::Delivery(args) => with_ops(database, async |ops| delivery::run(args, ops).await).await,
+            Self::Replay(args) => with_ops(database, async |ops| replay::run(*args, ops).await).await,
+            Self::Job(args) => with_ops(database, async |ops| job::run(args, ops).await).await,
+            Self::Cancel(args) => with_ops(database, async |ops| cancel::run(*args, ops).await).await,
+            Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
+            Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
+            Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,
+            Self::Account(args) => with_ops(database, async |ops| account::run(args, ops).await).await,
+            Self::Key(args) => with_ops(database, async |ops| key::run(args, ops).await).await,
+            Self::Webhook(args) => with_ops(database, async |ops| webhook::run(*args, ops).await).await,
+            Self::Token(args) => with_ops(database, async |ops| token::run(args, ops).await).await,
+            Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Migrate => serve::migrate(database).await,
-            Self::User(args) => user::run(args, database).await,
+            Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
             Self::Publish(args) => publish::run(args).await,
             Self::Listen(args) => listen::run(args).await,
+            Self::Completions(args) => completions::run(args, definition()),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::model::Time;
 #[derive(clap::Args, Clone, Copy)]
 pub struct Format {
     /// Print JSON, for scripts
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = None)]
     pub json: bool,
 }
 
@@ -92,6 +92,11 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String
     render(columns(fields.into_iter().map(|(name, value)| [name.to_owned(), value])))
 }
 
+/// A record that holds a new secret.
+pub fn shown_once<'a>(record: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    format!("{}\n\nCopy the secret now. It is not shown again.", fields(record))
+}
+
 fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> comfy_table::Table {
     let mut table = comfy_table::Table::new();
     table.load_style(comfy_table::presets::NOTHING).add_rows(rows.into_iter().map(|row| row.map(|cell| clean(&cell))));
@@ -112,6 +117,15 @@ pub fn time(time: Time) -> String {
 
 pub fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}
+
+pub fn list(items: impl IntoIterator<Item: Display>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    or_dash((!items.is_empty()).then(|| items.join(", ")))
+}
+
+pub fn deliveries(number: impl TryInto<u64>) -> String {
+    count(number, "delivery", "deliveries")
 }
 
 /// As in "1 delivery" and "80,000 deliveries".

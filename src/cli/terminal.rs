@@ -10,7 +10,7 @@ use super::output;
 #[derive(clap::Args, Clone, Copy)]
 pub struct Consent {
     /// Go ahead without asking
-    #[arg(long, short)]
+    #[arg(long, short, help_heading = None)]
     pub yes: bool,
 }
 

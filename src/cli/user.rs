@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::input;
 use super::output::{self, Format};
-use crate::config::Database;
 use crate::model::{AccountId, User, UserRole};
 use crate::ops::users::{self, NewPassword};
 use crate::ops::{Change, Ops};
@@ -56,14 +55,7 @@ struct WayIn {
     origin: url::Url,
 }
 
-pub async fn run(args: Args, database: &Database) -> anyhow::Result<()> {
-    let opened = database.open().await?;
-    let result = act(args, &opened.ops).await;
-    opened.close().await;
-    result
-}
-
-async fn act(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
+pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
     match action {
         Action::Create { email, account, role, way_in } => {
             let password = way_in.password().await?;

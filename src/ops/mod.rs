@@ -13,6 +13,7 @@ pub mod feed;
 mod feed_cursor;
 pub mod filter;
 pub mod health;
+pub mod import;
 pub mod notices;
 pub mod overview;
 mod paging;

@@ -1,6 +1,6 @@
 //! Webhooks as they are stored. Lock the account before writing one: a trigger updates its row.
 
-use sqlx::{PgConnection, PgExecutor, PgPool};
+use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Time};
@@ -40,13 +40,13 @@ pub async fn get(executor: impl PgExecutor<'_>, id: Uuid) -> sqlx::Result<Option
     .await
 }
 
-pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<Row>> {
+pub async fn list(executor: impl PgExecutor<'_>, account_id: AccountId) -> sqlx::Result<Vec<Row>> {
     let list = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
         " FROM webhooks WHERE account_id = $1 AND deleted_at IS NULL ORDER BY created_at, id"
     ));
-    list.bind(account_id).fetch_all(pool).await
+    list.bind(account_id).fetch_all(executor).await
 }
 
 pub async fn count(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<i64> {

@@ -1,7 +1,6 @@
 //! The demo's operator, publisher and merchants. They reach pixhook as any client does, over HTTP.
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use hmac::{Hmac, KeyInit, Mac};
@@ -11,6 +10,7 @@ use serde_json::{Value, json};
 use sha2::Sha512;
 
 use crate::model::AccountId;
+use crate::outbound;
 
 #[derive(Clone)]
 pub struct Caller {
@@ -38,7 +38,8 @@ impl Answer {
 
 impl Caller {
     pub fn with_token(address: SocketAddr, token: &str) -> anyhow::Result<Self> {
-        let http = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(30)).build()?;
+        let http = reqwest::Client::builder().tls_backend_preconfigured(outbound::tls_config(None)?);
+        let http = http.no_proxy().timeout(super::PATIENCE).build()?;
         Ok(Self { http, address, authorization: format!("Bearer {token}"), client_secret: None })
     }
 

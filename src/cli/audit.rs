@@ -1,0 +1,45 @@
+//! `pixhook audit`: who changed or replayed what.
+
+use super::flags::{self, Page};
+use super::output::{self, Format, or_dash};
+use crate::model::AccountId;
+use crate::ops::Ops;
+use crate::ops::audit::{self, AuditEntry, Query};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only changes to this account
+    #[arg(long, value_name = "ID")]
+    account: Option<AccountId>,
+    /// Only this action, such as webhook.delete
+    #[arg(long)]
+    action: Option<String>,
+    /// Only changes to the webhook, delivery, key or token with this id
+    #[arg(long, value_name = "ID")]
+    subject: Option<String>,
+    #[command(flatten)]
+    page: Page,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub async fn run(Args { account, action, subject, page, format }: Args, ops: &Ops) -> anyhow::Result<()> {
+    let filters = [("account_id", account.map(|id| id.to_string())), ("action", action), ("subject", subject)];
+    let query = Query::parse(page.params(flags::given(filters))).map_err(flags::refusal)?;
+    let page = audit::list(ops, &query).await?;
+    let header = ["when", "who", "from", "action", "account", "subject"];
+    let table = output::table(header, page.entries.iter().map(row), "No entries match.");
+    format.print(&page, flags::paged(table, page.next_cursor.as_ref()))
+}
+
+fn row(entry: &AuditEntry) -> [String; 6] {
+    [
+        output::time(entry.at),
+        format!("{} ({})", entry.actor, entry.actor_kind),
+        or_dash(entry.address.as_ref()),
+        entry.action.clone(),
+        or_dash(entry.account_id),
+        // A cancellation has no one subject, but a filter and a count.
+        entry.subject.clone().unwrap_or_else(|| or_dash(Some(entry.details.to_string()).filter(|text| text != "{}"))),
+    ]
+}

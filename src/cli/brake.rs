@@ -1,0 +1,23 @@
+//! `pixhook pause` and `pixhook resume`: the emergency brake.
+
+use super::database::commit;
+use super::output::{self, Format};
+use crate::ops::Ops;
+use crate::ops::brake::{self, Brake};
+
+pub async fn pause(format: Format, ops: &Ops) -> anyhow::Result<()> {
+    let brake = commit(ops, brake::pause).await?;
+    format.print(
+        &brake,
+        format!("Sending is {}. Publishing goes on; `pixhook resume` sends what was held.", state(brake)),
+    )
+}
+
+pub async fn resume(format: Format, ops: &Ops) -> anyhow::Result<()> {
+    let brake = commit(ops, brake::resume).await?;
+    format.print(&brake, format!("Sending is {}.", state(brake)))
+}
+
+pub fn state(brake: Brake) -> String {
+    brake.paused_at.map_or_else(|| "on".to_owned(), |since| format!("PAUSED since {}", output::time(since)))
+}

@@ -1,0 +1,103 @@
+//! `pixhook delivery`: did this payment's webhook go out, and what did their server say?
+
+use uuid::Uuid;
+
+use super::flags::{self, Filters, Page};
+use super::output::{self, Format, or_dash};
+use crate::ops::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
+use crate::ops::filter::Search;
+use crate::ops::{Ops, Scope};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Find deliveries, newest first
+    List {
+        #[command(flatten)]
+        page: Page,
+        #[command(flatten)]
+        filters: Box<Filters>,
+    },
+    /// Show a delivery, with its body and every attempt
+    Show {
+        /// The id that the receiver sees, as X-Owem-Event-Id or webhook-id
+        id: Uuid,
+    },
+}
+
+pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
+    match action {
+        Action::List { filters, page } => {
+            let search = Search::parse(page.params(filters.pairs()), ops.db.clock.now()).map_err(flags::refusal)?;
+            let page = deliveries::search(ops, Scope::Operator, &search).await?;
+            let header = ["id", "published", "account", "event", "status", "attempts", "last answer", "external id"];
+            let table = output::table(header, page.deliveries.iter().map(row), "No deliveries match.");
+            format.print(&page, flags::paged(table, page.next_cursor.as_ref()))
+        }
+        Action::Show { id } => {
+            let detail = deliveries::show(ops, Scope::Operator, id).await?;
+            format.print(&detail, describe(&detail))
+        }
+    }
+}
+
+fn row(delivery: &Delivery) -> [String; 8] {
+    let answer = delivery.last_response_status.map(|status| status.to_string());
+    [
+        delivery.id.to_string(),
+        output::time(delivery.inserted_at),
+        delivery.account_id.to_string(),
+        delivery.event_type.clone(),
+        delivery.status.to_string(),
+        delivery.attempt_count.to_string(),
+        answer.unwrap_or_else(|| or_dash(delivery.last_error_kind)),
+        or_dash(delivery.external_id.as_ref()),
+    ]
+}
+
+pub fn describe(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) -> String {
+    let summary = output::fields([
+        ("id", delivery.id.to_string()),
+        ("status", standing(delivery)),
+        ("account", delivery.account_id.to_string()),
+        ("webhook", format!("{}  {}", delivery.webhook_id, delivery.url)),
+        ("event", format!("{}  {}", delivery.event_id, delivery.event_type)),
+        ("published", output::time(delivery.inserted_at)),
+        ("end-to-end id", or_dash(delivery.end_to_end_id.as_ref())),
+        ("external id", or_dash(delivery.external_id.as_ref())),
+    ]);
+    let header = ["attempt", "started", "took", "answer", "detail"];
+    let attempts = output::table(header, attempts.iter().map(attempt_row), "No attempt has ended yet.");
+    format!("{summary}\n\n{}\n\n{attempts}", output::clean(body.get()))
+}
+
+fn standing(delivery: &Delivery) -> String {
+    let detail = match (delivery.reason, delivery.next_attempt_at) {
+        (Some(reason), _) => format!(" ({reason})"),
+        _ if delivery.in_flight => ", being sent".to_owned(),
+        _ if delivery.held => ", held for a free slot or for a pause to end".to_owned(),
+        (_, Some(time)) => format!(", next attempt at {}", output::time(time)),
+        _ => String::new(),
+    };
+    format!("{}{detail}{}", delivery.status, if delivery.manual_replay { ", replayed" } else { "" })
+}
+
+fn attempt_row(attempt: &LoggedAttempt) -> [String; 5] {
+    // The receiver's own words say more than ours, unless it only redirected.
+    let reply = attempt.response_excerpt.as_deref().map(str::trim).filter(|reply| !reply.is_empty());
+    let is_redirect = attempt.response_status.is_some_and(|status| (300..400).contains(&status));
+    [
+        attempt.number.to_string(),
+        output::time(attempt.started_at),
+        format!("{} ms", attempt.duration_ms),
+        attempt.response_status.map_or_else(|| or_dash(attempt.error_kind), |status| status.to_string()),
+        or_dash(reply.filter(|_| !is_redirect).or(attempt.error.as_deref())),
+    ]
+}

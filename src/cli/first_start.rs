@@ -1,0 +1,96 @@
+//! What a newcomer needs on the embedded database's first start: credentials, a way in, and something to try.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use super::database::commit;
+use super::output;
+use crate::model::{AccountId, Role, UserRole};
+use crate::ops::accounts::{self, AccountQuery, NewAccount};
+use crate::ops::api_keys::{self, CreatedApiKey, NewApiKey};
+use crate::ops::users::{self, Link};
+use crate::ops::{self, Change, Ops, tokens};
+use crate::outbound::Target;
+
+const ACCOUNT: AccountId = 1;
+const OPERATOR: &str = "admin@example.com";
+/// Where `pixhook listen` listens by default.
+const LISTENER: &str = "http://127.0.0.1:9000/pix";
+
+struct Starter {
+    token: String,
+    key: CreatedApiKey,
+    link: Link,
+}
+
+/// Does nothing once there is an account or a user, and accounts are never removed.
+pub async fn greet(ops: &Ops, address: SocketAddr) -> anyhow::Result<()> {
+    let accounts = accounts::list(ops, &AccountQuery::default()).await?.accounts;
+    if !accounts.is_empty() || !users::all(ops).await?.is_empty() {
+        return Ok(());
+    }
+    let address = reachable(address);
+    let starter = match commit(ops, async |change| make_starter(change, address.ip()).await).await {
+        // Another node on this data directory has just greeted.
+        Err(ops::Error::Conflict(_)) => return Ok(()),
+        starter => starter?,
+    };
+    let may_reach_listener = Target::parse(LISTENER).is_ok_and(|target| ops.guard.check(&target).is_ok());
+    output::print(greeting(&starter, &format!("http://{address}"), may_reach_listener))
+}
+
+/// Where a client on this machine finds a server that listens on `address`.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
+}
+
+async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starter> {
+    accounts::create(change, NewAccount { id: Some(ACCOUNT), name: "Example shop".to_owned() }).await?;
+    let key = NewApiKey { allowed_ips: vec![caller.to_string()], ..NewApiKey::default() };
+    let key = api_keys::create(change, ACCOUNT, key).await?;
+    let token = tokens::create(change, "first start", Role::Admin).await?.token;
+    let operator = users::create(change, OPERATOR, None, UserRole::Admin).await?;
+    let (_, link) = users::link(change, operator.id).await?;
+    Ok(Starter { token, key, link })
+}
+
+fn greeting(Starter { token, key, link }: &Starter, origin: &str, may_reach_listener: bool) -> String {
+    let (client_id, client_secret, link) = (&key.key.client_id, &key.client_secret, link.url(origin));
+    let secret = hex::encode(rand::random::<[u8; 8]>());
+    let restart = if may_reach_listener {
+        ""
+    } else {
+        "\nWebhooks may not reach this machine yet, so first restart pixhook with --allow-networks 127.0.0.1"
+    };
+    format!(
+        r#"
+Welcome to pixhook. This first start has made an admin token, and account {ACCOUNT} with an API key.
+They are shown only this once. Paste them into another terminal:
+
+  export PIXHOOK_URL='{origin}'
+  export PIXHOOK_TOKEN={token}
+  export CLIENT_ID={client_id}
+  export CLIENT_SECRET={client_secret}
+
+A first request, which publishes a payment:
+
+  curl '{origin}/api/internal/events' -H 'Content-Type: application/json' \
+    -H 'Authorization: Bearer {token}' \
+    -d '{{"account_id":{ACCOUNT},"event_type":"pix.charge.paid","idempotency_key":"first","payload":{{"amount":300000}}}}'
+
+To watch one arrive, start a receiver, register it, and publish again.{restart}
+
+  pixhook listen --secret {secret} &
+  curl "$PIXHOOK_URL/api/admin/accounts/{ACCOUNT}/webhooks" -H 'Content-Type: application/json' \
+    -H "Authorization: Bearer $PIXHOOK_TOKEN" \
+    -d '{{"url":"{LISTENER}","events":["pix.charge.paid"],"allow_insecure":true,"secret":"{secret}"}}'
+  pixhook publish pix.charge.paid --account {ACCOUNT}
+
+To enter the console, open this link within a day and choose a password for {OPERATOR}:
+
+  {link}
+"#
+    )
+}

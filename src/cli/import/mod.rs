@@ -1,0 +1,98 @@
+//! `pixhook import`: moving another sender's accounts and webhooks in, all or nothing.
+
+mod file;
+mod row;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use heck::ToSnakeCase;
+use serde_json::json;
+
+use super::output::{self, Format};
+use super::{input, terminal};
+use crate::ops::Ops;
+use crate::ops::import::{self, Report, Row, Tally};
+
+#[derive(clap::Args)]
+#[command(after_help = format!("Columns: {}", row::COLUMNS.join(", ")))]
+pub struct Args {
+    /// CSV or JSON Lines, with a row for each webhook; - is standard input
+    file: PathBuf,
+    /// Check every row against the database, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Columns of the file to leave out, with commas between
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
+    ignore: Vec<String>,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
+    let text = input::read_text(&args.file)?;
+    let (rows, mut bad_rows) =
+        read(&text, &args.ignore).with_context(|| format!("cannot import {}", args.file.display()))?;
+
+    let progress = terminal::progress("Importing", rows.len() as u64);
+    let mut change = ops.change(super::actor()).await?;
+    let mut report = import::apply(&mut change, rows, |done| progress.inc(done as u64)).await?;
+    drop(progress);
+
+    bad_rows.append(&mut report.bad_rows);
+    if !bad_rows.is_empty() {
+        let errors: Vec<_> = bad_rows.iter().map(|(line, error)| json!({"line": line, "error": error})).collect();
+        let lines: Vec<_> =
+            bad_rows.iter().map(|(line, error)| format!("line {line}: {}", output::clean(error))).collect();
+        if args.format.json {
+            args.format.print(&json!({"errors": errors}), "")?;
+        }
+        output::note(lines.join("\n"));
+        bail!("nothing was imported, because {} bad", output::count(lines.len(), "row is", "rows are"));
+    }
+    if !args.dry_run {
+        change.commit().await?;
+    }
+    args.format.print(&report, describe(&report, args.dry_run))
+}
+
+/// The rows that can be read, and by line what is wrong with the others.
+fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<usize, String>)> {
+    let ignored: Vec<String> = ignored.iter().map(|name| name.to_snake_case()).collect();
+    let (mut rows, mut bad_rows, mut unknown) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+    for (line, record) in file::parse(text)? {
+        let row = record.and_then(|mut record| {
+            record.retain(|name, _| !ignored.contains(name));
+            unknown.extend(record.keys().filter(|name| !row::COLUMNS.contains(&name.as_str())).cloned());
+            row::read(line, record).map_err(|errors| errors.to_string())
+        });
+        match row {
+            Ok(row) => rows.push(row),
+            Err(error) => bad_rows.extend([(line, error)]),
+        }
+    }
+    // A misspelt is_active, passed over, would wake every paused webhook.
+    let unknown = Vec::from_iter(unknown).join(",");
+    ensure!(
+        unknown.is_empty(),
+        "it has unknown columns: {unknown}. Rename them, or add --ignore {unknown}\nThe known columns are {}",
+        row::COLUMNS.join(", ")
+    );
+    ensure!(!rows.is_empty() || !bad_rows.is_empty(), "it has a header and no rows");
+    Ok((rows, bad_rows))
+}
+
+fn describe(report: &Report, dry_run: bool) -> String {
+    let tallies =
+        [("accounts", &report.accounts), ("webhooks", &report.webhooks), ("signing keys", &report.signing_keys)];
+    let counts = tallies.map(|(kind, Tally { new, unchanged })| (kind, format!("{new} new, {unchanged} already here")));
+    let mut text = output::fields(counts);
+    text += if dry_run { "\n\nEvery row is good. This was a dry run, so nothing was stored." } else { "\n\nImported." };
+    if !report.accounts_without_key.is_empty() {
+        let accounts = output::list(&report.accounts_without_key);
+        text +=
+            &format!("\nThe FyPay webhooks of these accounts go unsigned until they have a signing_key: {accounts}");
+    }
+    text
+}

@@ -1,0 +1,126 @@
+//! Replaying listed deliveries, and accounting for every id on the list.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::{Args, id_file};
+use crate::cli::database::commit;
+use crate::cli::{input, output, terminal};
+use crate::model::Status;
+use crate::ops::deliveries::{self, Replayed};
+use crate::ops::{Ops, Scope};
+
+const AT_A_TIME: usize = 1_000;
+
+#[derive(Default, Serialize)]
+struct Report {
+    matched: usize,
+    /// Of those matched. A replay sends them once more.
+    already_delivered: usize,
+    #[serde(flatten)]
+    outcome: Replayed,
+    damaged: Vec<String>,
+}
+
+pub async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Result<()> {
+    let (known, mut report) = look_up(ops, scope, &args.ids).await?;
+    match known[..] {
+        _ if args.dry_run => {}
+        // Someone is waiting for this one, so it does not queue behind live traffic.
+        [id] if report.outcome.unknown.is_empty() => {
+            let replayed = commit(ops, async |change| deliveries::replay(change, scope, id).await).await;
+            report.outcome.replayed.push(replayed.with_context(|| format!("cannot replay {id}"))?.id);
+        }
+        _ => replay(ops, scope, &known, &mut report.outcome).await?,
+    }
+    args.format.print(&report, report.describe(args.dry_run))?;
+    let is_whole = report.outcome.unknown.is_empty() && (args.dry_run || report.outcome.replayed.len() == known.len());
+    ensure!(is_whole, "not every id can be replayed");
+    Ok(())
+}
+
+pub async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow::Result<()> {
+    // Ids are ASCII, so the encoding of the text around them does not matter.
+    let file = id_file::parse(&input::with_plain_lines(&String::from_utf8_lossy(&input::read(path)?)));
+    ensure!(
+        !file.ids.is_empty() || !file.damaged.is_empty(),
+        "{} holds no delivery id. Expected UUIDs, in a file saved as UTF-8 text or CSV",
+        path.display()
+    );
+    if let [first, ..] = file.skipped_lines[..] {
+        let lines = output::count(file.skipped_lines.len(), "line", "lines");
+        output::note(format!("Skipped {lines} with no id, starting at line {first}."));
+    }
+    let (known, report) = look_up(ops, scope, &file.ids).await?;
+    let mut report = Report { damaged: file.damaged, ..report };
+    if !args.dry_run && !known.is_empty() {
+        let left_out = output::count(report.outcome.unknown.len() + report.damaged.len(), "id is", "ids are");
+        args.consent.ask(&format!("Found {}; {left_out} unknown. Replay those found?", report.found()))?;
+        replay(ops, scope, &known, &mut report.outcome).await?;
+    }
+    args.format.print(&report, report.describe(args.dry_run))?;
+    ensure!(!known.is_empty(), "no id in {} is a delivery's", path.display());
+    Ok(())
+}
+
+/// The ids that are deliveries', each once.
+async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<Uuid>, Report)> {
+    let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
+    let (mut found, mut report) = (HashSet::new(), Report::default());
+    for some in ids.chunks(AT_A_TIME) {
+        for delivery in deliveries::by_ids(ops, scope, some).await? {
+            found.insert(delivery.id);
+            report.already_delivered += usize::from(delivery.status == Status::Delivered);
+        }
+    }
+    let known: Vec<Uuid>;
+    (known, report.outcome.unknown) = ids.into_iter().partition(|id| found.contains(id));
+    report.matched = known.len();
+    Ok((known, report))
+}
+
+async fn replay(ops: &Ops, scope: Scope, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result<()> {
+    let progress = terminal::progress("Replaying", ids.len() as u64);
+    for some in ids.chunks(AT_A_TIME) {
+        let outcome = commit(ops, async |change| deliveries::replay_many(change, scope, some).await).await;
+        let outcome = outcome.with_context(|| format!("stopped after {}", output::deliveries(total.replayed.len())))?;
+        total.replayed.extend(outcome.replayed);
+        total.unknown.extend(outcome.unknown);
+        total.in_flight.extend(outcome.in_flight);
+        total.webhook_deleted.extend(outcome.webhook_deleted);
+        progress.inc(some.len() as u64);
+    }
+    Ok(())
+}
+
+impl Report {
+    fn found(&self) -> String {
+        match self.already_delivered {
+            0 => output::deliveries(self.matched),
+            delivered => format!("{} ({delivered} already delivered)", output::deliveries(self.matched)),
+        }
+    }
+
+    fn describe(&self, dry_run: bool) -> String {
+        let Replayed { replayed, unknown, in_flight, webhook_deleted } = &self.outcome;
+        let summary = if dry_run {
+            format!("Found {}, and replayed none.", self.found())
+        } else {
+            format!("Replayed {}.", output::deliveries(replayed.len()))
+        };
+        let causes = [
+            (unknown, "no such delivery"),
+            (in_flight, "it is being sent now"),
+            (webhook_deleted, "its webhook has been deleted"),
+        ];
+        let refused =
+            causes.into_iter().flat_map(|(ids, cause)| ids.iter().map(move |id| [id.to_string(), cause.to_owned()]));
+        let damaged = self.damaged.iter().map(|word| [word.clone(), "not a whole id".to_owned()]);
+        let table = output::table(["not replayed", "why"], refused.chain(damaged), "");
+        format!("{summary}\n\n{table}").trim_end().to_owned()
+    }
+}

@@ -1,0 +1,75 @@
+//! `pixhook replay`: sending deliveries again, by id, by a file of ids or by filter.
+
+mod by_id;
+mod id_file;
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::database::commit;
+use super::flags::Filters;
+use super::job;
+use super::output::{self, Format};
+use super::terminal::Consent;
+use crate::ops::{Ops, Scope, brake, replays};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Deliveries to replay, whatever their status. A merchant quotes this id as X-Owem-Event-Id
+    #[arg(value_name = "ID", conflicts_with_all = ["file", "all"])]
+    ids: Vec<Uuid>,
+    /// Replay every delivery whose id stands in this text or CSV file; - is standard input
+    #[arg(long, short, conflicts_with = "all")]
+    file: Option<PathBuf>,
+    /// With no filter: replay all that failed or expired, in every account
+    #[arg(long)]
+    all: bool,
+    /// Only count what would be replayed
+    #[arg(long)]
+    dry_run: bool,
+    /// Start a replay by filter, and do not follow its progress
+    #[arg(long)]
+    no_wait: bool,
+    #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
+    if !args.dry_run && brake::show(ops).await?.paused {
+        output::note("Sending is paused, so what is replayed waits for `pixhook resume`.");
+    }
+    if args.ids.is_empty() && args.file.is_none() {
+        return by_filter(&args, ops).await;
+    }
+    let other_filters = args.filters.pairs().len() - usize::from(args.filters.account.is_some());
+    ensure!(other_filters == 0, "ids can be limited by --account, and by no other filter");
+    let scope = args.filters.account.map_or(Scope::Operator, Scope::Merchant);
+    match &args.file {
+        Some(path) => by_id::from_file(&args, ops, scope, path).await,
+        None => by_id::from_arguments(&args, ops, scope).await,
+    }
+}
+
+async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
+    let bulk = args.filters.bulk(args.all, ops.db.clock.now())?;
+    let matched = replays::count(ops, Scope::Operator, &bulk).await?;
+    let count = output::deliveries(matched);
+    if args.dry_run || matched == 0 {
+        let only =
+            if bulk.filter().status.is_empty() { " Without --status, only failed and expired ones count." } else { "" };
+        return args.format.print(&json!({"matched": matched}), format!("Found {count}, and replayed none.{only}"));
+    }
+    args.consent.ask(&format!("Replay {count}?"))?;
+    let mut replay = commit(ops, async |change| replays::create(change, Scope::Operator, &bulk).await).await?;
+    if !args.no_wait {
+        replay = job::follow(ops, replay).await?;
+    }
+    args.format.print(&replay, job::describe(&replay))
+}

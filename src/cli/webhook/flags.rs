@@ -1,0 +1,115 @@
+//! A webhook's fields, as `create` and `update` take them.
+
+use anyhow::{Context, ensure};
+
+use crate::cli::{flags, input};
+use crate::dialect::Dialect;
+use crate::model::CustomHeader;
+use crate::ops::webhooks::{HeaderChange, NewWebhook, WebhookChanges};
+
+#[derive(clap::Args)]
+pub struct New {
+    /// Where requests go
+    #[arg(long)]
+    url: String,
+    /// The event types that it wants, with commas between
+    #[arg(long, required = true, value_delimiter = ',', value_name = "TYPES")]
+    events: Vec<String>,
+    /// Whose way of writing, signing and retrying it expects
+    #[arg(long, default_value_t, value_parser = flags::word::<Dialect>())]
+    dialect: Dialect,
+    /// The secret to sign with, or - to read it from standard input. Without it, a random one
+    #[arg(long)]
+    secret: Option<String>,
+    /// Make a legacy Owem webhook, with no secret
+    #[arg(long)]
+    unsigned: bool,
+    /// Permit an http URL
+    #[arg(long)]
+    allow_insecure: bool,
+    /// What it is for
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    /// A header to send with each request; may be repeated
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+    /// The most requests in flight from each node
+    #[arg(long, value_name = "NUMBER")]
+    max_concurrency: Option<i32>,
+}
+
+impl New {
+    pub fn read(self) -> anyhow::Result<NewWebhook> {
+        Ok(NewWebhook {
+            url: self.url,
+            events: trimmed(self.events),
+            dialect: self.dialect,
+            secret: input::secret(self.secret)?,
+            unsigned: self.unsigned,
+            description: self.description,
+            allow_insecure: self.allow_insecure,
+            headers: headers(&self.headers)?,
+            max_concurrency: self.max_concurrency,
+            ..NewWebhook::default()
+        })
+    }
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+pub struct Changes {
+    /// Where requests go, those now pending included
+    #[arg(long)]
+    url: Option<String>,
+    /// The event types that it wants from now on, with commas between
+    #[arg(long, value_delimiter = ',', value_name = "TYPES")]
+    events: Option<Vec<String>>,
+    /// Permit an http URL; --allow-insecure=false forbids it again
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    allow_insecure: Option<bool>,
+    /// What it is for; an empty text removes it
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    /// A header to send; may be repeated. Those given replace all the present ones
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+    /// Remove every custom header
+    #[arg(long, conflicts_with = "headers")]
+    no_headers: bool,
+    /// The most requests in flight from each node
+    #[arg(long, value_name = "NUMBER")]
+    max_concurrency: Option<i32>,
+    /// Remove that ceiling
+    #[arg(long, conflicts_with = "max_concurrency")]
+    no_max_concurrency: bool,
+}
+
+impl Changes {
+    pub fn read(self) -> anyhow::Result<WebhookChanges> {
+        ensure!(self != Self::default(), "nothing to change: give --url, --events or another field");
+        let headers = headers(&self.headers)?.into_iter();
+        let headers: Vec<_> =
+            headers.map(|CustomHeader { key, value }| HeaderChange { key, value: Some(value) }).collect();
+        Ok(WebhookChanges {
+            url: self.url,
+            events: self.events.map(trimmed),
+            description: self.description.map(|text| Some(text).filter(|text| !text.is_empty())),
+            allow_insecure: self.allow_insecure,
+            headers: (self.no_headers || !headers.is_empty()).then_some(headers),
+            max_concurrency: if self.no_max_concurrency { Some(None) } else { self.max_concurrency.map(Some) },
+            ..WebhookChanges::default()
+        })
+    }
+}
+
+fn trimmed(events: Vec<String>) -> Vec<String> {
+    events.iter().map(|name| name.trim().to_owned()).collect()
+}
+
+/// Not left to clap, which would print a value that it refuses.
+fn headers(lines: &[String]) -> anyhow::Result<Vec<CustomHeader>> {
+    let header = |line: &String| {
+        let (key, value) = line.split_once(':').context("--header must look like 'X-Api-Key: value'")?;
+        Ok(CustomHeader { key: key.trim().to_owned(), value: value.trim().to_owned() })
+    };
+    lines.iter().map(header).collect()
+}
