@@ -6,12 +6,15 @@ mod body;
 mod caller;
 mod client_address;
 mod deadline;
+mod deliveries;
 mod error;
 mod extract;
+mod filters;
 mod json;
 mod merchant;
 mod openapi;
 mod probes;
+mod replays;
 mod reply;
 mod webhooks;
 

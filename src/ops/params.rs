@@ -87,8 +87,9 @@ impl Params {
 
     /// Fails with every bad value, and every name that nothing took.
     pub fn finish(mut self) -> Result<(), FieldErrors> {
+        let known = if self.asked_for.is_empty() { "none".to_owned() } else { self.asked_for.join(", ") };
         for name in self.values.into_keys() {
-            self.errors.add(name, format!("is not known here; the names are {}", self.asked_for.join(", ")));
+            self.errors.add(name, format!("is unknown; known here: {known}"));
         }
         self.errors.into_result()
     }

@@ -11,11 +11,9 @@ use crate::model::{Actor, Filter, Status};
 use crate::store;
 use crate::store::audit::Entry;
 use crate::store::lifecycle::{self, Pace};
-use crate::store::matches::{Matches, Order};
+use crate::store::matches::{LONG_STEP, Matches, Order};
 pub use crate::store::replays::{Replay, ReplayState};
 
-/// Ids in memory at once while matches are counted or noted.
-const PAGE: i64 = 5_000;
 const STEP: i64 = 200;
 /// A replay goes no further ahead of a webhook than this, so that cancelling it stops it soon.
 const LANE_DEPTH: i64 = 1_000;
@@ -34,6 +32,12 @@ pub async fn count(ops: &Ops, scope: Scope, bulk: &Bulk) -> Result<i64> {
     count_matches(ops, scope, &replayable(bulk)).await
 }
 
+/// As [`count`], for a caller that already holds a connection.
+pub async fn count_within(change: &mut Change, scope: Scope, bulk: &Bulk) -> Result<i64> {
+    let now = change.ops.db.clock.new_id();
+    Ok(Matches::count(&mut change.tx, &replayable(bulk), scope.account_id(), now).await?)
+}
+
 pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk) -> Result<Replay> {
     let (id, filter, within) = (change.ops.db.clock.new_id(), replayable(bulk), scope.account_id());
     if within.is_some() && store::replays::running(&mut *change.tx, within).await?.len() >= RUNNING_PER_ACCOUNT {
@@ -43,7 +47,7 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk) -> Result<Re
     let mut matches = Matches::plan(&mut change.tx, &filter, within, id, Order::OldestFirst).await?;
     let mut matched = 0;
     loop {
-        let page = matches.next(&mut change.tx, PAGE).await?;
+        let page = matches.next(&mut change.tx, LONG_STEP).await?;
         if page.is_empty() {
             break;
         }
@@ -96,12 +100,7 @@ pub async fn step(ops: &Ops, id: Uuid) -> Result<bool> {
 
 pub(super) async fn count_matches(ops: &Ops, scope: Scope, filter: &Filter) -> Result<i64> {
     let mut tx = ops.db.begin_lookup().await?;
-    let now = ops.db.clock.new_id();
-    let mut matches = Matches::plan(&mut tx, filter, scope.account_id(), now, Order::OldestFirst).await?;
-    let mut matched = 0;
-    while let found @ 1.. = matches.next(&mut tx, PAGE).await?.len() {
-        matched += found as i64;
-    }
+    let matched = Matches::count(&mut tx, filter, scope.account_id(), ops.db.clock.new_id()).await?;
     tx.commit().await?;
     Ok(matched)
 }

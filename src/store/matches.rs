@@ -15,6 +15,8 @@ type Sql = QueryBuilder<Postgres>;
 
 /// So few index entries that reading them all costs little.
 const FEW: i64 = 1_000;
+/// How many matches are in memory at once on a walk through them all.
+pub const LONG_STEP: i64 = 5_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
@@ -75,6 +77,20 @@ impl Matches {
             matches.paths = matches.choose_paths(connection).await?;
         }
         Ok(matches)
+    }
+
+    pub async fn count(
+        connection: &mut PgConnection,
+        filter: &Filter,
+        within: Option<AccountId>,
+        before: Uuid,
+    ) -> sqlx::Result<i64> {
+        let mut matches = Self::plan(connection, filter, within, before, Order::OldestFirst).await?;
+        let mut count = 0;
+        while let found @ 1.. = matches.next(connection, LONG_STEP).await?.len() {
+            count += found as i64;
+        }
+        Ok(count)
     }
 
     /// The next `limit` matches, or fewer at the end.

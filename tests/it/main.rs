@@ -1,2 +1,3 @@
 mod dialects;
+mod recovery;
 pub mod support;

@@ -1,7 +1,9 @@
 //! The operators' API.
 
 mod accounts;
+mod emergency;
 mod keys;
+mod reports;
 mod test_event;
 
 use std::net::SocketAddr;
@@ -23,6 +25,10 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         .merge(accounts::routes())
         .nest("/accounts/{account_id}", keys::routes().merge(super::webhooks::routes()))
         .merge(test_event::routes())
+        .merge(super::deliveries::routes())
+        .merge(super::replays::routes())
+        .merge(emergency::routes())
+        .merge(reports::routes())
         .route_layer(from_fn_with_state(app.clone(), admit))
 }
 

@@ -1,6 +1,7 @@
 //! The merchants' API, and the checks that each of its requests passes, in Owem's order.
 
 mod credentials;
+mod feed;
 mod hmac_header;
 mod idempotency;
 mod key_case;
@@ -28,7 +29,12 @@ use rate::RateLimit;
 
 pub fn routes(app: &App, requests_a_minute: u32) -> OpenApiRouter<App> {
     let checks = Arc::new(Checks { app: app.clone(), rate: RateLimit::new(requests_a_minute, Instant::now()) });
-    OpenApiRouter::new().merge(super::webhooks::routes()).route_layer(from_fn_with_state(checks, admit))
+    OpenApiRouter::new()
+        .merge(super::webhooks::routes())
+        .merge(super::deliveries::routes())
+        .merge(super::replays::routes())
+        .merge(feed::routes())
+        .route_layer(from_fn_with_state(checks, admit))
 }
 
 struct Checks {
@@ -49,7 +55,13 @@ async fn admit(
 }
 
 impl Checks {
-    async fn answer(&self, peer: SocketAddr, case: KeyCase, request: Request, handler: Next) -> Result<Response, ApiError> {
+    async fn answer(
+        &self,
+        peer: SocketAddr,
+        case: KeyCase,
+        request: Request,
+        handler: Next,
+    ) -> Result<Response, ApiError> {
         let ops = &self.app.ops;
         let (mut parts, body) = request.into_parts();
 

@@ -104,6 +104,8 @@ async fn the_ledger_published_false_events() {
     {
         assert!(node.admin().post(cancellations, request).await.expect(400)["errors"][field].is_array());
     }
+    let misplaced = node.admin().post(&format!("{cancellations}?dry_run=true"), json!({"all": true})).await;
+    assert!(misplaced.expect(400)["errors"]["dry_run"].is_array());
     node.viewer().post(cancellations, json!({"all": true})).await.expect(403);
     let dry_run = json!({"event_type": "pix.charge.paid", "since": since, "dry_run": true});
     assert_eq!(node.admin().post(cancellations, dry_run).await.expect(200)["matched"], 1_010);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 
-const NOWHERE: &str = "http://127.0.0.1:9/never-sent";
+const NOWHERE: &str = "https://shop.example/never-sent";
 
 /// A delivery each second from the start of 2026. There are enough of the common kinds, and few
 /// enough of the rare, that the search takes each of its ways through the indexes.

@@ -1,0 +1,56 @@
+//! What an operator reads to learn how things stand.
+
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::api::App;
+use crate::api::caller::Reader;
+use crate::api::extract::QueryParams;
+use crate::api::filters::PagingQuery;
+use crate::api::reply::{Reply, Worked};
+use crate::ops::audit::{self, AuditPage};
+use crate::ops::health::{self, HealthPage};
+use crate::ops::overview::{self, Overview, Window};
+use crate::ops::params::parse_word;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(show_overview)).routes(routes!(list_health)).routes(routes!(list_audit))
+}
+
+/// Show the brake, the backlog, outcomes over time and failing webhooks
+#[utoipa::path(get, path = "/overview",
+    params(("window" = Option<Window>, Query, description = "How far back to look; `hour` by default")),
+    responses((status = 200, description = "How things stand", body = Worked<Overview>)),
+)]
+async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> Reply<Overview> {
+    let window = params.take("window", parse_word).unwrap_or(Window::Hour);
+    params.finish()?;
+    Ok(Worked::new(overview::show(&reader.ops, window).await?))
+}
+
+/// List webhooks across accounts, each with its backlog, last success and last error
+#[utoipa::path(get, path = "/webhooks",
+    params(
+        ("failing" = Option<bool>, Query, description = "Whether an attempt has failed since its last success"),
+        ("account_id" = Option<i64>, Query, description = "Only this account's"),
+        PagingQuery,
+    ),
+    responses((status = 200, description = "Newest first", body = Worked<HealthPage>)),
+)]
+async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> Reply<HealthPage> {
+    Ok(Worked::new(health::list(&ops, scope, &health::Query::parse(params)?).await?))
+}
+
+/// List who changed or replayed what, when and from where
+#[utoipa::path(get, path = "/audit",
+    params(
+        ("account_id" = Option<i64>, Query, description = "Only changes to this account"),
+        ("action" = Option<String>, Query, description = "As in `webhook.create`"),
+        ("subject" = Option<String>, Query, description = "The id of what was changed"),
+        PagingQuery,
+    ),
+    responses((status = 200, description = "Newest first", body = Worked<AuditPage>)),
+)]
+async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> Reply<AuditPage> {
+    Ok(Worked::new(audit::list(&reader.ops, &audit::Query::parse(params)?).await?))
+}

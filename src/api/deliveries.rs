@@ -1,0 +1,46 @@
+//! Deliveries, for merchants and operators.
+
+use http::StatusCode;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::App;
+use super::caller::{Reader, Writer};
+use super::extract::{Id, QueryParams};
+use super::filters::{FilterQuery, PagingQuery};
+use super::reply::{Reply, ReplyWithStatus, Worked};
+use crate::ops::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};
+use crate::ops::filter::Search;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_deliveries))
+        .routes(routes!(show_delivery))
+        .routes(routes!(replay_delivery))
+}
+
+/// Search deliveries, newest first
+#[utoipa::path(get, path = "/deliveries", params(FilterQuery, PagingQuery), responses(
+    (status = 200, description = "Those that match every filter", body = Worked<DeliveryPage>),
+))]
+async fn list_deliveries(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> Reply<DeliveryPage> {
+    let search = Search::parse(params, ops.db.clock.now())?;
+    Ok(Worked::new(deliveries::search(&ops, scope, &search).await?))
+}
+
+/// Show a delivery, with its body and attempts
+#[utoipa::path(get, path = "/deliveries/{id}", responses(
+    (status = 200, description = "The delivery", body = Worked<DeliveryDetail>),
+))]
+async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> Reply<DeliveryDetail> {
+    Ok(Worked::new(deliveries::show(&ops, scope, id).await?))
+}
+
+/// Send a delivery again, with the same id and a new schedule
+#[utoipa::path(post, path = "/deliveries/{id}/replay", responses(
+    (status = 202, description = "It is due now", body = Worked<Delivery>),
+    (status = 409, description = "An attempt is in flight, or its webhook is deleted"),
+))]
+async fn replay_delivery(Id(id): Id, mut writer: Writer) -> ReplyWithStatus<Delivery> {
+    Ok((StatusCode::ACCEPTED, Worked::new(deliveries::replay(&mut writer.change, writer.scope, id).await?)))
+}

@@ -1,0 +1,98 @@
+//! The filters of a search or a bulk change, as the APIs take and describe them.
+
+use axum::extract::{FromRequest, Request};
+use serde::Serialize;
+use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
+use utoipa::openapi::schema::{AdditionalProperties, ObjectBuilder, Type};
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
+
+use super::App;
+use super::error::ApiError;
+use super::json::JsonParams;
+use crate::ops::filter::Bulk;
+
+/// A name, its type and its meaning.
+type Described = (&'static str, Type, &'static str);
+
+const FILTERS: [Described; 10] = [
+    ("account_id", Type::Integer, "An account's id"),
+    ("webhook_id", Type::String, "A webhook's id"),
+    ("event_id", Type::String, "An event's id"),
+    ("status", Type::String, "`pending`, `delivered`, `failed` or `expired`, or several with commas"),
+    ("reason", Type::String, "Why it failed or expired, as in `attempts_exhausted`"),
+    ("event_type", Type::String, "As in `pix.charge.paid`"),
+    ("end_to_end_id", Type::String, "The payload's `end_to_end_id` or `endToEndId`"),
+    ("external_id", Type::String, "The payload's `external_id` or `externalId`"),
+    ("since", Type::String, "Made at or after this: RFC 3339, a date in UTC, or an age such as `2h`"),
+    ("until", Type::String, "Made before this, written as `since` is"),
+];
+
+const BULK: [Described; 2] = [
+    ("all", Type::Boolean, "Must be true if no filter is given"),
+    ("dry_run", Type::Boolean, "Only count the matches"),
+];
+
+const PAGING: [Described; 2] = [
+    ("limit", Type::Integer, "The most in a page: 100 by default, 1,000 at most"),
+    ("cursor", Type::String, "The `next_cursor` of the page before"),
+];
+
+pub struct FilterQuery;
+
+pub struct PagingQuery;
+
+pub struct BulkRequest {
+    pub bulk: Bulk,
+    pub dry_run: bool,
+}
+
+/// What a dry run found.
+#[derive(Serialize, ToSchema)]
+pub struct Matched {
+    pub matched: i64,
+}
+
+impl FromRequest<App> for BulkRequest {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
+        let query = request.uri().query().unwrap_or_default().to_owned();
+        let JsonParams(mut params) = JsonParams::from_request(request, app).await?;
+        // Passing over `?dry_run=true` would do what the caller only meant to count.
+        for (name, _) in form_urlencoded::parse(query.as_bytes()) {
+            params.refuse(&name, "belongs in the JSON body, not in the query");
+        }
+        let dry_run = params.flag("dry_run") == Some(true);
+        Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run })
+    }
+}
+
+impl ToSchema for BulkRequest {}
+
+impl PartialSchema for BulkRequest {
+    fn schema() -> RefOr<Schema> {
+        let closed = ObjectBuilder::new().additional_properties(Some(AdditionalProperties::FreeForm(false)));
+        let add = |object: ObjectBuilder, (name, kind, meaning): Described| {
+            object.property(name, ObjectBuilder::new().schema_type(kind).description(Some(meaning)))
+        };
+        FILTERS.into_iter().chain(BULK).fold(closed, add).into()
+    }
+}
+
+impl IntoParams for FilterQuery {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        FILTERS.map(in_query).into()
+    }
+}
+
+impl IntoParams for PagingQuery {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        PAGING.map(in_query).into()
+    }
+}
+
+fn in_query((name, kind, meaning): Described) -> Parameter {
+    let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Query).description(Some(meaning));
+    parameter.schema(Some(ObjectBuilder::new().schema_type(kind))).build()
+}
