@@ -1,0 +1,9 @@
+// @ts-check
+const { configs } = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  configs.recommended,
+  { files: ["examples/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["src/web/assets/*.js"], languageOptions: { globals: globals.browser, sourceType: "script" } },
+];
