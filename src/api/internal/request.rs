@@ -1,0 +1,116 @@
+//! Reading what a publisher posts, without parsing a payload into anything that could change it.
+
+use std::fmt;
+
+use bytes::Bytes;
+use serde::de::{self, IgnoredAny, SeqAccess};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use crate::dialect;
+use crate::dispatch::Publication;
+use crate::model::{AccountId, FieldErrors, limits};
+
+/// One fact about a payment.
+// A misspelt `idempotency_key` that went unnoticed would send a payment twice, so unknown fields are refused.
+#[derive(Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields, expecting = "a JSON object")]
+pub struct NewEvent<'a> {
+    #[serde(borrow)]
+    #[schema(value_type = i64, required, example = 10014)]
+    account_id: Option<&'a RawValue>,
+    /// Any event of a dialect's catalogue but `webhook.test`.
+    #[serde(borrow)]
+    #[schema(value_type = String, required, example = "pix.charge.paid")]
+    event_type: Option<&'a RawValue>,
+    /// Unique in its account. Always send one, and retry with it.
+    #[serde(borrow)]
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 256, example = "ledger-7731")]
+    idempotency_key: Option<&'a RawValue>,
+    /// Each member reaches the receiver with the bytes that it has here.
+    #[serde(borrow)]
+    #[schema(value_type = Object, required, example = json!({"amount": 300000, "external_id": "order-88"}))]
+    payload: Option<&'a RawValue>,
+}
+
+/// Up to 1,000 events, each judged by itself.
+#[derive(Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields, expecting = "a JSON object")]
+pub struct Batch<'a> {
+    /// Holds one more than the limit if there were too many.
+    #[serde(borrow, default, deserialize_with = "first_events")]
+    #[schema(value_type = Vec<NewEvent>, required, max_items = 1_000)]
+    pub events: Option<Vec<&'a RawValue>>,
+}
+
+/// serde would also take an array for a struct.
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
+    if json.trim_ascii_start().starts_with(b"[") {
+        return Err(de::Error::custom("expected a JSON object, found an array"));
+    }
+    serde_json::from_slice(json)
+}
+
+impl NewEvent<'_> {
+    pub fn check(self) -> Result<Publication, FieldErrors> {
+        let mut errors = FieldErrors::default();
+        for (name, value) in [("account_id", self.account_id), ("event_type", self.event_type), ("payload", self.payload)] {
+            if value.is_none() {
+                errors.add(name, "can't be blank");
+            }
+        }
+        let account_id: Option<AccountId> = typed(&mut errors, "account_id", self.account_id, "must be an integer");
+        let event_type: Option<String> = typed(&mut errors, "event_type", self.event_type, "must be a string");
+        let idempotency_key: Option<String> = typed(&mut errors, "idempotency_key", self.idempotency_key, "must be a string");
+        match idempotency_key.as_deref() {
+            Some("") => errors.add("idempotency_key", "can't be blank"),
+            Some(key) => errors.check_line("idempotency_key", key, limits::IDEMPOTENCY_KEY_CHARS),
+            None => {}
+        }
+
+        let payload = self.payload.map_or("{}", RawValue::get).as_bytes();
+        let event_type = event_type.unwrap_or_default();
+        match (account_id, dialect::check_event(account_id.unwrap_or_default(), &event_type, payload)) {
+            (Some(account_id), Ok(payment_ids)) if errors.is_empty() => {
+                // A copy, so that one slow delivery does not keep a whole batch in memory.
+                let payload = Bytes::copy_from_slice(payload);
+                Ok(Publication { account_id, event_type, idempotency_key, payload, payment_ids })
+            }
+            (_, checked) => {
+                for (field, messages) in checked.err().unwrap_or_default().0 {
+                    errors.0.entry(field).or_insert(messages);
+                }
+                Err(errors)
+            }
+        }
+    }
+}
+
+fn typed<'a, T: Deserialize<'a>>(errors: &mut FieldErrors, name: &str, value: Option<&'a RawValue>, rule: &str) -> Option<T> {
+    serde_json::from_str(value?.get()).inspect_err(|_| errors.add(name, rule)).ok()
+}
+
+/// Keeps memory flat for a batch of millions of tiny items.
+fn first_events<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<&'de RawValue>>, D::Error> {
+    struct Visitor;
+    impl<'de> de::Visitor<'de> for Visitor {
+        type Value = Vec<&'de RawValue>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("`events` to be a list")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+            let mut events = vec![];
+            while let Some(event) = items.next_element()? {
+                events.push(event);
+                if events.len() > limits::BATCH_EVENTS {
+                    while items.next_element::<IgnoredAny>()?.is_some() {}
+                    break;
+                }
+            }
+            Ok(events)
+        }
+    }
+    deserializer.deserialize_seq(Visitor).map(Some)
+}
