@@ -1,3 +1,5 @@
 mod dialects;
 mod recovery;
 pub mod support;
+mod delivery;
+mod settings;

@@ -1,0 +1,169 @@
+//! `/api/internal`: publishing events. This is the hot path, so it has no middleware.
+
+mod publishers;
+mod request;
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::HttpBody;
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use serde::Serialize;
+use utoipa::openapi::{AllOfBuilder, ObjectBuilder, OneOfBuilder, Ref, RefOr, Schema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::error::ApiError;
+use super::{App, bearer, body};
+use crate::dispatch::{Dispatcher, Publication, Published, Receipt, Refusal};
+use crate::model::{FieldErrors, limits};
+use crate::ops::Ops;
+use publishers::Publishers;
+use request::{Batch, NewEvent};
+
+struct Intake {
+    ops: Ops,
+    dispatcher: Arc<Dispatcher>,
+    publishers: Publishers,
+}
+
+/// What became of one event.
+type Answer = Result<(StatusCode, Receipt), ApiError>;
+/// Splits a body into events, each checked by itself.
+type Reader = fn(&[u8]) -> Result<Vec<Result<Publication, ApiError>>, ApiError>;
+
+#[derive(Serialize, utoipa::ToSchema)]
+struct BatchReply {
+    /// In the order of the events.
+    results: Vec<BatchResult>,
+}
+
+/// The status and the body that the event would have had alone.
+#[derive(Serialize)]
+struct BatchResult {
+    status: u16,
+    #[serde(flatten)]
+    receipt: Option<Receipt>,
+    #[serde(flatten)]
+    refusal: Option<ApiError>,
+}
+
+impl utoipa::PartialSchema for BatchResult {
+    fn schema() -> RefOr<Schema> {
+        let status = ObjectBuilder::new().property("status", u16::schema()).required("status");
+        let bodies = ["Receipt", "FieldsRefusal", "Refusal"].map(Ref::from_schema_name);
+        let body = bodies.into_iter().fold(OneOfBuilder::new(), OneOfBuilder::item);
+        AllOfBuilder::new().item(status).item(body).into()
+    }
+}
+
+impl utoipa::ToSchema for BatchResult {}
+
+pub fn routes(app: &App) -> OpenApiRouter<App> {
+    let intake = Intake { ops: app.ops.clone(), dispatcher: app.dispatcher.clone(), publishers: Publishers::default() };
+    OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch)).with_state(Arc::new(intake))
+}
+
+/// Publish an event
+#[utoipa::path(post, path = "/api/internal/events", request_body = NewEvent, responses(
+    (status = 202, description = "The event and its deliveries are durably stored", body = Receipt),
+    (status = 200, description = "This key and content were published before", body = Receipt),
+    (status = 404, description = "There is no such account"),
+    (status = 409, description = "This key was published before, with other content"),
+))]
+async fn publish(State(intake): State<Arc<Intake>>, request: Request) -> Result<Response, ApiError> {
+    let mut answers = intake.take(request, limits::EVENT_BYTES, |body| Ok(vec![read_event(body)])).await?;
+    let (status, receipt) = answers.swap_remove(0)?;
+    Ok((status, Json(receipt)).into_response())
+}
+
+/// Publish many events in one commit
+#[utoipa::path(post, path = "/api/internal/events/batch", request_body = Batch, responses(
+    (status = 200, description = "Each event has its own result", body = BatchReply),
+))]
+async fn publish_batch(State(intake): State<Arc<Intake>>, request: Request) -> Result<Json<BatchReply>, ApiError> {
+    let result = |answer: Answer| match answer {
+        Ok((status, receipt)) => BatchResult { status: status.as_u16(), receipt: Some(receipt), refusal: None },
+        Err(error) => BatchResult { status: error.status.as_u16(), receipt: None, refusal: Some(error) },
+    };
+    let answers = intake.take(request, limits::BATCH_BYTES, read_batch).await?;
+    Ok(Json(BatchReply { results: answers.into_iter().map(result).collect() }))
+}
+
+impl Intake {
+    async fn take(&self, request: Request, limit: usize, read: Reader) -> Result<Vec<Answer>, ApiError> {
+        let (head, body) = request.into_parts();
+        let token = bearer::presented(&head.headers)?;
+        let token_id = self.publishers.recognise(&self.ops, token).await?;
+
+        let answering = async {
+            body::require_json(&head.headers, &body)?;
+            // A body that is declared too large is refused unread, so it needs no room.
+            let size = body.size_hint().exact().map_or(limit, |size| if size > limit as u64 { 0 } else { size as usize });
+            let _room = self.dispatcher.make_room(size).await?;
+            let checked = read(&body::read(body, limit).await?)?;
+
+            let mut publications = Vec::with_capacity(checked.len());
+            let checked: Vec<Result<(), ApiError>> =
+                checked.into_iter().map(|event| event.map(|event| publications.push(event))).collect();
+            let mut published = self.dispatcher.publish(token_id, publications).await?.into_iter();
+            Ok(checked.into_iter().map(|checked| checked.and_then(|()| answer(published.next()))).collect())
+        };
+        let answers: Result<Vec<Answer>, ApiError> = answering.await;
+
+        let needs_no_check = match &answers {
+            Ok(answers) => answers.iter().any(|answer| matches!(answer, Ok((StatusCode::ACCEPTED, _)))),
+            Err(error) => error.status == StatusCode::SERVICE_UNAVAILABLE,
+        };
+        if !needs_no_check {
+            Box::pin(self.publishers.confirm(&self.ops, token)).await?;
+        }
+        answers
+    }
+}
+
+fn read_event(json: &[u8]) -> Result<Publication, ApiError> {
+    body::require_within(json.len(), limits::EVENT_BYTES)?;
+    Ok(request::parse::<NewEvent<'_>>(json).map_err(unreadable)?.check()?)
+}
+
+fn read_batch(json: &[u8]) -> Result<Vec<Result<Publication, ApiError>>, ApiError> {
+    let Batch { events } = request::parse(json).map_err(unreadable)?;
+    let events = events.ok_or_else(|| FieldErrors::one("events", "can't be blank"))?;
+    if events.len() > limits::BATCH_EVENTS {
+        let detail = format!("The batch is over the limit of {} events", limits::BATCH_EVENTS);
+        return Err(ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, detail));
+    }
+    Ok(events.into_iter().map(|event| read_event(event.get().as_bytes())).collect())
+}
+
+fn unreadable(error: serde_json::Error) -> ApiError {
+    ApiError::bad_request(format!("The JSON cannot be read: {error}"))
+}
+
+fn answer(published: Option<Published>) -> Answer {
+    match published {
+        Some(Published::New(receipt)) => Ok((StatusCode::ACCEPTED, receipt)),
+        Some(Published::Repeat(receipt)) => Ok((StatusCode::OK, receipt)),
+        Some(Published::Conflict) => Err(ApiError::detail(
+            StatusCode::CONFLICT,
+            "This idempotency_key was used before, with another event_type or payload",
+        )),
+        Some(Published::UnknownAccount) => Err(ApiError::detail(StatusCode::NOT_FOUND, "account not found")),
+        Some(Published::NotStored) | None => {
+            Err(ApiError::detail(StatusCode::SERVICE_UNAVAILABLE, "The event was not stored. Try again"))
+        }
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        let detail = match refusal {
+            Refusal::Overloaded => "Events are coming faster than they can be stored. Try again shortly",
+            Refusal::Database => "The database did not confirm the commit. Try again with the same idempotency_key",
+        };
+        Self::detail(StatusCode::SERVICE_UNAVAILABLE, detail)
+    }
+}
