@@ -29,20 +29,24 @@ pub async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
 }
 
 pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
-    let too_large =
-        || ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {} KiB", limit / 1024));
     if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
     match tokio::time::timeout(TIME_LIMIT, Limited::new(body, limit).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(_)) => Err(ApiError::bad_request("The body ended before its declared length, or its chunks are malformed")),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large(limit)),
+        Ok(Err(_)) => {
+            Err(ApiError::bad_request("The body ended before its declared length, or its chunks are malformed"))
+        }
         Err(_) => {
             let detail = format!("The body did not arrive within {} s", TIME_LIMIT.as_secs());
             Err(ApiError::detail(StatusCode::REQUEST_TIMEOUT, detail))
         }
     }
+}
+
+pub fn too_large(limit: usize) -> ApiError {
+    ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {} KiB", limit / 1024))
 }
 
 pub fn without_mark(bytes: &Bytes) -> Bytes {

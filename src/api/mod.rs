@@ -10,6 +10,7 @@ mod deliveries;
 mod error;
 mod extract;
 mod filters;
+mod internal;
 mod json;
 mod merchant;
 mod openapi;
@@ -48,6 +49,7 @@ pub fn router(app: App, merchant_rate: u32) -> Router {
     let (routes, description) = OpenApiRouter::new()
         .nest(MERCHANT_PREFIX, merchant::routes(&app, merchant_rate))
         .nest(ADMIN_PREFIX, admin::routes(&app))
+        .merge(internal::routes(&app))
         .merge(probes::routes())
         .split_for_parts();
     with_refusals(routes.merge(openapi::routes(&description))).with_state(app)

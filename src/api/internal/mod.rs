@@ -101,7 +101,8 @@ impl Intake {
         let answering = async {
             body::require_json(&head.headers, &body)?;
             // A body that is declared too large is refused unread, so it needs no room.
-            let size = body.size_hint().exact().map_or(limit, |size| if size > limit as u64 { 0 } else { size as usize });
+            let size =
+                body.size_hint().exact().map_or(limit, |size| if size > limit as u64 { 0 } else { size as usize });
             let _room = self.dispatcher.make_room(size).await?;
             let checked = read(&body::read(body, limit).await?)?;
 
@@ -125,7 +126,9 @@ impl Intake {
 }
 
 fn read_event(json: &[u8]) -> Result<Publication, ApiError> {
-    body::require_within(json.len(), limits::EVENT_BYTES)?;
+    if json.len() > limits::EVENT_BYTES {
+        return Err(body::too_large(limits::EVENT_BYTES));
+    }
     Ok(request::parse::<NewEvent<'_>>(json).map_err(unreadable)?.check()?)
 }
 
