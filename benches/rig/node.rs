@@ -1,0 +1,139 @@
+//! The real executable, run as an operator would run it.
+
+use std::fs::{self, File};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
+use tokio::time::{sleep, timeout};
+
+use super::api::Api;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Where the nodes of this program's latest run have written their logs.
+pub fn log_directory() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(concat!(env!("CARGO_CRATE_NAME"), "-logs"))
+}
+
+pub fn executable() -> std::io::Result<PathBuf> {
+    let chosen = std::env::var_os("PIXHOOK_BENCH_BINARY");
+    std::path::absolute(chosen.unwrap_or_else(|| env!("CARGO_BIN_EXE_pixhook").into()))
+}
+
+/// A migrated database, with the settings and tokens of the nodes that run on it.
+pub struct Deployment {
+    pub database_url: String,
+    pub publisher_token: String,
+    admin_token: String,
+    settings: Vec<(&'static str, String)>,
+}
+
+pub struct Node {
+    pub address: SocketAddr,
+    pub pid: i32,
+    pub admin: Api,
+    process: Child,
+}
+
+impl Deployment {
+    pub async fn new(database_url: String) -> anyhow::Result<Self> {
+        let settings = vec![
+            ("DATABASE_URL", database_url.clone()),
+            ("PIXHOOK_MASTER_KEY", hex::encode(rand::random::<[u8; 32]>())),
+            ("PIXHOOK_LISTEN", "127.0.0.1:0".to_owned()),
+            ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.1/32".to_owned()),
+        ];
+        let mut new = Self { database_url, settings, publisher_token: String::new(), admin_token: String::new() };
+        new.admin_token = new.token("admin").await?;
+        new.publisher_token = new.token("publisher").await?;
+        Ok(new)
+    }
+
+    pub fn set(&mut self, name: &'static str, value: impl Into<String>) {
+        self.settings.push((name, value.into()));
+    }
+
+    /// Runs a command with `--json` to its end, and returns what it printed.
+    pub async fn run(&self, arguments: &[&str], input: &str) -> anyhow::Result<Value> {
+        let mut command = self.command()?;
+        command.args(arguments).arg("--json").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = command.spawn().context("cannot run pixhook")?;
+        process.stdin.take().context("no standard input")?.write_all(input.as_bytes()).await?;
+        let output = timeout(PATIENCE, process.wait_with_output()).await??;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "pixhook {}: {}", arguments.join(" "), complaint.trim());
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
+    pub async fn start(&self) -> anyhow::Result<Node> {
+        let log = new_log()?;
+        let mut process = self.command()?.arg("serve").stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
+        let pid = process.id().context("the node has no process id")?.try_into()?;
+        let listening = async {
+            loop {
+                let ended = process.try_wait()?;
+                let written = fs::read_to_string(&log)?;
+                if let Some(status) = ended {
+                    bail!("a node ended at its start ({status}): {}", written.trim());
+                }
+                if let Some((_, rest)) = written.split_once("listening on http://")
+                    && let Some((address, _)) = rest.split_once(char::is_whitespace)
+                {
+                    return Ok(address.parse::<SocketAddr>()?);
+                }
+                sleep(Duration::from_millis(5)).await;
+            }
+        };
+        let address = timeout(PATIENCE, listening).await.context("a node did not start")??;
+        Ok(Node { address, pid, admin: Api::new(&format!("http://{address}"), &self.admin_token)?, process })
+    }
+
+    async fn token(&self, role: &str) -> anyhow::Result<String> {
+        let created = self.run(&["token", "create", "--role", role, "--name", role], "").await?;
+        Ok(created["token"].as_str().context("`token create` printed no token")?.to_owned())
+    }
+
+    /// Neither the caller's variables nor a `.env` file may change what is measured.
+    fn command(&self) -> std::io::Result<Command> {
+        let mut command = Command::new(executable()?);
+        command.env_clear().envs(self.settings.iter().cloned()).current_dir("/").kill_on_drop(true);
+        Ok(command)
+    }
+}
+
+impl Node {
+    pub fn signal(&mut self, signal: Signal) -> anyhow::Result<()> {
+        self.ensure_alive()?;
+        Ok(kill_process(Pid::from_raw(self.pid).context("no such process")?, signal)?)
+    }
+
+    pub fn ensure_alive(&mut self) -> anyhow::Result<()> {
+        match self.process.try_wait()? {
+            Some(status) => bail!("a node ended by itself ({status}); see {}", log_directory().display()),
+            None => Ok(()),
+        }
+    }
+
+    pub async fn stop(&mut self, signal: Signal) -> anyhow::Result<ExitStatus> {
+        self.signal(signal)?;
+        Ok(timeout(PATIENCE, self.process.wait()).await.context("a node did not stop")??)
+    }
+}
+
+fn new_log() -> std::io::Result<PathBuf> {
+    static STARTED: AtomicU32 = AtomicU32::new(0);
+    let (directory, earlier) = (log_directory(), STARTED.fetch_add(1, Ordering::Relaxed));
+    if earlier == 0 && directory.exists() {
+        fs::remove_dir_all(&directory)?;
+    }
+    fs::create_dir_all(&directory)?;
+    Ok(directory.join(format!("node-{:03}.log", earlier + 1)))
+}

@@ -1,0 +1,100 @@
+//! What the scenarios of one run share.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::Options;
+use crate::load::{Flood, Route};
+use crate::measure::{self, Latency, Runs};
+use crate::report::Report;
+use crate::rig::cluster::Cluster;
+use crate::rig::progress;
+use crate::scenarios::History;
+use crate::stage::Stage;
+use crate::svix;
+
+pub struct Bench {
+    pub options: Options,
+    pub cluster: Cluster,
+    pub report: Report,
+    pub heading: String,
+    // Each is made by the first scenario that needs it.
+    pub main_rate: Option<f64>,
+    pub svix: Option<svix::Figures>,
+    pub history: Option<Rc<History>>,
+    stages_made: u32,
+    to_drop: Vec<String>,
+}
+
+impl Bench {
+    pub async fn new(options: Options) -> anyhow::Result<Self> {
+        let cluster = Cluster::create().await?;
+        let report = Report::begin(&options, &cluster).await?;
+        let (heading, to_drop) = (String::new(), Vec::new());
+        Ok(Self {
+            options,
+            cluster,
+            report,
+            heading,
+            main_rate: None,
+            svix: None,
+            history: None,
+            stages_made: 0,
+            to_drop,
+        })
+    }
+
+    pub fn step(&self, what: impl std::fmt::Display) {
+        progress::step(format_args!("{}: {what}", self.heading));
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = u32> + use<> {
+        let (heading, runs) = (self.heading.clone(), self.options.runs);
+        (1..=runs).inspect(move |run| progress::step(format_args!("{heading}: run {run} of {runs}")))
+    }
+
+    pub fn run_time(&self) -> Duration {
+        Duration::from_secs(self.options.seconds.into())
+    }
+
+    pub fn scaled(&self, count: u64) -> u64 {
+        (count as f64 * self.options.scale).ceil() as u64
+    }
+
+    /// A new database that lasts until the scenario ends.
+    pub async fn stage(&mut self) -> anyhow::Result<Stage> {
+        self.stages_made += 1;
+        let name = format!("stage_{}", self.stages_made);
+        let url = self.cluster.create_database(&name).await?;
+        self.to_drop.push(name);
+        Stage::new(url).await
+    }
+
+    /// So that no vacuum or checkpoint of one scenario is paid for by the next.
+    pub async fn tidy(&mut self) -> anyhow::Result<()> {
+        for name in std::mem::take(&mut self.to_drop) {
+            self.cluster.execute(format!("DROP DATABASE {name} WITH (FORCE)")).await?;
+        }
+        self.cluster.execute("CHECKPOINT".to_owned()).await
+    }
+
+    pub async fn rates(&self, route: &Route, flood: Flood) -> anyhow::Result<Runs> {
+        let mut rates = Runs::default();
+        for _ in self.runs() {
+            measure::warm_up(route, flood).await?;
+            rates.push(measure::rate(route, flood, self.run_time()).await?);
+        }
+        Ok(rates)
+    }
+
+    pub async fn latency(&self, route: &Route) -> anyhow::Result<Latency> {
+        measure::latency(route, tokio::time::sleep(measure::WARM_UP)).await?;
+        let (mut p50, mut p99) = (Runs::default(), Runs::default());
+        for _ in self.runs() {
+            let latency = measure::latency(route, tokio::time::sleep(self.run_time())).await?;
+            p50.push(latency.p50);
+            p99.push(latency.p99);
+        }
+        Ok(Latency { p50: p50.median(), p99: p99.median() })
+    }
+}

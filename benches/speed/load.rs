@@ -1,0 +1,203 @@
+//! Publishing: as fast as replies come, or on a fixed schedule whatever the replies do.
+
+use std::io::Write;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail, ensure};
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, sleep_until, timeout};
+
+use crate::rig::event;
+use crate::rig::wire::Wire;
+use crate::stage::Queue;
+use crate::tally::Tally;
+
+const LAST_REPLY_WITHIN: Duration = Duration::from_secs(60);
+const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(100);
+const MOST_STEADY_CONNECTIONS: usize = 512;
+/// Well under the time after which a server closes an idle connection.
+const KEEP_IDLE: Duration = Duration::from_secs(10);
+/// How late the timer may ring on an idle machine. Any more is a wait that the event's latency includes.
+const TIMER_SLACK: Duration = Duration::from_millis(2);
+
+/// The way of events from the generator, through a sender, to one receiver's tally.
+#[derive(Clone)]
+pub struct Route {
+    pub addresses: Arc<[SocketAddr]>,
+    pub token: Arc<str>,
+    pub sender: Sender,
+    pub tally: Arc<Tally>,
+}
+
+#[derive(Clone)]
+pub enum Sender {
+    Pixhook { accounts: Arc<[i64]>, queue: Queue },
+    Svix { path: Arc<str> },
+}
+
+/// Connections that each publish again as soon as they are answered.
+#[derive(Clone, Copy)]
+pub struct Flood {
+    pub connections: usize,
+    pub batch: u64,
+}
+
+#[derive(Default)]
+pub struct Refusals {
+    pub events: u64,
+    pub without_retry_after: u64,
+}
+
+impl Route {
+    /// Waits until all has arrived and is on record, and fails if anything was lost or repeated.
+    pub async fn settle(&self) -> anyhow::Result<()> {
+        self.tally.drain().await?;
+        if let Sender::Pixhook { queue, .. } = &self.sender {
+            queue.emptied().await?;
+        }
+        self.tally.drain().await
+    }
+
+    /// Ends after `time`, or sooner once `most` events have been sent.
+    pub async fn flood(&self, flood: Flood, time: Duration, most: Option<u64>) -> anyhow::Result<Refusals> {
+        let end = Instant::now() + time;
+        let last = most.map_or(u64::MAX, |most| self.tally.next_number() + most);
+        let mut tasks = JoinSet::new();
+        for index in 0..flood.connections {
+            let route = self.clone();
+            tasks.spawn(async move {
+                let mut publisher = Publisher::connect(route, index).await?;
+                while Instant::now() < end && publisher.route.tally.next_number() < last {
+                    publisher.publish(flood.batch, Instant::now()).await?;
+                }
+                anyhow::Ok(publisher.refusals)
+            });
+        }
+        let mut all = Refusals::default();
+        for refusals in timeout(time + LAST_REPLY_WITHIN, tasks.join_all()).await.context("a publish got no reply")? {
+            let refusals = refusals?;
+            all.events += refusals.events;
+            all.without_retry_after += refusals.without_retry_after;
+        }
+        Ok(all)
+    }
+
+    /// Publishes `rate` events a second until `end` does, and returns what that gave. A refusal is a failure.
+    pub async fn steady<T>(&self, rate: u32, end: impl Future<Output = T>) -> anyhow::Result<T> {
+        let (mut end, mut due) = (pin!(end), Instant::now());
+        let (mut idle, mut busy) = (Vec::<Publisher>::new(), JoinSet::new());
+        let ended = loop {
+            tokio::select! {
+                biased;
+                ended = &mut end => break ended,
+                Some(answered) = busy.join_next() => idle.push(answered??),
+                () = sleep_until(due.into()), if busy.len() < MOST_STEADY_CONNECTIONS => {
+                    let sent = Instant::now().min(due + TIMER_SLACK);
+                    let free = idle.pop().filter(|publisher| publisher.last_used.elapsed() < KEEP_IDLE);
+                    busy.spawn(publish_one(self.clone(), free, sent));
+                    due += Duration::from_secs(1) / rate;
+                }
+            }
+        };
+        for answered in timeout(LAST_REPLY_WITHIN, busy.join_all()).await.context("a publish got no reply")? {
+            answered?;
+        }
+        Ok(ended)
+    }
+
+    fn write_body(&self, body: &mut Vec<u8>, numbers: Range<u64>) -> std::io::Result<&str> {
+        match &self.sender {
+            Sender::Pixhook { accounts, .. } => {
+                let account_of = |number: u64| accounts[number as usize % accounts.len()];
+                if numbers.end - numbers.start == 1 {
+                    event::write(body, account_of(numbers.start), numbers.start)?;
+                    return Ok("/api/internal/events");
+                }
+                event::write_batch(body, numbers.map(|number| (account_of(number), number)))?;
+                Ok("/api/internal/events/batch")
+            }
+            Sender::Svix { path } => crate::svix::write_message(body, numbers.start).map(|()| &**path),
+        }
+    }
+}
+
+async fn publish_one(route: Route, free: Option<Publisher>, sent: Instant) -> anyhow::Result<Publisher> {
+    let mut publisher = match free {
+        Some(publisher) => publisher,
+        None => Publisher::connect(route, 0).await?,
+    };
+    publisher.publish(1, sent).await?;
+    ensure!(publisher.refusals.events == 0, "a steady load was refused with 503");
+    Ok(publisher)
+}
+
+struct Publisher {
+    route: Route,
+    wire: Wire<TcpStream>,
+    headers: String,
+    body: Vec<u8>,
+    request: Vec<u8>,
+    refusals: Refusals,
+    last_used: Instant,
+}
+
+#[derive(serde::Deserialize)]
+struct BatchReply {
+    results: Vec<BatchResult>,
+}
+
+#[derive(serde::Deserialize)]
+struct BatchResult {
+    status: u16,
+}
+
+impl Publisher {
+    async fn connect(route: Route, index: usize) -> anyhow::Result<Self> {
+        let address = route.addresses[index % route.addresses.len()];
+        let stream = TcpStream::connect(address).await.with_context(|| format!("cannot connect to {address}"))?;
+        stream.set_nodelay(true)?;
+        let headers =
+            format!("Host: {address}\r\nAuthorization: Bearer {}\r\nContent-Type: application/json\r\n", route.token);
+        let (body, request, refusals) = Default::default();
+        Ok(Self { route, wire: Wire::new(stream), headers, body, request, refusals, last_used: Instant::now() })
+    }
+
+    async fn publish(&mut self, count: u64, sent: Instant) -> anyhow::Result<()> {
+        let numbers = self.route.tally.issue(count, sent);
+        self.last_used = sent;
+        self.body.clear();
+        self.request.clear();
+        let path = self.route.write_body(&mut self.body, numbers.clone())?;
+        write!(self.request, "POST {path} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n", self.headers, self.body.len())?;
+        self.request.extend_from_slice(&self.body);
+        self.wire.write(&self.request).await.context("cannot send a publish")?;
+
+        let reply = self.wire.read().await.context("cannot read the reply to a publish")?;
+        match reply.subject() {
+            "202" if count == 1 => self.route.tally.acknowledge(numbers.start),
+            "200" if count > 1 => {
+                let BatchReply { results } = serde_json::from_slice(reply.body)?;
+                ensure!(results.len() as u64 == count, "a batch of {count} got {} results", results.len());
+                for (number, BatchResult { status }) in numbers.zip(results) {
+                    match status {
+                        202 => self.route.tally.acknowledge(number),
+                        503 => self.refusals.events += 1,
+                        _ => bail!("an event in a batch got {status}"),
+                    }
+                }
+            }
+            "503" => {
+                self.refusals.events += count;
+                self.refusals.without_retry_after += u64::from(reply.header("retry-after").is_none());
+                sleep(PAUSE_WHEN_REFUSED).await;
+            }
+            status => bail!("a publish got {status}: {}", String::from_utf8_lossy(reply.body)),
+        }
+        Ok(())
+    }
+}

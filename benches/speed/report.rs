@@ -1,0 +1,86 @@
+//! The Markdown table, printed a row at a time.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use indicatif::HumanCount;
+
+use crate::chart::Bar;
+use crate::measure::{Latency, Runs};
+use crate::rig::cluster::Cluster;
+use crate::rig::progress::print;
+use crate::{Options, usage};
+
+#[derive(Default)]
+pub struct Report {
+    pub bars: Vec<Bar>,
+    met: usize,
+    missed: Vec<String>,
+}
+
+impl Report {
+    pub async fn begin(options: &Options, cluster: &Cluster) -> anyhow::Result<Self> {
+        const SERVER: &str = "
+            SELECT format('PostgreSQL %s, fsync %s, synchronous_commit %s', split_part(current_setting('server_version'), ' ', 1),
+                          current_setting('fsync'), current_setting('synchronous_commit'))";
+        let server: String = sqlx::query_scalar(SERVER).fetch_one(&mut cluster.connect().await?).await?;
+        let Options { runs, seconds, scale, .. } = options;
+        print(format!("{}. {server}. Median of {runs} × {seconds} s, at scale {scale}.", usage::machine()?));
+        if cfg!(debug_assertions) {
+            print("This is a debug build, so its figures say nothing about a release.");
+        }
+        print("\n| Scenario | Measured | Target | Result |\n| --- | --- | --- | --- |");
+        Ok(Self::default())
+    }
+
+    pub fn judge(&mut self, what: impl Display, measured: impl Display, target: impl Display, is_met: bool) {
+        print(format!("| {what} | {measured} | {target} | {} |", if is_met { "met" } else { "**missed**" }));
+        if is_met { self.met += 1 } else { self.missed.push(what.to_string()) }
+    }
+
+    /// A rate that must reach `share` of another, named `other`.
+    pub fn judge_rate(&mut self, what: &str, runs: &Runs, share: f64, (other, other_rate): (&str, f64)) {
+        let ratio = runs.median() / other_rate;
+        self.judge(what, format!("{}: {ratio:.2} ×", rates(runs)), format!("{share} × {other}"), ratio >= share);
+        self.bars.push(Bar { label: what.to_owned(), rate: runs.median(), is_pixhook: true });
+    }
+
+    /// A healthy endpoint's latency beside some trouble, against what it is alone.
+    pub fn judge_neighbour(&mut self, what: impl Display, alone: Latency, beside: Latency) {
+        let measured = format!("p99 {:.2} ms, against {:.2} ms alone", beside.p99, alone.p99);
+        let limit = alone.p99 * 2.0 + 5.0;
+        self.judge(what, measured, format!("twice that, plus 5 ms: {limit:.2} ms"), beside.p99 <= limit);
+    }
+
+    pub fn other_bar(&mut self, label: &str, rate: f64) {
+        self.bars.push(Bar { label: label.to_owned(), rate, is_pixhook: false });
+    }
+
+    pub fn sum_up(&self, chart: &Path) {
+        print(format!("\nTargets met: {} of {}.", self.met, self.met + self.missed.len()));
+        self.missed.iter().for_each(|what| print(format!("- Missed: {what}")));
+        eprintln!("The chart is in {}.", chart.display());
+    }
+}
+
+/// A figure that has no target.
+pub fn note(what: impl Display, measured: impl Display) {
+    print(format!("| {what} | {measured} | | |"));
+}
+
+pub fn failure(what: impl Display, error: &anyhow::Error) {
+    print(format!("| {what} | {} | | **failed** |", format!("{error:#}").replace(['\n', '|'], " ")));
+}
+
+pub fn whole(figure: f64) -> HumanCount {
+    HumanCount(figure.round() as u64)
+}
+
+pub fn rates(runs: &Runs) -> String {
+    let each: Vec<String> = runs.0.iter().map(|rate| whole(*rate).to_string()).collect();
+    format!("{}/s ({})", whole(runs.median()), each.join("; "))
+}
+
+pub fn latency(latency: Latency) -> String {
+    format!("p50 {:.2} ms, p99 {:.2} ms", latency.p50, latency.p99)
+}

@@ -1,0 +1,83 @@
+//! The scenarios, in the order that they run.
+
+mod backlog;
+mod history;
+mod light;
+mod lookups;
+mod overload;
+mod soak;
+mod throughput;
+
+pub use history::History;
+
+use crate::bench::Bench;
+use crate::svix;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Scenario {
+    /// The main load and the latency of the server at --svix-url, if there is one
+    Svix,
+    /// The main rate and the baseline, with memory, CPU, bytes stored and WAL
+    Main,
+    /// From publish to arrival, at 200 events a second
+    Latency,
+    /// The CPU that a node uses with nothing to do
+    Idle,
+    /// The main load, to an HTTPS receiver
+    Https,
+    /// The main load, spread over 1,000 accounts
+    Accounts,
+    /// Publishing in batches of 500
+    Batches,
+    /// Three nodes on one database
+    Nodes,
+    /// The main load while an old snapshot stays open
+    Snapshot,
+    /// A healthy endpoint beside 200 that hang
+    Hanging,
+    /// 5,000 events at once, to an endpoint that takes a second
+    Burst,
+    /// More publishing than the database can commit
+    Overload,
+    /// Draining 200,000 due retries
+    Retries,
+    /// The main load beside a million deliveries held for a dead endpoint
+    Held,
+    /// The main load with 5 million deliveries stored, against 500,000
+    Stored,
+    /// Each filter's first page, with 5 million stored
+    Search,
+    /// The console's overview and search, with 5 million stored
+    Pages,
+    /// A bulk replay of 200,000 beside a live endpoint, with 5 million stored
+    Replay,
+    /// A long steady load under a short retention; runs only when named
+    Soak,
+}
+
+impl Scenario {
+    pub async fn run(self, bench: &mut Bench) -> anyhow::Result<()> {
+        match self {
+            Self::Svix => svix::measure(bench).await,
+            Self::Main => throughput::main_rate(bench).await.map(drop),
+            Self::Latency => light::latency(bench).await,
+            Self::Idle => light::idle(bench).await,
+            Self::Https => throughput::https(bench).await,
+            Self::Accounts => throughput::accounts(bench).await,
+            Self::Batches => throughput::batches(bench).await,
+            Self::Nodes => throughput::nodes(bench).await,
+            Self::Snapshot => throughput::snapshot(bench).await,
+            Self::Hanging => backlog::hanging(bench).await,
+            Self::Burst => backlog::burst(bench).await,
+            Self::Overload => overload::run(bench).await,
+            Self::Retries => backlog::retries(bench).await,
+            Self::Held => backlog::held(bench).await,
+            Self::Stored => history::stored(bench).await,
+            Self::Search => lookups::search(bench).await,
+            Self::Pages => lookups::pages(bench).await,
+            Self::Replay => history::replay(bench).await,
+            Self::Soak => soak::run(bench).await,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! A long steady load under a short retention, to see whether rate, memory and table size level off.
+
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+
+use crate::bench::Bench;
+use crate::measure::Growth;
+use crate::report::{note, whole};
+use crate::stage::Merchants;
+use crate::usage;
+
+const SAMPLES: u32 = 20;
+const TABLES_MIB: &str = "
+    SELECT sum(pg_total_relation_size(name))::float8 / 1024 / 1024
+    FROM unnest('{events,webhook_deliveries,delivery_attempts,delivery_queue}'::regclass[]) AS name";
+
+pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
+    let (time, rate) = (bench.options.soak_time, bench.options.soak_rate);
+    ensure!(time >= Duration::from_secs(20), "--soak-time must be at least 20s");
+    let retention = format!("{}s", time.as_secs() / 10);
+    let mut stage = bench.stage().await?;
+    stage.deployment.set("PIXHOOK_RETENTION", &retention);
+    let node = stage.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    let route = stage.route(&[&node], &merchants);
+    note("Soak", format!("{} events a second, kept for {retention}", whole(rate.into())));
+
+    let (mut rates, mut memory, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+    let watching = async {
+        let began = Instant::now();
+        for sample in 1..=SAMPLES {
+            bench.step(format_args!("sample {sample} of {SAMPLES}"));
+            let (since, before) = (Instant::now(), route.tally.arrived());
+            tokio::time::sleep_until((began + time * sample / SAMPLES).into()).await;
+            let arriving = (route.tally.arrived() - before) as f64 / since.elapsed().as_secs_f64();
+            let (used, size) = (usage::memory_mib(node.pid)?, stage.figure(TABLES_MIB).await?);
+            let measured = format!("{}/s, memory {used:.1} MiB, tables {size:.1} MiB", whole(arriving));
+            note(format!("Soak at {} s", began.elapsed().as_secs()), measured);
+            rates.push(arriving);
+            memory.push(used);
+            tables.push(size);
+        }
+        anyhow::Ok(())
+    };
+    route.steady(rate, watching).await??;
+    route.settle().await?;
+
+    // The first half is for filling up. Its two later quarters are compared.
+    let half = SAMPLES as usize / 2;
+    let slowest = rates[half..].iter().copied().fold(f64::INFINITY, f64::min);
+    let keeps_up = slowest >= f64::from(rate) * 0.95;
+    bench.report.judge(
+        "Soak: lowest rate of the second half",
+        format!("{}/s", whole(slowest)),
+        "0.95 × the load",
+        keeps_up,
+    );
+    for (what, samples) in [("memory", memory), ("table size", tables)] {
+        let growth = Growth::of(&samples[half..]);
+        let what = format!("Soak: {what} in the last two quarters");
+        bench.report.judge(what, growth.in_mib(), Growth::TARGET, growth.is_flat());
+    }
+    Ok(())
+}

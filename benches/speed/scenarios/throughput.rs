@@ -1,0 +1,151 @@
+//! The main rate, and the same load with one thing changed.
+
+use std::io::Write;
+
+use anyhow::{Context, ensure};
+use indicatif::HumanCount;
+
+use crate::bench::Bench;
+use crate::load::Flood;
+use crate::measure::{self, MAIN_LOAD, Runs};
+use crate::receiver::{Answer, FIRST_LIVE, Receiver};
+use crate::report::{self, note, whole};
+use crate::rig::node::Node;
+use crate::stage::{Merchants, Stage};
+use crate::{baseline, usage};
+
+const WAL_BYTES: &str = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8";
+const ON_RECORD: &str = "
+    SELECT least((SELECT count(*) FROM webhook_deliveries WHERE status = 'delivered'),
+                 (SELECT count(*) FROM delivery_attempts))::float8";
+const STORED_BYTES: &str = "
+    SELECT (pg_total_relation_size('events') + pg_total_relation_size('webhook_deliveries')
+            + pg_total_relation_size('delivery_attempts'))::float8";
+
+/// The main rate with its name, measured at the first call.
+pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<(&'static str, f64)> {
+    let rate = match bench.main_rate {
+        Some(rate) => rate,
+        None => measure_main_rate(bench).await?,
+    };
+    bench.main_rate = Some(rate);
+    bench.tidy().await?;
+    Ok(("the main rate", rate))
+}
+
+async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
+    let stage = bench.stage().await?;
+    let node = stage.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    let route = stage.route(&[&node], &merchants);
+
+    let (mut baselines, mut rates, mut costs) = (Runs::default(), Runs::default(), <[Runs; 4]>::default());
+    for _ in bench.runs() {
+        baselines.push(baseline::rate(&stage, bench.run_time()).await?);
+        measure::warm_up(&route, MAIN_LOAD).await?;
+        let (arrived, before) = (route.tally.arrived(), spent(bench, &stage, &node).await?);
+        rates.push(measure::rate(&route, MAIN_LOAD, bench.run_time()).await?);
+        let (events, after) = (route.tally.arrived() - arrived, spent(bench, &stage, &node).await?);
+        for (index, cost) in costs.iter_mut().enumerate() {
+            cost.push((after[index] - before[index]) / events as f64);
+        }
+    }
+    let (events, on_record) = (route.tally.arrived() as f64, stage.figure(ON_RECORD).await?);
+    ensure!(on_record == events, "{events} events arrived, and {on_record} are on record as delivered");
+
+    note("Baseline: pgbench, 64 clients, one insert a commit", report::rates(&baselines));
+    bench.report.other_bar("pgbench: one insert a commit", baselines.median());
+    bench.report.judge_rate("The main rate", &rates, 0.55, ("the baseline", baselines.median()));
+    if let Some(svix) = bench.svix {
+        let ratio = rates.median() / svix.rate;
+        bench.report.judge("The main rate against Svix's", format!("{ratio:.1} ×"), "10 ×", ratio >= 10.0);
+    }
+    let memory = usage::peak_memory_mib(node.pid)?;
+    bench.report.judge("Peak memory at that rate", format!("{memory:.1} MiB"), "64 MiB", memory <= 64.0);
+    let [ours, database, generator, wal] = costs.map(|cost| cost.median());
+    let shares = format!("pixhook {ours:.0} µs, PostgreSQL {database:.0} µs, generator and receiver {generator:.0} µs");
+    note("CPU for each event", shares);
+    note("Stored for each event, with indexes", format!("{} bytes", whole(stage.figure(STORED_BYTES).await? / events)));
+    note("WAL for each event", format!("{} bytes", whole(wal)));
+    Ok(rates.median())
+}
+
+/// So far: microseconds of CPU by the node, by PostgreSQL and by this program, then bytes of WAL.
+async fn spent(bench: &Bench, stage: &Stage, node: &Node) -> anyhow::Result<[f64; 4]> {
+    Ok([
+        usage::cpu_seconds(node.pid)? * 1e6,
+        usage::family_cpu_seconds(bench.cluster.pid()?)? * 1e6,
+        usage::cpu_seconds(std::process::id().try_into()?)? * 1e6,
+        stage.figure(WAL_BYTES).await?,
+    ])
+}
+
+pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
+    let main = main_rate(bench).await?;
+    let (receiver, certificate) = Receiver::secure()?;
+    let mut roots = tempfile::NamedTempFile::new()?;
+    roots.write_all(certificate.as_bytes())?;
+    let mut stage = bench.stage().await?;
+    stage.deployment.set("PIXHOOK_CA_FILE", roots.path().to_string_lossy());
+    let node = stage.start().await?;
+    let merchants = Merchants::add(&node, 1, receiver).await?;
+    let rates = bench.rates(&stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    bench.report.judge_rate("To an HTTPS receiver", &rates, 0.75, main);
+    Ok(())
+}
+
+pub async fn accounts(bench: &mut Bench) -> anyhow::Result<()> {
+    let (main, count) = (main_rate(bench).await?, bench.scaled(1_000));
+    let stage = bench.stage().await?;
+    let node = stage.start().await?;
+    let merchants = Merchants::add(&node, count, Receiver::plain(Answer::AtOnce, FIRST_LIVE)?).await?;
+    let rates = bench.rates(&stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    bench.report.judge_rate(&format!("Spread over {} accounts", HumanCount(count)), &rates, 0.8, main);
+    Ok(())
+}
+
+pub async fn batches(bench: &mut Bench) -> anyhow::Result<()> {
+    let main = main_rate(bench).await?;
+    let stage = bench.stage().await?;
+    let node = stage.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    let rates = bench.rates(&stage.route(&[&node], &merchants), Flood { connections: 2, batch: 500 }).await?;
+    bench.report.judge_rate("Published in batches of 500", &rates, 1.3, main);
+    Ok(())
+}
+
+pub async fn nodes(bench: &mut Bench) -> anyhow::Result<()> {
+    let stage = bench.stage().await?;
+    let nodes = [&stage.start().await?, &stage.start().await?, &stage.start().await?];
+    let merchants = Merchants::healthy(nodes[0]).await?;
+    let rates = bench.rates(&stage.route(&nodes, &merchants), MAIN_LOAD).await?;
+
+    let mut sent = Vec::new();
+    for node in nodes {
+        let metrics = node.admin.get("/metrics").await?;
+        let count = metrics.lines().find_map(|line| line.strip_prefix(r#"pixhook_attempts_total{result="success"} "#));
+        sent.push(count.context("a node's metrics do not count its attempts")?.parse()?);
+    }
+    let [first, second, third] = [0, 1, 2].map(|index| HumanCount(sent[index]));
+    let measured = format!("{}; they sent {first}, {second} and {third}", report::rates(&rates));
+    let target = "none lost or repeated; all three send";
+    bench.report.judge("Three nodes on one database", measured, target, !sent.contains(&0));
+    Ok(())
+}
+
+/// A snapshot costs by the rows that have died since it was taken, so the runs follow each other under one.
+pub async fn snapshot(bench: &mut Bench) -> anyhow::Result<()> {
+    let (name, main) = main_rate(bench).await?;
+    let stage = bench.stage().await?;
+    let node = stage.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    let route = stage.route(&[&node], &merchants);
+
+    let mut reader = stage.connect().await?;
+    sqlx::raw_sql("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM accounts").execute(&mut reader).await?;
+    let rates = bench.rates(&route, MAIN_LOAD).await?;
+    note("With an old snapshot open", format!("{}: {:.2} × {name}", report::rates(&rates), rates.median() / main));
+    let what = format!("Latency once that snapshot is {} events old", HumanCount(route.tally.arrived()));
+    note(what, report::latency(measure::latency(&route, tokio::time::sleep(bench.run_time())).await?));
+    Ok(())
+}

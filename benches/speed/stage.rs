@@ -1,0 +1,102 @@
+//! One scenario's database, and the merchants in it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, PgConnection, PgPool};
+use uuid::Uuid;
+
+use crate::load::{Route, Sender};
+use crate::receiver::{Answer, FIRST_LIVE, Receiver};
+use crate::rig::node::{Deployment, Node};
+
+pub struct Stage {
+    pub deployment: Deployment,
+    pool: PgPool,
+}
+
+/// Accounts with one webhook each, all at one receiver.
+pub struct Merchants {
+    pub receiver: Receiver,
+    pub all: Vec<Merchant>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Merchant {
+    pub account_id: i64,
+    pub webhook_id: Uuid,
+}
+
+/// Some webhooks' part of the queue.
+#[derive(Clone)]
+pub struct Queue {
+    pool: PgPool,
+    webhooks: Arc<[Uuid]>,
+}
+
+impl Stage {
+    pub async fn new(database_url: String) -> anyhow::Result<Self> {
+        // A look at a few webhooks must not read a million rows that wait for another.
+        let options = database_url.parse::<PgConnectOptions>()?.options([("enable_seqscan", "off"), ("jit", "off")]);
+        let pool = PgPoolOptions::new().max_connections(2).connect_lazy_with(options);
+        Ok(Self { deployment: Deployment::new(database_url).await?, pool })
+    }
+
+    pub async fn start(&self) -> anyhow::Result<Node> {
+        self.deployment.start().await
+    }
+
+    pub async fn connect(&self) -> anyhow::Result<PgConnection> {
+        Ok(self.deployment.database_url.parse::<PgConnectOptions>()?.connect().await?)
+    }
+
+    /// The answer to a query that gives one `float8`.
+    pub async fn figure(&self, sql: &'static str) -> anyhow::Result<f64> {
+        Ok(sqlx::query_scalar(sql).fetch_one(&self.pool).await?)
+    }
+
+    pub fn route(&self, nodes: &[&Node], merchants: &Merchants) -> Route {
+        let webhooks = merchants.all.iter().map(|merchant| merchant.webhook_id).collect();
+        let accounts = merchants.all.iter().map(|merchant| merchant.account_id).collect();
+        Route {
+            addresses: nodes.iter().map(|node| node.address).collect(),
+            token: self.deployment.publisher_token.as_str().into(),
+            sender: Sender::Pixhook { accounts, queue: Queue { pool: self.pool.clone(), webhooks } },
+            tally: merchants.receiver.tally.clone(),
+        }
+    }
+}
+
+impl Merchants {
+    pub async fn add(node: &Node, count: u64, receiver: Receiver) -> anyhow::Result<Self> {
+        let add = |_| async {
+            let account_id = node.admin.add_account().await?;
+            let webhook_id = node.admin.add_webhook(account_id, &receiver.url, "owem").await?;
+            anyhow::Ok(Merchant { account_id, webhook_id })
+        };
+        let all = stream::iter(0..count).map(add).buffered(4).try_collect().await?;
+        Ok(Self { receiver, all })
+    }
+
+    /// One merchant, whose server answers at once.
+    pub async fn healthy(node: &Node) -> anyhow::Result<Self> {
+        Self::add(node, 1, Receiver::plain(Answer::AtOnce, FIRST_LIVE)?).await
+    }
+}
+
+impl Queue {
+    pub async fn emptied(&self) -> anyhow::Result<()> {
+        const WAITING: &str = "
+            SELECT EXISTS (SELECT FROM delivery_queue WHERE held AND webhook_id = ANY ($1))
+                OR EXISTS (SELECT FROM delivery_queue WHERE NOT held AND webhook_id = ANY ($1))";
+        let began = Instant::now();
+        while sqlx::query_scalar(WAITING).bind(&*self.webhooks).persistent(false).fetch_one(&self.pool).await? {
+            ensure!(began.elapsed() < Duration::from_secs(45), "deliveries that have arrived are still pending");
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! Compares the publishers' acknowledgements, the receivers' logs and the database.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Range;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use uuid::Uuid;
+
+use crate::faults::{Fault, Kind};
+use crate::publishers::Acknowledgement;
+use crate::receiver::{Reaction, Visit, Visits};
+use crate::records::{Attempt, Delivery, Records};
+use crate::{Account, RETRY_DELAYS, TIMEOUT, account_of};
+
+/// How long a busy node may take to record an attempt that has ended.
+const RECORDING: Duration = Duration::from_secs(3);
+
+pub struct Evidence {
+    pub accounts: Vec<Account>,
+    pub acknowledgements: Vec<Acknowledgement>,
+    pub visits: Visits,
+    pub records: Records,
+    pub faults: Vec<Fault>,
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    pub breaches: Vec<String>,
+}
+
+pub fn check(evidence: &Evidence) -> Vec<Rule> {
+    let rules = [
+        ("None lost", evidence.lost()),
+        ("One key, one event", evidence.doubled()),
+        ("No id with two bodies, or a wrong one", evidence.altered()),
+        ("Every repeat explained by a fault", evidence.breaking(|one, visits| evidence.repeats_unduly(one, visits))),
+        ("Every request in the attempt log", evidence.breaking(has_unlogged_request)),
+        ("Nothing delivered that no receiver accepted", evidence.breaking(is_falsely_delivered)),
+        ("Nothing left pending", evidence.pending()),
+        ("SIGTERM ends a node cleanly", evidence.bad_exits()),
+    ];
+    rules.into_iter().map(|(name, breaches)| Rule { name, breaches }).collect()
+}
+
+/// Requests that came after one which the receiver had accepted.
+pub fn repeats(visits: &[Visit]) -> usize {
+    visits.iter().rev().skip(1).filter(|visit| visit.reaction.accepts()).count()
+}
+
+impl Evidence {
+    fn lost(&self) -> Vec<String> {
+        let mut breaches = self.breaking(was_given_up_early);
+        for Acknowledgement { number, id, deliveries } in &self.acknowledgements {
+            let subscribed = account_of(&self.accounts, *number).webhooks.iter().map(|(webhook_id, _)| *webhook_id);
+            let promised: BTreeSet<Uuid> = deliveries.iter().map(|promised| promised.webhook_id).collect();
+            if promised.len() != deliveries.len() || promised != subscribed.collect() {
+                breaches.push(format!("event {id} was not given one delivery for each webhook"));
+            }
+            if !self.records.events.contains(id) {
+                breaches.push(format!("event {id} was acknowledged and is not stored"));
+            }
+            for promised in deliveries {
+                let stored = self.records.deliveries.get(&promised.id);
+                if stored.is_none_or(|stored| (stored.event_id, stored.webhook_id) != (*id, promised.webhook_id)) {
+                    breaches.push(format!("delivery {} was acknowledged and is not stored", promised.id));
+                }
+            }
+        }
+        breaches
+    }
+
+    /// Publishers insist until they are answered, so they know of every event and delivery that may exist.
+    fn doubled(&self) -> Vec<String> {
+        let mut answers: BTreeMap<u64, BTreeSet<_>> = BTreeMap::new();
+        let mut known = HashSet::new();
+        for Acknowledgement { number, id, deliveries } in &self.acknowledgements {
+            answers.entry(*number).or_default().insert((id, deliveries.iter().collect::<BTreeSet<_>>()));
+            known.extend(deliveries.iter().map(|promised| promised.id).chain([*id]));
+        }
+        let changed = answers.iter().filter(|(_, answers)| answers.len() > 1);
+        let changed = changed.map(|(number, _)| format!("event number {number} was acknowledged with different ids"));
+        let seen = self.records.events.iter().chain(self.records.deliveries.keys()).chain(self.visits.keys());
+        let unknown = seen.filter(|id| !known.contains(*id));
+        changed.chain(unknown.map(|id| format!("{id} was stored or sent, and never acknowledged"))).collect()
+    }
+
+    fn altered(&self) -> Vec<String> {
+        let numbers: HashMap<Uuid, u64> = self.acknowledgements.iter().map(|one| (one.id, one.number)).collect();
+        let paths: HashMap<Uuid, String> = self.accounts.iter().flat_map(|account| account.webhooks.clone()).collect();
+        self.breaking(|delivery, visits| {
+            visits.iter().any(|visit| {
+                visit.body_hash != visits[0].body_hash
+                    || !visit.is_intact
+                    || visit.number.as_ref() != numbers.get(&delivery.event_id)
+                    || Some(&visit.path) != paths.get(&delivery.webhook_id)
+            })
+        })
+    }
+
+    /// A receiver's own failure explains the request after it. One after an accepted request needs an attempt
+    /// that a fault interrupted, or that ran its whole time-out although the receiver had not hung.
+    fn repeats_unduly(&self, delivery: &Delivery, visits: &[Visit]) -> bool {
+        let during = |attempt: &Attempt| attempt.started_at - RECORDING..attempt.started_at + TIMEOUT + RECORDING;
+        let interrupted = || delivery.attempts.iter().filter(|attempt| attempt.result == "interrupted");
+        let timed_out = delivery.attempts.iter().filter(|attempt| {
+            attempt.result == "timeout" && Duration::from_millis(attempt.duration_ms as u64) >= TIMEOUT.mul_f64(0.99)
+        });
+        let excuses = (interrupted().count() + timed_out.count()).saturating_sub(count(visits, Reaction::Hang));
+        repeats(visits) > excuses || !interrupted().all(|attempt| self.had_violent_fault(&during(attempt)))
+    }
+
+    fn pending(&self) -> Vec<String> {
+        let queued = self.records.queued.iter().map(|id| format!("delivery {id} is still in the queue"));
+        self.breaking(|delivery, _| delivery.status == "pending").into_iter().chain(queued).collect()
+    }
+
+    /// A node cannot stop cleanly while its database is down.
+    fn bad_exits(&self) -> Vec<String> {
+        let crashes = || self.faults.iter().filter(|fault| fault.kind == Kind::Crash);
+        let bad = self.faults.iter().filter(|fault| fault.ended_badly);
+        let bad = bad.filter(|fault| !crashes().any(|crash| overlap(&crash.during, &fault.during)));
+        bad.map(|fault| format!("the node stopped at {} exited with an error", fault.during.start)).collect()
+    }
+
+    fn had_violent_fault(&self, during: &Range<DateTime<Utc>>) -> bool {
+        self.faults.iter().any(|fault| fault.kind != Kind::Restart && overlap(&fault.during, during))
+    }
+
+    /// The story of each stored delivery that `breaks` a rule.
+    fn breaking(&self, breaks: impl Fn(&Delivery, &[Visit]) -> bool) -> Vec<String> {
+        let stories = self.records.deliveries.iter().filter_map(|(id, delivery)| {
+            let visits = self.visits.get(id).map_or(&[][..], Vec::as_slice);
+            breaks(delivery, visits).then(|| story(*id, delivery, visits))
+        });
+        stories.collect()
+    }
+}
+
+/// The only way to end unaccepted is to spend the whole schedule.
+fn was_given_up_early(delivery: &Delivery, _: &[Visit]) -> bool {
+    let spent = delivery.attempts.iter().filter(|one| !["success", "interrupted", "internal"].contains(&&*one.result));
+    let is_exhausted = delivery.reason.as_deref() == Some("attempts_exhausted") && spent.count() > RETRY_DELAYS.len();
+    !["pending", "delivered"].contains(&&*delivery.status) && !is_exhausted
+}
+
+/// An attempt whose connection is dropped sends once more, so a drop may leave no line of its own.
+fn has_unlogged_request(delivery: &Delivery, visits: &[Visit]) -> bool {
+    visits.len() > delivery.attempts.len() + count(visits, Reaction::Drop)
+}
+
+fn is_falsely_delivered(delivery: &Delivery, visits: &[Visit]) -> bool {
+    delivery.status == "delivered" && !visits.iter().any(|visit| visit.reaction.accepts())
+}
+
+fn count(visits: &[Visit], reaction: Reaction) -> usize {
+    visits.iter().filter(|visit| visit.reaction == reaction).count()
+}
+
+fn overlap(one: &Range<DateTime<Utc>>, other: &Range<DateTime<Utc>>) -> bool {
+    one.start <= other.end && other.start <= one.end
+}
+
+fn story(id: Uuid, delivery: &Delivery, visits: &[Visit]) -> String {
+    const CLOCK: &str = "%H:%M:%S%.3f";
+    let seen = visits.iter().map(|visit| format!("{} {}", visit.at.format(CLOCK), visit.reaction));
+    let logged = delivery.attempts.iter().map(|one| format!("{} {}", one.started_at.format(CLOCK), one.result));
+    let (seen, logged) = (seen.collect::<Vec<_>>().join("; "), logged.collect::<Vec<_>>().join("; "));
+    format!("delivery {id} is {}. Receiver: [{seen}]. Attempts: [{logged}]", delivery.status)
+}

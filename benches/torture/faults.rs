@@ -1,0 +1,135 @@
+//! Killing, freezing and restarting nodes, and crashing PostgreSQL, each on its own seeded schedule.
+
+use std::cell::Cell;
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use chrono::{DateTime, Utc};
+use futures_util::future::try_join_all;
+use rand::rngs::Xoshiro256PlusPlus as Random;
+use rand::{RngExt, SeedableRng};
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::time::sleep;
+
+use crate::TAKE_OVER;
+use crate::rig::cluster::Cluster;
+use crate::rig::node::{Deployment, Node};
+use crate::rig::{progress, scramble};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Kind {
+    #[strum(to_string = "node killed")]
+    Kill,
+    #[strum(to_string = "node frozen")]
+    Freeze,
+    #[strum(to_string = "node frozen past its leases")]
+    LongFreeze,
+    #[strum(to_string = "node restarted with SIGTERM")]
+    Restart,
+    #[strum(to_string = "PostgreSQL crashed")]
+    Crash,
+}
+
+pub struct Fault {
+    pub kind: Kind,
+    pub during: Range<DateTime<Utc>>,
+    /// A restarted node exited with an error.
+    pub ended_badly: bool,
+}
+
+/// Where each node listens. One that is being stopped has no address, since another program may get its port.
+pub struct Fleet(pub Vec<Cell<Option<SocketAddr>>>);
+
+impl Fleet {
+    pub fn new(nodes: &[Node]) -> Self {
+        Self(nodes.iter().map(|node| Cell::new(Some(node.address))).collect())
+    }
+}
+
+/// Begins faults for `time`, and returns once all is running again.
+pub async fn inflict(
+    seed: u64,
+    time: Duration,
+    deployment: &Deployment,
+    fleet: &Fleet,
+    nodes: &mut [Node],
+    cluster: &mut Cluster,
+) -> anyhow::Result<Vec<Fault>> {
+    // Each node starts at another place in this round, so even a short run has every kind.
+    const ROUND: [Kind; 6] = [Kind::Kill, Kind::Freeze, Kind::Restart, Kind::Kill, Kind::LongFreeze, Kind::Restart];
+    let end = Instant::now() + time;
+    let random = |stream: u64| Random::seed_from_u64(scramble(seed) ^ stream);
+    let of_nodes = nodes.iter_mut().zip(&fleet.0).zip(1..).map(|((node, address), number)| async move {
+        let (mut random, mut faults) = (random(number), Vec::new());
+        for &kind in ROUND.iter().cycle().skip(number as usize * 2) {
+            let calm = millis(&mut random, 1_500..5_000);
+            if Instant::now() + calm > end {
+                break;
+            }
+            sleep(calm).await;
+            progress::step(format_args!("{kind} (node {number})"));
+            faults.push(hurt_node(kind, &mut random, deployment, node, address).await?);
+        }
+        anyhow::Ok(faults)
+    });
+    let (of_nodes, crashes) = tokio::try_join!(try_join_all(of_nodes), crash_often(random(0), end, cluster))?;
+    Ok(of_nodes.into_iter().flatten().chain(crashes).collect())
+}
+
+async fn hurt_node(
+    kind: Kind,
+    random: &mut Random,
+    deployment: &Deployment,
+    node: &mut Node,
+    address: &Cell<Option<SocketAddr>>,
+) -> anyhow::Result<Fault> {
+    let began = Utc::now();
+    if matches!(kind, Kind::Freeze | Kind::LongFreeze) {
+        node.signal(Signal::STOP)?;
+        sleep(if kind == Kind::Freeze { millis(random, 300..4_000) } else { TAKE_OVER + millis(random, 0..1_000) })
+            .await;
+        node.signal(Signal::CONT)?;
+        return Ok(Fault { kind, during: began..Utc::now(), ended_badly: false });
+    }
+    address.set(None);
+    let status = node.stop(if kind == Kind::Kill { Signal::KILL } else { Signal::TERM }).await?;
+    let fault = Fault { kind, during: began..Utc::now(), ended_badly: kind == Kind::Restart && !status.success() };
+    sleep(millis(random, 0..1_000)).await;
+    *node = start_again(deployment).await?;
+    address.set(Some(node.address));
+    Ok(fault)
+}
+
+/// As a supervisor would, since a node refuses to start while its database is down.
+async fn start_again(deployment: &Deployment) -> anyhow::Result<Node> {
+    let began = Instant::now();
+    loop {
+        match deployment.start().await {
+            Err(_) if began.elapsed() < Duration::from_secs(60) => sleep(Duration::from_millis(500)).await,
+            started => return started,
+        }
+    }
+}
+
+async fn crash_often(mut random: Random, end: Instant, cluster: &mut Cluster) -> anyhow::Result<Vec<Fault>> {
+    let (mut faults, mut calm) = (Vec::new(), millis(&mut random, 4_000..8_000));
+    while Instant::now() + calm < end {
+        sleep(calm).await;
+        progress::step(Kind::Crash);
+        let began = Utc::now();
+        // Every process quits where it stands, and what had not reached the WAL is lost.
+        kill_process(Pid::from_raw(cluster.pid()?).context("PostgreSQL has no process id")?, Signal::QUIT)?;
+        cluster.stop().await;
+        sleep(millis(&mut random, 0..2_000)).await;
+        cluster.start(&[]).await?;
+        faults.push(Fault { kind: Kind::Crash, during: began..Utc::now(), ended_badly: false });
+        calm = millis(&mut random, 8_000..14_000);
+    }
+    Ok(faults)
+}
+
+fn millis(random: &mut Random, range: Range<u64>) -> Duration {
+    Duration::from_millis(random.random_range(range))
+}

@@ -1,0 +1,144 @@
+//! Sends events through three nodes while everything around them breaks, then checks that nothing was lost.
+//! `docs/benchmark.md` gives the method.
+
+mod checker;
+mod faults;
+mod publishers;
+mod receiver;
+mod records;
+#[path = "../rig/mod.rs"]
+pub mod rig;
+mod sabotage;
+mod summary;
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use clap::Parser;
+use sqlx::{Connection, PgConnection};
+use uuid::Uuid;
+
+use checker::Evidence;
+use faults::Fleet;
+use receiver::Receiver;
+use rig::cluster::Cluster;
+use rig::node::{Deployment, Node};
+use rig::progress;
+use sabotage::Sabotage;
+
+const NODES: usize = 3;
+const ACCOUNTS: usize = 20;
+const TIMEOUT: Duration = Duration::from_secs(2);
+/// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
+const TAKE_OVER: Duration = TIMEOUT.saturating_add(Duration::from_secs(10));
+const RETRY_DELAYS: [&str; 5] = ["100ms", "200ms", "300ms", "500ms", "1s"];
+
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --bench torture --", about = "Checks that pixhook loses nothing under faults")]
+struct Options {
+    /// Decides the faults and what the receivers do
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+
+    /// How many events to publish
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(500..=10_000_000))]
+    events: u64,
+
+    /// The time over which the events and the faults are spread
+    #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u64).range(10..=3_600))]
+    seconds: u64,
+
+    /// Break pixhook on purpose, with triggers in its database, to see the checker fail
+    #[arg(long, value_delimiter = ',')]
+    sabotage: Vec<Sabotage>,
+
+    /// Added by `cargo bench`
+    #[arg(long = "bench", hide = true)]
+    _bench: bool,
+}
+
+struct Account {
+    id: i64,
+    /// Each with its path at the receiver.
+    webhooks: Vec<(Uuid, String)>,
+}
+
+fn account_of(accounts: &[Account], event_number: u64) -> &Account {
+    &accounts[event_number as usize % accounts.len()]
+}
+
+fn main() -> ExitCode {
+    rig::run(async {
+        let options = Options::parse();
+        progress::step("starting PostgreSQL and the nodes");
+        let mut cluster = Cluster::create().await?;
+        let evidence = torture(&options, &mut cluster).await;
+        cluster.stop().await;
+        progress::finish();
+
+        let evidence = evidence?;
+        let rules = checker::check(&evidence);
+        summary::print(&options, &evidence, &rules);
+        let logs = rig::node::log_directory();
+        ensure!(rules.iter().all(|rule| rule.breaches.is_empty()), "rules were broken; see {}", logs.display());
+        Ok(())
+    })
+}
+
+async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evidence> {
+    let mut deployment = Deployment::new(cluster.create_database("torture").await?).await?;
+    for name in ["PIXHOOK_OWEM_TIMEOUT", "PIXHOOK_STANDARD_TIMEOUT"] {
+        deployment.set(name, humantime::format_duration(TIMEOUT).to_string());
+    }
+    for name in ["PIXHOOK_OWEM_RETRY_DELAYS", "PIXHOOK_STANDARD_RETRY_DELAYS"] {
+        deployment.set(name, RETRY_DELAYS.join(","));
+    }
+    sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;
+    let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| deployment.start())).await?;
+    let receiver = Receiver::start(options.seed)?;
+    let accounts = add_accounts(&nodes[0], &receiver).await?;
+
+    let (fleet, time) = (Fleet::new(&nodes), Duration::from_secs(options.seconds));
+    let publishing = publishers::publish(options, &deployment.publisher_token, &fleet, &accounts);
+    let publishing = async { tokio::time::timeout(time * 10, publishing).await.context("publishing did not end")? };
+    let breaking = faults::inflict(options.seed, time, &deployment, &fleet, &mut nodes, cluster);
+    let (acknowledgements, faults) = tokio::try_join!(publishing, breaking)?;
+
+    let mut database = PgConnection::connect(&deployment.database_url).await?;
+    drain(&mut database).await?;
+    nodes.iter_mut().try_for_each(Node::ensure_alive)?;
+    progress::step("checking");
+    // The receiver is read last, so it has seen all that the database knows of.
+    let records = records::read(&mut database).await?;
+    Ok(Evidence { accounts, acknowledgements, faults, records, visits: receiver.visits() })
+}
+
+/// Every fourth account has a second webhook, in another dialect.
+async fn add_accounts(node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Account>> {
+    let mut accounts = Vec::new();
+    for index in 0..ACCOUNTS {
+        let mut account = Account { id: node.admin.add_account().await?, webhooks: Vec::new() };
+        for dialect in if index % 4 == 0 { &["owem", "standard"][..] } else { &["owem"] } {
+            let path = format!("/{index}/{dialect}");
+            let url = format!("http://{}{path}", receiver.address);
+            account.webhooks.push((node.admin.add_webhook(account.id, &url, dialect).await?, path));
+        }
+        accounts.push(account);
+    }
+    Ok(accounts)
+}
+
+/// Waits until the queue is empty or has stopped shrinking. The checker judges what is left.
+async fn drain(database: &mut PgConnection) -> anyhow::Result<()> {
+    let (mut fewest, mut shrunk_at) = (i64::MAX, Instant::now());
+    while fewest > 0 && shrunk_at.elapsed() < TAKE_OVER * 3 {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        let queued = sqlx::query_scalar("SELECT count(*) FROM delivery_queue").fetch_one(&mut *database).await?;
+        if queued < fewest {
+            progress::step(format_args!("waiting for {queued} deliveries"));
+            (fewest, shrunk_at) = (queued, Instant::now());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Publishers that do what the docs ask: send a key, and try again until they are answered.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use anyhow::{bail, ensure};
+use futures_util::future::try_join_all;
+use reqwest::Client;
+use reqwest::header::CONTENT_TYPE;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::{sleep, sleep_until};
+use uuid::Uuid;
+
+use crate::faults::Fleet;
+use crate::rig::{api, event, scramble};
+use crate::{Account, Options, account_of};
+
+/// Enough for some to go on while others wait on a frozen node.
+const PUBLISHERS: usize = 256;
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Of each hundred events, the first half go in batches of this size and the rest alone.
+const BATCH: u64 = 10;
+/// One request in this many is sent again after its answer, which must not change.
+const ECHO_ONE_IN: u64 = 50;
+
+#[derive(Deserialize)]
+pub struct Acknowledgement {
+    #[serde(skip)]
+    pub number: u64,
+    pub id: Uuid,
+    pub deliveries: Vec<Promised>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Promised {
+    pub id: Uuid,
+    pub webhook_id: Uuid,
+}
+
+struct Publisher<'a> {
+    client: Client,
+    token: &'a str,
+    fleet: &'a Fleet,
+    accounts: &'a [Account],
+    /// As a load balancer would, they avoid for a moment a node that has left a request unanswered.
+    shunned_until: Vec<Cell<Instant>>,
+}
+
+/// Returns every acknowledgement, so at least one for each event.
+pub async fn publish(
+    options: &Options,
+    token: &str,
+    fleet: &Fleet,
+    accounts: &[Account],
+) -> anyhow::Result<Vec<Acknowledgement>> {
+    let (began, next) = (Instant::now(), Cell::new(0));
+    let shunned_until = fleet.0.iter().map(|_| Cell::new(began)).collect();
+    let publisher = Publisher { client: api::client()?, token, fleet, accounts, shunned_until };
+    let work = || async {
+        let mut acknowledgements = Vec::new();
+        while next.get() < options.events {
+            let first = next.get();
+            next.set(options.events.min(first + if first % 100 < 50 { BATCH } else { 1 }));
+            let (numbers, luck) = (first..next.get(), scramble(scramble(options.seed) ^ first));
+            let due = Duration::from_secs(options.seconds).mul_f64(first as f64 / options.events as f64);
+            sleep_until((began + due).into()).await;
+            acknowledgements.extend(publisher.insist(numbers.clone(), luck).await?);
+            if luck.is_multiple_of(ECHO_ONE_IN) {
+                acknowledgements.extend(publisher.insist(numbers, scramble(luck)).await?);
+            }
+        }
+        anyhow::Ok(acknowledgements)
+    };
+    Ok(try_join_all((0..PUBLISHERS).map(|_| work())).await?.into_iter().flatten().collect())
+}
+
+impl Publisher<'_> {
+    async fn insist(&self, numbers: Range<u64>, mut luck: u64) -> anyhow::Result<Vec<Acknowledgement>> {
+        let (mut body, is_batch) = (Vec::new(), numbers.end - numbers.start > 1);
+        let account_id = |number| account_of(self.accounts, number).id;
+        if is_batch {
+            event::write_batch(&mut body, numbers.clone().map(|number| (account_id(number), number)))?;
+        } else {
+            event::write(&mut body, account_id(numbers.start), numbers.start)?;
+        }
+
+        let mut acknowledgements = Vec::new();
+        loop {
+            luck = scramble(luck);
+            let results = match self.post(if is_batch { "/batch" } else { "" }, &body, luck as usize).await {
+                None => Vec::new(),
+                Some((200, reply)) if is_batch => {
+                    let results = reply["results"].as_array().into_iter().flatten();
+                    let results: Vec<_> =
+                        results.map(|one| (one["status"].as_u64().unwrap_or(0), one.clone())).collect();
+                    ensure!(results.len() == numbers.clone().count(), "a batch was answered with {reply}");
+                    results
+                }
+                Some(whole) => vec![whole],
+            };
+            let mut missing = numbers.clone().count();
+            for (number, (status, reply)) in numbers.clone().zip(results) {
+                match status {
+                    200 | 202 => acknowledgements.push(Acknowledgement { number, ..serde_json::from_value(reply)? }),
+                    503 => continue,
+                    _ => bail!("event {number} was answered with {status}: {reply}"),
+                }
+                missing -= 1;
+            }
+            if missing == 0 {
+                return Ok(acknowledgements);
+            }
+            sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    /// The status and body, if a node answered.
+    async fn post(&self, suffix: &str, body: &[u8], luck: usize) -> Option<(u64, Value)> {
+        let count = self.fleet.0.len();
+        let mut nodes = (0..count).map(|turn| (luck % count + turn) % count);
+        let (node, address) = nodes.find_map(|node| {
+            let address = self.fleet.0[node].get().filter(|_| self.shunned_until[node].get() <= Instant::now());
+            Some((node, address?))
+        })?;
+        let request = self.client.post(format!("http://{address}/api/internal/events{suffix}")).bearer_auth(self.token);
+        let request = request.header(CONTENT_TYPE, "application/json").body(body.to_vec()).timeout(PATIENCE);
+        let exchange = async {
+            let reply = request.send().await?;
+            reqwest::Result::Ok((reply.status().as_u16().into(), reply.json().await?))
+        };
+        exchange.await.inspect_err(|_| self.shunned_until[node].set(Instant::now() + PATIENCE)).ok()
+    }
+}

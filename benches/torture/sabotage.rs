@@ -1,0 +1,70 @@
+//! Bugs that pixhook might have had, put into its database as triggers. Each breaks a rule of the checker.
+
+use sqlx::{AssertSqlSafe, PgConnection};
+
+#[derive(Clone, Copy, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Sabotage {
+    /// Some deliveries are acknowledged and never stored
+    Drop,
+    /// Some idempotency keys are forgotten
+    Forget,
+    /// An event's amount changes after a failed attempt
+    Alter,
+    /// Some delivered ones go back into the queue
+    Repeat,
+    /// Some attempts are not logged
+    Hide,
+    /// Failed deliveries are marked as delivered
+    Finish,
+    /// Some deliveries leave the queue and stay pending
+    Strand,
+}
+
+impl Sabotage {
+    /// When its trigger fires, and what it does. A random byte of an id picks the victims.
+    fn trigger(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Drop => {
+                ("BEFORE INSERT ON webhook_deliveries FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 15) < 4)", "RETURN NULL")
+            }
+            Self::Forget => (
+                "BEFORE INSERT ON events FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 15) < 128)",
+                "NEW.idempotency_key := NULL",
+            ),
+            Self::Alter => (
+                "AFTER INSERT ON delivery_attempts FOR EACH ROW WHEN (NEW.error_kind = 'http_status')",
+                "UPDATE events SET payload = convert_to(replace(convert_from(payload, 'UTF8'), ':300000,', ':900000,'), 'UTF8')
+                 WHERE id = (SELECT event_id FROM webhook_deliveries WHERE id = NEW.delivery_id)",
+            ),
+            Self::Repeat => (
+                "AFTER DELETE ON delivery_queue FOR EACH ROW WHEN (OLD.step = 0 AND get_byte(uuid_send(OLD.delivery_id), 14) < 4)",
+                "INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, step)
+                 SELECT id, webhook_id, now(), 1 FROM webhook_deliveries WHERE id = OLD.delivery_id",
+            ),
+            Self::Hide => (
+                "BEFORE INSERT ON delivery_attempts FOR EACH ROW WHEN (get_byte(uuid_send(NEW.delivery_id), 13) < 4)",
+                "RETURN NULL",
+            ),
+            Self::Finish => (
+                "BEFORE UPDATE ON webhook_deliveries FOR EACH ROW WHEN (NEW.status = 'failed')",
+                "NEW.status := 'delivered'; NEW.reason := NULL",
+            ),
+            Self::Strand => {
+                ("BEFORE UPDATE ON webhook_deliveries FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 12) < 4)", "RETURN NULL")
+            }
+        }
+    }
+}
+
+pub async fn install(database: &mut PgConnection, sabotages: &[Sabotage]) -> sqlx::Result<()> {
+    for sabotage in sabotages {
+        let (when, action) = sabotage.trigger();
+        let sql = format!(
+            "CREATE OR REPLACE FUNCTION sabotage_{sabotage}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {action}; RETURN NEW; END $$;
+             CREATE OR REPLACE TRIGGER sabotage_{sabotage} {when} EXECUTE FUNCTION sabotage_{sabotage}()"
+        );
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut *database).await?;
+    }
+    Ok(())
+}
