@@ -15,8 +15,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 /// Runs `work` on this one thread. A signal drops it, which ends every process that it has started.
 pub fn run(work: impl Future<Output = anyhow::Result<()>>) -> ExitCode {
-    // `cargo test --all-targets` starts these programs too, but without this argument.
-    if !std::env::args().any(|argument| argument == "--bench") {
+    // `cargo test --all-targets` starts these programs too, but with no argument. `cargo bench` passes one.
+    if std::env::args_os().len() == 1 {
         eprintln!("Nothing was run: start this program with `cargo bench`.");
         return ExitCode::SUCCESS;
     }
