@@ -27,7 +27,7 @@ groups:
           description: Find why their first attempt was late, then replay them.
 
       - alert: PixhookRefusingEvents
-        expr: sum(rate(pixhook_publishes_refused_total{cause=~"database|overload"}[2m])) > 0
+        expr: sum(rate(pixhook_publishes_refused_total[2m])) > 0
         for: 3m
         labels: { severity: critical }
         annotations:

@@ -56,7 +56,7 @@ pub struct ReceiptLine {
     pub webhook_id: Uuid,
 }
 
-#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Refusal {
     /// Nothing was stored.

@@ -76,7 +76,7 @@ pub async fn serve(
 async fn answer(mut router: Router, peer: SocketAddr, mut request: Request<Incoming>) -> Result<Response, Infallible> {
     request.extensions_mut().insert(ConnectInfo(peer));
     let request_id = hex::encode(rand::random::<[u8; 8]>());
-    let mut response = router.call(request).instrument(tracing::info_span!("request", request_id)).await?;
+    let mut response = router.call(request).instrument(tracing::error_span!("request", request_id)).await?;
     if let Ok(request_id) = HeaderValue::try_from(request_id) {
         response.headers_mut().insert(REQUEST_ID, request_id);
     }

@@ -3,11 +3,12 @@
 use metrics::{counter, describe_counter, describe_gauge, describe_histogram, gauge, histogram};
 use strum::VariantArray;
 
+use crate::dispatch::Refusal;
 use crate::model::{ErrorKind, Reason};
 
 const COUNTERS: [(&str, &str); 4] = [
     ("pixhook_events_accepted_total", "Events that this node has stored."),
-    ("pixhook_publishes_refused_total", "Events that this node has refused, by cause."),
+    ("pixhook_publishes_refused_total", "Publishes that this node has answered with 503, by cause."),
     ("pixhook_attempts_total", "Attempts that this node has ended, by result."),
     ("pixhook_deliveries_finished_total", "Deliveries that this node has finished, by status and reason."),
 ];
@@ -37,6 +38,9 @@ pub fn start_at_zero() {
     gauge!("pixhook_requests_in_flight").set(0);
     drop(histogram!("pixhook_first_attempt_seconds"));
     counter!("pixhook_events_accepted_total").absolute(0);
+    for cause in Refusal::VARIANTS.iter().map(<&str>::from) {
+        counter!("pixhook_publishes_refused_total", "cause" => cause).absolute(0);
+    }
     for result in ErrorKind::VARIANTS.iter().map(<&str>::from).chain(["success"]) {
         counter!("pixhook_attempts_total", "result" => result).absolute(0);
     }

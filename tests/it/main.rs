@@ -1,5 +1,7 @@
 mod dialects;
+mod outbound;
 mod recovery;
 pub mod support;
 mod delivery;
 mod settings;
+mod telemetry;

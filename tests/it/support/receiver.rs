@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWri
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio_rustls::TlsAcceptor;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::in_time;
@@ -25,6 +27,14 @@ pub enum Answer {
     Hold,
     /// Closes the connection without a byte.
     Close,
+    /// These bytes, then closes the connection.
+    Cut(Vec<u8>),
+    /// `first`, then `repeated` after each `pause`, until the sender hangs up.
+    Endless {
+        first: &'static str,
+        repeated: Vec<u8>,
+        pause: Duration,
+    },
 }
 
 impl Answer {
@@ -72,6 +82,8 @@ impl Received {
 type Rule = Box<dyn FnMut(&Received) -> Answer + Send>;
 
 struct Shared {
+    tls: Option<TlsAcceptor>,
+    connections: AtomicUsize,
     script: Mutex<VecDeque<Answer>>,
     rule: Mutex<Rule>,
     received: watch::Sender<Vec<Received>>,
@@ -91,9 +103,19 @@ impl Receiver {
     }
 
     pub async fn answering(answer: Answer) -> Self {
+        Self::listen(answer, None).await
+    }
+
+    pub async fn over_tls(config: rustls::ServerConfig) -> Self {
+        Self::listen(Answer::Status(200), Some(Arc::new(config).into())).await
+    }
+
+    async fn listen(answer: Answer, tls: Option<TlsAcceptor>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let shared = Arc::new(Shared {
+            tls,
+            connections: AtomicUsize::new(0),
             script: Mutex::default(),
             rule: Mutex::new(Box::new(move |_| answer.clone())),
             received: watch::Sender::default(),
@@ -103,7 +125,12 @@ impl Receiver {
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}/hook", self.address)
+        format!("{}://{}/hook", if self.shared.tls.is_some() { "https" } else { "http" }, self.address)
+    }
+
+    /// How many it has accepted, whether or not a request came on them.
+    pub fn connections(&self) -> usize {
+        self.shared.connections.load(SeqCst)
     }
 
     /// From now on.
@@ -150,7 +177,16 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
     let mut connections = JoinSet::new();
     for number in 0.. {
         let (stream, _) = listener.accept().await.unwrap();
-        connections.spawn(converse(stream, number, shared.clone()));
+        let shared = shared.clone();
+        shared.connections.fetch_add(1, SeqCst);
+        connections.spawn(async move {
+            let Some(tls) = &shared.tls else { return converse(stream, number, shared).await };
+            match tls.accept(stream).into_fallible().await {
+                Ok(stream) => converse(stream, number, shared).await,
+                // Closing with bytes unread would send a reset, which can overtake the alert.
+                Err((_, mut stream)) => stream.read_to_end(&mut Vec::new()).await.ok().map(drop),
+            }
+        });
     }
 }
 
@@ -175,6 +211,14 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, connection: usize
                 _hung_up = stream.read_u8() => return None,
             },
             Answer::Close => return None,
+            Answer::Cut(bytes) => return stream.write_all(&bytes).await.ok(),
+            Answer::Endless { first, repeated, pause } => {
+                stream.write_all(first.as_bytes()).await.ok()?;
+                loop {
+                    tokio::time::sleep(pause).await;
+                    stream.write_all(&repeated).await.ok()?;
+                }
+            }
         };
         stream.write_all(&bytes).await.ok()?;
     }

@@ -1,0 +1,58 @@
+//! A real nginx that demands a client certificate, with RSA files made as a bank's guide would have them made.
+
+use super::*;
+
+const MAKE_FILES: &str = "
+    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=clients -keyout clients.key -out clients.pem &&
+    openssl genrsa -traditional -out client.key 2048 &&
+    openssl req -new -key client.key -subj /CN=pixhook |
+        openssl x509 -req -CA clients.pem -CAkey clients.key -set_serial 1 -out client.pem";
+
+fn configuration(port: u16, protocol: &str, clients: &str) -> String {
+    format!(
+        "daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            access_log off;
+            client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+            server {{
+                listen 127.0.0.1:{port} ssl;
+                ssl_protocols {protocol};
+                ssl_certificate server.pem; ssl_certificate_key server.key;
+                ssl_verify_client on; ssl_client_certificate {clients};
+                location / {{ return 200 '$ssl_client_s_dn $ssl_protocol'; }}
+            }}
+        }}"
+    )
+}
+
+#[tokio::test]
+async fn nginx_accepts_pixhook_only_with_its_certificate() {
+    let mut openssl = Program::new("sh").args(["-c", MAKE_FILES]).spawn();
+    openssl.wait().await.success();
+    let made = |name| openssl.directory().join(name).into_os_string().into_string().unwrap();
+    let servers = Authority::new("servers");
+    let trusting = ("PIXHOOK_CA_FILE", servers.file());
+    let (cert_file, key_file) = (made("client.pem"), made("client.key"));
+    let showing = [("PIXHOOK_CLIENT_CERT_FILE", &*cert_file), ("PIXHOOK_CLIENT_KEY_FILE", &*key_file), trusting];
+    let (with, without) = (Node::with(&showing).await, Node::with(&[trusting]).await);
+
+    for protocol in ["TLSv1.2", "TLSv1.3"] {
+        let server = servers.issue("127.0.0.1");
+        let (_nginx, port) = spawn_listening(|port| {
+            let nginx = Program::new("nginx").file("server.pem", &server.chain).file("server.key", &server.key);
+            let prefix = nginx.directory().to_str().unwrap().to_owned();
+            let nginx = nginx.file("nginx.conf", configuration(port, protocol, &made("clients.pem")));
+            nginx.args(["-p", &prefix, "-c", "nginx.conf", "-e", "stderr"])
+        })
+        .await;
+        let url = format!("https://127.0.0.1:{port}/pix");
+
+        let accepted = attempt_at(&with, &url).await;
+        assert_succeeded(&accepted);
+        assert_eq!(accepted["response_excerpt"], format!("CN=pixhook {protocol}"));
+
+        let refused = attempt_at(&without, &url).await;
+        assert_failed(&refused, "http_status", "answered 400");
+        assert!(text(&refused["response_excerpt"]).contains("No required SSL certificate"), "{refused}");
+    }
+}

@@ -1,0 +1,53 @@
+use serde_json::{Value, json};
+
+use crate::outbound::{NO_EARLY_RETRY, account_for, closed_port, publish_many};
+use crate::support::*;
+
+#[tokio::test]
+async fn json_logs_hold_ids_and_nothing_private_even_at_debug() {
+    let settings = [("PIXHOOK_LOG_FORMAT", "json"), ("PIXHOOK_LOG_LEVEL", "debug"), ("RUST_LOG", "trace")];
+    let mut node = Node::with(&settings).await;
+    let (merchant, (_kept, dead)) = (node.merchant().await, closed_port());
+    let working = Receiver::start().await;
+    let echoing = Receiver::answering(Answer::with(302, &[("Location", "/PRIVATE?k=PRIVATE")], "PRIVATE-reply")).await;
+    let fields = json!({"secret": "PRIVATE-secret-0123456789", "headers": [{"key": "X-Key", "value": "PRIVATE"}]});
+    for port in [working.address.port(), echoing.address.port(), dead] {
+        let url = format!("http://user:PRIVATE-password@127.0.0.1:{port}/hook?token=PRIVATE-query");
+        merchant.webhook_with(&url, fields.clone()).await;
+    }
+    let mut event = paid_event(merchant.account_id);
+    event["payload"]["payer_document"] = json!("PRIVATE-payload");
+    let ids = node.publish_event(event).await;
+    node.publisher().post_raw("/api/internal/events", r#"{"payload": {"PRIVATE-broken"#).await.expect(400);
+    node.anonymous().with_token("PRIVATE-token").get("/api/admin/accounts?key=PRIVATE").await.expect(401);
+    node.db.wait_for_count("delivery_attempts", 3).await;
+
+    node.db.execute("ALTER TABLE audit_log RENAME TO mislaid").await;
+    let broken = node.admin().get("/api/admin/audit").await;
+    node.stop().await;
+
+    let logs = node.logs();
+    let lines: Vec<Value> = logs.lines().map(|line| serde_json::from_str(line).expect(line)).collect();
+    assert!(lines.iter().all(|line| ["timestamp", "level", "message"].iter().all(|key| line[key].is_string())));
+    assert!(ids.iter().all(|id| lines.iter().any(|line| line["delivery_id"] == *id)), "{logs}");
+    let request_id = broken.header("x-request-id").unwrap();
+    assert!(lines.iter().any(|line| line["span"]["request_id"] == request_id), "{logs}");
+    let tokens = &node.db.tokens;
+    for private in ["PRIVATE", &merchant.client_secret, &tokens.admin, &tokens.publisher, MASTER_KEY] {
+        assert!(!logs.contains(private), "{private} in {logs}");
+    }
+}
+
+#[tokio::test]
+async fn a_failing_endpoint_does_not_flood_the_log() {
+    let mut node = Node::with(&[NO_EARLY_RETRY]).await;
+    let receiver = Receiver::answering(Answer::Status(500)).await;
+    publish_many(&node, account_for(&node, &receiver.url()).await, 300).await;
+    node.db.wait_for_count("delivery_attempts", 300).await;
+    node.stop().await;
+
+    let logs = node.logs();
+    assert!(logs.contains(" WARN an attempt failed delivery_id=") && logs.contains("status=500"), "{logs}");
+    assert!(logs.lines().count() < 10, "{logs}");
+    assert!(!logs.contains('\u{1b}'), "colour belongs on a terminal only: {logs}");
+}
