@@ -18,6 +18,7 @@ mod listen;
 mod output;
 mod publish;
 mod replay;
+mod rekey;
 mod serve;
 mod status;
 mod terminal;
@@ -86,6 +87,8 @@ enum Command {
     Import(import::Args),
     /// Bring the database's schema up to date
     Migrate,
+    /// Seal every stored secret under PIXHOOK_MASTER_KEY, once all nodes have it and the previous key
+    Rekey(rekey::Args),
     /// Manage who signs in to the console and the portal
     User(user::Args),
     /// Post a sample event, or a file of events, to a running service
@@ -116,6 +119,8 @@ impl Command {
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Migrate => serve::migrate(database).await,
             Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
+            Self::Rekey(args) => rekey::run(args, database).await,
+            Self::User(args) => user::run(args, database).await,
             Self::Publish(args) => publish::run(args).await,
             Self::Listen(args) => listen::run(args).await,
             Self::Completions(args) => completions::run(args, definition()),

@@ -1,3 +1,4 @@
+mod api;
 mod dialects;
 mod outbound;
 mod recovery;
