@@ -17,8 +17,8 @@ mod key;
 mod listen;
 mod output;
 mod publish;
-mod replay;
 mod rekey;
+mod replay;
 mod serve;
 mod status;
 mod terminal;
@@ -88,7 +88,7 @@ enum Command {
     /// Bring the database's schema up to date
     Migrate,
     /// Seal every stored secret under PIXHOOK_MASTER_KEY, once all nodes have it and the previous key
-    Rekey(rekey::Args),
+    Rekey(output::Format),
     /// Manage who signs in to the console and the portal
     User(user::Args),
     /// Post a sample event, or a file of events, to a running service
@@ -119,8 +119,7 @@ impl Command {
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Migrate => serve::migrate(database).await,
             Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
-            Self::Rekey(args) => rekey::run(args, database).await,
-            Self::User(args) => user::run(args, database).await,
+            Self::Rekey(format) => with_ops(database, async |ops| rekey::run(format, ops).await).await,
             Self::Publish(args) => publish::run(args).await,
             Self::Listen(args) => listen::run(args).await,
             Self::Completions(args) => completions::run(args, definition()),

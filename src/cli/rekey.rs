@@ -4,30 +4,16 @@ use serde_json::json;
 
 use super::output::{Format, count};
 use super::terminal;
-use crate::config::Database;
 use crate::ops::{Ops, rekey};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    format: Format,
-}
-
-pub async fn run(args: Args, database: &Database) -> anyhow::Result<()> {
-    let opened = database.open().await?;
-    let result = reseal(args, &opened.ops).await;
-    opened.close().await;
-    result
-}
-
-async fn reseal(args: Args, ops: &Ops) -> anyhow::Result<()> {
+pub async fn run(format: Format, ops: &Ops) -> anyhow::Result<()> {
     let bar = terminal::progress("Accounts", 0);
     let progress = |done: usize, of: usize| {
         bar.set_length(of as u64);
         bar.set_position(done as u64);
     };
     let Some(resealed) = rekey::run(ops, super::actor(), progress).await? else {
-        return args.format.print(&json!({"resealed": null}), "Every secret is already sealed under PIXHOOK_MASTER_KEY.");
+        return format.print(&json!({"resealed": null}), "Every secret is already sealed under PIXHOOK_MASTER_KEY.");
     };
     drop(bar);
     let text = format!(
@@ -36,5 +22,5 @@ async fn reseal(args: Args, ops: &Ops) -> anyhow::Result<()> {
         count(resealed.signing_keys, "signing key", "signing keys"),
         count(resealed.idempotent_replies, "kept reply", "kept replies"),
     );
-    args.format.print(&json!({"resealed": resealed}), text)
+    format.print(&json!({"resealed": resealed}), text)
 }
