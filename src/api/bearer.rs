@@ -15,7 +15,8 @@ pub fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> 
 }
 
 pub fn presented(headers: &HeaderMap) -> Result<&str, ApiError> {
-    credentials(headers, "Bearer").ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
+    credentials(headers, "Bearer")
+        .ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
 }
 
 /// The token, if it is an admin's or has the role `enough`.

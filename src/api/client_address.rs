@@ -55,7 +55,10 @@ mod tests {
     }
 
     fn claim() -> impl Strategy<Value = Vec<u8>> {
-        prop_oneof![proxy().prop_map(|proxy| proxy.to_string().into_bytes()), prop::collection::vec(0x80..=0xffu8, 0..9)]
+        prop_oneof![
+            proxy().prop_map(|proxy| proxy.to_string().into_bytes()),
+            prop::collection::vec(0x80..=0xffu8, 0..9)
+        ]
     }
 
     proptest! {

@@ -10,7 +10,10 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 const LIMIT: Duration = Duration::from_secs(35);
 
 /// A search may rightly be slow, so `work` goes on while the database answers on another connection.
-pub async fn while_database_answers<T>(db: &Db, work: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+pub async fn while_database_answers<T>(
+    db: &Db,
+    work: impl Future<Output = Result<T, ApiError>>,
+) -> Result<T, ApiError> {
     let silence = async {
         loop {
             tokio::time::sleep(CHECK_EVERY).await;

@@ -88,7 +88,10 @@ impl ApiError {
     }
 
     fn access(status: StatusCode, message: String) -> Self {
-        Self { status, envelope: Envelope::Access(AccessRefusal { error: Denial { status: status.as_u16(), message } }) }
+        Self {
+            status,
+            envelope: Envelope::Access(AccessRefusal { error: Denial { status: status.as_u16(), message } }),
+        }
     }
 }
 

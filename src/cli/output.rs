@@ -11,7 +11,7 @@ use crate::model::Time;
 #[derive(clap::Args, Clone, Copy)]
 pub struct Format {
     /// Print JSON, for scripts
-    #[arg(long, global = true, help_heading = None)]
+    #[arg(long, global = true, help_heading = None, display_order = 100)]
     pub json: bool,
 }
 

@@ -61,7 +61,10 @@ impl Postgres {
     async fn hold(data_dir: &Path, settings: &[&str], temporary: bool) -> anyhow::Result<Self> {
         let opening = async {
             fs::create_dir_all(data_dir)?;
-            let server = Server::in_directory(data_dir.canonicalize()?);
+            let data_dir = data_dir.canonicalize()?;
+            // PostgreSQL reports the path as one line of `postmaster.pid`.
+            ensure!(data_dir.to_str().is_some_and(|path| !path.contains('\n')), "its path must be one line of UTF-8");
+            let server = Server::in_directory(data_dir);
             let bin_dir = programs::obtain(server.major_version()).await?;
             let launch = Launch { bin_dir, settings: settings.iter().map(ToString::to_string).collect(), temporary };
             spawn_blocking(move || Self::start_or_join(server, &launch)).await?

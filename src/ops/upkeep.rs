@@ -22,13 +22,13 @@ enum Chore {
     Replays { turn: usize },
     Retention(Sweep),
     Leftovers,
-    Notices { destination: Option<Destination>, configured: bool, failing_for: Duration },
+    Notices { destination: Option<Box<Destination>>, configured: bool, failing_for: Duration },
     FeedEpoch,
 }
 
 /// Fails only on a bad setting. Each step is one transaction, so stopping in the middle loses nothing.
 pub async fn run(ops: Ops, settings: Settings, stopping: CancellationToken) -> anyhow::Result<()> {
-    let destination = settings.destination(&ops.guard)?;
+    let destination = settings.destination(&ops.guard)?.map(Box::new);
     let chores = [
         Chore::Notices { destination, configured: false, failing_for: settings.notice_after },
         Chore::Replays { turn: 0 },
@@ -91,7 +91,7 @@ impl Chore {
             }
             Self::Notices { destination, configured, failing_for } => {
                 if !*configured {
-                    notices::configure(ops, destination.as_ref()).await?;
+                    notices::configure(ops, destination.as_deref()).await?;
                     *configured = true;
                 }
                 if destination.is_none() {

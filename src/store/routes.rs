@@ -44,7 +44,10 @@ pub async fn pause_unchanged(
     webhook_id: Uuid,
     updated_at: Time,
 ) -> sqlx::Result<bool> {
-    sqlx::query("SELECT FROM accounts WHERE id = $1 FOR NO KEY UPDATE").bind(account_id).execute(&mut *connection).await?;
+    sqlx::query("SELECT FROM accounts WHERE id = $1 FOR NO KEY UPDATE")
+        .bind(account_id)
+        .execute(&mut *connection)
+        .await?;
     let pause = sqlx::query(
         "UPDATE webhooks SET is_active = false, updated_at = now()
          WHERE id = $1 AND updated_at = $2 AND is_active AND deleted_at IS NULL",

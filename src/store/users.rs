@@ -55,10 +55,13 @@ pub async fn by_email(pool: &PgPool, email: &str) -> sqlx::Result<Option<User>> 
 }
 
 pub async fn by_link(executor: impl PgExecutor<'_>, link_hash: &[u8]) -> sqlx::Result<Option<User>> {
-    sqlx::query_as(with_user!("SELECT", "FROM users WHERE link_hash = $1 AND link_expires_at > now() FOR NO KEY UPDATE"))
-        .bind(link_hash)
-        .fetch_optional(executor)
-        .await
+    sqlx::query_as(with_user!(
+        "SELECT",
+        "FROM users WHERE link_hash = $1 AND link_expires_at > now() FOR NO KEY UPDATE"
+    ))
+    .bind(link_hash)
+    .fetch_optional(executor)
+    .await
 }
 
 pub async fn password_hash(pool: &PgPool, email: &str, operator: bool) -> sqlx::Result<Option<String>> {

@@ -1,8 +1,12 @@
 mod api;
+mod commands;
+mod delivery;
 mod dialects;
+mod embedded;
+mod faults;
 mod outbound;
 mod recovery;
-pub mod support;
-mod delivery;
 mod settings;
+mod support;
 mod telemetry;
+mod web;

@@ -42,7 +42,8 @@ async fn create_account(mut writer: Writer, JsonBody(new): JsonBody<NewAccount>)
     (status = 200, description = "In the order of their ids", body = Worked<AccountPage>),
 ))]
 async fn list_accounts(reader: Reader, QueryParams(mut params): QueryParams) -> Reply<AccountPage> {
-    let query = AccountQuery { search: params.text("search"), cursor: params.text("cursor"), limit: Some(params.limit()) };
+    let query =
+        AccountQuery { search: params.text("search"), cursor: params.text("cursor"), limit: Some(params.limit()) };
     params.finish()?;
     Ok(Worked::new(accounts::list(&reader.ops, &query).await?))
 }

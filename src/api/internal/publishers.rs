@@ -27,7 +27,8 @@ impl Publishers {
     }
 
     pub async fn confirm(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
-        let id = while_database_answers(&ops.db, bearer::authorize(ops, token, Role::Publisher)).await.map(|token| token.id);
+        let id =
+            while_database_answers(&ops.db, bearer::authorize(ops, token, Role::Publisher)).await.map(|token| token.id);
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         match id {
             Ok(id) => known.insert(token.to_owned(), id),

@@ -54,14 +54,17 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
 impl NewEvent<'_> {
     pub fn check(self) -> Result<Publication, FieldErrors> {
         let mut errors = FieldErrors::default();
-        for (name, value) in [("account_id", self.account_id), ("event_type", self.event_type), ("payload", self.payload)] {
+        for (name, value) in
+            [("account_id", self.account_id), ("event_type", self.event_type), ("payload", self.payload)]
+        {
             if value.is_none() {
                 errors.add(name, "can't be blank");
             }
         }
         let account_id: Option<AccountId> = typed(&mut errors, "account_id", self.account_id, "must be an integer");
         let event_type: Option<String> = typed(&mut errors, "event_type", self.event_type, "must be a string");
-        let idempotency_key: Option<String> = typed(&mut errors, "idempotency_key", self.idempotency_key, "must be a string");
+        let idempotency_key: Option<String> =
+            typed(&mut errors, "idempotency_key", self.idempotency_key, "must be a string");
         match idempotency_key.as_deref() {
             Some("") => errors.add("idempotency_key", "can't be blank"),
             Some(key) => errors.check_line("idempotency_key", key, limits::IDEMPOTENCY_KEY_CHARS),
@@ -86,7 +89,12 @@ impl NewEvent<'_> {
     }
 }
 
-fn typed<'a, T: Deserialize<'a>>(errors: &mut FieldErrors, name: &str, value: Option<&'a RawValue>, rule: &str) -> Option<T> {
+fn typed<'a, T: Deserialize<'a>>(
+    errors: &mut FieldErrors,
+    name: &str,
+    value: Option<&'a RawValue>,
+    rule: &str,
+) -> Option<T> {
     serde_json::from_str(value?.get()).inspect_err(|_| errors.add(name, rule)).ok()
 }
 

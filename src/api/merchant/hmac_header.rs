@@ -22,7 +22,8 @@ pub fn verify(headers: &HeaderMap, client_secret: &str, body: &Bytes) -> Result<
     let keyed = Hmac::<Sha512>::new_from_slice(client_secret.as_bytes()).expect("HMAC takes a key of any length");
     let covers = |form: &[u8]| keyed.clone().chain_update(form).verify_slice(&signature).is_ok();
     // Some of Owem's clients tighten their JSON by replacing text, which reaches inside strings too.
-    let covers_compact = |form: String| covers(form.as_bytes()) || covers(form.replace(": ", ":").replace(", ", ",").as_bytes());
+    let covers_compact =
+        |form: String| covers(form.as_bytes()) || covers(form.replace(": ", ":").replace(", ", ",").as_bytes());
     if covers(body) || compact(&without_mark(body)).is_some_and(covers_compact) {
         Ok(())
     } else {

@@ -30,11 +30,16 @@ impl IdempotencyKey {
     pub fn of(parts: &Parts, client_id: &str) -> Result<Option<Self>, ApiError> {
         let given = parts.headers.get(HEADER).filter(|key| parts.method == Method::POST && !key.is_empty());
         let Some(key) = given else { return Ok(None) };
-        let key = str::from_utf8(key.as_bytes()).map_err(|_| ApiError::bad_request(format!("{HEADER} must be UTF-8")))?;
+        let key =
+            str::from_utf8(key.as_bytes()).map_err(|_| ApiError::bad_request(format!("{HEADER} must be UTF-8")))?;
         let mut errors = FieldErrors::default();
         errors.check_line(HEADER, key, limits::IDEMPOTENCY_KEY_CHARS);
         errors.into_result().map_err(|errors| ApiError::bad_request(errors.to_string()))?;
-        Ok(Some(Self(Request { client_id: client_id.to_owned(), path: parts.uri.path().to_owned(), key: key.to_owned() })))
+        Ok(Some(Self(Request {
+            client_id: client_id.to_owned(),
+            path: parts.uri.path().to_owned(),
+            key: key.to_owned(),
+        })))
     }
 
     pub async fn take_turn(&self, ops: &Ops, actor: &Actor) -> ops::Result<Turn> {

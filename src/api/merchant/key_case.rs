@@ -34,11 +34,15 @@ impl KeyCase {
         let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
         let mut query = form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(pairs.map(|(name, value)| (name.to_snake_case(), value)));
-        *uri = format!("{}?{}", uri.path(), query.finish()).parse().map_err(|_| ApiError::bad_request("The query is too long"))?;
+        *uri = format!("{}?{}", uri.path(), query.finish())
+            .parse()
+            .map_err(|_| ApiError::bad_request("The query is too long"))?;
 
         // What is not an object goes on as it is, for the handler to refuse.
         let renamed = serde_json::from_slice(&body).and_then(|Members::<&RawValue>(members)| {
-            serde_json::to_vec(&Members(members.into_iter().map(|(name, value)| (name.to_snake_case(), value)).collect()))
+            serde_json::to_vec(&Members(
+                members.into_iter().map(|(name, value)| (name.to_snake_case(), value)).collect(),
+            ))
         });
         Ok(renamed.map_or(body, Bytes::from))
     }

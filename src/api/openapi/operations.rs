@@ -66,7 +66,8 @@ pub fn complete(path: &str, method: &str, operation: &mut Value) {
         ("Hmac", merchant && takes_input),
         ("IdempotencyKey", merchant && method == "post"),
     ];
-    parameters.extend(shared.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| reference("parameters", name)));
+    parameters
+        .extend(shared.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| reference("parameters", name)));
     operation["parameters"] = parameters.into();
 
     let applies = |status| match status {

@@ -15,7 +15,10 @@ const SAMPLE_SECRET: &str = "whsec_ZXhhbXBsZS1leGFtcGxlLWV4YW1wbGUt";
 /// One for each event of each dialect.
 pub fn requests() -> Value {
     let of_dialect = |&dialect: &Dialect| {
-        dialect.catalogue().iter().map(move |kind| (format!("{dialect} {}", kind.name), json!({"post": request(dialect, kind)})))
+        dialect
+            .catalogue()
+            .iter()
+            .map(move |kind| (format!("{dialect} {}", kind.name), json!({"post": request(dialect, kind)})))
     };
     Dialect::VARIANTS.iter().flat_map(of_dialect).collect()
 }
@@ -27,7 +30,8 @@ fn request(dialect: Dialect, kind: &EventKind) -> Value {
         None => test,
     };
     let body = dialect.body(&event);
-    let secrets = WebhookSecrets { url: String::new(), secret: Some(SAMPLE_SECRET.to_owned()), previous: None, headers: vec![] };
+    let secrets =
+        WebhookSecrets { url: String::new(), secret: Some(SAMPLE_SECRET.to_owned()), previous: None, headers: vec![] };
     let headers = dialect.sign(&Signing {
         delivery_id: SAMPLE_ID,
         event_type: kind.name,

@@ -24,7 +24,9 @@ pub fn parse(text: &str) -> anyhow::Result<Records> {
 
 fn json_lines(text: &str) -> Records {
     let record = |line: &str| match serde_json::from_str(line) {
-        Ok(Value::Object(members)) => Ok(members.into_iter().map(|(name, value)| (name.to_snake_case(), value)).collect()),
+        Ok(Value::Object(members)) => {
+            Ok(members.into_iter().map(|(name, value)| (name.to_snake_case(), value)).collect())
+        }
         Ok(_) => Err("is not a JSON object".to_owned()),
         Err(error) => Err(format!("is not a whole JSON object: {}", error.to_string().replace("line 1 ", ""))),
     };
@@ -41,7 +43,7 @@ fn table(text: &str) -> anyhow::Result<Records> {
         for (index, name) in header.iter().enumerate() {
             ensure!(name.is_empty() || !header[..index].contains(name), "the header has two columns named {name}");
         }
-        return Ok(rows.map(|(number, cells)| (number, record(&header, &cells))).collect());
+        return Ok(rows.map(|(number, cells)| (number, record(&header, &cells, separator.into()))).collect());
     }
     bail!("no row is a header with an {KEY_COLUMN} column, separated by commas, semicolons or tabs")
 }
@@ -62,7 +64,14 @@ fn rows(text: &str, separator: u8) -> anyhow::Result<Vec<(usize, csv::StringReco
     Ok(rows)
 }
 
-fn record(header: &[String], cells: &csv::StringRecord) -> Result<Record, String> {
+fn record(header: &[String], cells: &csv::StringRecord, separator: char) -> Result<Record, String> {
+    // A quote left open swallows the rows below it, unnoticed if its column is ignored.
+    if cells
+        .iter()
+        .any(|cell| cell.lines().skip(1).any(|line| line.matches(separator).count() + 1 >= header.len().max(2)))
+    {
+        return Err("has a quote that is not closed, so the next row became part of a value".to_owned());
+    }
     // One cell too many or too few shifts the rest, and could turn a description into a secret.
     let named = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     if cells.len() < named || cells.len() > header.len() {

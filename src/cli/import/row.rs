@@ -107,7 +107,7 @@ fn word(value: Value) -> String {
 
 fn secret(value: Value) -> Result<String, String> {
     let secret = text(value)?;
-    let is_rounded = secret.contains("E+") && secret.replace(',', ".").parse::<f64>().is_ok();
+    let is_rounded = secret.to_uppercase().contains("E+") && secret.replace(',', ".").parse::<f64>().is_ok();
     if is_rounded { Err("has been rounded by a spreadsheet: format its column as text".to_owned()) } else { Ok(secret) }
 }
 

@@ -15,6 +15,7 @@ use crate::ops::deliveries::{self, Replayed};
 use crate::ops::{Ops, Scope};
 
 const AT_A_TIME: usize = 1_000;
+const LINES_NAMED: usize = 20;
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -51,9 +52,11 @@ pub async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> any
         "{} holds no delivery id. Expected UUIDs, in a file saved as UTF-8 text or CSV",
         path.display()
     );
-    if let [first, ..] = file.skipped_lines[..] {
+    if !file.skipped_lines.is_empty() {
         let lines = output::count(file.skipped_lines.len(), "line", "lines");
-        output::note(format!("Skipped {lines} with no id, starting at line {first}."));
+        let more = if file.skipped_lines.len() > LINES_NAMED { ", …" } else { "" };
+        let numbers = output::list(file.skipped_lines.iter().take(LINES_NAMED));
+        output::note(format!("Skipped {lines} with no id: line {numbers}{more}"));
     }
     let (known, report) = look_up(ops, scope, &file.ids).await?;
     let mut report = Report { damaged: file.damaged, ..report };

@@ -42,7 +42,9 @@ pub async fn replay(connection: &mut PgConnection, ids: &[Uuid], pace: Pace) -> 
 macro_rules! fail {
     ($chosen:literal) => {
         concat!(
-            "WITH dropped AS (DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(", $chosen, ")) RETURNING delivery_id)
+            "WITH dropped AS (DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(",
+            $chosen,
+            ")) RETURNING delivery_id)
              UPDATE webhook_deliveries SET status = 'failed', reason = $1, finished_at = now()
              WHERE id = ANY (ARRAY(SELECT delivery_id FROM dropped))
              RETURNING id"

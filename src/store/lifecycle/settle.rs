@@ -21,7 +21,10 @@ pub enum Next {
     Delivered,
     Failed(Reason),
     /// `step` is the number of the schedule's attempts that are spent.
-    Retry { at: Time, step: i16 },
+    Retry {
+        at: Time,
+        step: i16,
+    },
 }
 
 const LOG: &str = "

@@ -73,7 +73,10 @@ async fn accounts_and_their_keys() {
     }
 
     let keys = format!("{ACCOUNTS}/2/api-keys");
-    assert_eq!(admin.post(&keys, json!({"allowed_ips": []})).await.expect(400)["errors"]["allowed_ips"][0], "can't be blank");
+    assert_eq!(
+        admin.post(&keys, json!({"allowed_ips": []})).await.expect(400)["errors"]["allowed_ips"][0],
+        "can't be blank"
+    );
     let wrong = json!({"allowed_ips": ["10.0.0.0/33"], "permissions": ["all"]});
     assert_eq!(wrong_fields(admin.post(&keys, wrong).await), ["allowed_ips", "permissions"]);
     let mut key = admin.post(&keys, json!({"allowed_ips": [" 10.1.2.3/8", "::1"]})).await.expect(201);

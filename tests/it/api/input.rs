@@ -17,7 +17,8 @@ async fn bad_input_gets_its_cause_and_stores_nothing() {
     let untidy = "\u{feff}{\r\n\t\"url\": \" HTTPS://shop.example/pix \",\r\n\t\"events\": [\"pix.charge.paid\"],\r\n\t\"secret\": null, \"headers\": null, \"allow_insecure\": null\r\n}\r\n";
     let mut path = String::new();
     for (api, base) in [(&admin, account.as_str()), (&api, "/api/external")] {
-        let call = api.post_raw(&format!("{base}/webhooks"), untidy).header("content-type", "Application/JSON; charset=UTF-8");
+        let call =
+            api.post_raw(&format!("{base}/webhooks"), untidy).header("content-type", "Application/JSON; charset=UTF-8");
         let made = call.await.expect(201);
         assert_eq!(text(&made["url"]).to_lowercase(), "https://shop.example/pix");
         path = format!("{WEBHOOKS}/{}", text(&made["id"]).to_uppercase());
@@ -62,8 +63,12 @@ async fn bad_input_gets_its_cause_and_stores_nothing() {
     }
 
     let utf16: Vec<u8> = format!("\u{feff}{}", new_webhook()).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let unreadable: [(&[u8], &str); 4] =
-        [(b"{\"url\": 1,}", "line 1"), (b"[]", "object"), (b"{\"description\": \"S\xe3o\"}", "UTF-8"), (&utf16, "UTF-8")];
+    let unreadable: [(&[u8], &str); 4] = [
+        (b"{\"url\": 1,}", "line 1"),
+        (b"[]", "object"),
+        (b"{\"description\": \"S\xe3o\"}", "UTF-8"),
+        (&utf16, "UTF-8"),
+    ];
     for (body, cause) in unreadable {
         assert!(detail(api.post_raw(WEBHOOKS, body).await, 400).contains(cause), "{cause}");
     }
@@ -81,7 +86,9 @@ async fn bad_input_gets_its_cause_and_stores_nothing() {
     let chunk = format!("Transfer-Encoding: chunked\r\n\r\n10001\r\n{}\r\n", " ".repeat(0x10001));
     for rest in ["Content-Length: 9999999999\r\n\r\n", &chunk] {
         let token = &node.db.tokens.admin;
-        let request = format!("PATCH {account} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json\r\n{rest}");
+        let request = format!(
+            "PATCH {account} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json\r\n{rest}"
+        );
         let (mut socket, mut status_line) = (TcpStream::connect(node.address).await.unwrap(), [0; 12]);
         socket.write_all(request.as_bytes()).await.unwrap();
         in_time("a refusal", socket.read_exact(&mut status_line)).await.unwrap();

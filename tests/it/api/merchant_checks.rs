@@ -19,7 +19,9 @@ async fn each_check_refuses_in_its_turn() {
     let reader = key_with(&node, node.account().await, fields).await;
     let long_key = "k".repeat(257);
     // Each request fails one check and all that follow it.
-    let request = |from: &str| reader.post(WEBHOOKS, json!({})).header("x-forwarded-for", from).header("idempotency-key", &long_key);
+    let request = |from: &str| {
+        reader.post(WEBHOOKS, json!({})).header("x-forwarded-for", from).header("idempotency-key", &long_key)
+    };
     let unsigned = |from| request(from).without("hmac");
 
     let anonymous = || unsigned("198.51.100.1").without("authorization");
@@ -33,7 +35,10 @@ async fn each_check_refuses_in_its_turn() {
     assert_eq!(denial(unsigned("192.0.2.1").await, 401), "Missing HMAC header");
     assert!(denial(request("192.0.2.1").header("hmac", "00").await, 401).contains("HMAC-SHA512"));
     assert!(detail(request("192.0.2.1").await, 400).contains("Idempotency-Key should be at most 256"));
-    assert_eq!(denial(request("192.0.2.1").without("idempotency-key").await, 403), "API key lacks permission: webhook:write");
+    assert_eq!(
+        denial(request("192.0.2.1").without("idempotency-key").await, 403),
+        "API key lacks permission: webhook:write"
+    );
 
     // A minute may end between two requests, but not twice in five.
     let mut replies = vec![];
@@ -60,10 +65,12 @@ async fn credentials_signatures_and_key_case() {
 
     let elsewhere = key_with(&node, account_id, json!({"allowed_ips": ["192.0.2.1"]})).await;
     assert_eq!(denial(elsewhere.get(WEBHOOKS).header("x-forwarded-for", "192.0.2.1").await, 403), "ip not allowed");
-    let writer = key_with(&node, account_id, json!({"allowed_ips": ["127.0.0.0/8"], "permissions": ["webhook:write"]})).await;
+    let writer =
+        key_with(&node, account_id, json!({"allowed_ips": ["127.0.0.0/8"], "permissions": ["webhook:write"]})).await;
     assert_eq!(denial(writer.get(WEBHOOKS).await, 403), "API key lacks permission: webhook:read");
 
-    let sent = r#"{ "url": "https://shop.example/", "events": ["pix.charge.paid"], "description": "S\u00e3o Paulo, SP" }"#;
+    let sent =
+        r#"{ "url": "https://shop.example/", "events": ["pix.charge.paid"], "description": "S\u00e3o Paulo, SP" }"#;
     let compact = r#"{"description":"São Paulo, SP","events":["pix.charge.paid"],"url":"https://shop.example/"}"#;
     for form in [sent, compact, &compact.replace(", ", ",")] {
         let made = api.post_raw(WEBHOOKS, sent).header("hmac", hmac_sha512(&client_secret, form).to_uppercase()).await;
@@ -99,7 +106,8 @@ async fn key_case_leaves_a_payload_as_it_came() {
     let merchant = node.merchant().await;
     merchant.webhook(&receiver.url()).await;
     let members = r#""z_last":{"inner_name":10.50},"a_first":12345678901234567890123"#;
-    let event = format!(r#"{{"account_id":{},"event_type":"pix.charge.paid","payload":{{{members}}}}}"#, merchant.account_id);
+    let event =
+        format!(r#"{{"account_id":{},"event_type":"pix.charge.paid","payload":{{{members}}}}}"#, merchant.account_id);
     let id = text(&node.publisher().post_raw("/api/internal/events", event).await.expect(202)["deliveries"][0]["id"]);
 
     let camel = |path: String| merchant.api.get(&format!("/api/external{path}")).header("x-key-case", "camelCase");

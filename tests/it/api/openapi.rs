@@ -47,7 +47,13 @@ async fn no_generated_request_gets_a_reply_outside_the_description() {
         response_headers_conformance,response_schema_conformance";
     let mut schemathesis = Program::new("schemathesis")
         .args(["run", &format!("{}/openapi.json", node.url), "--checks", checks, "--max-examples", &examples])
-        .args(["--phases=examples,fuzzing", "--seed=1", "--suppress-health-check=all", "--no-shrink", "--max-redirects=0"])
+        .args([
+            "--phases=examples,fuzzing",
+            "--seed=1",
+            "--suppress-health-check=all",
+            "--no-shrink",
+            "--max-redirects=0",
+        ])
         .file("hooks.py", include_str!("schemathesis_hooks.py"))
         .env("SCHEMATHESIS_HOOKS", "hooks.py")
         .env("CALLER", caller.to_string());

@@ -9,7 +9,9 @@ use super::{WEBHOOKS, new_webhook, new_webhook_with};
 use crate::support::*;
 
 fn hmac_sha256(key: &str, message: &str) -> String {
-    hex::encode(Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).unwrap().chain_update(message).finalize().into_bytes())
+    hex::encode(
+        Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).unwrap().chain_update(message).finalize().into_bytes(),
+    )
 }
 
 pub fn is_signed_with(request: &Received, secret: &str) -> bool {
@@ -41,10 +43,16 @@ async fn no_secret_is_in_a_dump_a_log_or_the_audit() {
 
     merchant.api.delete(&path).await.expect(200);
     assert_eq!(node.db.count("webhooks WHERE secrets <> ''").await, 0);
-    let audit = "SELECT concat_ws(' ', action, actor_kind, host(address)) FROM audit_log WHERE account_id > 0 ORDER BY id";
+    let audit =
+        "SELECT concat_ws(' ', action, actor_kind, host(address)) FROM audit_log WHERE account_id > 0 ORDER BY id";
     let expected = [
-        "account.create token", "api_key.create token", "webhook.create api_key", "webhook.rotate_secret api_key",
-        "webhook.update api_key", "signing_key.replace token", "webhook.delete api_key",
+        "account.create token",
+        "api_key.create token",
+        "webhook.create api_key",
+        "webhook.rotate_secret api_key",
+        "webhook.update api_key",
+        "signing_key.replace token",
+        "webhook.delete api_key",
     ];
     let entries: Vec<String> = node.db.value(&format!("SELECT ARRAY({audit})")).await;
     assert_eq!(entries, expected.map(|entry| format!("{entry} 127.0.0.1")));

@@ -53,7 +53,8 @@ async fn each_change_reaches_the_receiver() {
 
     let legacy = new_webhook_with(json!({"url": receiver.url(), "allow_insecure": true, "unsigned": true}));
     assert_eq!(wrong_fields(merchant.api.post(WEBHOOKS, legacy.clone()).await), ["unsigned"]);
-    let made = node.admin().post(&format!("/api/admin/accounts/{}/webhooks", merchant.account_id), legacy).await.expect(201);
+    let made =
+        node.admin().post(&format!("/api/admin/accounts/{}/webhooks", merchant.account_id), legacy).await.expect(201);
     assert_eq!((&made["secret"], &made["unsigned"]), (&Value::Null, &json!(true)));
     let request = receiver.wait_for_delivery(&node.publish(merchant.account_id).await).await;
     assert_eq!(request.header("X-Owem-Signature"), Some("unsigned"));
@@ -75,7 +76,8 @@ async fn fields_have_rules_and_limits() {
     }
 
     let sized = |extra: usize| {
-        let headers: Vec<Value> = (0..5 + extra).map(|n| json!({"key": format!("X-{n}"), "value": "v".repeat(4_096)})).collect();
+        let headers: Vec<Value> =
+            (0..5 + extra).map(|n| json!({"key": format!("X-{n}"), "value": "v".repeat(4_096)})).collect();
         let url = format!("https://shop.example/{}", "u".repeat(2_048 - 21 + extra));
         json!({"url": url, "description": "é".repeat(500 + extra), "secret": "s".repeat(256 + extra), "headers": headers})
     };
@@ -91,7 +93,10 @@ async fn fields_have_rules_and_limits() {
     assert_eq!(detail(api.patch(&path, json!({"allow_insecure": false})).await, 422), "URL must use HTTPS");
 
     let fypay = create(json!({"dialect": "fypay", "events": ["CashIn", "CashIn"]})).await.expect(201);
-    assert_eq!((&fypay["secret"], &fypay["unsigned"], &fypay["events"]), (&Value::Null, &json!(false), &json!(["CashIn"])));
+    assert_eq!(
+        (&fypay["secret"], &fypay["unsigned"], &fypay["events"]),
+        (&Value::Null, &json!(false), &json!(["CashIn"]))
+    );
     for body in [json!({}), json!({"secret": "given"})] {
         detail(api.post(&format!("{WEBHOOKS}/{}/rotate-secret", text(&fypay["id"])), body).await, 422);
     }

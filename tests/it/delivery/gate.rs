@@ -50,7 +50,8 @@ async fn a_cap_starts_at_eight_grows_with_answers_and_shrinks_on_time_outs() {
 #[tokio::test]
 async fn a_burst_to_a_slow_endpoint_all_arrives_and_none_expires() {
     let node = Node::with(&[("PIXHOOK_OWEM_EXPIRE_AFTER", "100ms")]).await;
-    let (merchant, receiver) = (node.merchant().await, Receiver::answering(Answer::Slow(Duration::from_millis(200), 200)).await);
+    let (merchant, receiver) =
+        (node.merchant().await, Receiver::answering(Answer::Slow(Duration::from_millis(200), 200)).await);
     merchant.webhook(&receiver.url()).await;
     let ids = publish_many(&node, merchant.account_id, 1_000).await;
     assert_each_arrives_once(&node.db, &receiver, &ids).await;
@@ -76,7 +77,9 @@ async fn the_cost_of_claiming_does_not_grow_with_a_dead_endpoints_backlog() {
 
     // A connection reports what it has read when it ends.
     node.stop().await;
-    node.db.wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'", 0).await;
+    node.db
+        .wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'", 0)
+        .await;
     let rows_read = "SELECT (seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = tables.relid))::bigint
                      FROM pg_stat_user_tables tables WHERE relname = 'delivery_queue'";
     let rows_read: i64 = node.db.value(rows_read).await;

@@ -101,7 +101,9 @@ async fn play(node: &Node, steps: Vec<Step>) {
         Seen { requests: receiver.requests().len(), ..seen }
     };
     let make_due = async |lease: &str| {
-        let statement = format!("UPDATE delivery_queue SET due_at = now() WHERE delivery_id = '{id}' AND NOT held AND lease {lease}");
+        let statement = format!(
+            "UPDATE delivery_queue SET due_at = now() WHERE delivery_id = '{id}' AND NOT held AND lease {lease}"
+        );
         node.db.execute(&statement).await;
     };
 

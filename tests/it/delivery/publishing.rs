@@ -63,11 +63,14 @@ async fn a_bad_request_is_refused_with_its_cause_and_stores_nothing() {
     let wrong = json!({"account_id": "7", "event_type": 1, "idempotency_key": 2, "payload": []});
     assert_eq!(publisher.post(EVENTS, wrong).await.expect(400)["errors"].as_object().unwrap().len(), 4);
     for key in ["", "a\0b", "a\nb", &"k".repeat(257)] {
-        assert!(publisher.post(EVENTS, keyed(account, key, 1)).await.expect(400)["errors"]["idempotency_key"].is_array());
+        assert!(
+            publisher.post(EVENTS, keyed(account, key, 1)).await.expect(400)["errors"]["idempotency_key"].is_array()
+        );
     }
 
     let with_payload = |payload: &[u8]| {
-        [format!(r#"{{"account_id":{account},"event_type":"pix.charge.paid","payload":"#).as_bytes(), payload, b"}"].concat()
+        [format!(r#"{{"account_id":{account},"event_type":"pix.charge.paid","payload":"#).as_bytes(), payload, b"}"]
+            .concat()
     };
     let nested = format!(r#"{{"a":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
     let cases: [(Vec<u8>, u16, &str); 8] = [
@@ -87,7 +90,8 @@ async fn a_bad_request_is_refused_with_its_cause_and_stores_nothing() {
     publisher.post(EVENTS, paid_event(account)).header("content-type", "text/plain").await.expect(415);
     assert_eq!(node.db.count("events").await, 0);
 
-    let as_people_send_it = [b"\xef\xbb\xbf\r\n".as_slice(), &with_payload(b"{\r\n  \"amount\": 1\r\n}"), b"\r\n"].concat();
+    let as_people_send_it =
+        [b"\xef\xbb\xbf\r\n".as_slice(), &with_payload(b"{\r\n  \"amount\": 1\r\n}"), b"\r\n"].concat();
     let call = publisher.post_raw(EVENTS, as_people_send_it).header("content-type", "application/json; charset=UTF-8");
     call.await.expect(202);
     publisher.post(EVENTS, keyed(account, &"😀".repeat(256), 1)).await.expect(202);
@@ -102,7 +106,9 @@ async fn only_a_live_publisher_or_admin_token_may_publish() {
     node.admin().post(EVENTS, paid_event(account)).await.expect(202);
 
     // Each of these is in the node's cache when it is revoked.
-    for request in [keyed(account, "new", 1), keyed(account, "old", 1), keyed(account, "old", 2), paid_event(404), json!({})] {
+    for request in
+        [keyed(account, "new", 1), keyed(account, "old", 1), keyed(account, "old", 2), paid_event(404), json!({})]
+    {
         node.db.execute("UPDATE tokens SET revoked_at = NULL").await;
         assert!(node.publisher().post(EVENTS, keyed(account, "old", 1)).await.status < 300);
         node.db.execute("UPDATE tokens SET revoked_at = now()").await;
@@ -118,7 +124,8 @@ async fn a_batch_answers_for_each_event_in_order() {
     merchant.webhook(&receiver.url()).await;
     let account = merchant.account_id;
 
-    let huge = json!({"account_id": account, "event_type": "pix.charge.paid", "payload": {"a": "x".repeat(256 * 1024)}});
+    let huge =
+        json!({"account_id": account, "event_type": "pix.charge.paid", "payload": {"a": "x".repeat(256 * 1024)}});
     let (a, other_a, b) = (keyed(account, "a", 1), keyed(account, "a", 2), keyed(account, "b", 1));
     let events = json!([b, a, a, other_a, paid_event(404), {}, 7, huge, paid_event(account)]);
     let reply = publisher.post(BATCH, json!({"events": events})).await.expect(200);

@@ -42,7 +42,8 @@ async fn the_default_schedule_has_eight_steps_and_a_replay_starts_it_again() {
 #[tokio::test]
 async fn eager_tasks_and_workers_on_three_nodes_never_send_twice() {
     let first = Node::start().await;
-    let (api, _worker) = (first.db.node(&[("PIXHOOK_ROLE", "api")]).await, first.db.node(&[("PIXHOOK_ROLE", "worker")]).await);
+    let (api, _worker) =
+        (first.db.node(&[("PIXHOOK_ROLE", "api")]).await, first.db.node(&[("PIXHOOK_ROLE", "worker")]).await);
     let (merchant, receiver) = (first.merchant().await, Receiver::start().await);
     merchant.webhook(&receiver.url()).await;
 

@@ -3,7 +3,8 @@ use super::*;
 #[tokio::test]
 async fn a_pause_holds_deliveries_across_a_restart_and_a_new_url_gets_them() {
     let mut node = Node::start().await;
-    let (merchant, old, new) = (node.merchant().await, Receiver::answering(Answer::Status(500)).await, Receiver::start().await);
+    let (merchant, old, new) =
+        (node.merchant().await, Receiver::answering(Answer::Status(500)).await, Receiver::start().await);
     let webhook = merchant.webhook(&old.url()).await;
     let retry = node.publish(merchant.account_id).await;
     node.wait_for_attempts(&retry, 1).await;

@@ -99,8 +99,14 @@ impl Database {
     /// As [`Database::new`], on a server that the test may disturb. It costs a second or two.
     pub async fn on_own_server(settings: &[&str]) -> Self {
         let server = Postgres::temporary(&[THROWAWAY, settings].concat()).await.unwrap();
-        let empty = Self::copy(Arc::new(server), "template0").await;
-        Self { tokens: Tokens::create(&empty.url).await, ..empty }
+        let mut db = Self::copy(Arc::new(server), "template0").await;
+        db.create_tokens().await;
+        db
+    }
+
+    /// For a database that began empty.
+    pub async fn create_tokens(&mut self) {
+        self.tokens = Tokens::create(&self.url).await;
     }
 
     async fn copy(server: Arc<Postgres>, template: &str) -> Self {

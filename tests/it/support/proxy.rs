@@ -59,10 +59,14 @@ impl Proxy {
         self.link.send_modify(|link| link.flow = Flow::Open);
     }
 
-    /// As when an address moves to another machine: new connections go to the server with this
-    /// socket, and the old ones are never answered or closed.
+    /// New connections go to the server with this socket. The open ones stay where they are.
     pub fn move_to(&self, server: PathBuf) {
-        self.link.send_modify(|link| *link = Link { flow: Flow::Open, server, era: link.era + 1 });
+        self.link.send_modify(|link| link.server = server);
+    }
+
+    /// As when a machine loses power: the open connections are never answered or closed.
+    pub fn abandon(&self) {
+        self.link.send_modify(|link| link.era += 1);
     }
 }
 

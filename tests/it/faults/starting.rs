@@ -1,0 +1,57 @@
+//! Starting together, and starting with the wrong key.
+
+use super::subscriber;
+use crate::support::*;
+
+#[tokio::test]
+async fn three_nodes_on_an_empty_database_migrate_once() {
+    let db = Database::empty().await;
+    // Holding the migrations' lock lines all three up, so that they really do race.
+    let starting_line = db.pool.begin_with("BEGIN; SELECT pg_advisory_xact_lock(31641163260718955)").await.unwrap();
+    let start = async {
+        db.wait_for_count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'", 3).await;
+        starting_line.commit().await.unwrap();
+    };
+    let (first, second, third, ()) = tokio::join!(db.node(&[]), db.node(&[]), db.node(&[]), start);
+
+    for node in [first, second, third] {
+        node.anonymous().get("/readyz").await.expect(200);
+    }
+    let migrations = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations")).unwrap().count();
+    assert_eq!(db.count("schema_migrations").await, migrations as i64);
+    assert_eq!(db.count("(SELECT DISTINCT applied_at FROM schema_migrations) runs").await, 1);
+}
+
+#[tokio::test]
+async fn the_wrong_master_key_stops_the_start_and_sends_nothing() {
+    let api = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
+    let (account_id, receiver) = subscriber(&api, Answer::Status(200)).await;
+    let id = api.publish(account_id).await;
+
+    let wrong_key = "ab".repeat(32);
+    let refusal = api.db.pixhook(&["serve"]).env("PIXHOOK_MASTER_KEY", &wrong_key).run().await.failure();
+    assert!(refusal.contains("wrong master key") && !refusal.contains(&wrong_key), "{refusal}");
+    assert!(receiver.requests().is_empty());
+
+    let _worker = api.db.node(&[]).await;
+    assert!(receiver.wait_for_delivery(&id).await.header("X-Owem-Signature").unwrap().starts_with("sha256="));
+}
+
+#[tokio::test]
+async fn a_webhook_whose_secrets_cannot_be_opened_is_held_and_harms_no_other() {
+    let node = Node::start().await;
+    let (damaged, damaged_receiver) = subscriber(&node, Answer::Status(200)).await;
+    let (sound, _receiver) = subscriber(&node, Answer::Status(200)).await;
+    let flip_a_bit = format!(
+        "UPDATE webhooks SET secrets = set_bit(secrets, 400, 1 - get_bit(secrets, 400)) WHERE account_id = {damaged}"
+    );
+    node.db.execute(&flip_a_bit).await;
+
+    let held = node.publish(damaged).await;
+    node.wait_for_status(&node.publish(sound).await, "delivered").await;
+    node.process.wait_for_output("ERROR").await;
+    assert!(damaged_receiver.requests().is_empty());
+
+    node.db.execute(&flip_a_bit).await;
+    node.wait_for_status(&held, "delivered").await;
+}

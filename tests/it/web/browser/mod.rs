@@ -1,0 +1,147 @@
+//! Headless Chromium, driven as a person would: by the words on the page.
+//!
+//! It needs `chromedriver` on the `PATH`, and `AXE_CORE_JS` naming axe-core's `axe.min.js`.
+
+mod every_page;
+mod walks;
+
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::{Value, json};
+
+use super::PASSWORD;
+use crate::support::*;
+
+const FLAGS: [&str; 9] = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
+    // Chromium then ends with its driver, even when a test fails.
+    "--remote-debugging-pipe",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Device {
+    /// Light, and in English.
+    Desktop,
+    /// Dark, and in Portuguese.
+    Phone,
+}
+
+struct Browser {
+    client: Client,
+    origin: String,
+    _driver: Process,
+}
+
+impl Browser {
+    async fn start(node: &Node, device: Device) -> Self {
+        let driver = Program::new("chromedriver").args(["--port=0"]).env("TZ", "BRT3");
+        let home = driver.directory().to_owned();
+        let driver = driver.env("TMPDIR", &home).spawn();
+        let port = driver.wait_for_output("started successfully on port ").await;
+
+        let mut flags = FLAGS.to_vec();
+        flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        let options = if device == Device::Phone {
+            flags.extend(["--accept-lang=pt-BR", "--blink-settings=preferredColorScheme=0"]);
+            json!({"args": flags, "mobileEmulation": {"deviceMetrics": {"width": 360, "height": 740}}})
+        } else {
+            flags.extend(["--accept-lang=en", "--window-size=1280,900"]);
+            json!({"args": flags})
+        };
+        let capabilities = [("goog:chromeOptions".to_owned(), options)].into_iter().collect();
+        let address = format!("http://127.0.0.1:{}", port.trim_end_matches('.'));
+        let client =
+            ClientBuilder::new(HttpConnector::new()).capabilities(capabilities).connect(&address).await.unwrap();
+        Self { client, origin: node.url.clone(), _driver: driver }
+    }
+
+    async fn sign_in(&self, site: &str, email: &str) {
+        self.open(site).await;
+        self.fill("#email", email).await;
+        self.enter("#password", PASSWORD).await;
+    }
+
+    async fn open(&self, path: &str) {
+        self.client.goto(&format!("{}{path}", self.origin)).await.unwrap();
+    }
+
+    async fn ask(&self, expression: &str) -> Value {
+        self.client.execute(&format!("return {expression}"), vec![]).await.unwrap()
+    }
+
+    /// The present page's HTTP status.
+    async fn status(&self) -> Value {
+        self.ask("performance.getEntriesByType('navigation')[0].responseStatus").await
+    }
+
+    async fn text(&self, selector: &str) -> String {
+        self.client.find(Locator::Css(selector)).await.unwrap().text().await.unwrap()
+    }
+
+    /// Waits, without reloading, until the element shows the text.
+    async fn see(&self, selector: &str, expected: &str) {
+        let shown = async || self.client.find(Locator::Css(selector)).await.ok()?.text().await.ok();
+        until(&format!("{expected:?} in {selector}"), async || {
+            shown().await.is_some_and(|text| text.contains(expected))
+        })
+        .await;
+    }
+
+    async fn fill(&self, selector: &str, text: &str) {
+        let field = self.client.find(Locator::Css(selector)).await.unwrap();
+        field.clear().await.unwrap();
+        field.send_keys(text).await.unwrap();
+    }
+
+    /// Fills a field, and submits its form from the keyboard.
+    async fn enter(&self, selector: &str, text: &str) {
+        self.leave(self.fill(selector, &format!("{text}\n"))).await;
+    }
+
+    /// Sends keys to whatever has the focus.
+    async fn press(&self, keys: &str) {
+        self.client.active_element().await.unwrap().send_keys(keys).await.unwrap();
+    }
+
+    /// Clicks the last control whose words start so. A live page may replace it just then.
+    async fn click(&self, words: &str) {
+        let path = format!("(//a | //button | //label | //summary)[starts-with(normalize-space(), '{words}')][last()]");
+        let click = async || self.client.find(Locator::XPath(&path)).await.ok()?.click().await.ok();
+        eventually(&format!("a click on {words:?}"), click).await;
+    }
+
+    /// Clicks, and waits for the next page.
+    async fn follow(&self, words: &str) {
+        self.leave(self.click(words)).await;
+    }
+
+    async fn leave(&self, action: impl Future<Output = ()>) {
+        self.ask("window.isOld = true").await;
+        action.await;
+        let is_new = "return !window.isOld && document.readyState === 'complete'";
+        until("the next page", async || self.client.execute(is_new, vec![]).await.is_ok_and(|new| new == true)).await;
+    }
+
+    /// Fails on a serious fault of accessibility, sideways scrolling, or anything that the content policy had to block.
+    async fn inspect(&self) {
+        let axe = std::env::var("AXE_CORE_JS").expect("AXE_CORE_JS must name axe-core's axe.min.js");
+        let script = std::fs::read_to_string(axe).unwrap()
+            + ";
+            const blocked = new ReportingObserver(() => {}, { types: ['csp-violation'], buffered: true });
+            blocked.observe();
+            const faults = blocked.takeRecords().map((report) => report.body.effectiveDirective);
+            if (document.documentElement.scrollWidth > document.documentElement.clientWidth) faults.push('too wide');
+            return window.axe.run({ resultTypes: ['violations'], preload: false }).then(({ violations }) => faults.concat(violations
+                .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+                .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)));";
+        let faults = self.client.execute(&script, vec![]).await.unwrap();
+        assert_eq!(faults, json!([]), "on {}", self.client.current_url().await.unwrap());
+    }
+}

@@ -1,0 +1,133 @@
+//! Forms, filters and languages.
+
+use super::*;
+
+async fn console(node: &Node) -> Tab {
+    add_user(node, "ops@example.com", "admin", None).await;
+    Tab::signed_in(node, "/console", "ops@example.com").await
+}
+
+#[tokio::test]
+async fn a_refused_form_keeps_what_was_typed_and_an_edit_keeps_what_is_hidden() {
+    let (node, receiver) = (Node::start().await, Receiver::start().await);
+    let tab = console(&node).await;
+    tab.post("/accounts/new", &[("name", "Padaria"), ("id", "77")]).await.expect(303);
+    expect_page(
+        &tab.post("/accounts/new", &[("name", "Twin"), ("id", "77")]).await,
+        422,
+        &["already exists", "value=\"Twin\""],
+    );
+
+    let url = receiver.url().replace("://", "://shop:hush-hush@");
+    let mut fields = vec![
+        ("account_id", "77"),
+        ("url", url.as_str()),
+        ("dialect", "owem"),
+        ("description", "Caixa\0"),
+        ("events.owem", "pix.charge.paid"),
+        ("events.fypay", "CashIn"),
+        ("header_key", "X-Shop"),
+        ("header_value", "sealed"),
+    ];
+    let marked = |name| format!("aria-describedby=\"{name}-error {name}-hint\" aria-invalid=\"true\"");
+    expect_page(
+        &tab.post("/webhooks/new", &fields).await,
+        422,
+        &[&marked("description"), &url, "value=\"pix.charge.paid\" checked", "value=\"sealed\""],
+    );
+    fields[3].1 = "Caixa";
+    let in_portuguese = tab.post("/webhooks/new", &fields).header("accept-language", "pt-BR,en;q=0.8").await;
+    expect_page(&in_portuguese, 422, &[&marked("url"), "A URL deve usar HTTPS", "lang=\"pt-BR\""]);
+    fields.push(("allow_insecure", "true"));
+    let secret = shown_secret(&tab.post("/webhooks/new", &fields).await);
+
+    let id: String = node.db.value("SELECT id::text FROM webhooks").await;
+    let masked = url.replace("hush-hush", "***");
+    for path in [format!("/webhooks/{id}"), format!("/webhooks/{id}/edit"), "/audit".to_owned()] {
+        let page = tab.get(&path).await;
+        expect_page(&page, 200, &[&masked, "X-Shop"]);
+        assert!(!["hush-hush", "sealed", &secret].iter().any(|hidden| page.text.contains(hidden)), "{path}");
+    }
+    (fields[1].1, fields[7].1) = (&masked, "");
+    tab.post(&format!("/webhooks/{id}/edit"), &fields).await.expect(303);
+    let request = receiver.wait_for_delivery(&node.publish(77).await).await;
+    assert_eq!(request.header("X-Shop"), Some("sealed"));
+    assert_eq!(request.header("Authorization"), Some("Basic c2hvcDpodXNoLWh1c2g="));
+
+    let key_form =
+        |ips| tab.post("/accounts/77/api-keys/new", &[("allowed_ips", ips), ("permissions", "webhook:read")]);
+    expect_page(&key_form("10.0.0.300").await, 422, &[&marked("allowed_ips")]);
+    let client_secret = shown_secret(&key_form("127.0.0.1, 10.0.0.0/8").await);
+    let client_id: String = node.db.value("SELECT client_id FROM api_keys").await;
+    let merchant = node.anonymous().with_key(&client_id, &client_secret);
+    merchant.get("/api/external/webhooks").await.expect(200);
+    tab.post(&format!("/api-keys/{client_id}/revoke"), &[]).await.expect(303);
+    merchant.get("/api/external/webhooks").await.expect(401);
+
+    let script = node
+        .anonymous()
+        .with_token(&shown_secret(&tab.post("/tokens/new", &[("name", "report"), ("role", "viewer")]).await));
+    script.get("/api/admin/accounts").await.expect(200);
+    let token_id: String = node.db.value("SELECT id::text FROM tokens WHERE name = 'report'").await;
+    tab.post(&format!("/tokens/{token_id}/revoke"), &[]).await.expect(303);
+    script.get("/api/admin/accounts").await.expect(401);
+
+    tab.post("/accounts/77/edit", &[("name", &"n".repeat(65_536))]).await.expect(413);
+    tab.post("/accounts/77/edit", &[("name", "Padaria Nova")]).await.expect(303);
+    assert_eq!(node.db.count("accounts WHERE name = 'Padaria Nova' AND NOT is_active").await, 1);
+}
+
+#[tokio::test]
+async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted() {
+    let node = Node::start().await;
+    let (tab, merchant, receiver) = (console(&node).await, node.merchant().await, Receiver::start().await);
+    merchant.webhook(&receiver.url()).await;
+
+    let submitted = tab.get("/deliveries?zone=-180&status=failed&event_type=&since=2026-03-01T09:30").await;
+    assert_eq!(submitted.header("location"), Some("/console/deliveries?status=failed&since=2026-03-01T12%3A30%3A00Z"));
+    let in_india =
+        tab.get("/deliveries?since=2026-03-01T12:30:00Z").header("cookie", format!("{}; pixhook_zone=330", tab.cookie));
+    expect_page(&in_india.await, 200, &["value=\"2026-03-01T18:00:00\"", "UTC+5:30"]);
+    for (path, status, cause) in [
+        ("/deliveries?acount_id=1", 422, "acount_id is not known"),
+        ("/deliveries?external_id=a%00b", 422, "NUL"),
+        ("/deliveries?cursor=x", 422, "cursor is not"),
+        ("/audit?action=%00", 422, "NUL"),
+        ("/search?q=a%00b", 400, "NUL"),
+        ("?window=year", 400, "window must be"),
+        ("/replays/new?zone=0&status=", 422, "Choose a filter"),
+        ("/cancellations/new?status=failed", 422, "must be pending"),
+    ] {
+        expect_page(&tab.get(path).await, status, &[cause]);
+    }
+    tab.post("/cancellations", &[]).await.expect(400);
+
+    tab.post("/pause", &[]).await.expect(303);
+    let events = vec![paid_event(merchant.account_id); 51];
+    node.publisher().post("/api/internal/events/batch", json!({"events": events})).await.expect(200);
+    let first = tab.get("/deliveries?status=pending").await;
+    let next = first
+        .text
+        .split("rel=\"next\" href=\"/console")
+        .nth(1)
+        .unwrap()
+        .split('"')
+        .next()
+        .unwrap()
+        .replace("&#38;", "&");
+    let rows = |page: &Reply| page.text.matches("href=\"/console/deliveries/").count();
+    assert_eq!((rows(&first), rows(&tab.get(&next).await)), (50, 1));
+
+    let counted = tab.get("/cancellations/new?all=true").await;
+    expect_page(&counted, 200, &["51 deliveries match"]);
+    let until =
+        counted.text.split("type=\"hidden\" name=\"until\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    let later = node.publish(merchant.account_id).await;
+    let started = tab.post("/cancellations", &[("until", until)]).await;
+    node.db.wait_for_count("webhook_deliveries WHERE reason = 'cancelled'", 51).await;
+    let progress = started.header("location").unwrap().strip_prefix("/console").unwrap();
+    expect_page(&tab.get(progress).await, 200, &["Done", "max=\"51\" value=\"51\""]);
+    tab.post("/resume", &[]).await.expect(303);
+    node.wait_for_status(&later, "delivered").await;
+    assert_eq!(receiver.requests().len(), 1);
+}
