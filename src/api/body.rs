@@ -45,6 +45,12 @@ pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
     }
 }
 
+pub fn as_text(body: &[u8]) -> Result<&str, ApiError> {
+    str::from_utf8(body).map_err(|error| {
+        ApiError::bad_request(format!("The body is not valid JSON: it is not UTF-8 at byte {}", error.valid_up_to()))
+    })
+}
+
 pub fn too_large(limit: usize) -> ApiError {
     ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {} KiB", limit / 1024))
 }

@@ -46,11 +46,8 @@ impl<S: Sync> FromRequest<S> for JsonParams {
 }
 
 fn object<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ApiError> {
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") || str::from_utf8(bytes).is_err() {
-        return Err(ApiError::bad_request("The body is not valid JSON: it must be encoded as UTF-8"));
-    }
-    let bytes = if bytes.trim_ascii().is_empty() { b"{}" } else { bytes };
-    serde_json::from_slice(bytes).map_err(|error| match error.is_data() {
+    let text = if bytes.trim_ascii().is_empty() { "{}" } else { body::as_text(bytes)? };
+    serde_json::from_str(text).map_err(|error| match error.is_data() {
         true => ApiError::bad_request("The body must be a JSON object"),
         false => ApiError::bad_request(format!("The body is not valid JSON: {error}")),
     })

@@ -120,6 +120,19 @@ fn depth(json: &str) -> usize {
     deepest
 }
 
+/// Whether valid JSON has a `\u` escape that is half a character.
+pub(super) fn has_lone_surrogate(mut json: &str) -> bool {
+    // Anything between two escapes stands as a 0, which parts them.
+    let mut units = vec![];
+    while let Some((before, escape)) = json.split_once('\\') {
+        let digits = escape.strip_prefix('u').and_then(|digits| digits.get(..4));
+        units.extend((!before.is_empty()).then_some(0));
+        units.push(digits.and_then(|digits| u16::from_str_radix(digits, 16).ok()).unwrap_or(0));
+        json = escape.get(1 + digits.map_or(0, str::len)..).unwrap_or_default();
+    }
+    char::decode_utf16(units).any(|decoded| decoded.is_err())
+}
+
 /// Valid JSON without the spaces and line breaks between its tokens. Strings and numbers keep their spelling.
 pub fn compact(json: &str) -> String {
     let mut is_outside = outside_strings();

@@ -25,7 +25,7 @@ pub use json::compact;
 pub use publishing::{check_event, feed_body, sample, test_event};
 pub use schedules::Schedules;
 pub use signature::new_account_key;
-pub use verification::{Rejection, Verification, verify};
+pub use verification::{Rejection, verify};
 
 use crate::model::{Attempt, Event, Time, Verdict, WebhookSecrets, word_enum};
 use json::Object;

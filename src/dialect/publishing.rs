@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::json::{Object, compact};
+use super::json::{Object, compact, has_lone_surrogate};
 use super::{Dialect, EventKind, TEST_EVENT, fypay, owem};
 use crate::model::{AccountId, Event, FieldErrors, PaymentIds, limits};
 
@@ -69,6 +69,10 @@ fn read_payload(bytes: &[u8]) -> Result<Object<'_>, String> {
     }
     if let Some(name) = payload.repeated_name() {
         return Err(format!("has a duplicate member: {}", quote(name)));
+    }
+    // PHP and others cannot read one, so a single such event would block a merchant's whole feed.
+    if let Some(member) = payload.members().iter().find(|member| has_lone_surrogate(member.value)) {
+        return Err(format!("has a lone surrogate, half of a \\u pair, in {}", quote(&member.name)));
     }
     Ok(payload)
 }

@@ -68,9 +68,8 @@ pub async fn sign_out(ops: &Ops, token: &str) -> Result<()> {
 }
 
 /// Removes expired sign-ins and throttle counts.
-pub async fn pass(ops: &Ops) -> Result<bool> {
-    store::sign_ins::delete_expired(&ops.db.pool).await?;
-    Ok(false)
+pub async fn remove_expired(ops: &Ops) -> Result<()> {
+    Ok(store::sign_ins::delete_expired(&ops.db.pool).await?)
 }
 
 /// The stored hash, if the password matches it. A try is counted first and given back if it

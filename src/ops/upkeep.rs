@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use tokio_util::sync::CancellationToken;
-
 pub use super::notices::Settings;
 use super::notices::{self, Destination};
 use super::retention::{self, Sweep};
@@ -26,8 +24,8 @@ enum Chore {
     FeedEpoch,
 }
 
-/// Fails only on a bad setting. Each step is one transaction, so stopping in the middle loses nothing.
-pub async fn run(ops: Ops, settings: Settings, stopping: CancellationToken) -> anyhow::Result<()> {
+/// Refuses a bad setting at once. Each step is one transaction, so stopping in the middle loses nothing.
+pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Output = ()> + use<>> {
     let destination = settings.destination(&ops.guard)?.map(Box::new);
     let chores = [
         Chore::Notices { destination, configured: false, failing_for: settings.notice_after },
@@ -36,8 +34,7 @@ pub async fn run(ops: Ops, settings: Settings, stopping: CancellationToken) -> a
         Chore::Leftovers,
         Chore::FeedEpoch,
     ];
-    stopping.run_until_cancelled(futures_util::future::join_all(chores.map(|chore| chore.repeat(&ops)))).await;
-    Ok(())
+    Ok(async move { drop(futures_util::future::join_all(chores.map(|chore| chore.repeat(&ops))).await) })
 }
 
 impl Chore {
@@ -86,7 +83,7 @@ impl Chore {
                 }
             }
             Self::Leftovers => {
-                sign_ins::pass(ops).await?;
+                sign_ins::remove_expired(ops).await?;
                 if retention::remove_leftovers(ops).await? { began.elapsed() } else { MINUTE }
             }
             Self::Notices { destination, configured, failing_for } => {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -33,6 +34,7 @@ impl Node {
     pub async fn start(ops: Ops, settings: &Serve) -> anyhow::Result<Self> {
         let metrics = Metrics::install()?;
         let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone())?);
+        let upkeep = ops::upkeep::prepare(ops.clone(), &settings.upkeep)?;
         let listener = connections::listen(settings.listen)
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
         let address = listener.local_addr()?;
@@ -45,8 +47,7 @@ impl Node {
 
         let trusted_proxies: Arc<[_]> = settings.trusted_proxies.as_slice().into();
         let pages = web::router(ops.clone(), trusted_proxies.clone());
-        let app =
-            api::App { ops: ops.clone(), dispatcher: dispatcher.clone(), trusted_proxies, metrics: metrics.clone() };
+        let app = api::App { ops, dispatcher: dispatcher.clone(), trusted_proxies, metrics: metrics.clone() };
         let router = if settings.role == NodeRole::Worker {
             api::worker_router(app)
         } else {
@@ -58,7 +59,7 @@ impl Node {
         duties.spawn(connections::serve(listener, router, sockets, stopping.clone()));
         duties.spawn(refresh(metrics, client, stopping.clone()));
         if sends {
-            duties.spawn(ops::upkeep::run(ops, settings.upkeep.clone(), stopping.clone()));
+            duties.spawn(stopping.clone().run_until_cancelled_owned(upkeep).map(|_| Ok(())));
         }
         Ok(Self { address, dispatcher, stopping, duties })
     }

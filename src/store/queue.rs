@@ -67,8 +67,10 @@ const HOPELESS: &str = with_lanes!(
      SELECT webhook_id, CASE WHEN deleted THEN 'webhook_deleted' ELSE 'endpoint_unavailable' END
      FROM lane, LATERAL (SELECT deleted_at IS NOT NULL AS deleted FROM webhooks WHERE id = webhook_id LIMIT 1) webhook
      WHERE deleted OR (
-         (SELECT true FROM delivery_queue
-          WHERE held AND webhook_id = lane.webhook_id AND bulk = ANY ('{false,true}') AND due_at <= now() - make_interval(secs => $1) LIMIT 1)
+         least(
+             (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = lane.webhook_id AND NOT bulk ORDER BY due_at LIMIT 1),
+             (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = lane.webhook_id AND bulk ORDER BY due_at LIMIT 1)
+         ) <= now() - make_interval(secs => $1)
          AND (SELECT last_success_at > now() - make_interval(secs => $1) FROM webhook_health WHERE webhook_id = lane.webhook_id) IS NOT TRUE
      )"
 );

@@ -40,7 +40,15 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
             Err(ops::Error::Fields(errors)) if errors.0.contains_key("all") => {
                 form.errors.add(WHOLE, v.t("Choose a filter, or tick the box to take everything."));
             }
-            Err(ops::Error::Fields(errors)) => filter_form::refuse(v, &mut form, errors),
+            Err(ops::Error::Fields(mut errors)) => {
+                // A cancellation's form has neither field to mark.
+                for name in ["status", "reason"].into_iter().filter(|_| action == Action::Cancel) {
+                    for message in errors.0.remove(name).into_iter().flatten() {
+                        form.errors.add(WHOLE, format!("{name} {message}"));
+                    }
+                }
+                filter_form::refuse(v, &mut form, errors);
+            }
             Err(other) => return Err(other.into()),
         }
     }

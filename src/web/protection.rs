@@ -25,7 +25,7 @@ pub fn is_cross_site(headers: &HeaderMap) -> bool {
     }
     let Some(origin) = headers.get(header::ORIGIN) else { return false };
     let host = origin.to_str().ok().and_then(|origin| origin.split_once("://")).map(|(_, host)| host);
-    !host.is_some_and(|host| headers.get(header::HOST).is_some_and(|ours| ours == host))
+    host.is_none_or(|host| headers.get(header::HOST).is_none_or(|ours| ours != host))
 }
 
 /// Where the browser that posted this form reaches us, which only it knows behind a proxy.

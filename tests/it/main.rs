@@ -6,6 +6,7 @@ mod embedded;
 mod faults;
 mod outbound;
 mod recovery;
+mod releases;
 mod settings;
 mod support;
 mod telemetry;

@@ -32,7 +32,7 @@ struct Intake {
 /// What became of one event.
 type Answer = Result<(StatusCode, Receipt), ApiError>;
 /// Splits a body into events, each checked by itself.
-type Reader = fn(&[u8]) -> Result<Vec<Result<Publication, ApiError>>, ApiError>;
+type Reader = fn(&str) -> Result<Vec<Result<Publication, ApiError>>, ApiError>;
 
 #[derive(Serialize, utoipa::ToSchema)]
 struct BatchReply {
@@ -104,7 +104,7 @@ impl Intake {
             let size =
                 body.size_hint().exact().map_or(limit, |size| if size > limit as u64 { 0 } else { size as usize });
             let _room = self.dispatcher.make_room(size).await?;
-            let checked = read(&body::read(body, limit).await?)?;
+            let checked = read(body::as_text(&body::read(body, limit).await?)?)?;
 
             let mut publications = Vec::with_capacity(checked.len());
             let checked: Vec<Result<(), ApiError>> =
@@ -125,21 +125,21 @@ impl Intake {
     }
 }
 
-fn read_event(json: &[u8]) -> Result<Publication, ApiError> {
+fn read_event(json: &str) -> Result<Publication, ApiError> {
     if json.len() > limits::EVENT_BYTES {
         return Err(body::too_large(limits::EVENT_BYTES));
     }
     Ok(request::parse::<NewEvent<'_>>(json).map_err(unreadable)?.check()?)
 }
 
-fn read_batch(json: &[u8]) -> Result<Vec<Result<Publication, ApiError>>, ApiError> {
+fn read_batch(json: &str) -> Result<Vec<Result<Publication, ApiError>>, ApiError> {
     let Batch { events } = request::parse(json).map_err(unreadable)?;
     let events = events.ok_or_else(|| FieldErrors::one("events", "can't be blank"))?;
     if events.len() > limits::BATCH_EVENTS {
         let detail = format!("The batch is over the limit of {} events", limits::BATCH_EVENTS);
         return Err(ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
-    Ok(events.into_iter().map(|event| read_event(event.get().as_bytes())).collect())
+    Ok(events.into_iter().map(|event| read_event(event.get())).collect())
 }
 
 fn unreadable(error: serde_json::Error) -> ApiError {

@@ -44,11 +44,11 @@ pub struct Batch<'a> {
 }
 
 /// serde would also take an array for a struct.
-pub fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> serde_json::Result<T> {
-    if json.trim_ascii_start().starts_with(b"[") {
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
+    if json.trim_ascii_start().starts_with('[') {
         return Err(de::Error::custom("expected a JSON object, found an array"));
     }
-    serde_json::from_slice(json)
+    serde_json::from_str(json)
 }
 
 impl NewEvent<'_> {

@@ -17,9 +17,10 @@ pub fn parse(text: &str) -> IdFile {
         let found_before = file.ids.len() + file.damaged.len();
         for word in line.split(|c: char| !c.is_alphanumeric() && c != '-').map(|word| word.trim_matches('-')) {
             match Uuid::try_parse(word) {
-                Ok(id) => file.ids.push(id),
-                Err(_) if resembles_id(word) => file.damaged.push(word.to_owned()),
-                Err(_) => {}
+                // An end-to-end id can be 32 hex digits too, but it starts with a letter.
+                Ok(id) if word.contains('-') || word.starts_with('0') => file.ids.push(id),
+                _ if resembles_id(word) => file.damaged.push(word.to_owned()),
+                _ => {}
             }
         }
         if file.ids.len() + file.damaged.len() == found_before && line.contains(char::is_alphanumeric) {

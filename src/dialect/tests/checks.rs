@@ -17,6 +17,7 @@ fn a_refused_event_is_told_the_field_and_the_cause() {
         (PAID, r#"{"a":1}x"#, "payload is not valid JSON"),
         (PAID, r#"{"a":1,"b":2,"\u0061":3}"#, "payload has a duplicate member: a"),
         (PAID, r#"{"\ud800":1}"#, "payload is not valid JSON: a name holds a lone surrogate"),
+        (PAID, r#"{"a":[{"b":"\ud83d \udcb8"}]}"#, "payload has a lone surrogate, half of a \\u pair, in a"),
         (PAID, r#"{"status":"settled"}"#, "payload.status must be paid"),
         (PAID, r#"{"status":null}"#, "payload.status must be paid"),
         (PAID, r#"{"event_type":"pix.charge.expired"}"#, "payload.event_type must be pix.charge.paid"),
@@ -59,7 +60,7 @@ fn payment_ids_are_found_in_either_spelling_if_they_can_be_indexed() {
     let both = PaymentIds { end_to_end_id: Some("E1".into()), external_id: Some("88".into()) };
     assert_eq!(ids(r#"{"end_to_end_id":"\u00451","external_id":88}"#), both);
     assert_eq!(ids(r#"{"endToEndId":"E1","externalId":"88"}"#), both);
-    for value in [r#""a\u0000""#, r#""\ud800""#, "null", "{}", &format!("\"{}\"", "x".repeat(257))] {
+    for value in [r#""a\u0000""#, "null", "{}", &format!("\"{}\"", "x".repeat(257))] {
         assert_eq!(ids(&format!(r#"{{"external_id":{value}}}"#)), PaymentIds::default(), "{value}");
     }
 }

@@ -9,6 +9,7 @@ const PAID: &str = "pix.charge.paid";
 const NUMBERS: &[&str] = &["12345678901234567890123", "10.50", "1e2", "-0", "1E+999", "0.10", "true", "null"];
 const PIECES: &[&str] =
     &["São", r"S\u00e3o", "💸", r"\ud83d\udcb8", r"\u0000", r#"\""#, r"\\", r"\/", " ", "{", "]", ",", ":"];
+const SURROGATES: &[&str] = &[r"\ud83d", r"\uDCB8", r"\ud83d\udcb8", r"\\", r"\n", "ud83d", "ã"];
 
 fn text() -> impl Strategy<Value = String> {
     vec(select(PIECES), 0..4).prop_map(|pieces| pieces.concat())
@@ -20,11 +21,7 @@ fn space() -> impl Strategy<Value = &'static str> {
 
 /// A value as it was written, and the same with no space between its tokens.
 fn value() -> impl Strategy<Value = (String, String)> {
-    let scalar = prop_oneof![
-        select(NUMBERS).prop_map(str::to_owned),
-        text().prop_map(|text| format!("\"{text}\"")),
-        Just(r#""\ud800""#.to_owned()),
-    ];
+    let scalar = prop_oneof![select(NUMBERS).prop_map(str::to_owned), text().prop_map(|text| format!("\"{text}\"")),];
     scalar.prop_map(|scalar| (scalar.clone(), scalar)).prop_recursive(3, 12, 3, |inner| {
         (vec(inner, 0..3), space(), any::<bool>()).prop_map(|(items, space, is_object)| {
             let write = |items: Vec<String>, space: &str| match is_object {
@@ -69,6 +66,12 @@ proptest! {
     #[test]
     fn compacting_removes_only_spaces_between_tokens((spaced, tight) in value()) {
         prop_assert_eq!(compact(&spaced), tight);
+    }
+
+    #[test]
+    fn a_lone_surrogate_is_found_where_a_strict_reader_finds_one(pieces in vec(select(SURROGATES), 0..6)) {
+        let text = format!("\"{}\"", pieces.concat());
+        prop_assert_eq!(json::has_lone_surrogate(&text), serde_json::from_str::<String>(&text).is_err());
     }
 
     #[test]

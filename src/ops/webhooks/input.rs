@@ -9,17 +9,18 @@ use crate::model::{CustomHeader, FieldErrors, limits};
 use crate::outbound::Target;
 
 #[derive(Default, Deserialize, ToSchema)]
+#[schema(examples(json!({"url": "https://shop.example/hooks/pix", "events": ["pix.charge.paid"]})))]
 pub struct NewWebhook {
     /// Only an import gives one.
     #[serde(skip)]
     pub id: Option<Uuid>,
     /// Where requests go. A `user:password@` in it is sent as Basic authentication.
     #[serde(default)]
-    #[schema(required, min_length = 1, max_length = 2048, examples("https://shop.example/hooks/pix"))]
+    #[schema(required, min_length = 1, max_length = 2048)]
     pub url: String,
     /// Names from the dialect's catalogue.
     #[serde(default)]
-    #[schema(required, min_items = 1, examples(json!(["pix.charge.paid"])))]
+    #[schema(required, min_items = 1)]
     pub events: Vec<String>,
     #[serde(default)]
     pub dialect: Dialect,
@@ -62,6 +63,7 @@ impl NewWebhook {
 
 /// What is left out stays as it is.
 #[derive(Default, Deserialize, ToSchema)]
+#[schema(examples(json!({"is_active": false})))]
 pub struct WebhookChanges {
     #[schema(min_length = 1, max_length = 2048)]
     pub url: Option<String>,

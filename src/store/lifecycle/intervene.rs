@@ -61,8 +61,8 @@ pub async fn cancel(connection: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result
 
 const ABANDON_HELD: &str = fail!(
     "SELECT delivery_id FROM delivery_queue
-     WHERE held AND webhook_id = $2 AND bulk = ANY ('{false,true}') AND due_at <= now() - make_interval(secs => $4)
-     LIMIT $3 FOR UPDATE SKIP LOCKED"
+     WHERE held AND webhook_id = $2 AND bulk = $5 AND due_at <= now() - make_interval(secs => $4)
+     ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED"
 );
 
 const ABANDON_TIMED: &str = fail!(
@@ -79,7 +79,12 @@ pub async fn abandon(db: &Db, webhook_id: Uuid, reason: Reason, hold_limit: Dura
     let statement = |sql: &'static str| sqlx::query(sql).bind(reason).bind(webhook_id).bind(AT_A_TIME);
 
     let mut tx = db.begin_queue_work().await?;
-    let mut failed = statement(ABANDON_HELD).bind(held_for.as_secs_f64()).execute(&mut *tx).await?.rows_affected();
+    let mut failed = 0;
+    // One at a time, since the index orders each half of a lane by itself.
+    for bulk in [false, true] {
+        let abandon_held = statement(ABANDON_HELD).bind(held_for.as_secs_f64()).bind(bulk);
+        failed += abandon_held.execute(&mut *tx).await?.rows_affected();
+    }
     if deleted {
         failed += statement(ABANDON_TIMED).execute(&mut *tx).await?.rows_affected();
     }

@@ -2,22 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 
 use super::{WEBHOOKS, new_webhook, new_webhook_with};
 use crate::support::*;
-
-fn hmac_sha256(key: &str, message: &str) -> String {
-    hex::encode(
-        Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).unwrap().chain_update(message).finalize().into_bytes(),
-    )
-}
-
-pub fn is_signed_with(request: &Received, secret: &str) -> bool {
-    let message = format!("{}.{}", request.header("X-Owem-Timestamp").unwrap(), request.text());
-    request.header("X-Owem-Signature") == Some(&format!("sha256={}", hmac_sha256(secret, &message)))
-}
 
 #[tokio::test]
 async fn no_secret_is_in_a_dump_a_log_or_the_audit() {
@@ -101,7 +89,7 @@ async fn the_master_key_changes_under_load_with_no_stop() {
     let (report, ..) = tokio::join!(rekey, load("a"), load("b"), load("c"));
     assert_eq!(report["resealed"]["signing_keys"], 1);
     for id in published.take() {
-        assert!(is_signed_with(&owem.wait_for_delivery(&id).await, &secret));
+        assert!(owem.wait_for_delivery(&id).await.is_signed_with(&secret));
     }
     assert_eq!(db.count("delivery_attempts WHERE error_kind IS NOT NULL").await, 0);
     let sealed = "SELECT secrets FROM webhooks UNION SELECT signing_key FROM accounts UNION SELECT reply FROM idempotent_replies";
@@ -112,8 +100,8 @@ async fn the_master_key_changes_under_load_with_no_stop() {
     assert!(db.pixhook(&["serve"]).run().await.failure().contains("wrong master key"));
     let node = db.node(&both[..1]).await;
     assert_eq!(create(&node.anonymous().with_key(&busy.client_id, &busy.client_secret)).await.expect(201), made);
-    assert!(is_signed_with(&owem.wait_for_delivery(&node.publish(merchant.account_id).await).await, &secret));
+    assert!(owem.wait_for_delivery(&node.publish(merchant.account_id).await).await.is_signed_with(&secret));
     node.admin().post(&format!("/api/admin/webhooks/{fypay_id}/test"), json!({})).await.expect(202);
     let request = &fypay.wait_for(1).await[0];
-    assert_eq!(request.header("X-Avista-Signature"), Some(hmac_sha256(&account_key, request.text()).as_str()));
+    assert!(request.is_signed_with(&account_key));
 }

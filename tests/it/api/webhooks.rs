@@ -41,7 +41,7 @@ async fn each_change_reaches_the_receiver() {
     assert_eq!((&resumed["description"], &resumed["max_concurrency"]), (&Value::Null, &json!(2)));
     let request = receiver.wait_for_delivery(&held).await;
     assert_eq!((request.header("X-Shop"), request.header("Authorization")), (Some("one"), Some("Basic c2hvcDpwQHNz")));
-    assert!(super::secrets::is_signed_with(&request, "the new one"));
+    assert!(request.is_signed_with("the new one"));
 
     let test = node.admin().post(&format!("/api/admin/webhooks/{id}/test"), json!({})).await.expect(202);
     let request = receiver.wait_for_delivery(&text(&test["deliveries"][0]["id"])).await;

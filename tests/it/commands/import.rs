@@ -1,4 +1,3 @@
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
 use super::{assert_has, command, json};
@@ -32,11 +31,6 @@ async fn import(db: &Database, flags: &str, file: &str) -> Finished {
     command(db, format!("import old.csv {flags}").trim_end()).file("old.csv", file).run().await
 }
 
-fn signature(key: &str, signed: &str) -> String {
-    let hmac = Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).unwrap();
-    hex::encode(hmac.chain_update(signed).finalize().into_bytes())
-}
-
 #[tokio::test]
 async fn merchants_keep_their_ids_and_secrets_and_every_form_of_the_file_means_the_same() {
     let (node, receiver) = (Node::start().await, Receiver::start().await);
@@ -56,12 +50,11 @@ async fn merchants_keep_their_ids_and_secrets_and_every_form_of_the_file_means_t
     assert_eq!(json(db, &format!("webhook show {WEBHOOK}")).await["description"], r#"Loja; "nova""#);
 
     let owem = receiver.wait_for_delivery(&node.publish(10014).await).await;
-    let signed = format!("{}.{}", owem.header("X-Owem-Timestamp").unwrap(), owem.text());
-    assert_eq!(owem.header("X-Owem-Signature").unwrap(), format!("sha256={}", signature("0042-old", &signed)));
+    assert!(owem.is_signed_with("0042-old"));
     let fypay_webhook = text(&json(db, "account show 10015").await["webhooks"][0]["id"]);
     json(db, &format!("webhook test {fypay_webhook}")).await;
     let fypay = &receiver.requests()[1];
-    assert_eq!(fypay.header("X-Avista-Signature").unwrap(), signature("fypay-old-key", fypay.text()));
+    assert!(fypay.is_signed_with("fypay-old-key"));
 
     json(db, &format!("webhook rotate-secret {WEBHOOK} --secret newer")).await;
     let refusal = import(db, "", &file(CLEAN).replace("fypay-old-key", "another-key")).await.failure();

@@ -11,7 +11,7 @@ async fn two_hundred_hanging_endpoints_hold_few_sockets_and_delay_nobody() {
         for _ in 0..50 {
             merchant.webhook_with(&hanging.url(), json!({"max_concurrency": 3})).await;
         }
-        publish_many(&node, merchant.account_id, 10).await;
+        node.publish_many(paid_event(merchant.account_id), 10).await;
     }
     hanging.wait_for(600).await;
 
@@ -27,7 +27,7 @@ async fn a_cap_starts_at_eight_grows_with_answers_and_shrinks_on_time_outs() {
     let node = Node::with(&[("PIXHOOK_OWEM_TIMEOUT", "1h"), ("PIXHOOK_FYPAY_TIMEOUT", "500ms")]).await;
     let (merchant, receiver) = (node.merchant().await, Receiver::answering(Answer::Hold).await);
     merchant.webhook(&receiver.url()).await;
-    publish_many(&node, merchant.account_id, 100).await;
+    node.publish_many(paid_event(merchant.account_id), 100).await;
 
     let mut arrived = 0;
     for cap in [8, 16, 32] {
@@ -53,7 +53,7 @@ async fn a_burst_to_a_slow_endpoint_all_arrives_and_none_expires() {
     let (merchant, receiver) =
         (node.merchant().await, Receiver::answering(Answer::Slow(Duration::from_millis(200), 200)).await);
     merchant.webhook(&receiver.url()).await;
-    let ids = publish_many(&node, merchant.account_id, 1_000).await;
+    let ids = node.publish_many(paid_event(merchant.account_id), 1_000).await;
     assert_each_arrives_once(&node.db, &receiver, &ids).await;
 }
 
@@ -68,9 +68,13 @@ async fn the_cost_of_claiming_does_not_grow_with_a_dead_endpoints_backlog() {
          SELECT gen_random_uuid(), '{}', now() - interval '1 hour', true FROM generate_series(1, 50000)",
         paused.id
     );
+    // A look at the queue would also read, and pass over, rows that are not yet committed.
+    node.stop().await;
     node.db.execute(&backlog).await;
+    let mut node = node.db.node(&[]).await;
+    let healthy = Merchant::of(&node, healthy.account_id).await;
 
-    let ids = publish_many(&node, healthy.account_id, 100).await;
+    let ids = node.publish_many(paid_event(healthy.account_id), 100).await;
     change(&healthy, &webhook, json!({"is_active": true})).await;
     receiver.wait_for(ids.len()).await;
     node.db.wait_for_count("webhook_deliveries WHERE status = 'delivered'", 100).await;

@@ -13,19 +13,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Publishes in batches, and returns the deliveries' ids.
-async fn publish_many(node: &Node, account_id: i64, count: usize) -> Vec<String> {
-    let mut ids = vec![];
-    for batch in vec![paid_event(account_id); count].chunks(500) {
-        let reply = node.publisher().post("/api/internal/events/batch", json!({"events": batch})).await.expect(200);
-        for result in reply["results"].as_array().unwrap() {
-            assert_eq!(result["status"], 202, "{result}");
-            ids.extend(result["deliveries"].as_array().unwrap().iter().map(|delivery| text(&delivery["id"])));
-        }
-    }
-    ids
-}
-
 async fn assert_each_arrives_once(db: &Database, receiver: &Receiver, ids: &[String]) {
     receiver.wait_for(ids.len()).await;
     db.wait_for_count("delivery_queue", 0).await;

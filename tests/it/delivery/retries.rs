@@ -54,7 +54,7 @@ async fn eager_tasks_and_workers_on_three_nodes_never_send_twice() {
         }
         ids
     }));
-    let (singles, batched) = tokio::join!(one_by_one, publish_many(&first, merchant.account_id, 1_500));
+    let (singles, batched) = tokio::join!(one_by_one, first.publish_many(paid_event(merchant.account_id), 1_500));
     let ids = [singles.concat(), batched].concat();
     assert_each_arrives_once(&first.db, &receiver, &ids).await;
     assert_eq!(first.db.count("delivery_attempts").await, ids.len() as i64);

@@ -1,10 +1,5 @@
 use super::*;
 
-#[track_caller]
-fn assert_signed(request: &Received, key: &str) {
-    assert_eq!(request.header("X-Avista-Signature"), Some(&*hex::encode(hmac_sha256(key, request.text()))));
-}
-
 #[tokio::test]
 async fn each_event_arrives_with_its_defaults_and_a_faulty_one_is_refused() {
     let node = Node::start().await;
@@ -43,7 +38,7 @@ async fn each_event_arrives_with_its_defaults_and_a_faulty_one_is_refused() {
         let request = receiver.wait_for(index + 1).await.remove(index);
         assert_eq!(request.json(), expected);
         assert_eq!((request.header("Content-Type"), request.header("X-Token")), (Some("application/json"), Some("t")));
-        assert_signed(&request, &key);
+        assert!(request.is_signed_with(&key));
     }
 
     let test = node.admin().post(&format!("/api/admin/webhooks/{}/test", webhook.id), json!({})).await.expect(202);
@@ -78,16 +73,16 @@ async fn a_new_key_signs_at_once_on_every_node_for_retries_and_replays_too() {
         receiver.script([Answer::Status(401)]);
         let id = publish(publishing).await;
         assert_eq!(wait_of(&one.wait_for_attempts(&id, 1).await).round(), 30.0);
-        assert_signed(&last(), &key);
+        assert!(last().is_signed_with(&key));
 
         let key = new_signing_key(rotating, account_id).await;
         one.db.make_due().await;
         one.wait_for_status(&id, "delivered").await;
-        assert_signed(&last(), &key);
+        assert!(last().is_signed_with(&key));
 
         let key = new_signing_key(rotating, account_id).await;
         replay(publishing, &id).await;
         one.wait_for_attempts(&id, 3).await;
-        assert_signed(&last(), &key);
+        assert!(last().is_signed_with(&key));
     }
 }

@@ -9,14 +9,9 @@ mod payloads;
 mod publish;
 mod standard;
 
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 
 use crate::support::*;
-
-fn hmac_sha256(key: impl AsRef<[u8]>, message: &str) -> Vec<u8> {
-    Hmac::<sha2::Sha256>::new_from_slice(key.as_ref()).unwrap().chain_update(message).finalize().into_bytes().to_vec()
-}
 
 fn event(account_id: i64, event_type: &str, payload: Value) -> Value {
     json!({"account_id": account_id, "event_type": event_type, "payload": payload})

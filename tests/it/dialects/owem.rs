@@ -19,13 +19,6 @@ const STATUSES: [(&str, &[&str]); 16] = [
     ("webhook.test", &["test"]),
 ];
 
-#[track_caller]
-fn assert_signed(request: &Received, secret: &str) {
-    let signed = format!("{}.{}", request.header("X-Owem-Timestamp").unwrap(), request.text());
-    let expected = format!("sha256={}", hex::encode(hmac_sha256(secret, &signed)));
-    assert_eq!(request.header("X-Owem-Signature"), Some(&*expected));
-}
-
 #[tokio::test]
 async fn each_of_the_sixteen_events_arrives_signed_with_its_status() {
     let node = Node::start().await;
@@ -46,7 +39,7 @@ async fn each_of_the_sixteen_events_arrives_signed_with_its_status() {
             let request = receiver.wait_for_delivery(&text(&reply.expect(202)["deliveries"][0]["id"])).await;
             let body = format!(r#"{{"event_type":"{event_type}","status":"{status}","account_id":{account_id}}}"#);
             assert_eq!((&*request.method, request.text()), ("POST", &*body));
-            assert_signed(&request, &webhook.secret);
+            assert!(request.is_signed_with(&webhook.secret));
             for (name, value) in [
                 ("X-Owem-Event-Type", event_type),
                 ("User-Agent", "Owem-Webhook/1.0"),
@@ -88,7 +81,7 @@ async fn only_the_url_that_failed_is_retried_and_it_is_signed_afresh() {
     let retry = flaky.wait_for(2).await.remove(1);
     assert_eq!((retry.delivery_id(), retry.text()), (first.delivery_id(), first.text()));
     assert!(timestamp(&retry) > timestamp(&first));
-    assert_signed(&first, &webhook.secret);
-    assert_signed(&retry, &new_secret);
+    assert!(first.is_signed_with(&webhook.secret));
+    assert!(retry.is_signed_with(&new_secret));
     assert_eq!(good.requests().len(), 1);
 }

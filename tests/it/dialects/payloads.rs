@@ -1,6 +1,6 @@
 use super::*;
 
-const MEMBERS: &str = r#""z":12345678901234567890123,"price":10.50,"e":1e2,"a":"S\u00e3o","São":"💸","nul":"\u0000","half":"\ud800","nested":{ "b" : [1, 2] },"medId":"m""#;
+const MEMBERS: &str = r#""z":12345678901234567890123,"price":10.50,"e":1e2,"a":"S\u00e3o","São":"💸","nul":"\u0000","pair":"\ud83d\udcb8","nested":{ "b" : [1, 2] },"medId":"m""#;
 
 fn request(account_id: i64, event_type: &str, payload: &[u8]) -> Vec<u8> {
     [format!(r#"{{"account_id":{account_id},"event_type":"{event_type}","payload":"#).as_bytes(), payload, b"}"]
@@ -31,8 +31,9 @@ async fn members_keep_their_bytes_on_every_attempt_and_a_bad_payload_harms_no_ot
     }
 
     let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(50_000), "]".repeat(50_000));
-    let cases: [(&[u8], u16, &str); 7] = [
-        (br#"{"external_id":"a\u0000","end_to_end_id":"\ud800"}"#, 202, "deliveries"),
+    let cases: [(&[u8], u16, &str); 8] = [
+        (br#"{"external_id":"a\u0000"}"#, 202, "deliveries"),
+        (br#"{"payer":{"name":"\ud800"}}"#, 400, "surrogate"),
         (br#"{"a":1,"a":2}"#, 400, "duplicate"),
         (br#"{"\ud800":1}"#, 400, "surrogate"),
         (b"{\"a\":\"S\xe3o\"}", 400, "UTF-8"),

@@ -1,13 +1,4 @@
-use base64::prelude::*;
-
 use super::*;
-
-fn signature(request: &Received, secret: &str) -> String {
-    let key = BASE64_STANDARD.decode(secret.strip_prefix("whsec_").unwrap()).unwrap();
-    let signed =
-        format!("{}.{}.{}", request.delivery_id(), request.header("webhook-timestamp").unwrap(), request.text());
-    format!("v1,{}", BASE64_STANDARD.encode(hmac_sha256(key, &signed)))
-}
 
 #[tokio::test]
 async fn both_secrets_sign_after_a_rotation() {
@@ -18,7 +9,7 @@ async fn both_secrets_sign_after_a_rotation() {
     let send = async || receiver.wait_for_delivery(&node.publish(merchant.account_id).await).await;
 
     let request = send().await;
-    assert_eq!(request.header("webhook-signature"), Some(&*signature(&request, &webhook.secret)));
+    assert_eq!(request.header("webhook-signature"), Some(&*request.standard_signature(&webhook.secret)));
     assert_eq!((request.header("content-type"), request.header("x-token")), (Some("application/json"), Some("t")));
     let data =
         json!({"event_type": "pix.charge.paid", "status": "paid", "account_id": merchant.account_id, "amount": 300000});
@@ -32,7 +23,7 @@ async fn both_secrets_sign_after_a_rotation() {
     for _ in 0..2 {
         let new = text(&merchant.api.post(&path, json!({})).await.expect(200)["secret"]);
         let request = send().await;
-        let both = format!("{} {}", signature(&request, &new), signature(&request, &old));
+        let both = format!("{} {}", request.standard_signature(&new), request.standard_signature(&old));
         assert_eq!(request.header("webhook-signature"), Some(&*both));
         old = new;
     }

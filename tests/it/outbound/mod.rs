@@ -35,12 +35,6 @@ pub async fn attempt_at(node: &Node, url: &str) -> Value {
     attempt_for(node, account_for(node, url).await).await
 }
 
-pub async fn publish_many(node: &Node, account_id: i64, count: usize) {
-    for batch in vec![paid_event(account_id); count].chunks(1_000) {
-        node.publisher().post("/api/internal/events/batch", serde_json::json!({"events": batch})).await.expect(200);
-    }
-}
-
 #[track_caller]
 fn assert_failed(attempt: &Value, kind: &str, advice: &str) {
     assert!(attempt["error_kind"] == kind && text(&attempt["error"]).contains(advice), "{kind}: {attempt}");

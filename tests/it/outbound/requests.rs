@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 
 use super::*;
@@ -75,9 +74,7 @@ async fn a_late_retry_is_signed_afresh_with_the_same_id_and_body() {
     assert_eq!((retry.delivery_id(), &retry.body), (id.as_str(), &first.body));
     assert!(timestamp(&retry) > timestamp(&first));
     for request in [first, retry] {
-        let mac = Hmac::<sha2::Sha256>::new_from_slice(webhook.secret.as_bytes()).unwrap();
-        let mac = mac.chain_update(format!("{}.{}", timestamp(&request), request.text())).finalize().into_bytes();
-        assert_eq!(request.header("X-Owem-Signature").unwrap(), format!("sha256={}", hex::encode(mac)));
+        assert!(request.is_signed_with(&webhook.secret));
     }
 }
 
@@ -92,7 +89,7 @@ async fn a_dead_pooled_connection_costs_no_attempt() {
     closes_when_reused
         .answer_by(move |request| if used.insert(request.connection) { Answer::Status(200) } else { Answer::Close });
     for receiver in [&closes_when_idle, &closes_when_reused] {
-        publish_many(&node, account_for(&node, &receiver.url()).await, 100).await;
+        node.publish_many(paid_event(account_for(&node, &receiver.url()).await), 100).await;
     }
     node.db.wait_for_count("delivery_attempts", 200).await;
     assert_eq!(node.db.count("delivery_attempts WHERE error_kind IS NULL").await, 200);

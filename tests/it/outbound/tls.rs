@@ -47,7 +47,7 @@ async fn ten_thousand_events_share_a_few_connections() {
     let merchant = node.merchant().await;
     merchant.webhook_with(&receiver.url(), json!({"max_concurrency": CONCURRENCY})).await;
 
-    publish_many(&node, merchant.account_id, 10_000).await;
+    node.publish_many(paid_event(merchant.account_id), 10_000).await;
     for progress in (1_000..=10_000).step_by(1_000) {
         receiver.wait_for(progress).await;
     }

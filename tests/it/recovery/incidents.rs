@@ -18,7 +18,7 @@ async fn a_merchant_was_down_all_night() {
     node.wait_for_status(&node.publish(merchant.account_id).await, "delivered").await;
 
     receiver.answer(Answer::with(503, &[], "closed for the night"));
-    let missed = publish_many(&node, paid_event(merchant.account_id), 30).await;
+    let missed = node.publish_many(paid_event(merchant.account_id), 30).await;
     let others = node.publish(other.account_id).await;
     node.db.wait_for_count("webhook_deliveries WHERE status = 'failed'", 31).await;
 
@@ -62,7 +62,7 @@ async fn our_own_outage_expired_the_backlog() {
     for _ in 0..3 {
         let merchant = api.merchant().await;
         merchant.webhook(&receiver.url()).await;
-        expired.extend(publish_many(&api, paid_event(merchant.account_id), 90).await);
+        expired.extend(api.publish_many(paid_event(merchant.account_id), 90).await);
     }
     let _worker = api.db.node(&[("PIXHOOK_ROLE", "worker"), guard]).await;
     api.db.wait_for_count("webhook_deliveries WHERE status = 'expired'", 270).await;
@@ -92,10 +92,10 @@ async fn the_ledger_published_false_events() {
     command(&node.db, "pause").await;
     assert_eq!(node.admin().post("/api/admin/pause", json!({})).await.expect(200)["paused"], true);
     // More than one step of a cancellation.
-    let held = publish_many(&node, paid_event(merchant.account_id), 1_010).await;
+    let held = node.publish_many(paid_event(merchant.account_id), 1_010).await;
     let mut created = paid_event(merchant.account_id);
     created["event_type"] = json!("pix.charge.created");
-    let sound = publish_many(&node, created, 5).await;
+    let sound = node.publish_many(created, 5).await;
     let overview = node.viewer().get("/api/admin/overview").await.expect(200);
     assert_eq!((&overview["brake"]["paused"], &overview["backlog"]["held"]), (&json!(true), &json!(1_015)));
 

@@ -7,22 +7,12 @@ mod replay;
 mod retention;
 mod search;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::*;
 
 const NO_RETRIES: (&str, &str) = ("PIXHOOK_OWEM_RETRY_DELAYS", "none");
 const NEVER_SENDS: (&str, &str) = ("PIXHOOK_ROLE", "api");
-
-/// Publishes in batches to an account with one subscriber, and returns the deliveries' ids.
-async fn publish_many(node: &Node, event: Value, count: usize) -> Vec<String> {
-    let mut ids = vec![];
-    for batch in vec![event; count].chunks(500) {
-        let reply = node.publisher().post("/api/internal/events/batch", json!({"events": batch})).await.expect(200);
-        ids.extend(reply["results"].as_array().unwrap().iter().map(|result| text(&result["deliveries"][0]["id"])));
-    }
-    ids
-}
 
 fn each(list: &Value, member: &str) -> Vec<String> {
     list.as_array().unwrap().iter().map(|item| text(&item[member])).collect()

@@ -16,12 +16,12 @@ async fn each_incident_makes_one_notice_however_many_nodes_see_it() {
     let (merchant, receiver) = (node.merchant().await, Receiver::answering(Answer::Status(500)).await);
     let webhook = merchant.webhook(&receiver.url()).await;
 
-    publish_many(&node, paid_event(merchant.account_id), 20).await;
+    node.publish_many(paid_event(merchant.account_id), 20).await;
     let failing = operator.wait_for(1).await.remove(0);
     let data = &failing.json()["data"];
     assert_eq!((&data["webhook_id"], &data["account_id"]), (&json!(webhook.id), &json!(merchant.account_id)));
     assert_eq!(data["last_error_kind"], "http_status");
-    assert_signed(&failing);
+    assert!(failing.is_signed_with(SECRET.1));
 
     receiver.answer(Answer::Status(200));
     node.publish(merchant.account_id).await;
@@ -29,14 +29,14 @@ async fn each_incident_makes_one_notice_however_many_nodes_see_it() {
 
     let api = node.db.node(&[NEVER_SENDS, ("PIXHOOK_OWEM_EXPIRE_AFTER", "1ms")]).await;
     for expired in [50, 100] {
-        publish_many(&api, paid_event(merchant.account_id), 50).await;
+        api.publish_many(paid_event(merchant.account_id), 50).await;
         node.db.wait_for_count("webhook_deliveries WHERE status = 'expired'", expired).await;
         operator.wait_for(3).await;
     }
 
     let (leaving, gone) = (node.merchant().await, Receiver::answering(Answer::Status(410)).await);
     let gone_webhook = leaving.webhook_with(&gone.url(), json!({"dialect": "standard"})).await;
-    publish_many(&node, paid_event(leaving.account_id), 5).await;
+    node.publish_many(paid_event(leaving.account_id), 5).await;
     assert_eq!(operator.wait_for(4).await[3].json()["data"]["webhook_id"], gone_webhook.id);
 
     // A later incident shows that the passes have gone on, and have repeated nothing.
@@ -51,16 +51,6 @@ async fn each_incident_makes_one_notice_however_many_nodes_see_it() {
     let configured = audit(&node, "notices.configure").await;
     assert_eq!(configured.len(), 1);
     assert!(!format!("{}{}{}", sent.text, configured[0], node.logs()).contains("chat-token"));
-}
-
-fn assert_signed(notice: &Received) {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    use hmac::{Hmac, KeyInit, Mac};
-
-    let signed = format!("{}.{}.{}", notice.delivery_id(), notice.header("webhook-timestamp").unwrap(), notice.text());
-    let mac = Hmac::<sha2::Sha256>::new_from_slice(b"012345678901234567890123").unwrap().chain_update(signed);
-    let expected = format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()));
-    assert_eq!(notice.header("webhook-signature"), Some(&expected[..]));
 }
 
 #[tokio::test]

@@ -49,7 +49,7 @@ async fn a_bulk_replay_outlives_its_node_and_takes_each_match_once() {
     let api = Node::with(&[NEVER_SENDS]).await;
     let (merchant, receiver) = (api.merchant().await, Receiver::start().await);
     merchant.webhook(&receiver.url()).await;
-    let matches = publish_many(&api, paid_event(merchant.account_id), 1_300).await;
+    let matches = api.publish_many(paid_event(merchant.account_id), 1_300).await;
     let cancel_all = async || api.admin().post("/api/admin/cancellations", json!({"all": true})).await.expect(200);
     assert_eq!(cancel_all().await["cancelled"], 1_300);
     let start = async || {

@@ -51,8 +51,8 @@ async fn an_event_goes_once_all_its_deliveries_are_long_finished() {
         .execute(&format!(
             "UPDATE webhook_deliveries SET finished_at = now() + interval '1 hour' WHERE id = '{lately_finished}';
              INSERT INTO activity VALUES (now() - interval '9 days', 'old', 1), (now() - interval '7 days', 'recent', 1);
-             INSERT INTO idempotent_replies (client_id, path, key, created_at)
-             VALUES ('c', '/', 'old', now() - interval '25 hours'), ('c', '/', 'recent', now() - interval '23 hours')"
+             INSERT INTO idempotent_replies (client_id, path, key, reply, created_at)
+             VALUES ('c', '/', 'old', '', now() - interval '25 hours'), ('c', '/', 'recent', '', now() - interval '23 hours')"
         ))
         .await;
 

@@ -26,6 +26,7 @@ mod node;
 mod process;
 mod proxy;
 mod receiver;
+mod signatures;
 mod wait;
 
 pub use api::{Api, Call, Reply, hmac_sha512, http_client};
@@ -36,6 +37,7 @@ pub use process::{Finished, Process, Program, pixhook};
 pub use proxy::Proxy;
 pub use receiver::{Answer, Received, Receiver};
 pub use rustix::process::Signal;
+pub use signatures::hmac_sha256;
 pub use wait::{DEADLINE, eventually, in_time, until};
 
 /// A string in a JSON reply: `text(&webhook["id"])`.

@@ -82,6 +82,19 @@ impl Node {
         accepted["deliveries"].as_array().unwrap().iter().map(|delivery| text(&delivery["id"])).collect()
     }
 
+    /// Publishes copies of an event in batches, and returns the deliveries' ids.
+    pub async fn publish_many(&self, event: Value, count: usize) -> Vec<String> {
+        let mut ids = vec![];
+        for batch in vec![event; count].chunks(500) {
+            let reply = self.publisher().post("/api/internal/events/batch", json!({"events": batch})).await.expect(200);
+            for result in reply["results"].as_array().unwrap() {
+                assert_eq!(result["status"], 202, "{result}");
+                ids.extend(result["deliveries"].as_array().unwrap().iter().map(|delivery| text(&delivery["id"])));
+            }
+        }
+        ids
+    }
+
     pub async fn delivery(&self, id: &str) -> Value {
         self.admin().get(&format!("/api/admin/deliveries/{id}")).await.expect(200)
     }

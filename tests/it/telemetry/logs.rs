@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::outbound::{NO_EARLY_RETRY, account_for, closed_port, publish_many};
+use crate::outbound::{NO_EARLY_RETRY, account_for, closed_port};
 use crate::support::*;
 
 #[tokio::test]
@@ -42,7 +42,7 @@ async fn json_logs_hold_ids_and_nothing_private_even_at_debug() {
 async fn a_failing_endpoint_does_not_flood_the_log() {
     let mut node = Node::with(&[NO_EARLY_RETRY]).await;
     let receiver = Receiver::answering(Answer::Status(500)).await;
-    publish_many(&node, account_for(&node, &receiver.url()).await, 300).await;
+    node.publish_many(paid_event(account_for(&node, &receiver.url()).await), 300).await;
     node.db.wait_for_count("delivery_attempts", 300).await;
     node.stop().await;
 

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{metric, scrape};
-use crate::outbound::{Authority, account_for, publish_many};
+use crate::outbound::{Authority, account_for};
 use crate::support::*;
 
 const ALERTS: &str = include_str!("../../../deploy/alerts.yml");
@@ -28,7 +28,7 @@ async fn metrics_follow_deliveries() {
     let receiver = Receiver::start().await;
     receiver.script([Answer::Status(500), Answer::Hold]);
     let account_id = account_for(&node, &receiver.url()).await;
-    publish_many(&node, account_id, 5).await;
+    node.publish_many(paid_event(account_id), 5).await;
     wait_for_metric(&node, r#"pixhook_attempts_total{result="success"}"#, 3.0).await;
     wait_for_metric(&node, "pixhook_requests_in_flight", 1.0).await;
     receiver.release(500);
@@ -36,7 +36,7 @@ async fn metrics_follow_deliveries() {
     wait_for_metric(&node, "pixhook_deliveries_pending", 0.0).await;
 
     node.admin().post("/api/admin/pause", json!({})).await.expect(200);
-    publish_many(&node, account_id, 4).await;
+    node.publish_many(paid_event(account_id), 4).await;
     wait_for_metric(&node, "pixhook_deliveries_held", 4.0).await;
     for (series, value) in [
         ("pixhook_events_accepted_total", 9.0),

@@ -89,7 +89,7 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
         tab.get("/deliveries?since=2026-03-01T12:30:00Z").header("cookie", format!("{}; pixhook_zone=330", tab.cookie));
     expect_page(&in_india.await, 200, &["value=\"2026-03-01T18:00:00\"", "UTC+5:30"]);
     for (path, status, cause) in [
-        ("/deliveries?acount_id=1", 422, "acount_id is not known"),
+        ("/deliveries?acount_id=1", 422, "acount_id is unknown"),
         ("/deliveries?external_id=a%00b", 422, "NUL"),
         ("/deliveries?cursor=x", 422, "cursor is not"),
         ("/audit?action=%00", 422, "NUL"),

@@ -41,7 +41,7 @@ struct Browser {
 
 impl Browser {
     async fn start(node: &Node, device: Device) -> Self {
-        let driver = Program::new("chromedriver").args(["--port=0"]).env("TZ", "BRT3");
+        let driver = Program::new("chromedriver").args(["--port=0"]).env("TZ", "America/Sao_Paulo");
         let home = driver.directory().to_owned();
         let driver = driver.env("TMPDIR", &home).spawn();
         let port = driver.wait_for_output("started successfully on port ").await;
@@ -112,7 +112,9 @@ impl Browser {
 
     /// Clicks the last control whose words start so. A live page may replace it just then.
     async fn click(&self, words: &str) {
-        let path = format!("(//a | //button | //label | //summary)[starts-with(normalize-space(), '{words}')][last()]");
+        let shown = "[not(ancestor::*[@hidden] | ancestor::dialog[not(@open)])]";
+        let path =
+            format!("(//a | //button | //label | //summary)[starts-with(normalize-space(), '{words}')]{shown}[last()]");
         let click = async || self.client.find(Locator::XPath(&path)).await.ok()?.click().await.ok();
         eventually(&format!("a click on {words:?}"), click).await;
     }

@@ -1,16 +1,9 @@
 //! What support staff and merchants come to do.
 
 use fantoccini::key::Key;
-use hmac::{Hmac, KeyInit, Mac};
-use sha2::Sha256;
 
 use super::super::{add_user, node_without_retries, publish_order};
 use super::*;
-
-fn hmac_sha256(secret: &str, message: &str) -> String {
-    let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap();
-    hex::encode(mac.chain_update(message).finalize().into_bytes())
-}
 
 #[tokio::test]
 async fn support_finds_a_payment_replays_it_and_then_the_rest() {
@@ -108,9 +101,7 @@ async fn a_merchant_registers_and_tests_webhooks_and_rotates_the_key() {
 
     browser.follow("Send a test event").await;
     browser.see("h1", "Delivered").await;
-    let request = receiver.requests().remove(0);
-    let signed = format!("{}.{}", request.header("X-Owem-Timestamp").unwrap(), request.text());
-    assert_eq!(request.header("X-Owem-Signature").unwrap(), format!("sha256={}", hmac_sha256(&secret, &signed)));
+    assert!(receiver.requests()[0].is_signed_with(&secret));
 
     browser.open("/portal/webhooks/new").await;
     browser.click("Allow plain http").await;
@@ -144,7 +135,7 @@ async fn a_merchant_registers_and_tests_webhooks_and_rotates_the_key() {
     browser.open(&webhook_page).await;
     browser.follow("Send a test event").await;
     let request = receiver.wait_for(2).await.remove(1);
-    assert_eq!(request.header("X-Avista-Signature").unwrap(), hmac_sha256(&keys[1], request.text()));
+    assert!(request.is_signed_with(&keys[1]));
 
     browser.open(&webhook_page).await;
     browser.follow("Pause").await;

@@ -1,0 +1,194 @@
+//! A small database, made through the product, with a row in every table and a delivery in every state.
+
+use super::*;
+
+pub const PASSWORD: &str = "a specimen's password";
+pub const HEADER_VALUE: &str = "shop-key-1";
+const EMAIL: &str = "ops@example.com";
+const SCHEDULES: [(&str, &str); 3] = [
+    ("PIXHOOK_OWEM_RETRY_DELAYS", "1h"),
+    ("PIXHOOK_STANDARD_RETRY_DELAYS", "1h"),
+    ("PIXHOOK_FYPAY_RETRY_DELAYS", "none"),
+];
+
+pub fn sign_in(node: &Node, password: &str) -> Call {
+    let form = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs([("email", EMAIL), ("password", password)])
+        .finish();
+    node.anonymous().post_raw("/console/sign-in", form).header("content-type", "application/x-www-form-urlencoded")
+}
+
+pub fn replay_nothing(merchant: &Api) -> Call {
+    merchant.post("/api/external/replays", json!({"external_id": "none"})).header("Idempotency-Key", "specimen")
+}
+
+struct Shop {
+    /// Only accepts.
+    api: Node,
+    merchant: Merchant,
+    receiver: Receiver,
+    secrets: Value,
+}
+
+pub async fn make() -> (Database, Memory) {
+    let api = Node::with(&[("PIXHOOK_ROLE", "api"), ("PIXHOOK_OWEM_EXPIRE_AFTER", "off")]).await;
+    let mut shop = Shop { merchant: api.merchant().await, api, receiver: Receiver::start().await, secrets: json!({}) };
+    let db = shop.api.db.clone();
+
+    shop.publish(&shop.api, "pix.charge.created").await;
+    let mut forgetful = db.node(&[("PIXHOOK_RETENTION", "1s")]).await;
+    db.wait_for_count("events", 0).await;
+    forgetful.stop().await;
+
+    shop.register().await;
+    shop.reach_every_state().await;
+    shop.remember().await
+}
+
+impl Shop {
+    async fn register(&mut self) {
+        let account = format!("/api/admin/accounts/{}", self.merchant.account_id);
+        let key = self.api.admin().post(&format!("{account}/signing-key"), json!({})).await.expect(201);
+        for mut fields in [
+            json!({"events": ["pix.charge.paid", "pix.payout.failed"], "description": "São Paulo", "max_concurrency": 4}),
+            json!({"events": ["pix.charge.paid"], "unsigned": true}),
+            json!({"events": ["pix.charge.paid"], "dialect": "standard"}),
+            json!({"events": ["pix.charge.expired"], "dialect": "standard"}),
+            json!({"events": ["MedCreated"], "dialect": "fypay"}),
+        ] {
+            fields["url"] = json!(self.receiver.url().replace("://", "://shop:password@"));
+            (fields["allow_insecure"], fields["headers"]) =
+                (json!(true), json!([{"key": "X-Shop-Key", "value": HEADER_VALUE}]));
+            let made = self.api.admin().post(&format!("{account}/webhooks"), fields).await.expect(201);
+            let id = text(&made["id"]);
+            self.secrets[&id] = match made["dialect"].as_str() {
+                Some("fypay") => key["key"].clone(),
+                Some("standard") => {
+                    let rotate = self.api.admin().post(&format!("{account}/webhooks/{id}/rotate-secret"), json!({}));
+                    rotate.await.expect(200)["secret"].clone()
+                }
+                _ => made["secret"].clone(),
+            };
+        }
+    }
+
+    async fn reach_every_state(&self) {
+        let (db, admin) = (&self.api.db, self.api.admin());
+        let finished = async |reason: &str, count| {
+            db.wait_for_count(&format!("webhook_deliveries WHERE reason = '{reason}'"), count).await;
+        };
+        self.publish(&self.api, "pix.payout.failed").await;
+        db.execute("UPDATE delivery_queue SET expires_at = now()").await;
+        let mut sender = db.node(&SCHEDULES).await;
+        finished("expiry_guard", 1).await;
+
+        for (status, attempts) in [(200, 4), (500, 8)] {
+            self.receiver.answer(Answer::with(status, &[], b"n\xe3o\0"));
+            self.publish(&sender, "pix.charge.paid").await;
+            self.publish(&sender, "MedCreated").await;
+            db.wait_for_count("delivery_attempts", attempts).await;
+        }
+
+        // This pauses the webhook, so its next deliveries are held.
+        self.receiver.answer(Answer::Status(410));
+        self.publish(&sender, "pix.charge.expired").await;
+        finished("endpoint_gone", 1).await;
+        self.publish(&sender, "pix.charge.expired").await;
+        db.execute("UPDATE delivery_queue SET due_at = now() - interval '73 hours' WHERE held").await;
+        finished("endpoint_unavailable", 1).await;
+        for replayed in [false, true] {
+            let filter = json!({"event_id": self.publish(&sender, "pix.charge.expired").await.1["id"]});
+            admin.post("/api/admin/cancellations", filter.clone()).await.expect(200);
+            if replayed {
+                admin.post("/api/admin/replays", filter).await.expect(202);
+            }
+        }
+        db.wait_for_count("delivery_queue WHERE bulk", 1).await;
+        self.publish(&sender, "pix.charge.expired").await;
+
+        let fields = json!({"events": ["pix.charge.created"], "is_active": false});
+        let doomed = self.merchant.webhook_with(&self.receiver.url(), fields).await;
+        self.publish(&sender, "pix.charge.created").await;
+        self.merchant.api.delete(&format!("/api/external/webhooks/{}", doomed.id)).await.expect(200);
+        finished("webhook_deleted", 1).await;
+
+        self.receiver.answer(Answer::Hold);
+        self.publish(&sender, "MedCreated").await;
+        self.receiver.wait_for(10).await;
+        db.wait_for_count("webhook_health", 5).await;
+        sender.kill().await;
+
+        let exhausted = json!({"reason": "attempts_exhausted"});
+        let stopped = admin.post("/api/admin/replays", exhausted.clone()).await.expect(202);
+        admin.delete(&format!("/api/admin/replays/{}", text(&stopped["id"]))).await.expect(200);
+        admin.post("/api/admin/replays", exhausted).await.expect(202);
+    }
+
+    async fn remember(self) -> (Database, Memory) {
+        let (node, db, merchant) = (&self.api, self.api.db.clone(), &self.merchant);
+        db.pixhook(&["user", "create", EMAIL, "--password-stdin"]).stdin(PASSWORD).run().await.success();
+        sign_in(node, PASSWORD).await.expect(303);
+        sign_in(node, "a wrong password").await.expect(422);
+        let kept_reply = replay_nothing(&merchant.api).await.expect(202);
+        let published = self.publish(node, "pix.payout.failed").await;
+        assert_covers_everything(&db).await;
+
+        let first_page = async || Some(merchant.api.get("/api/external/events?limit=1").await.expect(200));
+        let first_page = eventually("the feed", async || first_page().await.filter(|page| page["events"] != json!([])));
+        let feed_cursor = text(&first_page.await["next_cursor"]);
+        let events_after_cursor = read_feed(&merchant.api, &feed_cursor, db.count("events").await as usize - 1).await;
+
+        let account = format!("accounts/{}", merchant.account_id);
+        let mut paths = ["", "/webhooks", "/api-keys", "/signing-key"].map(|path| format!("{account}{path}")).to_vec();
+        paths.extend(["replays", "audit"].map(str::to_owned));
+        paths.extend(db.value::<Vec<String>>("SELECT array_agg('deliveries/' || id) FROM webhook_deliveries").await);
+        let mut replies = json!({});
+        for path in paths.iter().map(|path| format!("/api/admin/{path}")) {
+            replies[&path] = node.admin().get(&path).await.expect(200);
+        }
+
+        let (admin_token, publisher_token) = (db.tokens.admin.clone(), db.tokens.publisher.clone());
+        let Self { merchant: Merchant { client_id, client_secret, .. }, secrets, .. } = self;
+        let memory = Memory {
+            admin_token,
+            publisher_token,
+            client_id,
+            client_secret,
+            secrets,
+            replies,
+            published,
+            kept_reply,
+            feed_cursor,
+            events_after_cursor,
+        };
+        (db, memory)
+    }
+
+    /// Returns the request and its reply.
+    async fn publish(&self, node: &Node, event_type: &str) -> (Value, Value) {
+        let order = format!("order-{}", node.db.count("events").await);
+        let payload =
+            json!({"medId": order, "external_id": order, "end_to_end_id": format!("E{order}"), "payer": "João"});
+        let event = json!({"account_id": self.merchant.account_id, "event_type": event_type, "idempotency_key": order, "payload": payload});
+        let receipt = node.publisher().post("/api/internal/events", event.clone()).await.expect(202);
+        (event, receipt)
+    }
+}
+
+async fn assert_covers_everything(db: &Database) {
+    let tables: Vec<String> =
+        db.value("SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'").await;
+    let places = [
+        "lease IS NOT NULL",
+        "held AND bulk",
+        "held AND NOT bulk",
+        "step = 1",
+        "NOT held AND lease IS NULL AND step = 0",
+    ];
+    for rows in tables.into_iter().chain(places.map(|place| format!("delivery_queue WHERE {place}"))) {
+        assert_ne!(db.count(&rows).await, 0, "the specimen has nothing in {rows}");
+    }
+    let kinds = async |query| db.value::<i64>(query).await;
+    assert_eq!(kinds("SELECT count(DISTINCT (status, reason)) FROM webhook_deliveries").await, 8);
+    assert_eq!(kinds("SELECT count(DISTINCT state) FROM replays").await, 3);
+}
