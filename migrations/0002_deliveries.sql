@@ -12,9 +12,11 @@ CREATE TABLE cluster (
     feed_history  text NOT NULL
 );
 
-CREATE FUNCTION server_history() RETURNS text LANGUAGE sql STABLE AS $$
-    SELECT system_identifier || '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8) FROM pg_control_system()
-$$;
+-- Each commit of events calls it. In plain SQL it would be parsed and planned each time.
+CREATE FUNCTION server_history() RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (pg_control_system()).system_identifier || '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8);
+END $$;
 INSERT INTO cluster (feed_history) VALUES (server_history());
 
 -- A feed position is the epoch in the top bits and a transaction id in the low 48.

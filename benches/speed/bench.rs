@@ -13,6 +13,9 @@ use crate::scenarios::History;
 use crate::stage::Stage;
 use crate::svix;
 
+/// About as many as a stock server uses between two checkpoints.
+const WAL_FILES: usize = 30;
+
 pub struct Bench {
     pub options: Options,
     pub cluster: Cluster,
@@ -70,10 +73,14 @@ impl Bench {
         Stage::new(url).await
     }
 
-    /// So that no vacuum or checkpoint of one scenario is paid for by the next.
+    /// So that no vacuum or checkpoint of one scenario is paid for by the next, and each finds WAL files to reuse.
     pub async fn tidy(&mut self) -> anyhow::Result<()> {
         for name in std::mem::take(&mut self.to_drop) {
             self.cluster.execute(format!("DROP DATABASE {name} WITH (FORCE)")).await?;
+        }
+        // A server in use recycles its WAL files. A new one stalls all commits while it fills each with zeros.
+        for _ in 0..WAL_FILES {
+            self.cluster.execute("SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal()".to_owned()).await?;
         }
         self.cluster.execute("CHECKPOINT".to_owned()).await
     }

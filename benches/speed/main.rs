@@ -87,6 +87,7 @@ async fn run(options: Options) -> anyhow::Result<()> {
 
     progress::step("starting PostgreSQL");
     let mut bench = Bench::new(options).await?;
+    bench.tidy().await?;
     let mut failed = Vec::new();
     for (index, scenario) in chosen.iter().enumerate() {
         bench.heading = format!("{}/{} {scenario}", index + 1, chosen.len());

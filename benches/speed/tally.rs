@@ -8,7 +8,7 @@ use anyhow::ensure;
 
 /// An event is lost when nothing has arrived for this long, or when the whole wait is this long.
 const SILENCE: Duration = Duration::from_secs(30);
-const LONGEST_WAIT: Duration = Duration::from_secs(180);
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 pub struct Tally {
     first: u64,

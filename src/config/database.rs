@@ -41,7 +41,7 @@ pub struct Database {
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     pub migrate: bool,
 
-    /// The most connections in the pool. A node that accepts events opens one more
+    /// The most connections in the pool. A node that accepts events opens up to two more
     #[arg(long, global = true, env = "PIXHOOK_POOL_SIZE", default_value_t = 16)]
     #[arg(value_parser = clap::value_parser!(u32).range(4..=1_000))]
     pub pool_size: u32,

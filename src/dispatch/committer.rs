@@ -6,6 +6,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use sqlx::PgConnection;
 use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
@@ -21,6 +23,8 @@ use crate::store::within;
 /// A group takes no further request once it has this much.
 const GROUP_EVENTS: usize = 256;
 const GROUP_BYTES: usize = 1024 * 1024;
+/// A second commit works while the first waits for the disk. For fewer events, its fixed cost outweighs that.
+const SECOND_GROUP_EVENTS: usize = 24;
 const PATIENCE: Duration = Duration::from_secs(4);
 
 /// One request's events. Its reply has a receipt for each that was stored, and is dropped if the commit fails.
@@ -42,52 +46,82 @@ struct Planned<'a> {
     slot: Option<Slot>,
 }
 
+#[derive(Default)]
+struct Group {
+    jobs: Vec<Job>,
+    events: usize,
+    bytes: usize,
+}
+
+impl Group {
+    fn add(&mut self, job: Job) {
+        self.events += job.entries.len();
+        self.bytes += job.entries.iter().map(|entry| entry.candidate.event.payload.len()).sum::<usize>();
+        self.jobs.push(job);
+    }
+
+    fn has_room(&self) -> bool {
+        self.events < GROUP_EVENTS && self.bytes < GROUP_BYTES
+    }
+
+    fn may_start(&self, commits_under_way: usize) -> bool {
+        match commits_under_way {
+            0 => self.events > 0,
+            1 => self.events >= SECOND_GROUP_EVENTS || !self.has_room(),
+            _ => false,
+        }
+    }
+}
+
 pub async fn run(dispatcher: Arc<Dispatcher>, mut jobs: mpsc::UnboundedReceiver<Job>) {
-    let mut connection = None;
-    while let Some(Some(first)) = dispatcher.committing.stopping.run_until_cancelled(jobs.recv()).await {
-        let group = gather(first, &mut jobs);
-        if group.is_empty() {
-            continue;
+    let (mut group, mut under_way, mut idle_connections) = (Group::default(), FuturesUnordered::new(), vec![]);
+    loop {
+        tokio::select! {
+            biased;
+            Some(connection) = under_way.next() => idle_connections.extend(connection),
+            () = dispatcher.committing.stopping.cancelled() => break,
+            Some(job) = jobs.recv(), if group.has_room() => group.add(job),
         }
-        // A kept connection may have died while idle. Trying again is safe, since each event keeps its id.
-        let was_kept = connection.is_some();
-        let mut committed = commit(&dispatcher, &mut connection, &group).await;
-        if was_kept && committed.is_err() {
-            committed = commit(&dispatcher, &mut connection, &group).await;
+        while group.has_room()
+            && let Ok(job) = jobs.try_recv()
+        {
+            group.add(job);
         }
-        match committed {
-            Ok(receipts) => {
-                let mut receipts = receipts.into_iter();
-                for job in group {
-                    // A publisher that has hung up changes nothing: its events are on their way.
-                    let _ = job.reply.send(receipts.by_ref().take(job.entries.len()).collect());
-                }
-            }
-            Err(error) => dispatcher.tally.database_failed("store events", &error),
+        if group.may_start(under_way.len()) {
+            under_way.push(store(&dispatcher, idle_connections.pop(), std::mem::take(&mut group).jobs));
         }
     }
+    while under_way.next().await.is_some() {}
 }
 
-fn gather(first: Job, jobs: &mut mpsc::UnboundedReceiver<Job>) -> Vec<Job> {
-    let (mut group, mut events, mut bytes) = (vec![], 0, 0);
-    let queued = std::iter::once(first).chain(std::iter::from_fn(|| jobs.try_recv().ok()));
-    for job in queued.filter(|job| !job.reply.is_closed()) {
-        events += job.entries.len();
-        bytes += job.entries.iter().map(|entry| entry.candidate.event.payload.len()).sum::<usize>();
-        group.push(job);
-        if events >= GROUP_EVENTS || bytes >= GROUP_BYTES {
-            break;
-        }
+/// Commits a group, answers its publishers and starts its first attempts. Returns the connection if it is still good.
+async fn store(
+    dispatcher: &Arc<Dispatcher>,
+    mut connection: Option<PgConnection>,
+    mut group: Vec<Job>,
+) -> Option<PgConnection> {
+    group.retain(|job| !job.reply.is_closed());
+    if group.is_empty() {
+        return connection;
     }
-    group
+    // A kept connection may have died while idle. Trying again is safe, since each event keeps its id.
+    let was_kept = connection.is_some();
+    let mut committed = commit(dispatcher, &mut connection, &mut group).await;
+    if was_kept && committed.is_err() {
+        committed = commit(dispatcher, &mut connection, &mut group).await;
+    }
+    if let Err(error) = committed {
+        dispatcher.tally.database_failed("store events", &error);
+    }
+    connection
 }
 
-/// Returns a receipt or none for each entry, in order. Keeps the connection only if all went well.
+/// Keeps the connection only if all went well.
 async fn commit(
     dispatcher: &Arc<Dispatcher>,
     kept: &mut Option<PgConnection>,
-    group: &[Job],
-) -> sqlx::Result<Vec<Option<Receipt>>> {
+    group: &mut Vec<Job>,
+) -> sqlx::Result<()> {
     let mut connection = match kept.take() {
         Some(connection) => connection,
         None => dispatcher.ops.db.dedicated_connection().await?,
@@ -108,23 +142,30 @@ async fn commit(
     *kept = Some(connection);
     dispatcher.tally.accepted(stored.len());
 
-    let start = |Planned { new, route, slot }: Planned<'_>| {
-        match (slot, &route.endpoint, new.place) {
-            _ if braked => {}
-            (Some(slot), ..) => {
-                let event = new.event.clone();
-                dispatcher.send(slot, Leased { id: new.id, event, step: 0, is_first: true, lease, leased_at });
-            }
-            (None, Some(endpoint), Place::Held) => dispatcher.gates.note_held(endpoint),
-            _ => {}
-        }
-        ReceiptLine { id: new.id, webhook_id: new.webhook_id }
-    };
-    let receipt = |((_, entry), plan): ((Uuid, &Entry), Vec<Planned<'_>>)| {
+    let (mut receipts, mut to_send) = (Vec::with_capacity(plans.len()), Vec::with_capacity(deliveries.len()));
+    for ((_, entry), plan) in entries().zip(plans) {
         let id = entry.candidate.event.id;
-        stored.binary_search(&id).is_ok().then(|| Receipt { id, deliveries: plan.into_iter().map(start).collect() })
-    };
-    Ok(entries().zip(plans).map(receipt).collect())
+        let line = |Planned { new, .. }: &Planned<'_>| ReceiptLine { id: new.id, webhook_id: new.webhook_id };
+        let is_stored = stored.binary_search(&id).is_ok();
+        receipts.push(is_stored.then(|| Receipt { id, deliveries: plan.iter().map(line).collect() }));
+        for Planned { new, route, slot } in plan.into_iter().filter(|_| is_stored && !braked) {
+            if let Some(slot) = slot {
+                let event = new.event.clone();
+                to_send.push((slot, Leased { id: new.id, event, step: 0, is_first: true, lease, leased_at }));
+            } else if let (Some(endpoint), Place::Held) = (&route.endpoint, new.place) {
+                dispatcher.gates.note_held(endpoint);
+            }
+        }
+    }
+
+    // Answers go first, so that the next group forms while this one is sent.
+    let mut receipts = receipts.into_iter();
+    for job in group.drain(..) {
+        // A publisher that has hung up changes nothing: its events are on their way.
+        let _ = job.reply.send(receipts.by_ref().take(job.entries.len()).collect());
+    }
+    to_send.into_iter().for_each(|(slot, delivery)| dispatcher.send(slot, delivery));
+    Ok(())
 }
 
 fn new_event(token_id: Uuid, entry: &Entry) -> NewEvent<'_> {

@@ -89,6 +89,7 @@ impl Dispatcher {
         published.unwrap_or(Err(Refusal::Database)).map_err(|refusal| self.tally.refuse(refusal))
     }
 
+    /// The rare steps are boxed: this future is copied for every request, and theirs are large.
     async fn store(&self, token_id: Uuid, publications: Vec<Publication>) -> Result<Vec<Published>, Refusal> {
         let mut results: Vec<Published> = publications.iter().map(|_| Published::NotStored).collect();
         let mut open: Vec<(usize, Arc<Candidate>)> =
@@ -115,7 +116,7 @@ impl Dispatcher {
                 }
             }
             if !open.is_empty() {
-                self.explain(&mut open, &mut results).await?;
+                Box::pin(self.explain(&mut open, &mut results)).await?;
             }
             if open.is_empty() {
                 break;
@@ -134,7 +135,9 @@ impl Dispatcher {
         let routes = match candidate.event.account_id {
             NOTICES_ACCOUNT => None,
             account_id => match self.routes.get(account_id) {
-                None => self.routes.load(&self.ops, account_id).await.map_err(|error| self.unavailable(&error))?,
+                None => {
+                    Box::pin(self.routes.load(&self.ops, account_id)).await.map_err(|error| self.unavailable(&error))?
+                }
                 cached => cached,
             },
         };

@@ -13,7 +13,7 @@ use crate::store::within;
 const MOST_UNWRITTEN: usize = 16_384;
 const BATCH: usize = 2_000;
 /// Nobody waits for an outcome, so gathering them for a moment costs nothing and saves commits.
-const GATHER: Duration = Duration::from_millis(20);
+const GATHER: Duration = Duration::from_millis(40);
 const RETRY_AFTER: Duration = Duration::from_millis(200);
 
 pub struct Backlog {

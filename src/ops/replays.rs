@@ -14,7 +14,7 @@ use crate::store::lifecycle::{self, Pace};
 use crate::store::matches::{LONG_STEP, Matches, Order};
 pub use crate::store::replays::{Replay, ReplayState};
 
-const STEP: i64 = 200;
+const STEP: i64 = 100;
 /// A replay goes no further ahead of a webhook than this, so that cancelling it stops it soon.
 const LANE_DEPTH: i64 = 1_000;
 /// Each running replay keeps a row for each match, so one merchant may not pile them up.

@@ -84,7 +84,7 @@ impl Chore {
             }
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
-                if retention::remove_leftovers(ops).await? { began.elapsed() } else { MINUTE }
+                if retention::remove_leftovers(ops).await? { began.elapsed() * 10 } else { MINUTE }
             }
             Self::Notices { destination, configured, failing_for } => {
                 if !*configured {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE};
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue, Response};
+use hyper::body::Incoming;
 use rustls::ClientConfig;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
@@ -33,7 +34,7 @@ pub struct Request<'a> {
 
 pub struct Client {
     guard: Guard,
-    network: Network,
+    network: Arc<Network>,
     identity: Option<Mutex<Identity>>,
     /// Replaced on a renewal, so that no busy connection goes on under the old certificate.
     pools: RwLock<Pools>,
@@ -59,7 +60,7 @@ impl Client {
     pub(super) fn with_lookup(settings: &Settings, guard: Guard, lookup: Lookup) -> anyhow::Result<Self> {
         let proxy = settings.egress_proxy.as_deref().map(Proxy::parse).transpose()?;
         let spares = Arc::new(Semaphore::new(spare::MAX_SPARES));
-        let network = Network { resolver: Resolver::new(guard.clone(), lookup), proxy, spares };
+        let network = Arc::new(Network { resolver: Resolver::new(guard.clone(), lookup), proxy, spares });
         let (identity, key) = Identity::open(settings)?.unzip();
         let mut tls = tls::config(settings.ca_file.as_deref())?;
         if let Some(key) = key {
@@ -76,13 +77,13 @@ impl Client {
 
         headers.insert(CONTENT_TYPE, JSON);
         headers.insert(CONTENT_LENGTH, body.len().into());
-        // reqwest would add it; a receiver sees the same request with the proxy as without.
+        // Some firewalls take a request without it for a robot's.
         headers.entry(ACCEPT).or_insert(ANYTHING);
         if let Some(authorization) = &target.authorization {
             headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
         }
 
-        let pool = self.pool(Options { title_case, connect_timeout: timeout })?;
+        let pool = self.pool(Options { title_case, connect_timeout: timeout });
         let deadline = Instant::now() + timeout;
         match timeout_at(deadline, spare::awaiting(pool.post(target, headers, body))).await {
             Ok(Ok(response)) => Ok(reply::read(response, deadline).await),
@@ -102,23 +103,20 @@ impl Client {
         *pools = Pools { tls: tls::showing(&pools.tls, key), made: Vec::new() };
     }
 
-    fn pool(&self, options: Options) -> Result<Arc<Pool>, Failure> {
+    fn pool(&self, options: Options) -> Arc<Pool> {
         let found = self.pools.read().unwrap_or_else(PoisonError::into_inner).find(options);
-        found.map_or_else(|| self.add_pool(options), Ok)
+        found.unwrap_or_else(|| self.add_pool(options))
     }
 
-    fn add_pool(&self, options: Options) -> Result<Arc<Pool>, Failure> {
+    fn add_pool(&self, options: Options) -> Arc<Pool> {
         let mut pools = self.pools.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(added_meanwhile) = pools.find(options) {
-            return Ok(added_meanwhile);
+            return added_meanwhile;
         }
-        let transport = |max_idle| {
-            Transport::new(&self.network, &pools.tls, options, max_idle)
-                .map_err(|error| failure::internal("could not set up its HTTP client", error))
-        };
-        let pool = Arc::new(Pool { reusing: transport(usize::MAX)?, fresh: transport(0)? });
+        let transport = |max_idle| Transport::new(&self.network, &pools.tls, options, max_idle);
+        let pool = Arc::new(Pool { reusing: transport(usize::MAX), fresh: transport(0) });
         pools.made.push((options, Arc::clone(&pool)));
-        Ok(pool)
+        pool
     }
 
     fn has_no_route_to(&self, target: &Target) -> bool {
@@ -133,10 +131,12 @@ impl Pools {
 }
 
 impl Pool {
-    async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<reqwest::Response, Failure> {
+    async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<Response<Incoming>, Failure> {
         match self.reusing.post(target, headers.clone(), body.clone()).await {
             // The connection may have died while it was idle, and so may every other in the pool.
-            Err(failure) if failure.kind == ErrorKind::ConnectionClosed => self.fresh.post(target, headers, body).await,
+            Err(failure) if failure.kind == ErrorKind::ConnectionClosed => {
+                Box::pin(self.fresh.post(target, headers, body)).await
+            }
             result => result,
         }
     }

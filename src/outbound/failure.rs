@@ -68,20 +68,9 @@ fn recognise(cause: Cause) -> Option<Failure> {
         of_socket(error)
     } else if let Some(error) = cause.downcast_ref() {
         of_http(error)
-    } else if let Some(error) = cause.downcast_ref() {
-        of_client(error)
     } else {
         cause.is::<tower::timeout::error::Elapsed>().then(connect_timeout)
     }
-}
-
-fn of_client(error: &reqwest::Error) -> Option<Failure> {
-    // reqwest parses a Location even when it will not follow it, and reports a bad one as a bad request.
-    if error.is_builder() {
-        let message = "The server redirected to a malformed URL. Redirects are not followed; register the final URL.";
-        return Some(Failure::new(ErrorKind::Redirect, message));
-    }
-    error.is_timeout().then(connect_timeout)
 }
 
 fn of_socket(error: &io::Error) -> Option<Failure> {

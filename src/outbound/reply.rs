@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use http::HeaderValue;
 use http::header::{LOCATION, RETRY_AFTER};
-use reqwest::Response;
+use http::{HeaderValue, Response};
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
@@ -19,13 +20,14 @@ const DRAIN_BYTES: usize = 64 * 1024;
 const HEADER_BYTES: usize = 512;
 
 /// Cannot fail: a body that is cut, endless or late only shortens the excerpt.
-pub async fn read(mut response: Response, deadline: Instant) -> Reply {
+pub async fn read(response: Response<Incoming>, deadline: Instant) -> Reply {
     let mut reply = Reply { status: response.status().as_u16(), ..Reply::default() };
     if !response.status().is_success() {
         reply.location = response.headers().get(LOCATION).map(|value| without_secrets(&text_of(value)));
         reply.retry_after = response.headers().get(RETRY_AFTER).map(text_of);
     }
-    if response.content_length() == Some(0) {
+    let mut body = response.into_body();
+    if body.is_end_stream() {
         return reply;
     }
 
@@ -33,8 +35,9 @@ pub async fn read(mut response: Response, deadline: Instant) -> Reply {
     let drain = async {
         let mut drained = 0;
         while drained <= DRAIN_BYTES
-            && let Ok(Some(chunk)) = response.chunk().await
+            && let Some(Ok(frame)) = body.frame().await
         {
+            let chunk = frame.into_data().unwrap_or_default();
             drained += chunk.len();
             excerpt.extend_from_slice(&chunk[..chunk.len().min(REPLY_EXCERPT_BYTES - excerpt.len())]);
         }

@@ -6,11 +6,10 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::os::unix::net::UnixDatagram;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use hyper_util::client::legacy::connect::dns::Name;
 use tokio::sync::oneshot;
 
-use super::Guard;
-use super::failure::{self, Known};
+use super::{Guard, failure};
 use crate::model::{ErrorKind, Failure};
 
 /// May block for as long as the name's servers take.
@@ -61,6 +60,16 @@ impl Resolver {
         answer.await.map_err(|error| failure::internal("lost a DNS lookup", error))?
     }
 
+    /// Those that this machine can connect to by itself. The connector fills in the port.
+    pub async fn routable(self, name: Name) -> Result<impl Iterator<Item = SocketAddr>, Failure> {
+        let mut addresses = self.permitted(name.as_str()).await?;
+        addresses.retain(|address| !lacks_ipv6_route(*address));
+        if addresses.is_empty() {
+            return Err(failure::no_ipv6_route());
+        }
+        Ok(addresses.into_iter().map(|address| SocketAddr::new(address, 0)))
+    }
+
     fn look_up(&self, name: &str) -> Answer {
         let mut addresses = (self.lookup)(name).map_err(|error| {
             if failure::is_shortage(&error) {
@@ -89,20 +98,6 @@ impl Resolver {
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Resolve for Resolver {
-    fn resolve(&self, name: Name) -> Resolving {
-        let resolver = self.clone();
-        Box::pin(async move {
-            let mut addresses = resolver.permitted(name.as_str()).await.map_err(Known)?;
-            addresses.retain(|address| !lacks_ipv6_route(*address));
-            if addresses.is_empty() {
-                return Err(Known(failure::no_ipv6_route()).into());
-            }
-            Ok(Box::new(addresses.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
-        })
     }
 }
 

@@ -1,18 +1,23 @@
 //! One pool of connections, made directly or through the egress proxy.
+//!
+//! This is the client beneath reqwest. reqwest itself can only hand a proxy a name, which would
+//! bypass the guard, and its layers for redirects and retries cost an eighth of a node's CPU.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderMap, Method, Uri};
+use futures_util::TryFutureExt;
+use http::{HeaderMap, Method, Response, Uri};
 use http_body_util::Full;
+use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
-use hyper_util::client::legacy;
+use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::ClientConfig;
 use tokio::sync::Semaphore;
-use tower::util::{BoxCloneSyncService, MapFutureLayer};
-use tower::{BoxError, ServiceBuilder};
+use tower::util::BoxCloneSyncService;
+use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::failure::{Known, explain};
 use super::proxy::{Proxy, Stream};
@@ -24,7 +29,6 @@ use crate::model::Failure;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// The way out that all pools share.
-#[derive(Clone)]
 pub struct Network {
     pub resolver: Resolver,
     pub proxy: Option<Proxy>,
@@ -38,83 +42,52 @@ pub struct Options {
     pub connect_timeout: Duration,
 }
 
-type Tunnels = BoxCloneSyncService<Uri, MaybeHttpsStream<Stream>, BoxError>;
+type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<Stream>, BoxError>;
 
-/// Both are lenient with a reply's headers: a sloppy one must not turn a 2xx into a failure.
-pub enum Transport {
-    Direct(reqwest::Client),
-    /// reqwest can only hand a proxy the name, which would bypass the guard. This is the client beneath it.
-    Proxied(Box<legacy::Client<Tunnels, Full<Bytes>>>),
-}
+pub struct Transport(legacy::Client<Connector, Full<Bytes>>);
 
 impl Transport {
-    pub fn new(network: &Network, tls: &ClientConfig, options: Options, max_idle: usize) -> reqwest::Result<Self> {
-        match network.proxy.clone() {
-            None => Self::direct(network.clone(), tls.clone(), options, max_idle),
-            Some(proxy) => Ok(Self::proxied(proxy, network.clone(), tls.clone(), options, max_idle)),
-        }
-    }
-
-    fn direct(network: Network, tls: ClientConfig, options: Options, max_idle: usize) -> reqwest::Result<Self> {
-        let Network { resolver, spares, .. } = network;
-        let builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls)
-            .dns_resolver(resolver)
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            // With no retries allowed, it does not copy each request in case of one.
-            .retry(reqwest::retry::never().max_retries_per_request(0))
-            .connect_timeout(options.connect_timeout)
-            .connector_layer(MapFutureLayer::new(move |connecting| spare::bounded(Arc::clone(&spares), connecting)))
-            .tcp_nodelay(true)
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .pool_max_idle_per_host(max_idle)
-            .http1_only()
-            .http1_allow_spaces_after_header_name_in_responses(true)
-            .http1_allow_obsolete_multiline_headers_in_responses(true)
-            .http1_ignore_invalid_headers_in_responses(true);
-        if options.title_case { builder.http1_title_case_headers() } else { builder }.build().map(Self::Direct)
-    }
-
-    fn proxied(proxy: Proxy, network: Network, tls: ClientConfig, options: Options, max_idle: usize) -> Self {
-        let Network { resolver, spares, .. } = network;
-        let tunnels = tower::service_fn(move |destination: Uri| {
-            let (proxy, resolver) = (proxy.clone(), resolver.clone());
-            async move { proxy.connect(&resolver, &destination, options.connect_timeout).await.map_err(Known) }
-        });
+    pub fn new(network: &Arc<Network>, tls: &ClientConfig, options: Options, max_idle: usize) -> Self {
+        let (network, spares) = (Arc::clone(network), Arc::clone(&network.spares));
+        let sockets = tower::service_fn(move |to: Uri| Arc::clone(&network).connect(to, options.connect_timeout));
         let connector = ServiceBuilder::new()
             .map_future(move |connecting| spare::bounded(Arc::clone(&spares), connecting))
             .timeout(options.connect_timeout)
-            .service(HttpsConnector::from((tunnels, tls)));
+            .service(HttpsConnector::from((sockets, tls.clone())));
         let client = legacy::Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
             .pool_max_idle_per_host(max_idle)
             .http1_title_case_headers(options.title_case)
+            // A sloppy header must not turn a 2xx into a failure.
             .http1_allow_spaces_after_header_name_in_responses(true)
             .http1_allow_obsolete_multiline_headers_in_responses(true)
             .http1_ignore_invalid_headers_in_responses(true)
             .build(BoxCloneSyncService::new(connector));
-        Self::Proxied(Box::new(client))
+        Self(client)
     }
 
     /// Returns once the reply's headers have come.
-    pub async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<reqwest::Response, Failure> {
-        match self {
-            Self::Direct(client) => {
-                let mut request = reqwest::Request::new(Method::POST, target.url.clone());
-                *request.headers_mut() = headers;
-                *request.body_mut() = Some(body.into());
-                client.execute(request).await.map_err(|error| explain(&error.without_url()))
-            }
-            Self::Proxied(client) => {
-                let mut request = http::Request::new(Full::new(body));
-                *request.method_mut() = Method::POST;
-                *request.uri_mut() = target.uri.clone();
-                *request.headers_mut() = headers;
-                let response = client.request(request).await.map_err(|error| explain(&error))?;
-                Ok(response.map(reqwest::Body::wrap).into())
-            }
+    pub async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<Response<Incoming>, Failure> {
+        let mut request = http::Request::new(Full::new(body));
+        *request.method_mut() = Method::POST;
+        *request.uri_mut() = target.uri.clone();
+        *request.headers_mut() = headers;
+        self.0.request(request).await.map_err(|error| explain(&error))
+    }
+}
+
+impl Network {
+    async fn connect(self: Arc<Self>, to: Uri, limit: Duration) -> Result<Stream, BoxError> {
+        if let Some(proxy) = &self.proxy {
+            return Ok(proxy.connect(&self.resolver, &to, limit).await.map_err(Known)?);
         }
+        let resolver = self.resolver.clone();
+        let resolve = tower::service_fn(move |name| resolver.clone().routable(name).map_err(Known));
+        let mut direct = HttpConnector::new_with_resolver(resolve);
+        direct.enforce_http(false);
+        direct.set_nodelay(true);
+        direct.set_connect_timeout(Some(limit));
+        Ok(direct.oneshot(to).await?)
     }
 }

@@ -21,11 +21,11 @@ pub const RARE_TYPE: &str = "pix.charge.expired";
 const SPAN: Duration = Duration::from_hours(30 * 24);
 const FIRST_OF_OUTAGE: u64 = FIRST_LIVE / 2;
 
-/// What the nodes would have counted for the console's overview meanwhile.
+/// What the nodes would have counted for the console's overview, which reaches back a week.
 const OVERVIEW: &str = "
     INSERT INTO activity (minute, measure, count)
     SELECT date_trunc('minute', now()) - make_interval(mins => ago), measure, count
-    FROM generate_series(1, 30 * 24 * 60) AS ago,
+    FROM generate_series(1, 7 * 24 * 60) AS ago,
          (VALUES ('accepted', 115), ('delivered', 110), ('failed', 4), ('expired', 1), ('attempts_failed', 32),
                  ('first_attempts', 114), ('first_attempt_micros', 114000)) AS typical (measure, count);
     INSERT INTO webhook_health (webhook_id, last_success_at) SELECT id, now() FROM webhooks";

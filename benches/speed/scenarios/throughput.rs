@@ -26,10 +26,12 @@ const STORED_BYTES: &str = "
 pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<(&'static str, f64)> {
     let rate = match bench.main_rate {
         Some(rate) => rate,
-        None => measure_main_rate(bench).await?,
+        None => {
+            let rate = measure_main_rate(bench).await?;
+            bench.tidy().await?;
+            *bench.main_rate.insert(rate)
+        }
     };
-    bench.main_rate = Some(rate);
-    bench.tidy().await?;
     Ok(("the main rate", rate))
 }
 

@@ -43,7 +43,7 @@ fn a_bad_url_gets_its_cause() {
 proptest! {
     #![proptest_config(super::seeded())]
 
-    /// The guard reads `url`, hyper reads `uri`, and reqwest panics unless it can turn one into the other.
+    /// The guard reads `url` and hyper reads `uri`, so they must name the same place.
     #[test]
     fn the_guard_and_the_client_read_the_same_host(
         text in r"https?://([a-z0-9%:@]{1,5}@)?([a-fx0-9._ã-]{1,9}|[0-9x.]{1,9}|\[[0-9a-f]{0,3}::[0-9]{0,2}\])(:[0-9]{0,5})?([/?#@]\PC{0,12})?"

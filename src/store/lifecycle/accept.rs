@@ -48,6 +48,7 @@ pub struct Accepted {
 }
 
 /// `(SELECT $n)` hides an array's length, so PostgreSQL keeps one plan instead of planning each group.
+/// `unnest` in a select list streams; in `FROM` it would first copy each array into a store.
 /// `(… IN …) IS TRUE` makes a hashed lookup where a join could become a nested loop.
 const ACCEPT: &str = "
     WITH brake AS (
@@ -56,7 +57,8 @@ const ACCEPT: &str = "
         INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, idempotency_key, end_to_end_id, external_id, payload)
         SELECT id, account_id, (SELECT epoch_start | pg_current_xact_id()::text::bigint FROM feed), inserted_at,
                event_type, idempotency_key, end_to_end_id, external_id, payload
-        FROM unnest((SELECT $1::uuid[]), $2::bigint[], $3::timestamptz[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[], $9::bigint[], $10::uuid[])
+        FROM (SELECT unnest((SELECT $1::uuid[])), unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]),
+                     unnest($6::text[]), unnest($7::text[]), unnest($8::bytea[]), unnest($9::bigint[]), unnest($10::uuid[]))
              AS new (id, account_id, inserted_at, event_type, idempotency_key, end_to_end_id, external_id, payload, version, token_id)
         WHERE (version IS NULL OR (account_id, version) IN (SELECT id, version FROM accounts WHERE id = ANY ((SELECT $2)::bigint[])))
           AND (token_id IS NULL OR token_id IN (SELECT id FROM tokens WHERE id = ANY ((SELECT $10)::uuid[]) AND revoked_at IS NULL))
@@ -64,7 +66,8 @@ const ACCEPT: &str = "
         RETURNING id
     ), deliveries AS (
         SELECT *, leased_until IS NOT NULL AND NOT (SELECT braked FROM brake) AS leased
-        FROM unnest((SELECT $11::uuid[]), $12::uuid[], $13::uuid[], $14::bigint[], $15::text[], $16::timestamptz[], $17::boolean[], $18::timestamptz[], $19::timestamptz[])
+        FROM (SELECT unnest((SELECT $11::uuid[])), unnest($12::uuid[]), unnest($13::uuid[]), unnest($14::bigint[]), unnest($15::text[]),
+                     unnest($16::timestamptz[]), unnest($17::boolean[]), unnest($18::timestamptz[]), unnest($19::timestamptz[]))
              AS new (id, event_id, webhook_id, account_id, event_type, inserted_at, held, leased_until, expires_at)
         WHERE (event_id IN (SELECT id FROM stored)) IS TRUE
     ), history AS (

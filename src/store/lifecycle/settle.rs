@@ -29,7 +29,8 @@ pub enum Next {
 
 const LOG: &str = "
     INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, error_kind, error, response_excerpt)
-    SELECT * FROM unnest($1::uuid[], $2::timestamptz[], $3::integer[], $4::smallint[], $5::text[], $6::text[], $7::bytea[])
+    SELECT unnest($1::uuid[]), unnest($2::timestamptz[]), unnest($3::integer[]), unnest($4::smallint[]),
+           unnest($5::text[]), unnest($6::text[]), unnest($7::bytea[])
     ON CONFLICT DO NOTHING";
 
 const FINISH: &str = "

@@ -78,7 +78,7 @@ async fn a_bad_request_is_refused_with_its_cause_and_stores_nothing() {
         (b"[1, 2]".into(), 400, "object"),
         (br#"{"idempotencyKey": "k"}"#.into(), 400, "idempotencyKey"),
         (br#"{"payload": {}, "payload": {}}"#.into(), 400, "duplicate"),
-        (with_payload(b"{\"a\": \"\xff\"}"), 400, "unicode"),
+        (with_payload(b"{\"a\": \"\xff\"}"), 400, "UTF-8"),
         (with_payload(br#"{"a": 1, "a": 2}"#), 400, "duplicate"),
         (with_payload(nested.as_bytes()), 400, "nesting"),
         (with_payload(format!(r#"{{"a":"{}"}}"#, "x".repeat(256 * 1024)).as_bytes()), 413, "256 KiB"),

@@ -23,10 +23,11 @@ BEGIN
     RETURN NULL;
 END $$;
 CREATE FUNCTION public.server_history() RETURNS text
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     AS $$
-    SELECT system_identifier || '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8) FROM pg_control_system()
-$$;
+BEGIN
+    RETURN (pg_control_system()).system_identifier || '/' || left(pg_walfile_name(pg_current_wal_lsn()), 8);
+END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
 CREATE TABLE public.accounts (
@@ -222,163 +223,163 @@ CREATE TABLE public.webhooks (
     deleted_at timestamp with time zone
 );
 COPY public.accounts (id, name, is_active, signing_key, signing_key_last4, signing_key_at, version, created_at) FROM stdin;
-0	pixhook notices	t	\N	\N	\N	0	2026-12-26 04:30:35.121279+00
-1	Example Shop	t	\\xc76586e729fe4c32606d4c84526cff7939e10f9b5e141151f083b7e94969fb3aca69e40bc4cab14f6ffe80342b7a054e8a57b3c39f760ab116ea9e148614af0536822bea6988c35735d8026d98c2257e7271cccef68cb1b5d3c11ac255f4c5b942c361a3044e6b3eb1e284a599101ef4	ab36	2026-12-26 04:30:45.197678+00	11	2026-12-26 04:30:43.740937+00
+0	pixhook notices	t	\N	\N	\N	0	2026-12-26 05:13:58.101553+00
+1	Example Shop	t	\\xc76586e729fe4c320a0fcd551d212914415348039d4a8fdfdf7aad01866e2de24e974351fb8c7260605bbda01a5835b828aebf0137c2029ed752923ad3b5221dd8b55cf1d043b0b04737debbeb13b4ca946f4a0f3ef27c9cb15bf722ae78814599e16f2bbcdb7ce00b803e0dc29279e2	350f	2026-12-26 05:16:04.251432+00	11	2026-12-26 05:16:03.082543+00
 \.
 COPY public.activity (minute, measure, count) FROM stdin;
-2026-12-26 04:30:00+00	attempts_failed	5
-2026-12-26 04:30:00+00	delivered	4
-2026-12-26 04:30:00+00	expired	1
-2026-12-26 04:30:00+00	first_attempt_micros	230154
-2026-12-26 04:30:00+00	first_attempts	9
-2026-12-26 04:30:00+00	failed	3
-2026-12-26 04:30:00+00	accepted	13
+2026-12-26 05:16:00+00	attempts_failed	5
+2026-12-26 05:16:00+00	delivered	4
+2026-12-26 05:16:00+00	expired	1
+2026-12-26 05:16:00+00	first_attempt_micros	194064
+2026-12-26 05:16:00+00	first_attempts	9
+2026-12-26 05:16:00+00	accepted	12
+2026-12-26 05:16:00+00	failed	3
 \.
 COPY public.api_keys (client_id, account_id, secret_hash, allowed_ips, permissions, description, created_at, revoked_at) FROM stdin;
-cli_620b25a9d6dee521adee72b7	1	\\x1cfa6d664dcef6a5ccb569d2052bc2eb684afcc5fd9ffa4e4ee1ada1c8b75382	{127.0.0.1}	{webhook:read,webhook:write}	\N	2026-12-26 04:30:43.783913+00	\N
+cli_84fea8b1d5a82630d5917358	1	\\xc550aec9d3c30eed023ad24320b05e48842de9e4e7a70b1ce55356130efd93db	{127.0.0.1}	{webhook:read,webhook:write}	\N	2026-12-26 05:16:03.095074+00	\N
 \.
 COPY public.audit_log (id, at, actor_kind, actor, address, action, account_id, subject, details) FROM stdin;
-01a2b09d-6729-735d-af4b-9d6e7e99c606	2026-12-26 04:30:35.291408+00	command	uid 0	\N	token.create	\N	01a2b09d-671b-7832-9eef-ffaa5e79a9f2	{"name": "admin", "role": "admin"}
-01a2b09d-679d-75e8-911b-abfa7f32233f	2026-12-26 04:30:35.409506+00	command	uid 0	\N	token.create	\N	01a2b09d-6791-7b71-bb70-ffbb62783e39	{"name": "viewer", "role": "viewer"}
-01a2b09d-6815-7d30-a7c5-d7449cd805df	2026-12-26 04:30:35.521616+00	command	uid 0	\N	token.create	\N	01a2b09d-6800-7ee6-9901-96223e20d68f	{"name": "publisher", "role": "publisher"}
-01a2b09d-8826-7b30-bee3-cb203eb17300	2026-12-26 04:30:43.740937+00	token	admin	127.0.0.1	account.create	1	1	{"name": "Example Shop", "is_active": true}
-01a2b09d-884e-7863-89fd-2a436b52b790	2026-12-26 04:30:43.780183+00	token	admin	127.0.0.1	api_key.create	1	cli_620b25a9d6dee521adee72b7	{"allowed_ips": ["127.0.0.1/32"], "permissions": ["webhook:read", "webhook:write"]}
-01a2b09d-8dd3-7dcf-be64-3309714705a0	2026-12-26 04:30:45.197678+00	token	admin	127.0.0.1	signing_key.replace	1	1	{}
-01a2b09d-8df8-7477-82f9-3659d1447ed7	2026-12-26 04:30:45.230334+00	token	admin	127.0.0.1	webhook.create	1	01a2b09d-8df0-79e0-b206-b5b879919a1f	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["pix.charge.paid", "pix.payout.failed"], "dialect": "owem", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": 4}
-01a2b09d-8e07-7ede-942f-ea4201e66032	2026-12-26 04:30:45.247028+00	token	admin	127.0.0.1	webhook.create	1	01a2b09d-8e02-7832-8513-85c834e0273f	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["pix.charge.paid"], "dialect": "owem", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
-01a2b09d-8e15-7a84-b3fe-e4c27a7ae2e6	2026-12-26 04:30:45.266953+00	token	admin	127.0.0.1	webhook.create	1	01a2b09d-8e14-7698-a4bb-b40db06a2843	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["pix.charge.paid"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
-01a2b09d-8e27-7463-803f-a576f3d23bf8	2026-12-26 04:30:45.283685+00	token	admin	127.0.0.1	webhook.rotate_secret	1	01a2b09d-8e14-7698-a4bb-b40db06a2843	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["pix.charge.paid"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
-01a2b09d-8e3e-7523-9698-97fd3ef1dc11	2026-12-26 04:30:45.300166+00	token	admin	127.0.0.1	webhook.create	1	01a2b09d-8e3a-7a25-9f89-9def2d857654	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["pix.charge.expired"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
-01a2b09d-8e52-7811-ac97-a9ecc06d4c59	2026-12-26 04:30:45.326518+00	token	admin	127.0.0.1	webhook.rotate_secret	1	01a2b09d-8e3a-7a25-9f89-9def2d857654	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["pix.charge.expired"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
-01a2b09d-8e67-70fe-836f-1349f9abc19b	2026-12-26 04:30:45.344097+00	token	admin	127.0.0.1	webhook.create	1	01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	{"url": "http://shop:***@127.0.0.1:41417/hook", "events": ["MedCreated"], "dialect": "fypay", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
-01a2b09d-9186-7a4e-9b22-5a6a8e4e1e0d	2026-12-26 04:30:46.146866+00	system	pixhook	\N	webhook.pause	1	01a2b09d-8e3a-7a25-9f89-9def2d857654	{"reason": "endpoint_gone"}
-01a2b09d-97ef-725f-888a-d7047501ae44	2026-12-26 04:30:47.79176+00	token	admin	127.0.0.1	deliveries.cancel	\N	\N	{"filter": {"status": "pending", "event_id": "01a2b09d-97dc-71e8-8e69-a41a5e26606f"}, "cancelled": 1}
-01a2b09d-9843-7f54-9ae6-85f99691e89e	2026-12-26 04:30:47.884738+00	token	admin	127.0.0.1	deliveries.cancel	\N	\N	{"filter": {"status": "pending", "event_id": "01a2b09d-9822-74c9-8e37-76da3dd54356"}, "cancelled": 1}
-01a2b09d-98be-7284-b105-be75a58c77f6	2026-12-26 04:30:47.954501+00	token	admin	127.0.0.1	replay.create	\N	01a2b09d-9895-758e-b5ae-06138d14990d	{"filter": {"status": "failed,expired", "event_id": "01a2b09d-9822-74c9-8e37-76da3dd54356"}, "matched": 1}
-01a2b09d-9cb5-7171-a0cd-4626193a0a80	2026-12-26 04:30:49.003612+00	api_key	cli_620b25a9d6dee521adee72b7	127.0.0.1	webhook.create	1	01a2b09d-9cb3-79dc-a188-d13feb88e631	{"url": "http://127.0.0.1:41417/hook", "events": ["pix.charge.created"], "dialect": "owem", "headers": [], "is_active": false, "max_concurrency": null}
-01a2b09d-9d54-7f0b-b2e8-9daa4324501f	2026-12-26 04:30:49.137262+00	api_key	cli_620b25a9d6dee521adee72b7	127.0.0.1	webhook.delete	1	01a2b09d-9cb3-79dc-a188-d13feb88e631	{"url": "http://127.0.0.1:41417/hook", "events": ["pix.charge.created"], "dialect": "owem", "headers": [], "is_active": false, "max_concurrency": null}
-01a2b09d-a0b9-79f4-bda4-00fa2deca6c2	2026-12-26 04:30:50.01177+00	token	admin	127.0.0.1	replay.create	\N	01a2b09d-a09b-7daf-a3e6-24de59eeb845	{"filter": {"reason": "attempts_exhausted", "status": "failed,expired"}, "matched": 1}
-01a2b09d-a0d9-7609-9a31-f7ef37e77186	2026-12-26 04:30:50.054057+00	token	admin	127.0.0.1	replay.cancel	\N	01a2b09d-a09b-7daf-a3e6-24de59eeb845	{"matched": 1, "replayed": 0}
-01a2b09d-a0fd-7334-b8a4-a0e90c6dce4f	2026-12-26 04:30:50.089689+00	token	admin	127.0.0.1	replay.create	\N	01a2b09d-a0e9-7d65-abb2-d643e1bfd92a	{"filter": {"reason": "attempts_exhausted", "status": "failed,expired"}, "matched": 1}
-01a2b09d-a2cd-723a-86cd-d996b322b0c2	2026-12-26 04:30:50.565487+00	command	uid 0	\N	user.create	\N	01a2b09d-a2c5-77f0-9ef3-341f00fa6e35	{"role": "admin", "email": "ops@example.com"}
-01a2b09d-a2d2-710f-8378-48094e1db212	2026-12-26 04:30:50.565487+00	command	uid 0	\N	user.set_password	\N	01a2b09d-a2c5-77f0-9ef3-341f00fa6e35	{"role": "admin", "email": "ops@example.com"}
-01a2b09d-a41e-753c-991f-1c7f371016cc	2026-12-26 04:30:50.902132+00	user	ops@example.com	127.0.0.1	user.sign_in	\N	01a2b09d-a2c5-77f0-9ef3-341f00fa6e35	{"role": "admin", "email": "ops@example.com"}
-01a2b09d-a5e3-7eb1-81c8-338d43d9b9ae	2026-12-26 04:30:51.333767+00	api_key	cli_620b25a9d6dee521adee72b7	127.0.0.1	replay.create	1	01a2b09d-a5cb-7632-b85e-7a8726309735	{"filter": {"status": "failed,expired", "external_id": "none"}, "matched": 0}
+01a2b0c5-1ea5-7f69-8cc9-1c07f7d5e188	2026-12-26 05:13:58.177402+00	command	uid 0	\N	token.create	\N	01a2b0c5-1ea1-7713-88d8-b9a64764017d	{"name": "admin", "role": "admin"}
+01a2b0c5-1eda-7cbd-8522-5379d7718f4c	2026-12-26 05:13:58.230187+00	command	uid 0	\N	token.create	\N	01a2b0c5-1ed6-7463-91cb-8815a8d9a63f	{"name": "viewer", "role": "viewer"}
+01a2b0c5-1f15-76d1-9e93-1bd0975d4325	2026-12-26 05:13:58.288936+00	command	uid 0	\N	token.create	\N	01a2b0c5-1f11-70f6-8fc8-538d80ef20d0	{"name": "publisher", "role": "publisher"}
+01a2b0c7-068d-7ba2-b0ca-48c99fe5a572	2026-12-26 05:16:03.082543+00	token	admin	127.0.0.1	account.create	1	1	{"name": "Example Shop", "is_active": true}
+01a2b0c7-0698-77f0-bc83-e51da5a207ce	2026-12-26 05:16:03.093996+00	token	admin	127.0.0.1	api_key.create	1	cli_84fea8b1d5a82630d5917358	{"allowed_ips": ["127.0.0.1/32"], "permissions": ["webhook:read", "webhook:write"]}
+01a2b0c7-0b20-7ff8-bd43-c0814c4189fb	2026-12-26 05:16:04.251432+00	token	admin	127.0.0.1	signing_key.replace	1	1	{}
+01a2b0c7-0b32-7463-b666-e934a4302ba1	2026-12-26 05:16:04.26778+00	token	admin	127.0.0.1	webhook.create	1	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["pix.charge.paid", "pix.payout.failed"], "dialect": "owem", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": 4}
+01a2b0c7-0b3f-7569-81b9-8fb7865fd0c2	2026-12-26 05:16:04.278804+00	token	admin	127.0.0.1	webhook.create	1	01a2b0c7-0b3a-748c-880d-a9d5fcf202af	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["pix.charge.paid"], "dialect": "owem", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
+01a2b0c7-0b4d-7782-8faa-ac08c69c1da6	2026-12-26 05:16:04.297688+00	token	admin	127.0.0.1	webhook.create	1	01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["pix.charge.paid"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
+01a2b0c7-0b5e-772c-a450-b55682b91a20	2026-12-26 05:16:04.314072+00	token	admin	127.0.0.1	webhook.rotate_secret	1	01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["pix.charge.paid"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
+01a2b0c7-0b67-751b-ba33-9e61dbdcecd2	2026-12-26 05:16:04.324067+00	token	admin	127.0.0.1	webhook.create	1	01a2b0c7-0b65-7d5d-b722-be0c369653a2	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["pix.charge.expired"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
+01a2b0c7-0b73-7392-98b8-2ff676e934d7	2026-12-26 05:16:04.334745+00	token	admin	127.0.0.1	webhook.rotate_secret	1	01a2b0c7-0b65-7d5d-b722-be0c369653a2	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["pix.charge.expired"], "dialect": "standard", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
+01a2b0c7-0b7a-7800-bfce-b70d4e24599d	2026-12-26 05:16:04.343061+00	token	admin	127.0.0.1	webhook.create	1	01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	{"url": "http://shop:***@127.0.0.1:46669/hook", "events": ["MedCreated"], "dialect": "fypay", "headers": ["X-Shop-Key"], "is_active": true, "max_concurrency": null}
+01a2b0c7-0db4-7fdc-871e-b69d853b94a4	2026-12-26 05:16:04.913414+00	system	pixhook	\N	webhook.pause	1	01a2b0c7-0b65-7d5d-b722-be0c369653a2	{"reason": "endpoint_gone"}
+01a2b0c7-140c-74fa-8f2b-93c5e67a79ef	2026-12-26 05:16:06.543684+00	token	admin	127.0.0.1	deliveries.cancel	\N	\N	{"filter": {"status": "pending", "event_id": "01a2b0c7-1407-7200-9009-4a05e5748233"}, "cancelled": 1}
+01a2b0c7-1436-74a8-b3c8-e3d64791eac5	2026-12-26 05:16:06.583025+00	token	admin	127.0.0.1	deliveries.cancel	\N	\N	{"filter": {"status": "pending", "event_id": "01a2b0c7-142f-74c9-96d4-69ccf4811d0e"}, "cancelled": 1}
+01a2b0c7-1456-7503-8193-69b769876c77	2026-12-26 05:16:06.603242+00	token	admin	127.0.0.1	replay.create	\N	01a2b0c7-144b-75b3-a9b4-3e8f85218e92	{"filter": {"status": "failed,expired", "event_id": "01a2b0c7-142f-74c9-96d4-69ccf4811d0e"}, "matched": 1}
+01a2b0c7-14d3-7242-9173-65c7a0d04616	2026-12-26 05:16:06.734606+00	api_key	cli_84fea8b1d5a82630d5917358	127.0.0.1	webhook.create	1	01a2b0c7-14d1-79e4-8b75-0bafa3f5e16c	{"url": "http://127.0.0.1:46669/hook", "events": ["pix.charge.created"], "dialect": "owem", "headers": [], "is_active": false, "max_concurrency": null}
+01a2b0c7-14f6-7b17-99b1-28f6ac7fb756	2026-12-26 05:16:06.769611+00	api_key	cli_84fea8b1d5a82630d5917358	127.0.0.1	webhook.delete	1	01a2b0c7-14d1-79e4-8b75-0bafa3f5e16c	{"url": "http://127.0.0.1:46669/hook", "events": ["pix.charge.created"], "dialect": "owem", "headers": [], "is_active": false, "max_concurrency": null}
+01a2b0c7-1c5c-7457-a03d-5e2da9873fd5	2026-12-26 05:16:08.658244+00	token	admin	127.0.0.1	replay.create	\N	01a2b0c7-1c52-76bd-810d-35452bab174a	{"filter": {"reason": "attempts_exhausted", "status": "failed,expired"}, "matched": 1}
+01a2b0c7-1c6c-7f13-bba0-0bf5f4f12690	2026-12-26 05:16:08.681557+00	token	admin	127.0.0.1	replay.cancel	\N	01a2b0c7-1c52-76bd-810d-35452bab174a	{"matched": 1, "replayed": 0}
+01a2b0c7-1c7c-7e6b-a368-d6e1df9d2887	2026-12-26 05:16:08.694525+00	token	admin	127.0.0.1	replay.create	\N	01a2b0c7-1c76-7a5b-a5b2-3a9c30158efc	{"filter": {"reason": "attempts_exhausted", "status": "failed,expired"}, "matched": 1}
+01a2b0c7-1dbc-7750-820e-72f540a88087	2026-12-26 05:16:09.004733+00	command	uid 0	\N	user.create	\N	01a2b0c7-1dac-7afa-ae67-1a538fd7aae4	{"role": "admin", "email": "ops@example.com"}
+01a2b0c7-1dcf-70b1-8ae6-7c72a3e6983f	2026-12-26 05:16:09.004733+00	command	uid 0	\N	user.set_password	\N	01a2b0c7-1dac-7afa-ae67-1a538fd7aae4	{"role": "admin", "email": "ops@example.com"}
+01a2b0c7-1e38-7a9c-85b5-7a8590ca4426	2026-12-26 05:16:09.142888+00	user	ops@example.com	127.0.0.1	user.sign_in	\N	01a2b0c7-1dac-7afa-ae67-1a538fd7aae4	{"role": "admin", "email": "ops@example.com"}
+01a2b0c7-1e8b-7f7d-961d-688392e5328d	2026-12-26 05:16:09.222048+00	api_key	cli_84fea8b1d5a82630d5917358	127.0.0.1	replay.create	1	01a2b0c7-1e88-700d-82cc-d2f2e92c47e3	{"filter": {"status": "failed,expired", "external_id": "none"}, "matched": 0}
 \.
 COPY public.cluster (only_row, paused_at, feed_epoch, feed_history) FROM stdin;
-t	\N	0	7723465439555694394/00000001
+t	\N	0	7723476622832947935/00000001
 \.
 COPY public.delivery_attempts (delivery_id, started_at, duration_ms, response_status, error_kind, error, response_excerpt) FROM stdin;
-01a2b09d-9078-71c3-8a68-cbff3ab79635	2026-12-26 04:30:45.89667+00	18	200	\N	\N	\\x6ee36f00
-01a2b09d-9078-727f-b69e-7939ed50a13a	2026-12-26 04:30:45.898221+00	14	200	\N	\N	\\x6ee36f00
-01a2b09d-9078-728c-bd16-e41c0c84872a	2026-12-26 04:30:45.898666+00	12	200	\N	\N	\\x6ee36f00
-01a2b09d-90a2-7242-8fde-61060eb178c6	2026-12-26 04:30:45.925282+00	12	200	\N	\N	\\x6ee36f00
-01a2b09d-9115-7369-a7b6-12c218ff6024	2026-12-26 04:30:46.03974+00	1	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
-01a2b09d-9115-73af-8e70-9dd392b1de97	2026-12-26 04:30:46.045243+00	5	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
-01a2b09d-9115-73bb-a6b7-b74af74e7695	2026-12-26 04:30:46.0461+00	7	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
-01a2b09d-9129-7836-a27d-65725f3f9bbc	2026-12-26 04:30:46.065447+00	7	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
-01a2b09d-9179-76d1-8002-109542880e98	2026-12-26 04:30:46.139759+00	6	410	http_status	The server answered 410; only a 2xx counts as success.	\\x
+01a2b0c7-0cf1-770b-bd74-e4669790f96e	2026-12-26 05:16:04.737613+00	13	200	\N	\N	\\x6ee36f00
+01a2b0c7-0cf1-77a6-9864-1d62490a6b38	2026-12-26 05:16:04.744166+00	8	200	\N	\N	\\x6ee36f00
+01a2b0c7-0cf1-77b7-bfd2-5bbaf40cc0c8	2026-12-26 05:16:04.73655+00	14	200	\N	\N	\\x6ee36f00
+01a2b0c7-0d0c-755d-b458-b4e3aec1cdb9	2026-12-26 05:16:04.75318+00	6	200	\N	\N	\\x6ee36f00
+01a2b0c7-0d4e-779e-97a1-ce1ce4965792	2026-12-26 05:16:04.817188+00	2	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
+01a2b0c7-0d45-78a8-baa3-8cfc6754be90	2026-12-26 05:16:04.808731+00	5	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
+01a2b0c7-0d45-7940-a806-b8d08b2eb34d	2026-12-26 05:16:04.809112+00	1	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
+01a2b0c7-0d45-794c-9bdd-50fc521f7005	2026-12-26 05:16:04.807722+00	3	500	http_status	The server answered 500; only a 2xx counts as success.	\\x6ee36f00
+01a2b0c7-0daa-7148-9b4c-b1e518ac707b	2026-12-26 05:16:04.907998+00	2	410	http_status	The server answered 410; only a 2xx counts as success.	\\x
 \.
 COPY public.delivery_queue (delivery_id, webhook_id, due_at, expires_at, lease, leased_at, step, held, bulk) FROM stdin;
-01a2b09d-9115-7369-a7b6-12c218ff6024	01a2b09d-8df0-79e0-b206-b5b879919a1f	2026-12-26 05:30:46.041528+00	\N	\N	\N	1	f	f
-01a2b09d-9115-73af-8e70-9dd392b1de97	01a2b09d-8e02-7832-8513-85c834e0273f	2026-12-26 05:30:46.050269+00	\N	\N	\N	1	f	f
-01a2b09d-9115-73bb-a6b7-b74af74e7695	01a2b09d-8e14-7698-a4bb-b40db06a2843	2026-12-26 05:33:25.810834+00	\N	\N	\N	1	f	f
-01a2b09d-9826-72e6-a955-828f6df72c5b	01a2b09d-8e3a-7a25-9f89-9def2d857654	2026-12-26 04:30:48.881493+00	\N	\N	\N	0	t	t
-01a2b09d-9c91-7629-be99-ce8ca3a9b578	01a2b09d-8e3a-7a25-9f89-9def2d857654	2026-12-26 04:30:48.977385+00	\N	\N	\N	0	t	f
-01a2b09d-a069-7a63-a1d0-7b43364aaa72	01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	2026-12-26 04:31:07.961668+00	\N	-7151402453244419704	2026-12-26 04:30:49.961668+00	0	f	f
-01a2b09d-a619-787b-ba9f-d4d3878f8367	01a2b09d-8df0-79e0-b206-b5b879919a1f	2026-12-26 04:30:51.41753+00	\N	\N	\N	0	f	f
+01a2b0c7-0d45-78a8-baa3-8cfc6754be90	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	2026-12-26 06:16:04.813856+00	\N	\N	\N	1	f	f
+01a2b0c7-0d45-7940-a806-b8d08b2eb34d	01a2b0c7-0b3a-748c-880d-a9d5fcf202af	2026-12-26 06:16:04.810749+00	\N	\N	\N	1	f	f
+01a2b0c7-0d45-794c-9bdd-50fc521f7005	01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	2026-12-26 06:20:51.502356+00	\N	\N	\N	1	f	f
+01a2b0c7-142f-772c-a6dc-da3e6aba2f7c	01a2b0c7-0b65-7d5d-b722-be0c369653a2	2026-12-26 05:16:06.661991+00	\N	\N	\N	0	t	t
+01a2b0c7-14c0-785f-82c9-ef89109f0965	01a2b0c7-0b65-7d5d-b722-be0c369653a2	2026-12-26 05:16:06.720523+00	\N	\N	\N	0	t	f
+01a2b0c7-1c31-759e-8a0c-91bc35ce4ee3	01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	2026-12-26 05:16:26.625372+00	\N	8911954963967149862	2026-12-26 05:16:08.625372+00	0	f	f
+01a2b0c7-1e9b-7a4e-ac83-656b8e273118	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	2026-12-26 05:16:09.243644+00	\N	\N	\N	0	f	f
 \.
 COPY public.events (id, account_id, feed_position, inserted_at, event_type, idempotency_key, end_to_end_id, external_id, payload) FROM stdin;
-01a2b09d-8e70-7636-af6b-18329f070375	1	923	2026-12-26 04:30:45.360388+00	pix.payout.failed	order-0	Eorder-0	order-0	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d30222c2265787465726e616c5f6964223a226f726465722d30222c226d65644964223a226f726465722d30222c227061796572223a224a6fc3a36f227d
-01a2b09d-9052-786f-9bc6-dc522af9a7c8	1	937	2026-12-26 04:30:45.842527+00	pix.charge.paid	order-1	Eorder-1	order-1	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d31222c2265787465726e616c5f6964223a226f726465722d31222c226d65644964223a226f726465722d31222c227061796572223a224a6fc3a36f227d
-01a2b09d-90a1-7f30-9a1d-530ecdd69eb4	1	938	2026-12-26 04:30:45.921949+00	MedCreated	order-2	Eorder-2	order-2	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d32222c2265787465726e616c5f6964223a226f726465722d32222c226d65644964223a226f726465722d32222c227061796572223a224a6fc3a36f227d
-01a2b09d-910c-7769-aa03-b922b4323c42	1	941	2026-12-26 04:30:46.028463+00	pix.charge.paid	order-3	Eorder-3	order-3	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d33222c2265787465726e616c5f6964223a226f726465722d33222c226d65644964223a226f726465722d33222c227061796572223a224a6fc3a36f227d
-01a2b09d-9126-779a-b0be-eb8288afe1bb	1	942	2026-12-26 04:30:46.054475+00	MedCreated	order-4	Eorder-4	order-4	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d34222c2265787465726e616c5f6964223a226f726465722d34222c226d65644964223a226f726465722d34222c227061796572223a224a6fc3a36f227d
-01a2b09d-9177-7948-ab0a-73bf9f67c0a9	1	945	2026-12-26 04:30:46.13558+00	pix.charge.expired	order-5	Eorder-5	order-5	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d35222c2265787465726e616c5f6964223a226f726465722d35222c226d65644964223a226f726465722d35222c227061796572223a224a6fc3a36f227d
-01a2b09d-91c2-79bf-9675-77d437ccf966	1	949	2026-12-26 04:30:46.210609+00	pix.charge.expired	order-6	Eorder-6	order-6	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d36222c2265787465726e616c5f6964223a226f726465722d36222c226d65644964223a226f726465722d36222c227061796572223a224a6fc3a36f227d
-01a2b09d-97dc-71e8-8e69-a41a5e26606f	1	956	2026-12-26 04:30:47.772119+00	pix.charge.expired	order-7	Eorder-7	order-7	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d37222c2265787465726e616c5f6964223a226f726465722d37222c226d65644964223a226f726465722d37222c227061796572223a224a6fc3a36f227d
-01a2b09d-9822-74c9-8e37-76da3dd54356	1	958	2026-12-26 04:30:47.842299+00	pix.charge.expired	order-8	Eorder-8	order-8	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d38222c2265787465726e616c5f6964223a226f726465722d38222c226d65644964223a226f726465722d38222c227061796572223a224a6fc3a36f227d
-01a2b09d-9c8d-7a46-829b-1129eda7eea7	1	963	2026-12-26 04:30:48.973642+00	pix.charge.expired	order-9	Eorder-9	order-9	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d39222c2265787465726e616c5f6964223a226f726465722d39222c226d65644964223a226f726465722d39222c227061796572223a224a6fc3a36f227d
-01a2b09d-9cc4-73b7-af91-b91c1df00c6f	1	965	2026-12-26 04:30:49.028232+00	pix.charge.created	order-10	Eorder-10	order-10	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d3130222c2265787465726e616c5f6964223a226f726465722d3130222c226d65644964223a226f726465722d3130222c227061796572223a224a6fc3a36f227d
-01a2b09d-a036-7517-98bc-9097536da968	1	969	2026-12-26 04:30:49.910318+00	MedCreated	order-11	Eorder-11	order-11	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d3131222c2265787465726e616c5f6964223a226f726465722d3131222c226d65644964223a226f726465722d3131222c227061796572223a224a6fc3a36f227d
-01a2b09d-a5fa-7b1f-9f66-726e8deb45c9	1	985	2026-12-26 04:30:51.386695+00	pix.payout.failed	order-12	Eorder-12	order-12	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d3132222c2265787465726e616c5f6964223a226f726465722d3132222c226d65644964223a226f726465722d3132222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0b7e-7be4-ad08-9a47e5e9c70c	1	6213	2026-12-26 05:16:04.350743+00	pix.payout.failed	order-0	Eorder-0	order-0	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d30222c2265787465726e616c5f6964223a226f726465722d30222c226d65644964223a226f726465722d30222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0cc9-76d5-b9ec-e5b1bf4f0fa7	1	6221	2026-12-26 05:16:04.681427+00	pix.charge.paid	order-1	Eorder-1	order-1	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d31222c2265787465726e616c5f6964223a226f726465722d31222c226d65644964223a226f726465722d31222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0d0c-72e6-96cb-05b470ba366f	1	6222	2026-12-26 05:16:04.748181+00	MedCreated	order-2	Eorder-2	order-2	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d32222c2265787465726e616c5f6964223a226f726465722d32222c226d65644964223a226f726465722d32222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0d45-74a4-8e2d-8d4b74b3f099	1	6225	2026-12-26 05:16:04.80529+00	pix.charge.paid	order-3	Eorder-3	order-3	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d33222c2265787465726e616c5f6964223a226f726465722d33222c226d65644964223a226f726465722d33222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0d4e-753c-8d19-d4268c51787c	1	6226	2026-12-26 05:16:04.814327+00	MedCreated	order-4	Eorder-4	order-4	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d34222c2265787465726e616c5f6964223a226f726465722d34222c226d65644964223a226f726465722d34222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0da9-7898-ad8d-590c8d86e1c1	1	6229	2026-12-26 05:16:04.905537+00	pix.charge.expired	order-5	Eorder-5	order-5	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d35222c2265787465726e616c5f6964223a226f726465722d35222c226d65644964223a226f726465722d35222c227061796572223a224a6fc3a36f227d
+01a2b0c7-0e0f-7165-845f-917a1ac4852a	1	6234	2026-12-26 05:16:05.007087+00	pix.charge.expired	order-6	Eorder-6	order-6	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d36222c2265787465726e616c5f6964223a226f726465722d36222c226d65644964223a226f726465722d36222c227061796572223a224a6fc3a36f227d
+01a2b0c7-1407-7200-9009-4a05e5748233	1	6266	2026-12-26 05:16:06.535125+00	pix.charge.expired	order-7	Eorder-7	order-7	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d37222c2265787465726e616c5f6964223a226f726465722d37222c226d65644964223a226f726465722d37222c227061796572223a224a6fc3a36f227d
+01a2b0c7-142f-74c9-96d4-69ccf4811d0e	1	6270	2026-12-26 05:16:06.575299+00	pix.charge.expired	order-8	Eorder-8	order-8	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d38222c2265787465726e616c5f6964223a226f726465722d38222c226d65644964223a226f726465722d38222c227061796572223a224a6fc3a36f227d
+01a2b0c7-14be-7b61-919c-59cf7cc0965c	1	6279	2026-12-26 05:16:06.718711+00	pix.charge.expired	order-9	Eorder-9	order-9	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d39222c2265787465726e616c5f6964223a226f726465722d39222c226d65644964223a226f726465722d39222c227061796572223a224a6fc3a36f227d
+01a2b0c7-14d7-7efa-9fd3-def35070a780	1	6281	2026-12-26 05:16:06.743936+00	pix.charge.created	order-10	Eorder-10	order-10	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d3130222c2265787465726e616c5f6964223a226f726465722d3130222c226d65644964223a226f726465722d3130222c227061796572223a224a6fc3a36f227d
+01a2b0c7-1c1f-77fc-bc72-30c7989a3612	1	6303	2026-12-26 05:16:08.607499+00	MedCreated	order-11	Eorder-11	order-11	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d3131222c2265787465726e616c5f6964223a226f726465722d3131222c226d65644964223a226f726465722d3131222c227061796572223a224a6fc3a36f227d
+01a2b0c7-1e91-7829-b119-24daf443f7ba	1	6325	2026-12-26 05:16:09.23351+00	pix.payout.failed	order-12	Eorder-12	order-12	\\x7b22656e645f746f5f656e645f6964223a22456f726465722d3132222c2265787465726e616c5f6964223a226f726465722d3132222c226d65644964223a226f726465722d3132222c227061796572223a224a6fc3a36f227d
 \.
 COPY public.expiry_incident (only_row, last_minute) FROM stdin;
 t	1970-01-01 00:00:00+00
 \.
 COPY public.feed_floors (account_id, feed_position, event_id) FROM stdin;
-1	881	01a2b09d-886f-7a84-b324-47282e8eace3
+1	6199	01a2b0c7-06a5-7b92-9a87-f8005db9c1ec
 \.
 COPY public.idempotent_replies (client_id, path, key, reply, created_at) FROM stdin;
-cli_620b25a9d6dee521adee72b7	/replays	specimen	\\xc76586e729fe4c3204bf31be411eab4d9ec10c1910ecc38ef96c30862cb6b6bb00eba1a0d963154f43b42db5fd00f9b3e2d903601e24ead73d1094131d2260505b11dee1929eec8ade5a4c747841d6dd168c4a7f1bfa45a421345d83f7b00c3772aa5b1342595eedbabe0bd199a363bcd79777fa219def5d515761e2e840b75f7d98e949440bc7273f61c877abbd3946f59654c2b93aa957995a1521f65e1059af3a797b6400d5c1acad3a212c43211e86a14987dfe466b02604a6a4078df037b6a7c133b177ccf27cc3472fc4eaf95388c8992540b85a67c97e89d14e1cf1a37493474b34bc8192376d21044c9fc36d3386f0e913d1c6146d6c89233830b8ed0deb948ff240ef49ea4ce692772e7186ae0830cb16a2e5c0ac711988f70f0569cbdde554142db1c609b6f16088f949be2f37abd89e82ee2405bab17224b503f22a70	2026-12-26 04:30:51.333767+00
+cli_84fea8b1d5a82630d5917358	/replays	specimen	\\xc76586e729fe4c32d312c09ccf8b4f95aeff57f9b16939299dabe108eb1b8d0dc630fc22641720707384b50e55710a39ca267f6a4930b54032319c57b9673f11d89452b6010a872013021b6f9641ee7c04794cef57968bb05fe22b493b59cb0e07f7f061a367beddbeb5f34e5c2b9eb224d7bf6f2fae4c53c8359c7e79ac84a0862fb42cf41128b22ed0a6a669e31fa9f38e90e803eec944ce5a3186edd6cebd8c8a1a5f5c99414add0b5e839ca4d0fbde744dbb2d619a48d7ddad728a1314a746b87a4071fa4eba844d29652fbcd674e1ff625143f66f0f46e37725dc2cd9bf280f9161fd54074615210565c56e0deafc0f0dba0148ab90d57119b28b35be88b3474e814cec5be7fc0ac79f1cb595f919f27483759ca8ca11f9d1cb9523b928e6c540545dc5790417edc62a0f7ed672e2d109209c004b99d21cd1b64ea589bd1bf2	2026-12-26 05:16:09.222048+00
 \.
 COPY public.master_key (only_row, active, retiring) FROM stdin;
 t	\\xc76586e729fe4c32	\N
 \.
 COPY public.password_tries (email_hash, network, tries, expires_at) FROM stdin;
-\\xaf3c82544f648b38dc7d403473bb4b957cd04353afd9096fa871c1e469656c8c	127.0.0.1/32	1	2026-12-26 04:45:50.592071+00
-\\x	127.0.0.1/32	1	2026-12-26 04:45:50.593708+00
-\\xaf3c82544f648b38dc7d403473bb4b957cd04353afd9096fa871c1e469656c8c		1	2026-12-26 04:45:50.595666+00
+\\xaf3c82544f648b38dc7d403473bb4b957cd04353afd9096fa871c1e469656c8c	127.0.0.1/32	1	2026-12-26 05:31:09.060766+00
+\\x	127.0.0.1/32	1	2026-12-26 05:31:09.062426+00
+\\xaf3c82544f648b38dc7d403473bb4b957cd04353afd9096fa871c1e469656c8c		1	2026-12-26 05:31:09.064616+00
 \.
 COPY public.replay_items (replay_id, webhook_id, delivery_id) FROM stdin;
-01a2b09d-a0e9-7d65-abb2-d643e1bfd92a	01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	01a2b09d-9129-7836-a27d-65725f3f9bbc
+01a2b0c7-1c76-7a5b-a5b2-3a9c30158efc	01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	01a2b0c7-0d4e-779e-97a1-ce1ce4965792
 \.
 COPY public.replays (id, account_id, filter, with_pending, state, matched, replayed, skipped, created_at, finished_at) FROM stdin;
-01a2b09d-9895-758e-b5ae-06138d14990d	\N	{"status": "failed,expired", "event_id": "01a2b09d-9822-74c9-8e37-76da3dd54356"}	f	done	1	1	0	2026-12-26 04:30:47.954501+00	2026-12-26 04:30:48.881493+00
-01a2b09d-a09b-7daf-a3e6-24de59eeb845	\N	{"reason": "attempts_exhausted", "status": "failed,expired"}	f	cancelled	1	0	0	2026-12-26 04:30:50.01177+00	2026-12-26 04:30:50.054057+00
-01a2b09d-a0e9-7d65-abb2-d643e1bfd92a	\N	{"reason": "attempts_exhausted", "status": "failed,expired"}	f	running	1	0	0	2026-12-26 04:30:50.089689+00	\N
-01a2b09d-a5cb-7632-b85e-7a8726309735	1	{"status": "failed,expired", "external_id": "none"}	f	done	0	0	0	2026-12-26 04:30:51.333767+00	2026-12-26 04:30:51.333767+00
+01a2b0c7-144b-75b3-a9b4-3e8f85218e92	\N	{"status": "failed,expired", "event_id": "01a2b0c7-142f-74c9-96d4-69ccf4811d0e"}	f	done	1	1	0	2026-12-26 05:16:06.603242+00	2026-12-26 05:16:06.661991+00
+01a2b0c7-1c52-76bd-810d-35452bab174a	\N	{"reason": "attempts_exhausted", "status": "failed,expired"}	f	cancelled	1	0	0	2026-12-26 05:16:08.658244+00	2026-12-26 05:16:08.681557+00
+01a2b0c7-1c76-7a5b-a5b2-3a9c30158efc	\N	{"reason": "attempts_exhausted", "status": "failed,expired"}	f	running	1	0	0	2026-12-26 05:16:08.694525+00	\N
+01a2b0c7-1e88-700d-82cc-d2f2e92c47e3	1	{"status": "failed,expired", "external_id": "none"}	f	done	0	0	0	2026-12-26 05:16:09.222048+00	2026-12-26 05:16:09.222048+00
 \.
 COPY public.schema_migrations (version, applied_at) FROM stdin;
-1	2026-12-26 04:30:35.121279+00
-2	2026-12-26 04:30:35.121279+00
-3	2026-12-26 04:30:35.121279+00
-4	2026-12-26 04:30:35.121279+00
+1	2026-12-26 05:13:58.101553+00
+2	2026-12-26 05:13:58.101553+00
+3	2026-12-26 05:13:58.101553+00
+4	2026-12-26 05:13:58.101553+00
 \.
 COPY public.sign_ins (hash, user_id, expires_at) FROM stdin;
-\\xc8dc4e97a06162349ce08889cbc3eacb3d20032b15447702e5d7a690a56dfaee	01a2b09d-a2c5-77f0-9ef3-341f00fa6e35	2026-12-26 16:30:50.902197+00
+\\xee28ffc79ccd8136ef58e41c52b11be6f4f0408568178909c7f276c3c7ae8196	01a2b0c7-1dac-7afa-ae67-1a538fd7aae4	2026-12-26 17:16:09.142869+00
 \.
 COPY public.tokens (id, name, role, hash, created_at, revoked_at) FROM stdin;
-01a2b09d-671b-7832-9eef-ffaa5e79a9f2	admin	admin	\\x953c1919be90c154cde36e9ce950c6fd160be8af8965337225b56aad91517160	2026-12-26 04:30:35.291408+00	\N
-01a2b09d-6791-7b71-bb70-ffbb62783e39	viewer	viewer	\\xf47dd91737a2f0d3c6374073e93f48b9565a86865e01c55b5c0404c102d5a5a7	2026-12-26 04:30:35.409506+00	\N
-01a2b09d-6800-7ee6-9901-96223e20d68f	publisher	publisher	\\x118f6c42bfc8bd2c14103cec2fec03b7fb8b525148a5f19b49da49c297f9b802	2026-12-26 04:30:35.521616+00	\N
+01a2b0c5-1ea1-7713-88d8-b9a64764017d	admin	admin	\\x21cc65859ff11b8b15e4029e502446cdf6443a1098f78837b05c909f7c80adec	2026-12-26 05:13:58.177402+00	\N
+01a2b0c5-1ed6-7463-91cb-8815a8d9a63f	viewer	viewer	\\x993bdd8092f67e3ccb1ad84bbf4ddd4c7ec3006dd473c9abe18a10baf295e702	2026-12-26 05:13:58.230187+00	\N
+01a2b0c5-1f11-70f6-8fc8-538d80ef20d0	publisher	publisher	\\x774f6f5395793e8c197f32e41fd7664a206034a32bbaed7b573343fe0e14ae2e	2026-12-26 05:13:58.288936+00	\N
 \.
 COPY public.users (id, email, account_id, role, password_hash, link_hash, link_expires_at, created_at, signed_in_at) FROM stdin;
-01a2b09d-a2c5-77f0-9ef3-341f00fa6e35	ops@example.com	\N	admin	$argon2id$v=19$m=19456,t=2,p=1$/JFGxf05m1YW062hhLvFjg$ufv1WpmgUlJ5lCnE5/uBFz1yLYza56sZnvsQgZAQPF4	\N	\N	2026-12-26 04:30:50.565487+00	2026-12-26 04:30:50.902132+00
+01a2b0c7-1dac-7afa-ae67-1a538fd7aae4	ops@example.com	\N	admin	$argon2id$v=19$m=19456,t=2,p=1$i9hdkW/0nz54UKIW7ArJzw$PAbvZR0P2fgCDQxPawHJdHrtoFdUGsu/9R4JrTXbAdU	\N	\N	2026-12-26 05:16:09.004733+00	2026-12-26 05:16:09.142888+00
 \.
 COPY public.webhook_deliveries (id, event_id, webhook_id, account_id, inserted_at, finished_at, manual_replay, event_type, status, reason) FROM stdin;
-01a2b09d-8e85-78e6-a937-50bb919783d7	01a2b09d-8e70-7636-af6b-18329f070375	01a2b09d-8df0-79e0-b206-b5b879919a1f	1	2026-12-26 04:30:45.381556+00	2026-12-26 04:30:45.651542+00	f	pix.payout.failed	expired	expiry_guard
-01a2b09d-9078-71c3-8a68-cbff3ab79635	01a2b09d-9052-786f-9bc6-dc522af9a7c8	01a2b09d-8df0-79e0-b206-b5b879919a1f	1	2026-12-26 04:30:45.88011+00	2026-12-26 04:30:45.933676+00	f	pix.charge.paid	delivered	\N
-01a2b09d-9078-727f-b69e-7939ed50a13a	01a2b09d-9052-786f-9bc6-dc522af9a7c8	01a2b09d-8e02-7832-8513-85c834e0273f	1	2026-12-26 04:30:45.880156+00	2026-12-26 04:30:45.933676+00	f	pix.charge.paid	delivered	\N
-01a2b09d-9078-728c-bd16-e41c0c84872a	01a2b09d-9052-786f-9bc6-dc522af9a7c8	01a2b09d-8e14-7698-a4bb-b40db06a2843	1	2026-12-26 04:30:45.880159+00	2026-12-26 04:30:45.933676+00	f	pix.charge.paid	delivered	\N
-01a2b09d-90a2-7242-8fde-61060eb178c6	01a2b09d-90a1-7f30-9a1d-530ecdd69eb4	01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	1	2026-12-26 04:30:45.922141+00	2026-12-26 04:30:45.9789+00	f	MedCreated	delivered	\N
-01a2b09d-9115-7369-a7b6-12c218ff6024	01a2b09d-910c-7769-aa03-b922b4323c42	01a2b09d-8df0-79e0-b206-b5b879919a1f	1	2026-12-26 04:30:46.037213+00	\N	f	pix.charge.paid	pending	\N
-01a2b09d-9115-73af-8e70-9dd392b1de97	01a2b09d-910c-7769-aa03-b922b4323c42	01a2b09d-8e02-7832-8513-85c834e0273f	1	2026-12-26 04:30:46.03723+00	\N	f	pix.charge.paid	pending	\N
-01a2b09d-9115-73bb-a6b7-b74af74e7695	01a2b09d-910c-7769-aa03-b922b4323c42	01a2b09d-8e14-7698-a4bb-b40db06a2843	1	2026-12-26 04:30:46.037233+00	\N	f	pix.charge.paid	pending	\N
-01a2b09d-9129-7836-a27d-65725f3f9bbc	01a2b09d-9126-779a-b0be-eb8288afe1bb	01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	1	2026-12-26 04:30:46.057513+00	2026-12-26 04:30:46.10558+00	f	MedCreated	failed	attempts_exhausted
-01a2b09d-9179-76d1-8002-109542880e98	01a2b09d-9177-7948-ab0a-73bf9f67c0a9	01a2b09d-8e3a-7a25-9f89-9def2d857654	1	2026-12-26 04:30:46.137426+00	2026-12-26 04:30:46.186891+00	f	pix.charge.expired	failed	endpoint_gone
-01a2b09d-91ea-780d-9fb7-a46bb7b95fc3	01a2b09d-91c2-79bf-9675-77d437ccf966	01a2b09d-8e3a-7a25-9f89-9def2d857654	1	2026-12-26 04:30:46.250503+00	2026-12-26 04:30:47.680274+00	f	pix.charge.expired	failed	endpoint_unavailable
-01a2b09d-97dc-7473-81cc-c6d4d80853c0	01a2b09d-97dc-71e8-8e69-a41a5e26606f	01a2b09d-8e3a-7a25-9f89-9def2d857654	1	2026-12-26 04:30:47.772278+00	2026-12-26 04:30:47.79176+00	f	pix.charge.expired	failed	cancelled
-01a2b09d-9826-72e6-a955-828f6df72c5b	01a2b09d-9822-74c9-8e37-76da3dd54356	01a2b09d-8e3a-7a25-9f89-9def2d857654	1	2026-12-26 04:30:47.846181+00	\N	t	pix.charge.expired	pending	\N
-01a2b09d-9c91-7629-be99-ce8ca3a9b578	01a2b09d-9c8d-7a46-829b-1129eda7eea7	01a2b09d-8e3a-7a25-9f89-9def2d857654	1	2026-12-26 04:30:48.977385+00	\N	f	pix.charge.expired	pending	\N
-01a2b09d-9cfe-727b-aec5-480cb22284f6	01a2b09d-9cc4-73b7-af91-b91c1df00c6f	01a2b09d-9cb3-79dc-a188-d13feb88e631	1	2026-12-26 04:30:49.086155+00	2026-12-26 04:30:49.793837+00	f	pix.charge.created	failed	webhook_deleted
-01a2b09d-a069-7a63-a1d0-7b43364aaa72	01a2b09d-a036-7517-98bc-9097536da968	01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	1	2026-12-26 04:30:49.961649+00	\N	f	MedCreated	pending	\N
-01a2b09d-a619-787b-ba9f-d4d3878f8367	01a2b09d-a5fa-7b1f-9f66-726e8deb45c9	01a2b09d-8df0-79e0-b206-b5b879919a1f	1	2026-12-26 04:30:51.41753+00	\N	f	pix.payout.failed	pending	\N
+01a2b0c7-0b89-7f71-bd07-55308815d3fa	01a2b0c7-0b7e-7be4-ad08-9a47e5e9c70c	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	1	2026-12-26 05:16:04.361965+00	2026-12-26 05:16:04.525939+00	f	pix.payout.failed	expired	expiry_guard
+01a2b0c7-0cf1-770b-bd74-e4669790f96e	01a2b0c7-0cc9-76d5-b9ec-e5b1bf4f0fa7	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	1	2026-12-26 05:16:04.72144+00	2026-12-26 05:16:04.793109+00	f	pix.charge.paid	delivered	\N
+01a2b0c7-0cf1-77a6-9864-1d62490a6b38	01a2b0c7-0cc9-76d5-b9ec-e5b1bf4f0fa7	01a2b0c7-0b3a-748c-880d-a9d5fcf202af	1	2026-12-26 05:16:04.721478+00	2026-12-26 05:16:04.793109+00	f	pix.charge.paid	delivered	\N
+01a2b0c7-0cf1-77b7-bfd2-5bbaf40cc0c8	01a2b0c7-0cc9-76d5-b9ec-e5b1bf4f0fa7	01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	1	2026-12-26 05:16:04.721482+00	2026-12-26 05:16:04.793109+00	f	pix.charge.paid	delivered	\N
+01a2b0c7-0d0c-755d-b458-b4e3aec1cdb9	01a2b0c7-0d0c-72e6-96cb-05b470ba366f	01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	1	2026-12-26 05:16:04.748335+00	2026-12-26 05:16:04.793109+00	f	MedCreated	delivered	\N
+01a2b0c7-0d45-78a8-baa3-8cfc6754be90	01a2b0c7-0d45-74a4-8e2d-8d4b74b3f099	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	1	2026-12-26 05:16:04.805541+00	\N	f	pix.charge.paid	pending	\N
+01a2b0c7-0d45-7940-a806-b8d08b2eb34d	01a2b0c7-0d45-74a4-8e2d-8d4b74b3f099	01a2b0c7-0b3a-748c-880d-a9d5fcf202af	1	2026-12-26 05:16:04.805578+00	\N	f	pix.charge.paid	pending	\N
+01a2b0c7-0d45-794c-9bdd-50fc521f7005	01a2b0c7-0d45-74a4-8e2d-8d4b74b3f099	01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	1	2026-12-26 05:16:04.805581+00	\N	f	pix.charge.paid	pending	\N
+01a2b0c7-0d4e-779e-97a1-ce1ce4965792	01a2b0c7-0d4e-753c-8d19-d4268c51787c	01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	1	2026-12-26 05:16:04.814476+00	2026-12-26 05:16:04.852778+00	f	MedCreated	failed	attempts_exhausted
+01a2b0c7-0daa-7148-9b4c-b1e518ac707b	01a2b0c7-0da9-7898-ad8d-590c8d86e1c1	01a2b0c7-0b65-7d5d-b722-be0c369653a2	1	2026-12-26 05:16:04.90608+00	2026-12-26 05:16:04.979962+00	f	pix.charge.expired	failed	endpoint_gone
+01a2b0c7-0e1f-7c57-8e8b-599115038af9	01a2b0c7-0e0f-7165-845f-917a1ac4852a	01a2b0c7-0b65-7d5d-b722-be0c369653a2	1	2026-12-26 05:16:05.023771+00	2026-12-26 05:16:06.512719+00	f	pix.charge.expired	failed	endpoint_unavailable
+01a2b0c7-1407-790f-b165-e8d4482917a6	01a2b0c7-1407-7200-9009-4a05e5748233	01a2b0c7-0b65-7d5d-b722-be0c369653a2	1	2026-12-26 05:16:06.535566+00	2026-12-26 05:16:06.543684+00	f	pix.charge.expired	failed	cancelled
+01a2b0c7-142f-772c-a6dc-da3e6aba2f7c	01a2b0c7-142f-74c9-96d4-69ccf4811d0e	01a2b0c7-0b65-7d5d-b722-be0c369653a2	1	2026-12-26 05:16:06.575448+00	\N	t	pix.charge.expired	pending	\N
+01a2b0c7-14c0-785f-82c9-ef89109f0965	01a2b0c7-14be-7b61-919c-59cf7cc0965c	01a2b0c7-0b65-7d5d-b722-be0c369653a2	1	2026-12-26 05:16:06.720523+00	\N	f	pix.charge.expired	pending	\N
+01a2b0c7-14e1-7a0d-bf04-30df566cf1f2	01a2b0c7-14d7-7efa-9fd3-def35070a780	01a2b0c7-14d1-79e4-8b75-0bafa3f5e16c	1	2026-12-26 05:16:06.753628+00	2026-12-26 05:16:08.585487+00	f	pix.charge.created	failed	webhook_deleted
+01a2b0c7-1c31-759e-8a0c-91bc35ce4ee3	01a2b0c7-1c1f-77fc-bc72-30c7989a3612	01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	1	2026-12-26 05:16:08.625351+00	\N	f	MedCreated	pending	\N
+01a2b0c7-1e9b-7a4e-ac83-656b8e273118	01a2b0c7-1e91-7829-b119-24daf443f7ba	01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	1	2026-12-26 05:16:09.243644+00	\N	f	pix.payout.failed	pending	\N
 \.
 COPY public.webhook_health (webhook_id, last_success_at, last_failure_at, failing_since, last_error_kind, last_error, noticed_at) FROM stdin;
-01a2b09d-8df0-79e0-b206-b5b879919a1f	2026-12-26 04:30:45.914933+00	2026-12-26 04:30:46.041528+00	2026-12-26 04:30:46.041528+00	http_status	The server answered 500; only a 2xx counts as success.	\N
-01a2b09d-8e02-7832-8513-85c834e0273f	2026-12-26 04:30:45.912582+00	2026-12-26 04:30:46.050269+00	2026-12-26 04:30:46.050269+00	http_status	The server answered 500; only a 2xx counts as success.	\N
-01a2b09d-8e14-7698-a4bb-b40db06a2843	2026-12-26 04:30:45.911648+00	2026-12-26 04:30:46.053354+00	2026-12-26 04:30:46.053354+00	http_status	The server answered 500; only a 2xx counts as success.	\N
-01a2b09d-8e3a-7a25-9f89-9def2d857654	\N	2026-12-26 04:30:46.14624+00	2026-12-26 04:30:46.14624+00	http_status	The server answered 410; only a 2xx counts as success.	\N
-01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	2026-12-26 04:30:45.937917+00	2026-12-26 04:30:46.072575+00	2026-12-26 04:30:46.072575+00	http_status	The server answered 500; only a 2xx counts as success.	\N
+01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	2026-12-26 05:16:04.750899+00	2026-12-26 05:16:04.813856+00	2026-12-26 05:16:04.813856+00	http_status	The server answered 500; only a 2xx counts as success.	\N
+01a2b0c7-0b3a-748c-880d-a9d5fcf202af	2026-12-26 05:16:04.752645+00	2026-12-26 05:16:04.810749+00	2026-12-26 05:16:04.810749+00	http_status	The server answered 500; only a 2xx counts as success.	\N
+01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	2026-12-26 05:16:04.75136+00	2026-12-26 05:16:04.811317+00	2026-12-26 05:16:04.811317+00	http_status	The server answered 500; only a 2xx counts as success.	\N
+01a2b0c7-0b65-7d5d-b722-be0c369653a2	\N	2026-12-26 05:16:04.910296+00	2026-12-26 05:16:04.910296+00	http_status	The server answered 410; only a 2xx counts as success.	\N
+01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	2026-12-26 05:16:04.759546+00	2026-12-26 05:16:04.81952+00	2026-12-26 05:16:04.81952+00	http_status	The server answered 500; only a 2xx counts as success.	\N
 \.
 COPY public.webhooks (id, account_id, dialect, shown_url, secrets, events, description, allow_insecure, is_active, max_concurrency, created_at, updated_at, deleted_at) FROM stdin;
-01a2b09d-8df0-79e0-b206-b5b879919a1f	1	owem	http://shop:***@127.0.0.1:41417/hook	\\xc76586e729fe4c32083e1873dbfad3d112ae97d80f528464100d7b8bd97648696a684da68a3c93880f8a5f58056c807341b520370cd351f56aefc4cd0a6dc92e44d03a7a4f4c5653dbe8567603a07f3dfb401099162b8120a0698d95de667d1fb14a69bcd9c4a38f40b0ed75e3bbb949b35f92cdc1afb1cf40e9884e2729bbce0125aaf59facc7550f4bb7f38bb9220f8e8bb4bfb057e59d2c186447c1c1f503f4dc16904d429467a7232aad4f217ac0dc5b4d3eb615392312eb5ffad564b044b885aacb4dc0e9e8fae9e4938e5c60c6ba0caa6f4db799be725c055c19ceb0519314c48c6cc0f4adb0bda82123f0660edb8cbf9804	{pix.charge.paid,pix.payout.failed}	São Paulo	t	t	4	2026-12-26 04:30:45.232613+00	2026-12-26 04:30:45.232613+00	\N
-01a2b09d-8e02-7832-8513-85c834e0273f	1	owem	http://shop:***@127.0.0.1:41417/hook	\\xc76586e729fe4c322715fc7c77bfaa0a6780413ae108961295154ab2018c02cec59ac75dc0e6eb57decac2716a1be801120ed87bbf28f9a377cfa8ac9ddda1875bb19e1cb045c33bcc154c166bcbc9733008d452bddc61625cf36c4b306ac46a371e2551a7aceda516a7d7b3f706de665b623d241951f00812696d325e57c65212144ae142f267e7c4299d95767b45eb0b2f773e6dc3bf3b3761032e58366c46974a6a1592f4621ca8a8e5f7c08983531cbf0d06ebf0bd	{pix.charge.paid}	\N	t	t	\N	2026-12-26 04:30:45.250507+00	2026-12-26 04:30:45.250507+00	\N
-01a2b09d-8e14-7698-a4bb-b40db06a2843	1	standard	http://shop:***@127.0.0.1:41417/hook	\\xc76586e729fe4c32776bc5a219f0acf769d6896042c3af5d721a0d82e85643544c5cbd05e2bbe66f3e995ceeec80f7df0307d172c3783963c2827c57051cdf3347bde3dc84d51452c0a7789bef3bcac6ad3e5f5d058c93db58e01bbc3ba0f72dea3f109a74b542a94cb8904c7ec9bf37fa5223b7c9c0e1964f7cf9015c18dfab67915fa204f5c85a3bf548a8cc22038d132acf16b892bfe920758260b4e3124f08dfe76d46d3bf86f4aa565213b66ccde97ea121bea522707759da435e3e649551f80c65718d2813c3e8391dc418f9542b6d7b74363afe9ef0f74fa77fa851f8adf9e2cc86d41fdf9f7bd5d6f354873100e074e4c2836745f5486a1f7e3233c170107faa4cc845501787f9183e4021a5be78f161c0d345632919acbf6f85d68c28635f7447b694542a7ce8b77898c35bf1f4f01b6a811499bf2c19ce877060544710da7a7f43cde74e5cc6860e84	{pix.charge.paid}	\N	t	t	\N	2026-12-26 04:30:45.268408+00	2026-12-26 04:30:45.285832+00	\N
-01a2b09d-8e61-7ec1-9c40-f8f6f47a1d0d	1	fypay	http://shop:***@127.0.0.1:41417/hook	\\xc76586e729fe4c326f3cf473d4517b94b459ce33ad91512f2dcfd4e977baab139cb9b93e479d48046b03bd2fd695a4329ba8d8dfcea504692b04358d494d74d72efa0dc89c8ad0160610b89b908aedb04ff90b270a1a72740b65a9d792008acde62d8f2d7784139ffe39a1bb02035cd5f95f5aa9cd906826cb1e2e30b8ed84a38e7cfb93c6e8cca496c3601c5ea92b848ce0307372cc905c88bea2bcb24f6e13811c5d1122a9a762814e73205c52a21df71cac1d0893ad	{MedCreated}	\N	t	t	\N	2026-12-26 04:30:45.345916+00	2026-12-26 04:30:45.345916+00	\N
-01a2b09d-8e3a-7a25-9f89-9def2d857654	1	standard	http://shop:***@127.0.0.1:41417/hook	\\xc76586e729fe4c327ec4f33f0ae0bdd077555a5a47387cfa9fa8b0f89a74f58e9ae429227f9e02d1af2c2f084a01d0cc8fe789020ec8ce9e1528c93dc15e057e690ba956693af068edd045e81ee6db46e4cdb39133309f7de88dcc2cea34dcd39e0cd1e8f84541047c28f53a9fbdfe7ba5a876f2c4dfc224f6ee7f0e8202dc7f89281686cb564072f56536dbb9f2eccdc1930affe40e16b073a96f08b41e05932544684fa87e02be291a1a1ed4bb147b1d2f3cb910138e16e181014588571daa4b1dac55ea497f015e50bd3a542d55d361d5a1ee685b6ae28bb36c90b0f32134225ca6349be4acbefdb2e7dc1d7b9e3a14a14f702e8f40bfda5de631ed219d3f88b70bb0abdea3704e86e2a52d843f7564a0fcf18cb5604a502195883893c91ce12d111d58441746200a941dd91d4db0bce9d5a8aa7c9b9f099d5929b9eb75066a05f21ac4fddb33bc38f21a5ecf	{pix.charge.expired}	\N	t	f	\N	2026-12-26 04:30:45.30663+00	2026-12-26 04:30:46.146866+00	\N
-01a2b09d-9cb3-79dc-a188-d13feb88e631	1	owem	http://127.0.0.1:41417/hook	\\x	{pix.charge.created}	\N	t	f	\N	2026-12-26 04:30:49.011611+00	2026-12-26 04:30:49.011611+00	2026-12-26 04:30:49.137262+00
+01a2b0c7-0b2d-7fe0-82b7-e45addbe5df8	1	owem	http://shop:***@127.0.0.1:46669/hook	\\xc76586e729fe4c322d9aefba9f39ffac9b86aeba9299a2ba97065a08f7458f01f771be63bbcf8648b543d397f3b74fb262ee923c69f5f9beb1024e7cb102a11e7a62d0c9e78238c0a341d410060594cb8598e5f4f05194fb1cbd49c4778872183cbc3381fa72b29a6a741e71c82b505e0b2cb6fbb7c1110a257c14f390b4ced36513802dc68483d83fbc37055297dc54eeb3fdb9e5eef3b237441e4a9f7f4c2c8bd6de8d02bda88b314521cf6192239329c9e4235dbb8594b8a9a4e78a8c61c4225d6886fac840976f85709e5e254c30af245ee0fa7e1b098bd1ef5d113056fe81a3b633ca7382286c8274f8b2c375656d76cb783e	{pix.charge.paid,pix.payout.failed}	São Paulo	t	t	4	2026-12-26 05:16:04.269986+00	2026-12-26 05:16:04.269986+00	\N
+01a2b0c7-0b3a-748c-880d-a9d5fcf202af	1	owem	http://shop:***@127.0.0.1:46669/hook	\\xc76586e729fe4c3294748dcaefda94397a347709203e9ea0e16367211c72ac71e69a837f875e53b30cf5064f72852691c029c35d36d3cd8a793bbb1daafa7544eac9a097e2d5494f6df58759bba619d46ef0233240d6742ad43f71d8e707ed42ae47e648f654e6a25d3ee23746f593cff2114fa7504415240baded6bd71129e3a4ff615467aaf358f8006268bca7da5b6d2c5b822827de6a9bde0feedc4a8da38a75718883660ad344a792b9e0289b0f0bc69c330d3177	{pix.charge.paid}	\N	t	t	\N	2026-12-26 05:16:04.282278+00	2026-12-26 05:16:04.282278+00	\N
+01a2b0c7-0b4b-7a15-b2c2-b457c7d54a44	1	standard	http://shop:***@127.0.0.1:46669/hook	\\xc76586e729fe4c324d2604297e9ddfe49f2a43d3dd5df8eaf98272d3a51190732c0300f55ac76012253adf6a3b6bf74b8a3c8c7a5d86c62072c98a92df02dfbaa5edce0cebe104873fa0e2e2292eefd0cf7f00c7cb121c4f9de2c64875ca339aa273f8864c22d9895dedf30b35088baeffacaf58144a11c8f1508359bc075f80cab66202feb294a26b8871aa3eafe08f0fcc0bd963baa08d7fdd0a21b345fc792c0f64a26611e666a873552a1a7f10e4b784fc171faa72d28758251b1196be35d0e7e247bba2fa2f8c4e44d2ce495115af9611181d3e19b4394d3f31b9be7016198615ee8b66fe5e15cab8dd3f6d56b930c57a6d4d49148466ba7ba5bd323164397bc8296ec575228d93cc07d936c350937abb74a3cd16befadf1a9d5fe31efa7db64c06b39e8e744dee185d5014642c89480b40885396079c2e4eba7daf765b650e08a3f24550a4c6a356ea12f7	{pix.charge.paid}	\N	t	t	\N	2026-12-26 05:16:04.299624+00	2026-12-26 05:16:04.316358+00	\N
+01a2b0c7-0b78-79e4-bd39-a95cd5c963e5	1	fypay	http://shop:***@127.0.0.1:46669/hook	\\xc76586e729fe4c32418f0ebac5784e594961c2546f66cd0bcaff8d22eeb1b13864d811e684628161e37daacf1ac06c1a5e98323a46724bb06cdf27d45ac1f24cdb3ef5e36e004167f4f7f0ba85f23ddfe7be3a087dc44a86a8eebb061cd51c732563aa853bdb63543bec9b173ffb81f88358421495eaefc209a313e1c18a3fe5b70a2dd522a527a955fd3cec1b804a6f7e04327ae84835caa5a106e9d7b8da541a38a311aa261511ecf5006681d3671306c8638026bef6	{MedCreated}	\N	t	t	\N	2026-12-26 05:16:04.344612+00	2026-12-26 05:16:04.344612+00	\N
+01a2b0c7-0b65-7d5d-b722-be0c369653a2	1	standard	http://shop:***@127.0.0.1:46669/hook	\\xc76586e729fe4c324cd5b0b6b95759a541f57194f13b61533a5ead1df7a7897c464c37765972bdf3a70e020a67aecdf1141dd867eb8f5e7197309caea1f230467857cab1a45497a924555d026c60ca922df5f4b7e4bebffe8a21c0db5bed16674e8306790caaad37976f8742c8abe38202fc72328bf4e21401f15e9dc90a7a2f793e5809f794dd3c5cca9629e84ce3073e0901bc61a60c785fec45f560c4d7770074bfb3640efe53d81dbb491f4df13f06f6202daa2013f1cc71f1a80c0d31bbb581a6f955abd08390551bf15839f3f55b1a8a7af04b628b98f9ead120f639cbd37ea3a8651188b0a3f93cb1b1281d2fc688596eba5199b37e8d882dcee18350c11ce06ad1a39a2d0faef5fc3a644ec196309fd699f390d7ecf97eb4e0dc05fdadb4f86c47941c0990243d9d07153636aeaff50a3fb1806f87efe66af9711237c98373990735a30300bd67e04cc5	{pix.charge.expired}	\N	t	f	\N	2026-12-26 05:16:04.325831+00	2026-12-26 05:16:04.913414+00	\N
+01a2b0c7-14d1-79e4-8b75-0bafa3f5e16c	1	owem	http://127.0.0.1:46669/hook	\\x	{pix.charge.created}	\N	t	f	\N	2026-12-26 05:16:06.737614+00	2026-12-26 05:16:06.737614+00	2026-12-26 05:16:06.769611+00
 \.
 ALTER TABLE ONLY public.accounts
     ADD CONSTRAINT accounts_pkey PRIMARY KEY (id);

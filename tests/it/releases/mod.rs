@@ -121,7 +121,7 @@ async fn deliver_what_was_pending(node: &Node, merchant: &Api, memory: &Memory) 
             Some(secret) => assert!(request.is_signed_with(secret), "{request:?}"),
             None => assert_eq!(request.header("X-Owem-Signature"), Some("unsigned")),
         }
-        assert_eq!(request.header("X-Shop-Key"), Some(specimen::HEADER_VALUE));
+        assert_eq!(request.header("X-Shop-Key").or(request.header("x-shop-key")), Some(specimen::HEADER_VALUE));
         assert_eq!(node.delivery(&text(&then["id"])).await["status"], "delivered");
     }
 }
