@@ -11,6 +11,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use super::error::ApiError;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
+const LINGER: Duration = Duration::from_secs(2);
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A request with no body needs no media type.
@@ -28,13 +29,13 @@ pub async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
     read_as_sent(body, limit).await.map(|bytes| without_mark(&bytes))
 }
 
-pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
+pub async fn read_as_sent(mut body: Body, limit: usize) -> Result<Bytes, ApiError> {
     if body.size_hint().lower() > limit as u64 {
-        return Err(too_large(limit));
+        return Err(refuse_rest(body, limit));
     }
-    match tokio::time::timeout(TIME_LIMIT, Limited::new(body, limit).collect()).await {
+    match tokio::time::timeout(TIME_LIMIT, Limited::new(&mut body, limit).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large(limit)),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(refuse_rest(body, limit)),
         Ok(Err(_)) => {
             Err(ApiError::bad_request("The body ended before its declared length, or its chunks are malformed"))
         }
@@ -43,6 +44,12 @@ pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
             Err(ApiError::detail(StatusCode::REQUEST_TIMEOUT, detail))
         }
     }
+}
+
+/// The rest is read and dropped for a while. Closing on a client that is still sending would hide the refusal from it.
+fn refuse_rest(mut body: Body, limit: usize) -> ApiError {
+    tokio::spawn(tokio::time::timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
+    too_large(limit)
 }
 
 pub fn as_text(body: &[u8]) -> Result<&str, ApiError> {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use metrics::{counter, gauge, histogram};
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::attempt::Leased;
@@ -32,6 +33,10 @@ struct Hush<K> {
 
 impl Tally {
     pub fn new() -> Self {
+        // An alert on a rate would miss the first step of a series that did not begin at zero.
+        for cause in Refusal::VARIANTS.iter().map(<&str>::from) {
+            counter!("pixhook_publishes_refused_total", "cause" => cause).absolute(0);
+        }
         Self {
             summary: Mutex::default(),
             failing_webhooks: Hush::new(Duration::from_secs(60)),

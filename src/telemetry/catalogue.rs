@@ -3,7 +3,6 @@
 use metrics::{counter, describe_counter, describe_gauge, describe_histogram, gauge, histogram};
 use strum::VariantArray;
 
-use crate::dispatch::Refusal;
 use crate::model::{ErrorKind, Reason};
 
 const COUNTERS: [(&str, &str); 4] = [
@@ -38,9 +37,6 @@ pub fn start_at_zero() {
     gauge!("pixhook_requests_in_flight").set(0);
     drop(histogram!("pixhook_first_attempt_seconds"));
     counter!("pixhook_events_accepted_total").absolute(0);
-    for cause in Refusal::VARIANTS.iter().map(<&str>::from) {
-        counter!("pixhook_publishes_refused_total", "cause" => cause).absolute(0);
-    }
     for result in ErrorKind::VARIANTS.iter().map(<&str>::from).chain(["success"]) {
         counter!("pixhook_attempts_total", "result" => result).absolute(0);
     }

@@ -33,7 +33,7 @@ use problem::Problem;
 use site::Site;
 
 pub fn router(ops: Ops, trusted_proxies: Arc<[IpNet]>) -> Router {
-    let mut router = Router::new();
+    let mut router = Router::new().route("/", get(async || Redirect::to(Site::Console.root())));
     for site in [Site::Console, Site::Portal] {
         let frame = Frame { site, ops: ops.clone(), trusted_proxies: trusted_proxies.clone() };
         let pages = pages::routes(site)

@@ -195,3 +195,17 @@ async fn headers_that_never_end_are_refused() {
     in_time("the refusal", stream.read_exact(&mut status_line)).await.unwrap();
     assert_eq!(&status_line, b"HTTP/1.1 431");
 }
+
+#[tokio::test]
+async fn a_client_that_sends_all_of_too_large_a_body_can_still_read_its_refusal() {
+    let node = Node::start().await;
+    let (body, token) = (vec![b' '; 9 * 1024 * 1024], &node.db.tokens.publisher);
+    let head =
+        format!("Authorization: Bearer {token}\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
+    let mut stream = TcpStream::connect(node.address).await.unwrap();
+    stream.write_all(format!("POST {BATCH} HTTP/1.1\r\n{head}\r\n\r\n").as_bytes()).await.unwrap();
+    stream.write_all(&body).await.unwrap();
+    let mut status_line = [0; 12];
+    in_time("the refusal", stream.read_exact(&mut status_line)).await.unwrap();
+    assert_eq!(&status_line, b"HTTP/1.1 413");
+}

@@ -138,6 +138,7 @@ async fn a_cursor_outlives_a_failover_that_lost_commits() {
 
     let promoted = Postgres::open_with(directory.path(), &["restore_command=false", "hot_standby=off", "fsync=off"]);
     let promoted = promoted.await.unwrap();
+    until("recovery to end", async || sqlx::ConnectOptions::connect(&promoted.options()).await.is_ok()).await;
     let mut new = db.node(&[NEVER_SENDS, ("DATABASE_URL", &promoted.url_of(db.name()))]).await;
     events.push(publish(&new, merchant.account_id).await);
     reader.assert_reads(&key_on(&new, &merchant), &events).await;

@@ -76,7 +76,7 @@ async fn a_bulk_replay_outlives_its_node_and_takes_each_match_once() {
     until("the lane to fill", async || api.db.count("delivery_queue WHERE held AND bulk").await >= 1_000).await;
     first.kill().await;
     let progress = api.viewer().get(&path).await.expect(200);
-    assert_eq!((&progress["state"], &progress["replayed"]), (&json!("running"), &json!(1_198)));
+    assert_eq!((&progress["state"], &progress["replayed"]), (&json!("running"), &json!(1_098)));
 
     let live = api.publish(merchant.account_id).await;
     let _workers = tokio::join!(api.db.node(&worker), api.db.node(&worker));

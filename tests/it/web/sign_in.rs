@@ -9,6 +9,7 @@ async fn a_sign_in_works_on_every_node_until_it_is_ended() {
     let node = Node::start().await;
     add_user(&node, EMAIL, "admin", None).await;
 
+    assert_eq!(node.anonymous().get("/").await.header("location"), Some("/console"));
     for site in ["/console", "/portal"] {
         let led = Tab::open(&node, site).get("").await;
         expect_page(&node.anonymous().get(led.header("location").unwrap()).await, 200, &["type=\"password\""]);
