@@ -7,8 +7,8 @@ pub fn load() -> anyhow::Result<()> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
         text => text.context("cannot read .env as UTF-8 text")?,
     };
-    if let Some(index) = text.lines().position(|line| line.contains('\0')) {
-        bail!(".env, line {}: holds a NUL character; save the file as UTF-8", index + 1);
+    if let Some(index) = text.lines().position(|line| line.contains(['\0', '\r'])) {
+        bail!(".env, line {}: holds a NUL or a lone CR; save the file as UTF-8, with LF or CRLF line ends", index + 1);
     }
     // The library refuses a last line that ends in a space and no line break.
     let Err(error) = dotenvy::from_read(format!("{text}\n").as_bytes()) else { return Ok(()) };

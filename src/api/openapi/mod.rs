@@ -49,6 +49,9 @@ fn document(from_handlers: &OpenApi) -> Value {
     components["schemas"]["FieldsRefusal"] = json!(FieldsRefusal::schema());
     components["schemas"]["AccessRefusal"] = json!(AccessRefusal::schema());
     components["schemas"]["Refusal"] = json!(Refusal::schema());
+    for schema in components["schemas"].as_object_mut().into_iter().flat_map(|schemas| schemas.values_mut()) {
+        flatten_all_of(schema);
+    }
     components["responses"] = operations::shared_responses();
     components["parameters"] = operations::shared_parameters();
 
@@ -58,4 +61,12 @@ fn document(from_handlers: &OpenApi) -> Value {
         }
     }
     document
+}
+
+/// Client generators drop the fields of an `allOf` inside another, such as a new webhook's secret.
+fn flatten_all_of(schema: &mut Value) {
+    if let Some(Value::Array(parts)) = schema.get_mut("allOf") {
+        let inner_parts = |part: Value| part["allOf"].as_array().cloned().unwrap_or_else(|| vec![part]);
+        *parts = parts.drain(..).flat_map(inner_parts).collect();
+    }
 }
