@@ -86,10 +86,17 @@ impl Bench {
     }
 
     pub async fn rates(&self, route: &Route, flood: Flood) -> anyhow::Result<Runs> {
-        let mut rates = Runs::default();
+        let [rates] = self.rates_in_turn([(route, flood)]).await?;
+        Ok(rates)
+    }
+
+    pub async fn rates_in_turn<const N: usize>(&self, loads: [(&Route, Flood); N]) -> anyhow::Result<[Runs; N]> {
+        let mut rates = loads.map(|_| Runs::default());
         for _ in self.runs() {
-            measure::warm_up(route, flood).await?;
-            rates.push(measure::rate(route, flood, self.run_time()).await?);
+            for ((route, flood), rates) in loads.into_iter().zip(&mut rates) {
+                measure::warm_up(route, flood).await?;
+                rates.push(measure::rate(route, flood, self.run_time()).await?);
+            }
         }
         Ok(rates)
     }

@@ -11,6 +11,9 @@ use crate::rig::cluster::Cluster;
 use crate::rig::progress::print;
 use crate::{Options, usage};
 
+/// A rate to compare with, and its name.
+pub type Reference = (&'static str, f64);
+
 #[derive(Default)]
 pub struct Report {
     pub bars: Vec<Bar>,
@@ -38,10 +41,9 @@ impl Report {
         if is_met { self.met += 1 } else { self.missed.push(what.to_string()) }
     }
 
-    /// A rate that must reach `share` of another, named `other`.
-    pub fn judge_rate(&mut self, what: &str, runs: &Runs, share: f64, (other, other_rate): (&str, f64)) {
-        let ratio = runs.median() / other_rate;
-        self.judge(what, format!("{}: {ratio:.2} ×", rates(runs)), format!("{share} × {other}"), ratio >= share);
+    /// A rate that must reach `share` of another.
+    pub fn judge_rate(&mut self, what: &str, runs: &Runs, share: f64, (other, other_rate): Reference) {
+        self.judge(what, ratio(runs, other_rate), format!("{share} × {other}"), runs.median() >= share * other_rate);
         self.bars.push(Bar { label: what.to_owned(), rate: runs.median(), is_pixhook: true });
     }
 
@@ -79,6 +81,10 @@ pub fn whole(figure: f64) -> HumanCount {
 pub fn rates(runs: &Runs) -> String {
     let each: Vec<String> = runs.0.iter().map(|rate| whole(*rate).to_string()).collect();
     format!("{}/s ({})", whole(runs.median()), each.join("; "))
+}
+
+pub fn ratio(runs: &Runs, other_rate: f64) -> String {
+    format!("{}: {:.2} × {}/s", rates(runs), runs.median() / other_rate, whole(other_rate))
 }
 
 pub fn latency(latency: Latency) -> String {

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use indicatif::HumanCount;
 use rustix::process::Signal;
 
-use super::throughput::main_rate;
+use super::throughput::{beside_main, main_rate};
 use crate::bench::Bench;
 use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
@@ -98,7 +98,7 @@ pub async fn retries(bench: &mut Bench) -> anyhow::Result<()> {
 }
 
 pub async fn held(bench: &mut Bench) -> anyhow::Result<()> {
-    let (main, count) = (main_rate(bench).await?, bench.scaled(1_000_000));
+    let count = bench.scaled(1_000_000);
     let stage = bench.stage().await?;
     let mut node = stage.start().await?;
     let healthy = Merchants::healthy(&node).await?;
@@ -108,7 +108,7 @@ pub async fn held(bench: &mut Bench) -> anyhow::Result<()> {
     seed(bench, &stage, count, HOUR, held).await?;
 
     let node = stage.start().await?;
-    let rates = bench.rates(&stage.route(&[&node], &healthy), MAIN_LOAD).await?;
+    let (rates, main) = beside_main(bench, &stage.route(&[&node], &healthy), MAIN_LOAD).await?;
     let queued = stage.figure(QUEUED).await?;
     ensure!(queued == count as f64, "{queued} deliveries wait for the dead endpoint, not {count}");
     bench.report.judge_rate(&format!("With {} held for a dead endpoint", HumanCount(count)), &rates, 0.9, main);

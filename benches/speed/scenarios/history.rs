@@ -9,7 +9,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::bench::Bench;
-use crate::measure::{self, Growth, MAIN_LOAD, Runs};
+use crate::measure::{self, Growth, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, note, whole};
 use crate::rig::{event, scramble};
@@ -89,15 +89,9 @@ pub async fn stored(bench: &mut Bench) -> anyhow::Result<()> {
     let stage = bench.stage().await?;
     let small = History::seed(bench, stage, 500_000).await?;
 
-    let mut rates = [Runs::default(), Runs::default()];
     let nodes = [small.stage.start().await?, large.stage.start().await?];
-    for _ in bench.runs() {
-        for ((history, node), rates) in [&small, &*large].into_iter().zip(&nodes).zip(&mut rates) {
-            let route = history.stage.route(&[node], &history.largest);
-            measure::warm_up(&route, MAIN_LOAD).await?;
-            rates.push(measure::rate(&route, MAIN_LOAD, bench.run_time()).await?);
-        }
-    }
+    let routes = [small.stage.route(&[&nodes[0]], &small.largest), large.stage.route(&[&nodes[1]], &large.largest)];
+    let rates = bench.rates_in_turn(routes.each_ref().map(|route| (route, MAIN_LOAD))).await?;
     let [few, many] = [&small, &*large].map(|history| format!("With {} deliveries stored", HumanCount(history.count)));
     note(few, report::rates(&rates[0]));
     bench.report.judge_rate(&many, &rates[1], 0.8, ("the row above", rates[0].median()));

@@ -6,14 +6,15 @@ use anyhow::{Context, ensure};
 use indicatif::HumanCount;
 
 use crate::bench::Bench;
-use crate::load::Flood;
+use crate::load::{Flood, Route};
 use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
-use crate::report::{self, note, whole};
+use crate::report::{self, Reference, note, whole};
 use crate::rig::node::Node;
 use crate::stage::{Merchants, Stage};
 use crate::{baseline, usage};
 
+const MAIN_RATE: &str = "the main rate";
 const WAL_BYTES: &str = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8";
 const ON_RECORD: &str = "
     SELECT least((SELECT count(*) FROM webhook_deliveries WHERE status = 'delivered'),
@@ -22,8 +23,8 @@ const STORED_BYTES: &str = "
     SELECT (pg_total_relation_size('events') + pg_total_relation_size('webhook_deliveries')
             + pg_total_relation_size('delivery_attempts'))::float8";
 
-/// The main rate with its name, measured at the first call.
-pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<(&'static str, f64)> {
+/// Measured at the first call.
+pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<Reference> {
     let rate = match bench.main_rate {
         Some(rate) => rate,
         None => {
@@ -32,7 +33,7 @@ pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<(&'static str, f64)>
             *bench.main_rate.insert(rate)
         }
     };
-    Ok(("the main rate", rate))
+    Ok((MAIN_RATE, rate))
 }
 
 async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
@@ -82,8 +83,16 @@ async fn spent(bench: &Bench, stage: &Stage, node: &Node) -> anyhow::Result<[f64
     ])
 }
 
+/// A load's rates, and the main rate of a plain node whose runs alternate with them, so that the machine's drift cancels out.
+pub async fn beside_main(bench: &mut Bench, route: &Route, flood: Flood) -> anyhow::Result<(Runs, Reference)> {
+    let stage = bench.stage().await?;
+    let node = stage.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    let [main, rates] = bench.rates_in_turn([(&stage.route(&[&node], &merchants), MAIN_LOAD), (route, flood)]).await?;
+    Ok((rates, (MAIN_RATE, main.median())))
+}
+
 pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
-    let main = main_rate(bench).await?;
     let (receiver, certificate) = Receiver::secure()?;
     let mut roots = tempfile::NamedTempFile::new()?;
     roots.write_all(certificate.as_bytes())?;
@@ -91,27 +100,27 @@ pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
     stage.deployment.set("PIXHOOK_CA_FILE", roots.path().to_string_lossy());
     let node = stage.start().await?;
     let merchants = Merchants::add(&node, 1, receiver).await?;
-    let rates = bench.rates(&stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    let (rates, main) = beside_main(bench, &stage.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate("To an HTTPS receiver", &rates, 0.75, main);
     Ok(())
 }
 
 pub async fn accounts(bench: &mut Bench) -> anyhow::Result<()> {
-    let (main, count) = (main_rate(bench).await?, bench.scaled(1_000));
+    let count = bench.scaled(1_000);
     let stage = bench.stage().await?;
     let node = stage.start().await?;
     let merchants = Merchants::add(&node, count, Receiver::plain(Answer::AtOnce, FIRST_LIVE)?).await?;
-    let rates = bench.rates(&stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    let (rates, main) = beside_main(bench, &stage.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate(&format!("Spread over {} accounts", HumanCount(count)), &rates, 0.8, main);
     Ok(())
 }
 
 pub async fn batches(bench: &mut Bench) -> anyhow::Result<()> {
-    let main = main_rate(bench).await?;
     let stage = bench.stage().await?;
     let node = stage.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let rates = bench.rates(&stage.route(&[&node], &merchants), Flood { connections: 2, batch: 500 }).await?;
+    let (rates, main) =
+        beside_main(bench, &stage.route(&[&node], &merchants), Flood { connections: 2, batch: 500 }).await?;
     bench.report.judge_rate("Published in batches of 500", &rates, 1.3, main);
     Ok(())
 }
@@ -137,7 +146,6 @@ pub async fn nodes(bench: &mut Bench) -> anyhow::Result<()> {
 
 /// A snapshot costs by the rows that have died since it was taken, so the runs follow each other under one.
 pub async fn snapshot(bench: &mut Bench) -> anyhow::Result<()> {
-    let (name, main) = main_rate(bench).await?;
     let stage = bench.stage().await?;
     let node = stage.start().await?;
     let merchants = Merchants::healthy(&node).await?;
@@ -145,8 +153,8 @@ pub async fn snapshot(bench: &mut Bench) -> anyhow::Result<()> {
 
     let mut reader = stage.connect().await?;
     sqlx::raw_sql("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM accounts").execute(&mut reader).await?;
-    let rates = bench.rates(&route, MAIN_LOAD).await?;
-    note("With an old snapshot open", format!("{}: {:.2} × {name}", report::rates(&rates), rates.median() / main));
+    let (rates, (_, main)) = beside_main(bench, &route, MAIN_LOAD).await?;
+    note("With an old snapshot open", report::ratio(&rates, main));
     let what = format!("Latency once that snapshot is {} events old", HumanCount(route.tally.arrived()));
     note(what, report::latency(measure::latency(&route, tokio::time::sleep(bench.run_time())).await?));
     Ok(())

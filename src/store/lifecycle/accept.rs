@@ -50,6 +50,7 @@ pub struct Accepted {
 /// `(SELECT $n)` hides an array's length, so PostgreSQL keeps one plan instead of planning each group.
 /// `unnest` in a select list streams; in `FROM` it would first copy each array into a store.
 /// `(… IN …) IS TRUE` makes a hashed lookup where a join could become a nested loop.
+/// Accounts are looked up one by one, since `= ANY` scans the whole table until it has thousands of rows.
 const ACCEPT: &str = "
     WITH brake AS (
         SELECT paused_at IS NOT NULL AS braked FROM cluster
@@ -60,7 +61,9 @@ const ACCEPT: &str = "
         FROM (SELECT unnest((SELECT $1::uuid[])), unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]),
                      unnest($6::text[]), unnest($7::text[]), unnest($8::bytea[]), unnest($9::bigint[]), unnest($10::uuid[]))
              AS new (id, account_id, inserted_at, event_type, idempotency_key, end_to_end_id, external_id, payload, version, token_id)
-        WHERE (version IS NULL OR (account_id, version) IN (SELECT id, version FROM accounts WHERE id = ANY ((SELECT $2)::bigint[])))
+        WHERE (version IS NULL OR (account_id, version) IN (
+                  SELECT named, (SELECT version FROM accounts WHERE id = named) FROM unnest((SELECT $22::bigint[])) AS named
+              ))
           AND (token_id IS NULL OR token_id IN (SELECT id FROM tokens WHERE id = ANY ((SELECT $10)::uuid[]) AND revoked_at IS NULL))
         ON CONFLICT DO NOTHING
         RETURNING id
@@ -101,6 +104,7 @@ pub async fn accept(
             _ => None,
         }
     };
+    let accounts = events.chunk_by(|a, b| a.event.account_id == b.event.account_id).map(|run| run[0].event.account_id);
     let statement = sqlx::query_as(ACCEPT)
         .bind(events.iter().map(|new| new.event.id).bind_iter())
         .bind(events.iter().map(|new| new.event.account_id).bind_iter())
@@ -122,7 +126,8 @@ pub async fn accept(
         .bind(deliveries.iter().map(leased_until).bind_iter())
         .bind(deliveries.iter().map(expires_at).bind_iter())
         .bind(lease.token)
-        .bind(lease.since);
+        .bind(lease.since)
+        .bind(accounts.bind_iter());
     let mut accepted: Accepted = statement.fetch_one(connection).await?;
     accepted.stored.sort_unstable();
     Ok(accepted)
