@@ -41,9 +41,13 @@ async fn an_env_file_works_as_people_save_it_or_names_the_line() {
     node.admin().get("/metrics").await.expect(200);
     node.admin().get("/api/admin/accounts").await.expect(404);
 
-    for line in
-        ["PIXHOOK_MASTER_KEY hunter2", "PIXHOOK_MASTER_KEY='hunter2", "PIXHOOK_MASTER_KEY=hunter2 x", "A=hunter2\0"]
-    {
+    for line in [
+        "PIXHOOK_MASTER_KEY hunter2",
+        "PIXHOOK_MASTER_KEY='hunter2",
+        "PIXHOOK_MASTER_KEY=hunter2 x",
+        "A=hunter2\0",
+        "A=hunter2\rB=1",
+    ] {
         let file = format!("# {line:?}\nPIXHOOK_ROLE=all\n{line}\nPIXHOOK_MIGRATE=true\n");
         let message = pixhook(&[]).file(".env", file).run().await.failure();
         assert!(message.contains(".env, line 3") && !message.contains("hunter2"), "{message}");
