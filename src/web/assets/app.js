@@ -8,7 +8,7 @@
  * @param {new () => T} type
  * @returns {T | null}
  */
-function find(selector, type) {
+function elementAt(selector, type) {
   const element = document.querySelector(selector);
   return element instanceof type ? element : null;
 }
@@ -20,7 +20,7 @@ function tellZone() {
 
 /** Fetches the page again for as long as its live part asks, leaving alone a part that is in use. */
 function keepLive() {
-  const live = find("[data-live]", HTMLElement);
+  const live = elementAt("[data-live]", HTMLElement);
   if (!live) return;
   setTimeout(async () => {
     const isInUse = () => live.contains(document.activeElement) || live.querySelector("details[open]") || getSelection()?.toString();
@@ -37,8 +37,8 @@ function keepLive() {
 
 /** Holds the dialog of a secret open until the user says that they have copied it. */
 function guardSecret() {
-  const dialog = find("#secret", HTMLDialogElement);
-  const form = find("#secret form", HTMLFormElement);
+  const dialog = elementAt("#secret", HTMLDialogElement);
+  const form = elementAt("#secret form", HTMLFormElement);
   if (!dialog || !form) return;
   // A reload must not post the form again, which would make another secret.
   history.replaceState(null, "", form.action);
@@ -53,7 +53,7 @@ function guardSecret() {
 
 /** Shows only the parts of the webhook form that belong to the chosen dialect. */
 function showDialect() {
-  const chosen = find("input[name=dialect]:checked", HTMLInputElement);
+  const chosen = elementAt("input[name=dialect]:checked", HTMLInputElement);
   if (!chosen) return;
   for (const part of document.querySelectorAll("fieldset[data-dialect]")) {
     if (part instanceof HTMLFieldSetElement) part.hidden = part.disabled = part.dataset.dialect !== chosen.value;
@@ -63,9 +63,9 @@ function showDialect() {
 /** @param {SubmitEvent} event */
 function askFirst(event) {
   const form = event.target;
-  const dialog = find("#confirm", HTMLDialogElement);
-  const question = find("#confirm-question", HTMLElement);
-  const agree = find("#confirm-agree", HTMLButtonElement);
+  const dialog = elementAt("#confirm", HTMLDialogElement);
+  const question = elementAt("#confirm-question", HTMLElement);
+  const agree = elementAt("#confirm-agree", HTMLButtonElement);
   if (!(form instanceof HTMLFormElement) || !form.dataset.confirm || !dialog || !question || !agree) return;
   event.preventDefault();
   question.textContent = form.dataset.confirm;
@@ -97,14 +97,14 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches("[data-copy]")) void copy(button);
   if (button?.matches("[data-tick-all]")) tickAll(button);
-  if (!target.closest(".menu")) find(".menu", HTMLDetailsElement)?.removeAttribute("open");
+  if (!target.closest(".menu")) elementAt(".menu", HTMLDetailsElement)?.removeAttribute("open");
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") find(".menu", HTMLDetailsElement)?.removeAttribute("open");
+  if (event.key === "Escape") elementAt(".menu", HTMLDetailsElement)?.removeAttribute("open");
   if (event.key === "/" && !document.activeElement?.matches("input, textarea, select")) {
     event.preventDefault();
-    find("#search", HTMLInputElement)?.select();
+    elementAt("#search", HTMLInputElement)?.select();
   }
 });
 
@@ -115,4 +115,4 @@ tellZone();
 showDialect();
 guardSecret();
 keepLive();
-find("[aria-invalid=true]", HTMLElement)?.focus();
+elementAt("[aria-invalid=true]", HTMLElement)?.focus();
