@@ -5,7 +5,7 @@ use http::header::AUTHORIZATION;
 
 use super::error::ApiError;
 use crate::model::Role;
-use crate::ops::tokens::Token;
+use crate::ops::access::tokens::Token;
 use crate::ops::{self, Ops};
 
 /// What follows `scheme` in the `Authorization` header.
@@ -21,7 +21,7 @@ pub fn presented(headers: &HeaderMap) -> Result<&str, ApiError> {
 
 /// The token, if it is an admin's or has the role `enough`.
 pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
-    let token = ops::tokens::authenticate(ops, bearer).await?;
+    let token = ops::access::tokens::authenticate(ops, bearer).await?;
     let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;
     if token.role != enough && token.role != Role::Admin {
         return Err(ApiError::forbidden(format!("This needs the {enough} role, and the token's is {}", token.role)));

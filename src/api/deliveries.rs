@@ -9,8 +9,8 @@ use super::caller::{Reader, Writer};
 use super::extract::{Id, QueryParams};
 use super::filters::{FilterQuery, PagingQuery};
 use super::reply::{Reply, ReplyWithStatus, Worked};
-use crate::ops::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};
-use crate::ops::filter::Search;
+use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};
+use crate::ops::input::filter::Search;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()

@@ -12,7 +12,7 @@ use super::App;
 use super::caller::Reader;
 use super::error::ApiError;
 use crate::model::AccountId;
-use crate::ops::params::Params;
+use crate::ops::input::params::Params;
 
 /// The path's `{id}`.
 pub struct Id<T = Uuid>(pub T);

@@ -10,7 +10,7 @@ use utoipa::{IntoParams, PartialSchema, ToSchema};
 use super::App;
 use super::error::ApiError;
 use super::json::JsonParams;
-use crate::ops::filter::Bulk;
+use crate::ops::input::filter::Bulk;
 
 /// A name, its type and its meaning.
 type Described = (&'static str, Type, &'static str);

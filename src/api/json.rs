@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::body;
 use super::error::ApiError;
 use crate::model::{FieldErrors, limits};
-use crate::ops::params::Params;
+use crate::ops::input::params::Params;
 
 /// A request's body. Each of its fields may be absent, so that each can be read on its own.
 pub trait Input: DeserializeOwned {

@@ -11,8 +11,8 @@ use super::error::ApiError;
 use super::extract::{Id, QueryParams};
 use super::filters::{BulkRequest, Matched, PagingQuery};
 use super::reply::{Reply, Worked};
-use crate::ops::filter::Paging;
-use crate::ops::replays::{self, Replay, ReplayPage};
+use crate::ops::incidents::replays::{self, Replay, ReplayPage};
+use crate::ops::input::filter::Paging;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(create_replay, list_replays)).routes(routes!(show_replay, cancel_replay))

@@ -8,8 +8,10 @@ use super::input;
 use super::output::{self, Format};
 use super::terminal::Consent;
 use crate::model::AccountId;
-use crate::ops::accounts::{self, Account, AccountChanges, AccountQuery, NewAccount};
-use crate::ops::{Ops, Scope, api_keys, signing_key, webhooks};
+use crate::ops::access::api_keys;
+use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountQuery, NewAccount};
+use crate::ops::merchants::signing_key;
+use crate::ops::{Ops, Scope, webhooks};
 
 #[derive(clap::Args)]
 pub struct Args {

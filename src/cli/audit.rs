@@ -4,7 +4,7 @@ use super::flags::{self, Page};
 use super::output::{self, Format, or_dash};
 use crate::model::AccountId;
 use crate::ops::Ops;
-use crate::ops::audit::{self, AuditEntry, Query};
+use crate::ops::history::audit::{self, AuditEntry, Query};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::flags::{self, Filters};
 use super::output::{self, Format};
 use super::terminal::{self, Consent};
-use crate::ops::{Error, Ops, cancellations};
+use crate::ops::incidents::cancellations;
+use crate::ops::{Error, Ops};
 
 #[derive(clap::Args)]
 pub struct Args {

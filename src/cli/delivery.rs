@@ -4,8 +4,8 @@ use uuid::Uuid;
 
 use super::flags::{self, Filters, Page};
 use super::output::{self, Format, or_dash};
-use crate::ops::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
-use crate::ops::filter::Search;
+use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
+use crate::ops::input::filter::Search;
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]

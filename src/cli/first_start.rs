@@ -5,10 +5,11 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use super::database::commit;
 use super::output;
 use crate::model::{AccountId, Role, UserRole};
-use crate::ops::accounts::{self, AccountQuery, NewAccount};
-use crate::ops::api_keys::{self, CreatedApiKey, NewApiKey};
-use crate::ops::users::{self, Link};
-use crate::ops::{self, Change, Ops, tokens};
+use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
+use crate::ops::access::tokens;
+use crate::ops::access::users::{self, Link};
+use crate::ops::merchants::accounts::{self, AccountQuery, NewAccount};
+use crate::ops::{self, Change, Ops};
 use crate::outbound::Target;
 
 const ACCOUNT: AccountId = 1;

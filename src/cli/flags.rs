@@ -8,7 +8,7 @@ use strum::VariantNames;
 
 use super::output;
 use crate::model::{AccountId, FieldErrors, Time, limits};
-use crate::ops::filter::{Bulk, Params};
+use crate::ops::input::filter::{Bulk, Params};
 
 pub type Pairs = Vec<(&'static str, String)>;
 

@@ -8,8 +8,8 @@ use super::database::commit;
 use super::flags::{self, Page};
 use super::output::{self, Format};
 use super::terminal;
-use crate::ops::filter::Paging;
-use crate::ops::replays::{self, Replay, ReplayState};
+use crate::ops::incidents::replays::{self, Replay, ReplayState};
+use crate::ops::input::filter::Paging;
 use crate::ops::{Ops, Scope};
 
 const POLL: Duration = Duration::from_millis(250);

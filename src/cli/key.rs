@@ -5,7 +5,7 @@ use serde_json::json;
 use super::database::commit;
 use super::output::{self, Format};
 use crate::model::AccountId;
-use crate::ops::api_keys::{self, ApiKey, NewApiKey};
+use crate::ops::access::api_keys::{self, ApiKey, NewApiKey};
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]

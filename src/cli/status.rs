@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use super::output::{self, Format};
 use super::{brake, flags, webhook};
 use crate::ops::Ops;
-use crate::ops::overview::{self, Backlog, Overview, Window};
+use crate::ops::monitoring::overview::{self, Backlog, Overview, Window};
 
 /// A node that sends takes up due work within a second.
 const OVERDUE: Duration = Duration::from_secs(10);

@@ -7,7 +7,8 @@ use super::database::commit;
 use super::flags;
 use super::output::{self, Format};
 use crate::model::Role;
-use crate::ops::{Ops, tokens};
+use crate::ops::Ops;
+use crate::ops::access::tokens;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::input;
 use super::output::{self, Format};
 use crate::model::{AccountId, User, UserRole};
-use crate::ops::users::{self, NewPassword};
+use crate::ops::access::users::{self, NewPassword};
 use crate::ops::{Change, Ops};
 
 #[derive(clap::Args)]

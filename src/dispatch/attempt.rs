@@ -13,8 +13,9 @@ use crate::dialect::Signing;
 use crate::model::{Actor, Attempt, ErrorKind, Event, Failure, Reason, Verdict, id};
 use crate::ops;
 use crate::outbound::Request;
+use crate::store;
+use crate::store::history::audit::Entry;
 use crate::store::lifecycle::{Lease, Next, Outcome};
-use crate::store::{self, audit::Entry};
 
 /// A request that started later than this could outlast its lease.
 const LATEST_START: Duration = LEASE_MARGIN.saturating_sub(Duration::from_secs(3));
@@ -109,10 +110,10 @@ impl Dispatcher {
         let Endpoint { account_id, webhook_id, updated_at, .. } = *endpoint;
         let pause = async {
             let mut change = self.ops.change(Actor::system()).await?;
-            if store::routes::pause_unchanged(&mut change.tx, account_id, webhook_id, updated_at).await? {
+            if store::merchants::routes::pause_unchanged(&mut change.tx, account_id, webhook_id, updated_at).await? {
                 let (subject, details) = (Some(webhook_id.to_string()), json!({"reason": Reason::EndpointGone}));
                 change.audit(Entry { action: "webhook.pause", account_id: Some(account_id), subject, details }).await?;
-                ops::notices::webhook_gone(&mut change, account_id, webhook_id).await?;
+                ops::monitoring::notices::webhook_gone(&mut change, account_id, webhook_id).await?;
             }
             change.commit().await
         };

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::Dispatcher;
 use super::committer::{Entry, Job};
 use crate::model::{AccountId, Event, NOTICES_ACCOUNT, PaymentIds, limits};
-use crate::store::earlier_event::{self, EarlierEvent};
+use crate::store::lifecycle::earlier_event::{self, EarlierEvent};
 
 /// Of requests being read or committed. More wait, unread, and then are refused.
 pub const ROOM_BYTES: usize = 2 * limits::BATCH_BYTES;

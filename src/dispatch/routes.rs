@@ -55,9 +55,9 @@ impl Cache {
 
     /// Reads them afresh. Nothing means that there is no such account.
     pub async fn load(&self, ops: &Ops, account_id: AccountId) -> sqlx::Result<Option<Arc<Routes>>> {
-        let Some(stored) = store::routes::load(&ops.db.pool, account_id).await? else { return Ok(None) };
+        let Some(stored) = store::merchants::routes::load(&ops.db.pool, account_id).await? else { return Ok(None) };
         let account_version = stored.account_version;
-        let route = |webhook: store::routes::Route| {
+        let route = |webhook: store::merchants::routes::Route| {
             let endpoint = (!webhook.paused).then(|| unseal(&ops.vault, account_id, account_version, &webhook));
             let endpoint = endpoint.transpose().unwrap_or_else(|error| {
                 tracing::error!(webhook_id = %webhook.id, "cannot read a webhook, so its deliveries are held: {error:#}");
@@ -80,7 +80,7 @@ fn unseal(
     vault: &Vault,
     account_id: AccountId,
     account_version: i64,
-    webhook: &store::routes::Route,
+    webhook: &store::merchants::routes::Route,
 ) -> anyhow::Result<Endpoint> {
     let secrets = vault.open_webhook(webhook.id, &webhook.secrets)?;
     let open_key = |sealed| vault.open_text(Purpose::SigningKey(account_id), sealed);

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{DATABASE_PATIENCE, Dispatcher};
-use crate::store::{lifecycle, queue, within};
+use crate::store::lifecycle::waiting_work;
+use crate::store::{lifecycle, within};
 
 pub async fn run(dispatcher: Arc<Dispatcher>) {
     let stage = &dispatcher.claiming;
@@ -23,7 +24,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
 async fn sweep_once(dispatcher: &Dispatcher) -> sqlx::Result<u64> {
     let (db, hold_limit) = (&dispatcher.ops.db, dispatcher.settings.hold_limit);
     let mut total = 0;
-    for (webhook_id, reason) in queue::hopeless(db, hold_limit).await? {
+    for (webhook_id, reason) in waiting_work::hopeless(db, hold_limit).await? {
         let failed = lifecycle::abandon(db, webhook_id, reason, hold_limit).await?;
         dispatcher.tally.ended_unsent(reason, failed);
         total += failed;

@@ -14,7 +14,7 @@ use super::routes::Endpoint;
 use super::{DATABASE_PATIENCE, Dispatcher, Refusal, lock};
 use crate::model::{Attempt, Reason, Status};
 use crate::store::lifecycle::Next;
-use crate::store::tally::{self, Summary};
+use crate::store::monitoring::counters::{self, Summary};
 use crate::store::within;
 
 const FLUSH: Duration = Duration::from_secs(1);
@@ -152,7 +152,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
         this.troubles.forget_old();
         let summary = std::mem::take(&mut *lock(&this.summary));
         if !summary.is_empty()
-            && let Err(error) = within(DATABASE_PATIENCE, tally::add(&dispatcher.ops.db, &summary)).await
+            && let Err(error) = within(DATABASE_PATIENCE, counters::add(&dispatcher.ops.db, &summary)).await
         {
             this.database_failed("update the summaries", &error);
         }

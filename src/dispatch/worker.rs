@@ -11,8 +11,8 @@ use super::attempt::Leased;
 use super::gate::Reservation;
 use super::{DATABASE_PATIENCE, Dispatcher};
 use crate::model::{Event, Reason};
+use crate::store::lifecycle::waiting_work::{self, Lane};
 use crate::store::lifecycle::{self, Claim, Lease};
-use crate::store::queue::{self, Lane};
 use crate::store::within;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -47,7 +47,7 @@ pub async fn poll(dispatcher: Arc<Dispatcher>) {
 async fn poll_once(dispatcher: &Dispatcher, take_over: bool) -> sqlx::Result<bool> {
     let db = &dispatcher.ops.db;
     let began = Instant::now();
-    let mut survey = queue::survey(db).await?;
+    let mut survey = waiting_work::survey(db).await?;
     let mut more_is_due = false;
     if survey.anything_due && !dispatcher.gates.is_node_full() {
         // A survey that had to wait may have spanned an outage.
@@ -56,7 +56,7 @@ async fn poll_once(dispatcher: &Dispatcher, take_over: bool) -> sqlx::Result<boo
         dispatcher.tally.ended_unsent(Reason::ExpiryGuard, released.expired as u64);
         dispatcher.tally.taken_over(released.interrupted as u64);
         more_is_due = released.due == AT_A_TIME as i64;
-        survey = queue::survey(db).await?;
+        survey = waiting_work::survey(db).await?;
     }
     for lane in survey.lanes {
         offer(dispatcher, lane).await?;

@@ -2,7 +2,8 @@
 
 use super::{Ops, Result};
 use crate::model::{Actor, Purpose};
-use crate::store::{self, Transaction, audit::Entry};
+use crate::store::history::audit::Entry;
+use crate::store::{self, Transaction};
 
 /// Nothing takes effect until [`Change::commit`].
 pub struct Change {
@@ -21,7 +22,7 @@ impl Ops {
 
 impl Change {
     pub async fn audit(&mut self, entry: Entry) -> Result<()> {
-        Ok(store::audit::insert(&mut self.tx, self.ops.db.clock.new_id(), &self.actor, entry).await?)
+        Ok(store::history::audit::insert(&mut self.tx, self.ops.db.clock.new_id(), &self.actor, entry).await?)
     }
 
     pub async fn seal(&mut self, purpose: Purpose<'_>, plain: &[u8]) -> Result<Vec<u8>> {

@@ -1,32 +1,16 @@
 //! What operators and merchants can do. The APIs, the pages and the commands all call these,
 //! so each rule stands once. A read takes [`Ops`]; a write takes a [`Change`].
 
-pub mod accounts;
-pub mod api_keys;
-pub mod audit;
-pub mod brake;
-pub mod cancellations;
+pub mod access;
 mod change;
-pub mod deliveries;
 mod error;
-pub mod feed;
-mod feed_cursor;
-pub mod filter;
-pub mod health;
-pub mod import;
-pub mod notices;
-pub mod overview;
-mod paging;
-pub mod params;
-mod password;
+pub mod history;
+pub mod incidents;
+pub mod input;
+pub mod merchants;
+pub mod monitoring;
 pub mod rekey;
-pub mod replays;
-mod retention;
-pub mod sign_ins;
-pub mod signing_key;
-pub mod tokens;
 pub mod upkeep;
-pub mod users;
 pub mod webhooks;
 
 use std::sync::Arc;

@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::{Change, Ops, Result};
 use crate::model::{AccountId, Actor, Purpose};
-use crate::store::{audit::Entry, rekey as store};
+use crate::store::history::audit::Entry;
+use crate::store::rekey as store;
 
 /// How many secrets of each kind were sealed anew.
 #[derive(Default, Serialize)]

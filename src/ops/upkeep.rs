@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-pub use super::notices::Settings;
-use super::notices::{self, Destination};
-use super::retention::{self, Sweep};
-use super::{Ops, Result, replays, sign_ins};
+use super::access::sign_ins;
+use super::history::retention::{self, Sweep};
+use super::incidents::replays;
+pub use super::monitoring::notices::Settings;
+use super::monitoring::notices::{self, Destination};
+use super::{Ops, Result};
 use crate::store;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -62,7 +64,7 @@ impl Chore {
         let began = Instant::now();
         Ok(match self {
             Self::Replays { turn } => {
-                let mut running = store::replays::running(&ops.db.pool, None).await?;
+                let mut running = store::history::replays::running(&ops.db.pool, None).await?;
                 if running.is_empty() {
                     return Ok(SECOND);
                 }
@@ -98,7 +100,7 @@ impl Chore {
                 (*failing_for / 4).clamp(SECOND / 4, SECOND * 5)
             }
             Self::FeedEpoch => {
-                if store::feed::store_epoch(&ops.db.pool).await? {
+                if store::history::feed::store_epoch(&ops.db.pool).await? {
                     tracing::info!("the database has been restored or has failed over; the event feed carries on");
                 }
                 SECOND * 5

@@ -3,7 +3,7 @@
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use super::idempotent_replies::Request;
+use super::access::idempotent_replies::Request;
 use crate::model::{AccountId, KeyId};
 
 /// Waits for every transaction that has sealed under the old key. A row lock would let later ones overtake it for ever.

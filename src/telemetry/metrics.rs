@@ -7,7 +7,7 @@ use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use sqlx::PgPool;
 
 use super::catalogue;
-use crate::store::backlog::{self, Backlog};
+use crate::store::monitoring::queue_size::{self, Backlog};
 use crate::store::{Db, within};
 
 /// From an eager first attempt, past the expiry guard's five minutes.
@@ -31,7 +31,7 @@ impl Metrics {
 
     pub async fn render(&self, db: &Db) -> String {
         measure_pool(&db.pool);
-        let backlog = within(QUEUE_PATIENCE, backlog::measure(db)).await;
+        let backlog = within(QUEUE_PATIENCE, queue_size::measure(db)).await;
         measure_queue(backlog.inspect_err(|error| tracing::warn!(%error, "could not measure the queue")).ok());
         self.0.render()
     }

@@ -7,8 +7,9 @@ use super::form::{Form, WHOLE};
 use super::problem::Reply;
 use super::view::View;
 use crate::model::Filter;
-use crate::ops::filter::Bulk;
-use crate::ops::{self, cancellations, replays};
+use crate::ops;
+use crate::ops::incidents::{cancellations, replays};
+use crate::ops::input::filter::Bulk;
 use crate::web::visitor::Admin;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! The shapes of the overview's chart, on a canvas 100 high.
 
 use super::view::View;
-use crate::ops::overview::{Activity, Overview, Window};
+use crate::ops::monitoring::overview::{Activity, Overview, Window};
 
 const COLUMN_WIDTH: usize = 10;
 /// One failure among thousands must still be seen.

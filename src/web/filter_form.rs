@@ -12,7 +12,7 @@ use super::view::{self, View};
 use super::words::{self, Options};
 use crate::dialect::Dialect;
 use crate::model::{FieldErrors, Filter, Status};
-use crate::ops::filter::{Params, Search};
+use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
 const RARER: [&str; 5] = ["reason", "webhook_id", "event_id", "end_to_end_id", "external_id"];

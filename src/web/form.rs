@@ -10,7 +10,8 @@ use http::{Method, StatusCode};
 
 use super::problem::{Problem, Reply, page};
 use crate::model::{FieldErrors, limits};
-use crate::ops::{self, filter::Params};
+use crate::ops;
+use crate::ops::input::filter::Params;
 
 /// The name under which an error of the whole form is kept.
 pub const WHOLE: &str = "";

@@ -72,12 +72,12 @@ impl Frame {
         }
         let token = cookies::read(headers, cookies::SIGN_IN);
         if let Some(token) = &token {
-            let user = ops::sign_ins::user(&self.ops, token).await?;
+            let user = ops::access::sign_ins::user(&self.ops, token).await?;
             v.user = user.filter(|user| user.account_id.is_none() == v.is_console());
         }
         match v.user.as_ref().map(|user| user.account_id) {
-            Some(Some(account_id)) => v.account = Some(ops::accounts::get(&self.ops, account_id).await?),
-            Some(None) => v.paused_at = ops::brake::show(&self.ops).await?.paused_at,
+            Some(Some(account_id)) => v.account = Some(ops::merchants::accounts::get(&self.ops, account_id).await?),
+            Some(None) => v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at,
             None => {}
         }
         let address = crate::api::client_address(headers, peer.ip(), &self.trusted_proxies);

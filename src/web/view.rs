@@ -9,7 +9,7 @@ use super::language::Language;
 use super::notice::Notice;
 use super::site::Site;
 use crate::model::{Time, User, UserRole};
-use crate::ops::accounts::Account;
+use crate::ops::merchants::accounts::Account;
 
 #[derive(Clone)]
 pub struct View {

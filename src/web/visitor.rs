@@ -15,7 +15,7 @@ use super::notice::Notice;
 use super::problem::{Problem, Reply};
 use super::view::View;
 use crate::model::{Actor, ActorKind, User};
-use crate::ops::accounts::Account;
+use crate::ops::merchants::accounts::Account;
 use crate::ops::{self, Change, Ops, Scope};
 
 /// Anyone, signed in or not.
@@ -61,7 +61,7 @@ impl Visitor {
     /// A merchant's own account, or the one that an operator's form names.
     pub async fn account(&self, form: &Form) -> Result<Account, Problem> {
         let id = self.scope.account_id().or_else(|| form.typed("account_id").parse().ok());
-        Ok(ops::accounts::get(&self.ops, id.ok_or(Problem::NotFound)?).await?)
+        Ok(ops::merchants::accounts::get(&self.ops, id.ok_or(Problem::NotFound)?).await?)
     }
 }
 

@@ -4,10 +4,10 @@ use strum::VariantArray;
 
 use super::view::View;
 use crate::model::{ActorKind, ErrorKind, Reason, Role, Status, UserRole};
-use crate::ops::deliveries::Delivery;
-use crate::ops::health::WebhookHealth;
-use crate::ops::replays::{Replay, ReplayState};
-use crate::ops::sign_ins::Refusal;
+use crate::ops::access::sign_ins::Refusal;
+use crate::ops::history::deliveries::Delivery;
+use crate::ops::incidents::replays::{Replay, ReplayState};
+use crate::ops::monitoring::health::WebhookHealth;
 
 /// A state, with the style sheet's class for its colour.
 pub struct Badge {

@@ -10,7 +10,7 @@ use crate::api::extract::{OwnerId, QueryParams};
 use crate::api::json::{Input, JsonBody};
 use crate::api::reply::{Reply, ReplyWithStatus, Worked};
 use crate::model::FieldErrors;
-use crate::ops::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
+use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(create_account, list_accounts)).routes(routes!(show_account, update_account))

@@ -11,8 +11,8 @@ use crate::api::caller::{Caller, Writer};
 use crate::api::filters::BulkRequest;
 use crate::api::json::JsonParams;
 use crate::api::reply::{Reply, Worked};
-use crate::ops::brake::{self, Brake};
-use crate::ops::cancellations;
+use crate::ops::incidents::brake::{self, Brake};
+use crate::ops::incidents::cancellations;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()

@@ -12,8 +12,8 @@ use crate::api::extract::{Id, OwnerId};
 use crate::api::json::{Input, JsonBody};
 use crate::api::reply::{Done, Reply, ReplyWithStatus, Worked};
 use crate::model::FieldErrors;
-use crate::ops::api_keys::{self, ApiKey, CreatedApiKey, NewApiKey};
-use crate::ops::signing_key::{self, CreatedSigningKey, SigningKey};
+use crate::ops::access::api_keys::{self, ApiKey, CreatedApiKey, NewApiKey};
+use crate::ops::merchants::signing_key::{self, CreatedSigningKey, SigningKey};
 use crate::ops::{Error, Scope};
 
 pub fn routes() -> OpenApiRouter<App> {

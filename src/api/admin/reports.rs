@@ -8,10 +8,10 @@ use crate::api::caller::Reader;
 use crate::api::extract::QueryParams;
 use crate::api::filters::PagingQuery;
 use crate::api::reply::{Reply, Worked};
-use crate::ops::audit::{self, AuditPage};
-use crate::ops::health::{self, HealthPage};
-use crate::ops::overview::{self, Overview, Window};
-use crate::ops::params::parse_word;
+use crate::ops::history::audit::{self, AuditPage};
+use crate::ops::input::params::parse_word;
+use crate::ops::monitoring::health::{self, HealthPage};
+use crate::ops::monitoring::overview::{self, Overview, Window};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(show_overview)).routes(routes!(list_health)).routes(routes!(list_audit))

@@ -6,7 +6,7 @@ use http::HeaderMap;
 use crate::api::bearer::credentials;
 use crate::api::error::ApiError;
 use crate::ops::Ops;
-use crate::ops::api_keys::{self, ApiKey};
+use crate::ops::access::api_keys::{self, ApiKey};
 
 const MISSING: &str = "Missing API key credentials. Use Authorization: ApiKey <client_id>:<client_secret>";
 

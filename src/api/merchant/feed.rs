@@ -8,7 +8,7 @@ use crate::api::caller::Reader;
 use crate::api::extract::{OwnerId, QueryParams};
 use crate::api::filters::PagingQuery;
 use crate::api::reply::{Reply, Worked};
-use crate::ops::feed::{self, FeedPage};
+use crate::ops::history::feed::{self, FeedPage};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(read_feed))

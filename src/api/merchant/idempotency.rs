@@ -12,7 +12,7 @@ use http::{HeaderName, Method, StatusCode};
 use crate::api::error::ApiError;
 use crate::model::{Actor, FieldErrors, Purpose, VaultError, limits};
 use crate::ops::{self, Change, Ops};
-use crate::store::idempotent_replies::{self, Request};
+use crate::store::access::idempotent_replies::{self, Request};
 
 const HEADER: &str = "Idempotency-Key";
 const REPLAY: HeaderName = HeaderName::from_static("x-idempotent-replay");

@@ -9,7 +9,8 @@ use super::caller::Caller;
 use crate::config::{Database, Opened, Serve};
 use crate::embedded::Postgres;
 use crate::model::{Actor, Role};
-use crate::ops::{Ops, tokens};
+use crate::ops::Ops;
+use crate::ops::access::tokens;
 use crate::server::Node;
 
 pub const ANY_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);

@@ -11,7 +11,7 @@ use super::payments::Payment;
 use super::stage::{Site, Stage};
 use crate::cli::output::{self, print};
 use crate::model::{AccountId, Actor, UserRole};
-use crate::ops::users::{self, NewPassword};
+use crate::ops::access::users::{self, NewPassword};
 
 /// Short enough that a visitor sees deliveries wait for a retry, and fail, within half a minute.
 pub const SETTINGS: &[(&str, &str)] = &[

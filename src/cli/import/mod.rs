@@ -13,7 +13,7 @@ use serde_json::json;
 use super::output::{self, Format};
 use super::{input, terminal};
 use crate::ops::Ops;
-use crate::ops::import::{self, Report, Row, Tally};
+use crate::ops::merchants::import::{self, Report, Row, Tally};
 
 #[derive(clap::Args)]
 #[command(after_help = format!("Columns: {}", row::COLUMNS.join(", ")))]

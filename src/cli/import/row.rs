@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::file::Record;
 use crate::dialect::{self, Dialect};
 use crate::model::{CustomHeader, FieldErrors};
-use crate::ops::import::Row;
+use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
 pub const COLUMNS: [&str; 15] = [
@@ -128,7 +128,7 @@ fn boolean(value: Value) -> Result<bool, String> {
 }
 
 fn dialect(value: Value) -> Result<Dialect, String> {
-    crate::ops::params::parse_word(&word(value))
+    crate::ops::input::params::parse_word(&word(value))
 }
 
 /// A list, or text with any punctuation between the names: `a, b`, `a|b`, `{a,b}` or `["a","b"]`.

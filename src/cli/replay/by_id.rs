@@ -11,7 +11,7 @@ use super::{Args, id_file};
 use crate::cli::database::commit;
 use crate::cli::{input, output, terminal};
 use crate::model::Status;
-use crate::ops::deliveries::{self, Replayed};
+use crate::ops::history::deliveries::{self, Replayed};
 use crate::ops::{Ops, Scope};
 
 const AT_A_TIME: usize = 1_000;

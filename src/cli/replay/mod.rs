@@ -14,7 +14,8 @@ use super::flags::Filters;
 use super::job;
 use super::output::{self, Format};
 use super::terminal::Consent;
-use crate::ops::{Ops, Scope, brake, replays};
+use crate::ops::incidents::{brake, replays};
+use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]
 pub struct Args {

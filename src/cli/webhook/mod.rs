@@ -14,10 +14,11 @@ use super::output::{self, Format};
 use super::terminal::Consent;
 use super::{delivery, input};
 use crate::model::{AccountId, Status};
+use crate::ops::Ops;
 use crate::ops::Scope::Operator;
-use crate::ops::health::{self, WebhookHealth};
+use crate::ops::history::deliveries;
+use crate::ops::monitoring::health::{self, WebhookHealth};
 use crate::ops::webhooks::{self, Webhook, WebhookChanges};
-use crate::ops::{Ops, deliveries};
 
 /// A little over the longest default time-out.
 const TEST_PATIENCE: Duration = Duration::from_secs(35);

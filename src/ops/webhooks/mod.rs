@@ -9,20 +9,22 @@ pub use record::{CreatedWebhook, Unsealed, Webhook};
 pub use test_event::{TestEvent, send_test};
 use uuid::Uuid;
 
-use super::{Change, Error, Ops, Result, Scope, accounts};
+use super::merchants::accounts;
+use super::{Change, Error, Ops, Result, Scope};
 use crate::model::{AccountId, FieldErrors, PreviousSecret, WebhookSecrets, limits};
 use crate::outbound::Target;
-use crate::store::{self, webhooks::Row};
+use crate::store;
+use crate::store::merchants::webhooks::Row;
 
 /// Oldest first.
 pub async fn list(ops: &Ops, scope: Scope, account_id: AccountId) -> Result<Vec<Webhook>> {
     accounts::get(ops, reachable(scope, account_id)?).await?;
-    let rows = store::webhooks::list(&ops.db.pool, account_id).await?;
+    let rows = store::merchants::webhooks::list(&ops.db.pool, account_id).await?;
     rows.into_iter().map(|row| Ok(Unsealed::open(ops, row)?.shown_to(scope))).collect()
 }
 
 pub async fn get(ops: &Ops, scope: Scope, id: Uuid) -> Result<Webhook> {
-    let row = visible(scope, store::webhooks::get(&ops.db.pool, id).await?)?;
+    let row = visible(scope, store::merchants::webhooks::get(&ops.db.pool, id).await?)?;
     Ok(Unsealed::open(ops, row)?.shown_to(scope))
 }
 
@@ -39,7 +41,7 @@ pub async fn create(
     }
     errors.into_result()?;
     let target = permitted_target(&change.ops, &new.url, new.allow_insecure)?;
-    if store::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
+    if store::merchants::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
         let most = limits::WEBHOOKS_PER_ACCOUNT;
         return Err(Error::Unprocessable(format!("An account can have at most {most} webhooks")));
     }
@@ -72,7 +74,7 @@ pub async fn create(
         },
     };
     webhook.seal(change).await?;
-    if !store::webhooks::insert(&mut change.tx, &webhook.row).await? {
+    if !store::merchants::webhooks::insert(&mut change.tx, &webhook.row).await? {
         return Err(Error::Conflict("a webhook with this id already exists, or has been deleted".to_owned()));
     }
     change.audit(webhook.entry("webhook.create")).await?;
@@ -137,23 +139,23 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
 /// The dispatcher fails its pending deliveries afterwards.
 pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
     let webhook = lock(change, scope, id).await?;
-    store::webhooks::delete(&mut change.tx, id).await?;
+    store::merchants::webhooks::delete(&mut change.tx, id).await?;
     change.audit(webhook.entry("webhook.delete")).await
 }
 
 /// The webhook with its secrets. No other change can touch it until this one ends.
 pub async fn lock(change: &mut Change, scope: Scope, id: Uuid) -> Result<Unsealed> {
-    let account_id = visible(scope, store::webhooks::get(&mut *change.tx, id).await?)?.account_id;
+    let account_id = visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)?.account_id;
     accounts::lock(change, account_id).await?;
     // Read again, since it may have changed during the wait for the lock.
-    let row = visible(scope, store::webhooks::get(&mut *change.tx, id).await?)?;
+    let row = visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)?;
     Unsealed::open(&change.ops, row)
 }
 
 async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str) -> Result<()> {
     webhook.row.updated_at = change.ops.db.clock.now();
     webhook.seal(change).await?;
-    store::webhooks::update(&mut change.tx, &webhook.row).await?;
+    store::merchants::webhooks::update(&mut change.tx, &webhook.row).await?;
     change.audit(webhook.entry(action)).await
 }
 

@@ -8,7 +8,8 @@ use uuid::Uuid;
 use crate::dialect::Dialect;
 use crate::model::{AccountId, Purpose, Time, VaultError, WebhookSecrets};
 use crate::ops::{Change, Ops, Result, Scope};
-use crate::store::{audit::Entry, webhooks::Row};
+use crate::store::history::audit::Entry;
+use crate::store::merchants::webhooks::Row;
 
 /// A URL, with the events that it wants.
 #[derive(Clone, Serialize, ToSchema)]

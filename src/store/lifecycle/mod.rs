@@ -10,9 +10,12 @@
 //! A statement that changes both tables locks the queue's rows first, in the order of their ids.
 
 mod accept;
+pub mod brake;
 mod claim;
+pub mod earlier_event;
 mod intervene;
 mod settle;
+pub mod waiting_work;
 
 pub use accept::{Accepted, NewDelivery, NewEvent, Place, accept, enqueue};
 pub use claim::{Claim, claim, release_due};

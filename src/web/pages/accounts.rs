@@ -6,11 +6,12 @@ use axum::routing::get;
 
 use super::{ROWS, webhooks};
 use crate::model::{AccountId, User};
-use crate::ops::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
-use crate::ops::api_keys::{self, ApiKey};
-use crate::ops::health::WebhookHealth;
-use crate::ops::signing_key::{self, SigningKey};
-use crate::ops::{self, users};
+use crate::ops;
+use crate::ops::access::api_keys::{self, ApiKey};
+use crate::ops::access::users;
+use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
+use crate::ops::merchants::signing_key::{self, SigningKey};
+use crate::ops::monitoring::health::WebhookHealth;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{Reply, page};

@@ -6,8 +6,8 @@ use axum::routing::{get, post};
 
 use crate::model::AccountId;
 use crate::ops;
-use crate::ops::accounts::{self, Account};
-use crate::ops::api_keys::{self, CreatedApiKey, NewApiKey};
+use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
+use crate::ops::merchants::accounts::{self, Account};
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
 use crate::web::problem::{Reply, page};

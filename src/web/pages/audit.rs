@@ -6,7 +6,7 @@ use axum::routing::get;
 use serde_json::Value;
 
 use super::ROWS;
-use crate::ops::audit::{self, AuditEntry, AuditPage};
+use crate::ops::history::audit::{self, AuditEntry, AuditPage};
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::problem::{Reply, page};

@@ -6,8 +6,8 @@ use axum::routing::get;
 use tracing::Instrument;
 
 use crate::model::{Filter, Reason};
-use crate::ops::cancellations;
-use crate::ops::filter::Bulk;
+use crate::ops::incidents::cancellations;
+use crate::ops::input::filter::Bulk;
 use crate::web::bulk::{self, Action};
 use crate::web::filter_form;
 use crate::web::form::Form;

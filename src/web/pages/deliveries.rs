@@ -8,9 +8,10 @@ use uuid::Uuid;
 
 use super::ROWS;
 use crate::model::{Filter, Reason, Status};
-use crate::ops::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
-use crate::ops::filter::Search;
-use crate::ops::{self, accounts};
+use crate::ops;
+use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
+use crate::ops::input::filter::Search;
+use crate::ops::merchants::accounts;
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::indent::indent;

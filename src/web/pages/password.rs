@@ -5,8 +5,9 @@ use axum::Router;
 use axum::routing::get;
 
 use crate::model::{FieldErrors, User};
-use crate::ops::users::{self, NewPassword};
-use crate::ops::{self, sign_ins};
+use crate::ops;
+use crate::ops::access::sign_ins;
+use crate::ops::access::users::{self, NewPassword};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{Problem, Reply, page};

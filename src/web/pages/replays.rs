@@ -6,8 +6,8 @@ use axum::routing::{get, post};
 use uuid::Uuid;
 
 use crate::model::Filter;
-use crate::ops::filter::{Bulk, Paging};
-use crate::ops::replays::{self, Replay, ReplayPage};
+use crate::ops::incidents::replays::{self, Replay, ReplayPage};
+use crate::ops::input::filter::{Bulk, Paging};
 use crate::web::bulk::{self, Action};
 use crate::web::filter_form;
 use crate::web::form::Form;

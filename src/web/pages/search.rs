@@ -7,9 +7,9 @@ use uuid::Uuid;
 
 use super::ROWS;
 use crate::model::{FieldErrors, Filter, limits};
-use crate::ops::accounts::{self, Account, AccountQuery};
-use crate::ops::deliveries::{self, DeliveryPage};
-use crate::ops::filter::{Paging, Search};
+use crate::ops::history::deliveries::{self, DeliveryPage};
+use crate::ops::input::filter::{Paging, Search};
+use crate::ops::merchants::accounts::{self, Account, AccountQuery};
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::problem::{Reply, page};

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use http::StatusCode;
 
-use crate::ops::sign_ins::{self, Credentials, Refusal};
+use crate::ops::access::sign_ins::{self, Credentials, Refusal};
 use crate::web::cookies;
 use crate::web::form::{Form, WHOLE};
 use crate::web::language::Language;

@@ -4,9 +4,9 @@ use askama::Template;
 use axum::Router;
 use axum::routing::get;
 
-use crate::ops::accounts::Account;
-use crate::ops::sign_ins;
-use crate::ops::signing_key::{self, SigningKey};
+use crate::ops::access::sign_ins;
+use crate::ops::merchants::accounts::Account;
+use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::web::form::Form;
 use crate::web::problem::{Reply, page};
 use crate::web::secret::Secret;

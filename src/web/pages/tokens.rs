@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use crate::model::Role;
 use crate::ops;
-use crate::ops::tokens::{self, CreatedToken, Token};
+use crate::ops::access::tokens::{self, CreatedToken, Token};
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
 use crate::web::problem::{Reply, page};

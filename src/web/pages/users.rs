@@ -8,8 +8,8 @@ use uuid::Uuid;
 
 use crate::model::{AccountId, User, UserRole};
 use crate::ops;
-use crate::ops::accounts::{self, Account};
-use crate::ops::users::{self, Link};
+use crate::ops::access::users::{self, Link};
+use crate::ops::merchants::accounts::{self, Account};
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
 use crate::web::problem::{Problem, Reply, page};

@@ -6,11 +6,12 @@ use axum::routing::{get, post};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Filter};
-use crate::ops::deliveries::{self, DeliveryPage};
-use crate::ops::filter::{Paging, Search};
-use crate::ops::health::{self, HealthFilter, HealthPage, WebhookHealth};
+use crate::ops;
+use crate::ops::history::deliveries::{self, DeliveryPage};
+use crate::ops::input::filter::{Paging, Search};
+use crate::ops::merchants::signing_key;
+use crate::ops::monitoring::health::{self, HealthFilter, HealthPage, WebhookHealth};
 use crate::ops::webhooks::{self, Webhook, WebhookChanges};
-use crate::ops::{self, signing_key};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{Problem, Reply, page};

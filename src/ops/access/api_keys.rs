@@ -1,0 +1,118 @@
+//! The keys with which merchants call their API.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::sign_ins::digest;
+use crate::model::{AccountId, FieldErrors, limits};
+use crate::ops::merchants::accounts;
+use crate::ops::{Change, Error, Ops, Result, Scope};
+use crate::store;
+pub use crate::store::access::api_keys::{ApiKey, PresentedKey};
+use crate::store::history::audit::Entry;
+
+pub const READ: &str = "webhook:read";
+pub const WRITE: &str = "webhook:write";
+const PERMISSIONS: [&str; 2] = [READ, WRITE];
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct NewApiKey {
+    /// The addresses or CIDRs that may use the key.
+    #[serde(default)]
+    #[schema(required, min_items = 1, examples(json!(["127.0.0.1", "10.20.0.0/16"])))]
+    pub allowed_ips: Vec<String>,
+    /// `webhook:read`, `webhook:write`, or by default both.
+    #[schema(min_items = 1, examples(json!(["webhook:read"])))]
+    pub permissions: Option<Vec<String>>,
+    #[schema(max_length = 500)]
+    pub description: Option<String>,
+}
+
+impl NewApiKey {
+    pub fn check(&self) -> FieldErrors {
+        let mut errors = FieldErrors::default();
+        let mut check_list = |field, items: &[String], kind, valid: fn(&str) -> bool| {
+            let invalid: Vec<&str> = items.iter().map(String::as_str).filter(|item| !valid(item)).collect();
+            if items.is_empty() {
+                errors.add(field, "can't be blank");
+            } else if !invalid.is_empty() {
+                errors.add(field, format!("contains invalid {kind}: {}", invalid.join(", ")));
+            }
+        };
+        check_list("allowed_ips", &self.allowed_ips, "addresses", |text| network(text).is_some());
+        if let Some(permissions) = &self.permissions {
+            check_list("permissions", permissions, "permissions", |name| PERMISSIONS.contains(&name));
+        }
+        errors.check_line("description", self.description.as_deref().unwrap_or_default(), limits::DESCRIPTION_CHARS);
+        errors
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CreatedApiKey {
+    #[serde(flatten)]
+    pub key: ApiKey,
+    /// Shown only this once.
+    pub client_secret: String,
+}
+
+pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) -> Result<CreatedApiKey> {
+    accounts::lock(change, account_id).await?;
+    new.check().into_result()?;
+    let granted = |name: &&str| new.permissions.as_ref().is_none_or(|asked| asked.iter().any(|asked| asked == name));
+    let key = ApiKey {
+        client_id: format!("cli_{}", hex::encode(rand::random::<[u8; 12]>())),
+        account_id,
+        allowed_ips: new.allowed_ips.iter().filter_map(|text| network(text)).collect(),
+        permissions: PERMISSIONS.into_iter().filter(granted).map(str::to_owned).collect(),
+        description: new.description,
+        created_at: change.ops.db.clock.now(),
+    };
+    let client_secret = format!("sk_{}", hex::encode(rand::random::<[u8; 32]>()));
+    store::access::api_keys::insert(&mut change.tx, &key, &digest(&client_secret)).await?;
+    change.audit(entry("api_key.create", &key)).await?;
+    Ok(CreatedApiKey { key, client_secret })
+}
+
+/// Those not revoked, oldest first.
+pub async fn list(ops: &Ops, account_id: AccountId) -> Result<Vec<ApiKey>> {
+    accounts::get(ops, account_id).await?;
+    Ok(store::access::api_keys::list(&ops.db.pool, account_id).await?)
+}
+
+pub async fn revoke(change: &mut Change, scope: Scope, client_id: &str) -> Result<ApiKey> {
+    if !is_storable(client_id) {
+        return Err(Error::NotFound("API key"));
+    }
+    let key = store::access::api_keys::revoke(&mut change.tx, scope.account_id(), client_id).await?;
+    let key = key.ok_or(Error::NotFound("API key"))?;
+    change.audit(entry("api_key.revoke", &key)).await?;
+    Ok(key)
+}
+
+pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Result<Option<PresentedKey>> {
+    if !is_storable(client_id) {
+        return Ok(None);
+    }
+    Ok(store::access::api_keys::presented(&ops.db.pool, client_id, &digest(client_secret)).await?)
+}
+
+/// PostgreSQL refuses even to look for text that holds NUL.
+fn is_storable(client_id: &str) -> bool {
+    !client_id.contains('\0')
+}
+
+fn network(text: &str) -> Option<IpNet> {
+    let text = text.trim();
+    let single = || text.parse().ok().map(|address: IpAddr| address.to_canonical().into());
+    text.parse().ok().as_ref().map(IpNet::trunc).or_else(single)
+}
+
+fn entry(action: &'static str, key: &ApiKey) -> Entry {
+    let details = json!({"allowed_ips": key.allowed_ips, "permissions": key.permissions});
+    Entry { action, account_id: Some(key.account_id), subject: Some(key.client_id.clone()), details }
+}

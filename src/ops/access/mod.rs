@@ -1,0 +1,7 @@
+//! Who may call: merchants' keys, bearer tokens, and the people who sign in.
+
+pub mod api_keys;
+mod password;
+pub mod sign_ins;
+pub mod tokens;
+pub mod users;

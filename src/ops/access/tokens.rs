@@ -1,0 +1,52 @@
+//! Bearer tokens, for publishers and operators.
+
+use serde::Serialize;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::sign_ins::{digest, new_token};
+use crate::model::{FieldErrors, Role};
+use crate::ops::{Change, Error, Ops, Result};
+use crate::store;
+pub use crate::store::access::tokens::Token;
+use crate::store::history::audit::Entry;
+
+#[derive(Serialize)]
+pub struct CreatedToken {
+    /// Shown only this once.
+    pub token: String,
+    #[serde(flatten)]
+    pub record: Token,
+}
+
+pub async fn create(change: &mut Change, name: &str, role: Role) -> Result<CreatedToken> {
+    let mut errors = FieldErrors::default();
+    errors.check_name("name", name);
+    errors.into_result()?;
+    // The prefix lets people and secret scanners tell what they have found.
+    let token = format!("pxh_{}", new_token());
+    let id = change.ops.db.clock.new_id();
+    let record = store::access::tokens::insert(&mut change.tx, id, name.trim(), role, &digest(&token)).await?;
+    change.audit(entry("token.create", &record)).await?;
+    Ok(CreatedToken { token, record })
+}
+
+/// Those not revoked, oldest first.
+pub async fn list(ops: &Ops) -> Result<Vec<Token>> {
+    Ok(store::access::tokens::list(&ops.db.pool).await?)
+}
+
+pub async fn revoke(change: &mut Change, id: Uuid) -> Result<Token> {
+    let token = store::access::tokens::revoke(&mut change.tx, id).await?.ok_or(Error::NotFound("token"))?;
+    change.audit(entry("token.revoke", &token)).await?;
+    Ok(token)
+}
+
+pub async fn authenticate(ops: &Ops, bearer: &str) -> Result<Option<Token>> {
+    Ok(store::access::tokens::by_hash(&ops.db.pool, &digest(bearer)).await?)
+}
+
+fn entry(action: &'static str, token: &Token) -> Entry {
+    let details = json!({"name": token.name, "role": token.role});
+    Entry { action, account_id: None, subject: Some(token.id.to_string()), details }
+}

@@ -1,0 +1,110 @@
+//! Adding and removing the people who may sign in, and the one-time links that set their passwords.
+
+use chrono::TimeDelta;
+use serde_json::json;
+use uuid::Uuid;
+
+pub use super::password::NewPassword;
+use super::sign_ins::{digest, new_token};
+use crate::model::{AccountId, FieldErrors, Time, User, UserRole};
+use crate::ops::{Change, Error, Ops, Result};
+use crate::store;
+use crate::store::history::audit::Entry;
+
+const LINK_LIFETIME: TimeDelta = TimeDelta::hours(24);
+const EMAIL_CHARS: usize = 254;
+
+/// Lets its holder set one user's password, once.
+pub struct Link {
+    path: String,
+    pub expires_at: Time,
+}
+
+impl Link {
+    /// `origin` is where people reach pixhook, as in `https://hooks.example.com`.
+    pub fn url(&self, origin: &str) -> String {
+        format!("{}{}", origin.trim_end_matches('/'), self.path)
+    }
+}
+
+/// An operator, or with `account_id` one of that account's people. They cannot sign in until they have a password.
+pub async fn create(change: &mut Change, email: &str, account_id: Option<AccountId>, role: UserRole) -> Result<User> {
+    let email = check_email(email)?;
+    if let Some(account_id) = account_id {
+        crate::ops::merchants::accounts::lock(change, account_id).await?;
+    }
+    let user =
+        store::access::users::insert(&mut change.tx, change.ops.db.clock.new_id(), &email, account_id, role).await?;
+    let user = user.ok_or_else(|| FieldErrors::one("email", "has already been taken"))?;
+    change.audit(entry("user.create", &user)).await?;
+    Ok(user)
+}
+
+pub async fn all(ops: &Ops) -> Result<Vec<User>> {
+    Ok(store::access::users::all(&ops.db.pool).await?)
+}
+
+/// One account's users, or the operators.
+pub async fn of(ops: &Ops, account_id: Option<AccountId>) -> Result<Vec<User>> {
+    Ok(store::access::users::of(&ops.db.pool, account_id).await?)
+}
+
+pub async fn by_email(ops: &Ops, email: &str) -> Result<User> {
+    store::access::users::by_email(&ops.db.pool, &check_email(email)?).await?.ok_or(Error::NotFound("user"))
+}
+
+/// Any earlier link stops working. The present password works until this one is used.
+pub async fn link(change: &mut Change, id: Uuid) -> Result<(User, Link)> {
+    let token = new_token();
+    let expires_at = change.ops.db.clock.now() + LINK_LIFETIME;
+    let user = store::access::users::set_link(&mut change.tx, id, &digest(&token), expires_at).await?;
+    let user = user.ok_or(Error::NotFound("user"))?;
+    change.audit(entry("user.link", &user)).await?;
+    // In the query, which logs leave out more often than a path.
+    let site = if user.account_id.is_some() { "portal" } else { "console" };
+    Ok((user, Link { path: format!("/{site}/join?token={token}"), expires_at }))
+}
+
+/// Whose link this is, while it is good.
+pub async fn by_link(ops: &Ops, token: &str) -> Result<User> {
+    store::access::users::by_link(&ops.db.pool, &digest(token)).await?.ok_or(Error::NotFound("link"))
+}
+
+pub async fn use_link(change: &mut Change, token: &str, password: &NewPassword) -> Result<User> {
+    let user = store::access::users::by_link(&mut *change.tx, &digest(token)).await?.ok_or(Error::NotFound("link"))?;
+    set_password(change, user.id, password).await
+}
+
+/// Signs the user out everywhere, and lifts any throttle on them.
+pub async fn set_password(change: &mut Change, id: Uuid, password: &NewPassword) -> Result<User> {
+    let user =
+        store::access::users::set_password(&mut change.tx, id, &password.0).await?.ok_or(Error::NotFound("user"))?;
+    store::access::sign_ins::delete_all(&mut change.tx, id).await?;
+    store::access::sign_ins::forget_tries(&mut change.tx, &digest(&user.email)).await?;
+    change.audit(entry("user.set_password", &user)).await?;
+    Ok(user)
+}
+
+/// Their sign-ins end with them.
+pub async fn remove(change: &mut Change, id: Uuid) -> Result<User> {
+    let user = store::access::users::delete(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))?;
+    change.audit(entry("user.remove", &user)).await?;
+    Ok(user)
+}
+
+/// The address as it is stored.
+pub(super) fn check_email(email: &str) -> std::result::Result<String, FieldErrors> {
+    let email = email.trim().to_lowercase();
+    let mut errors = FieldErrors::default();
+    errors.check_line("email", &email, EMAIL_CHARS);
+    let has_both_parts = email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
+    if !has_both_parts || email.contains(char::is_whitespace) {
+        errors.add("email", "must look like name@example.com");
+    }
+    errors.into_result().map(|()| email)
+}
+
+pub(super) fn entry(action: &'static str, user: &User) -> Entry {
+    let details = json!({"email": user.email, "role": user.role});
+    Entry { action, account_id: user.account_id, subject: Some(user.id.to_string()), details }
+}

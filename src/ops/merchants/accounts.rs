@@ -1,0 +1,122 @@
+//! Merchants' accounts. The one that holds the operator's notices is never found here.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::model::{AccountId, FieldErrors, limits};
+use crate::ops::{Change, Error, Ops, Result};
+use crate::store;
+use crate::store::history::audit::Entry;
+pub use crate::store::merchants::accounts::Account;
+
+#[derive(Default, Deserialize, ToSchema)]
+pub struct NewAccount {
+    #[serde(default)]
+    #[schema(required, min_length = 1, max_length = 200, examples("Padaria Central"))]
+    pub name: String,
+    /// The id that your own systems know the merchant by. Without it, the next free one.
+    #[schema(value_type = Option<i64>, minimum = 1, examples(10014))]
+    pub id: Option<AccountId>,
+}
+
+impl NewAccount {
+    pub fn check(&self) -> FieldErrors {
+        let mut errors = FieldErrors::default();
+        errors.check_name("name", &self.name);
+        if self.id.is_some_and(|id| id < 1) {
+            errors.add("id", "must be greater than 0");
+        }
+        errors
+    }
+}
+
+/// What is left out stays as it is.
+#[derive(Default, Deserialize, ToSchema)]
+pub struct AccountChanges {
+    #[schema(min_length = 1, max_length = 200)]
+    pub name: Option<String>,
+    pub is_active: Option<bool>,
+}
+
+impl AccountChanges {
+    pub fn check(&self) -> FieldErrors {
+        let mut errors = FieldErrors::default();
+        if let Some(name) = &self.name {
+            errors.check_name("name", name);
+        }
+        errors
+    }
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AccountQuery {
+    /// A whole id, or a part of a name.
+    pub search: Option<String>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    pub limit: Option<i64>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct AccountPage {
+    pub accounts: Vec<Account>,
+    /// Null on the last page.
+    pub next_cursor: Option<String>,
+}
+
+pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
+    new.check().into_result()?;
+    let account = store::merchants::accounts::insert(&mut change.tx, new.id, new.name.trim()).await?;
+    let account = account.ok_or_else(|| Error::Conflict("an account with this id already exists".to_owned()))?;
+    change.audit(entry("account.create", &account)).await?;
+    Ok(account)
+}
+
+pub async fn get(ops: &Ops, id: AccountId) -> Result<Account> {
+    store::merchants::accounts::get(&ops.db.pool, id).await?.ok_or(Error::NotFound("account"))
+}
+
+/// Makes other changes to this account and its webhooks wait for this one.
+pub async fn lock(change: &mut Change, id: AccountId) -> Result<Account> {
+    store::merchants::accounts::lock(&mut change.tx, id).await?.ok_or(Error::NotFound("account"))
+}
+
+/// In the order of their ids.
+pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
+    let mut errors = FieldErrors::default();
+    let search = query.search.as_deref().unwrap_or_default().trim();
+    errors.check_line("search", search, limits::NAME_CHARS);
+    let limit = query.limit.unwrap_or(limits::PAGE_DEFAULT);
+    if !(1..=limits::PAGE_MAX).contains(&limit) {
+        errors.add("limit", format!("must be from 1 to {}", limits::PAGE_MAX));
+    }
+    let after = query.cursor.as_deref().map_or(Ok(0), str::parse).unwrap_or_else(|_| {
+        errors.add("cursor", "must be the next_cursor of an earlier page");
+        0
+    });
+    errors.into_result()?;
+
+    let mut accounts = store::merchants::accounts::list(&ops.db.pool, search, after, limit + 1).await?;
+    let more = accounts.len() as i64 > limit;
+    accounts.truncate(limit as usize);
+    let next_cursor = accounts.last().filter(|_| more).map(|last| last.id.to_string());
+    Ok(AccountPage { accounts, next_cursor })
+}
+
+pub async fn update(change: &mut Change, id: AccountId, changes: AccountChanges) -> Result<Account> {
+    let mut account = lock(change, id).await?;
+    changes.check().into_result()?;
+    account.name = changes.name.map_or(account.name, |name| name.trim().to_owned());
+    account.is_active = changes.is_active.unwrap_or(account.is_active);
+    store::merchants::accounts::update(&mut change.tx, &account).await?;
+    change.audit(entry("account.update", &account)).await?;
+    Ok(account)
+}
+
+fn entry(action: &'static str, account: &Account) -> Entry {
+    let details = json!({"name": account.name, "is_active": account.is_active});
+    Entry { action, account_id: Some(account.id), subject: Some(account.id.to_string()), details }
+}

@@ -1,0 +1,185 @@
+//! Taking over another sender's accounts and webhooks. It only adds: what is already here must agree with the row.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::accounts::{self, AccountChanges, NewAccount};
+use super::signing_key;
+use crate::model::{AccountId, FieldErrors};
+use crate::ops::webhooks::{self, NewWebhook, Unsealed};
+use crate::ops::{Change, Error, Result, Scope};
+use crate::outbound::Target;
+use crate::store;
+
+pub struct Row {
+    pub line: usize,
+    pub account_id: AccountId,
+    pub account_name: Option<String>,
+    pub account_is_active: Option<bool>,
+    pub signing_key: Option<String>,
+    pub webhook: Option<NewWebhook>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub accounts: Tally,
+    pub signing_keys: Tally,
+    pub webhooks: Tally,
+    /// These accounts have a webhook that signs with the account's key, and no key.
+    pub accounts_without_key: BTreeSet<AccountId>,
+    /// What is wrong with each bad row, by line.
+    #[serde(skip)]
+    pub bad_rows: BTreeMap<usize, String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tally {
+    pub new: usize,
+    pub unchanged: usize,
+}
+
+/// Goes on past bad rows, to report them all. Commit only if there are none.
+pub async fn apply(change: &mut Change, rows: Vec<Row>, mut progress: impl FnMut(usize)) -> Result<Report> {
+    // In the order of ids, so that two imports cannot deadlock.
+    let mut by_account: BTreeMap<AccountId, Vec<Row>> = BTreeMap::new();
+    rows.into_iter().for_each(|row| by_account.entry(row.account_id).or_default().push(row));
+    let mut import = Import { change, report: Report::default(), webhook_lines: HashMap::new() };
+    for (id, rows) in by_account {
+        let count = rows.len();
+        import.account(id, rows).await?;
+        progress(count);
+    }
+    Ok(import.report)
+}
+
+struct Import<'a> {
+    change: &'a mut Change,
+    report: Report,
+    /// The line that first named each webhook.
+    webhook_lines: HashMap<Uuid, usize>,
+}
+
+impl Import<'_> {
+    async fn account(&mut self, id: AccountId, rows: Vec<Row>) -> Result<()> {
+        let (name, is_active) = self.account_fields(id, &rows).await?;
+        let key = self.signing_key(id, &rows).await?;
+        for row in rows {
+            let differences = [
+                ("account_name", row.account_name.is_some_and(|given| given.trim() != name)),
+                ("account_is_active", row.account_is_active.is_some_and(|given| given != is_active)),
+                ("signing_key", key.is_some() && row.signing_key.is_some() && row.signing_key != key),
+            ];
+            let agreed = agree(&differences, &format!("account {id}, as it is stored or as an earlier line gives it"));
+            self.note(row.line, agreed)?;
+            let Some(webhook) = row.webhook else { continue };
+            if webhook.dialect.uses_account_key() && key.is_none() {
+                self.report.accounts_without_key.insert(id);
+            }
+            let added = self.webhook(id, row.line, webhook).await;
+            self.note(row.line, added)?;
+        }
+        Ok(())
+    }
+
+    /// The account's name and whether it is active, once it exists.
+    async fn account_fields(&mut self, id: AccountId, rows: &[Row]) -> Result<(String, bool)> {
+        if let Some(account) = store::merchants::accounts::lock(&mut self.change.tx, id).await? {
+            self.report.accounts.unchanged += 1;
+            return Ok((account.name, account.is_active));
+        }
+        let name = rows.iter().find_map(|row| row.account_name.clone()).unwrap_or_else(|| format!("Account {id}"));
+        let mut account = accounts::create(self.change, NewAccount { id: Some(id), name }).await?;
+        if let is_active @ Some(false) = rows.iter().find_map(|row| row.account_is_active) {
+            account = accounts::update(self.change, id, AccountChanges { name: None, is_active }).await?;
+        }
+        self.report.accounts.new += 1;
+        Ok((account.name, account.is_active))
+    }
+
+    /// The account's key, after taking the rows' if it had none.
+    async fn signing_key(&mut self, id: AccountId, rows: &[Row]) -> Result<Option<String>> {
+        let stored = signing_key::reveal(self.change, id).await?;
+        let Some(given) = rows.iter().find_map(|row| row.signing_key.as_deref()) else { return Ok(stored) };
+        if stored.is_some() {
+            self.report.signing_keys.unchanged += 1;
+            return Ok(stored);
+        }
+        self.report.signing_keys.new += 1;
+        Ok(Some(signing_key::replace(self.change, id, Some(given)).await?.key))
+    }
+
+    async fn webhook(&mut self, account_id: AccountId, line: usize, new: NewWebhook) -> Result<()> {
+        let Some(stored) = self.twin(account_id, &new).await? else {
+            let created = webhooks::create(self.change, Scope::Operator, account_id, new).await?;
+            self.webhook_lines.insert(created.webhook.id, line);
+            self.report.webhooks.new += 1;
+            return Ok(());
+        };
+        let (id, differences) = (stored.row.id, differences(&stored, account_id, &new));
+        if let Some(earlier) = self.webhook_lines.get(&id) {
+            return agree(&differences, &format!("the same webhook on line {earlier}"));
+        }
+        agree(&differences, &format!("webhook {id} as it is stored, and an import overwrites nothing"))?;
+        self.webhook_lines.insert(id, line);
+        self.report.webhooks.unchanged += 1;
+        Ok(())
+    }
+
+    /// The stored webhook that a row means. With no id, it is one that already sends one of its events to its URL.
+    async fn twin(&mut self, account_id: AccountId, new: &NewWebhook) -> Result<Option<Unsealed>> {
+        if let Some(id) = new.id {
+            return match webhooks::lock(self.change, Scope::Operator, id).await {
+                Err(Error::NotFound(_)) => Ok(None),
+                found => found.map(Some),
+            };
+        }
+        let target = Target::parse(&new.url).map_err(|message| FieldErrors::one("url", message))?;
+        let stored = store::merchants::webhooks::list(&mut *self.change.tx, account_id).await?;
+        let twin = stored
+            .iter()
+            .find(|row| row.shown_url == target.masked() && row.events.iter().any(|name| new.events.contains(name)));
+        let Some(twin) = twin else { return Ok(None) };
+        webhooks::lock(self.change, Scope::Operator, twin.id).await.map(Some)
+    }
+
+    /// Puts a refusal down to its row. A fault of our own ends the import.
+    fn note(&mut self, line: usize, result: Result<()>) -> Result<()> {
+        match result {
+            Ok(()) => {}
+            Err(ours @ (Error::Database(_) | Error::Vault(_))) => return Err(ours),
+            Err(refusal) => {
+                let causes = self.report.bad_rows.entry(line);
+                causes.and_modify(|causes| *causes = format!("{causes}; {refusal}")).or_insert(refusal.to_string());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> [(&'static str, bool); 10] {
+    let Unsealed { row, dialect, secrets } = stored;
+    [
+        ("account_id", row.account_id != account_id),
+        ("url", secrets.url != new.url.trim()),
+        ("events", BTreeSet::from_iter(&row.events) != BTreeSet::from_iter(&new.events)),
+        ("dialect", *dialect != new.dialect),
+        ("secret", secrets.secret != new.secret),
+        ("description", row.description != new.description),
+        ("allow_insecure", row.allow_insecure != new.allow_insecure),
+        ("is_active", row.is_active != new.is_active.unwrap_or(true)),
+        ("headers", secrets.headers != new.headers),
+        ("max_concurrency", row.max_concurrency != new.max_concurrency),
+    ]
+}
+
+/// Names the fields that differ and never their values, which may be secrets.
+fn agree(differences: &[(&str, bool)], other: &str) -> Result<()> {
+    let fields: Vec<&str> = differences.iter().filter(|(_, differs)| *differs).map(|(field, _)| *field).collect();
+    if fields.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::Conflict(format!("differs in {} from {other}", fields.join(", "))))
+    }
+}

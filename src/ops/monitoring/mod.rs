@@ -1,0 +1,5 @@
+//! How things stand, and the notices that tell an operator of an incident.
+
+pub mod health;
+pub mod notices;
+pub mod overview;

@@ -1,0 +1,8 @@
+//! What has happened: reading it, replaying it in bulk, and removing it when it is old.
+
+pub mod audit;
+pub mod deliveries;
+pub mod feed;
+pub mod matches;
+pub mod replays;
+pub mod retention;

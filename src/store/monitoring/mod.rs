@@ -1,0 +1,7 @@
+//! The figures that tell an operator how things stand, and the notices of incidents.
+
+pub mod activity;
+pub mod counters;
+pub mod notices;
+pub mod queue_size;
+pub mod webhook_health;

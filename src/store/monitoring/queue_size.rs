@@ -1,0 +1,50 @@
+//! How much work is waiting, at a cost that does not grow with it.
+
+use crate::store::Db;
+
+/// Rows are counted up to here. Past it, PostgreSQL's statistics on the same index stand in.
+const COUNT_LIMIT: i64 = 20_000;
+
+#[derive(Clone, Debug, serde::Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct Backlog {
+    /// Deliveries that are held, in flight or waiting for a retry.
+    pub pending: i64,
+    /// Deliveries that wait on an endpoint's cap or on a pause.
+    pub held: i64,
+    /// The counts are too large to take exactly, and may lag by a minute or so.
+    pub estimated: bool,
+    /// How long the oldest due delivery has waited for any node; 0 if none is due. Held ones are not due.
+    pub oldest_due_seconds: f64,
+    /// Active webhooks with a failed attempt since their last success.
+    pub failing_webhooks: i64,
+    /// The emergency brake is on.
+    pub paused: bool,
+}
+
+const MEASURE: &str = "
+    WITH counted AS MATERIALIZED (
+        SELECT (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE held ORDER BY webhook_id LIMIT $1) head) AS held,
+               (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT $1) head) AS timed
+    ), sized AS (
+        SELECT CASE WHEN held < $1 THEN held
+                    ELSE greatest(held, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_lanes'::regclass)) END AS held,
+               CASE WHEN timed < $1 THEN timed
+                    ELSE greatest(timed, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_timer'::regclass)) END AS timed,
+               $1 IN (held, timed) AS estimated
+        FROM counted
+    )
+    SELECT held + timed AS pending, held, estimated,
+           greatest(extract(epoch FROM now() - (SELECT due_at FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT 1)), 0)::float8
+               AS oldest_due_seconds,
+           (SELECT count(*) FROM webhook_health
+            WHERE failing_since IS NOT NULL AND (SELECT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id))
+               AS failing_webhooks,
+           (SELECT paused_at IS NOT NULL FROM cluster) AS paused
+    FROM sized";
+
+pub async fn measure(db: &Db) -> sqlx::Result<Backlog> {
+    let mut tx = db.begin_queue_work().await?;
+    let backlog = sqlx::query_as(MEASURE).bind(COUNT_LIMIT).fetch_one(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(backlog)
+}
