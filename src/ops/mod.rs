@@ -10,6 +10,7 @@ pub mod input;
 pub mod merchants;
 pub mod monitoring;
 pub mod rekey;
+pub mod upgrade;
 pub mod upkeep;
 pub mod webhooks;
 

@@ -12,6 +12,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0002_deliveries.sql"),
     include_str!("../../migrations/0003_recovery.sql"),
     include_str!("../../migrations/0004_users.sql"),
+    include_str!("../../migrations/0005_formats.sql"),
+    include_str!("../../migrations/0006_feed.sql"),
+    include_str!("../../migrations/0007_versions.sql"),
+    include_str!("../../migrations/0008_retractions.sql"),
 ];
 
 /// The advisory lock's key is "pixhook" in ASCII.
@@ -37,6 +41,9 @@ pub async fn apply(pool: &PgPool) -> anyhow::Result<usize> {
     for &(version, migration) in &missing {
         sqlx::raw_sql(migration).execute(&mut *tx).await.with_context(|| format!("migration {version} failed"))?;
         sqlx::query("INSERT INTO schema_migrations (version) VALUES ($1)").bind(version).execute(&mut *tx).await?;
+    }
+    if applied == 0 {
+        super::format::raise(&mut *tx).await?;
     }
     tx.commit().await?;
     Ok(missing.len())

@@ -2,6 +2,7 @@
 
 pub mod access;
 mod connection;
+pub mod format;
 pub mod history;
 pub mod lifecycle;
 pub mod master_key;

@@ -1,0 +1,1 @@
+-- Retracted events, and bulk replays that find their matches in the background.
