@@ -106,9 +106,9 @@ impl From<ops::Error> for ApiError {
         match error {
             ops::Error::Fields(errors) => errors.into(),
             ops::Error::NotFound(_) => Self::detail(StatusCode::NOT_FOUND, error.to_string()),
-            ops::Error::Conflict(detail) => Self::detail(StatusCode::CONFLICT, detail),
-            ops::Error::Unprocessable(detail) => Self::detail(StatusCode::UNPROCESSABLE_ENTITY, detail),
-            ops::Error::Gone(detail) => Self::detail(StatusCode::GONE, detail),
+            ops::Error::Conflict(detail) => Self::detail(StatusCode::CONFLICT, detail.to_string()),
+            ops::Error::Unprocessable(detail) => Self::detail(StatusCode::UNPROCESSABLE_ENTITY, detail.to_string()),
+            ops::Error::Gone(detail) => Self::detail(StatusCode::GONE, detail.to_string()),
             ops::Error::Database(_) | ops::Error::Vault(_) => Self::unavailable(error),
         }
     }

@@ -10,6 +10,7 @@ use utoipa::{IntoParams, PartialSchema, ToSchema};
 use super::App;
 use super::error::ApiError;
 use super::json::JsonParams;
+use crate::model::message;
 use crate::ops::input::filter::Bulk;
 
 /// A name, its type and its meaning.
@@ -61,7 +62,7 @@ impl FromRequest<App> for BulkRequest {
         let JsonParams(mut params) = JsonParams::from_request(request, app).await?;
         // Passing over `?dry_run=true` would do what the caller only meant to count.
         for (name, _) in form_urlencoded::parse(query.as_bytes()) {
-            params.refuse(&name, "belongs in the JSON body, not in the query");
+            params.refuse(&name, message!("belongs-in-body"));
         }
         let dry_run = params.flag("dry_run") == Some(true);
         Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run })

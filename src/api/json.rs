@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::body;
 use super::error::ApiError;
-use crate::model::{FieldErrors, limits};
+use crate::model::{FieldErrors, Message, limits, message};
 use crate::ops::input::params::Params;
 
 /// A request's body. Each of its fields may be absent, so that each can be read on its own.
@@ -59,11 +59,11 @@ fn typed<T: Input>(members: Vec<(String, &RawValue)>) -> Result<T, ApiError> {
     let mut readable = Map::new();
     for (name, raw) in members {
         let Ok(value) = serde_json::from_str::<Value>(raw.get()) else {
-            errors.add(name, "has a broken \\u escape, too large a number or too deep a nesting");
+            errors.add(name, message!("unreadable-json-value"));
             continue;
         };
         match T::deserialize(Value::Object(Map::from_iter([(name.clone(), value.clone())]))) {
-            Ok(_) if readable.contains_key(&name) => errors.add(name, "is given more than once"),
+            Ok(_) if readable.contains_key(&name) => errors.add(name, message!("given-twice")),
             Ok(_) => drop(readable.insert(name, value)),
             // As if it had been left out.
             Err(_) if value.is_null() => {}
@@ -81,21 +81,23 @@ fn typed<T: Input>(members: Vec<(String, &RawValue)>) -> Result<T, ApiError> {
 }
 
 /// serde's own message names Rust's types, and repeats the value, which may be a secret.
-fn in_plain_words(message: &str, value: &Value) -> String {
+fn in_plain_words(message: &str, value: &Value) -> Message {
     let Some((_, expected)) = message.rsplit_once(", expected ") else {
         let missing = message.strip_prefix("missing field ").map(|name| name.trim_matches('`'));
-        return missing.map_or("is invalid".to_owned(), |name| format!("has an item with no {name}"));
+        return missing.map_or(message!("invalid"), |name| message!("item-lacks-member", member = name));
     };
     match expected {
-        "a string" if value.is_array() => "has a value that is not a string".to_owned(),
-        "a string" | "string or map" => "must be a string".to_owned(),
-        "a boolean" => "must be true or false".to_owned(),
-        "a sequence" => "must be a list".to_owned(),
-        "i32" => format!("must be a whole number, at most {}", i32::MAX),
-        "i64" => format!("must be a whole number, at most {}", i64::MAX),
-        _ if expected.starts_with("struct ") => "must be a list of objects".to_owned(),
-        _ if expected.starts_with("one of ") => format!("must be {}", expected.replace('`', "")),
-        _ => "is invalid".to_owned(),
+        "a string" if value.is_array() => message!("not-list-of-strings"),
+        "a string" | "string or map" => message!("not-string"),
+        "a boolean" => message!("not-boolean"),
+        "a sequence" => message!("not-list"),
+        "i32" => message!("not-whole-number-up-to", max = i32::MAX),
+        "i64" => message!("not-whole-number-up-to", max = i64::MAX),
+        _ if expected.starts_with("struct ") => message!("not-list-of-objects"),
+        _ if expected.starts_with("one of ") => {
+            message!("not-one-of", choices = expected["one of ".len()..].replace('`', ""))
+        }
+        _ => message!("invalid"),
     }
 }
 

@@ -4,7 +4,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use strum::VariantArray;
 
 use super::Dialect;
-use crate::model::{CustomHeader, FieldErrors, limits};
+use crate::model::{CustomHeader, FieldErrors, limits, message};
 
 const NAME_CHARS: usize = 256;
 
@@ -31,27 +31,26 @@ const RESERVED: &[&str] = &[
 /// The errors are for the field `headers`. They name a header, and never repeat its value.
 pub fn check_custom_headers(headers: &[CustomHeader]) -> FieldErrors {
     if headers.len() > limits::CUSTOM_HEADERS {
-        return FieldErrors::one("headers", format!("should have at most {} headers", limits::CUSTOM_HEADERS));
+        return FieldErrors::one("headers", message!("too-many-headers", max = limits::CUSTOM_HEADERS));
     }
     let mut errors = FieldErrors::default();
     for (index, CustomHeader { key, value }) in headers.iter().enumerate() {
         if key.len() > NAME_CHARS || HeaderName::try_from(key).is_err() {
-            let rule = format!("1 to {NAME_CHARS} letters, digits or hyphens, such as X-Api-Key");
-            errors.add("headers", format!("has an invalid key in header {}: it must be {rule}", index + 1));
+            errors.add("headers", message!("header-bad-key", number = index + 1, max = NAME_CHARS));
             continue;
         }
         if is_reserved(&key.to_ascii_lowercase()) {
-            errors.add("headers", format!("can't set {key}, which is reserved"));
+            errors.add("headers", message!("header-reserved", key));
         }
         if headers[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(key)) {
-            errors.add("headers", format!("can't set {key} twice"));
+            errors.add("headers", message!("header-twice", key));
         }
         if value.chars().count() > limits::HEADER_VALUE_CHARS {
-            errors.add("headers", format!("has a value of {key} over {} characters", limits::HEADER_VALUE_CHARS));
+            errors.add("headers", message!("header-too-long", key, max = limits::HEADER_VALUE_CHARS));
         }
         // Receivers do not agree on what other bytes mean.
         if !value.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic()) {
-            errors.add("headers", format!("has a line break, NUL or other non-printable-ASCII character in {key}"));
+            errors.add("headers", message!("header-bad-character", key));
         }
     }
     errors

@@ -8,7 +8,7 @@ use super::publishing::Check;
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header};
 use super::{EventKind, OUR_USER_AGENT, Profile, Rules, Signing, TEST_EVENT, kind};
-use crate::model::{Event, Time};
+use crate::model::{Event, Message, Time, message};
 
 pub(super) const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
 pub(super) const TIMEOUT: &str = "10s";
@@ -16,13 +16,13 @@ pub(super) const TIMEOUT: &str = "10s";
 const STATUSES: &[&str] = &["PENDING", "CONFIRMED", "ERROR"];
 
 const CATALOGUE: &[EventKind] = &[
-    kind("CashIn", STATUSES, "A PIX payment came in", "Um PIX foi recebido"),
-    kind("CashOut", STATUSES, "A PIX payment went out", "Um PIX foi enviado"),
-    kind("CashInReversal", STATUSES, "A received payment was given back", "Um PIX recebido foi devolvido"),
-    kind("CashOutReversal", STATUSES, "A sent payment came back", "Um PIX enviado foi devolvido"),
-    kind("MedCreated", &[], "A MED refund claim was opened", "Um pedido de devolução (MED) foi aberto"),
-    kind("MedAccepted", &[], "A MED refund claim was accepted", "Um pedido de devolução (MED) foi aceito"),
-    kind("MedRejected", &[], "A MED refund claim was rejected", "Um pedido de devolução (MED) foi rejeitado"),
+    kind("CashIn", STATUSES, message!("event-cash-in")),
+    kind("CashOut", STATUSES, message!("event-cash-out")),
+    kind("CashInReversal", STATUSES, message!("event-cash-in-reversal")),
+    kind("CashOutReversal", STATUSES, message!("event-cash-out-reversal")),
+    kind("MedCreated", &[], message!("event-med-created")),
+    kind("MedAccepted", &[], message!("event-med-accepted")),
+    kind("MedRejected", &[], message!("event-med-rejected")),
 ];
 
 /// The members that every transaction's body has, with their JSON for a payload that lacks them.
@@ -56,9 +56,9 @@ impl Rules for Fypay {
         }
     }
 
-    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String> {
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
         match given {
-            Some(_) => Err("can't be set on a fypay webhook, which is signed with the account's key".to_owned()),
+            Some(_) => Err(message!("secret-on-fypay")),
             None => Ok(None),
         }
     }

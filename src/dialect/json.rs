@@ -9,6 +9,8 @@ use bytes::Bytes;
 use serde::de::{self, Deserializer, MapAccess};
 use serde_json::value::RawValue;
 
+use crate::model::{Message, message};
+
 pub(super) struct Member<'a> {
     /// With its escapes decoded, for comparing.
     pub name: Cow<'a, str>,
@@ -22,15 +24,14 @@ pub(super) struct Object<'a> {
 
 impl<'a> Object<'a> {
     /// The error is a message for the field that held `bytes`.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, String> {
-        let text =
-            str::from_utf8(bytes).map_err(|error| format!("is not valid UTF-8 at byte {}", error.valid_up_to()))?;
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Message> {
+        let text = str::from_utf8(bytes).map_err(|error| message!("not-utf8", position = error.valid_up_to()))?;
         if !text.trim_start().starts_with('{') {
-            return Err("must be a JSON object".to_owned());
+            return Err(message!("not-json-object"));
         }
         let mut reader = serde_json::Deserializer::from_str(text);
         let members = reader.deserialize_map(Members).and_then(|members| reader.end().map(|()| members));
-        members.map(|members| Self { members }).map_err(|error| format!("is not valid JSON: {error}"))
+        members.map(|members| Self { members }).map_err(|error| message!("not-json", cause = error))
     }
 
     pub fn members(&self) -> &[Member<'a>] {

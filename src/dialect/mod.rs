@@ -27,7 +27,7 @@ pub use schedules::Schedules;
 pub use signature::new_account_key;
 pub use verification::{Rejection, verify};
 
-use crate::model::{Attempt, Event, Time, Verdict, WebhookSecrets, word_enum};
+use crate::model::{Attempt, Event, Message, Time, Verdict, WebhookSecrets, message, word_enum};
 use json::Object;
 
 word_enum! {
@@ -51,19 +51,13 @@ const OUR_USER_AGENT: &str = concat!("pixhook/", env!("CARGO_PKG_VERSION"));
 #[derive(Debug)]
 pub struct EventKind {
     pub name: &'static str,
-    pub english: &'static str,
-    pub portuguese: &'static str,
+    pub meaning: Message,
     /// The values that its `status` may have; none if it is free.
     pub statuses: &'static [&'static str],
 }
 
-const fn kind(
-    name: &'static str,
-    statuses: &'static [&'static str],
-    english: &'static str,
-    portuguese: &'static str,
-) -> EventKind {
-    EventKind { name, english, portuguese, statuses }
+const fn kind(name: &'static str, statuses: &'static [&'static str], meaning: Message) -> EventKind {
+    EventKind { name, meaning, statuses }
 }
 
 /// What one attempt's headers are made from.
@@ -93,7 +87,7 @@ struct Profile {
 trait Rules {
     fn profile(&self) -> &'static Profile;
 
-    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String>;
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message>;
 
     fn body(&self, event: &Event, payload: &Object) -> Bytes;
 
@@ -135,17 +129,17 @@ impl Dialect {
     }
 
     /// Checks a webhook's subscriptions. The error is a message for its `events` field.
-    pub fn check_events(self, events: &[String]) -> Result<(), String> {
+    pub fn check_events(self, events: &[String]) -> Result<(), Message> {
         if events.is_empty() {
-            return Err("can't be blank".to_owned());
+            return Err(message!("blank"));
         }
         let invalid: Vec<&str> = events.iter().map(String::as_str).filter(|name| self.kind(name).is_none()).collect();
-        if invalid.is_empty() { Ok(()) } else { Err(format!("contains invalid events: {}", invalid.join(", "))) }
+        if invalid.is_empty() { Ok(()) } else { Err(message!("invalid-events", items = invalid.join(", "))) }
     }
 
     /// A webhook's secret: the given one, checked, or else a random one; none if the dialect takes none.
     /// The error is a message for its `secret` field.
-    pub fn new_secret(self, given: Option<&str>) -> Result<Option<String>, String> {
+    pub fn new_secret(self, given: Option<&str>) -> Result<Option<String>, Message> {
         self.rules().new_secret(given)
     }
 

@@ -9,34 +9,29 @@ use super::publishing::Check;
 use super::signature::{hmac, set, text_key};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{Dialect, EventKind, Profile, Rules, Signing, TEST_EVENT, kind};
-use crate::model::{AccountId, Event, Time};
+use crate::model::{AccountId, Event, Message, Time, message};
 
 pub(super) const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
 pub(super) const TIMEOUT: &str = "30s";
 pub(super) const EXPIRE_AFTER: &str = "5m";
 
 pub(super) const CATALOGUE: &[EventKind] = &[
-    kind("pix.charge.created", &["created"], "A charge was created", "Uma cobrança foi criada"),
-    kind("pix.charge.paid", &["paid"], "A PIX payment was received", "Um pagamento PIX foi recebido"),
-    kind("pix.charge.expired", &["expired"], "A charge expired unpaid", "Uma cobrança expirou sem pagamento"),
-    kind("pix.charge.cancelled", &["cancelled"], "A charge was cancelled", "Uma cobrança foi cancelada"),
-    kind("pix.payout.queued", &["queued"], "A payout is waiting its turn", "Um envio aguarda na fila"),
-    kind("pix.payout.processing", &["processing"], "A payout is on its way", "Um envio está em andamento"),
-    kind("pix.payout.confirmed", &["settled"], "A payout was settled", "Um envio foi liquidado"),
-    kind("pix.payout.failed", &["rejected"], "A payout was rejected", "Um envio foi rejeitado"),
-    kind("pix.payout.returned", &["returned"], "A payout came back", "Um envio foi devolvido"),
-    kind("pix.refund.requested", &["requested"], "A refund was requested", "Uma devolução foi solicitada"),
-    kind("pix.refund.completed", &["settled", "completed"], "A refund was completed", "Uma devolução foi concluída"),
-    kind("pix.return.received", &["settled"], "A PIX return was received", "Uma devolução PIX foi recebida"),
-    kind("pix.infraction.created", &["ACKNOWLEDGED"], "A payment was disputed", "Um pagamento foi contestado"),
-    kind("pix.infraction.resolved", &["CLOSED", "CANCELLED"], "A dispute ended", "Uma contestação foi encerrada"),
-    kind(
-        "pix.infraction.defense_submitted",
-        &["defense_submitted"],
-        "A defence was submitted",
-        "Uma defesa foi enviada",
-    ),
-    kind(TEST_EVENT, &["test"], "A test, sent on request", "Um teste, enviado a pedido"),
+    kind("pix.charge.created", &["created"], message!("event-charge-created")),
+    kind("pix.charge.paid", &["paid"], message!("event-charge-paid")),
+    kind("pix.charge.expired", &["expired"], message!("event-charge-expired")),
+    kind("pix.charge.cancelled", &["cancelled"], message!("event-charge-cancelled")),
+    kind("pix.payout.queued", &["queued"], message!("event-payout-queued")),
+    kind("pix.payout.processing", &["processing"], message!("event-payout-processing")),
+    kind("pix.payout.confirmed", &["settled"], message!("event-payout-confirmed")),
+    kind("pix.payout.failed", &["rejected"], message!("event-payout-failed")),
+    kind("pix.payout.returned", &["returned"], message!("event-payout-returned")),
+    kind("pix.refund.requested", &["requested"], message!("event-refund-requested")),
+    kind("pix.refund.completed", &["settled", "completed"], message!("event-refund-completed")),
+    kind("pix.return.received", &["settled"], message!("event-return-received")),
+    kind("pix.infraction.created", &["ACKNOWLEDGED"], message!("event-infraction-created")),
+    kind("pix.infraction.resolved", &["CLOSED", "CANCELLED"], message!("event-infraction-resolved")),
+    kind("pix.infraction.defense_submitted", &["defense_submitted"], message!("event-infraction-defense-submitted")),
+    kind(TEST_EVENT, &["test"], message!("event-test")),
 ];
 
 const SIGNATURE: &str = "x-owem-signature";
@@ -62,7 +57,7 @@ impl Rules for Owem {
         }
     }
 
-    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String> {
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
         text_key(given).map(Some)
     }
 
@@ -107,7 +102,7 @@ pub(super) fn check(kind: &EventKind, account_id: AccountId, check: &mut Check) 
     check.one_of("event_type", &[kind.name]);
     check.one_of("status", kind.statuses);
     if check.payload.get("account_id").is_some_and(|own| own.value.parse() != Ok(account_id)) {
-        check.refuse("account_id", format!("must be the integer {account_id}, as in the request"));
+        check.refuse("account_id", message!("account-id-differs", account_id));
     }
 }
 

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::json::{Object, compact, has_lone_surrogate};
 use super::{Dialect, EventKind, TEST_EVENT, fypay, owem};
-use crate::model::{AccountId, Event, FieldErrors, PaymentIds, limits};
+use crate::model::{AccountId, Event, FieldErrors, Message, PaymentIds, limits, message};
 
 /// The most of a publisher's own text that an error repeats.
 const QUOTED_CHARS: usize = 64;
@@ -54,25 +54,25 @@ fn home(event_type: &str) -> Dialect {
     if Dialect::Fypay.kind(event_type).is_some() { Dialect::Fypay } else { Dialect::Owem }
 }
 
-fn publishable_kind(event_type: &str) -> Result<&'static EventKind, String> {
+fn publishable_kind(event_type: &str) -> Result<&'static EventKind, Message> {
     match event_type {
-        "" => Err("can't be blank".to_owned()),
-        TEST_EVENT => Err(format!("can't be {TEST_EVENT}, which is sent only by testing a webhook")),
-        _ => home(event_type).kind(event_type).ok_or_else(|| format!("is not a known event: {}", quote(event_type))),
+        "" => Err(message!("blank")),
+        TEST_EVENT => Err(message!("test-not-publishable", name = TEST_EVENT)),
+        _ => home(event_type).kind(event_type).ok_or_else(|| message!("unknown-event", name = quote(event_type))),
     }
 }
 
-fn read_payload(bytes: &[u8]) -> Result<Object<'_>, String> {
+fn read_payload(bytes: &[u8]) -> Result<Object<'_>, Message> {
     let payload = Object::parse(bytes)?;
     if payload.depth() > limits::EVENT_NESTING {
-        return Err(format!("has nesting deeper than {} levels", limits::EVENT_NESTING));
+        return Err(message!("nested-too-deep", max = limits::EVENT_NESTING));
     }
     if let Some(name) = payload.repeated_name() {
-        return Err(format!("has a duplicate member: {}", quote(name)));
+        return Err(message!("duplicate-member", name = quote(name)));
     }
     // PHP and others cannot read one, so a single such event would block a merchant's whole feed.
     if let Some(member) = payload.members().iter().find(|member| has_lone_surrogate(member.value)) {
-        return Err(format!("has a lone surrogate, half of a \\u pair, in {}", quote(&member.name)));
+        return Err(message!("lone-surrogate", name = quote(&member.name)));
     }
     Ok(payload)
 }
@@ -97,7 +97,7 @@ pub(super) struct Check<'a> {
 }
 
 impl Check<'_> {
-    pub fn refuse(&mut self, name: &str, message: impl Into<String>) {
+    pub fn refuse(&mut self, name: &str, message: Message) {
         self.errors.add(format!("payload.{name}"), message);
     }
 
@@ -105,23 +105,23 @@ impl Check<'_> {
     pub fn one_of(&mut self, name: &str, allowed: &[&str]) {
         match self.payload.get(name) {
             None if allowed.len() == 1 => {}
-            None => self.refuse(name, format!("is required: {}", allowed.join(" or "))),
+            None => self.refuse(name, message!("member-required", choices = allowed.join(" or "))),
             Some(member) if allowed.iter().any(|text| member.is_text(text)) => {}
-            Some(_) => self.refuse(name, format!("must be {}", allowed.join(" or "))),
+            Some(_) => self.refuse(name, message!("member-wrong", choices = allowed.join(" or "))),
         }
     }
 
     pub fn present(&mut self, name: &str) {
         if self.payload.get(name).is_none_or(|member| matches!(member.value, "null" | "\"\"")) {
-            self.refuse(name, "can't be blank");
+            self.refuse(name, message!("blank"));
         }
     }
 
     pub fn number(&mut self, name: &str) {
         match self.payload.get(name) {
             Some(member) if member.is_number() => {}
-            Some(_) => self.refuse(name, "must be a number"),
-            None => self.refuse(name, "can't be blank"),
+            Some(_) => self.refuse(name, message!("not-number")),
+            None => self.refuse(name, message!("blank")),
         }
     }
 }

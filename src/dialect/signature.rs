@@ -4,24 +4,25 @@ use hmac::{Hmac, KeyInit, Mac};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use sha2::Sha256;
 
-use crate::model::{FieldErrors, limits};
+use crate::model::{Message, limits, message};
 
 /// An account's signing key: the given one, checked, or else a random one. The error is a message for its field.
-pub fn new_account_key(given: Option<&str>) -> Result<String, String> {
+pub fn new_account_key(given: Option<&str>) -> Result<String, Message> {
     text_key(given)
 }
 
 /// A key that signs as its UTF-8 text, even where it looks like hex.
-pub(super) fn text_key(given: Option<&str>) -> Result<String, String> {
+pub(super) fn text_key(given: Option<&str>) -> Result<String, Message> {
     let Some(key) = given else { return Ok(hex::encode(rand::random::<[u8; 32]>())) };
     if key.trim().is_empty() {
-        return Err("can't be blank".to_owned());
+        return Err(message!("blank"));
     }
-    let mut errors = FieldErrors::default();
-    errors.check_line("key", key, limits::SECRET_CHARS);
-    match errors.0.into_values().next() {
-        Some(messages) => Err(messages.join(", and ")),
-        None => Ok(key.to_owned()),
+    let max = limits::SECRET_CHARS;
+    match (key.chars().count() > max, key.contains(char::is_control)) {
+        (true, true) => Err(message!("too-long-with-control-character", max)),
+        (true, false) => Err(message!("too-long", max)),
+        (false, true) => Err(message!("control-character")),
+        (false, false) => Ok(key.to_owned()),
     }
 }
 

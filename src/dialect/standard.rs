@@ -14,7 +14,7 @@ use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{OUR_USER_AGENT, Profile, Rules, Signing, owem};
-use crate::model::{Attempt, Event, Time, Verdict};
+use crate::model::{Attempt, Event, Message, Time, Verdict, message};
 
 pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
 pub(super) const TIMEOUT: &str = "30s";
@@ -47,13 +47,13 @@ impl Rules for Standard {
         }
     }
 
-    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, String> {
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
         match given {
             None => Ok(Some(format!("{SECRET_PREFIX}{}", BASE64.encode(rand::random::<[u8; 32]>())))),
             Some(secret) if key_of(secret).is_some() => Ok(Some(secret.to_owned())),
             Some(_) => {
-                let (fewest, most) = KEY_BYTES.into_inner();
-                Err(format!("must be {SECRET_PREFIX} followed by the base64 of {fewest} to {most} bytes"))
+                let (min, max) = KEY_BYTES.into_inner();
+                Err(message!("secret-bad-form", prefix = SECRET_PREFIX, min, max))
             }
         }
     }

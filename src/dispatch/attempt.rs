@@ -10,7 +10,7 @@ use super::gate::{Response, Slot};
 use super::routes::Endpoint;
 use super::{Dispatcher, LEASE_MARGIN};
 use crate::dialect::Signing;
-use crate::model::{Actor, Attempt, ErrorKind, Event, Failure, Reason, Verdict, id};
+use crate::model::{Actor, Attempt, ErrorKind, Event, Failure, Reason, Verdict, id, message};
 use crate::ops;
 use crate::outbound::Request;
 use crate::store;
@@ -81,9 +81,12 @@ impl Dispatcher {
         });
         let (timeout, title_case) = (self.settings.schedules.timeout(dialect), dialect.title_case_headers());
         let sent = self.client.send(Request { target: &endpoint.target, headers, body, timeout, title_case });
-        let result = self.sending.stopping.run_until_cancelled(sent).await.unwrap_or_else(|| {
-            Err(Failure::new(ErrorKind::Interrupted, "The node that was sending it stopped before the answer came."))
-        });
+        let result = self
+            .sending
+            .stopping
+            .run_until_cancelled(sent)
+            .await
+            .unwrap_or_else(|| Err(Failure::new(ErrorKind::Interrupted, message!("attempt-node-stopped"))));
         Attempt::new(started_at, started.elapsed(), result)
     }
 

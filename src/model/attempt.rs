@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{Time, word_enum};
+use super::{Message, Time, message, word_enum};
 
 word_enum! {
     /// Why an attempt did not succeed.
@@ -36,6 +36,29 @@ impl ErrorKind {
     pub fn is_our_fault(self) -> bool {
         matches!(self, Self::Interrupted | Self::Internal)
     }
+
+    /// Describes an error that was stored without a code, as far as its kind and the answer's status tell.
+    pub fn describe(self, status: Option<i16>) -> Message {
+        match (self, status) {
+            (Self::HttpStatus, Some(status)) => message!("attempt-http-status", status),
+            (Self::HttpStatus, None) => message!("kind-http-status"),
+            (Self::Redirect, _) => message!("kind-redirect"),
+            (Self::Timeout, _) => message!("kind-timeout"),
+            (Self::ConnectionRefused, _) => message!("attempt-connection-refused"),
+            (Self::ConnectionClosed, _) => message!("attempt-connection-closed"),
+            (Self::Unreachable, _) => message!("kind-unreachable"),
+            (Self::UnknownHost, _) => message!("kind-unknown-host"),
+            (Self::BlockedAddress, _) => message!("kind-blocked-address"),
+            (Self::CertificateExpired, _) => message!("kind-certificate-expired"),
+            (Self::CertificateUntrusted, _) => message!("attempt-certificate-untrusted"),
+            (Self::CertificateWrongName, _) => message!("attempt-certificate-wrong-name"),
+            (Self::ClientCertificateRefused, _) => message!("kind-client-certificate-refused"),
+            (Self::Tls, _) => message!("kind-tls"),
+            (Self::InvalidResponse, _) => message!("kind-invalid-response"),
+            (Self::Interrupted, _) => message!("kind-interrupted"),
+            (Self::Internal, _) => message!("attempt-our-fault"),
+        }
+    }
 }
 
 /// A receiver's answer, whatever its status.
@@ -53,16 +76,10 @@ impl Reply {
         let status = self.status;
         match (status, &self.location) {
             (200..300, _) => None,
-            (300..400, Some(location)) => Some(Failure::new(
-                ErrorKind::Redirect,
-                format!(
-                    "The server answered {status} with Location: {location}. Redirects are not followed; register the final URL."
-                ),
-            )),
-            _ => Some(Failure::new(
-                ErrorKind::HttpStatus,
-                format!("The server answered {status}; only a 2xx counts as success."),
-            )),
+            (300..400, Some(location)) => {
+                Some(Failure::new(ErrorKind::Redirect, message!("attempt-redirect", status, location)))
+            }
+            _ => Some(Failure::new(ErrorKind::HttpStatus, message!("attempt-http-status", status))),
         }
     }
 }
@@ -71,13 +88,17 @@ impl Reply {
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub kind: ErrorKind,
+    /// The sentence in English, as the APIs and the log give it.
     pub message: String,
+    /// The same sentence by its code, for the pages to translate.
+    pub coded: Message,
 }
 
 impl Failure {
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: Message) -> Self {
         // PostgreSQL's text cannot hold NUL, and one such message would fail its whole batch.
-        Self { kind, message: message.into().replace('\0', "\u{fffd}") }
+        let coded = message.without_nul();
+        Self { kind, message: coded.to_string(), coded }
     }
 }
 

@@ -3,24 +3,27 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
-pub struct FieldErrors(pub BTreeMap<String, Vec<String>>);
+use super::{Language, Message, message};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, utoipa::ToSchema)]
+#[schema(value_type = BTreeMap<String, Vec<String>>)]
+pub struct FieldErrors(pub BTreeMap<String, Vec<Message>>);
 
 impl FieldErrors {
-    pub fn one(field: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn one(field: impl Into<String>, message: Message) -> Self {
         let mut errors = Self::default();
         errors.add(field, message);
         errors
     }
 
-    pub fn add(&mut self, field: impl Into<String>, message: impl Into<String>) {
-        self.0.entry(field.into()).or_default().push(message.into());
+    pub fn add(&mut self, field: impl Into<String>, message: Message) {
+        self.0.entry(field.into()).or_default().push(message);
     }
 
     /// Adds the message of a check that failed.
-    pub fn add_from<T>(&mut self, field: &str, checked: Result<T, impl Into<String>>) {
+    pub fn add_from<T>(&mut self, field: &str, checked: Result<T, Message>) {
         if let Err(message) = checked {
             self.add(field, message);
         }
@@ -35,18 +38,29 @@ impl FieldErrors {
     /// Requires one line of at most `max_chars`. PostgreSQL refuses NUL, and a line break could forge a header or a log line.
     pub fn check_line(&mut self, field: &str, text: &str, max_chars: usize) {
         if text.chars().count() > max_chars {
-            self.add(field, format!("should be at most {max_chars} characters"));
+            self.add(field, message!("too-long", max = max_chars));
         }
         if text.chars().any(char::is_control) {
-            self.add(field, "can't contain a line break, NUL or another control character");
+            self.add(field, message!("control-character"));
         }
     }
 
     pub fn check_name(&mut self, field: &str, name: &str) {
         if name.trim().is_empty() {
-            self.add(field, "can't be blank");
+            self.add(field, message!("blank"));
         }
         self.check_line(field, name.trim(), super::limits::NAME_CHARS);
+    }
+
+    /// Writes every error on one line, each after the name of its field.
+    pub fn to_line(&self, language: Language) -> String {
+        let mut fields = Vec::new();
+        for (field, messages) in &self.0 {
+            let texts = messages.iter().map(|message| message.text(language));
+            let joined = texts.reduce(|first, second| message!("and-also", first, second).text(language));
+            fields.push(message!("field-error", field, error = joined.unwrap_or_default()).text(language));
+        }
+        fields.join("; ")
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,9 +74,15 @@ impl FieldErrors {
 
 impl fmt::Display for FieldErrors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields: Vec<String> =
-            self.0.iter().map(|(field, messages)| format!("{field} {}", messages.join(", and "))).collect();
-        f.write_str(&fields.join("; "))
+        f.write_str(&self.to_line(Language::English))
+    }
+}
+
+/// The APIs answer in English.
+impl Serialize for FieldErrors {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let in_english = |messages: &[Message]| messages.iter().map(Message::to_string).collect::<Vec<_>>();
+        serializer.collect_map(self.0.iter().map(|(field, messages)| (field, in_english(messages))))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why an operation was refused.
 
-use crate::model::{FieldErrors, VaultError};
+use crate::model::{FieldErrors, Message, VaultError};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -11,19 +11,18 @@ pub enum Error {
     /// Names the kind of thing, as in "webhook".
     #[error("{0} not found")]
     NotFound(&'static str),
-    /// Not in the present state.
+    /// The present state does not allow it.
     #[error("{0}")]
-    Conflict(String),
-    /// Well formed, but not allowed.
+    Conflict(Message),
+    /// The request is well formed, but a rule forbids it.
     #[error("{0}")]
-    Unprocessable(String),
-    /// Past retention.
+    Unprocessable(Message),
+    /// What was asked for is no longer kept.
     #[error("{0}")]
-    Gone(String),
-    /// Ours: for the log and the operator, never for a merchant.
+    Gone(Message),
+    /// This fault and the next are our own. They are for the log and the operator, never for a merchant.
     #[error("database: {0}")]
     Database(#[from] sqlx::Error),
-    /// Ours too.
     #[error(transparent)]
     Vault(#[from] VaultError),
 }

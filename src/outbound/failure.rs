@@ -1,14 +1,13 @@
 //! Gives each error of the libraries a kind, and a sentence that a merchant can act on.
 
 use std::error::Error;
-use std::fmt::Display;
 use std::io;
 use std::time::Duration;
 
 use rustix::io::Errno;
 use rustls::{AlertDescription as Alert, CertificateError as Certificate};
 
-use crate::model::{ErrorKind, Failure};
+use crate::model::{ErrorKind, Failure, Message, message};
 
 type Cause<'a> = &'a (dyn Error + 'static);
 
@@ -22,28 +21,26 @@ pub fn explain(error: Cause) -> Failure {
     let causes: Vec<Cause> = std::iter::successors(Some(error), |cause| cause_of(*cause)).collect();
     causes.iter().rev().find_map(|cause| recognise(*cause)).unwrap_or_else(|| {
         let root = causes.last().unwrap_or(&error);
-        let advice = "Check that the server is up and that no firewall blocks it.";
-        Failure::new(ErrorKind::Unreachable, format!("The server could not be reached: {root}. {advice}"))
+        Failure::new(ErrorKind::Unreachable, message!("attempt-unreachable", cause = root))
     })
 }
 
-pub fn internal(what: &str, cause: impl Display) -> Failure {
-    Failure::new(ErrorKind::Internal, format!("pixhook {what}: {cause}."))
+pub fn internal(message: Message) -> Failure {
+    Failure::new(ErrorKind::Internal, message)
 }
 
 pub fn timeout(limit: Duration) -> Failure {
     let limit = humantime::format_duration(limit);
-    let advice = "Check that no firewall blocks it, and answer before doing any slow work.";
-    Failure::new(ErrorKind::Timeout, format!("The server did not answer within {limit}. {advice}"))
+    Failure::new(ErrorKind::Timeout, message!("attempt-timeout", limit))
 }
 
 pub fn connect_timeout() -> Failure {
-    let message = "No connection could be made in time. Check that the server is up and that no firewall blocks it.";
+    let message = message!("attempt-connect-timeout");
     Failure::new(ErrorKind::Timeout, message)
 }
 
 pub fn no_ipv6_route() -> Failure {
-    Failure::new(ErrorKind::Unreachable, "The server's IPv6 address cannot be reached. Give it an IPv4 address too.")
+    Failure::new(ErrorKind::Unreachable, message!("attempt-no-ipv6-route"))
 }
 
 /// Whether this machine has run out of descriptors or memory.
@@ -76,12 +73,11 @@ fn recognise(cause: Cause) -> Option<Failure> {
 fn of_socket(error: &io::Error) -> Option<Failure> {
     use io::ErrorKind as Io;
     match error.kind() {
-        _ if is_shortage(error) => Some(internal("could not open a connection", error)),
-        Io::AddrNotAvailable | Io::AddrInUse => Some(internal("found no free local port", error)),
-        Io::ConnectionRefused => Some(Failure::new(
-            ErrorKind::ConnectionRefused,
-            "The server refused the connection. Check that it is running and listens on the URL's port.",
-        )),
+        _ if is_shortage(error) => Some(internal(message!("attempt-no-socket", cause = error))),
+        Io::AddrNotAvailable | Io::AddrInUse => Some(internal(message!("attempt-no-local-port", cause = error))),
+        Io::ConnectionRefused => {
+            Some(Failure::new(ErrorKind::ConnectionRefused, message!("attempt-connection-refused")))
+        }
         Io::ConnectionReset | Io::ConnectionAborted | Io::BrokenPipe | Io::UnexpectedEof | Io::NotConnected => {
             Some(closed())
         }
@@ -92,15 +88,14 @@ fn of_socket(error: &io::Error) -> Option<Failure> {
 
 fn of_http(error: &hyper::Error) -> Option<Failure> {
     if error.is_parse() {
-        let advice = "Check the URL's scheme and port.";
-        let message = format!("The server's answer was not valid HTTP/1.1: {error}. {advice}");
+        let message = message!("attempt-invalid-response", cause = error);
         return Some(Failure::new(ErrorKind::InvalidResponse, message));
     }
     (error.is_incomplete_message() || error.is_canceled() || error.is_closed()).then(closed)
 }
 
 fn closed() -> Failure {
-    let message = "The server closed the connection without answering. Look in its log for a crash or a restart.";
+    let message = message!("attempt-connection-closed");
     Failure::new(ErrorKind::ConnectionClosed, message)
 }
 
@@ -119,38 +114,23 @@ fn of_tls(error: &rustls::Error) -> Failure {
             | Alert::AccessDenied),
         ) => Failure::new(
             ErrorKind::ClientCertificateRefused,
-            format!(
-                "The server demands a client certificate and did not accept the sender's ({alert:?}). \
-                 Ask the sender for its certificate authority, and make the server trust it."
-            ),
+            message!("attempt-client-certificate-refused", alert = format!("{alert:?}")),
         ),
-        _ => Failure::new(
-            ErrorKind::Tls,
-            format!(
-                "The TLS handshake failed: {error}. Check that the URL's port serves HTTPS with TLS 1.2 or 1.3, \
-                 and whether it demands a client certificate."
-            ),
-        ),
+        _ => Failure::new(ErrorKind::Tls, message!("attempt-tls", cause = error)),
     }
 }
 
 fn of_certificate(problem: &Certificate) -> Failure {
     match problem {
         Certificate::Expired | Certificate::ExpiredContext { .. } => {
-            Failure::new(ErrorKind::CertificateExpired, "The server's certificate has expired. Renew it.")
+            Failure::new(ErrorKind::CertificateExpired, message!("attempt-certificate-expired"))
         }
-        Certificate::NotValidYet | Certificate::NotValidYetContext { .. } => Failure::new(
-            ErrorKind::CertificateExpired,
-            "The server's certificate is not valid yet. Install one whose period has begun.",
-        ),
-        Certificate::NotValidForName | Certificate::NotValidForNameContext { .. } => Failure::new(
-            ErrorKind::CertificateWrongName,
-            "The server's certificate is for another name. Install one that lists the URL's host, or correct the URL.",
-        ),
-        _ => Failure::new(
-            ErrorKind::CertificateUntrusted,
-            "The server's certificate is self-signed, from an unknown authority or sent without its chain. \
-             Install one from a public authority, with its intermediate certificates.",
-        ),
+        Certificate::NotValidYet | Certificate::NotValidYetContext { .. } => {
+            Failure::new(ErrorKind::CertificateExpired, message!("attempt-certificate-not-valid-yet"))
+        }
+        Certificate::NotValidForName | Certificate::NotValidForNameContext { .. } => {
+            Failure::new(ErrorKind::CertificateWrongName, message!("attempt-certificate-wrong-name"))
+        }
+        _ => Failure::new(ErrorKind::CertificateUntrusted, message!("attempt-certificate-untrusted")),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 
 use super::Target;
-use crate::model::{ErrorKind, Failure};
+use crate::model::{ErrorKind, Failure, message};
 
 /// From IANA's IPv4 Special-Purpose Address Registry, with multicast and one cloud's exception.
 const NOT_GLOBAL_V4: [Ipv4Net; 16] = [
@@ -51,10 +51,9 @@ impl Guard {
     /// Judges a URL whose host is an IP address. A name is judged as it is resolved, at each connection.
     pub fn check(&self, target: &Target) -> Result<(), Failure> {
         match target.literal() {
-            Some(address) if !self.permits(address) => Err(Failure::new(
-                ErrorKind::BlockedAddress,
-                format!("{address} is a private or reserved address. Use a URL that is reachable from the internet."),
-            )),
+            Some(address) if !self.permits(address) => {
+                Err(Failure::new(ErrorKind::BlockedAddress, message!("attempt-private-address", address)))
+            }
             _ => Ok(()),
         }
     }

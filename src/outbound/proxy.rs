@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use super::resolver::Resolver;
 use super::{Target, failure};
-use crate::model::{ErrorKind, Failure};
+use crate::model::{ErrorKind, Failure, message};
 
 /// Cut to fit inside the attempt's time-out, so that a silent proxy is not taken for a silent receiver.
 const PROXY_PATIENCE: Duration = Duration::from_secs(3);
@@ -64,7 +64,9 @@ impl Proxy {
 
     async fn open(&self, patience: Duration) -> Result<Stream, Failure> {
         let connected = timeout(patience, TcpStream::connect(&self.address)).await;
-        let stream = connected.map_err(|_| self.fault("it did not answer"))?.map_err(|error| self.fault(error))?;
+        let stream = connected
+            .map_err(|_| failure::internal(message!("attempt-proxy-silent", proxy = self.address)))?
+            .map_err(|error| self.fault(error))?;
         stream.set_nodelay(true).map_err(|error| self.fault(error))?;
         Ok(TokioIo::new(stream))
     }
@@ -84,28 +86,24 @@ impl Proxy {
         match response.status() {
             status if status.is_success() => {
                 let tunnel = hyper::upgrade::on(response).await.map_err(fault)?;
-                tunnel.downcast().map(|parts| parts.io).map_err(|_| self.fault("the tunnel was lost"))
+                tunnel
+                    .downcast()
+                    .map(|parts| parts.io)
+                    .map_err(|_| failure::internal(message!("attempt-proxy-tunnel-lost", proxy = self.address)))
             }
             // tinyproxy answers a wrong password with 401.
             StatusCode::PROXY_AUTHENTICATION_REQUIRED | StatusCode::UNAUTHORIZED => {
-                Err(self.fault("it refused the credentials in PIXHOOK_EGRESS_PROXY"))
+                Err(failure::internal(message!("attempt-proxy-credentials", proxy = self.address)))
             }
-            StatusCode::FORBIDDEN => Err(Failure::new(
-                ErrorKind::BlockedAddress,
-                format!("The sender's proxy does not allow connections to {to}. Use port 443, or ask the sender."),
-            )),
-            status => Err(Failure::new(
-                ErrorKind::Unreachable,
-                format!(
-                    "The sender's proxy could not reach {to} ({status}). \
-                     Check that the server is up and that its firewall allows the sender's address."
-                ),
-            )),
+            StatusCode::FORBIDDEN => {
+                Err(Failure::new(ErrorKind::BlockedAddress, message!("attempt-proxy-forbids", to)))
+            }
+            status => Err(Failure::new(ErrorKind::Unreachable, message!("attempt-proxy-cannot-reach", to, status))),
         }
     }
 
     fn fault(&self, cause: impl Display) -> Failure {
-        failure::internal(&format!("could not use the egress proxy at {}", self.address), cause)
+        failure::internal(message!("attempt-proxy-failed", proxy = self.address, cause))
     }
 }
 

@@ -10,7 +10,7 @@ use hyper_util::client::legacy::connect::dns::Name;
 use tokio::sync::oneshot;
 
 use super::{Guard, failure};
-use crate::model::{ErrorKind, Failure};
+use crate::model::{ErrorKind, Failure, message};
 
 /// May block for as long as the name's servers take.
 pub type Lookup = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
@@ -54,10 +54,10 @@ impl Resolver {
             let (resolver, owned) = (self.clone(), name.to_owned());
             let look_up = move || resolver.announce(&owned, &resolver.look_up(&owned));
             if let Err(error) = std::thread::Builder::new().name("dns".to_owned()).spawn(look_up) {
-                self.announce(name, &Err(failure::internal("could not start a DNS lookup", error)));
+                self.announce(name, &Err(failure::internal(message!("attempt-dns-lookup-not-started", cause = error))));
             }
         }
-        answer.await.map_err(|error| failure::internal("lost a DNS lookup", error))?
+        answer.await.map_err(|error| failure::internal(message!("attempt-dns-lookup-lost", cause = error)))?
     }
 
     /// Those that this machine can connect to by itself. The connector fills in the port.
@@ -73,16 +73,14 @@ impl Resolver {
     fn look_up(&self, name: &str) -> Answer {
         let mut addresses = (self.lookup)(name).map_err(|error| {
             if failure::is_shortage(&error) {
-                return failure::internal("could not make a DNS lookup", error);
+                return failure::internal(message!("attempt-dns-lookup-failed", cause = error));
             }
-            let advice = "Check the URL's spelling and the name's DNS records.";
-            Failure::new(ErrorKind::UnknownHost, format!("The name {name} could not be found. {advice}"))
+            Failure::new(ErrorKind::UnknownHost, message!("attempt-unknown-host", name))
         })?;
         addresses.retain(|address| self.guard.permits(*address));
         if addresses.is_empty() {
             // The addresses are left out: they would tell a merchant about our network.
-            let advice = "Point it at an address that is reachable from the internet.";
-            let message = format!("The name {name} leads only to private or reserved addresses. {advice}");
+            let message = message!("attempt-private-name", name);
             return Err(Failure::new(ErrorKind::BlockedAddress, message));
         }
         Ok(addresses)

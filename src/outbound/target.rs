@@ -9,10 +9,11 @@ use rustls::pki_types::DnsName;
 use url::{Host, ParseError, Url};
 
 use crate::model::limits::URL_CHARS;
+use crate::model::{Message, message};
 
-const NOT_HTTP: &str = "must start with https:// or http://";
-const BAD_HOST: &str = "must have a valid host name or IP address";
-const BAD_PORT: &str = "must have a port from 1 to 65535";
+const NOT_HTTP: Message = message!("url-not-http");
+const BAD_HOST: Message = message!("url-bad-host");
+const BAD_PORT: Message = message!("url-bad-port");
 const MASK: &str = "***";
 
 /// It has no `Debug` or `Display`, so that neither its password nor its query can slip into a log.
@@ -30,7 +31,7 @@ pub struct Target {
 
 impl Target {
     /// The error is a message for the URL's field.
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
+    pub fn parse(text: &str) -> Result<Self, Message> {
         let text = text.trim();
         check_text(text)?;
         let mut url = Url::parse(text).map_err(|error| match error {
@@ -53,7 +54,7 @@ impl Target {
         };
         url = with_credentials(&url, "", None);
         url.set_fragment(None);
-        let uri = url.as_str().parse().map_err(|_| "has a character that must be percent-encoded")?;
+        let uri = url.as_str().parse().map_err(|_| message!("url-not-encoded"))?;
         Ok(Self { text: text.to_owned(), masked, origin: url.origin().ascii_serialization(), url, uri, authorization })
     }
 
@@ -87,18 +88,18 @@ impl Target {
 }
 
 /// Refuses what the URL parser would silently mend, since the result might not be what was meant.
-fn check_text(text: &str) -> Result<(), &'static str> {
+fn check_text(text: &str) -> Result<(), Message> {
     if text.is_empty() {
-        return Err("can't be blank");
+        return Err(message!("blank"));
     }
     if text.chars().count() > URL_CHARS {
-        return Err("should be at most 2048 characters");
+        return Err(message!("too-long", max = URL_CHARS));
     }
     if text.contains(char::is_control) {
-        return Err("must not contain line breaks or other control characters");
+        return Err(message!("url-control-character"));
     }
     if text.contains('\\') {
-        return Err("must not contain a backslash");
+        return Err(message!("url-backslash"));
     }
     let (scheme, rest) = text.split_once("://").ok_or(NOT_HTTP)?;
     if !scheme.eq_ignore_ascii_case("https") && !scheme.eq_ignore_ascii_case("http") {

@@ -6,7 +6,7 @@ use super::filter_form;
 use super::form::{Form, WHOLE};
 use super::problem::Reply;
 use super::view::View;
-use crate::model::Filter;
+use crate::model::{Filter, message};
 use crate::ops;
 use crate::ops::incidents::{cancellations, replays};
 use crate::ops::input::filter::Bulk;
@@ -39,13 +39,13 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
                 counted = Some((filter_form::as_counted(v, &filter), matched));
             }
             Err(ops::Error::Fields(errors)) if errors.0.contains_key("all") => {
-                form.errors.add(WHOLE, v.t("Choose a filter, or tick the box to take everything."));
+                form.errors.add(WHOLE, message!("filter-required"));
             }
             Err(ops::Error::Fields(mut errors)) => {
                 // A cancellation's form has neither field to mark.
                 for name in ["status", "reason"].into_iter().filter(|_| action == Action::Cancel) {
                     for message in errors.0.remove(name).into_iter().flatten() {
-                        form.errors.add(WHOLE, format!("{name} {message}"));
+                        form.show_above(v, name, &message);
                     }
                 }
                 filter_form::refuse(v, &mut form, errors);

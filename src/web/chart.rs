@@ -48,9 +48,9 @@ fn column(v: &View, x: usize, span: &Activity, top: i64) -> Column {
     let mut column = Column { x, summary: v.time(&span.start), bars: Vec::new() };
     let mut y = 100.0;
     for (outcome, label, count) in [
-        ("delivered", v.t("Delivered"), span.delivered),
-        ("expired", v.t("Expired"), span.expired),
-        ("failed", v.t("Failed"), span.failed),
+        ("delivered", v.t("delivered"), span.delivered),
+        ("expired", v.t("expired"), span.expired),
+        ("failed", v.t("failed"), span.failed),
     ] {
         column.summary += &format!("\n{label}: {}", v.number(&count));
         if count > 0 {

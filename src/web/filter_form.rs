@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use chrono::NaiveDateTime;
 use strum::VariantArray;
 
-use super::form::{self, Form, WHOLE};
+use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
 use crate::dialect::Dialect;
@@ -57,7 +57,7 @@ pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
     for (name, messages) in errors.0 {
         let is_shown = RARER.contains(&&*name) || USUAL.contains(&&*name) || (name == "account_id" && v.is_console());
         for message in messages {
-            if is_shown { form.errors.add(&name, message) } else { form.errors.add(WHOLE, format!("{name} {message}")) }
+            if is_shown { form.errors.add(&name, message) } else { form.show_above(v, &name, &message) }
         }
     }
 }
@@ -69,7 +69,7 @@ pub fn has_rarer(form: &Form) -> bool {
 /// `blank` says what choosing none means.
 pub fn statuses(v: &View, form: &Form, blank: &str) -> Options {
     let mut known = words::options(|status: &Status| v.status(status).label);
-    let undelivered = v.t("Failed or expired");
+    let undelivered = v.t("failed-or-expired");
     if blank != undelivered {
         known.push(("failed,expired".to_owned(), undelivered.to_owned()));
     }
@@ -77,14 +77,14 @@ pub fn statuses(v: &View, form: &Form, blank: &str) -> Options {
 }
 
 pub fn reasons(v: &View, form: &Form) -> Options {
-    choices(v.t("Any"), words::options(|reason| v.reason(reason)), form.typed("reason"))
+    choices(v.t("any"), words::options(|reason| v.reason(reason)), form.typed("reason"))
 }
 
 pub fn event_types(v: &View, form: &Form) -> Options {
     let names: BTreeSet<&str> =
         Dialect::VARIANTS.iter().flat_map(|dialect| dialect.catalogue()).map(|kind| kind.name).collect();
     choices(
-        v.t("Any"),
+        v.t("any"),
         names.into_iter().map(|name| (name.to_owned(), name.to_owned())).collect(),
         form.typed("event_type"),
     )
@@ -109,16 +109,16 @@ pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
 pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
     let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(status).label).collect();
     let parts = [
-        (v.t("Status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
-        (v.t("Reason"), filter.reason.map(|reason| v.reason(&reason).to_owned())),
-        (v.t("Account"), filter.account_id.map(|id| id.to_string())),
-        (v.t("Webhook id"), filter.webhook_id.map(|id| id.to_string())),
-        (v.t("Event type"), filter.event_type.clone()),
-        (v.t("Event id"), filter.event_id.map(|id| id.to_string())),
-        (v.t("End-to-end id"), filter.end_to_end_id.clone()),
-        (v.t("External id"), filter.external_id.clone()),
-        (v.t("Since"), filter.since.map(|time| v.time(&time))),
-        (v.t("Until"), filter.until.map(|time| v.time(&time))),
+        (v.t("status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
+        (v.t("reason"), filter.reason.map(|reason| v.reason(&reason).to_owned())),
+        (v.t("account"), filter.account_id.map(|id| id.to_string())),
+        (v.t("webhook-id"), filter.webhook_id.map(|id| id.to_string())),
+        (v.t("event-type"), filter.event_type.clone()),
+        (v.t("event-id"), filter.event_id.map(|id| id.to_string())),
+        (v.t("end-to-end-id"), filter.end_to_end_id.clone()),
+        (v.t("external-id"), filter.external_id.clone()),
+        (v.t("since"), filter.since.map(|time| v.time(&time))),
+        (v.t("until"), filter.until.map(|time| v.time(&time))),
     ];
     parts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }

@@ -9,7 +9,8 @@ use axum::response::IntoResponse;
 use http::{Method, StatusCode};
 
 use super::problem::{Problem, Reply, page};
-use crate::model::{FieldErrors, limits};
+use super::view::View;
+use crate::model::{FieldErrors, Message, limits, message};
 use crate::ops;
 use crate::ops::input::filter::Params;
 
@@ -74,19 +75,24 @@ impl Form {
     }
 
     pub fn whole_number<T: FromStr>(&self, name: &str) -> Result<Option<T>, FieldErrors> {
-        self.text(name).map(str::parse).transpose().map_err(|_| FieldErrors::one(name, "must be a whole number"))
+        self.text(name).map(str::parse).transpose().map_err(|_| FieldErrors::one(name, message!("not-whole-number")))
     }
 
     pub fn choice<T: FromStr>(&self, name: &str) -> Result<T, FieldErrors> {
-        self.typed(name).parse().map_err(|_| FieldErrors::one(name, "must be one of the choices"))
+        self.typed(name).parse().map_err(|_| FieldErrors::one(name, message!("not-a-choice")))
     }
 
-    pub fn errors_of(&self, name: &str) -> &[String] {
+    pub fn errors_of(&self, name: &str) -> &[Message] {
         self.errors.0.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub fn params(&self) -> Params {
         Params::from_form(self.fields.clone())
+    }
+
+    /// Shows the error of a field that is not on the page above the form, after the field's name.
+    pub fn show_above(&mut self, v: &View, field: &str, error: &Message) {
+        self.errors.add(WHOLE, message!("field-error", field, error = v.say(error)));
     }
 
     /// Keeps a refusal that the user can act on, beside `field` unless it names its own. Any other ends the page.

@@ -12,12 +12,12 @@ use http::header::{ACCEPT_LANGUAGE, REFERER};
 use http::{HeaderMap, Uri};
 use ipnet::IpNet;
 
-use super::language::Language;
 use super::problem::{Problem, Reply};
 use super::site::Site;
 use super::view::{self, View};
 use super::visitor::Guest;
 use super::{cookies, protection};
+use crate::model::Language;
 use crate::ops::{self, Ops};
 
 /// A database that has gone silent never fails by itself.

@@ -9,7 +9,6 @@ mod form;
 mod frame;
 mod icons;
 mod indent;
-mod language;
 mod notice;
 mod pages;
 mod problem;

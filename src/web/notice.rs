@@ -18,15 +18,15 @@ pub enum Notice {
 impl Notice {
     pub fn text(self, v: &View) -> &'static str {
         match self {
-            Self::Saved => v.t("Saved."),
-            Self::Replayed => v.t("Replayed. The new attempt appears below as soon as it ends."),
-            Self::Tested => v.t("A test event is on its way. The result appears below."),
-            Self::Stopped => v.t("Stopped. What was already done stays done."),
-            Self::Resumed => v.t("Sending has resumed."),
-            Self::Deleted => v.t("The webhook was deleted. Its history stays."),
-            Self::Revoked => v.t("Revoked. It no longer works."),
-            Self::Removed => v.t("The user was removed and signed out."),
-            Self::PasswordSet => v.t("Your password is set. Sign in with it."),
+            Self::Saved => v.t("notice-saved"),
+            Self::Replayed => v.t("notice-replayed"),
+            Self::Tested => v.t("notice-tested"),
+            Self::Stopped => v.t("notice-stopped"),
+            Self::Resumed => v.t("notice-resumed"),
+            Self::Deleted => v.t("notice-deleted"),
+            Self::Revoked => v.t("notice-revoked"),
+            Self::Removed => v.t("notice-removed"),
+            Self::PasswordSet => v.t("notice-password-set"),
         }
     }
 }

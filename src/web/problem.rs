@@ -6,7 +6,7 @@ use axum::response::{Html, IntoResponse, Response};
 use http::StatusCode;
 
 use super::view::View;
-use crate::model::FieldErrors;
+use crate::model::{FieldErrors, Message};
 use crate::ops;
 
 pub type Reply = Result<Response, Problem>;
@@ -26,8 +26,9 @@ pub enum Problem {
     CrossSite,
     DeadLink,
     TooLarge,
-    /// With the rule's own sentence.
-    Refused(StatusCode, String),
+    /// A rule refused the request, for the reason that it gives.
+    Refused(StatusCode, Message),
+    Fields(FieldErrors),
     Unavailable,
 }
 
@@ -49,7 +50,7 @@ impl From<ops::Error> for Problem {
 
 impl From<FieldErrors> for Problem {
     fn from(errors: FieldErrors) -> Self {
-        Self::Refused(StatusCode::BAD_REQUEST, errors.to_string())
+        Self::Fields(errors)
     }
 }
 
@@ -71,37 +72,27 @@ impl Problem {
     pub fn show(&self, v: &View) -> Response {
         let message;
         let (status, title, advice) = match self {
-            Self::NotFound => (
-                StatusCode::NOT_FOUND,
-                v.t("Not found"),
-                v.t("There is nothing at this address. It may have been deleted, or be past the time that history is kept."),
-            ),
+            Self::NotFound => (StatusCode::NOT_FOUND, v.t("not-found"), v.t("problem-not-found-advice")),
             Self::ReadOnly if v.is_locked() => {
-                (StatusCode::FORBIDDEN, v.t("Not allowed"), v.t("This account is inactive"))
+                (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("this-account-is-inactive"))
             }
-            Self::ReadOnly => {
-                (StatusCode::FORBIDDEN, v.t("Not allowed"), v.t("A viewer can see but not change. Ask an admin to do this."))
+            Self::ReadOnly => (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-read-only")),
+            Self::CrossSite => (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-cross-site")),
+            Self::DeadLink => {
+                (StatusCode::NOT_FOUND, v.t("this-link-no-longer-works"), v.t("problem-dead-link-advice"))
             }
-            Self::CrossSite => {
-                (StatusCode::FORBIDDEN, v.t("Not allowed"), v.t("This form came from another site, so nothing was changed."))
+            Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, v.t("that-did-not-work"), v.t("problem-too-large")),
+            Self::Fields(errors) => {
+                message = errors.to_line(v.language);
+                (StatusCode::BAD_REQUEST, v.t("that-did-not-work"), message.as_str())
             }
-            Self::DeadLink => (
-                StatusCode::NOT_FOUND,
-                v.t("This link no longer works"),
-                v.t("It was used, was replaced or has expired. Ask an admin for a new one."),
-            ),
-            Self::TooLarge => {
-                (StatusCode::PAYLOAD_TOO_LARGE, v.t("That did not work"), v.t("The form holds too much. Go back and shorten it."))
+            Self::Refused(status, reason) => {
+                message = v.say(reason);
+                (*status, v.t("that-did-not-work"), message.as_str())
             }
-            Self::Refused(status, english) => {
-                message = v.language.message(english);
-                (*status, v.t("That did not work"), message.as_str())
+            Self::Unavailable => {
+                (StatusCode::SERVICE_UNAVAILABLE, v.t("unavailable-for-now"), v.t("problem-unavailable-advice"))
             }
-            Self::Unavailable => (
-                StatusCode::SERVICE_UNAVAILABLE,
-                v.t("Unavailable for now"),
-                v.t("The fault is on our side. Try again in a moment."),
-            ),
         };
         (status, page(&ProblemPage { v, title, advice })).into_response()
     }

@@ -5,10 +5,9 @@ use std::fmt::Display;
 use chrono::{FixedOffset, SecondsFormat, TimeDelta};
 
 use super::assets;
-use super::language::Language;
 use super::notice::Notice;
 use super::site::Site;
-use crate::model::{Time, User, UserRole};
+use crate::model::{Language, Message, Time, User, UserRole};
 use crate::ops::merchants::accounts::Account;
 
 #[derive(Clone)]
@@ -66,25 +65,27 @@ impl View {
         format!("{}/assets/{name}?{}", self.root(), *assets::VERSION)
     }
 
-    /// The text in the reader's language.
-    pub fn t(&self, english: &'static str) -> &'static str {
-        self.language.text(english)
+    /// Gives the text of a code in `locales/`, in the reader's language.
+    pub fn t(&self, code: &'static str) -> &'static str {
+        self.language.plain_text(code).unwrap_or(code)
     }
 
-    /// As [`View::t`], with `value` for its `{}`.
-    pub fn fill(&self, english: &'static str, value: impl Display) -> String {
-        self.t(english).replace("{}", &value.to_string())
+    /// Gives a text that has one argument.
+    pub fn fill(&self, code: &'static str, argument: &'static str, value: impl Display) -> String {
+        self.say(&Message::new(code).with(argument, value))
     }
 
-    /// As [`View::fill`], for a text written `one|many`.
-    pub fn plural(&self, english: &'static str, count: &i64) -> String {
-        let forms = self.t(english);
-        let (one, many) = forms.split_once('|').unwrap_or((forms, forms));
-        if *count == 1 { one } else { many }.replace("{}", &self.number(count))
+    /// Gives a text whose form depends on its `$count`.
+    pub fn plural(&self, code: &'static str, count: &i64) -> String {
+        self.say(&Message::new(code).with("count", count))
+    }
+
+    pub fn say(&self, message: &Message) -> String {
+        message.text(self.language)
     }
 
     pub fn number(&self, number: &i64) -> String {
-        indicatif::HumanCount(number.unsigned_abs()).to_string().replace(',', self.language.pick(",", "."))
+        self.language.number(number.unsigned_abs())
     }
 
     pub fn decimal(&self, number: f64) -> String {
@@ -122,7 +123,7 @@ impl View {
     /// As in "5 min ago" and "in 2 h".
     pub fn relative(&self, time: &Time) -> String {
         let span = self.span((*time - self.now).abs());
-        if *time > self.now { self.fill("in {}", span) } else { self.fill("{} ago", span) }
+        if *time > self.now { self.fill("time-ahead", "span", span) } else { self.fill("time-ago", "span", span) }
     }
 
     fn span(&self, span: TimeDelta) -> String {
@@ -130,7 +131,7 @@ impl View {
             ..60 => format!("{} s", span.num_seconds().max(1)),
             60..3_600 => format!("{} min", span.num_minutes()),
             3_600..172_800 => format!("{} h", span.num_hours()),
-            _ => self.fill("{} days", span.num_days()),
+            _ => self.fill("span-days", "days", span.num_days()),
         }
     }
 }

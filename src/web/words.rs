@@ -3,9 +3,8 @@
 use strum::VariantArray;
 
 use super::view::View;
-use crate::model::{ActorKind, ErrorKind, Reason, Role, Status, UserRole};
-use crate::ops::access::sign_ins::Refusal;
-use crate::ops::history::deliveries::Delivery;
+use crate::model::{ActorKind, ErrorKind, Language, Reason, Role, Status, UserRole};
+use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
 
@@ -13,6 +12,13 @@ use crate::ops::monitoring::health::WebhookHealth;
 pub struct Badge {
     pub tone: &'static str,
     pub label: &'static str,
+}
+
+/// Why an attempt failed, in the reader's language.
+pub struct ErrorText {
+    pub text: String,
+    /// The stored English, if it says more than the translation.
+    pub original: Option<String>,
 }
 
 /// A `<select>`'s values and labels.
@@ -25,84 +31,78 @@ pub fn options<T: VariantArray + ToString>(label: impl Fn(&T) -> &'static str) -
 impl View {
     pub fn status(&self, status: &Status) -> Badge {
         match status {
-            Status::Pending => Badge { tone: "info", label: self.t("Pending") },
-            Status::Delivered => Badge { tone: "good", label: self.t("Delivered") },
-            Status::Failed => Badge { tone: "bad", label: self.t("Failed") },
-            Status::Expired => Badge { tone: "warn", label: self.t("Expired") },
+            Status::Pending => Badge { tone: "info", label: self.t("pending") },
+            Status::Delivered => Badge { tone: "good", label: self.t("delivered") },
+            Status::Failed => Badge { tone: "bad", label: self.t("failed") },
+            Status::Expired => Badge { tone: "warn", label: self.t("expired") },
         }
     }
 
     pub fn health(&self, webhook: &WebhookHealth) -> Badge {
         match (webhook.is_active, webhook.failing_since, webhook.last_success_at) {
-            (false, ..) => Badge { tone: "warn", label: self.t("Paused") },
-            (_, Some(_), _) => Badge { tone: "bad", label: self.t("Failing") },
-            (_, _, Some(_)) => Badge { tone: "good", label: self.t("Healthy") },
-            _ => Badge { tone: "plain", label: self.t("Not tried yet") },
+            (false, ..) => Badge { tone: "warn", label: self.t("paused") },
+            (_, Some(_), _) => Badge { tone: "bad", label: self.t("failing") },
+            (_, _, Some(_)) => Badge { tone: "good", label: self.t("healthy") },
+            _ => Badge { tone: "plain", label: self.t("not-tried-yet") },
         }
     }
 
     pub fn activity(&self, is_active: &bool) -> Badge {
         if *is_active {
-            Badge { tone: "good", label: self.t("Active") }
+            Badge { tone: "good", label: self.t("active") }
         } else {
-            Badge { tone: "warn", label: self.t("Inactive") }
+            Badge { tone: "warn", label: self.t("inactive") }
         }
     }
 
     pub fn replay_state(&self, replay: &Replay) -> Badge {
         match replay.state {
-            ReplayState::Running => Badge { tone: "info", label: self.t("Running") },
-            ReplayState::Done => Badge { tone: "good", label: self.t("Done") },
-            ReplayState::Cancelled => Badge { tone: "plain", label: self.t("Stopped") },
+            ReplayState::Running => Badge { tone: "info", label: self.t("running") },
+            ReplayState::Done => Badge { tone: "good", label: self.t("done") },
+            ReplayState::Cancelled => Badge { tone: "plain", label: self.t("stopped") },
         }
     }
 
     pub fn reason(&self, reason: &Reason) -> &'static str {
         match reason {
-            Reason::AttemptsExhausted => self.t("Every attempt failed"),
-            Reason::EndpointGone => self.t("The endpoint is gone"),
-            Reason::EndpointUnavailable => self.t("The endpoint stayed unavailable"),
-            Reason::WebhookDeleted => self.t("The webhook was deleted"),
-            Reason::Cancelled => self.t("Cancelled by an operator"),
-            Reason::ExpiryGuard => self.t("Too late to send"),
+            Reason::AttemptsExhausted => self.t("every-attempt-failed"),
+            Reason::EndpointGone => self.t("the-endpoint-is-gone"),
+            Reason::EndpointUnavailable => self.t("the-endpoint-stayed-unavailable"),
+            Reason::WebhookDeleted => self.t("the-webhook-was-deleted"),
+            Reason::Cancelled => self.t("cancelled-by-an-operator"),
+            Reason::ExpiryGuard => self.t("too-late-to-send"),
         }
     }
 
     pub fn reason_advice(&self, reason: &Reason) -> &'static str {
         match reason {
-            Reason::AttemptsExhausted => self.t("No more will be made. Once the receiver is fixed, replay it."),
-            Reason::EndpointGone => {
-                self.t("The receiver answered that this URL is gone for good, so its webhook was paused. Resume it, then replay.")
-            }
-            Reason::EndpointUnavailable => {
-                self.t("It waited three days, in which its webhook had no success. Once that works, replay it.")
-            }
-            Reason::WebhookDeleted => self.t("It has nowhere to go, so it cannot be replayed."),
-            Reason::Cancelled => self.t("It will not be sent unless it is replayed."),
-            Reason::ExpiryGuard => {
-                self.t("A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.")
-            }
+            Reason::AttemptsExhausted => self.t("reason-attempts-exhausted-advice"),
+            Reason::EndpointGone => self.t("reason-endpoint-gone-advice"),
+            Reason::EndpointUnavailable => self.t("reason-endpoint-unavailable-advice"),
+            Reason::WebhookDeleted => self.t("reason-webhook-deleted-advice"),
+            Reason::Cancelled => self.t("reason-cancelled-advice"),
+            Reason::ExpiryGuard => self.t("reason-expiry-guard-advice"),
         }
     }
 
     pub fn error_kind(&self, kind: &ErrorKind) -> &'static str {
         match kind {
-            ErrorKind::HttpStatus => self.t("Error from the receiver"),
-            ErrorKind::Redirect => self.t("Redirected"),
-            ErrorKind::Timeout => self.t("Timed out"),
-            ErrorKind::ConnectionRefused => self.t("Connection refused"),
-            ErrorKind::ConnectionClosed => self.t("Connection closed"),
-            ErrorKind::Unreachable => self.t("Unreachable"),
-            ErrorKind::UnknownHost => self.t("Unknown host name"),
-            ErrorKind::BlockedAddress => self.t("Private address"),
-            ErrorKind::CertificateExpired => self.t("Expired certificate"),
-            ErrorKind::CertificateUntrusted => self.t("Untrusted certificate"),
-            ErrorKind::CertificateWrongName => self.t("Certificate for another name"),
-            ErrorKind::ClientCertificateRefused => self.t("Client certificate refused"),
-            ErrorKind::Tls => self.t("TLS failed"),
-            ErrorKind::InvalidResponse => self.t("Not an HTTP answer"),
-            ErrorKind::Interrupted => self.t("Interrupted"),
-            ErrorKind::Internal => self.t("Fault on the sender's side"),
+            ErrorKind::HttpStatus => self.t("error-from-the-receiver"),
+            ErrorKind::Redirect => self.t("redirected"),
+            ErrorKind::Timeout => self.t("timed-out"),
+            ErrorKind::ConnectionRefused => self.t("connection-refused"),
+            ErrorKind::ConnectionClosed => self.t("connection-closed"),
+            ErrorKind::Unreachable => self.t("unreachable"),
+            ErrorKind::UnknownHost => self.t("unknown-host-name"),
+            ErrorKind::BlockedAddress => self.t("private-address"),
+            ErrorKind::CertificateExpired => self.t("expired-certificate"),
+            ErrorKind::CertificateUntrusted => self.t("untrusted-certificate"),
+            ErrorKind::CertificateWrongName => self.t("certificate-for-another-name"),
+            ErrorKind::ClientCertificateRefused => self.t("client-certificate-refused"),
+            ErrorKind::Tls => self.t("tls-failed"),
+            ErrorKind::InvalidResponse => self.t("not-an-http-answer"),
+            ErrorKind::Interrupted => self.t("interrupted"),
+            ErrorKind::Internal => self.t("fault-on-the-senders-side"),
         }
     }
 
@@ -112,40 +112,51 @@ impl View {
             (Some(status), ..) => format!("HTTP {status}"),
             (_, Some(kind), _) => self.error_kind(kind).to_owned(),
             (_, _, Some(reason)) => self.reason(reason).to_owned(),
-            _ if delivery.in_flight => self.t("Being sent now").to_owned(),
-            _ => self.t("Waiting").to_owned(),
+            _ if delivery.in_flight => self.t("being-sent-now").to_owned(),
+            _ => self.t("waiting").to_owned(),
         }
     }
 
     pub fn user_role(&self, role: &UserRole) -> &'static str {
         match role {
-            UserRole::Admin => self.t("Admin"),
-            UserRole::Viewer => self.t("Viewer"),
+            UserRole::Admin => self.t("admin"),
+            UserRole::Viewer => self.t("viewer"),
         }
     }
 
     pub fn token_role(&self, role: &Role) -> &'static str {
         match role {
-            Role::Admin => self.t("Admin"),
-            Role::Viewer => self.t("Viewer"),
-            Role::Publisher => self.t("Publisher"),
+            Role::Admin => self.t("admin"),
+            Role::Viewer => self.t("viewer"),
+            Role::Publisher => self.t("publisher"),
         }
     }
 
     pub fn actor_kind(&self, kind: &ActorKind) -> &'static str {
         match kind {
-            ActorKind::Token => self.t("Token"),
-            ActorKind::ApiKey => self.t("API key"),
-            ActorKind::User => self.t("User"),
-            ActorKind::Command => self.t("Command line"),
-            ActorKind::System => self.t("Automatic"),
+            ActorKind::Token => self.t("token"),
+            ActorKind::ApiKey => self.t("api-key"),
+            ActorKind::User => self.t("user"),
+            ActorKind::Command => self.t("command-line"),
+            ActorKind::System => self.t("automatic"),
         }
     }
 
-    pub fn refusal(&self, refusal: Refusal) -> &'static str {
-        match refusal {
-            Refusal::Wrong => self.t("The password is wrong."),
-            Refusal::Throttled => self.t("Too many wrong passwords. Try again in 15 minutes."),
+    /// Words an attempt's error. English readers get the text that was stored.
+    pub fn attempt_error(&self, attempt: &LoggedAttempt) -> Option<ErrorText> {
+        Some(self.stored_error(attempt.error.as_ref()?, attempt.error_kind?, attempt.response_status))
+    }
+
+    pub fn last_error(&self, webhook: &WebhookHealth) -> Option<ErrorText> {
+        Some(self.stored_error(webhook.last_error.as_ref()?, webhook.last_error_kind?, None))
+    }
+
+    fn stored_error(&self, english: &str, kind: ErrorKind, status: Option<i16>) -> ErrorText {
+        if self.language == Language::English {
+            return ErrorText { text: english.to_owned(), original: None };
         }
+        let general = kind.describe(status);
+        let original = (general.to_string() != english).then(|| english.to_owned());
+        ErrorText { text: self.say(&general), original }
     }
 }

@@ -18,7 +18,7 @@ use utoipa_axum::routes;
 use super::error::ApiError;
 use super::{App, bearer, body};
 use crate::dispatch::{Dispatcher, Publication, Published, Receipt, Refusal};
-use crate::model::{FieldErrors, limits};
+use crate::model::{FieldErrors, limits, message};
 use crate::ops::Ops;
 use publishers::Publishers;
 use request::{Batch, NewEvent};
@@ -134,7 +134,7 @@ fn read_event(json: &str) -> Result<Publication, ApiError> {
 
 fn read_batch(json: &str) -> Result<Vec<Result<Publication, ApiError>>, ApiError> {
     let Batch { events } = request::parse(json).map_err(unreadable)?;
-    let events = events.ok_or_else(|| FieldErrors::one("events", "can't be blank"))?;
+    let events = events.ok_or_else(|| FieldErrors::one("events", message!("blank")))?;
     if events.len() > limits::BATCH_EVENTS {
         let detail = format!("The batch is over the limit of {} events", limits::BATCH_EVENTS);
         return Err(ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, detail));

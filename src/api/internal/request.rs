@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::dialect;
 use crate::dispatch::Publication;
-use crate::model::{AccountId, FieldErrors, limits};
+use crate::model::{AccountId, FieldErrors, Message, limits, message};
 
 /// One fact about a payment.
 // A misspelt `idempotency_key` that went unnoticed would send a payment twice, so unknown fields are refused.
@@ -58,15 +58,15 @@ impl NewEvent<'_> {
             [("account_id", self.account_id), ("event_type", self.event_type), ("payload", self.payload)]
         {
             if value.is_none() {
-                errors.add(name, "can't be blank");
+                errors.add(name, message!("blank"));
             }
         }
-        let account_id: Option<AccountId> = typed(&mut errors, "account_id", self.account_id, "must be an integer");
-        let event_type: Option<String> = typed(&mut errors, "event_type", self.event_type, "must be a string");
+        let account_id: Option<AccountId> = typed(&mut errors, "account_id", self.account_id, message!("not-integer"));
+        let event_type: Option<String> = typed(&mut errors, "event_type", self.event_type, message!("not-string"));
         let idempotency_key: Option<String> =
-            typed(&mut errors, "idempotency_key", self.idempotency_key, "must be a string");
+            typed(&mut errors, "idempotency_key", self.idempotency_key, message!("not-string"));
         match idempotency_key.as_deref() {
-            Some("") => errors.add("idempotency_key", "can't be blank"),
+            Some("") => errors.add("idempotency_key", message!("blank")),
             Some(key) => errors.check_line("idempotency_key", key, limits::IDEMPOTENCY_KEY_CHARS),
             None => {}
         }
@@ -93,7 +93,7 @@ fn typed<'a, T: Deserialize<'a>>(
     errors: &mut FieldErrors,
     name: &str,
     value: Option<&'a RawValue>,
-    rule: &str,
+    rule: Message,
 ) -> Option<T> {
     serde_json::from_str(value?.get()).inspect_err(|_| errors.add(name, rule)).ok()
 }

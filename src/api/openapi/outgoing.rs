@@ -46,7 +46,7 @@ fn request(dialect: Dialect, kind: &EventKind) -> Value {
     let example: Map<String, Value> = serde_json::from_slice(&body).unwrap_or_default();
     json!({
         "operationId": format!("{dialect}_{}", kind.name.replace('.', "_")),
-        "summary": kind.english,
+        "summary": kind.meaning.to_string(),
         "parameters": parameters.collect::<Value>(),
         "requestBody": {
             "required": true,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::file::Record;
 use crate::dialect::{self, Dialect};
-use crate::model::{CustomHeader, FieldErrors};
+use crate::model::{CustomHeader, FieldErrors, Message, message};
 use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
@@ -26,6 +26,7 @@ pub const COLUMNS: [&str; 15] = [
     "max_concurrency",
 ];
 const ACCOUNT_COLUMNS: usize = 4;
+const HEADERS_EXAMPLE: &str = r#"[{"key": "X-Api-Key", "value": "abc"}]"#;
 
 /// What exports write for an absent value. Taken as text, one would become a secret that no receiver knows.
 const NOTHING: [&str; 9] = ["", "null", "\\n", "none", "nan", "na", "n/a", "#n/a", "-"];
@@ -36,7 +37,7 @@ pub fn read(line: usize, mut record: Record) -> Result<Row, FieldErrors> {
     let has_webhook = COLUMNS[ACCOUNT_COLUMNS..].iter().any(|column| record.contains_key(*column));
     let mut cells = Cells { record, errors: FieldErrors::default() };
     if !cells.record.contains_key("account_id") {
-        cells.errors.add("account_id", "can't be blank");
+        cells.errors.add("account_id", message!("blank"));
     }
     let row = Row {
         line,
@@ -58,13 +59,13 @@ struct Cells {
 }
 
 impl Cells {
-    fn take<T>(&mut self, column: &str, parse: impl FnOnce(Value) -> Result<T, String>) -> Option<T> {
+    fn take<T>(&mut self, column: &str, parse: impl FnOnce(Value) -> Result<T, Message>) -> Option<T> {
         parse(self.record.remove(column)?).map_err(|message| self.errors.add(column, message)).ok()
     }
 
     fn webhook(&mut self) -> NewWebhook {
         let new = NewWebhook {
-            id: self.take("webhook_id", |value| text(value)?.trim().parse().map_err(|_| "must be a UUID".to_owned())),
+            id: self.take("webhook_id", |value| text(value)?.trim().parse().map_err(|_| message!("not-uuid"))),
             url: self.take("url", text).unwrap_or_default(),
             events: self.take("events", events).unwrap_or_default(),
             dialect: self.take("dialect", dialect).unwrap_or_default(),
@@ -82,10 +83,7 @@ impl Cells {
         }
         let mut errors = new.check();
         if new.secret.is_none() && !new.unsigned && !new.dialect.uses_account_key() {
-            errors.add(
-                "secret",
-                "can't be blank, since the receiver knows only its present one (if it has none, set unsigned)",
-            );
+            errors.add("secret", message!("import-needs-secret"));
         }
         errors.0.retain(|column, _| !self.errors.0.contains_key(column));
         self.errors.merge(errors);
@@ -93,10 +91,10 @@ impl Cells {
     }
 }
 
-fn text(value: Value) -> Result<String, String> {
+fn text(value: Value) -> Result<String, Message> {
     match value {
         Value::String(text) => Ok(text),
-        _ => Err("must be text, in quotes".to_owned()),
+        _ => Err(message!("import-not-text")),
     }
 }
 
@@ -105,46 +103,46 @@ fn word(value: Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase())
 }
 
-fn secret(value: Value) -> Result<String, String> {
+fn secret(value: Value) -> Result<String, Message> {
     let secret = text(value)?;
     let is_rounded = secret.to_uppercase().contains("E+") && secret.replace(',', ".").parse::<f64>().is_ok();
-    if is_rounded { Err("has been rounded by a spreadsheet: format its column as text".to_owned()) } else { Ok(secret) }
+    if is_rounded { Err(message!("import-rounded")) } else { Ok(secret) }
 }
 
-fn positive<T: TryFrom<u64>>(value: Value) -> Result<T, String> {
+fn positive<T: TryFrom<u64>>(value: Value) -> Result<T, Message> {
     // Not 10.000, which in Brazil is ten thousand.
     let word = word(value);
     let digits = word.strip_suffix(".0").unwrap_or(&word);
     let number = digits.parse().ok().filter(|number| *number > 0).and_then(|number| T::try_from(number).ok());
-    number.ok_or_else(|| "must be a whole number above 0, in digits only".to_owned())
+    number.ok_or_else(|| message!("import-not-positive"))
 }
 
-fn boolean(value: Value) -> Result<bool, String> {
+fn boolean(value: Value) -> Result<bool, Message> {
     match word(value).as_str() {
         "true" | "t" | "yes" | "y" | "1" | "verdadeiro" | "sim" => Ok(true),
         "false" | "f" | "no" | "n" | "0" | "falso" | "não" | "nao" => Ok(false),
-        _ => Err("must be true or false".to_owned()),
+        _ => Err(message!("not-boolean")),
     }
 }
 
-fn dialect(value: Value) -> Result<Dialect, String> {
+fn dialect(value: Value) -> Result<Dialect, Message> {
     crate::ops::input::params::parse_word(&word(value))
 }
 
 /// A list, or text with any punctuation between the names: `a, b`, `a|b`, `{a,b}` or `["a","b"]`.
-fn events(value: Value) -> Result<Vec<String>, String> {
+fn events(value: Value) -> Result<Vec<String>, Message> {
     let Value::String(text) = value else {
-        return serde_json::from_value(value).map_err(|_| "must be a list of event types".to_owned());
+        return serde_json::from_value(value).map_err(|_| message!("import-not-events"));
     };
     let names = text.split(|c: char| c.is_whitespace() || ",;|{}[]\"'".contains(c));
     Ok(names.filter(|name| !name.is_empty()).map(str::to_owned).collect())
 }
 
-fn headers(value: Value) -> Result<Vec<CustomHeader>, String> {
+fn headers(value: Value) -> Result<Vec<CustomHeader>, Message> {
     let headers = match value {
         Value::String(text) => serde_json::from_str(&text),
         value => serde_json::from_value(value),
     };
     // The parser's own message could quote a header's value.
-    headers.map_err(|_| r#"must be JSON such as [{"key": "X-Api-Key", "value": "abc"}]"#.to_owned())
+    headers.map_err(|_| message!("import-not-headers", example = HEADERS_EXAMPLE))
 }

@@ -68,9 +68,15 @@ fn payment_ids_are_found_in_either_spelling_if_they_can_be_indexed() {
 #[test]
 fn a_webhook_cannot_mix_catalogues() {
     let events = [PAID, "CashIn", "nope"].map(str::to_owned);
-    assert_eq!(Dialect::Standard.check_events(&events).unwrap_err(), "contains invalid events: CashIn, nope");
-    assert_eq!(Dialect::Fypay.check_events(&events[..2]).unwrap_err(), "contains invalid events: pix.charge.paid");
-    assert_eq!(Dialect::Owem.check_events(&[]).unwrap_err(), "can't be blank");
+    assert_eq!(
+        Dialect::Standard.check_events(&events).unwrap_err().to_string(),
+        "contains invalid events: CashIn, nope"
+    );
+    assert_eq!(
+        Dialect::Fypay.check_events(&events[..2]).unwrap_err().to_string(),
+        "contains invalid events: pix.charge.paid"
+    );
+    assert_eq!(Dialect::Owem.check_events(&[]).unwrap_err().to_string(), "can't be blank");
 }
 
 #[test]

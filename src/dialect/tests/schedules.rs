@@ -32,7 +32,8 @@ fn owem_and_fypay_keep_their_exact_schedules_whatever_the_failure() {
     let schedules = parse(&[]).unwrap();
     let owem = [30, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR].map(Duration::from_secs);
     let fypay = [30, MINUTE, 3 * MINUTE, 5 * MINUTE, 15 * MINUTE].map(Duration::from_secs);
-    let timed_out = Attempt::new(noon(), Duration::ZERO, Err(Failure::new(ErrorKind::Timeout, "")));
+    let timed_out =
+        Attempt::new(noon(), Duration::ZERO, Err(Failure::new(ErrorKind::Timeout, ErrorKind::Timeout.describe(None))));
     for attempt in [answered(500, None), answered(410, None), answered(429, Some("9999")), timed_out] {
         assert_eq!(waits(&schedules, Dialect::Owem, &attempt), owem);
         assert_eq!(waits(&schedules, Dialect::Fypay, &attempt), fypay);

@@ -8,7 +8,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::sign_ins::digest;
-use crate::model::{AccountId, FieldErrors, limits};
+use crate::model::{AccountId, FieldErrors, Message, limits, message};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -35,17 +35,16 @@ pub struct NewApiKey {
 impl NewApiKey {
     pub fn check(&self) -> FieldErrors {
         let mut errors = FieldErrors::default();
-        let mut check_list = |field, items: &[String], kind, valid: fn(&str) -> bool| {
-            let invalid: Vec<&str> = items.iter().map(String::as_str).filter(|item| !valid(item)).collect();
-            if items.is_empty() {
-                errors.add(field, "can't be blank");
-            } else if !invalid.is_empty() {
-                errors.add(field, format!("contains invalid {kind}: {}", invalid.join(", ")));
-            }
-        };
-        check_list("allowed_ips", &self.allowed_ips, "addresses", |text| network(text).is_some());
+        errors.add_from(
+            "allowed_ips",
+            check_list(&self.allowed_ips, |text| network(text).is_some(), |items| message!("invalid-addresses", items)),
+        );
         if let Some(permissions) = &self.permissions {
-            check_list("permissions", permissions, "permissions", |name| PERMISSIONS.contains(&name));
+            let is_known = |name: &str| PERMISSIONS.contains(&name);
+            errors.add_from(
+                "permissions",
+                check_list(permissions, is_known, |items| message!("invalid-permissions", items)),
+            );
         }
         errors.check_line("description", self.description.as_deref().unwrap_or_default(), limits::DESCRIPTION_CHARS);
         errors
@@ -99,6 +98,19 @@ pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Re
         return Ok(None);
     }
     Ok(store::access::api_keys::presented(&ops.db.pool, client_id, &digest(client_secret)).await?)
+}
+
+/// Requires at least one item. `error` is given those that are not valid.
+fn check_list(
+    items: &[String],
+    is_valid: fn(&str) -> bool,
+    error: fn(String) -> Message,
+) -> std::result::Result<(), Message> {
+    if items.is_empty() {
+        return Err(message!("blank"));
+    }
+    let invalid: Vec<&str> = items.iter().map(String::as_str).filter(|item| !is_valid(item)).collect();
+    if invalid.is_empty() { Ok(()) } else { Err(error(invalid.join(", "))) }
 }
 
 /// PostgreSQL refuses even to look for text that holds NUL.

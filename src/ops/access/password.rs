@@ -4,7 +4,7 @@ use argon2::Argon2;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::Semaphore;
 
-use crate::model::FieldErrors;
+use crate::model::{FieldErrors, message};
 
 const MIN_CHARS: usize = 12;
 const MAX_CHARS: usize = 256;
@@ -20,10 +20,10 @@ impl NewPassword {
         let mut errors = FieldErrors::default();
         errors.check_line("password", password, MAX_CHARS);
         if password.chars().count() < MIN_CHARS {
-            errors.add("password", format!("should be at least {MIN_CHARS} characters"));
+            errors.add("password", message!("too-short", min = MIN_CHARS));
         }
         errors.into_result()?;
-        hash(password).await.map(Self).ok_or_else(|| FieldErrors::one("password", "could not be hashed; try again"))
+        hash(password).await.map(Self).ok_or_else(|| FieldErrors::one("password", message!("password-not-hashed")))
     }
 }
 

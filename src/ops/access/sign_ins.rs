@@ -7,7 +7,7 @@ use ipnet::IpNet;
 use sha2::{Digest, Sha256};
 
 use super::{password, users};
-use crate::model::{Actor, ActorKind, User};
+use crate::model::{Actor, ActorKind, Message, User, message};
 use crate::ops::{Ops, Result};
 use crate::store;
 use crate::store::access::sign_ins::Counter;
@@ -25,6 +25,15 @@ const TRIES_IN_ALL: i32 = 50;
 pub enum Refusal {
     Wrong,
     Throttled,
+}
+
+impl Refusal {
+    pub fn message(self) -> Message {
+        match self {
+            Self::Wrong => message!("wrong-password"),
+            Self::Throttled => message!("too-many-passwords"),
+        }
+    }
 }
 
 pub type Checked<T> = std::result::Result<T, Refusal>;

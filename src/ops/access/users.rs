@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 pub use super::password::NewPassword;
 use super::sign_ins::{digest, new_token};
-use crate::model::{AccountId, FieldErrors, Time, User, UserRole};
+use crate::model::{AccountId, FieldErrors, Time, User, UserRole, message};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
@@ -35,7 +35,7 @@ pub async fn create(change: &mut Change, email: &str, account_id: Option<Account
     }
     let user =
         store::access::users::insert(&mut change.tx, change.ops.db.clock.new_id(), &email, account_id, role).await?;
-    let user = user.ok_or_else(|| FieldErrors::one("email", "has already been taken"))?;
+    let user = user.ok_or_else(|| FieldErrors::one("email", message!("taken")))?;
     change.audit(entry("user.create", &user)).await?;
     Ok(user)
 }
@@ -99,7 +99,7 @@ pub(super) fn check_email(email: &str) -> std::result::Result<String, FieldError
     errors.check_line("email", &email, EMAIL_CHARS);
     let has_both_parts = email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
     if !has_both_parts || email.contains(char::is_whitespace) {
-        errors.add("email", "must look like name@example.com");
+        errors.add("email", message!("not-email"));
     }
     errors.into_result().map(|()| email)
 }

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::Dialect;
-use crate::model::{ErrorKind, Event};
+use crate::model::{ErrorKind, Event, Message, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -19,8 +19,7 @@ pub use crate::store::history::deliveries::{Delivery, LoggedAttempt};
 use crate::store::history::matches::{Matches, Order};
 use crate::store::lifecycle::{self, Pace};
 
-pub(in crate::ops) const OUR_FAULT: &str =
-    "A fault on the sender's side stopped this attempt. It does not count as a try.";
+pub(in crate::ops) const OUR_FAULT: Message = message!("attempt-our-fault");
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DeliveryPage {
@@ -80,7 +79,7 @@ pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     attempts.truncate(delivery.attempt_count as usize);
     for attempt in &mut attempts {
         if scope != Scope::Operator && attempt.error_kind.is_some_and(ErrorKind::is_our_fault) {
-            (attempt.error, attempt.response_excerpt) = (Some(OUR_FAULT.to_owned()), None);
+            (attempt.error, attempt.response_excerpt) = (Some(OUR_FAULT.to_string()), None);
         }
     }
     let event_type = delivery.event_type.clone();
@@ -93,10 +92,10 @@ pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
 pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Delivery> {
     let outcome = replay_at(change, scope, &[id], Pace::Live).await?;
     if !outcome.in_flight.is_empty() {
-        return Err(Error::Conflict("an attempt is in flight; replay it when that has ended".to_owned()));
+        return Err(Error::Conflict(message!("replay-in-flight")));
     }
     if !outcome.webhook_deleted.is_empty() {
-        return Err(Error::Conflict("its webhook has been deleted".to_owned()));
+        return Err(Error::Conflict(message!("replay-webhook-deleted")));
     }
     store::history::deliveries::by_ids(&mut change.tx, &outcome.replayed, None).await?.pop().ok_or_else(not_found)
 }

@@ -7,8 +7,7 @@ use uuid::Uuid;
 
 use super::deliveries::raw_json;
 use super::feed_cursor::Cursor;
-use crate::model::{AccountId, Event, Time};
-use crate::ops::input::paging::BAD_CURSOR;
+use crate::model::{AccountId, Event, Time, message};
 use crate::ops::input::params::Params;
 use crate::ops::{Error, Ops, Result};
 use crate::store::history::feed::{FeedRow, Horizon, Place};
@@ -38,7 +37,7 @@ pub struct FeedPage {
 
 /// Takes `cursor` and `limit`. With no cursor it starts at the oldest event that is kept.
 pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Result<FeedPage> {
-    let cursor = params.take("cursor", |text| Cursor::decode(text, account_id).ok_or_else(|| BAD_CURSOR.to_owned()));
+    let cursor = params.take("cursor", |text| Cursor::decode(text, account_id).ok_or_else(|| message!("bad-cursor")));
     let limit = params.limit();
     params.finish()?;
 
@@ -55,10 +54,7 @@ pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Resul
         // An event with an unfinished delivery outlives later ones, so being below the floor proves no loss by itself.
         let overtaken = floor > after && floor.id != cursor.floor;
         if too_old || overtaken {
-            return Err(Error::Gone(
-                "the cursor is older than the retention period, so events may be missing; start again without a cursor"
-                    .to_owned(),
-            ));
+            return Err(Error::Gone(message!("cursor-too-old")));
         }
     }
     let after = rows.last().map_or(after, |row| row.place);
@@ -75,7 +71,7 @@ fn resume_at(cursor: Cursor, horizon: Horizon) -> Result<Place> {
     } else if cursor.after.feed_position < horizon.final_below {
         Ok(cursor.after)
     } else {
-        Err(Error::Gone("the feed has been restored to a point before this cursor; start again without one".to_owned()))
+        Err(Error::Gone(message!("cursor-overtaken")))
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::replays;
-use crate::model::{Actor, FieldErrors, Filter, Reason, Status};
+use crate::model::{Actor, FieldErrors, Filter, Reason, Status, message};
 use crate::ops::input::filter::Bulk;
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::audit::Entry;
@@ -58,10 +58,10 @@ fn pending(bulk: &Bulk) -> std::result::Result<Filter, FieldErrors> {
     let filter = bulk.filter();
     let mut errors = FieldErrors::default();
     if filter.status.iter().any(|status| *status != Status::Pending) {
-        errors.add("status", "must be pending, since only pending deliveries can be cancelled");
+        errors.add("status", message!("cancel-only-pending"));
     }
     if filter.reason.is_some() {
-        errors.add("reason", "can't be given, since a pending delivery has none");
+        errors.add("reason", message!("cancel-has-no-reason"));
     }
     errors.into_result().map(|()| Filter { status: vec![Status::Pending], ..filter.clone() })
 }

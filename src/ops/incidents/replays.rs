@@ -5,7 +5,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{Actor, Filter, Status};
+use crate::model::{Actor, Filter, Status, message};
 use crate::ops::input::filter::{Bulk, Paging};
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -42,8 +42,7 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk) -> Result<Re
     let (id, filter, within) = (change.ops.db.clock.new_id(), replayable(bulk), scope.account_id());
     if within.is_some() && store::history::replays::running(&mut *change.tx, within).await?.len() >= RUNNING_PER_ACCOUNT
     {
-        let message = format!("{RUNNING_PER_ACCOUNT} replays are running already; cancel one or let it finish");
-        return Err(Error::Conflict(message));
+        return Err(Error::Conflict(message!("too-many-replays", number = RUNNING_PER_ACCOUNT)));
     }
     let mut matches = Matches::plan(&mut change.tx, &filter, within, id, Order::OldestFirst).await?;
     let mut matched = 0;

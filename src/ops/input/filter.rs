@@ -3,7 +3,7 @@
 pub use super::paging::Paging;
 pub use super::params::Params;
 use super::params::{parse_time, parse_word};
-use crate::model::{FieldErrors, Filter, Time};
+use crate::model::{FieldErrors, Filter, Time, message};
 
 /// A filter, with `limit` and `cursor`.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,7 @@ impl Bulk {
         let all = params.flag("all") == Some(true);
         params.finish()?;
         if filter == Filter::default() && !all {
-            return Err(FieldErrors::one("all", "must be true when no filter is given"));
+            return Err(FieldErrors::one("all", message!("all-required")));
         }
         Ok(Self { filter })
     }
@@ -56,7 +56,7 @@ fn take_filter(params: &mut Params, now: Time) -> Filter {
         until: params.take("until", |text| parse_time(text, now)),
     };
     if filter.since.zip(filter.until).is_some_and(|(since, until)| until < since) {
-        params.refuse("until", "can't be before since");
+        params.refuse("until", message!("before-since"));
     }
     filter
 }

@@ -4,9 +4,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use uuid::Uuid;
 
 use super::params::Params;
-use crate::model::limits;
-
-pub(in crate::ops) const BAD_CURSOR: &str = "is not a next_cursor that this list gave";
+use crate::model::{limits, message};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Paging {
@@ -30,7 +28,7 @@ impl Paging {
     pub fn take(params: &mut Params) -> Self {
         let parse = |text: &str| {
             let id = BASE64_URL_SAFE_NO_PAD.decode(text).ok().and_then(|bytes| Uuid::from_slice(&bytes).ok());
-            id.ok_or_else(|| BAD_CURSOR.to_owned())
+            id.ok_or_else(|| message!("bad-cursor"))
         };
         Self { limit: params.limit(), before: params.take("cursor", parse).unwrap_or(Uuid::max()) }
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use strum::VariantNames;
 use uuid::Uuid;
 
-use crate::model::{AccountId, FieldErrors, Time, limits};
+use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
 
 #[derive(Default)]
 pub struct Params {
@@ -40,20 +40,20 @@ impl Params {
 
     fn add(&mut self, name: String, value: String) {
         if self.values.insert(name.clone(), value).is_some() {
-            self.errors.add(name, "is given more than once");
+            self.errors.add(name, message!("given-twice"));
         }
     }
 
-    pub fn refuse(&mut self, name: &str, message: impl Into<String>) {
+    pub fn refuse(&mut self, name: &str, message: Message) {
         self.errors.add(name, message);
     }
 
     /// Takes one value. A bad one is noted for [`Params::finish`].
-    pub fn take<T>(&mut self, name: &'static str, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+    pub fn take<T>(&mut self, name: &'static str, parse: impl FnOnce(&str) -> Result<T, Message>) -> Option<T> {
         self.asked_for.push(name);
         let value = self.values.remove(name)?;
         let parsed = match value.trim() {
-            "" => Err("can't be blank".to_owned()),
+            "" => Err(message!("blank")),
             value => parse(value),
         };
         parsed.map_err(|message| self.refuse(name, message)).ok()
@@ -66,30 +66,32 @@ impl Params {
     }
 
     pub fn flag(&mut self, name: &'static str) -> Option<bool> {
-        self.take(name, |text| text.parse().map_err(|_| "must be true or false".to_owned()))
+        self.take(name, |text| text.parse().map_err(|_| message!("not-boolean")))
     }
 
     pub fn id(&mut self, name: &'static str) -> Option<Uuid> {
-        self.take(name, |text| text.parse().map_err(|_| "must be a UUID".to_owned()))
+        self.take(name, |text| text.parse().map_err(|_| message!("not-uuid")))
     }
 
     pub fn account_id(&mut self) -> Option<AccountId> {
-        self.take("account_id", |text| text.parse().map_err(|_| "must be a whole number".to_owned()))
+        self.take("account_id", |text| text.parse().map_err(|_| message!("not-whole-number")))
     }
 
     pub fn limit(&mut self) -> i64 {
         let parse = |text: &str| {
             let limit = text.parse().ok().filter(|limit| (1..=limits::PAGE_MAX).contains(limit));
-            limit.ok_or_else(|| format!("must be a whole number from 1 to {}", limits::PAGE_MAX))
+            limit.ok_or_else(|| message!("not-whole-number-in-range", min = 1, max = limits::PAGE_MAX))
         };
         self.take("limit", parse).unwrap_or(limits::PAGE_DEFAULT)
     }
 
     /// Fails with every bad value, and every name that nothing took.
     pub fn finish(mut self) -> Result<(), FieldErrors> {
-        let known = if self.asked_for.is_empty() { "none".to_owned() } else { self.asked_for.join(", ") };
+        let known = self.asked_for.join(", ");
+        let unknown =
+            if known.is_empty() { message!("unknown-field-none-known") } else { message!("unknown-field", known) };
         for name in self.values.into_keys() {
-            self.errors.add(name, format!("is unknown; known here: {known}"));
+            self.errors.add(name, unknown.clone());
         }
         self.errors.into_result()
     }
@@ -115,19 +117,19 @@ impl<'de> Visitor<'de> for Params {
                 Value::String(text) => self.add(name, text),
                 Value::Null => self.add(name, String::new()),
                 Value::Bool(_) | Value::Number(_) => self.add(name, value.to_string()),
-                Value::Array(_) | Value::Object(_) => self.refuse(&name, "must be one value, not a list or an object"),
+                Value::Array(_) | Value::Object(_) => self.refuse(&name, message!("not-single-value")),
             }
         }
         Ok(self)
     }
 }
 
-pub fn parse_word<T: FromStr + VariantNames>(text: &str) -> Result<T, String> {
-    text.trim().to_lowercase().parse().map_err(|_| format!("must be one of {}", T::VARIANTS.join(", ")))
+pub fn parse_word<T: FromStr + VariantNames>(text: &str) -> Result<T, Message> {
+    text.trim().to_lowercase().parse().map_err(|_| message!("not-one-of", choices = T::VARIANTS.join(", ")))
 }
 
 /// RFC 3339; a date, or a date and time, in UTC; or a time before `now`, as in `2h`.
-pub fn parse_time(text: &str, now: Time) -> Result<Time, String> {
+pub fn parse_time(text: &str, now: Time) -> Result<Time, Message> {
     const WITHOUT_ZONE: [&str; 4] =
         ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
     let zoned = DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
@@ -136,9 +138,7 @@ pub fn parse_time(text: &str, now: Time) -> Result<Time, String> {
     let ago = || now.checked_sub_signed(TimeDelta::from_std(humantime::parse_duration(text).ok()?).ok()?);
     let time = zoned.or_else(|| in_utc().or_else(midnight).map(|time| time.and_utc())).or_else(ago);
     // A day-first date such as 25-12-26 would otherwise be the year 25, and match everything.
-    time.filter(|time| (1970..=9999).contains(&time.year())).ok_or_else(|| {
-        "must be a time such as 2026-03-01T14:30:00Z, a date such as 2026-03-01, or an age such as 2h".to_owned()
-    })
+    time.filter(|time| (1970..=9999).contains(&time.year())).ok_or_else(|| message!("not-time"))
 }
 
 #[cfg(test)]

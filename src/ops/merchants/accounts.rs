@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{AccountId, FieldErrors, limits};
+use crate::model::{AccountId, FieldErrors, limits, message};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
@@ -25,7 +25,7 @@ impl NewAccount {
         let mut errors = FieldErrors::default();
         errors.check_name("name", &self.name);
         if self.id.is_some_and(|id| id < 1) {
-            errors.add("id", "must be greater than 0");
+            errors.add("id", message!("not-positive"));
         }
         errors
     }
@@ -70,7 +70,7 @@ pub struct AccountPage {
 pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
     new.check().into_result()?;
     let account = store::merchants::accounts::insert(&mut change.tx, new.id, new.name.trim()).await?;
-    let account = account.ok_or_else(|| Error::Conflict("an account with this id already exists".to_owned()))?;
+    let account = account.ok_or_else(|| Error::Conflict(message!("account-id-taken")))?;
     change.audit(entry("account.create", &account)).await?;
     Ok(account)
 }
@@ -91,10 +91,10 @@ pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
     errors.check_line("search", search, limits::NAME_CHARS);
     let limit = query.limit.unwrap_or(limits::PAGE_DEFAULT);
     if !(1..=limits::PAGE_MAX).contains(&limit) {
-        errors.add("limit", format!("must be from 1 to {}", limits::PAGE_MAX));
+        errors.add("limit", message!("out-of-range", min = 1, max = limits::PAGE_MAX));
     }
     let after = query.cursor.as_deref().map_or(Ok(0), str::parse).unwrap_or_else(|_| {
-        errors.add("cursor", "must be the next_cursor of an earlier page");
+        errors.add("cursor", message!("bad-account-cursor"));
         0
     });
     errors.into_result()?;

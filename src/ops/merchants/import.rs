@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::accounts::{self, AccountChanges, NewAccount};
 use super::signing_key;
-use crate::model::{AccountId, FieldErrors};
+use crate::model::{AccountId, FieldErrors, Message, message};
 use crate::ops::webhooks::{self, NewWebhook, Unsealed};
 use crate::ops::{Change, Error, Result, Scope};
 use crate::outbound::Target;
@@ -71,7 +71,7 @@ impl Import<'_> {
                 ("account_is_active", row.account_is_active.is_some_and(|given| given != is_active)),
                 ("signing_key", key.is_some() && row.signing_key.is_some() && row.signing_key != key),
             ];
-            let agreed = agree(&differences, &format!("account {id}, as it is stored or as an earlier line gives it"));
+            let agreed = agree(&differences, |fields| message!("differs-from-account", fields, id));
             self.note(row.line, agreed)?;
             let Some(webhook) = row.webhook else { continue };
             if webhook.dialect.uses_account_key() && key.is_none() {
@@ -119,9 +119,9 @@ impl Import<'_> {
         };
         let (id, differences) = (stored.row.id, differences(&stored, account_id, &new));
         if let Some(earlier) = self.webhook_lines.get(&id) {
-            return agree(&differences, &format!("the same webhook on line {earlier}"));
+            return agree(&differences, |fields| message!("differs-from-line", fields, line = earlier));
         }
-        agree(&differences, &format!("webhook {id} as it is stored, and an import overwrites nothing"))?;
+        agree(&differences, |fields| message!("differs-from-webhook", fields, id))?;
         self.webhook_lines.insert(id, line);
         self.report.webhooks.unchanged += 1;
         Ok(())
@@ -175,11 +175,7 @@ fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> [(
 }
 
 /// Names the fields that differ and never their values, which may be secrets.
-fn agree(differences: &[(&str, bool)], other: &str) -> Result<()> {
+fn agree(differences: &[(&str, bool)], error: impl FnOnce(String) -> Message) -> Result<()> {
     let fields: Vec<&str> = differences.iter().filter(|(_, differs)| *differs).map(|(field, _)| *field).collect();
-    if fields.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Conflict(format!("differs in {} from {other}", fields.join(", "))))
-    }
+    if fields.is_empty() { Ok(()) } else { Err(Error::Conflict(error(fields.join(", ")))) }
 }

@@ -41,7 +41,7 @@ pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> 
     let next_cursor = paging.cut(&mut webhooks, |webhook| webhook.id);
     for webhook in &mut webhooks {
         if scope != Scope::Operator && webhook.last_error_kind.is_some_and(ErrorKind::is_our_fault) {
-            webhook.last_error = Some(OUR_FAULT.to_owned());
+            webhook.last_error = Some(OUR_FAULT.to_string());
         }
     }
     Ok(HealthPage { webhooks, next_cursor })

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::{self, Dialect};
-use crate::model::{CustomHeader, FieldErrors, limits};
+use crate::model::{CustomHeader, FieldErrors, limits, message};
 use crate::outbound::Target;
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -53,9 +53,9 @@ impl NewWebhook {
         errors.add_from("events", self.dialect.check_events(&self.events));
         errors.add_from("secret", self.dialect.new_secret(self.secret.as_deref()));
         if self.unsigned && !self.dialect.may_be_unsigned() {
-            errors.add("unsigned", format!("can't be set on a {} webhook", self.dialect));
+            errors.add("unsigned", message!("unsigned-in-dialect", dialect = self.dialect));
         } else if self.unsigned && self.secret.is_some() {
-            errors.add("unsigned", "can't be set together with a secret");
+            errors.add("unsigned", message!("unsigned-with-secret"));
         }
         errors
     }
@@ -103,7 +103,7 @@ impl WebhookChanges {
         let description = self.description.as_ref().and_then(Option::as_deref);
         let mut errors = check_optional(self.url.as_deref(), description, self.max_concurrency.flatten());
         if self.secret.is_some() {
-            errors.add("secret", "can't be changed here; use rotate-secret");
+            errors.add("secret", message!("secret-fixed"));
         }
         errors
     }
@@ -118,7 +118,7 @@ pub(super) fn changed_headers(present: &[CustomHeader], wanted: Vec<HeaderChange
             || present.iter().find(|header| header.key.eq_ignore_ascii_case(&key)).map(|kept| kept.value.clone());
         match value.or_else(kept) {
             Some(value) => headers.push(CustomHeader { key, value }),
-            None => errors.add("headers", format!("needs a value in header {number}, which is new")),
+            None => errors.add("headers", message!("header-needs-value", number)),
         }
     }
     errors.merge(dialect::check_custom_headers(&headers));
@@ -135,7 +135,7 @@ fn check_optional(url: Option<&str>, description: Option<&str>, max_concurrency:
     errors.add_from("url", url.map(Target::parse).transpose());
     errors.check_line("description", description.unwrap_or_default(), limits::DESCRIPTION_CHARS);
     if max_concurrency.is_some_and(|ceiling| ceiling < 1) {
-        errors.add("max_concurrency", "must be greater than 0");
+        errors.add("max_concurrency", message!("not-positive"));
     }
     errors
 }

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::merchants::accounts;
 use super::{Change, Error, Ops, Result, Scope};
-use crate::model::{AccountId, FieldErrors, PreviousSecret, WebhookSecrets, limits};
+use crate::model::{AccountId, FieldErrors, PreviousSecret, WebhookSecrets, limits, message};
 use crate::outbound::Target;
 use crate::store;
 use crate::store::merchants::webhooks::Row;
@@ -37,13 +37,12 @@ pub async fn create(
     accounts::lock(change, reachable(scope, account_id)?).await?;
     let mut errors = new.check();
     if new.unsigned && scope != Scope::Operator {
-        errors.add("unsigned", "can only be set by an operator");
+        errors.add("unsigned", message!("operator-only"));
     }
     errors.into_result()?;
     let target = permitted_target(&change.ops, &new.url, new.allow_insecure)?;
     if store::merchants::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
-        let most = limits::WEBHOOKS_PER_ACCOUNT;
-        return Err(Error::Unprocessable(format!("An account can have at most {most} webhooks")));
+        return Err(Error::Unprocessable(message!("too-many-webhooks", max = limits::WEBHOOKS_PER_ACCOUNT)));
     }
 
     let secret =
@@ -75,7 +74,7 @@ pub async fn create(
     };
     webhook.seal(change).await?;
     if !store::merchants::webhooks::insert(&mut change.tx, &webhook.row).await? {
-        return Err(Error::Conflict("a webhook with this id already exists, or has been deleted".to_owned()));
+        return Err(Error::Conflict(message!("webhook-id-taken")));
     }
     change.audit(webhook.entry("webhook.create")).await?;
     Ok(CreatedWebhook { webhook: webhook.shown_to(scope), secret })
@@ -87,7 +86,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
 
     let mut errors = changes.check();
     if changes.dialect.is_some_and(|wanted| wanted != *dialect) {
-        errors.add("dialect", "can't be changed; make another webhook");
+        errors.add("dialect", message!("dialect-fixed"));
     }
     if let Some(events) = changes.events {
         errors.add_from("events", dialect.check_events(&events));
@@ -123,10 +122,7 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
     let secret = match dialect.new_secret(given) {
         Ok(Some(secret)) => secret,
         Err(message) if !dialect.uses_account_key() => return Err(FieldErrors::one("secret", message).into()),
-        _ => {
-            let cause = format!("A {dialect} webhook has no secret of its own: it is signed with the account's key");
-            return Err(Error::Unprocessable(cause));
-        }
+        _ => return Err(Error::Unprocessable(message!("no-secret-to-rotate", dialect))),
     };
     // A repeated request must not push out the secret that receivers may still be using.
     if let Some(old) = webhook.secrets.secret.replace(secret.clone()).filter(|old| *old != secret) {
@@ -162,9 +158,9 @@ async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str)
 fn permitted_target(ops: &Ops, url: &str, allow_insecure: bool) -> Result<Target> {
     let target = Target::parse(url).map_err(|message| FieldErrors::one("url", message))?;
     if !target.is_https() && !allow_insecure {
-        return Err(Error::Unprocessable("URL must use HTTPS".to_owned()));
+        return Err(Error::Unprocessable(message!("https-required")));
     }
-    ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.message))?;
+    ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.coded))?;
     Ok(target)
 }
 

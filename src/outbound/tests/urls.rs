@@ -34,7 +34,7 @@ fn a_bad_url_gets_its_cause() {
         (r"https://loja.example\@other.example/", "backslash"),
         (&long, "2048"),
     ] {
-        let error = Target::parse(text).err().unwrap_or("accepted");
+        let error = Target::parse(text).err().map_or("accepted".to_owned(), |error| error.to_string());
         assert!(error.contains(cause), "{text}: {error}");
     }
     assert!(Target::parse(&long[..2_048]).is_ok());

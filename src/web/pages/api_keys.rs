@@ -41,8 +41,8 @@ async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> Reply {
     match add(&admin, id, &form).await {
         Ok(created) => page(&Secret {
             v,
-            title: v.t("The new API key"),
-            advice: v.t("The merchant calls the API with this pair, from the addresses that you listed."),
+            title: v.t("the-new-api-key"),
+            advice: v.t("new-api-key-advice"),
             values: &[("client_id", &created.key.client_id), ("client_secret", &created.client_secret)],
             next: &format!("/accounts/{id}"),
         }),

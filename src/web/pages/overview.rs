@@ -34,7 +34,8 @@ struct Page<'a> {
 impl Page<'_> {
     fn windows(&self) -> [(Window, &'static str, bool); 3] {
         let v = self.v;
-        let windows = [(Window::Hour, v.t("Last hour")), (Window::Day, v.t("24 hours")), (Window::Week, v.t("7 days"))];
+        let windows =
+            [(Window::Hour, v.t("window-hour")), (Window::Day, v.t("window-day")), (Window::Week, v.t("window-week"))];
         windows.map(|(window, label)| (window, label, window == self.overview.window))
     }
 

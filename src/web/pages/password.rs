@@ -4,7 +4,7 @@ use askama::Template;
 use axum::Router;
 use axum::routing::get;
 
-use crate::model::{FieldErrors, User};
+use crate::model::{FieldErrors, User, message};
 use crate::ops;
 use crate::ops::access::sign_ins;
 use crate::ops::access::users::{self, NewPassword};
@@ -66,7 +66,7 @@ async fn show(visitor: Visitor) -> Reply {
 async fn change(visitor: Visitor, mut form: Form) -> Reply {
     let password = match sign_ins::confirm(&visitor.ops, &visitor.user, form.typed("present"), visitor.address).await? {
         Ok(()) => new_password(&form).await,
-        Err(refusal) => Err(FieldErrors::one("present", visitor.v.refusal(refusal))),
+        Err(refusal) => Err(FieldErrors::one("present", refusal.message())),
     };
     match password {
         Ok(password) => {
@@ -84,7 +84,7 @@ async fn change(visitor: Visitor, mut form: Form) -> Reply {
 
 async fn new_password(form: &Form) -> Result<NewPassword, FieldErrors> {
     if form.typed("password") != form.typed("again") {
-        return Err(FieldErrors::one("again", "is not the same as the first"));
+        return Err(FieldErrors::one("again", message!("passwords-differ")));
     }
     NewPassword::new(form.typed("password")).await
 }

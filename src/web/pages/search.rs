@@ -45,15 +45,15 @@ async fn search(visitor: Visitor, form: Form) -> Reply {
 
     let any = Filter::default;
     let mut filters = vec![
-        (v.t("Deliveries with this end-to-end id"), Filter { end_to_end_id: Some(text.to_owned()), ..any() }),
-        (v.t("Deliveries with this external id"), Filter { external_id: Some(text.to_owned()), ..any() }),
+        (v.t("deliveries-by-end-to-end-id"), Filter { end_to_end_id: Some(text.to_owned()), ..any() }),
+        (v.t("deliveries-with-this-external-id"), Filter { external_id: Some(text.to_owned()), ..any() }),
     ];
     if let Ok(id) = text.parse::<Uuid>() {
         if !deliveries::by_ids(ops, scope, &[id]).await?.is_empty() {
             return visitor.go(&format!("/deliveries/{id}"));
         }
-        filters.push((v.t("Deliveries of this event"), Filter { event_id: Some(id), ..any() }));
-        filters.push((v.t("Deliveries to this webhook"), Filter { webhook_id: Some(id), ..any() }));
+        filters.push((v.t("deliveries-of-this-event"), Filter { event_id: Some(id), ..any() }));
+        filters.push((v.t("deliveries-to-this-webhook"), Filter { webhook_id: Some(id), ..any() }));
     }
     let mut groups = Vec::new();
     for (title, filter) in filters {

@@ -6,10 +6,10 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use http::StatusCode;
 
+use crate::model::{Language, message};
 use crate::ops::access::sign_ins::{self, Credentials, Refusal};
 use crate::web::cookies;
 use crate::web::form::{Form, WHOLE};
-use crate::web::language::Language;
 use crate::web::problem::{Reply, page};
 use crate::web::view::View;
 use crate::web::visitor::Guest;
@@ -44,8 +44,8 @@ async fn sign_in(guest: Guest, mut form: Form) -> Reply {
             let cookie = cookies::set(v.site, cookies::SIGN_IN, &token, guest.origin.starts_with("https:"));
             return Ok((cookie, onward(&guest, &form)).into_response());
         }
-        Err(Refusal::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, v.t("The email or the password is wrong.")),
-        Err(throttled) => (StatusCode::TOO_MANY_REQUESTS, v.refusal(throttled)),
+        Err(Refusal::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, message!("wrong-email-or-password")),
+        Err(throttled) => (StatusCode::TOO_MANY_REQUESTS, throttled.message()),
     };
     form.errors.add(WHOLE, message);
     Ok((status, page(&SignIn { v, form: &form })?).into_response())

@@ -39,7 +39,7 @@ async fn render(visitor: &Visitor, form: &Form) -> Reply {
 async fn replace(admin: Admin, mut form: Form) -> Reply {
     let (v, account) = (&admin.v, admin.account(&form).await?);
     if let Err(refusal) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
-        form.errors.add("password", v.refusal(refusal));
+        form.errors.add("password", refusal.message());
         return render(&admin, &form).await;
     }
     let mut change = admin.change().await?;
@@ -47,9 +47,9 @@ async fn replace(admin: Admin, mut form: Form) -> Reply {
     change.commit().await?;
     page(&Secret {
         v,
-        title: v.t("The new FyPay key"),
-        advice: v.t("It signs every FyPay webhook of this account from now on. Give it to each receiver."),
-        values: &[(v.t("Key"), &created.key)],
+        title: v.t("the-new-fypay-key"),
+        advice: v.t("new-signing-key-advice"),
+        values: &[(v.t("key"), &created.key)],
         next: &if v.is_console() { format!("/accounts/{}", account.id) } else { "/signing-key".to_owned() },
     })
 }

@@ -58,9 +58,9 @@ async fn create(admin: Admin, mut form: Form) -> Reply {
     match add(&admin, &form).await {
         Ok(created) => page(&Secret {
             v,
-            title: v.t("The new token"),
-            advice: v.t("Send it in the Authorization header, after the word Bearer."),
-            values: &[(v.t("Token"), &created.token)],
+            title: v.t("the-new-token"),
+            advice: v.t("new-token-advice"),
+            values: &[(v.t("token"), &created.token)],
             next: "/tokens",
         }),
         Err(error) => {

@@ -6,7 +6,7 @@ use axum::routing::{get, post};
 use http::StatusCode;
 use uuid::Uuid;
 
-use crate::model::{AccountId, User, UserRole};
+use crate::model::{AccountId, User, UserRole, message};
 use crate::ops;
 use crate::ops::access::users::{self, Link};
 use crate::ops::merchants::accounts::{self, Account};
@@ -96,8 +96,8 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> Reply {
     let v = &admin.v;
     page(&Secret {
         v,
-        title: v.t("A link that sets the password"),
-        advice: &v.fill("Hand it over yourself: no email is sent. It works once, until {}.", v.time(&link.expires_at)),
+        title: v.t("password-link-title"),
+        advice: &v.fill("password-link-advice", "time", v.time(&link.expires_at)),
         values: &[(&user.email, &link.url(&admin.origin))],
         next: &list_of(user),
     })
@@ -106,8 +106,7 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> Reply {
 async fn remove(admin: Admin, Id(id): Id<Uuid>) -> Reply {
     // So that the console is not left without an admin by mistake.
     if id == admin.user.id {
-        let advice = admin.v.t("You cannot remove yourself. Ask another admin.");
-        return Err(Problem::Refused(StatusCode::CONFLICT, advice.to_owned()));
+        return Err(Problem::Refused(StatusCode::CONFLICT, message!("cannot-remove-yourself")));
     }
     let mut change = admin.change().await?;
     let user = users::remove(&mut change, id).await?;

@@ -7,7 +7,7 @@ use strum::VariantArray;
 use uuid::Uuid;
 
 use super::webhooks::show_secret;
-use crate::dialect::{Dialect, EventKind};
+use crate::dialect::Dialect;
 use crate::model::{AccountId, CustomHeader, limits};
 use crate::ops;
 use crate::ops::merchants::accounts::Account;
@@ -38,10 +38,6 @@ struct Page<'a> {
 impl Page<'_> {
     fn dialects(&self) -> &[Dialect] {
         self.present.map_or(Dialect::VARIANTS, |webhook| std::slice::from_ref(&webhook.dialect))
-    }
-
-    fn meaning(&self, kind: &EventKind) -> &'static str {
-        self.v.language.pick(kind.english, kind.portuguese)
     }
 
     fn header_rows(&self) -> Vec<(&str, &str)> {

@@ -99,9 +99,9 @@ async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> Reply {
 pub fn show_secret(v: &View, id: Uuid, secret: &str) -> Reply {
     page(&Secret {
         v,
-        title: v.t("The webhook's secret"),
-        advice: v.t("Your receiver uses it to check the signature of each request."),
-        values: &[(v.t("Secret"), secret)],
+        title: v.t("the-webhooks-secret"),
+        advice: v.t("new-secret-advice"),
+        values: &[(v.t("secret"), secret)],
         next: &format!("/webhooks/{id}"),
     })
 }

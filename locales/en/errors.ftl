@@ -1,0 +1,124 @@
+### What is wrong with a field, and why an operation is refused.
+### The APIs and the commands answer with the English texts, so programs may rely on them.
+
+## Several errors in one line
+
+field-error = { $field } { $error }
+and-also = { $first }, and { $second }
+
+## Any field
+
+blank = can't be blank
+control-character = can't contain a line break, NUL or another control character
+given-twice = is given more than once
+invalid = is invalid
+not-a-choice = must be one of the choices
+not-boolean = must be true or false
+not-integer = must be an integer
+not-list = must be a list
+not-list-of-objects = must be a list of objects
+not-list-of-strings = has a value that is not a string
+not-number = must be a number
+not-one-of = must be one of { $choices }
+not-positive = must be greater than 0
+not-string = must be a string
+not-uuid = must be a UUID
+not-whole-number = must be a whole number
+not-whole-number-in-range = must be a whole number from { $min } to { $max }
+not-whole-number-up-to = must be a whole number, at most { $max }
+item-lacks-member = has an item with no { $member }
+out-of-range = must be from { $min } to { $max }
+taken = has already been taken
+too-long = should be at most { $max } characters
+too-long-with-control-character = should be at most { $max } characters, and can't contain a line break, NUL or another control character
+too-short = should be at least { $min } characters
+unreadable-json-value = has a broken \u escape, too large a number or too deep a nesting
+
+## Filters and pages of a list
+
+all-required = must be true when no filter is given
+bad-account-cursor = must be the next_cursor of an earlier page
+bad-cursor = is not a next_cursor that this list gave
+before-since = can't be before since
+belongs-in-body = belongs in the JSON body, not in the query
+not-single-value = must be one value, not a list or an object
+not-time = must be a time such as 2026-03-01T14:30:00Z, a date such as 2026-03-01, or an age such as 2h
+unknown-field = is unknown; known here: { $known }
+unknown-field-none-known = is unknown; known here: none
+
+## Accounts, keys and users
+
+account-id-taken = an account with this id already exists
+invalid-addresses = contains invalid addresses: { $items }
+invalid-permissions = contains invalid permissions: { $items }
+not-email = must look like name@example.com
+password-not-hashed = could not be hashed; try again
+passwords-differ = is not the same as the first
+
+## Webhooks
+
+dialect-fixed = can't be changed; make another webhook
+header-bad-character = has a line break, NUL or other non-printable-ASCII character in { $key }
+header-bad-key = has an invalid key in header { $number }: it must be 1 to { $max } letters, digits or hyphens, such as X-Api-Key
+header-needs-value = needs a value in header { $number }, which is new
+header-reserved = can't set { $key }, which is reserved
+header-too-long = has a value of { $key } over { $max } characters
+header-twice = can't set { $key } twice
+https-required = URL must use HTTPS
+invalid-events = contains invalid events: { $items }
+no-secret-to-rotate = A { $dialect } webhook has no secret of its own: it is signed with the account's key
+operator-only = can only be set by an operator
+secret-bad-form = must be { $prefix } followed by the base64 of { $min } to { $max } bytes
+secret-fixed = can't be changed here; use rotate-secret
+secret-on-fypay = can't be set on a fypay webhook, which is signed with the account's key
+too-many-headers = should have at most { $max } headers
+too-many-webhooks = An account can have at most { $max } webhooks
+unsigned-in-dialect = can't be set on a { $dialect } webhook
+unsigned-with-secret = can't be set together with a secret
+url-backslash = must not contain a backslash
+url-bad-host = must have a valid host name or IP address
+url-bad-port = must have a port from 1 to 65535
+url-control-character = must not contain line breaks or other control characters
+url-not-encoded = has a character that must be percent-encoded
+url-not-http = must start with https:// or http://
+webhook-id-taken = a webhook with this id already exists, or has been deleted
+
+## Publishing
+
+account-id-differs = must be the integer { $account_id }, as in the request
+duplicate-member = has a duplicate member: { $name }
+lone-surrogate = has a lone surrogate, half of a \u pair, in { $name }
+member-required = is required: { $choices }
+member-wrong = must be { $choices }
+nested-too-deep = has nesting deeper than { $max } levels
+not-json = is not valid JSON: { $cause }
+not-json-object = must be a JSON object
+not-utf8 = is not valid UTF-8 at byte { $position }
+test-not-publishable = can't be { $name }, which is sent only by testing a webhook
+unknown-event = is not a known event: { $name }
+
+## Importing
+
+differs-from-account = differs in { $fields } from account { $id }, as it is stored or as an earlier line gives it
+differs-from-line = differs in { $fields } from the same webhook on line { $line }
+differs-from-webhook = differs in { $fields } from webhook { $id } as it is stored, and an import overwrites nothing
+import-needs-secret = can't be blank, since the receiver knows only its present one (if it has none, set unsigned)
+import-not-events = must be a list of event types
+import-not-headers = must be JSON such as { $example }
+import-not-positive = must be a whole number above 0, in digits only
+import-not-text = must be text, in quotes
+import-rounded = has been rounded by a spreadsheet: format its column as text
+
+## Replays, cancellations and the feed
+
+cancel-has-no-reason = can't be given, since a pending delivery has none
+cancel-only-pending = must be pending, since only pending deliveries can be cancelled
+cursor-overtaken = the feed has been restored to a point before this cursor; start again without one
+cursor-too-old = the cursor is older than the retention period, so events may be missing; start again without a cursor
+replay-in-flight = an attempt is in flight; replay it when that has ended
+replay-webhook-deleted = its webhook has been deleted
+too-many-replays = { $number } replays are running already; cancel one or let it finish
+
+## Upgrading
+
+upgrade-unfinished = { $feature } needs the upgrade to be finished: stop the nodes of the last release, then run `pixhook migrate --finish`

@@ -1,0 +1,408 @@
+### The texts of the console and the portal.
+
+## Words that several pages use
+
+account = Account
+account-id = Account id
+account-inactive-advice = Its API keys are refused, and its deliveries wait.
+account-number = Account { $id }
+accounts = Accounts
+actions = Actions
+active = Active
+add-a-webhook = Add a webhook
+audit-log = Audit log
+backlog = Backlog
+being-sent-now = Being sent now
+bulk-replays = Bulk replays
+change-password = Change password
+created = Created
+delivered = Delivered
+deliveries = Deliveries
+description-optional = Description (optional)
+done = Done
+edit = Edit
+email = Email
+endpoint = Endpoint
+expired = Expired
+failed = Failed
+failed-or-expired = Failed or expired
+failing = Failing
+filter = Filter
+filters = Filters
+finished = Finished
+fypay-key = FyPay key
+invite-a-user = Invite a user
+last-success = Last success
+name = Name
+no-deliveries-yet = No deliveries yet
+no-match-advice = Remove a filter, or widen the period.
+no-signing-key = The account has no FyPay key yet.
+no-webhooks-advice = Add the URL of a server that should hear of payments.
+no-webhooks-yet = No webhooks yet
+operators = Operators
+overview = Overview
+paused = Paused
+replay-in-bulk = Replay in bulk…
+revoke = Revoke
+revoke-question = Calls with { $name } will be refused at once.
+role = Role
+running = Running
+save = Save
+search = Search
+see-all = See all
+status = Status
+this-account-is-inactive = This account is inactive
+token = Token
+tokens = Tokens
+waiting = Waiting
+webhook-id = Webhook id
+webhooks = Webhooks
+
+## Accounts and their keys
+
+account-active-hint = An inactive account's API keys are refused, its deliveries wait, and its portal is read-only.
+account-id-hint = The number that publishers send as account_id. Leave it empty for the next free one.
+accounts-intro = One for each merchant. The search box finds one by id or name.
+add-an-account = Add an account
+allowed-addresses = Allowed addresses
+allowed-addresses-hint = IP addresses or networks, with commas between: 203.0.113.7, 198.51.100.0/24.
+api-keys = API keys
+confirm-password-hint = To confirm that it is you.
+edit-the-account = Edit the account
+id-optional = Id (optional)
+key = Key
+make-an-api-key = Make an API key
+make-the-key = Make the key
+new-api-key-advice = The merchant calls the API with this pair, from the addresses that you listed.
+new-signing-key-advice = It signs every FyPay webhook of this account from now on. Give it to each receiver.
+no-accounts-advice = Add the first merchant, with the id that your own systems use.
+no-accounts-yet = No accounts yet
+no-api-keys = No API keys
+no-api-keys-advice = Make one, so that the merchant can manage webhooks from code.
+no-signing-key-advice = Until one is made, FyPay requests go out with no signature.
+no-users-advice = Invite one of the merchant's people, so that they can help themselves in the portal.
+nobody-can-sign-in-yet = Nobody can sign in yet
+permission-read-hint = See webhooks, deliveries and events.
+permission-write-hint = Change webhooks and replay deliveries.
+permissions = Permissions
+portal-users = Portal users
+rotate-the-key = Rotate the key
+signing-key-intro = One key signs all of the account's FyPay webhooks. Webhooks in other dialects have their own secrets.
+signing-key-warning = A new key replaces this one at once, for retries too. Be ready to update your receivers.
+the-new-api-key = The new API key
+the-new-fypay-key = The new FyPay key
+your-password = Your password
+
+## The audit log
+
+action = Action
+audit-intro = Every change, whether made here, in the portal, through an API or by a command.
+details = Details
+id-of-what-was-changed = Id of what was changed
+no-audit-match-advice = Remove a filter. An action is written as in webhook.create.
+no-entry-matches = No entry matches
+when = When
+who = Who
+
+## Bulk replays and cancellations
+
+bulk-replay = Bulk replay
+cancel-count =
+    { $count ->
+        [1] Cancel { $count } delivery
+       *[other] Cancel { $count } deliveries
+    }
+cancel-pending-deliveries = Cancel pending deliveries
+cancel-the-rest = cancel the rest
+cancellation = Cancellation
+cancellation-intro = For events that must not go out. They become failed, and can still be replayed.
+cancellation-progress-hint = It goes on if you close this page. If the count stops falling, a restart cut it short:
+count = Count
+filter-required = Choose a filter, or tick the box to take everything.
+match-count =
+    { $count ->
+        [1] { $count } delivery matches
+       *[other] { $count } deliveries match
+    }
+matched = Matched
+new-bulk-replay = New bulk replay
+no-bulk-replays-yet = No bulk replays yet
+no-replays-advice = Start one to see how many deliveries it would send, before anything is sent.
+progress = Progress
+replay-count =
+    { $count ->
+        [1] Replay { $count } delivery
+       *[other] Replay { $count } deliveries
+    }
+replay-intro = Sends deliveries again with the same ids, behind live traffic and at a pace that each receiver can take.
+replay-progress-hint = It goes on if you close this page. A delivery is skipped if it was delivered or changed meanwhile, or if its webhook was deleted.
+replays-intro = After an outage, send again everything that failed since it began.
+requeued = Requeued
+see-the-deliveries = See the deliveries
+skipped = Skipped
+started = Started
+still-pending = Still pending
+stop = Stop
+take-everything = With no filter, take everything
+
+## Deliveries and their filters
+
+any = Any
+attempt-number = Attempt { $number }
+attempts = Attempts
+cancel-pending-link = Cancel pending…
+clear = Clear
+deliveries-by-end-to-end-id = Deliveries with this end-to-end id
+deliveries-of-this-event = Deliveries of this event
+deliveries-to-this-webhook = Deliveries to this webhook
+deliveries-with-this-external-id = Deliveries with this external id
+delivery-held-advice = Its endpoint is busy, or sending to it is paused. Waiting spends no attempt.
+delivery-id = Delivery id
+end-to-end-id = End-to-end id
+event-accepted = Event accepted
+event-id = Event id
+event-type = Event type
+exact-bytes = The exact bytes, as signed
+external-id = External id
+more-filters = More filters
+newest-first = Newest first
+next-attempt = Next attempt
+no-deliveries-advice = Open a webhook and send it a test event to see the first.
+no-delivery-matches = No delivery matches
+nothing-found-advice = An id must be whole and exact. An event that no webhook was subscribed to has no delivery.
+nothing-was-found = Nothing was found
+reason = Reason
+replay = Replay
+replayed = Replayed
+original-text = Original text
+request-body = Request body
+results-for = Results for “{ $text }”
+since = Since
+the-receivers-reply = The receiver's reply
+until = Until
+
+## The frame, tables and times
+
+accepted = Accepted
+all-sending-is-paused = All sending is paused
+are-you-sure = Are you sure?
+attempt-count =
+    { $count ->
+        [1] { $count } attempt
+       *[other] { $count } attempts
+    }
+began = began
+brake-on-since = The emergency brake has been on since { $time }. Events are still accepted, and wait.
+close = Close
+copied = Copied
+copy = Copy
+event = Event
+go-back = Go back
+last-result = Last result
+last-signed-in = Last signed in
+never = Never
+new-password = New password
+new-password-again = New password again
+new-password-hint = At least 12 characters.
+new-password-link = New password link
+next-page = Next page
+no-password-yet = Has not set a password yet
+remove = Remove
+remove-user-question = { $email } will be signed out, and cannot sign in again.
+resume-sending = Resume sending
+search-hint-console = Delivery, event, end-to-end or external id, or account
+search-hint-portal = Delivery, event, end-to-end or external id
+secret-copied = I have copied it to a safe place
+secret-shown-once = This is the only time that it is shown.
+sign-out = Sign out
+skip-to-the-content = Skip to the content
+span-days = { $days } days
+time-ago = { $span } ago
+time-ahead = in { $span }
+
+## Signing in, users and tokens
+
+cannot-remove-yourself = You cannot remove yourself. Ask another admin.
+change-password-intro = This signs you out everywhere.
+choose-a-password = Choose a password
+invite-operator-intro = They will use this console, and see every account.
+invite-portal-user-intro = They will use the portal, and see only this account.
+make-a-token = Make a token
+make-the-link = Make the link
+new-token-advice = Send it in the Authorization header, after the word Bearer.
+no-tokens = No tokens
+no-tokens-advice = Make one for the service that will publish events.
+operators-intro = The people who use this console. A merchant's people are on its account's page.
+password = Password
+password-link-advice = Hand it over yourself: no email is sent. It works once, until { $time }.
+password-link-title = A link that sets the password
+present-password = Present password
+set-the-password = Set the password
+sign-in = Sign in
+sign-in-help-console = No password? Ask an admin for a link. The first operator is made with
+sign-in-help-portal = No password, or forgot it? Ask your provider's support for a link that sets one.
+the-new-token = The new token
+token-name-hint = The audit log names the token by it.
+token-role-hint = A publisher only publishes, a viewer only reads, and an admin does everything.
+tokens-intro = For your own services that publish events, and for scripts that call the admin API.
+user-email-hint = They sign in with it. No email is sent: you get a link to hand over.
+user-role-hint = An admin sees and changes. A viewer only sees.
+wrong-email-or-password = The email or the password is wrong.
+
+## The overview
+
+accepted-count =
+    { $count ->
+        [1] { $count } event accepted
+       *[other] { $count } events accepted
+    }
+all-is-well = All is well
+all-is-well-detail = Nothing is late, and no endpoint is failing.
+backlog-now = Backlog now
+chart-empty = No delivery ended in this period
+chart-empty-advice = To start, add an account with a webhook, and make a token for your publisher.
+deliveries-by-outcome = Deliveries by outcome
+deliveries-made = Deliveries made
+endpoints-failing-advice = Each delivery is retried on its schedule. Other endpoints are not held up.
+every-minutes = every { $minutes } min
+expired-cause = A delay on our side made them too late to send.
+expired-count =
+    { $count ->
+        [1] { $count } delivery expired in this period
+       *[other] { $count } deliveries expired in this period
+    }
+failed-attempt-count =
+    { $count ->
+        [1] { $count } failed attempt
+       *[other] { $count } failed attempts
+    }
+failing-count =
+    { $count ->
+        [1] { $count } endpoint is failing
+       *[other] { $count } endpoints are failing
+    }
+failing-endpoints = Failing endpoints
+held-count = { $number } held by a cap or a pause
+mean-from-acceptance = Mean, from acceptance
+pause-all-question = Nothing will be sent to any merchant until someone resumes. Events are still accepted, and wait.
+pause-all-sending = Pause all sending
+period = Period
+replays-running = Bulk replays running: { $number }
+see-what-is-still-expired = See what is still expired
+sending-behind-advice = A due delivery has waited { $wait }. Check that a sending node is running.
+sending-is-behind = Sending is behind
+time-to-first-attempt = Time to first attempt
+window-day = 24 hours
+window-hour = Last hour
+window-week = 7 days
+
+## Problems and notices
+
+go-home = Go to the first page
+not-allowed = Not allowed
+not-found = Not found
+notice-deleted = The webhook was deleted. Its history stays.
+notice-password-set = Your password is set. Sign in with it.
+notice-removed = The user was removed and signed out.
+notice-replayed = Replayed. The new attempt appears below as soon as it ends.
+notice-resumed = Sending has resumed.
+notice-revoked = Revoked. It no longer works.
+notice-saved = Saved.
+notice-stopped = Stopped. What was already done stays done.
+notice-tested = A test event is on its way. The result appears below.
+problem-cross-site = This form came from another site, so nothing was changed.
+problem-dead-link-advice = It was used, was replaced or has expired. Ask an admin for a new one.
+problem-not-found-advice = There is nothing at this address. It may have been deleted, or be past the time that history is kept.
+problem-read-only = A viewer can see but not change. Ask an admin to do this.
+problem-too-large = The form holds too much. Go back and shorten it.
+problem-unavailable-advice = The fault is on our side. Try again in a moment.
+that-did-not-work = That did not work
+this-link-no-longer-works = This link no longer works
+unavailable-for-now = Unavailable for now
+
+## Webhooks
+
+all = All
+all-or-none = All or none
+allow-insecure-hint = For tests only: anyone on the way can read the payments.
+allow-plain-http = Allow plain http
+custom-headers = Custom headers
+custom-headers-hint = Sent with each request. A value is stored encrypted and never shown again.
+delete = Delete
+delete-webhook-question = Nothing more will be sent to this URL, and its pending deliveries will fail. This cannot be undone.
+dialect = Dialect
+dialect-hint = The format, signature and retries that your receiver expects. It cannot be changed later.
+edit-the-webhook = Edit the webhook
+events = Events
+failing-since = Failing since { $time }
+its-requests-are-not-signed = Its requests are not signed
+max-concurrency = Most requests at once
+max-concurrency-hint = Leave it empty, and the pace follows what the receiver can take.
+more-options = More options
+name-of-header = Name of header { $number }
+new-secret = New secret
+new-secret-advice = Your receiver uses it to check the signature of each request.
+no-endpoint-is-failing = No endpoint is failing
+no-failing-endpoints-advice = One appears here from its first failed attempt until its next success.
+no-recent-deliveries-advice = Send a test event to check the receiver.
+no-webhooks-advice-console = Open an account to add one. Merchants can also add their own.
+pause = Pause
+recent-deliveries = Recent deliveries
+resume = Resume
+rotate-secret-question = The new secret signs at once. The receiver may refuse requests until it has it.
+secret = Secret
+secret-hint = Leave it empty, and a strong one is made for you.
+send-a-test-event = Send a test event
+the-webhooks-secret = The webhook's secret
+unchanged = Unchanged
+unsigned-advice = Make a new secret to sign them.
+url-hint = Where the events are sent, as in https://example.com/webhooks.
+value = Value
+value-of-header = Value of header { $number }
+webhook = Webhook
+webhook-paused-advice = Its deliveries wait, for up to three days, and are sent when it is resumed.
+
+## States, reasons and roles
+
+admin = Admin
+api-key = API key
+automatic = Automatic
+cancelled-by-an-operator = Cancelled by an operator
+certificate-for-another-name = Certificate for another name
+client-certificate-refused = Client certificate refused
+command-line = Command line
+connection-closed = Connection closed
+connection-refused = Connection refused
+error-from-the-receiver = Error from the receiver
+every-attempt-failed = Every attempt failed
+expired-certificate = Expired certificate
+fault-on-the-senders-side = Fault on the sender's side
+healthy = Healthy
+inactive = Inactive
+interrupted = Interrupted
+not-an-http-answer = Not an HTTP answer
+not-tried-yet = Not tried yet
+pending = Pending
+private-address = Private address
+publisher = Publisher
+reason-attempts-exhausted-advice = No more will be made. Once the receiver is fixed, replay it.
+reason-cancelled-advice = It will not be sent unless it is replayed.
+reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused. Resume it, then replay.
+reason-endpoint-unavailable-advice = It waited three days, in which its webhook had no success. Once that works, replay it.
+reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
+reason-webhook-deleted-advice = It has nowhere to go, so it cannot be replayed.
+redirected = Redirected
+stopped = Stopped
+the-endpoint-is-gone = The endpoint is gone
+the-endpoint-stayed-unavailable = The endpoint stayed unavailable
+the-webhook-was-deleted = The webhook was deleted
+timed-out = Timed out
+tls-failed = TLS failed
+too-late-to-send = Too late to send
+too-many-passwords = Too many wrong passwords. Try again in 15 minutes.
+unknown-host-name = Unknown host name
+unreachable = Unreachable
+untrusted-certificate = Untrusted certificate
+user = User
+viewer = Viewer
+wrong-password = The password is wrong.

@@ -1,0 +1,58 @@
+### Why an attempt failed. Attempts are stored with these codes and the names of their arguments, so keep both.
+
+## The receiver's answer
+
+attempt-http-status = O servidor respondeu { $status }; somente 2xx conta como sucesso.
+attempt-invalid-response = A resposta do servidor não era HTTP/1.1 válido: { $cause }. Confira o protocolo e a porta da URL.
+attempt-redirect = O servidor respondeu { $status } com Location: { $location }. Redirecionamentos não são seguidos; cadastre a URL final.
+attempt-timeout = O servidor não respondeu em { $limit }. Verifique se nenhum firewall o bloqueia e responda antes de qualquer trabalho demorado.
+
+## Reaching the receiver
+
+attempt-connect-timeout = Não foi possível conectar a tempo. Verifique se o servidor está no ar e se nenhum firewall o bloqueia.
+attempt-connection-closed = O servidor encerrou a conexão sem responder. Procure no log dele uma queda ou um reinício.
+attempt-connection-refused = O servidor recusou a conexão. Verifique se ele está no ar e escuta na porta da URL.
+attempt-no-ipv6-route = O endereço IPv6 do servidor não está acessível. Dê a ele também um endereço IPv4.
+attempt-private-address = { $address } é um endereço privado ou reservado. Use uma URL acessível pela internet.
+attempt-private-name = O nome { $name } leva apenas a endereços privados ou reservados. Aponte-o para um endereço acessível pela internet.
+attempt-proxy-cannot-reach = O proxy do remetente não alcançou { $to } ({ $status }). Verifique se o servidor está no ar e se o firewall libera o endereço do remetente.
+attempt-proxy-forbids = O proxy do remetente não permite conexões com { $to }. Use a porta 443 ou fale com o remetente.
+attempt-unknown-host = O nome { $name } não foi encontrado. Confira a grafia da URL e os registros de DNS.
+attempt-unreachable = Não foi possível alcançar o servidor: { $cause }. Verifique se ele está no ar e se nenhum firewall o bloqueia.
+
+## TLS
+
+attempt-certificate-expired = O certificado do servidor expirou. Renove-o.
+attempt-certificate-not-valid-yet = O certificado do servidor ainda não é válido. Instale um cuja validade já tenha começado.
+attempt-certificate-untrusted = O certificado do servidor é autoassinado, de uma autoridade desconhecida ou veio sem a cadeia. Instale um de uma autoridade pública, com os certificados intermediários.
+attempt-certificate-wrong-name = O certificado do servidor é de outro domínio. Instale um que inclua o host da URL ou corrija a URL.
+attempt-client-certificate-refused = O servidor exige um certificado de cliente e não aceitou o do remetente ({ $alert }). Peça ao remetente a autoridade certificadora e faça o servidor confiar nela.
+attempt-tls = A negociação TLS falhou: { $cause }. Verifique se a porta da URL atende HTTPS com TLS 1.2 ou 1.3 e se exige certificado de cliente.
+
+## Faults of our own. A merchant is shown only the first.
+
+attempt-our-fault = Uma falha do remetente interrompeu esta tentativa. Ela não entra na contagem.
+attempt-dns-lookup-failed = O pixhook não conseguiu fazer uma consulta de DNS: { $cause }.
+attempt-dns-lookup-lost = O pixhook perdeu uma consulta de DNS: { $cause }.
+attempt-dns-lookup-not-started = O pixhook não conseguiu iniciar uma consulta de DNS: { $cause }.
+attempt-no-local-port = O pixhook não encontrou uma porta local livre: { $cause }.
+attempt-no-socket = O pixhook não conseguiu abrir uma conexão: { $cause }.
+attempt-node-stopped = O nó que fazia o envio parou antes de a resposta chegar.
+attempt-proxy-credentials = O pixhook não conseguiu usar o proxy de saída em { $proxy }: ele recusou as credenciais de PIXHOOK_EGRESS_PROXY.
+attempt-proxy-failed = O pixhook não conseguiu usar o proxy de saída em { $proxy }: { $cause }.
+attempt-proxy-silent = O pixhook não conseguiu usar o proxy de saída em { $proxy }: ele não respondeu.
+attempt-proxy-tunnel-lost = O pixhook não conseguiu usar o proxy de saída em { $proxy }: o túnel foi perdido.
+
+## These stand for an error that was stored with its kind and no code.
+
+kind-blocked-address = A URL leva a um endereço que o remetente não pode chamar. Use uma URL acessível pela internet.
+kind-certificate-expired = O certificado do servidor expirou ou ainda não é válido. Instale um que esteja dentro da validade.
+kind-client-certificate-refused = O servidor não aceitou o certificado de cliente do remetente. Peça ao remetente a autoridade certificadora e faça o servidor confiar nela.
+kind-http-status = O servidor respondeu com um erro; somente 2xx conta como sucesso.
+kind-interrupted = O nó que fazia o envio parou antes de registrar o resultado.
+kind-invalid-response = A resposta do servidor não era HTTP/1.1 válido. Confira o protocolo e a porta da URL.
+kind-redirect = O servidor respondeu com um redirecionamento. Redirecionamentos não são seguidos; cadastre a URL final.
+kind-timeout = O servidor não respondeu a tempo. Verifique se nenhum firewall o bloqueia e responda antes de qualquer trabalho demorado.
+kind-tls = A negociação TLS falhou. Verifique se a porta da URL atende HTTPS com TLS 1.2 ou 1.3 e se exige certificado de cliente.
+kind-unknown-host = O nome de host da URL não foi encontrado. Confira a grafia e os registros de DNS.
+kind-unreachable = Não foi possível alcançar o servidor. Verifique se ele está no ar e se nenhum firewall o bloqueia.

@@ -1,0 +1,124 @@
+### What is wrong with a field, and why an operation is refused.
+### The APIs and the commands answer with the English texts, so programs may rely on them.
+
+## Several errors in one line
+
+field-error = { $field } { $error }
+and-also = { $first }, e { $second }
+
+## Any field
+
+blank = não pode ficar em branco
+control-character = não pode conter quebra de linha, NUL ou outro caractere de controle
+given-twice = foi informado mais de uma vez
+invalid = é inválido
+not-a-choice = deve ser uma das opções
+not-boolean = deve ser true ou false
+not-integer = deve ser um inteiro
+not-list = deve ser uma lista
+not-list-of-objects = deve ser uma lista de objetos
+not-list-of-strings = tem um valor que não é texto
+not-number = deve ser um número
+not-one-of = deve ser um destes: { $choices }
+not-positive = deve ser maior que 0
+not-string = deve ser um texto
+not-uuid = deve ser um UUID
+not-whole-number = deve ser um número inteiro
+not-whole-number-in-range = deve ser um número inteiro de { $min } a { $max }
+not-whole-number-up-to = deve ser um número inteiro, no máximo { $max }
+item-lacks-member = tem um item sem { $member }
+out-of-range = deve estar entre { $min } e { $max }
+taken = já está em uso
+too-long = deve ter no máximo { $max } caracteres
+too-long-with-control-character = deve ter no máximo { $max } caracteres e não pode conter quebra de linha, NUL ou outro caractere de controle
+too-short = deve ter no mínimo { $min } caracteres
+unreadable-json-value = tem um escape \u inválido, um número grande demais ou níveis demais
+
+## Filters and pages of a list
+
+all-required = deve ser true quando não há filtro
+bad-account-cursor = deve ser o next_cursor de uma página anterior
+bad-cursor = não é um next_cursor desta lista
+before-since = não pode ser anterior ao início
+belongs-in-body = deve ir no corpo JSON, não na query
+not-single-value = deve ser um único valor, não uma lista ou um objeto
+not-time = deve ser um horário como 2026-03-01T14:30:00Z, uma data como 2026-03-01 ou um tempo decorrido como 2h
+unknown-field = é desconhecido; os conhecidos aqui são: { $known }
+unknown-field-none-known = é desconhecido; aqui não se aceita nenhum campo
+
+## Accounts, keys and users
+
+account-id-taken = já existe uma conta com este ID
+invalid-addresses = contém endereços inválidos: { $items }
+invalid-permissions = contém permissões inválidas: { $items }
+not-email = deve ter a forma nome@example.com
+password-not-hashed = não pôde ser processada; tente de novo
+passwords-differ = não é igual à primeira
+
+## Webhooks
+
+dialect-fixed = não pode ser alterado; crie outro webhook
+header-bad-character = há um caractere fora do ASCII imprimível em { $key }
+header-bad-key = o nome do cabeçalho { $number } é inválido: use de 1 a { $max } letras, dígitos ou hifens, como X-Api-Key
+header-needs-value = falta o valor do cabeçalho { $number }, que é novo
+header-reserved = não é possível definir { $key }, que é reservado
+header-too-long = o valor de { $key } passa de { $max } caracteres
+header-twice = não é possível definir { $key } duas vezes
+https-required = A URL deve usar HTTPS
+invalid-events = contém eventos inválidos: { $items }
+no-secret-to-rotate = Um webhook { $dialect } não tem segredo próprio: ele é assinado com a chave da conta
+operator-only = só pode ser definido por um operador
+secret-bad-form = deve ser { $prefix } seguido do base64 de { $min } a { $max } bytes
+secret-fixed = não pode ser alterado aqui; use rotate-secret
+secret-on-fypay = não se aplica a um webhook FyPay, que é assinado com a chave da conta
+too-many-headers = deve ter no máximo { $max } cabeçalhos
+too-many-webhooks = Uma conta pode ter no máximo { $max } webhooks
+unsigned-in-dialect = não se aplica a um webhook { $dialect }
+unsigned-with-secret = não pode ser definido junto com um segredo
+url-backslash = não pode conter barra invertida
+url-bad-host = deve ter um nome de host ou endereço IP válido
+url-bad-port = deve ter uma porta de 1 a 65535
+url-control-character = não pode conter quebras de linha ou outros caracteres de controle
+url-not-encoded = tem um caractere que precisa ser codificado com %
+url-not-http = deve começar com https:// ou http://
+webhook-id-taken = um webhook com este ID já existe ou foi excluído
+
+## Publishing
+
+account-id-differs = deve ser o inteiro { $account_id }, como na requisição
+duplicate-member = tem um membro repetido: { $name }
+lone-surrogate = tem metade de um par \u em { $name }
+member-required = é obrigatório: { $choices }
+member-wrong = deve ser { $choices }
+nested-too-deep = tem mais de { $max } níveis
+not-json = não é JSON válido: { $cause }
+not-json-object = deve ser um objeto JSON
+not-utf8 = não é UTF-8 válido no byte { $position }
+test-not-publishable = não pode ser { $name }, que só é enviado ao testar um webhook
+unknown-event = não é um evento conhecido: { $name }
+
+## Importing
+
+differs-from-account = difere em { $fields } da conta { $id }, como está guardada ou como uma linha anterior a descreve
+differs-from-line = difere em { $fields } do mesmo webhook na linha { $line }
+differs-from-webhook = difere em { $fields } do webhook { $id } como está guardado, e uma importação não sobrescreve nada
+import-needs-secret = não pode ficar em branco, pois o receptor só conhece o atual (se não houver, defina unsigned)
+import-not-events = deve ser uma lista de tipos de evento
+import-not-headers = deve ser um JSON como { $example }
+import-not-positive = deve ser um número inteiro maior que 0, só com dígitos
+import-not-text = deve ser um texto, entre aspas
+import-rounded = foi arredondado por uma planilha: formate a coluna como texto
+
+## Replays, cancellations and the feed
+
+cancel-has-no-reason = não pode ser informado, pois uma entrega pendente não tem motivo
+cancel-only-pending = deve ser pending, pois só entregas pendentes podem ser canceladas
+cursor-overtaken = o feed foi restaurado para um ponto anterior a este cursor; recomece sem cursor
+cursor-too-old = o cursor é mais antigo que o prazo de retenção, por isso podem faltar eventos; recomece sem cursor
+replay-in-flight = há uma tentativa em andamento; reenvie quando ela terminar
+replay-webhook-deleted = o webhook desta entrega foi excluído
+too-many-replays = já há { $number } reenvios em andamento; interrompa um ou espere terminar
+
+## Upgrading
+
+upgrade-unfinished = { $feature } exige que a atualização esteja concluída: pare os nós da versão anterior e execute `pixhook migrate --finish`

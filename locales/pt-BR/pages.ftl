@@ -1,0 +1,408 @@
+### The texts of the console and the portal.
+
+## Words that several pages use
+
+account = Conta
+account-id = ID da conta
+account-inactive-advice = As chaves de API são recusadas e as entregas ficam em espera.
+account-number = Conta { $id }
+accounts = Contas
+actions = Ações
+active = Ativa
+add-a-webhook = Adicionar webhook
+audit-log = Auditoria
+backlog = Na fila
+being-sent-now = Enviando agora
+bulk-replays = Reenvios em lote
+change-password = Alterar senha
+created = Criação
+delivered = Entregue
+deliveries = Entregas
+description-optional = Descrição (opcional)
+done = Concluído
+edit = Editar
+email = E-mail
+endpoint = Endpoint
+expired = Expirada
+failed = Com falha
+failed-or-expired = Com falha ou expiradas
+failing = Falhando
+filter = Filtrar
+filters = Filtros
+finished = Término
+fypay-key = Chave FyPay
+invite-a-user = Convidar usuário
+last-success = Último sucesso
+name = Nome
+no-deliveries-yet = Nenhuma entrega ainda
+no-match-advice = Remova um filtro ou amplie o período.
+no-signing-key = A conta ainda não tem chave FyPay.
+no-webhooks-advice = Adicione a URL de um servidor que deva ser avisado dos pagamentos.
+no-webhooks-yet = Nenhum webhook ainda
+operators = Operadores
+overview = Visão geral
+paused = Pausado
+replay-in-bulk = Reenviar em lote…
+revoke = Revogar
+revoke-question = As chamadas com { $name } serão recusadas imediatamente.
+role = Perfil
+running = Em andamento
+save = Salvar
+search = Buscar
+see-all = Ver tudo
+status = Status
+this-account-is-inactive = Esta conta está inativa
+token = Token
+tokens = Tokens
+waiting = Aguardando
+webhook-id = ID do webhook
+webhooks = Webhooks
+
+## Accounts and their keys
+
+account-active-hint = Em uma conta inativa, as chaves de API são recusadas, as entregas esperam e o portal fica somente para leitura.
+account-id-hint = O número que os publicadores enviam como account_id. Deixe em branco para usar o próximo livre.
+accounts-intro = Uma para cada lojista. A busca encontra uma conta por ID ou nome.
+add-an-account = Adicionar conta
+allowed-addresses = Endereços permitidos
+allowed-addresses-hint = Endereços IP ou redes, separados por vírgula: 203.0.113.7, 198.51.100.0/24.
+api-keys = Chaves de API
+confirm-password-hint = Para confirmar que é você.
+edit-the-account = Editar a conta
+id-optional = ID (opcional)
+key = Chave
+make-an-api-key = Criar chave de API
+make-the-key = Gerar a chave
+new-api-key-advice = O lojista chama a API com este par, a partir dos endereços que você informou.
+new-signing-key-advice = A partir de agora ela assina todos os webhooks FyPay desta conta. Configure-a em cada receptor.
+no-accounts-advice = Adicione o primeiro lojista, com o ID que os seus sistemas usam.
+no-accounts-yet = Nenhuma conta ainda
+no-api-keys = Nenhuma chave de API
+no-api-keys-advice = Crie uma para que o lojista gerencie webhooks por código.
+no-signing-key-advice = Até que uma seja gerada, as requisições FyPay saem sem assinatura.
+no-users-advice = Convide alguém da equipe do lojista para que use o portal por conta própria.
+nobody-can-sign-in-yet = Ninguém tem acesso ainda
+permission-read-hint = Ver webhooks, entregas e eventos.
+permission-write-hint = Alterar webhooks e reenviar entregas.
+permissions = Permissões
+portal-users = Usuários do portal
+rotate-the-key = Trocar a chave
+signing-key-intro = Uma única chave assina todos os webhooks FyPay da conta. Os de outros dialetos têm segredos próprios.
+signing-key-warning = A nova chave substitui esta na hora, inclusive nas novas tentativas. Prepare-se para atualizar os receptores.
+the-new-api-key = A nova chave de API
+the-new-fypay-key = A nova chave FyPay
+your-password = Sua senha
+
+## The audit log
+
+action = Ação
+audit-intro = Todas as alterações, feitas aqui, no portal, por API ou por comando.
+details = Detalhes
+id-of-what-was-changed = ID do item alterado
+no-audit-match-advice = Remova um filtro. Uma ação se escreve como em webhook.create.
+no-entry-matches = Nenhum registro encontrado
+when = Quando
+who = Quem
+
+## Bulk replays and cancellations
+
+bulk-replay = Reenvio em lote
+cancel-count =
+    { $count ->
+        [1] Cancelar { $count } entrega
+       *[other] Cancelar { $count } entregas
+    }
+cancel-pending-deliveries = Cancelar entregas pendentes
+cancel-the-rest = cancele o restante
+cancellation = Cancelamento
+cancellation-intro = Para eventos que não devem sair. As entregas ficam com falha e ainda podem ser reenviadas.
+cancellation-progress-hint = O processo continua se você fechar esta página. Se a contagem parar de cair, um reinício o interrompeu:
+count = Contar
+filter-required = Escolha um filtro ou marque a caixa para incluir tudo.
+match-count =
+    { $count ->
+        [1] { $count } entrega encontrada
+       *[other] { $count } entregas encontradas
+    }
+matched = Encontradas
+new-bulk-replay = Novo reenvio em lote
+no-bulk-replays-yet = Nenhum reenvio em lote ainda
+no-replays-advice = Comece um para ver quantas entregas ele incluiria, antes de enviar qualquer coisa.
+progress = Progresso
+replay-count =
+    { $count ->
+        [1] Reenviar { $count } entrega
+       *[other] Reenviar { $count } entregas
+    }
+replay-intro = Envia as entregas de novo com os mesmos IDs, depois do tráfego normal e no ritmo que cada receptor aguenta.
+replay-progress-hint = O processo continua se você fechar esta página. Uma entrega é ignorada se foi entregue ou alterada nesse meio-tempo, ou se o webhook foi excluído.
+replays-intro = Depois de uma queda, envie de novo tudo o que falhou desde que ela começou.
+requeued = De volta à fila
+see-the-deliveries = Ver as entregas
+skipped = Ignoradas
+started = Início
+still-pending = Ainda pendentes
+stop = Interromper
+take-everything = Sem filtro, incluir tudo
+
+## Deliveries and their filters
+
+any = Qualquer
+attempt-number = Tentativa { $number }
+attempts = Tentativas
+cancel-pending-link = Cancelar pendentes…
+clear = Limpar
+deliveries-by-end-to-end-id = Entregas com este ID end-to-end
+deliveries-of-this-event = Entregas deste evento
+deliveries-to-this-webhook = Entregas para este webhook
+deliveries-with-this-external-id = Entregas com este ID externo
+delivery-held-advice = O endpoint está ocupado ou os envios estão pausados. A espera não gasta tentativas.
+delivery-id = ID da entrega
+end-to-end-id = ID end-to-end
+event-accepted = Evento aceito
+event-id = ID do evento
+event-type = Tipo de evento
+exact-bytes = Os bytes exatos, como foram assinados
+external-id = ID externo
+more-filters = Mais filtros
+newest-first = Mais recentes primeiro
+next-attempt = Próxima tentativa
+no-deliveries-advice = Abra um webhook e envie um evento de teste para ver a primeira.
+no-delivery-matches = Nenhuma entrega encontrada
+nothing-found-advice = O ID precisa estar completo e exato. Um evento que nenhum webhook assinava não tem entregas.
+nothing-was-found = Nada foi encontrado
+reason = Motivo
+replay = Reenviar
+replayed = Reenviada
+original-text = Texto original, em inglês
+request-body = Corpo da requisição
+results-for = Resultados para “{ $text }”
+since = Desde
+the-receivers-reply = Resposta do receptor
+until = Até
+
+## The frame, tables and times
+
+accepted = Aceito em
+all-sending-is-paused = Todos os envios estão pausados
+are-you-sure = Tem certeza?
+attempt-count =
+    { $count ->
+        [1] { $count } tentativa
+       *[other] { $count } tentativas
+    }
+began = começou
+brake-on-since = O freio de emergência está acionado desde { $time }. Os eventos continuam sendo aceitos e ficam em espera.
+close = Fechar
+copied = Copiado
+copy = Copiar
+event = Evento
+go-back = Voltar
+last-result = Último resultado
+last-signed-in = Último acesso
+never = Nunca
+new-password = Nova senha
+new-password-again = Repita a nova senha
+new-password-hint = No mínimo 12 caracteres.
+new-password-link = Novo link de senha
+next-page = Próxima página
+no-password-yet = Ainda não definiu a senha
+remove = Remover
+remove-user-question = { $email } perderá o acesso e não poderá mais entrar.
+resume-sending = Retomar os envios
+search-hint-console = ID de entrega, de evento, end-to-end, externo ou conta
+search-hint-portal = ID de entrega, de evento, end-to-end ou externo
+secret-copied = Já copiei para um lugar seguro
+secret-shown-once = Este valor só é exibido desta vez.
+sign-out = Sair
+skip-to-the-content = Pular para o conteúdo
+span-days = { $days } dias
+time-ago = há { $span }
+time-ahead = em { $span }
+
+## Signing in, users and tokens
+
+cannot-remove-yourself = Você não pode remover o próprio usuário. Peça a outro administrador.
+change-password-intro = Isto encerra as suas sessões em todos os dispositivos.
+choose-a-password = Escolha uma senha
+invite-operator-intro = A pessoa usará este console e verá todas as contas.
+invite-portal-user-intro = A pessoa usará o portal e verá somente esta conta.
+make-a-token = Criar token
+make-the-link = Gerar o link
+new-token-advice = Envie-o no cabeçalho Authorization, depois da palavra Bearer.
+no-tokens = Nenhum token
+no-tokens-advice = Crie um para o serviço que vai publicar os eventos.
+operators-intro = As pessoas que usam este console. A equipe de um lojista fica na página da conta dele.
+password = Senha
+password-link-advice = Repasse o link você mesmo: nenhum e-mail é enviado. Ele funciona uma vez, até { $time }.
+password-link-title = Link para definir a senha
+present-password = Senha atual
+set-the-password = Definir a senha
+sign-in = Entrar
+sign-in-help-console = Não tem senha? Peça um link a um administrador. O primeiro operador é criado com
+sign-in-help-portal = Não tem senha ou a esqueceu? Peça ao suporte do seu provedor um link para defini-la.
+the-new-token = O novo token
+token-name-hint = É por ele que a auditoria identifica o token.
+token-role-hint = Um publicador só publica, um leitor só lê e um administrador faz tudo.
+tokens-intro = Para os seus serviços que publicam eventos e para scripts que chamam a API administrativa.
+user-email-hint = É com ele que a pessoa entra. Nenhum e-mail é enviado: você recebe um link para repassar.
+user-role-hint = Um administrador vê e altera. Um leitor só vê.
+wrong-email-or-password = E-mail ou senha incorretos.
+
+## The overview
+
+accepted-count =
+    { $count ->
+        [1] { $count } evento aceito
+       *[other] { $count } eventos aceitos
+    }
+all-is-well = Tudo em ordem
+all-is-well-detail = Nada está atrasado e nenhum endpoint está falhando.
+backlog-now = Na fila agora
+chart-empty = Nenhuma entrega terminou neste período
+chart-empty-advice = Para começar, adicione uma conta com um webhook e crie um token para o seu publicador.
+deliveries-by-outcome = Entregas por resultado
+deliveries-made = Entregas feitas
+endpoints-failing-advice = Cada entrega segue o seu calendário de tentativas. Os outros endpoints não são afetados.
+every-minutes = a cada { $minutes } min
+expired-cause = Um atraso do nosso lado fez o prazo de envio passar.
+expired-count =
+    { $count ->
+        [1] { $count } entrega expirou neste período
+       *[other] { $count } entregas expiraram neste período
+    }
+failed-attempt-count =
+    { $count ->
+        [1] { $count } tentativa com falha
+       *[other] { $count } tentativas com falha
+    }
+failing-count =
+    { $count ->
+        [1] { $count } endpoint está falhando
+       *[other] { $count } endpoints estão falhando
+    }
+failing-endpoints = Endpoints falhando
+held-count = { $number } em espera por limite ou pausa
+mean-from-acceptance = Média, desde o aceite
+pause-all-question = Nada será enviado a nenhum lojista até que alguém retome. Os eventos continuam sendo aceitos e ficam em espera.
+pause-all-sending = Pausar todos os envios
+period = Período
+replays-running = Reenvios em lote em andamento: { $number }
+see-what-is-still-expired = Ver o que segue expirado
+sending-behind-advice = Uma entrega está atrasada há { $wait }. Verifique se há um nó de envio em execução.
+sending-is-behind = Os envios estão atrasados
+time-to-first-attempt = Tempo até a 1ª tentativa
+window-day = 24 horas
+window-hour = Última hora
+window-week = 7 dias
+
+## Problems and notices
+
+go-home = Ir para a página inicial
+not-allowed = Sem permissão
+not-found = Não encontrado
+notice-deleted = O webhook foi excluído. O histórico permanece.
+notice-password-set = Sua senha foi definida. Entre com ela.
+notice-removed = O usuário foi removido e desconectado.
+notice-replayed = Reenviada. A nova tentativa aparece abaixo assim que terminar.
+notice-resumed = Os envios foram retomados.
+notice-revoked = Acesso revogado. A credencial não funciona mais.
+notice-saved = Salvo.
+notice-stopped = Interrompido. O que já foi feito continua valendo.
+notice-tested = Um evento de teste está a caminho. O resultado aparece abaixo.
+problem-cross-site = Este formulário veio de outro site, por isso nada foi alterado.
+problem-dead-link-advice = Ele já foi usado, foi substituído ou expirou. Peça um novo a um administrador.
+problem-not-found-advice = Não há nada neste endereço. O item pode ter sido excluído ou ter passado do prazo de retenção.
+problem-read-only = Um leitor pode ver, mas não alterar. Peça a um administrador.
+problem-too-large = O formulário está grande demais. Volte e encurte o conteúdo.
+problem-unavailable-advice = O problema é do nosso lado. Tente de novo em instantes.
+that-did-not-work = Não deu certo
+this-link-no-longer-works = Este link não funciona mais
+unavailable-for-now = Indisponível no momento
+
+## Webhooks
+
+all = Todos
+all-or-none = Todos ou nenhum
+allow-insecure-hint = Só para testes: qualquer um no caminho pode ler os pagamentos.
+allow-plain-http = Permitir http sem criptografia
+custom-headers = Cabeçalhos personalizados
+custom-headers-hint = Enviados em cada requisição. O valor é guardado criptografado e não é exibido de novo.
+delete = Excluir
+delete-webhook-question = Nada mais será enviado a esta URL, e as entregas pendentes falharão. Não é possível desfazer.
+dialect = Dialeto
+dialect-hint = O formato, a assinatura e as tentativas que o seu receptor espera. Não pode ser alterado depois.
+edit-the-webhook = Editar o webhook
+events = Eventos
+failing-since = Falhando desde { $time }
+its-requests-are-not-signed = As requisições não são assinadas
+max-concurrency = Máximo de requisições simultâneas
+max-concurrency-hint = Deixe em branco para que o ritmo acompanhe o que o receptor aguenta.
+more-options = Mais opções
+name-of-header = Nome do cabeçalho { $number }
+new-secret = Novo segredo
+new-secret-advice = Seu receptor o usa para conferir a assinatura de cada requisição.
+no-endpoint-is-failing = Nenhum endpoint está falhando
+no-failing-endpoints-advice = Um endpoint aparece aqui da primeira falha até o próximo sucesso.
+no-recent-deliveries-advice = Envie um evento de teste para conferir o receptor.
+no-webhooks-advice-console = Abra uma conta para adicionar um. Os lojistas também podem adicionar os seus.
+pause = Pausar
+recent-deliveries = Entregas recentes
+resume = Retomar
+rotate-secret-question = O novo segredo passa a assinar na hora. O receptor pode recusar as requisições até recebê-lo.
+secret = Segredo
+secret-hint = Deixe em branco para gerar um segredo forte.
+send-a-test-event = Enviar evento de teste
+the-webhooks-secret = O segredo do webhook
+unchanged = Sem alteração
+unsigned-advice = Gere um novo segredo para assiná-las.
+url-hint = Para onde os eventos são enviados, como em https://example.com/webhooks.
+value = Valor
+value-of-header = Valor do cabeçalho { $number }
+webhook = Webhook
+webhook-paused-advice = As entregas esperam por até três dias e são enviadas quando ele for retomado.
+
+## States, reasons and roles
+
+admin = Administrador
+api-key = Chave de API
+automatic = Automático
+cancelled-by-an-operator = Cancelada por um operador
+certificate-for-another-name = Certificado de outro domínio
+client-certificate-refused = Certificado de cliente recusado
+command-line = Linha de comando
+connection-closed = Conexão encerrada
+connection-refused = Conexão recusada
+error-from-the-receiver = Erro do receptor
+every-attempt-failed = Todas as tentativas falharam
+expired-certificate = Certificado expirado
+fault-on-the-senders-side = Falha do remetente
+healthy = Saudável
+inactive = Inativa
+interrupted = Interrompida
+not-an-http-answer = Resposta não é HTTP
+not-tried-yet = Sem tentativas
+pending = Pendente
+private-address = Endereço privado
+publisher = Publicador
+reason-attempts-exhausted-advice = Não haverá outras. Depois de corrigir o receptor, reenvie.
+reason-cancelled-advice = Ela só será enviada se alguém pedir o reenvio.
+reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado. Retome-o e depois reenvie.
+reason-endpoint-unavailable-advice = Ela esperou três dias, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
+reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
+reason-webhook-deleted-advice = Ela não tem mais destino, por isso não pode ser reenviada.
+redirected = Redirecionamento
+stopped = Interrompido
+the-endpoint-is-gone = O endpoint não existe mais
+the-endpoint-stayed-unavailable = O endpoint ficou indisponível
+the-webhook-was-deleted = O webhook foi excluído
+timed-out = Tempo esgotado
+tls-failed = Falha de TLS
+too-late-to-send = Tarde demais para enviar
+too-many-passwords = Muitas senhas incorretas. Tente de novo em 15 minutos.
+unknown-host-name = Host desconhecido
+unreachable = Inacessível
+untrusted-certificate = Certificado não confiável
+user = Usuário
+viewer = Leitor
+wrong-password = Senha incorreta.
