@@ -63,14 +63,14 @@ impl ErrorKind {
 
 /// A receiver's answer, whatever its status.
 #[derive(Clone, Debug, Default)]
-pub struct Reply {
+pub struct Response {
     pub status: u16,
     pub location: Option<String>,
     pub retry_after: Option<String>,
     pub excerpt: Bytes,
 }
 
-impl Reply {
+impl Response {
     /// What is wrong with this answer; nothing for a 2xx.
     pub fn failure(&self) -> Option<Failure> {
         let status = self.status;
@@ -107,12 +107,12 @@ impl Failure {
 pub struct Attempt {
     pub started_at: Time,
     pub duration: Duration,
-    pub reply: Option<Reply>,
+    pub reply: Option<Response>,
     pub failure: Option<Failure>,
 }
 
 impl Attempt {
-    pub fn new(started_at: Time, duration: Duration, result: Result<Reply, Failure>) -> Self {
+    pub fn new(started_at: Time, duration: Duration, result: Result<Response, Failure>) -> Self {
         let (failure, reply) = match result {
             Ok(reply) => (reply.failure(), Some(reply)),
             Err(failure) => (Some(failure), None),

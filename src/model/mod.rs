@@ -16,7 +16,7 @@ mod vault;
 mod webhook;
 
 pub use actor::{Actor, ActorKind, Role};
-pub use attempt::{Attempt, ErrorKind, Failure, Reply};
+pub use attempt::{Attempt, ErrorKind, Failure, Response};
 pub use clock::Clock;
 pub use delivery::{Reason, Status, Verdict};
 pub use event::{Event, PaymentIds};

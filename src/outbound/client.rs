@@ -15,8 +15,8 @@ use super::identity::Identity;
 use super::proxy::Proxy;
 use super::resolver::{self, Lookup, Resolver};
 use super::transport::{Network, Options, Transport};
-use super::{Guard, Settings, Target, failure, reply, spare, tls};
-use crate::model::{ErrorKind, Failure, Reply};
+use super::{Guard, Settings, Target, failure, response, spare, tls};
+use crate::model::{self, ErrorKind, Failure};
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
@@ -70,7 +70,7 @@ impl Client {
         Ok(Self { guard, network, identity: identity.map(Mutex::new), pools })
     }
 
-    pub async fn send(&self, request: Request<'_>) -> Result<Reply, Failure> {
+    pub async fn send(&self, request: Request<'_>) -> Result<model::Response, Failure> {
         let Request { target, mut headers, body, timeout, title_case } = request;
         // An IP address never reaches the resolver, and may have been allowed when it was registered.
         self.guard.check(target)?;
@@ -86,7 +86,7 @@ impl Client {
         let pool = self.pool(Options { title_case, connect_timeout: timeout });
         let deadline = Instant::now() + timeout;
         match timeout_at(deadline, spare::awaiting(pool.post(target, headers, body))).await {
-            Ok(Ok(response)) => Ok(reply::read(response, deadline).await),
+            Ok(Ok(response)) => Ok(response::read(response, deadline).await),
             Ok(Err(failure)) if failure.kind == ErrorKind::Internal && self.has_no_route_to(target) => {
                 Err(failure::no_ipv6_route())
             }

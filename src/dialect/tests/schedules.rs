@@ -1,7 +1,7 @@
 use clap::{Args, FromArgMatches};
 
 use super::*;
-use crate::model::{ErrorKind, Failure, Reply};
+use crate::model::{ErrorKind, Failure, Response};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 3_600;
@@ -13,7 +13,7 @@ fn parse(flags: &[&str]) -> Result<Schedules, clap::Error> {
 }
 
 fn answered(status: u16, retry_after: Option<&str>) -> Attempt {
-    let reply = Reply { status, retry_after: retry_after.map(str::to_owned), ..Reply::default() };
+    let reply = Response { status, retry_after: retry_after.map(str::to_owned), ..Response::default() };
     Attempt::new(noon(), Duration::ZERO, Ok(reply))
 }
 

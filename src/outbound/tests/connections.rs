@@ -10,7 +10,7 @@ use rustix::io::Errno;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 
-use crate::model::{ErrorKind, Failure, Reply};
+use crate::model::{ErrorKind, Failure, Response};
 use crate::outbound::spare::MAX_SPARES;
 use crate::outbound::{Client, Guard, Request, Settings, Target};
 
@@ -28,7 +28,7 @@ fn client(
     Client::with_lookup(&Settings { egress_proxy, ..Settings::default() }, guard, Arc::new(lookup)).unwrap()
 }
 
-async fn post(client: &Client, host: &str, port: u16, timeout: Duration) -> Result<Reply, Failure> {
+async fn post(client: &Client, host: &str, port: u16, timeout: Duration) -> Result<Response, Failure> {
     let target = &Target::parse(&format!("http://{host}:{port}/")).unwrap();
     client.send(Request { target, headers: Default::default(), body: "".into(), timeout, title_case: true }).await
 }

@@ -2,33 +2,33 @@
 
 use std::time::Duration;
 
+use http::HeaderValue;
 use http::header::{LOCATION, RETRY_AFTER};
-use http::{HeaderValue, Response};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::target::with_credentials;
-use crate::model::Reply;
+use crate::model::Response;
 use crate::model::limits::REPLY_EXCERPT_BYTES;
 
 /// The status has settled the attempt, so a slow body is not worth a slot for long.
-const BODY_PATIENCE: Duration = Duration::from_millis(500);
+const BODY_TIMEOUT: Duration = Duration::from_millis(500);
 /// A connection is reused only once its body has been read. Past this size a new one is cheaper.
 const DRAIN_BYTES: usize = 64 * 1024;
 const HEADER_BYTES: usize = 512;
 
 /// Cannot fail: a body that is cut, endless or late only shortens the excerpt.
-pub async fn read(response: Response<Incoming>, deadline: Instant) -> Reply {
-    let mut reply = Reply { status: response.status().as_u16(), ..Reply::default() };
+pub async fn read(response: http::Response<Incoming>, deadline: Instant) -> Response {
+    let mut kept = Response { status: response.status().as_u16(), ..Response::default() };
     if !response.status().is_success() {
-        reply.location = response.headers().get(LOCATION).map(|value| without_secrets(&text_of(value)));
-        reply.retry_after = response.headers().get(RETRY_AFTER).map(text_of);
+        kept.location = response.headers().get(LOCATION).map(|value| without_secrets(&text_of(value)));
+        kept.retry_after = response.headers().get(RETRY_AFTER).map(text_of);
     }
     let mut body = response.into_body();
     if body.is_end_stream() {
-        return reply;
+        return kept;
     }
 
     let mut excerpt = Vec::new();
@@ -42,9 +42,9 @@ pub async fn read(response: Response<Incoming>, deadline: Instant) -> Reply {
             excerpt.extend_from_slice(&chunk[..chunk.len().min(REPLY_EXCERPT_BYTES - excerpt.len())]);
         }
     };
-    let _ = timeout_at(deadline.min(Instant::now() + BODY_PATIENCE), drain).await;
-    reply.excerpt = excerpt.into();
-    reply
+    let _ = timeout_at(deadline.min(Instant::now() + BODY_TIMEOUT), drain).await;
+    kept.excerpt = excerpt.into();
+    kept
 }
 
 fn text_of(value: &HeaderValue) -> String {
