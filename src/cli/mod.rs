@@ -33,6 +33,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::config::{self, Database};
 use crate::model::{Actor, ActorKind};
+use crate::store::describe_error;
 use database::with_ops;
 
 /// Sends the webhooks of PIX payments: stored, signed, retried and replayable.
@@ -131,7 +132,7 @@ pub fn main() -> ExitCode {
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format!("error: {error:#}"));
+            output::note(format!("error: {}", describe_error(error.as_ref())));
             ExitCode::FAILURE
         }
     }

@@ -105,7 +105,10 @@ impl Database {
         };
         let server = format!("{}:{}", options.get_host(), options.get_port());
         let db = Db::connect(options, self.pool_size).await;
-        Ok((db.map_err(|error| anyhow!("cannot connect to the database at {server}: {error}"))?, embedded))
+        Ok((
+            db.map_err(|error| anyhow!(error).context(format!("cannot connect to the database at {server}")))?,
+            embedded,
+        ))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Why an operation was refused.
 
 use crate::model::{FieldErrors, Message, VaultError};
+use crate::store::describe_error;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -21,8 +22,15 @@ pub enum Error {
     #[error("{0}")]
     Gone(Message),
     /// This fault and the next are our own. They are for the log and the operator, never for a merchant.
-    #[error("database: {0}")]
-    Database(#[from] sqlx::Error),
+    #[error("database: {}", describe_error(.0))]
+    Database(sqlx::Error),
     #[error(transparent)]
     Vault(#[from] VaultError),
+}
+
+// `#[from]` would also make the cause this error's source, and a report would then print it twice.
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error)
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod access;
 mod connection;
+mod error;
 pub mod format;
 pub mod history;
 pub mod lifecycle;
@@ -12,3 +13,4 @@ pub mod monitoring;
 pub mod rekey;
 
 pub use connection::{Db, Transaction, within};
+pub use error::describe_error;

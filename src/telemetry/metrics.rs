@@ -8,7 +8,7 @@ use sqlx::PgPool;
 
 use super::catalogue;
 use crate::store::monitoring::queue_size::{self, Backlog};
-use crate::store::{Db, within};
+use crate::store::{Db, describe_error, within};
 
 /// From an eager first attempt, past the expiry guard's five minutes.
 const BUCKET_SECONDS: [f64; 15] =
@@ -32,7 +32,11 @@ impl Metrics {
     pub async fn render(&self, db: &Db) -> String {
         measure_pool(&db.pool);
         let backlog = within(QUEUE_PATIENCE, queue_size::measure(db)).await;
-        measure_queue(backlog.inspect_err(|error| tracing::warn!(%error, "could not measure the queue")).ok());
+        measure_queue(
+            backlog
+                .inspect_err(|error| tracing::warn!(error = %describe_error(error), "could not measure the queue"))
+                .ok(),
+        );
         self.0.render()
     }
 

@@ -51,3 +51,19 @@ async fn a_failing_endpoint_does_not_flood_the_log() {
     assert!(logs.lines().count() < 10, "{logs}");
     assert!(!logs.contains('\u{1b}'), "colour belongs on a terminal only: {logs}");
 }
+
+#[tokio::test]
+async fn a_database_error_is_told_once_and_without_the_line_of_its_source() {
+    let node = Node::start().await;
+    node.db.execute("ALTER TABLE audit_log RENAME TO mislaid").await;
+    let cause = r#"relation "audit_log" does not exist"#;
+
+    assert_eq!(node.db.pixhook(&["audit"]).run().await.failure(), format!("error: database: {cause}\n"));
+    node.admin().get("/api/admin/audit").await.expect(503);
+    assert_eq!(node.process.wait_for_output("answering 503").await, format!(" cause=database: {cause}"));
+
+    let elsewhere = node.db.server().url_of("missing");
+    let message = node.db.pixhook(&["migrate"]).env("DATABASE_URL", elsewhere).run().await.failure();
+    assert!(message.ends_with(": database \"missing\" does not exist\n"), "{message}");
+    assert_eq!(message.matches("does not exist").count(), 1, "{message}");
+}
