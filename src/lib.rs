@@ -7,6 +7,7 @@ mod dialect;
 mod dispatch;
 #[doc(hidden)]
 pub mod embedded;
+mod inbound;
 mod model;
 mod ops;
 mod outbound;

@@ -1,17 +1,13 @@
-//! Reading a request's body, within limits of size and time.
-
-use std::time::Duration;
+//! Reading a JSON request's body, and what the APIs answer when that fails.
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use super::error::ApiError;
+use crate::inbound::{BODY_TIMEOUT, BodyError, BodyReader};
 
-const TIME_LIMIT: Duration = Duration::from_secs(20);
-const LINGER: Duration = Duration::from_secs(2);
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A request with no body needs no media type.
@@ -24,32 +20,28 @@ pub fn require_json(headers: &HeaderMap, body: &Body) -> Result<(), ApiError> {
     Err(ApiError::detail(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send the body with Content-Type: application/json"))
 }
 
-/// The body, less any byte-order mark.
+/// Returns the body without any byte-order mark.
 pub async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
     read_as_sent(body, limit).await.map(|bytes| without_mark(&bytes))
 }
 
-pub async fn read_as_sent(mut body: Body, limit: usize) -> Result<Bytes, ApiError> {
-    if body.size_hint().lower() > limit as u64 {
-        return Err(refuse_rest(body, limit));
-    }
-    match tokio::time::timeout(TIME_LIMIT, Limited::new(&mut body, limit).collect()).await {
-        Ok(Ok(collected)) => Ok(collected.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(refuse_rest(body, limit)),
-        Ok(Err(_)) => {
-            Err(ApiError::bad_request("The body ended before its declared length, or its chunks are malformed"))
-        }
-        Err(_) => {
-            let detail = format!("The body did not arrive within {} s", TIME_LIMIT.as_secs());
-            Err(ApiError::detail(StatusCode::REQUEST_TIMEOUT, detail))
-        }
-    }
+pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
+    Ok(BodyReader::new(body, limit).read_to_end().await?)
 }
 
-/// The rest is read and dropped for a while. Closing on a client that is still sending would hide the refusal from it.
-fn refuse_rest(mut body: Body, limit: usize) -> ApiError {
-    tokio::spawn(tokio::time::timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
-    too_large(limit)
+impl From<BodyError> for ApiError {
+    fn from(error: BodyError) -> Self {
+        match error {
+            BodyError::TooLarge { limit } => too_large(limit),
+            BodyError::Malformed => {
+                Self::bad_request("The body ended before its declared length, or its chunks are malformed")
+            }
+            BodyError::TooSlow => {
+                let detail = format!("The body did not arrive within {} s", BODY_TIMEOUT.as_secs());
+                Self::detail(StatusCode::REQUEST_TIMEOUT, detail)
+            }
+        }
+    }
 }
 
 pub fn as_text(body: &[u8]) -> Result<&str, ApiError> {

@@ -5,19 +5,15 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use serde::Serialize;
-use tokio::sync::{SemaphorePermit, oneshot};
+use tokio::sync::oneshot;
 use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::Dispatcher;
 use super::committer::{Entry, Job};
-use crate::model::{AccountId, Event, NOTICES_ACCOUNT, PaymentIds, limits};
+use crate::model::{AccountId, Event, NOTICES_ACCOUNT, PaymentIds};
 use crate::store::lifecycle::earlier_event::{self, EarlierEvent};
 
-/// Of requests being read or committed. More wait, unread, and then are refused.
-pub const ROOM_BYTES: usize = 2 * limits::BATCH_BYTES;
-const SMALLEST_REQUEST_BYTES: usize = 8 * 1024;
-const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 const DEADLINE: Duration = Duration::from_secs(5);
 /// An account may change between reading its routes and using them, though hardly this often in a row.
 const TRIES: usize = 6;
@@ -73,14 +69,9 @@ pub struct Candidate {
 }
 
 impl Dispatcher {
-    /// Room for a request of this size, to be held from before it is read until it is answered.
-    pub async fn make_room(&self, bytes: usize) -> Result<SemaphorePermit<'_>, Refusal> {
-        let room = self.room.acquire_many(bytes.clamp(SMALLEST_REQUEST_BYTES, ROOM_BYTES) as u32);
-        timeout(WAIT_FOR_ROOM, room)
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .ok_or_else(|| self.tally.refuse(Refusal::Overloaded))
+    /// Counts and logs a publish that was turned away before it got here.
+    pub fn count_overload(&self) -> Refusal {
+        self.tally.refuse(Refusal::Overloaded)
     }
 
     /// Answers for each publication in order, once all that are new are durably committed.

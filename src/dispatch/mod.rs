@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use ingest::{Publication, Published, Receipt, Refusal};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -53,7 +53,6 @@ pub struct Dispatcher {
     ops: Ops,
     settings: Settings,
     client: Arc<Client>,
-    room: Semaphore,
     routes: routes::Cache,
     jobs: mpsc::UnboundedSender<committer::Job>,
     gates: Arc<gate::Gates>,
@@ -82,7 +81,6 @@ impl Dispatcher {
             ops,
             settings,
             client,
-            room: Semaphore::new(ingest::ROOM_BYTES),
             routes: routes::Cache::default(),
             jobs,
             gates: Arc::new(gate::Gates::new(slots)),

@@ -3,13 +3,13 @@
 use std::str::FromStr;
 
 use askama::Template;
-use axum::body::to_bytes;
 use axum::extract::{FromRequest, Request};
 use axum::response::IntoResponse;
 use http::{Method, StatusCode};
 
 use super::problem::{Problem, Reply, page};
 use super::view::View;
+use crate::inbound::BodyReader;
 use crate::model::{FieldErrors, Message, limits, message};
 use crate::ops;
 use crate::ops::input::filter::Params;
@@ -31,7 +31,8 @@ impl<S: Sync> FromRequest<S> for Form {
         if request.method() != Method::POST {
             return Ok(Self::parse(request.uri().query().unwrap_or_default().as_bytes()));
         }
-        let body = to_bytes(request.into_body(), limits::OTHER_BODY_BYTES).await.map_err(|_| Problem::TooLarge)?;
+        let body = BodyReader::new(request.into_body(), limits::OTHER_BODY_BYTES);
+        let body = body.read_to_end().await.map_err(|_| Problem::TooLarge)?;
         Ok(Self::parse(&body))
     }
 }

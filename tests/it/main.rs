@@ -4,6 +4,7 @@ mod delivery;
 mod dialects;
 mod embedded;
 mod faults;
+mod inbound;
 mod outbound;
 mod recovery;
 mod releases;

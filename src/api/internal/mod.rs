@@ -2,18 +2,20 @@
 
 mod publishers;
 mod request;
+mod room;
 
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::HttpBody;
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use serde::Serialize;
 use utoipa::openapi::{AllOfBuilder, ObjectBuilder, OneOfBuilder, Ref, RefOr, Schema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+use uuid::Uuid;
 
 use super::error::ApiError;
 use super::{App, bearer, body};
@@ -22,11 +24,13 @@ use crate::model::{FieldErrors, limits, message};
 use crate::ops::Ops;
 use publishers::Publishers;
 use request::{Batch, NewEvent};
+use room::{NotRead, Room};
 
 struct Intake {
     ops: Ops,
     dispatcher: Arc<Dispatcher>,
     publishers: Publishers,
+    room: Room,
 }
 
 /// What became of one event.
@@ -62,7 +66,12 @@ impl utoipa::PartialSchema for BatchResult {
 impl utoipa::ToSchema for BatchResult {}
 
 pub fn routes(app: &App) -> OpenApiRouter<App> {
-    let intake = Intake { ops: app.ops.clone(), dispatcher: app.dispatcher.clone(), publishers: Publishers::default() };
+    let intake = Intake {
+        ops: app.ops.clone(),
+        dispatcher: app.dispatcher.clone(),
+        publishers: Publishers::default(),
+        room: Room::new(),
+    };
     OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch)).with_state(Arc::new(intake))
 }
 
@@ -98,22 +107,9 @@ impl Intake {
         let token = bearer::presented(&head.headers)?;
         let token_id = self.publishers.recognise(&self.ops, token).await?;
 
-        let answering = async {
-            body::require_json(&head.headers, &body)?;
-            // A body that is declared too large is refused unread, so it needs no room.
-            let size =
-                body.size_hint().exact().map_or(limit, |size| if size > limit as u64 { 0 } else { size as usize });
-            let _room = self.dispatcher.make_room(size).await?;
-            let checked = read(body::as_text(&body::read(body, limit).await?)?)?;
+        let answers = self.read_and_store(token_id, &head.headers, body, limit, read).await;
 
-            let mut publications = Vec::with_capacity(checked.len());
-            let checked: Vec<Result<(), ApiError>> =
-                checked.into_iter().map(|event| event.map(|event| publications.push(event))).collect();
-            let mut published = self.dispatcher.publish(token_id, publications).await?.into_iter();
-            Ok(checked.into_iter().map(|checked| checked.and_then(|()| answer(published.next()))).collect())
-        };
-        let answers: Result<Vec<Answer>, ApiError> = answering.await;
-
+        // Storing an event has checked the token. Any other answer must not go to a token that was revoked.
         let needs_no_check = match &answers {
             Ok(answers) => answers.iter().any(|answer| matches!(answer, Ok((StatusCode::ACCEPTED, _)))),
             Err(error) => error.status == StatusCode::SERVICE_UNAVAILABLE,
@@ -122,6 +118,43 @@ impl Intake {
             Box::pin(self.publishers.confirm(&self.ops, token)).await?;
         }
         answers
+    }
+
+    async fn read_and_store(
+        &self,
+        token_id: Uuid,
+        headers: &HeaderMap,
+        body: Body,
+        limit: usize,
+        read: Reader,
+    ) -> Result<Vec<Answer>, ApiError> {
+        body::require_json(headers, &body)?;
+        let (bytes, _room_until_answered) = match self.room.read(body, limit).await {
+            Ok(read) => read,
+            Err(NotRead::Body(error)) => return Err(error.into()),
+            Err(NotRead::NoRoom) => return Err(self.dispatcher.count_overload().into()),
+        };
+        let events = read(body::as_text(&body::without_mark(&bytes))?)?;
+        drop(bytes);
+
+        let mut publications = Vec::with_capacity(events.len());
+        let mut errors = Vec::with_capacity(events.len());
+        for event in events {
+            match event {
+                Ok(publication) => {
+                    publications.push(publication);
+                    errors.push(None);
+                }
+                Err(error) => errors.push(Some(error)),
+            }
+        }
+
+        let mut published = self.dispatcher.publish(token_id, publications).await?.into_iter();
+        let answers = errors.into_iter().map(|error| match error {
+            Some(error) => Err(error),
+            None => answer(published.next()),
+        });
+        Ok(answers.collect())
     }
 }
 

@@ -163,30 +163,6 @@ async fn an_event_whose_publisher_hangs_up_mid_commit_is_still_sent() {
 }
 
 #[tokio::test]
-async fn a_node_with_no_room_answers_503_and_recovers() {
-    let node = Node::start().await;
-    let account = node.account().await;
-    let head = format!(
-        "POST {BATCH} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\nContent-Type: application/json\r\n\
-         Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
-        node.db.tokens.publisher,
-        8 * 1024 * 1024
-    );
-    let mut stalled = vec![];
-    for _ in 0..2 {
-        let mut stream = TcpStream::connect(node.address).await.unwrap();
-        stream.write_all(head.as_bytes()).await.unwrap();
-        // "100 Continue" comes once the node has made room for the body.
-        in_time("100 Continue", stream.read_u8()).await.unwrap();
-        stalled.push(stream);
-    }
-    let refused = node.publisher().post(EVENTS, paid_event(account)).await;
-    assert_eq!((refused.status, refused.header("retry-after")), (503, Some("1")));
-    drop(stalled);
-    node.publisher().post(EVENTS, paid_event(account)).await.expect(202);
-}
-
-#[tokio::test]
 async fn headers_that_never_end_are_refused() {
     let node = Node::start().await;
     let mut stream = TcpStream::connect(node.address).await.unwrap();
