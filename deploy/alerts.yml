@@ -83,6 +83,14 @@ groups:
           summary: "{{ $value | humanize }} deliveries are held"
           description: An endpoint is slow, dead or paused. The console lists failing webhooks with their backlogs.
 
+      - alert: PixhookFeedBehind
+        expr: max(pixhook_feed_lag_seconds) > 60
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The event feed is {{ $value | humanizeDuration }} behind
+          description: A transaction that has written is still open in some database of the server. Find it in pg_stat_activity or pg_prepared_xacts, and end it.
+
       - alert: PixhookPoolFull
         expr: sum by (instance) (pixhook_pool_connections{state="busy"}) >= sum by (instance) (pixhook_pool_max_connections)
         for: 5m

@@ -122,3 +122,4 @@ too-many-replays = { $number } replays are running already; cancel one or let it
 ## Upgrading
 
 upgrade-unfinished = { $feature } needs the upgrade to be finished: stop the nodes of the last release, then run `pixhook migrate --finish`
+upgrade-old-node-connected = the upgrade cannot be finished while a node of 1.0.0 is connected to this database; stop it first (sessions named `pixhook` in pg_stat_activity: { $connections })

@@ -122,3 +122,4 @@ too-many-replays = já há { $number } reenvios em andamento; interrompa um ou e
 ## Upgrading
 
 upgrade-unfinished = { $feature } exige que a atualização esteja concluída: pare os nós da versão anterior e execute `pixhook migrate --finish`
+upgrade-old-node-connected = a atualização não pode ser concluída enquanto um nó da versão 1.0.0 estiver conectado a este banco de dados; pare-o primeiro (sessões com o nome `pixhook` em pg_stat_activity: { $connections })

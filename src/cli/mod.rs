@@ -15,6 +15,7 @@ mod input;
 mod job;
 mod key;
 mod listen;
+mod migrate;
 mod output;
 mod publish;
 mod rekey;
@@ -87,7 +88,7 @@ enum Command {
     /// Take over another sender's accounts and webhooks, with their ids and secrets
     Import(import::Args),
     /// Bring the database's schema up to date
-    Migrate,
+    Migrate(migrate::Args),
     /// Seal every stored secret under PIXHOOK_MASTER_KEY, once all nodes have it and the previous key
     Rekey(output::Format),
     /// Manage who signs in to the console and the portal
@@ -118,7 +119,7 @@ impl Command {
             Self::Webhook(args) => with_ops(database, async |ops| webhook::run(*args, ops).await).await,
             Self::Token(args) => with_ops(database, async |ops| token::run(args, ops).await).await,
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
-            Self::Migrate => serve::migrate(database).await,
+            Self::Migrate(args) => migrate::run(args, database).await,
             Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
             Self::Rekey(format) => with_ops(database, async |ops| rekey::run(format, ops).await).await,
             Self::Publish(args) => publish::run(args).await,

@@ -1,9 +1,10 @@
-//! `pixhook serve` and `pixhook migrate`.
+//! `pixhook serve`.
 
 use anyhow::ensure;
 
-use super::{first_start, output};
+use super::first_start;
 use crate::config::{Database, NodeRole, Opened, Serve};
+use crate::ops::upgrade;
 use crate::server::{self, Node};
 use crate::telemetry;
 
@@ -22,6 +23,9 @@ pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
 
 async fn serve(opened: &Opened, settings: &Serve) -> anyhow::Result<()> {
     let stop_signal = server::stop_signal()?;
+    if !upgrade::is_finished(&opened.ops).await? {
+        tracing::warn!("the upgrade is not finished, so some new features are refused: {}", upgrade::HOW_TO_FINISH);
+    }
     let mut node = Node::start(opened.ops.clone(), settings).await?;
     if let Some(postgres) = &opened.embedded {
         tracing::info!("using the embedded database in {}", postgres.data_dir().display());
@@ -35,11 +39,4 @@ async fn serve(opened: &Opened, settings: &Serve) -> anyhow::Result<()> {
     tracing::info!("stopping");
     node.stop().await;
     served
-}
-
-pub async fn migrate(database: &Database) -> anyhow::Result<()> {
-    match database.migrate_only().await? {
-        0 => output::print("The schema is up to date."),
-        applied => output::print(format!("Applied {}.", output::count(applied, "migration", "migrations"))),
-    }
 }

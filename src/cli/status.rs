@@ -6,11 +6,13 @@ use indicatif::HumanCount;
 
 use super::output::{self, Format};
 use super::{brake, flags, webhook};
-use crate::ops::Ops;
 use crate::ops::monitoring::overview::{self, Backlog, Overview, Window};
+use crate::ops::{Ops, upgrade};
 
 /// A node that sends takes up due work within a second.
 const OVERDUE: Duration = Duration::from_secs(10);
+/// The feed always waits a moment for the commits that are under way.
+const FEED_BEHIND: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +28,8 @@ pub async fn run(Args { last, format }: Args, ops: &Ops) -> anyhow::Result<()> {
     format.print(&overview, describe(&overview))
 }
 
-fn describe(Overview { brake, backlog, window, total, failing, running_replays, .. }: &Overview) -> String {
+fn describe(overview: &Overview) -> String {
+    let Overview { brake, backlog, window, total, failing, running_replays, .. } = overview;
     let outcomes = format!(
         "{} accepted; {} delivered, {} failed, {} expired",
         output::count(total.accepted, "event", "events"),
@@ -35,14 +38,20 @@ fn describe(Overview { brake, backlog, window, total, failing, running_replays, 
         number(total.expired)
     );
     let first_attempt = total.first_attempt_ms.map(|millis| format!("{millis:.0} ms after acceptance, on average"));
-    let summary = output::fields([
+    let last_window = format!("last {window}");
+    let mut fields = vec![
         ("sending", brake::state(*brake)),
         ("pending", pending(backlog)),
-        (&format!("last {window}"), outcomes),
+        (&last_window, outcomes),
         ("first attempt", output::or_dash(first_attempt)),
+        ("event feed", feed(overview.feed_lag_seconds)),
         ("bulk replays", format!("{running_replays} running")),
         ("failing webhooks", number(backlog.failing_webhooks)),
-    ]);
+    ];
+    if !overview.upgrade_finished {
+        fields.push(("upgrade", format!("NOT FINISHED: {}", upgrade::HOW_TO_FINISH)));
+    }
+    let summary = output::fields(fields);
     format!("{summary}\n\n{}", webhook::health_table(failing, "")).trim_end().to_owned()
 }
 
@@ -53,6 +62,14 @@ fn pending(backlog: &Backlog) -> String {
         late if late < OVERDUE => counts,
         late => format!("{counts}; one is OVERDUE by {}: is a node sending?", humantime::format_duration(late)),
     }
+}
+
+fn feed(lag_seconds: f64) -> String {
+    let lag = Duration::from_secs(lag_seconds as u64);
+    if lag < FEED_BEHIND {
+        return "up to date".to_owned();
+    }
+    format!("BEHIND by {}: a write transaction is still open on the database server", humantime::format_duration(lag))
 }
 
 fn number(count: i64) -> String {

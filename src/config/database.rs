@@ -1,5 +1,6 @@
 //! The settings that every command shares, and opening the database that they name.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -69,7 +70,7 @@ impl Database {
 
         let (db, embedded) = self.connect().await?;
         if self.migrate {
-            migrations::apply(&db.pool).await?;
+            migrations::apply(&db.pool, migrations::MIGRATIONS, &show_progress).await?;
         }
         migrations::require(&db.pool).await?;
 
@@ -89,7 +90,7 @@ impl Database {
     /// Returns how many migrations were missing. It needs no master key.
     pub async fn migrate_only(&self) -> anyhow::Result<usize> {
         let (db, embedded) = self.connect().await?;
-        let applied = migrations::apply(&db.pool).await;
+        let applied = migrations::apply(&db.pool, migrations::MIGRATIONS, &show_progress).await;
         close(db, embedded).await;
         applied
     }
@@ -123,6 +124,15 @@ async fn close(db: Db, embedded: Option<Postgres>) {
     let _ = tokio::time::timeout(Duration::from_secs(1), db.pool.close()).await;
     if let Some(postgres) = embedded {
         postgres.close().await;
+    }
+}
+
+/// A node has a log, and a command has only standard error.
+fn show_progress(line: &str) {
+    if tracing::enabled!(tracing::Level::ERROR) {
+        tracing::info!("{line}");
+    } else {
+        let _ = writeln!(std::io::stderr(), "{line}");
     }
 }
 

@@ -1,13 +1,39 @@
-//! Features that must wait until the nodes of the last release are gone.
+//! Finishing an upgrade, which turns on the features that a node of the last release would violate.
 
-use super::{Change, Error, Result};
+use serde_json::json;
+
+use super::{Change, Error, Ops, Result};
 use crate::model::message;
 use crate::store::format;
+use crate::store::history::audit::Entry;
+
+pub const HOW_TO_FINISH: &str = "stop the nodes of the last release, then run `pixhook migrate --finish`";
+
+pub async fn is_finished(ops: &Ops) -> Result<bool> {
+    Ok(format::is_current(&ops.db.pool).await?)
+}
 
 /// Refuses `feature` while a node that would violate it may still be running.
 pub async fn require_finished(change: &mut Change, feature: &str) -> Result<()> {
-    if format::stored(&mut *change.tx).await? >= format::CURRENT {
+    if format::is_current(&mut *change.tx).await? {
         return Ok(());
     }
     Err(Error::Conflict(message!("upgrade-unfinished", feature)))
+}
+
+/// Returns false if it was finished already.
+pub async fn finish(change: &mut Change) -> Result<bool> {
+    if format::is_current(&mut *change.tx).await? {
+        return Ok(false);
+    }
+    let connections = format::old_connections(&mut *change.tx).await?;
+    if connections > 0 {
+        return Err(Error::Conflict(message!("upgrade-old-node-connected", connections)));
+    }
+    let raised = format::raise(&mut *change.tx).await?;
+    if raised {
+        let details = json!({"version": env!("CARGO_PKG_VERSION")});
+        change.audit(Entry { action: "upgrade.finish", account_id: None, subject: None, details }).await?;
+    }
+    Ok(raised)
 }

@@ -23,7 +23,6 @@ enum Chore {
     Retention(Sweep),
     Leftovers,
     Notices { destination: Option<Box<Destination>>, configured: bool, failing_for: Duration },
-    FeedEpoch,
 }
 
 /// Refuses a bad setting at once. Each step is one transaction, so stopping in the middle loses nothing.
@@ -34,7 +33,6 @@ pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Outp
         Chore::Replays { turn: 0 },
         Chore::Retention(Sweep::default()),
         Chore::Leftovers,
-        Chore::FeedEpoch,
     ];
     Ok(async move { drop(futures_util::future::join_all(chores.map(|chore| chore.repeat(&ops))).await) })
 }
@@ -99,12 +97,6 @@ impl Chore {
                 notices::pass(ops, *failing_for).await?;
                 (*failing_for / 4).clamp(SECOND / 4, SECOND * 5)
             }
-            Self::FeedEpoch => {
-                if store::history::feed::store_epoch(&ops.db.pool).await? {
-                    tracing::info!("the database has been restored or has failed over; the event feed carries on");
-                }
-                SECOND * 5
-            }
         })
     }
 
@@ -113,7 +105,6 @@ impl Chore {
             Self::Replays { .. } => "bulk replay",
             Self::Retention(_) | Self::Leftovers => "retention",
             Self::Notices { .. } => "notices",
-            Self::FeedEpoch => "event feed",
         }
     }
 }

@@ -3,14 +3,21 @@
 use sqlx::PgExecutor;
 
 /// The format of this release.
-pub const CURRENT: i32 = 2;
+const CURRENT: i32 = 2;
 
-pub async fn stored(executor: impl PgExecutor<'_>) -> sqlx::Result<i32> {
-    sqlx::query_scalar("SELECT format FROM cluster").fetch_one(executor).await
+pub async fn is_current(executor: impl PgExecutor<'_>) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT format >= $1 FROM cluster").bind(CURRENT).fetch_one(executor).await
 }
 
 /// Says whether that changed anything.
 pub async fn raise(executor: impl PgExecutor<'_>) -> sqlx::Result<bool> {
     let raise = sqlx::query("UPDATE cluster SET format = $1 WHERE format < $1").bind(CURRENT);
     Ok(raise.execute(executor).await?.rows_affected() == 1)
+}
+
+/// Counts the sessions of 1.0.0 on this database. Later releases add to the name that it gives them.
+pub async fn old_connections(executor: impl PgExecutor<'_>) -> sqlx::Result<i64> {
+    const COUNT: &str =
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'";
+    sqlx::query_scalar(COUNT).fetch_one(executor).await
 }

@@ -12,7 +12,7 @@ const COUNTERS: [(&str, &str); 4] = [
     ("pixhook_deliveries_finished_total", "Deliveries that this node has finished, by status and reason."),
 ];
 
-const GAUGES: [(&str, &str); 10] = [
+const GAUGES: [(&str, &str); 11] = [
     ("pixhook_build_info", "Always 1, with this node's version."),
     ("pixhook_requests_in_flight", "Requests to receivers that this node is waiting on."),
     ("pixhook_pool_connections", "This node's pooled database connections, by state."),
@@ -22,6 +22,7 @@ const GAUGES: [(&str, &str); 10] = [
     ("pixhook_deliveries_pending", "Pending deliveries of all nodes, held ones included."),
     ("pixhook_deliveries_held", "Deliveries that wait on an endpoint's cap or on a pause."),
     ("pixhook_webhooks_failing", "Active webhooks with a failed attempt since their last success."),
+    ("pixhook_feed_lag_seconds", "The age of the oldest stored event that the event feed cannot give yet."),
     ("pixhook_paused", "1 while the emergency brake holds all sending."),
 ];
 

@@ -7,15 +7,16 @@ use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use sqlx::PgPool;
 
 use super::catalogue;
-use crate::store::monitoring::queue_size::{self, Backlog};
+use crate::store::history::feed_lag;
+use crate::store::monitoring::queue_size::{self, QueueSize};
 use crate::store::{Db, describe_error, within};
 
 /// From an eager first attempt, past the expiry guard's five minutes.
 const BUCKET_SECONDS: [f64; 15] =
     [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0, 3600.0];
 
-/// Well under Prometheus's usual 10 s, so that a slow database does not cost the other metrics.
-const QUEUE_PATIENCE: Duration = Duration::from_secs(4);
+/// Two of these fit in Prometheus's usual 10 s, so a slow database does not cost the other metrics.
+const QUERY_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone)]
 pub struct Metrics(PrometheusHandle);
@@ -31,12 +32,9 @@ impl Metrics {
 
     pub async fn render(&self, db: &Db) -> String {
         measure_pool(&db.pool);
-        let backlog = within(QUEUE_PATIENCE, queue_size::measure(db)).await;
-        measure_queue(
-            backlog
-                .inspect_err(|error| tracing::warn!(error = %describe_error(error), "could not measure the queue"))
-                .ok(),
-        );
+        measure_queue(read("the queue", queue_size::measure(db)).await);
+        let lag = read("the feed's lag", feed_lag::of_all_accounts(db)).await;
+        gauge!("pixhook_feed_lag_seconds").set(lag.unwrap_or(f64::NAN));
         self.0.render()
     }
 
@@ -44,6 +42,11 @@ impl Metrics {
     pub fn upkeep(&self) {
         self.0.run_upkeep();
     }
+}
+
+async fn read<T>(what: &str, query: impl Future<Output = sqlx::Result<T>>) -> Option<T> {
+    let result = within(QUERY_TIMEOUT, query).await;
+    result.inspect_err(|error| tracing::warn!(error = %describe_error(error), "could not measure {what}")).ok()
 }
 
 fn measure_pool(pool: &PgPool) {
@@ -54,11 +57,11 @@ fn measure_pool(pool: &PgPool) {
 }
 
 /// What could not be read is NaN, since its last value would look like a healthy queue.
-fn measure_queue(backlog: Option<Backlog>) {
-    let set = |name, read: fn(&Backlog) -> f64| gauge!(name).set(backlog.as_ref().map_or(f64::NAN, read));
-    set("pixhook_oldest_due_delivery_age_seconds", |backlog| backlog.oldest_due_seconds);
-    set("pixhook_deliveries_pending", |backlog| backlog.pending as f64);
-    set("pixhook_deliveries_held", |backlog| backlog.held as f64);
-    set("pixhook_webhooks_failing", |backlog| backlog.failing_webhooks as f64);
-    set("pixhook_paused", |backlog| u8::from(backlog.paused).into());
+fn measure_queue(queue: Option<QueueSize>) {
+    let set = |name, read: fn(&QueueSize) -> f64| gauge!(name).set(queue.as_ref().map_or(f64::NAN, read));
+    set("pixhook_oldest_due_delivery_age_seconds", |queue| queue.oldest_due_seconds);
+    set("pixhook_deliveries_pending", |queue| queue.pending as f64);
+    set("pixhook_deliveries_held", |queue| queue.held as f64);
+    set("pixhook_webhooks_failing", |queue| queue.failing_webhooks as f64);
+    set("pixhook_paused", |queue| u8::from(queue.paused).into());
 }

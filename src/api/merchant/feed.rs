@@ -19,7 +19,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// A reader that follows `next_cursor` gets each event exactly once, subscribed or not.
 #[utoipa::path(get, path = "/events", params(PagingQuery), responses(
     (status = 200, description = "The next events; none if the reader has caught up", body = Worked<FeedPage>),
-    (status = 410, description = "The cursor is older than the retention period"),
+    (status = 410, description = "The cursor is older than the retention period, or a restore of the database has overtaken it"),
 ))]
 async fn read_feed(OwnerId(account_id): OwnerId, reader: Reader, QueryParams(params): QueryParams) -> Reply<FeedPage> {
     Ok(Worked::new(feed::read(&reader.ops, account_id, params).await?))

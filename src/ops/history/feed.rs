@@ -7,11 +7,13 @@ use uuid::Uuid;
 
 use super::deliveries::raw_json;
 use super::feed_cursor::Cursor;
+use super::feed_resume::resume;
+use crate::dialect;
 use crate::model::{AccountId, Event, Time, message};
 use crate::ops::input::params::Params;
 use crate::ops::{Error, Ops, Result};
-use crate::store::history::feed::{FeedRow, Horizon, Place};
-use crate::{dialect, store};
+use crate::store::history::feed::{self, FeedRow};
+use crate::store::history::feed_lag;
 
 /// A thousand of the largest events would not fit a node's memory.
 const PAGE_BYTES: i64 = 4 * 1024 * 1024;
@@ -29,10 +31,12 @@ pub struct FeedEvent {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct FeedPage {
-    /// Oldest first. Only an empty list means that the reader has caught up.
+    /// Oldest first. The reader has caught up when this list is empty and `lag_seconds` is 0.
     pub events: Vec<FeedEvent>,
     /// Never null. Keep the latest, from an empty page too.
     pub next_cursor: String,
+    /// The age of the account's oldest event that is stored but that the feed cannot give yet; 0 if there is none.
+    pub lag_seconds: f64,
 }
 
 /// Takes `cursor` and `limit`. With no cursor it starts at the oldest event that is kept.
@@ -42,37 +46,33 @@ pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Resul
     params.finish()?;
 
     let mut tx = ops.db.begin_lookup().await?;
-    let horizon = store::history::feed::horizon(&mut tx).await?;
-    let after = cursor.map_or(Ok(Place::default()), |cursor| resume_at(cursor, horizon))?;
-    let rows = store::history::feed::read(&mut tx, account_id, after, horizon, limit, PAGE_BYTES).await?;
-    let floor = store::history::feed::floor(&mut tx, account_id).await?;
+    let horizon = feed::horizon(&mut tx).await?;
+    let resumed = match cursor {
+        Some(cursor) => resume(&mut tx, account_id, cursor, horizon).await?,
+        None => Some(Cursor::default()),
+    };
+    let start = resumed.ok_or_else(|| Error::Gone(message!("cursor-overtaken")))?;
+    let rows = feed::read(&mut tx, account_id, start.after, horizon, limit, PAGE_BYTES).await?;
+    let floor = feed::floor(&mut tx, account_id).await?;
+    let lag_seconds = feed_lag::of_account(&mut tx, account_id, horizon).await?;
+    let end = rows.iter().fold(start, |cursor, row| cursor.moved_to(row.place));
+    let history = feed::history_of(&mut tx, end.after).await?.unwrap_or_default();
     tx.commit().await?;
 
     let now = ops.db.clock.now().timestamp_millis();
-    if let Some(cursor) = cursor {
-        let too_old = i128::from(now) - i128::from(cursor.issued_at) > ops.retention.as_millis() as i128;
+    if cursor.is_some() {
+        let too_old = i128::from(now) - i128::from(start.issued_at) > ops.retention.as_millis() as i128;
         // An event with an unfinished delivery outlives later ones, so being below the floor proves no loss by itself.
-        let overtaken = floor > after && floor.id != cursor.floor;
+        let overtaken = floor > start.after && floor.id != start.floor;
         if too_old || overtaken {
             return Err(Error::Gone(message!("cursor-too-old")));
         }
     }
-    let after = rows.last().map_or(after, |row| row.place);
     Ok(FeedPage {
         events: rows.into_iter().map(|row| render(account_id, row)).collect::<Result<_>>()?,
-        next_cursor: Cursor { after, issued_at: now, history: horizon.history, floor: floor.id }.encode(account_id),
+        next_cursor: Cursor { issued_at: now, history, floor: floor.id, ..end }.encode(account_id),
+        lag_seconds,
     })
-}
-
-fn resume_at(cursor: Cursor, horizon: Horizon) -> Result<Place> {
-    if cursor.history != horizon.history {
-        // One dump restored twice gives two servers the same epoch. All that this one stored in it is new to the reader.
-        Ok(cursor.after.min(Place { feed_position: horizon.epoch_start, id: Uuid::nil() }))
-    } else if cursor.after.feed_position < horizon.final_below {
-        Ok(cursor.after)
-    } else {
-        Err(Error::Gone(message!("cursor-overtaken")))
-    }
 }
 
 fn render(account_id: AccountId, FeedRow { place, event_type, payload }: FeedRow) -> Result<FeedEvent> {

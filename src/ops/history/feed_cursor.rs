@@ -1,30 +1,52 @@
 //! A reader's place in the event feed, as the opaque text that it keeps.
 
+use std::cmp::Ordering;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use bytes::Buf;
+use bytes::{Buf, BufMut};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::model::AccountId;
 use crate::store::history::feed::Place;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Nodes of 1.0.0 read these too, and ignore what follows `floor`. So fields are only ever added at the end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
+    /// The last event that the reader got.
     pub after: Place,
     /// In Unix milliseconds.
     pub issued_at: i64,
-    /// The history of the server that issued it.
+    /// The history of that event's epoch.
     pub history: [u8; 4],
-    /// The account's furthest removed event at that time.
+    /// The account's furthest removed event when the cursor was issued.
     pub floor: Uuid,
+    /// The last event that the reader got from an earlier epoch, if that is known.
+    pub before_epoch: Option<Place>,
 }
 
 impl Cursor {
+    pub fn moved_to(self, place: Place) -> Self {
+        let before_epoch = match place.epoch().cmp(&self.after.epoch()) {
+            Ordering::Greater => Some(self.after),
+            Ordering::Equal => self.before_epoch,
+            Ordering::Less => None,
+        };
+        Self { after: place, before_epoch, ..self }
+    }
+
     pub fn encode(self, account_id: AccountId) -> String {
-        let Self { after, issued_at, history, floor } = self;
-        let (position, issued_at) = (after.feed_position.to_be_bytes(), issued_at.to_be_bytes());
-        let fields = [&position[..], after.id.as_bytes(), &issued_at, &history, floor.as_bytes()].concat();
-        BASE64_URL_SAFE_NO_PAD.encode([&fields[..], &checksum(account_id, &fields)].concat())
+        let mut bytes = Vec::new();
+        put_place(&mut bytes, self.after);
+        bytes.put_i64(self.issued_at);
+        bytes.put_slice(&self.history);
+        bytes.put_u128(self.floor.as_u128());
+        if let Some(place) = self.before_epoch {
+            put_place(&mut bytes, place);
+        }
+        let sum = checksum(account_id, &bytes);
+        bytes.put_slice(&sum);
+        BASE64_URL_SAFE_NO_PAD.encode(bytes)
     }
 
     pub fn decode(text: &str, account_id: AccountId) -> Option<Self> {
@@ -34,15 +56,22 @@ impl Cursor {
             return None;
         }
         Some(Self {
-            after: Place {
-                feed_position: fields.try_get_i64().ok()?,
-                id: Uuid::from_u128(fields.try_get_u128().ok()?),
-            },
+            after: take_place(&mut fields)?,
             issued_at: fields.try_get_i64().ok()?,
             history: fields.try_get_u32().ok()?.to_be_bytes(),
             floor: Uuid::from_u128(fields.try_get_u128().ok()?),
+            before_epoch: take_place(&mut fields),
         })
     }
+}
+
+fn put_place(bytes: &mut Vec<u8>, place: Place) {
+    bytes.put_i64(place.feed_position);
+    bytes.put_u128(place.id.as_u128());
+}
+
+fn take_place(fields: &mut &[u8]) -> Option<Place> {
+    Some(Place { feed_position: fields.try_get_i64().ok()?, id: Uuid::from_u128(fields.try_get_u128().ok()?) })
 }
 
 /// A damaged cursor, or another account's, would skip events without a sign. This is no secret and guards no access.
@@ -59,8 +88,14 @@ mod tests {
     use super::*;
 
     prop_compose! {
-        fn cursor()(feed_position: i64, id: u128, issued_at: i64, history: [u8; 4], floor: u128) -> Cursor {
-            Cursor { after: Place { feed_position, id: Uuid::from_u128(id) }, issued_at, history, floor: Uuid::from_u128(floor) }
+        fn place()(feed_position: i64, id: u128) -> Place {
+            Place { feed_position, id: Uuid::from_u128(id) }
+        }
+    }
+
+    prop_compose! {
+        fn cursor()(after in place(), before_epoch in prop::option::of(place()), issued_at: i64, history: [u8; 4], floor: u128) -> Cursor {
+            Cursor { after, issued_at, history, floor: Uuid::from_u128(floor), before_epoch }
         }
     }
 

@@ -4,4 +4,5 @@ pub mod audit;
 pub mod deliveries;
 pub mod feed;
 mod feed_cursor;
+mod feed_resume;
 pub mod retention;

@@ -9,10 +9,11 @@ use uuid::Uuid;
 use super::health::{HealthFilter, WebhookHealth};
 use crate::model::{Time, word_enum};
 use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::{Ops, Result};
-use crate::store;
-pub use crate::store::monitoring::activity::Activity;
-pub use crate::store::monitoring::queue_size::Backlog;
+use crate::ops::{Ops, Result, upgrade};
+use crate::store::history::{feed_lag, replays};
+use crate::store::monitoring::activity::{self, ActivityRow};
+use crate::store::monitoring::queue_size::{self, QueueSize};
+use crate::store::monitoring::webhook_health;
 
 const FAILING_SHOWN: i64 = 10;
 const BACKLOG_COUNTED: i64 = 10_000;
@@ -37,6 +38,66 @@ impl Window {
     }
 }
 
+/// What happened in the span of time that begins at `start`.
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+pub struct Activity {
+    #[schema(value_type = String, format = DateTime)]
+    pub start: Time,
+    /// The number of events accepted.
+    pub accepted: i64,
+    pub delivered: i64,
+    pub failed: i64,
+    pub expired: i64,
+    pub attempts_failed: i64,
+    pub first_attempts: i64,
+    /// The mean time from an event's acceptance to the start of a first attempt.
+    pub first_attempt_ms: Option<f64>,
+}
+
+impl From<ActivityRow> for Activity {
+    fn from(row: ActivityRow) -> Self {
+        Self {
+            start: row.start,
+            accepted: row.accepted,
+            delivered: row.delivered,
+            failed: row.failed,
+            expired: row.expired,
+            attempts_failed: row.attempts_failed,
+            first_attempts: row.first_attempts,
+            first_attempt_ms: row.first_attempt_ms,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Backlog {
+    /// Deliveries that are held, in flight or waiting for a retry.
+    pub pending: i64,
+    /// Deliveries that wait on an endpoint's cap or on a pause.
+    pub held: i64,
+    /// The counts are too large to take exactly, and may lag by a minute or so.
+    pub estimated: bool,
+    /// How long the oldest due delivery has waited for any node; 0 if none is due. Held ones are not due.
+    pub oldest_due_seconds: f64,
+    /// Active webhooks with a failed attempt since their last success.
+    pub failing_webhooks: i64,
+    /// The emergency brake is on.
+    pub paused: bool,
+}
+
+impl From<QueueSize> for Backlog {
+    fn from(size: QueueSize) -> Self {
+        Self {
+            pending: size.pending,
+            held: size.held,
+            estimated: size.estimated,
+            oldest_due_seconds: size.oldest_due_seconds,
+            failing_webhooks: size.failing_webhooks,
+            paused: size.paused,
+        }
+    }
+}
+
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Overview {
     pub brake: Brake,
@@ -50,6 +111,10 @@ pub struct Overview {
     /// At most ten.
     pub failing: Vec<WebhookHealth>,
     pub running_replays: usize,
+    /// The age of the oldest event that is stored but that the event feed cannot give yet; 0 if there is none.
+    pub feed_lag_seconds: f64,
+    /// False from an upgrade's migrations until `pixhook migrate --finish`.
+    pub upgrade_finished: bool,
 }
 
 pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
@@ -59,29 +124,24 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let only_failing = HealthFilter { account_id: None, failing: Some(true) };
 
     let mut tx = ops.db.begin_lookup().await?;
-    let series =
-        store::monitoring::activity::spans(&mut tx, start, Duration::from_secs(span_seconds.into()), spans).await?;
-    let running_replays = store::history::replays::running(&mut *tx, None).await?.len();
-    let failing = store::monitoring::webhook_health::list(
-        &mut tx,
-        only_failing,
-        Uuid::max(),
-        FAILING_SHOWN,
-        Some(BACKLOG_COUNTED),
-    )
-    .await?;
+    let rows = activity::spans(&mut tx, start, Duration::from_secs(span_seconds.into()), spans).await?;
+    let running_replays = replays::running(&mut *tx, None).await?.len();
+    let failing =
+        webhook_health::list(&mut tx, only_failing, Uuid::max(), FAILING_SHOWN, Some(BACKLOG_COUNTED)).await?;
     tx.commit().await?;
 
-    let (brake, backlog) = (brake::show(ops).await?, store::monitoring::queue_size::measure(&ops.db).await?);
+    let series: Vec<Activity> = rows.into_iter().map(Activity::from).collect();
     Ok(Overview {
-        brake,
-        backlog,
+        brake: brake::show(ops).await?,
+        backlog: queue_size::measure(&ops.db).await?.into(),
         window,
         total: total(start, &series),
         span_seconds,
         series,
         failing,
         running_replays,
+        feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
+        upgrade_finished: upgrade::is_finished(ops).await?,
     })
 }
 

@@ -1,9 +1,9 @@
 //! An account's events in an order that no later commit can slip into.
 //!
 //! An event's position is an epoch and the id of the transaction that stored it. Every transaction
-//! below the horizon has ended, so what lies below it is final.
+//! below the horizon has ended, so what lies below it is final. `migrations/0006_feed.sql` begins the epochs.
 
-use sqlx::{PgConnection, PgPool};
+use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::matches::use_indexes;
@@ -16,13 +16,17 @@ pub struct Place {
     pub id: Uuid,
 }
 
+impl Place {
+    pub fn epoch(self) -> i64 {
+        self.feed_position >> 48
+    }
+}
+
 #[derive(Clone, Copy, sqlx::FromRow)]
 pub struct Horizon {
     pub epoch_start: i64,
     /// Every position below this is final.
     pub final_below: i64,
-    /// Names this server's history.
-    pub history: [u8; 4],
 }
 
 #[derive(sqlx::FromRow)]
@@ -36,9 +40,7 @@ pub struct FeedRow {
 /// Read it before the events, so that their snapshot sees all that it calls final.
 pub async fn horizon(connection: &mut PgConnection) -> sqlx::Result<Horizon> {
     sqlx::query_as(
-        "SELECT epoch_start, epoch_start | pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS final_below,
-                substr(sha256(server_history()::bytea), 1, 4) AS history
-         FROM feed",
+        "SELECT epoch_start, epoch_start | pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS final_below FROM feed",
     )
     .fetch_one(connection)
     .await
@@ -73,10 +75,18 @@ pub async fn floor(connection: &mut PgConnection, account_id: AccountId) -> sqlx
     Ok(select.bind(account_id).fetch_optional(connection).await?.unwrap_or_default())
 }
 
-/// After a restore or a failover the `feed` view counts one epoch ahead. This stores that, ready for the next.
-pub async fn store_epoch(pool: &PgPool) -> sqlx::Result<bool> {
-    let update = sqlx::query(
-        "UPDATE cluster SET feed_epoch = feed_epoch + 1, feed_history = server_history() WHERE feed_history <> server_history()",
-    );
-    Ok(update.execute(pool).await?.rows_affected() == 1)
+/// The last stored event at or before `place`, or the start of the feed if there is none.
+pub async fn last_up_to(connection: &mut PgConnection, account_id: AccountId, place: Place) -> sqlx::Result<Place> {
+    const LAST: &str = "
+        SELECT feed_position, id FROM events WHERE account_id = $1 AND (feed_position, id) <= ($2, $3)
+        ORDER BY feed_position DESC, id DESC LIMIT 1";
+    use_indexes(connection).await?;
+    let select = sqlx::query_as(LAST).bind(account_id).bind(place.feed_position).bind(place.id);
+    Ok(select.fetch_optional(connection).await?.unwrap_or_default())
+}
+
+/// A short hash of the history that the place's epoch had in this database. The epochs of 1.0.0 have none.
+pub async fn history_of(connection: &mut PgConnection, place: Place) -> sqlx::Result<Option<[u8; 4]>> {
+    let select = sqlx::query_scalar("SELECT substr(sha256(history::bytea), 1, 4) FROM feed_epochs WHERE epoch = $1");
+    select.bind(place.epoch()).fetch_optional(connection).await
 }

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod deliveries;
 pub mod feed;
+pub mod feed_lag;
 pub mod matches;
 pub mod replays;
 pub mod retention;

@@ -1,19 +1,15 @@
-//! Reading the counts by the minute that [`super::tally`] writes.
+//! Reading the counts by the minute that [`super::counters`] writes.
 
 use std::time::Duration;
 
-use serde::Serialize;
 use sqlx::PgConnection;
-use utoipa::ToSchema;
 
 use crate::model::Time;
 
 /// What happened in the span of time that begins at `start`.
-#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema, sqlx::FromRow)]
-pub struct Activity {
-    #[schema(value_type = String, format = DateTime)]
+#[derive(sqlx::FromRow)]
+pub struct ActivityRow {
     pub start: Time,
-    /// Events.
     pub accepted: i64,
     pub delivered: i64,
     pub failed: i64,
@@ -50,6 +46,6 @@ pub async fn spans(
     start: Time,
     width: Duration,
     count: u32,
-) -> sqlx::Result<Vec<Activity>> {
+) -> sqlx::Result<Vec<ActivityRow>> {
     sqlx::query_as(SPANS).bind(start).bind(width.as_secs_f64()).bind(i64::from(count)).fetch_all(connection).await
 }

@@ -5,19 +5,14 @@ use crate::store::Db;
 /// Rows are counted up to here. Past it, PostgreSQL's statistics on the same index stand in.
 const COUNT_LIMIT: i64 = 20_000;
 
-#[derive(Clone, Debug, serde::Serialize, sqlx::FromRow, utoipa::ToSchema)]
-pub struct Backlog {
-    /// Deliveries that are held, in flight or waiting for a retry.
+#[derive(sqlx::FromRow)]
+pub struct QueueSize {
     pub pending: i64,
-    /// Deliveries that wait on an endpoint's cap or on a pause.
     pub held: i64,
-    /// The counts are too large to take exactly, and may lag by a minute or so.
+    /// A count reached [`COUNT_LIMIT`].
     pub estimated: bool,
-    /// How long the oldest due delivery has waited for any node; 0 if none is due. Held ones are not due.
     pub oldest_due_seconds: f64,
-    /// Active webhooks with a failed attempt since their last success.
     pub failing_webhooks: i64,
-    /// The emergency brake is on.
     pub paused: bool,
 }
 
@@ -42,9 +37,9 @@ const MEASURE: &str = "
            (SELECT paused_at IS NOT NULL FROM cluster) AS paused
     FROM sized";
 
-pub async fn measure(db: &Db) -> sqlx::Result<Backlog> {
+pub async fn measure(db: &Db) -> sqlx::Result<QueueSize> {
     let mut tx = db.begin_queue_work().await?;
-    let backlog = sqlx::query_as(MEASURE).bind(COUNT_LIMIT).fetch_one(&mut *tx).await?;
+    let size = sqlx::query_as(MEASURE).bind(COUNT_LIMIT).fetch_one(&mut *tx).await?;
     tx.commit().await?;
-    Ok(backlog)
+    Ok(size)
 }

@@ -3,6 +3,7 @@
 mod crashes;
 mod failover;
 mod load;
+mod migrating;
 mod outages;
 #[cfg(feature = "external-tests")]
 mod pgbouncer;

@@ -1,4 +1,4 @@
-//! Starting together, and starting with the wrong key.
+//! Starting together, with the wrong key, and on a database that does not suit.
 
 use super::subscriber;
 use crate::support::*;
@@ -54,4 +54,51 @@ async fn a_webhook_whose_secrets_cannot_be_opened_is_held_and_harms_no_other() {
 
     node.db.execute(&flip_a_bit).await;
     node.wait_for_status(&held, "delivered").await;
+}
+
+#[tokio::test]
+async fn another_programs_schema_migrations_is_named_and_left_alone() {
+    let tables = [
+        "(version varchar PRIMARY KEY); INSERT INTO schema_migrations VALUES ('20240101120000')",
+        "(version bigint PRIMARY KEY, dirty boolean); INSERT INTO schema_migrations VALUES (3, false)",
+        "(version integer PRIMARY KEY, applied_at timestamptz DEFAULT now()); INSERT INTO schema_migrations VALUES (99)",
+        "(version integer PRIMARY KEY)",
+    ];
+    for table in tables {
+        let db = Database::empty().await;
+        db.execute(&format!("CREATE TABLE schema_migrations {table}")).await;
+        let their_rows = "SELECT array_agg(theirs)::text FROM public.schema_migrations AS theirs";
+        let before: Option<String> = db.value(their_rows).await;
+        for migrate in ["true", "false"] {
+            let error = db.pixhook(&["serve"]).env("PIXHOOK_MIGRATE", migrate).run().await.failure();
+            assert!(error.contains("public.schema_migrations belongs to another program"), "{error}");
+        }
+
+        db.execute("CREATE SCHEMA AUTHORIZATION pixhook").await;
+        db.pixhook(&["account", "create", "Shop"]).run().await.success();
+        assert_eq!(db.value::<Option<String>>(their_rows).await, before);
+        assert_eq!(db.count("pg_tables WHERE schemaname = 'public'").await, 1);
+    }
+}
+
+#[cfg(feature = "external-tests")]
+#[tokio::test]
+async fn postgresql_13_is_refused_at_the_start() {
+    let programs = std::path::PathBuf::from(std::env::var_os("POSTGRESQL_13_BIN").expect("source .ci/env"));
+    let db = Database::empty().await;
+    let initdb = Program::new(programs.join("initdb")).args(["-U", "pixhook", "-E", "UTF8", "--no-sync", "-D", "data"]);
+    let mut initdb = super::as_server_user(&db, initdb).spawn();
+    initdb.wait().await.success();
+    let data = initdb.directory().join("data").display().to_string();
+    let server = Program::new(programs.join("postgres")).args(["-D", &data, "-k", &data, "-c", "listen_addresses="]);
+    let mut server = super::as_server_user(&db, server).spawn();
+    server.wait_for_output("ready to accept connections").await;
+
+    let url = format!("postgres://pixhook@{}:5432/postgres", data.replace('/', "%2F"));
+    for (command, migrate) in [("serve", "true"), ("serve", "false"), ("migrate", "true")] {
+        let start = db.pixhook(&[command]).settings(&[("DATABASE_URL", &url), ("PIXHOOK_MIGRATE", migrate)]);
+        let error = start.run().await.failure();
+        assert!(error.contains("PostgreSQL 13, and pixhook needs 14 or later"), "{error}");
+    }
+    server.end(Signal::INT).await.success();
 }

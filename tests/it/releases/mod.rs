@@ -4,6 +4,7 @@
 //! `docs/contributing.md` says how to add the next.
 
 mod specimen;
+mod upgrading;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

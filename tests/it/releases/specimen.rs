@@ -176,8 +176,10 @@ impl Shop {
 }
 
 async fn assert_covers_everything(db: &Database) {
-    let tables: Vec<String> =
-        db.value("SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'").await;
+    // `backfills` has rows only in the middle of a migration.
+    let tables =
+        "SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'backfills'";
+    let tables: Vec<String> = db.value(tables).await;
     let places = [
         "lease IS NOT NULL",
         "held AND bulk",

@@ -1,0 +1,65 @@
+//! Building an index while its table is being written.
+
+use std::time::Duration;
+
+use sqlx::{Connection, PgConnection, PgPool};
+
+use super::{Progress, execute};
+
+const POLL: Duration = Duration::from_millis(250);
+
+/// PostgreSQL keeps its statistics still for a whole transaction unless it is told to read them again.
+const REFRESH_STATISTICS: &str = "SELECT pg_stat_clear_snapshot()";
+
+const BUILD_UNDER_WAY: &str = "
+    SELECT phase || coalesce(', ' || 100 * blocks_done / nullif(blocks_total, 0) || '%', '')
+    FROM pg_stat_progress_create_index WHERE datname = current_database() AND index_relid = to_regclass($1)";
+
+const IS_VALID: &str = "SELECT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass($1) AND indisvalid)";
+
+/// `observer` holds the migrations' lock in a transaction. A concurrent build cannot run in one, so it gets another connection.
+pub async fn build(
+    pool: &PgPool,
+    observer: &mut PgConnection,
+    name: &str,
+    sql: &str,
+    progress: &mut Progress<'_>,
+) -> sqlx::Result<()> {
+    // The server goes on with a build after the node that asked for it has died.
+    while report_build(observer, name, progress).await? {
+        tokio::time::sleep(POLL).await;
+    }
+    if sqlx::query_scalar(IS_VALID).bind(name).fetch_one(&mut *observer).await? {
+        return Ok(());
+    }
+
+    let mut building = std::pin::pin!(build_afresh(pool, name, sql));
+    loop {
+        match tokio::time::timeout(POLL, &mut building).await {
+            Ok(result) => return result,
+            Err(_) => report_build(observer, name, progress).await?,
+        };
+    }
+}
+
+async fn build_afresh(pool: &PgPool, name: &str, sql: &str) -> sqlx::Result<()> {
+    let mut connection = pool.acquire().await?.detach();
+    // No writer queues behind the locks that these statements wait for, so they may take their time.
+    execute(&mut connection, "SET statement_timeout = 0; SET lock_timeout = 0").await?;
+    // A build that failed has left an invalid index behind.
+    execute(&mut connection, &format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
+    execute(&mut connection, sql).await?;
+    // A pooler hands the session on to other clients.
+    execute(&mut connection, "RESET statement_timeout; RESET lock_timeout").await?;
+    connection.close().await
+}
+
+/// Says whether any session is building the index.
+async fn report_build(observer: &mut PgConnection, name: &str, progress: &mut Progress<'_>) -> sqlx::Result<bool> {
+    let phase: Option<String> = sqlx::query_scalar(BUILD_UNDER_WAY).bind(name).fetch_optional(&mut *observer).await?;
+    execute(observer, REFRESH_STATISTICS).await?;
+    if let Some(phase) = &phase {
+        progress.update(&format!("index {name}: {phase}"));
+    }
+    Ok(phase.is_some())
+}

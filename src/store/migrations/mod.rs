@@ -1,0 +1,79 @@
+//! Bringing the schema up to date.
+//!
+//! sqlx's migrator takes a session lock, which PgBouncer breaks, and refuses a schema newer than
+//! it knows, which breaks a rolling upgrade. This one does neither.
+
+mod backfill;
+mod index;
+mod inspect;
+mod install;
+mod progress;
+mod upgrade;
+
+use anyhow::ensure;
+use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
+
+use Migration::*;
+use progress::Progress;
+
+/// In order; a migration's version is its place, from 1. A released one is never edited.
+pub const MIGRATIONS: &[Migration] = &[
+    Statements(include_str!("../../../migrations/0001_accounts.sql")),
+    Statements(include_str!("../../../migrations/0002_deliveries.sql")),
+    Statements(include_str!("../../../migrations/0003_recovery.sql")),
+    Statements(include_str!("../../../migrations/0004_users.sql")),
+    Statements(include_str!("../../../migrations/0005_formats.sql")),
+    Statements(include_str!("../../../migrations/0006_feed.sql")),
+    Statements(include_str!("../../../migrations/0007_versions.sql")),
+    Statements(include_str!("../../../migrations/0008_retractions.sql")),
+];
+
+#[derive(Clone, Copy)]
+pub enum Migration {
+    /// Runs in one transaction. Publishers wait for its locks, so it may neither scan nor rewrite a large table.
+    Statements(&'static str),
+    /// `sql` is one `CREATE INDEX CONCURRENTLY`, which makes the index `name`.
+    Index { name: &'static str, sql: &'static str },
+    /// `sql` is one statement that changes the rows of `table` whose ids are in `$1`. It runs once for each
+    /// batch, in the order of the ids. Rows that an older node writes afterwards are not visited.
+    Backfill { table: &'static str, sql: &'static str },
+}
+
+/// Applies what is missing, and returns how many that was. `report` is given a line of progress now and then.
+pub async fn apply(pool: &PgPool, migrations: &[Migration], report: &(dyn Fn(&str) + Sync)) -> anyhow::Result<usize> {
+    let mut connection = pool.acquire().await?;
+    let version = inspect::version(&mut connection).await?;
+    if version >= migrations.len() {
+        return Ok(0);
+    }
+    // The connection leaves the pool, so that an error closes it and thereby ends its transaction.
+    let mut connection = connection.detach();
+    let applied = if version == 0 && install::run(&mut connection, migrations).await? {
+        migrations.len()
+    } else {
+        upgrade::run(pool, &mut connection, migrations, Progress::new(report, migrations.len())).await?
+    };
+    connection.close().await?;
+    Ok(applied)
+}
+
+/// Fails unless the schema is this release's or a later one's.
+pub async fn require(pool: &PgPool) -> anyhow::Result<()> {
+    let applied = inspect::version(&mut *pool.acquire().await?).await?;
+    let needed = MIGRATIONS.len();
+    ensure!(
+        applied >= needed,
+        "the database's schema is at version {applied} and this release needs {needed}; run `pixhook migrate`"
+    );
+    Ok(())
+}
+
+/// Sends one statement or several in one round trip. They are made of this folder's constants only.
+async fn execute(connection: &mut PgConnection, statements: &str) -> sqlx::Result<()> {
+    sqlx::raw_sql(AssertSqlSafe(statements)).execute(connection).await.map(drop)
+}
+
+/// The statement that marks a migration as applied.
+fn mark_applied(version: usize) -> String {
+    format!("INSERT INTO schema_migrations (version) VALUES ({version})")
+}

@@ -1,0 +1,79 @@
+//! From the schema of 1.0.0 to this release's, beside a node of 1.0.0.
+
+use pixhook::migrations::{MIGRATIONS, Migration};
+use serde_json::json;
+
+use super::dump;
+use crate::support::*;
+
+const REFUSE_FUNCTIONS: &str =
+    "REVOKE EXECUTE ON FUNCTION pg_current_wal_lsn(), pg_walfile_name(pg_lsn), pg_control_system() FROM PUBLIC";
+
+/// Runs the four released migrations word for word, as 1.0.0 did.
+async fn install_1_0_0(db: &Database) {
+    let mut script =
+        "CREATE TABLE schema_migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
+                      INSERT INTO schema_migrations (version) SELECT generate_series(1, 4);"
+            .to_owned();
+    for migration in &MIGRATIONS[..4] {
+        let Migration::Statements(sql) = migration else { panic!("1.0.0 had no other kind") };
+        script.push_str(sql);
+    }
+    postgres_program("psql").args(["-v", "ON_ERROR_STOP=1", &db.url]).stdin(script).run().await.success();
+}
+
+/// An empty database whose URL is that of its owner, who is no superuser.
+async fn owned_by_a_plain_role() -> Database {
+    let mut db = Database::empty().await;
+    let name = db.name().to_owned();
+    db.execute(&format!("CREATE ROLE {name} LOGIN; ALTER DATABASE {name} OWNER TO {name}")).await;
+    db.url = db.url.replace("//pixhook@", &format!("//{name}@"));
+    db
+}
+
+#[tokio::test]
+async fn an_install_and_an_upgrade_agree_where_wal_and_control_functions_are_refused() {
+    let (new, upgraded) = (owned_by_a_plain_role().await, owned_by_a_plain_role().await);
+    install_1_0_0(&upgraded).await;
+
+    let mut schemas = vec![];
+    for mut db in [new, upgraded] {
+        db.execute(REFUSE_FUNCTIONS).await;
+        let call = postgres_program("psql").args(["-c", "SELECT pg_current_wal_lsn()", &db.url]);
+        assert!(call.run().await.failure().contains("permission denied"));
+
+        db.create_tokens().await;
+        let node = db.node(&[]).await;
+        let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
+        merchant.webhook(&receiver.url()).await;
+        // The server seems to have restarted, so this publish begins an epoch.
+        db.execute("UPDATE cluster SET feed_history = 'an earlier start'").await;
+        node.wait_for_status(&node.publish(merchant.account_id).await, "delivered").await;
+        let feed = async || merchant.api.get("/api/external/events").await.expect(200);
+        until("the feed", async || feed().await["events"] != json!([])).await;
+        schemas.push(dump(&db, "--schema-only").await);
+    }
+    assert_eq!(schemas[0], schemas[1]);
+}
+
+#[tokio::test]
+async fn the_feed_statements_of_1_0_0_keep_their_meaning() {
+    const EPOCH: &str = "SELECT epoch_start >> 48 FROM feed";
+    const STORE_EPOCH: &str = "UPDATE cluster SET feed_epoch = feed_epoch + 1, feed_history = server_history() WHERE feed_history <> server_history()";
+    let db = Database::empty().await;
+    install_1_0_0(&db).await;
+    // After a restore, 1.0.0 writes in an epoch that it has not stored yet.
+    db.execute("UPDATE cluster SET feed_history = 'another server'").await;
+    let before: i64 = db.value(EPOCH).await;
+    db.pixhook(&["migrate"]).run().await.success();
+    let after: i64 = db.value(EPOCH).await;
+    assert!(after > before);
+    assert_eq!(db.execute(STORE_EPOCH).await, 0);
+
+    db.execute("UPDATE cluster SET feed_history = 'an earlier start'").await;
+    let mut reader = db.pool.begin_with("BEGIN READ ONLY").await.unwrap();
+    assert_eq!(sqlx::query_scalar::<_, i64>(EPOCH).fetch_one(&mut *reader).await.unwrap(), after + 1);
+    assert_eq!(db.execute(STORE_EPOCH).await, 1);
+    assert_eq!(db.value::<i64>(EPOCH).await, after + 1);
+    assert_eq!(db.count(&format!("feed_epochs WHERE epoch = {after} + 1 AND history = server_history()")).await, 1);
+}
