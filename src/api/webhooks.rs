@@ -3,7 +3,7 @@
 use axum::extract::FromRequestParts;
 use http::StatusCode;
 use http::request::Parts;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -13,9 +13,9 @@ use super::App;
 use super::caller::{Reader, Writer};
 use super::error::ApiError;
 use super::extract::{Id, OwnerId};
-use super::json::{Input, JsonBody};
+use super::json::JsonBody;
 use super::reply::{Done, Reply, ReplyWithStatus, Worked};
-use crate::model::FieldErrors;
+use crate::ops::input::params::{Input, Params};
 use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, Webhook, WebhookChanges};
 use crate::ops::{Error, Scope};
 
@@ -44,31 +44,23 @@ impl FromRequestParts<App> for WebhookId {
     }
 }
 
-impl Input for NewWebhook {
-    fn broken_rules(&self) -> FieldErrors {
-        self.check()
-    }
-}
-
-impl Input for WebhookChanges {
-    fn broken_rules(&self) -> FieldErrors {
-        self.check()
-    }
-}
-
 #[derive(Serialize, ToSchema)]
 struct WebhookList {
     webhooks: Vec<Webhook>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(ToSchema)]
 struct Rotation {
     /// Without it, a random one is made.
     #[schema(max_length = 256)]
     secret: Option<String>,
 }
 
-impl Input for Rotation {}
+impl Input for Rotation {
+    fn read(params: &mut Params) -> Self {
+        Self { secret: params.get("secret") }
+    }
+}
 
 #[derive(Serialize, ToSchema)]
 struct NewSecret {

@@ -1,22 +1,9 @@
-//! Reads and writes a JSON object's members as the bytes that they came with.
-//!
-//! Only the top level is taken apart. A nested value is one run of bytes, its spaces included.
-
-use std::borrow::Cow;
-use std::fmt;
+//! Checks and writes a payload's members as the bytes that they came with.
 
 use bytes::Bytes;
-use serde::de::{self, Deserializer, MapAccess};
-use serde_json::value::RawValue;
 
+use crate::model::json::{self, Member};
 use crate::model::{Message, message};
-
-pub(super) struct Member<'a> {
-    /// With its escapes decoded, for comparing.
-    pub name: Cow<'a, str>,
-    raw_name: &'a str,
-    pub value: &'a str,
-}
 
 pub(super) struct Object<'a> {
     members: Vec<Member<'a>>,
@@ -29,9 +16,8 @@ impl<'a> Object<'a> {
         if !text.trim_start().starts_with('{') {
             return Err(message!("not-json-object"));
         }
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let members = reader.deserialize_map(Members).and_then(|members| reader.end().map(|()| members));
-        members.map(|members| Self { members }).map_err(|error| message!("not-json", cause = error))
+        let members = json::members(text).map_err(|error| message!("not-json", cause = error))?;
+        Ok(Self { members })
     }
 
     pub fn members(&self) -> &[Member<'a>] {
@@ -49,53 +35,14 @@ impl<'a> Object<'a> {
         names.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
     }
 
-    /// How many objects and arrays stand one inside another, this one included.
+    /// Counts how many objects and arrays stand one inside another, this one included.
     pub fn depth(&self) -> usize {
         let nested = self.members.iter().filter(|member| member.value.starts_with(['{', '[']));
         1 + nested.map(|member| depth(member.value)).max().unwrap_or(0)
     }
 }
 
-impl<'a> Member<'a> {
-    /// The value, if it is a string of whole Unicode characters.
-    pub fn text(&self) -> Option<Cow<'a, str>> {
-        unquote(self.value)
-    }
-
-    pub fn is_text(&self, expected: &str) -> bool {
-        self.text().is_some_and(|text| text == expected)
-    }
-
-    pub fn is_number(&self) -> bool {
-        self.value.starts_with(|first: char| first == '-' || first.is_ascii_digit())
-    }
-}
-
-struct Members;
-
-impl<'a> de::Visitor<'a> for Members {
-    type Value = Vec<Member<'a>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a JSON object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let mut members = Vec::with_capacity(16);
-        while let Some((raw_name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            let name = unquote(raw_name.get()).ok_or_else(|| de::Error::custom("a name holds a lone surrogate"))?;
-            members.push(Member { name, raw_name: raw_name.get(), value: value.get() });
-        }
-        Ok(members)
-    }
-}
-
-fn unquote(value: &str) -> Option<Cow<'_, str>> {
-    let inside = value.strip_prefix('"')?.strip_suffix('"')?;
-    if inside.contains('\\') { serde_json::from_str(value).ok().map(Cow::Owned) } else { Some(Cow::Borrowed(inside)) }
-}
-
-/// Fed each character of valid JSON in turn, says whether it stands outside every string.
+/// The function is fed each character of valid JSON in turn, and says whether it stands outside every string.
 fn outside_strings() -> impl FnMut(char) -> bool {
     let (mut inside, mut escaped) = (false, false);
     move |c| {
@@ -121,20 +68,22 @@ fn depth(json: &str) -> usize {
     deepest
 }
 
-/// Whether valid JSON has a `\u` escape that is half a character.
+/// Tells whether valid JSON has a `\u` escape that is half a character.
 pub(super) fn has_lone_surrogate(mut json: &str) -> bool {
     // Anything between two escapes stands as a 0, which parts them.
     let mut units = vec![];
     while let Some((before, escape)) = json.split_once('\\') {
         let digits = escape.strip_prefix('u').and_then(|digits| digits.get(..4));
-        units.extend((!before.is_empty()).then_some(0));
+        if !before.is_empty() {
+            units.push(0);
+        }
         units.push(digits.and_then(|digits| u16::from_str_radix(digits, 16).ok()).unwrap_or(0));
         json = escape.get(1 + digits.map_or(0, str::len)..).unwrap_or_default();
     }
     char::decode_utf16(units).any(|decoded| decoded.is_err())
 }
 
-/// Valid JSON without the spaces and line breaks between its tokens. Strings and numbers keep their spelling.
+/// Removes the spaces and line breaks between the tokens of valid JSON. Strings and numbers keep their spelling.
 pub fn compact(json: &str) -> String {
     let mut is_outside = outside_strings();
     json.chars().filter(|&c| !(is_outside(c) && c.is_ascii_whitespace())).collect()
@@ -144,7 +93,7 @@ pub fn compact(json: &str) -> String {
 pub(super) struct Writer(String);
 
 impl Writer {
-    /// Room for the most that a dialect adds to an ordinary payload.
+    /// This is room for the most that a dialect adds to an ordinary payload.
     const ADDED_BYTES: usize = 256;
 
     pub fn around(payload: &[u8]) -> Self {
@@ -171,7 +120,7 @@ impl Writer {
         self.push(["\"", name, "\":\"", text, "\""]);
     }
 
-    /// The payload's own member of that name, or else `text`.
+    /// Writes the payload's own member of that name, or else `text`.
     pub fn copy_or_text(&mut self, payload: &Object, name: &str, text: &str) {
         match payload.get(name) {
             Some(member) => self.copy(member),

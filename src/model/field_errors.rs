@@ -22,10 +22,15 @@ impl FieldErrors {
         self.0.entry(field.into()).or_default().push(message);
     }
 
-    /// Adds the message of a check that failed.
-    pub fn add_from<T>(&mut self, field: &str, checked: Result<T, Message>) {
-        if let Err(message) = checked {
-            self.add(field, message);
+    /// Keeps the error of a check that failed, or gives the value of one that passed.
+    pub fn add_from<T>(&mut self, field: &str, checked: Result<T, Message>) -> Option<T> {
+        checked.map_err(|message| self.add(field, message)).ok()
+    }
+
+    /// Adds the errors of the fields that have none yet.
+    pub fn merge_other_fields(&mut self, other: Self) {
+        for (field, messages) in other.0 {
+            self.0.entry(field).or_insert(messages);
         }
     }
 

@@ -9,6 +9,7 @@ mod event;
 mod field_errors;
 mod filter;
 pub mod id;
+pub mod json;
 pub mod limits;
 mod messages;
 mod user;

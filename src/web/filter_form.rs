@@ -11,7 +11,7 @@ use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
 use crate::dialect::Dialect;
-use crate::model::{FieldErrors, Filter, Status};
+use crate::model::{self, FieldErrors, Filter, Status};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
@@ -101,7 +101,8 @@ fn choices(blank: &str, mut known: Options, typed: &str) -> Options {
 
 /// The filter that a job has kept.
 pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
-    let params = serde_json::from_value(json.clone()).unwrap_or_default();
+    let json = json.to_string();
+    let params = Params::from_json_filters(&model::json::members(&json).unwrap_or_default());
     Search::parse(params, v.now).unwrap_or_default().filter
 }
 

@@ -13,6 +13,7 @@ use crate::inbound::BodyReader;
 use crate::model::{FieldErrors, Message, limits, message};
 use crate::ops;
 use crate::ops::input::filter::Params;
+use crate::ops::input::value::{FromValue, Value};
 
 /// The name under which an error of the whole form is kept.
 pub const WHOLE: &str = "";
@@ -75,8 +76,9 @@ impl Form {
         self.text(name).is_some()
     }
 
-    pub fn whole_number<T: FromStr>(&self, name: &str) -> Result<Option<T>, FieldErrors> {
-        self.text(name).map(str::parse).transpose().map_err(|_| FieldErrors::one(name, message!("not-whole-number")))
+    pub fn whole_number<T: FromValue>(&self, name: &str) -> Result<Option<T>, FieldErrors> {
+        let number = self.text(name).map(|text| Value::Text(text).read());
+        number.transpose().map_err(|error| FieldErrors::one(name, error))
     }
 
     pub fn choice<T: FromStr>(&self, name: &str) -> Result<T, FieldErrors> {

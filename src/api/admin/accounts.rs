@@ -7,25 +7,12 @@ use utoipa_axum::routes;
 use crate::api::App;
 use crate::api::caller::{Reader, Writer};
 use crate::api::extract::{OwnerId, QueryParams};
-use crate::api::json::{Input, JsonBody};
+use crate::api::json::JsonBody;
 use crate::api::reply::{Reply, ReplyWithStatus, Worked};
-use crate::model::FieldErrors;
 use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(create_account, list_accounts)).routes(routes!(show_account, update_account))
-}
-
-impl Input for NewAccount {
-    fn broken_rules(&self) -> FieldErrors {
-        self.check()
-    }
-}
-
-impl Input for AccountChanges {
-    fn broken_rules(&self) -> FieldErrors {
-        self.check()
-    }
 }
 
 /// Add an account

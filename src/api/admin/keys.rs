@@ -1,7 +1,7 @@
 //! An account's API keys and its signing key.
 
 use http::StatusCode;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -9,10 +9,10 @@ use utoipa_axum::routes;
 use crate::api::App;
 use crate::api::caller::{Reader, Writer};
 use crate::api::extract::{Id, OwnerId};
-use crate::api::json::{Input, JsonBody};
+use crate::api::json::JsonBody;
 use crate::api::reply::{Done, Reply, ReplyWithStatus, Worked};
-use crate::model::FieldErrors;
 use crate::ops::access::api_keys::{self, ApiKey, CreatedApiKey, NewApiKey};
+use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::signing_key::{self, CreatedSigningKey, SigningKey};
 use crate::ops::{Error, Scope};
 
@@ -23,25 +23,23 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(replace_signing_key, show_signing_key))
 }
 
-impl Input for NewApiKey {
-    fn broken_rules(&self) -> FieldErrors {
-        self.check()
-    }
-}
-
 #[derive(Serialize, ToSchema)]
 struct ApiKeyList {
     api_keys: Vec<ApiKey>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(ToSchema)]
 struct NewSigningKey {
     /// Without it, a random one is made.
     #[schema(max_length = 256)]
     key: Option<String>,
 }
 
-impl Input for NewSigningKey {}
+impl Input for NewSigningKey {
+    fn read(params: &mut Params) -> Self {
+        Self { key: params.get("key") }
+    }
+}
 
 /// Make an API key
 #[utoipa::path(post, path = "/api-keys", request_body = NewApiKey, responses(

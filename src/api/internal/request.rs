@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 
 use crate::dialect;
 use crate::dispatch::Publication;
-use crate::model::{AccountId, FieldErrors, Message, limits, message};
+use crate::model::{AccountId, FieldErrors, limits, message};
+use crate::ops::input::value::Value;
 
 /// One fact about a payment.
 // A misspelt `idempotency_key` that went unnoticed would send a payment twice, so unknown fields are refused.
@@ -43,7 +44,7 @@ pub struct Batch<'a> {
     pub events: Option<Vec<&'a RawValue>>,
 }
 
-/// serde would also take an array for a struct.
+/// Refuses an array, which serde would also take for a struct.
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
     if json.trim_ascii_start().starts_with('[') {
         return Err(de::Error::custom("expected a JSON object, found an array"));
@@ -61,10 +62,14 @@ impl NewEvent<'_> {
                 errors.add(name, message!("blank"));
             }
         }
-        let account_id: Option<AccountId> = typed(&mut errors, "account_id", self.account_id, message!("not-integer"));
-        let event_type: Option<String> = typed(&mut errors, "event_type", self.event_type, message!("not-string"));
-        let idempotency_key: Option<String> =
-            typed(&mut errors, "idempotency_key", self.idempotency_key, message!("not-string"));
+        // The values are read where they lie, since `Params` would copy each one.
+        let account_id = self.account_id.and_then(|raw| {
+            let id = Value::Json(raw.get()).read::<AccountId>();
+            errors.add_from("account_id", id.map_err(|_| message!("not-integer")))
+        });
+        let mut string = |name, raw: Option<&RawValue>| errors.add_from(name, Value::Json(raw?.get()).read::<String>());
+        let event_type = string("event_type", self.event_type);
+        let idempotency_key = string("idempotency_key", self.idempotency_key);
         match idempotency_key.as_deref() {
             Some("") => errors.add("idempotency_key", message!("blank")),
             Some(key) => errors.check_line("idempotency_key", key, limits::IDEMPOTENCY_KEY_CHARS),
@@ -75,27 +80,16 @@ impl NewEvent<'_> {
         let event_type = event_type.unwrap_or_default();
         match (account_id, dialect::check_event(account_id.unwrap_or_default(), &event_type, payload)) {
             (Some(account_id), Ok(payment_ids)) if errors.is_empty() => {
-                // A copy, so that one slow delivery does not keep a whole batch in memory.
+                // The payload is copied, so that one slow delivery does not keep a whole batch in memory.
                 let payload = Bytes::copy_from_slice(payload);
                 Ok(Publication { account_id, event_type, idempotency_key, payload, payment_ids })
             }
             (_, checked) => {
-                for (field, messages) in checked.err().unwrap_or_default().0 {
-                    errors.0.entry(field).or_insert(messages);
-                }
+                errors.merge_other_fields(checked.err().unwrap_or_default());
                 Err(errors)
             }
         }
     }
-}
-
-fn typed<'a, T: Deserialize<'a>>(
-    errors: &mut FieldErrors,
-    name: &str,
-    value: Option<&'a RawValue>,
-    rule: Message,
-) -> Option<T> {
-    serde_json::from_str(value?.get()).inspect_err(|_| errors.add(name, rule)).ok()
 }
 
 /// Keeps memory flat for a batch of millions of tiny items.

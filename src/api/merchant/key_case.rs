@@ -6,10 +6,10 @@ use bytes::Bytes;
 use heck::{ToLowerCamelCase, ToSnakeCase};
 use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, Uri};
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 
 use crate::api::error::ApiError;
-use crate::api::json::Members;
+use crate::model::json;
 
 /// The member that holds a publisher's own JSON, whose names and bytes are not ours to change.
 const PAYLOAD: &str = "body";
@@ -39,11 +39,7 @@ impl KeyCase {
             .map_err(|_| ApiError::bad_request("The query is too long"))?;
 
         // What is not an object goes on as it is, for the handler to refuse.
-        let renamed = serde_json::from_slice(&body).and_then(|Members::<&RawValue>(members)| {
-            serde_json::to_vec(&Members(
-                members.into_iter().map(|(name, value)| (name.to_snake_case(), value)).collect(),
-            ))
-        });
+        let renamed = str::from_utf8(&body).ok().and_then(in_snake_case);
         Ok(renamed.map_or(body, Bytes::from))
     }
 
@@ -55,24 +51,38 @@ impl KeyCase {
         parts.headers.remove(CONTENT_LENGTH);
         let body = to_bytes(body, usize::MAX).await.map_err(ApiError::unavailable)?;
         // The reply to a HEAD is empty.
-        let renamed = serde_json::from_slice(&body).and_then(in_camel_case).map(|json| json.get().to_owned());
+        let renamed = serde_json::from_slice::<&RawValue>(&body).and_then(|json| in_camel_case(json.get()));
         Ok(Response::from_parts(parts, renamed.map_or(body, Bytes::from).into()))
     }
 }
 
-fn in_camel_case(json: &RawValue) -> serde_json::Result<Box<RawValue>> {
-    let text = json.get();
+fn in_snake_case(object: &str) -> Option<String> {
+    let members = json::members(object).ok()?;
+    Some(write_object(members.iter().map(|member| (member.name.to_snake_case(), member.value.to_owned()))))
+}
+
+fn in_camel_case(text: &str) -> serde_json::Result<String> {
     match text.as_bytes().first() {
         Some(b'{') => {
-            let members = serde_json::from_str::<Members<&RawValue>>(text)?.0.into_iter().map(|(name, value)| {
-                Ok((name.to_lower_camel_case(), if name == PAYLOAD { value.to_owned() } else { in_camel_case(value)? }))
-            });
-            to_raw_value(&Members(members.collect::<serde_json::Result<_>>()?))
+            let mut members = Vec::new();
+            for member in json::members(text)? {
+                let value = if member.name == PAYLOAD { member.value.to_owned() } else { in_camel_case(member.value)? };
+                members.push((member.name.to_lower_camel_case(), value));
+            }
+            Ok(write_object(members))
         }
         Some(b'[') => {
-            let items = serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(in_camel_case);
-            to_raw_value(&items.collect::<serde_json::Result<Vec<_>>>()?)
+            let items: Vec<&RawValue> = serde_json::from_str(text)?;
+            let items = items.iter().map(|item| in_camel_case(item.get())).collect::<serde_json::Result<Vec<_>>>()?;
+            Ok(format!("[{}]", items.join(",")))
         }
-        _ => Ok(json.to_owned()),
+        _ => Ok(text.to_owned()),
     }
+}
+
+/// Each value is JSON already.
+fn write_object(members: impl IntoIterator<Item = (String, String)>) -> String {
+    let written: Vec<String> =
+        members.into_iter().map(|(name, value)| format!("{}:{value}", serde_json::json!(name))).collect();
+    format!("{{{}}}", written.join(","))
 }

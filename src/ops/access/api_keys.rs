@@ -3,12 +3,13 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
 use super::sign_ins::digest;
 use crate::model::{AccountId, FieldErrors, Message, limits, message};
+use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -19,10 +20,9 @@ pub const READ: &str = "webhook:read";
 pub const WRITE: &str = "webhook:write";
 const PERMISSIONS: [&str; 2] = [READ, WRITE];
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Default, ToSchema)]
 pub struct NewApiKey {
     /// The addresses or CIDRs that may use the key.
-    #[serde(default)]
     #[schema(required, min_items = 1, examples(json!(["127.0.0.1", "10.20.0.0/16"])))]
     pub allowed_ips: Vec<String>,
     /// `webhook:read`, `webhook:write`, or by default both.
@@ -32,8 +32,16 @@ pub struct NewApiKey {
     pub description: Option<String>,
 }
 
-impl NewApiKey {
-    pub fn check(&self) -> FieldErrors {
+impl Input for NewApiKey {
+    fn read(params: &mut Params) -> Self {
+        Self {
+            allowed_ips: params.get("allowed_ips").unwrap_or_default(),
+            permissions: params.get("permissions"),
+            description: params.get("description"),
+        }
+    }
+
+    fn check(&self) -> FieldErrors {
         let mut errors = FieldErrors::default();
         errors.add_from(
             "allowed_ips",

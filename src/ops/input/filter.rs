@@ -66,7 +66,10 @@ mod tests {
     use super::*;
 
     fn from_json(json: &str) -> Result<Bulk, FieldErrors> {
-        Bulk::parse(serde_json::from_str(json).unwrap(), "2026-03-01T12:00:00Z".parse().unwrap())
+        Bulk::parse(
+            Params::from_json_filters(&crate::model::json::members(json).unwrap()),
+            "2026-03-01T12:00:00Z".parse().unwrap(),
+        )
     }
 
     #[test]

@@ -3,3 +3,4 @@
 pub mod filter;
 pub mod paging;
 pub mod params;
+pub mod value;

@@ -1,20 +1,40 @@
-//! Named values from a query string, a JSON object, a form or flags, all read by one set of rules.
-//! Nothing is ever ignored: a value that is unknown, blank or given twice could widen a bulk change.
+//! The one reader of named fields: from a query, a form, flags, a JSON body or a row of an import.
+//! It goes on past a bad field, so that all of them are reported at once.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::Value;
-use strum::VariantNames;
 use uuid::Uuid;
 
+pub use super::value::parse_word;
+use super::value::{FromValue, Value};
+use crate::model::json::Member;
 use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
+
+/// Something that a caller sends as named fields.
+pub trait Input: Sized {
+    /// Takes each field. One that is absent or unreadable gets its default.
+    fn read(params: &mut Params) -> Self;
+
+    /// Gives the rules that it breaks.
+    fn check(&self) -> FieldErrors {
+        FieldErrors::default()
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Source {
+    #[default]
+    Text,
+    Form,
+    JsonBody,
+    ImportRow,
+}
 
 #[derive(Default)]
 pub struct Params {
+    source: Source,
+    /// A body's and a row's values are JSON, and the others' are plain text.
     values: BTreeMap<String, String>,
     asked_for: Vec<&'static str>,
     errors: FieldErrors,
@@ -33,9 +53,49 @@ impl Params {
         Self::new(form_urlencoded::parse(query.as_bytes()))
     }
 
-    /// A browser sends the fields that were left empty too, so here alone a blank is no value.
+    /// A browser also sends the fields that were left empty, so a blank is no value here.
     pub fn from_form<N: Into<String>, V: AsRef<str> + Into<String>>(pairs: impl IntoIterator<Item = (N, V)>) -> Self {
-        Self::new(pairs.into_iter().filter(|(_, value)| !value.as_ref().trim().is_empty()))
+        let filled = pairs.into_iter().filter(|(_, value)| !value.as_ref().trim().is_empty());
+        Self { source: Source::Form, ..Self::new(filled) }
+    }
+
+    /// Takes a JSON object of filters as if it were a query. A null is a blank, since ignoring it could widen a bulk change.
+    pub fn from_json_filters(members: &[Member<'_>]) -> Self {
+        let mut params = Self::default();
+        for member in members {
+            let name = member.name.to_string();
+            match serde_json::from_str(member.value) {
+                Ok(serde_json::Value::String(text)) => params.add(name, text),
+                Ok(serde_json::Value::Null) => params.add(name, String::new()),
+                Ok(single @ (serde_json::Value::Bool(_) | serde_json::Value::Number(_))) => {
+                    params.add(name, single.to_string());
+                }
+                Ok(_) => params.refuse(&name, message!("not-single-value")),
+                Err(_) => params.refuse(&name, message!("unreadable-json-value")),
+            }
+        }
+        params
+    }
+
+    pub fn from_json_body(members: &[Member<'_>]) -> Self {
+        let mut params = Self { source: Source::JsonBody, ..Self::default() };
+        let (nulls, values): (Vec<_>, Vec<_>) = members.iter().partition(|member| member.value == "null");
+        for member in values {
+            match serde_json::from_str::<serde_json::Value>(member.value) {
+                Ok(_) => params.add(member.name.to_string(), member.value.to_owned()),
+                Err(_) => params.refuse(&member.name, message!("unreadable-json-value")),
+            }
+        }
+        // A null beside a value of the same name is not a repeat.
+        for member in nulls {
+            params.values.entry(member.name.to_string()).or_insert_with(|| member.value.to_owned());
+        }
+        params
+    }
+
+    pub fn from_import_row(cells: serde_json::Map<String, serde_json::Value>) -> Self {
+        let as_json = cells.into_iter().map(|(name, value)| (name, value.to_string()));
+        Self { source: Source::ImportRow, ..Self::new(as_json) }
     }
 
     fn add(&mut self, name: String, value: String) {
@@ -48,33 +108,66 @@ impl Params {
         self.errors.add(name, message);
     }
 
-    /// Takes one value. A bad one is noted for [`Params::finish`].
-    pub fn take<T>(&mut self, name: &'static str, parse: impl FnOnce(&str) -> Result<T, Message>) -> Option<T> {
-        self.asked_for.push(name);
-        let value = self.values.remove(name)?;
-        let parsed = match value.trim() {
-            "" => Err(message!("blank")),
-            value => parse(value),
-        };
-        parsed.map_err(|message| self.refuse(name, message)).ok()
+    /// Adds errors, but not for a field that has one already: its value was not read, so it would be misjudged.
+    pub fn refuse_others(&mut self, errors: FieldErrors) {
+        self.errors.merge_other_fields(errors);
     }
 
+    pub fn is_refused(&self, name: &str) -> bool {
+        self.errors.0.contains_key(name)
+    }
+
+    /// Takes a field. It gives nothing if the field is absent, null or wrong, and notes the last for the end.
+    pub fn get<T: FromValue>(&mut self, name: &'static str) -> Option<T> {
+        self.take_value(name, T::from_value)
+    }
+
+    /// Takes a field that a change can remove. `Some(None)` is a null in JSON, or a field that a form left empty.
+    pub fn get_removable<T: FromValue>(&mut self, name: &'static str) -> Option<Option<T>> {
+        let is_removed = self.is_null(name) || (self.source == Source::Form && !self.values.contains_key(name));
+        let value = self.get(name);
+        (is_removed || value.is_some()).then_some(value)
+    }
+
+    /// Takes a field whose text has a parser of its own.
+    pub fn take<T>(&mut self, name: &'static str, parse: impl FnOnce(&str) -> Result<T, Message>) -> Option<T> {
+        self.take_value(name, |value| parse(&value.unquoted()))
+    }
+
+    fn take_value<T>(&mut self, name: &'static str, read: impl FnOnce(Value<'_>) -> Result<T, Message>) -> Option<T> {
+        self.asked_for.push(name);
+        let is_null = self.is_null(name);
+        let text = self.values.remove(name).filter(|_| !is_null)?;
+        let result = match self.source {
+            Source::Text | Source::Form if text.trim().is_empty() => Err(message!("blank")),
+            Source::Text | Source::Form => read(Value::Text(text.trim())),
+            Source::JsonBody => read(Value::Json(&text)),
+            Source::ImportRow => read(Value::Cell(&text)),
+        };
+        self.errors.add_from(name, result)
+    }
+
+    fn is_null(&self, name: &str) -> bool {
+        self.source == Source::JsonBody && self.values.get(name).is_some_and(|json| json == "null")
+    }
+
+    /// Takes one short line to search for.
     pub fn text(&mut self, name: &'static str) -> Option<String> {
-        let text = self.take(name, |text| Ok(text.to_owned()))?;
+        let text: String = self.get(name)?;
         self.errors.check_line(name, &text, limits::PAYMENT_ID_CHARS);
         Some(text)
     }
 
     pub fn flag(&mut self, name: &'static str) -> Option<bool> {
-        self.take(name, |text| text.parse().map_err(|_| message!("not-boolean")))
+        self.get(name)
     }
 
     pub fn id(&mut self, name: &'static str) -> Option<Uuid> {
-        self.take(name, |text| text.parse().map_err(|_| message!("not-uuid")))
+        self.get(name)
     }
 
     pub fn account_id(&mut self) -> Option<AccountId> {
-        self.take("account_id", |text| text.parse().map_err(|_| message!("not-whole-number")))
+        self.get("account_id")
     }
 
     pub fn limit(&mut self) -> i64 {
@@ -85,7 +178,7 @@ impl Params {
         self.take("limit", parse).unwrap_or(limits::PAGE_DEFAULT)
     }
 
-    /// Fails with every bad value, and every name that nothing took.
+    /// Fails with every bad value and every name that nothing took, since a misspelt filter could widen a bulk change.
     pub fn finish(mut self) -> Result<(), FieldErrors> {
         let known = self.asked_for.join(", ");
         let unknown =
@@ -95,40 +188,25 @@ impl Params {
         }
         self.errors.into_result()
     }
-}
 
-/// By hand, since a map would keep only the last of two members with one name.
-impl<'de> serde::Deserialize<'de> for Params {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Params {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON object")
+    /// Fails with every bad value, and ignores the names that nothing took.
+    pub fn finish_ignoring_others(self) -> Result<(), FieldErrors> {
+        self.errors.into_result()
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
-        while let Some((name, value)) = members.next_entry::<String, Value>()? {
-            match value {
-                Value::String(text) => self.add(name, text),
-                Value::Null => self.add(name, String::new()),
-                Value::Bool(_) | Value::Number(_) => self.add(name, value.to_string()),
-                Value::Array(_) | Value::Object(_) => self.refuse(&name, message!("not-single-value")),
-            }
+    /// Reads an input, and ignores unknown fields. Its operation applies the rules. They are applied
+    /// here only if a field is unreadable, so that the caller learns of every error at once.
+    pub fn into_input<T: Input>(mut self) -> Result<T, FieldErrors> {
+        let input = T::read(&mut self);
+        if self.errors.is_empty() {
+            return Ok(input);
         }
-        Ok(self)
+        self.refuse_others(input.check());
+        Err(self.errors)
     }
 }
 
-pub fn parse_word<T: FromStr + VariantNames>(text: &str) -> Result<T, Message> {
-    text.trim().to_lowercase().parse().map_err(|_| message!("not-one-of", choices = T::VARIANTS.join(", ")))
-}
-
-/// RFC 3339; a date, or a date and time, in UTC; or a time before `now`, as in `2h`.
+/// Reads RFC 3339; a date, or a date and time, in UTC; or a time before `now`, as in `2h`.
 pub fn parse_time(text: &str, now: Time) -> Result<Time, Message> {
     const WITHOUT_ZONE: [&str; 4] =
         ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
@@ -136,7 +214,8 @@ pub fn parse_time(text: &str, now: Time) -> Result<Time, Message> {
     let in_utc = || WITHOUT_ZONE.iter().find_map(|form| NaiveDateTime::parse_from_str(text, form).ok());
     let midnight = || Some(NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.and_time(NaiveTime::MIN));
     let ago = || now.checked_sub_signed(TimeDelta::from_std(humantime::parse_duration(text).ok()?).ok()?);
-    let time = zoned.or_else(|| in_utc().or_else(midnight).map(|time| time.and_utc())).or_else(ago);
+    let without_zone = || Some(in_utc().or_else(midnight)?.and_utc());
+    let time = zoned.or_else(without_zone).or_else(ago);
     // A day-first date such as 25-12-26 would otherwise be the year 25, and match everything.
     time.filter(|time| (1970..=9999).contains(&time.year())).ok_or_else(|| message!("not-time"))
 }
@@ -144,6 +223,37 @@ pub fn parse_time(text: &str, now: Time) -> Result<Time, Message> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn body(json: &str) -> Params {
+        Params::from_json_body(&crate::model::json::members(json).unwrap())
+    }
+
+    #[test]
+    fn each_source_is_as_strict_as_its_writers_can_be() {
+        let read = |mut params: Params| {
+            let values = (params.get::<i32>("n"), params.get::<bool>("b"));
+            params.finish().map(|()| values).map_err(|errors| errors.to_string())
+        };
+        let row = |json| Params::from_import_row(serde_json::from_str(json).unwrap());
+        assert_eq!(read(Params::from_query("n=+7&b=true")), Ok((Some(7), Some(true))));
+        assert_eq!(read(body(r#"{"n": 7, "b": null}"#)), Ok((Some(7), None)));
+        assert_eq!(read(row(r#"{"n": "7.0", "b": "Não"}"#)), Ok((Some(7), Some(false))));
+        assert_eq!(read(Params::from_query("n=&b=sim")).unwrap_err(), "b must be true or false; n can't be blank");
+        assert_eq!(
+            read(body(r#"{"n": "7", "b": "true"}"#)).unwrap_err(),
+            "b must be true or false; n must be a whole number, at most 2147483647"
+        );
+        assert_eq!(read(row(r#"{"n": "10.000"}"#)).unwrap_err(), "n must be a whole number above 0, in digits only");
+    }
+
+    #[test]
+    fn a_null_or_an_empty_form_field_removes_and_an_absent_member_keeps() {
+        let read = |mut params: Params| params.get_removable::<i32>("n");
+        assert_eq!(read(body("{}")), None);
+        assert_eq!(read(body(r#"{"n": null}"#)), Some(None));
+        assert_eq!(read(body(r#"{"n": 3}"#)), Some(Some(3)));
+        assert_eq!(read(Params::from_form([("n", " ")])), Some(None));
+    }
 
     #[test]
     fn reads_times_as_people_write_them() {

@@ -1,18 +1,18 @@
 //! Merchants' accounts. The one that holds the operator's notices is never found here.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::model::{AccountId, FieldErrors, limits, message};
+use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
 pub use crate::store::merchants::accounts::Account;
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Default, ToSchema)]
 pub struct NewAccount {
-    #[serde(default)]
     #[schema(required, min_length = 1, max_length = 200, examples("Padaria Central"))]
     pub name: String,
     /// The id that your own systems know the merchant by. Without it, the next free one.
@@ -20,8 +20,12 @@ pub struct NewAccount {
     pub id: Option<AccountId>,
 }
 
-impl NewAccount {
-    pub fn check(&self) -> FieldErrors {
+impl Input for NewAccount {
+    fn read(params: &mut Params) -> Self {
+        Self { name: params.get("name").unwrap_or_default(), id: params.get("id") }
+    }
+
+    fn check(&self) -> FieldErrors {
         let mut errors = FieldErrors::default();
         errors.check_name("name", &self.name);
         if self.id.is_some_and(|id| id < 1) {
@@ -32,15 +36,19 @@ impl NewAccount {
 }
 
 /// What is left out stays as it is.
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Default, ToSchema)]
 pub struct AccountChanges {
     #[schema(min_length = 1, max_length = 200)]
     pub name: Option<String>,
     pub is_active: Option<bool>,
 }
 
-impl AccountChanges {
-    pub fn check(&self) -> FieldErrors {
+impl Input for AccountChanges {
+    fn read(params: &mut Params) -> Self {
+        Self { name: params.get("name"), is_active: params.get("is_active") }
+    }
+
+    fn check(&self) -> FieldErrors {
         let mut errors = FieldErrors::default();
         if let Some(name) = &self.name {
             errors.check_name("name", name);
@@ -49,7 +57,7 @@ impl AccountChanges {
     }
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Default, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AccountQuery {
     /// A whole id, or a part of a name.

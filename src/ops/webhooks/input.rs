@@ -1,53 +1,68 @@
 //! What a caller may say about a webhook, and the rules for each field.
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::{self, Dialect};
-use crate::model::{CustomHeader, FieldErrors, limits, message};
+use crate::model::{CustomHeader, FieldErrors, Message, limits, message};
+use crate::ops::input::params::{Input, Params};
+use crate::ops::input::value::{FromValue, Value, list_of_objects};
 use crate::outbound::Target;
 
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Default, ToSchema)]
 #[schema(examples(json!({"url": "https://shop.example/hooks/pix", "events": ["pix.charge.paid"]})))]
 pub struct NewWebhook {
     /// Only an import gives one.
     #[serde(skip)]
     pub id: Option<Uuid>,
     /// Where requests go. A `user:password@` in it is sent as Basic authentication.
-    #[serde(default)]
     #[schema(required, min_length = 1, max_length = 2048)]
     pub url: String,
     /// Names from the dialect's catalogue.
-    #[serde(default)]
     #[schema(required, min_items = 1)]
     pub events: Vec<String>,
-    #[serde(default)]
+    #[schema(required = false)]
     pub dialect: Dialect,
     /// Without it, a random one is made.
     #[schema(max_length = 256)]
     pub secret: Option<String>,
     /// Makes a legacy Owem webhook with no secret. Only in the admin API.
-    #[serde(default)]
+    #[schema(required = false)]
     pub unsigned: bool,
     #[schema(max_length = 500)]
     pub description: Option<String>,
     /// Permits an `http` URL.
-    #[serde(default)]
+    #[schema(required = false)]
     pub allow_insecure: bool,
     /// True by default; false makes it paused.
     pub is_active: Option<bool>,
     /// Sent with each request.
-    #[serde(default)]
-    #[schema(max_items = 5)]
+    #[schema(required = false, max_items = 5)]
     pub headers: Vec<CustomHeader>,
     /// A ceiling on requests in flight from each node.
     #[schema(minimum = 1)]
     pub max_concurrency: Option<i32>,
 }
 
-impl NewWebhook {
-    pub fn check(&self) -> FieldErrors {
+impl Input for NewWebhook {
+    fn read(params: &mut Params) -> Self {
+        Self {
+            id: None,
+            url: params.get("url").unwrap_or_default(),
+            events: params.get("events").unwrap_or_default(),
+            dialect: params.get("dialect").unwrap_or_default(),
+            secret: params.get("secret"),
+            unsigned: params.get("unsigned").unwrap_or_default(),
+            description: params.get("description"),
+            allow_insecure: params.get("allow_insecure").unwrap_or_default(),
+            is_active: params.get("is_active"),
+            headers: params.get("headers").unwrap_or_default(),
+            max_concurrency: params.get("max_concurrency"),
+        }
+    }
+
+    fn check(&self) -> FieldErrors {
         let mut errors = check_optional(Some(&self.url), self.description.as_deref(), self.max_concurrency);
         errors.merge(dialect::check_custom_headers(&self.headers));
         errors.add_from("events", self.dialect.check_events(&self.events));
@@ -62,7 +77,7 @@ impl NewWebhook {
 }
 
 /// What is left out stays as it is.
-#[derive(Default, Deserialize, ToSchema)]
+#[derive(Default, ToSchema)]
 #[schema(examples(json!({"is_active": false})))]
 pub struct WebhookChanges {
     #[schema(min_length = 1, max_length = 2048)]
@@ -70,7 +85,6 @@ pub struct WebhookChanges {
     #[schema(min_items = 1)]
     pub events: Option<Vec<String>>,
     /// Null removes it.
-    #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<String>, max_length = 500)]
     pub description: Option<Option<String>>,
     pub allow_insecure: Option<bool>,
@@ -80,7 +94,6 @@ pub struct WebhookChanges {
     #[schema(max_items = 5)]
     pub headers: Option<Vec<HeaderChange>>,
     /// Null removes it.
-    #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<i32>, minimum = 1)]
     pub max_concurrency: Option<Option<i32>>,
     /// Refused unless it is the present one.
@@ -97,9 +110,29 @@ pub struct HeaderChange {
     pub value: Option<String>,
 }
 
-impl WebhookChanges {
-    /// The rules that hold whichever webhook is changed.
-    pub fn check(&self) -> FieldErrors {
+impl FromValue for Vec<HeaderChange> {
+    fn from_value(value: Value<'_>) -> Result<Self, Message> {
+        list_of_objects(value, &["key"], &["value"])
+    }
+}
+
+impl Input for WebhookChanges {
+    fn read(params: &mut Params) -> Self {
+        Self {
+            url: params.get("url"),
+            events: params.get("events"),
+            description: params.get_removable("description"),
+            allow_insecure: params.get("allow_insecure"),
+            is_active: params.get("is_active"),
+            headers: params.get("headers"),
+            max_concurrency: params.get_removable("max_concurrency"),
+            dialect: params.get("dialect"),
+            secret: params.get("secret"),
+        }
+    }
+
+    /// Applies the rules that hold whichever webhook is changed.
+    fn check(&self) -> FieldErrors {
         let description = self.description.as_ref().and_then(Option::as_deref);
         let mut errors = check_optional(self.url.as_deref(), description, self.max_concurrency.flatten());
         if self.secret.is_some() {
@@ -138,9 +171,4 @@ fn check_optional(url: Option<&str>, description: Option<&str>, max_concurrency:
         errors.add("max_concurrency", message!("not-positive"));
     }
     errors
-}
-
-/// Tells a null, `Some(None)`, from an absent member.
-fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(member: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(member).map(Some)
 }

@@ -9,6 +9,7 @@ pub use record::{CreatedWebhook, Unsealed, Webhook};
 pub use test_event::{TestEvent, send_test};
 use uuid::Uuid;
 
+use super::input::params::Input;
 use super::merchants::accounts;
 use super::{Change, Error, Ops, Result, Scope};
 use crate::model::{AccountId, FieldErrors, PreviousSecret, WebhookSecrets, limits, message};

@@ -1,0 +1,64 @@
+//! Takes a JSON object apart into its members, in their order, with repeats, and as the bytes that they came with.
+//!
+//! Only the top level is taken apart. A nested value is one run of bytes, its spaces included.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, Deserializer, MapAccess};
+use serde_json::value::RawValue;
+
+pub struct Member<'a> {
+    /// The name with its escapes decoded, for comparing.
+    pub name: Cow<'a, str>,
+    /// The name as it was written, with its quotes.
+    pub raw_name: &'a str,
+    pub value: &'a str,
+}
+
+impl<'a> Member<'a> {
+    /// Gives the value if it is a string of whole Unicode characters.
+    pub fn text(&self) -> Option<Cow<'a, str>> {
+        unquote(self.value)
+    }
+
+    pub fn is_text(&self, expected: &str) -> bool {
+        self.text().is_some_and(|text| text == expected)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.value.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+    }
+}
+
+pub fn members(object: &str) -> serde_json::Result<Vec<Member<'_>>> {
+    let mut reader = serde_json::Deserializer::from_str(object);
+    let members = reader.deserialize_map(MembersVisitor)?;
+    reader.end()?;
+    Ok(members)
+}
+
+/// Decodes a valid JSON value if it is a string of whole Unicode characters.
+pub fn unquote(value: &str) -> Option<Cow<'_, str>> {
+    let inside = value.strip_prefix('"')?.strip_suffix('"')?;
+    if inside.contains('\\') { serde_json::from_str(value).ok().map(Cow::Owned) } else { Some(Cow::Borrowed(inside)) }
+}
+
+struct MembersVisitor;
+
+impl<'a> de::Visitor<'a> for MembersVisitor {
+    type Value = Vec<Member<'a>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let mut members = Vec::with_capacity(16);
+        while let Some((raw_name, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            let name = unquote(raw_name.get()).ok_or_else(|| de::Error::custom("a name holds a lone surrogate"))?;
+            members.push(Member { name, raw_name: raw_name.get(), value: value.get() });
+        }
+        Ok(members)
+    }
+}
