@@ -88,12 +88,12 @@ pub fn table<const N: usize>(
 }
 
 /// One record, a field to a line.
-pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    render(columns(fields.into_iter().map(|(name, value)| [name.to_owned(), value])))
+pub fn fields(fields: impl IntoIterator<Item = (impl Into<String>, String)>) -> String {
+    render(columns(fields.into_iter().map(|(name, value)| [name.into(), value])))
 }
 
 /// A record that holds a new secret.
-pub fn shown_once<'a>(record: impl IntoIterator<Item = (&'a str, String)>) -> String {
+pub fn shown_once(record: impl IntoIterator<Item = (impl Into<String>, String)>) -> String {
     format!("{}\n\nCopy the secret now. It is not shown again.", fields(record))
 }
 

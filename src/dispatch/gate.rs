@@ -258,7 +258,8 @@ impl Gate {
 
     fn free(&self, node: &Node) -> usize {
         let by_size = (BYTES_IN_FLIGHT / self.body_bytes).max(FIRST_CAP);
-        let cap = self.cap.min(by_size).min(self.endpoint.max_concurrency.unwrap_or(HIGHEST_CAP));
+        let ceiling = self.endpoint.options.max_concurrency.map_or(HIGHEST_CAP, |most| most as usize);
+        let cap = self.cap.min(by_size).min(ceiling);
         let account_id = self.endpoint.account_id;
         // One that has not shown itself yet may still have one request out of the last quarter.
         let trial = node.free_for(account_id, true).min(usize::from(self.in_flight == 0));

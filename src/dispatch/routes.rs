@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::lock;
 use crate::dialect::Dialect;
-use crate::model::{AccountId, Purpose, Time, Vault, WebhookSecrets};
+use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets};
 use crate::ops::Ops;
 use crate::outbound::Target;
 use crate::store;
@@ -34,7 +34,7 @@ pub struct Endpoint {
     pub account_id: AccountId,
     pub account_version: i64,
     pub updated_at: Time,
-    pub max_concurrency: Option<usize>,
+    pub options: WebhookOptions,
     pub dialect: Dialect,
     pub target: Target,
     pub secrets: WebhookSecrets,
@@ -89,7 +89,7 @@ fn unseal(
         account_id,
         account_version,
         updated_at: webhook.updated_at,
-        max_concurrency: webhook.max_concurrency.map(|most| most as usize),
+        options: webhook.options,
         dialect: webhook.dialect.parse().context("its dialect is unknown to this release")?,
         target: Target::parse(&secrets.url).map_err(|cause| anyhow!("its URL {cause}"))?,
         account_key: webhook.signing_key.as_deref().map(open_key).transpose()?,

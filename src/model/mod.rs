@@ -15,6 +15,7 @@ mod messages;
 mod user;
 mod vault;
 mod webhook;
+mod webhook_options;
 
 pub use actor::{Actor, ActorKind, Role};
 pub use attempt::{Attempt, ErrorKind, Failure, Response};
@@ -28,6 +29,7 @@ pub use messages::{Language, Message};
 pub use user::{User, UserRole};
 pub use vault::{KeyId, MasterKey, Purpose, Vault, VaultError};
 pub use webhook::{CustomHeader, PreviousSecret, WebhookSecrets};
+pub use webhook_options::WebhookOptions;
 
 pub type AccountId = i64;
 pub type Time = chrono::DateTime<chrono::Utc>;

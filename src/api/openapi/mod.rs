@@ -45,6 +45,7 @@ fn document(from_handlers: &OpenApi) -> Value {
         },
         "api_key_as_basic": {"type": "http", "scheme": "basic", "description": "The client id and the client secret"},
     });
+    inline_options(&mut components["schemas"]);
     components["schemas"]["FieldErrors"] = json!(FieldErrors::schema());
     components["schemas"]["FieldsRefusal"] = json!(FieldsRefusal::schema());
     components["schemas"]["AccessRefusal"] = json!(AccessRefusal::schema());
@@ -61,6 +62,33 @@ fn document(from_handlers: &OpenApi) -> Value {
         }
     }
     document
+}
+
+/// Lists a webhook's options among its other properties. That they are a type of their own is no concern of a client.
+fn inline_options(schemas: &mut Value) {
+    for name in ["WebhookOptions", "OptionChanges"] {
+        let Some(options) = schemas.as_object_mut().and_then(|schemas| schemas.remove(name)) else { continue };
+        inline(schemas, &json!({"$ref": format!("#/components/schemas/{name}")}), &options["properties"]);
+    }
+}
+
+/// Replaces each `allOf` of `reference` and an object with that object, to which it adds `properties`.
+fn inline(schema: &mut Value, reference: &Value, properties: &Value) {
+    if schema["allOf"][0] == *reference {
+        let mut object = schema["allOf"][1].take();
+        for (name, property) in properties.as_object().into_iter().flatten() {
+            object["properties"][name] = property.clone();
+        }
+        for (keyword, value) in schema.as_object().into_iter().flatten().filter(|(keyword, _)| *keyword != "allOf") {
+            object[keyword] = value.clone();
+        }
+        *schema = object;
+    }
+    match schema {
+        Value::Object(members) => members.values_mut().for_each(|inner| inline(inner, reference, properties)),
+        Value::Array(items) => items.iter_mut().for_each(|inner| inline(inner, reference, properties)),
+        _ => {}
+    }
 }
 
 /// Client generators drop the fields of an `allOf` inside another, such as a new webhook's secret.

@@ -16,7 +16,7 @@ use crate::ops::Ops;
 use crate::ops::merchants::import::{self, Report, Row, Tally};
 
 #[derive(clap::Args)]
-#[command(after_help = format!("Columns: {}", row::COLUMNS.join(", ")))]
+#[command(after_help = format!("Columns: {}", row::columns().join(", ")))]
 pub struct Args {
     /// CSV or JSON Lines, with a row for each webhook; - is standard input
     file: PathBuf,
@@ -60,11 +60,12 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 /// The rows that can be read, and by line what is wrong with the others.
 fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<usize, String>)> {
     let ignored: Vec<String> = ignored.iter().map(|name| name.to_snake_case()).collect();
+    let known = row::columns();
     let (mut rows, mut bad_rows, mut unknown) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
     for (line, record) in file::parse(text)? {
         let row = record.and_then(|mut record| {
             record.retain(|name, _| !ignored.contains(name));
-            unknown.extend(record.keys().filter(|name| !row::COLUMNS.contains(&name.as_str())).cloned());
+            unknown.extend(record.keys().filter(|name| !known.contains(name)).cloned());
             row::read(line, record).map_err(|errors| errors.to_string())
         });
         match row {
@@ -77,7 +78,7 @@ fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<us
     ensure!(
         unknown.is_empty(),
         "it has unknown columns: {unknown}. Rename them, or add --ignore {unknown}\nThe known columns are {}",
-        row::COLUMNS.join(", ")
+        row::columns().join(", ")
     );
     ensure!(!rows.is_empty() || !bad_rows.is_empty(), "it has a header and no rows");
     Ok((rows, bad_rows))

@@ -4,12 +4,13 @@ use serde_json::Value;
 
 use super::file::Record;
 use crate::dialect;
-use crate::model::{FieldErrors, Message, message};
+use crate::model::{FieldErrors, Message, WebhookOptions, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
-pub const COLUMNS: [&str; 15] = [
+/// The account's columns come first.
+const COLUMNS: [&str; 14] = [
     "account_id",
     "account_name",
     "account_is_active",
@@ -24,16 +25,21 @@ pub const COLUMNS: [&str; 15] = [
     "allow_insecure",
     "is_active",
     "headers",
-    "max_concurrency",
 ];
 const ACCOUNT_COLUMNS: usize = 4;
 
 /// What exports write for an absent value. Taken as text, one would become a secret that no receiver knows.
 const NOTHING: [&str; 9] = ["", "null", "\\n", "none", "nan", "na", "n/a", "#n/a", "-"];
 
+/// Lists every column that a file may have, the webhook's options included.
+pub fn columns() -> Vec<String> {
+    let options = WebhookOptions::default().by_name().into_iter().map(|(name, _)| name);
+    COLUMNS.into_iter().map(str::to_owned).chain(options).collect()
+}
+
 pub fn read(line: usize, mut record: Record) -> Result<Row, FieldErrors> {
     record.retain(|_, value| !is_nothing(value));
-    let has_webhook = COLUMNS[ACCOUNT_COLUMNS..].iter().any(|column| record.contains_key(*column));
+    let has_webhook = record.keys().any(|name| !COLUMNS[..ACCOUNT_COLUMNS].contains(&name.as_str()));
     let has_account_id = record.contains_key("account_id");
     let mut params = Params::from_import_row(record);
     if !has_account_id {

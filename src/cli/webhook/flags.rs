@@ -4,8 +4,8 @@ use anyhow::{Context, ensure};
 
 use crate::cli::{flags, input};
 use crate::dialect::Dialect;
-use crate::model::CustomHeader;
-use crate::ops::webhooks::{HeaderChange, NewWebhook, WebhookChanges};
+use crate::model::{CustomHeader, WebhookOptions};
+use crate::ops::webhooks::{HeaderChange, NewWebhook, OptionChanges, WebhookChanges};
 
 #[derive(clap::Args)]
 pub struct New {
@@ -49,7 +49,7 @@ impl New {
             description: self.description,
             allow_insecure: self.allow_insecure,
             headers: headers(&self.headers)?,
-            max_concurrency: self.max_concurrency,
+            options: WebhookOptions { max_concurrency: self.max_concurrency },
             ..NewWebhook::default()
         })
     }
@@ -95,17 +95,21 @@ impl Changes {
             description: self.description.map(|text| Some(text).filter(|text| !text.is_empty())),
             allow_insecure: self.allow_insecure,
             headers: (self.no_headers || !headers.is_empty()).then_some(headers),
-            max_concurrency: if self.no_max_concurrency { Some(None) } else { self.max_concurrency.map(Some) },
+            options: OptionChanges { max_concurrency: set_or_remove(self.max_concurrency, self.no_max_concurrency) },
             ..WebhookChanges::default()
         })
     }
+}
+
+fn set_or_remove<T>(value: Option<T>, remove: bool) -> Option<Option<T>> {
+    if remove { Some(None) } else { value.map(Some) }
 }
 
 fn trimmed(events: Vec<String>) -> Vec<String> {
     events.iter().map(|name| name.trim().to_owned()).collect()
 }
 
-/// Not left to clap, which would print a value that it refuses.
+/// This is not left to clap, which would print a value that it refuses.
 fn headers(lines: &[String]) -> anyhow::Result<Vec<CustomHeader>> {
     let header = |line: &String| {
         let (key, value) = line.split_once(':').context("--header must look like 'X-Api-Key: value'")?;

@@ -20,8 +20,8 @@ use crate::ops::history::deliveries;
 use crate::ops::monitoring::health::{self, WebhookHealth};
 use crate::ops::webhooks::{self, Webhook, WebhookChanges};
 
-/// A little over the longest default time-out.
-const TEST_PATIENCE: Duration = Duration::from_secs(35);
+/// This is a little over the longest default time-out.
+const TEST_TIMEOUT: Duration = Duration::from_secs(35);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,7 +92,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             let created = commit(ops, async |change| webhooks::create(change, Operator, account, new).await).await?;
             let fields = fields(&created.webhook);
             let text = match &created.secret {
-                Some(secret) => output::shown_once(fields.into_iter().chain([("secret", secret.clone())])),
+                Some(secret) => output::shown_once(fields.into_iter().chain([("secret".to_owned(), secret.clone())])),
                 None => output::fields(fields),
             };
             format.print(&created, text)
@@ -128,7 +128,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
 
 async fn test(ops: &Ops, id: Uuid, format: Format) -> anyhow::Result<()> {
     let event = commit(ops, async |change| webhooks::send_test(change, Operator, id).await).await?;
-    let (delivery_id, deadline) = (event.deliveries[0].id, Instant::now() + TEST_PATIENCE);
+    let (delivery_id, deadline) = (event.deliveries[0].id, Instant::now() + TEST_TIMEOUT);
     output::note(format!("Waiting for a running pixhook to send delivery {delivery_id}."));
     let detail = loop {
         let detail = deliveries::show(ops, Operator, delivery_id).await?;
@@ -168,8 +168,8 @@ pub fn health_table(webhooks: &[WebhookHealth], when_empty: &str) -> String {
     output::table(["webhook", "account", "state", "backlog", "last success", "failing", "url"], rows, when_empty)
 }
 
-fn fields(webhook: &Webhook) -> [(&'static str, String); 10] {
-    [
+fn fields(webhook: &Webhook) -> Vec<(String, String)> {
+    let settings = [
         ("id", webhook.id.to_string()),
         ("account", webhook.account_id.to_string()),
         ("url", webhook.url.clone()),
@@ -178,7 +178,11 @@ fn fields(webhook: &Webhook) -> [(&'static str, String); 10] {
         ("state", state(webhook.is_active)),
         ("description", output::or_dash(webhook.description.as_ref())),
         ("headers", output::list(webhook.headers.iter().map(|header| &header.key))),
-        ("max concurrency", output::or_dash(webhook.max_concurrency)),
-        ("created", output::time(webhook.created_at)),
-    ]
+    ];
+    let mut fields = Vec::from(settings.map(|(label, value)| (label.to_owned(), value)));
+    for (name, value) in webhook.options.by_name() {
+        fields.push((name.replace('_', " "), output::or_dash(Some(value).filter(|value| !value.is_null()))));
+    }
+    fields.push(("created".to_owned(), output::time(webhook.created_at)));
+    fields
 }

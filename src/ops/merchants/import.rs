@@ -66,11 +66,11 @@ impl Import<'_> {
         let (name, is_active) = self.account_fields(id, &rows).await?;
         let key = self.signing_key(id, &rows).await?;
         for row in rows {
-            let differences = [
+            let differences = differing([
                 ("account_name", row.account_name.is_some_and(|given| given.trim() != name)),
                 ("account_is_active", row.account_is_active.is_some_and(|given| given != is_active)),
                 ("signing_key", key.is_some() && row.signing_key.is_some() && row.signing_key != key),
-            ];
+            ]);
             let agreed = agree(&differences, |fields| message!("differs-from-account", fields, id));
             self.note(row.line, agreed)?;
             let Some(webhook) = row.webhook else { continue };
@@ -158,24 +158,48 @@ impl Import<'_> {
     }
 }
 
-fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> [(&'static str, bool); 10] {
-    let Unsealed { row, dialect, secrets } = stored;
-    [
+/// Names the fields in which a row differs from the stored webhook.
+fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> Vec<String> {
+    let Unsealed { row, secrets, .. } = stored;
+    // The id found the stored webhook, and `unsigned` follows from the secret.
+    let NewWebhook {
+        id: _,
+        unsigned: _,
+        url,
+        events,
+        dialect,
+        secret,
+        description,
+        allow_insecure,
+        is_active,
+        headers,
+        options,
+    } = new;
+    let mut fields = differing([
         ("account_id", row.account_id != account_id),
-        ("url", secrets.url != new.url.trim()),
-        ("events", BTreeSet::from_iter(&row.events) != BTreeSet::from_iter(&new.events)),
-        ("dialect", *dialect != new.dialect),
-        ("secret", secrets.secret != new.secret),
-        ("description", row.description != new.description),
-        ("allow_insecure", row.allow_insecure != new.allow_insecure),
-        ("is_active", row.is_active != new.is_active.unwrap_or(true)),
-        ("headers", secrets.headers != new.headers),
-        ("max_concurrency", row.max_concurrency != new.max_concurrency),
-    ]
+        ("url", secrets.url != url.trim()),
+        ("events", BTreeSet::from_iter(&row.events) != BTreeSet::from_iter(events)),
+        ("dialect", row.dialect != dialect.to_string()),
+        ("secret", secrets.secret != *secret),
+        ("description", row.description != *description),
+        ("allow_insecure", row.allow_insecure != *allow_insecure),
+        ("is_active", row.is_active != is_active.unwrap_or(true)),
+        ("headers", secrets.headers != *headers),
+    ]);
+    let stored_options = row.options.by_name();
+    for (name, value) in options.by_name() {
+        if stored_options[&name] != value {
+            fields.push(name);
+        }
+    }
+    fields
 }
 
-/// Names the fields that differ and never their values, which may be secrets.
-fn agree(differences: &[(&str, bool)], error: impl FnOnce(String) -> Message) -> Result<()> {
-    let fields: Vec<&str> = differences.iter().filter(|(_, differs)| *differs).map(|(field, _)| *field).collect();
-    if fields.is_empty() { Ok(()) } else { Err(Error::Conflict(error(fields.join(", ")))) }
+fn differing<const N: usize>(fields: [(&str, bool); N]) -> Vec<String> {
+    fields.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned()).collect()
+}
+
+/// The error names the fields that differ and never their values, which may be secrets.
+fn agree(differences: &[String], error: impl FnOnce(String) -> Message) -> Result<()> {
+    if differences.is_empty() { Ok(()) } else { Err(Error::Conflict(error(differences.join(", ")))) }
 }

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::OptionChanges;
 use crate::dialect::{self, Dialect};
-use crate::model::{CustomHeader, FieldErrors, Message, limits, message};
+use crate::model::{CustomHeader, FieldErrors, Message, WebhookOptions, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
 use crate::outbound::Target;
@@ -40,9 +41,8 @@ pub struct NewWebhook {
     /// Sent with each request.
     #[schema(required = false, max_items = 5)]
     pub headers: Vec<CustomHeader>,
-    /// A ceiling on requests in flight from each node.
-    #[schema(minimum = 1)]
-    pub max_concurrency: Option<i32>,
+    #[serde(flatten)]
+    pub options: WebhookOptions,
 }
 
 impl Input for NewWebhook {
@@ -58,12 +58,13 @@ impl Input for NewWebhook {
             allow_insecure: params.get("allow_insecure").unwrap_or_default(),
             is_active: params.get("is_active"),
             headers: params.get("headers").unwrap_or_default(),
-            max_concurrency: params.get("max_concurrency"),
+            options: WebhookOptions::read(params),
         }
     }
 
     fn check(&self) -> FieldErrors {
-        let mut errors = check_optional(Some(&self.url), self.description.as_deref(), self.max_concurrency);
+        let mut errors = check_url_and_description(Some(&self.url), self.description.as_deref());
+        errors.merge(self.options.check());
         errors.merge(dialect::check_custom_headers(&self.headers));
         errors.add_from("events", self.dialect.check_events(&self.events));
         errors.add_from("secret", self.dialect.new_secret(self.secret.as_deref()));
@@ -93,9 +94,8 @@ pub struct WebhookChanges {
     /// Replaces the whole list.
     #[schema(max_items = 5)]
     pub headers: Option<Vec<HeaderChange>>,
-    /// Null removes it.
-    #[schema(value_type = Option<i32>, minimum = 1)]
-    pub max_concurrency: Option<Option<i32>>,
+    #[serde(flatten)]
+    pub options: OptionChanges,
     /// Refused unless it is the present one.
     pub dialect: Option<Dialect>,
     /// Refused: rotate the secret instead.
@@ -125,7 +125,7 @@ impl Input for WebhookChanges {
             allow_insecure: params.get("allow_insecure"),
             is_active: params.get("is_active"),
             headers: params.get("headers"),
-            max_concurrency: params.get_removable("max_concurrency"),
+            options: OptionChanges::read(params),
             dialect: params.get("dialect"),
             secret: params.get("secret"),
         }
@@ -134,7 +134,8 @@ impl Input for WebhookChanges {
     /// Applies the rules that hold whichever webhook is changed.
     fn check(&self) -> FieldErrors {
         let description = self.description.as_ref().and_then(Option::as_deref);
-        let mut errors = check_optional(self.url.as_deref(), description, self.max_concurrency.flatten());
+        let mut errors = check_url_and_description(self.url.as_deref(), description);
+        errors.merge(self.options.check());
         if self.secret.is_some() {
             errors.add("secret", message!("secret-fixed"));
         }
@@ -142,7 +143,7 @@ impl Input for WebhookChanges {
     }
 }
 
-/// The headers that result from `wanted`, and what is wrong with them.
+/// Gives the headers that result from `wanted`, and what is wrong with them.
 pub(super) fn changed_headers(present: &[CustomHeader], wanted: Vec<HeaderChange>) -> (Vec<CustomHeader>, FieldErrors) {
     let mut errors = FieldErrors::default();
     let mut headers = Vec::new();
@@ -163,12 +164,9 @@ pub(super) fn without_repeats(events: Vec<String>) -> Vec<String> {
     events.into_iter().filter(|name| seen.insert(name.clone())).collect()
 }
 
-fn check_optional(url: Option<&str>, description: Option<&str>, max_concurrency: Option<i32>) -> FieldErrors {
+fn check_url_and_description(url: Option<&str>, description: Option<&str>) -> FieldErrors {
     let mut errors = FieldErrors::default();
     errors.add_from("url", url.map(Target::parse).transpose());
     errors.check_line("description", description.unwrap_or_default(), limits::DESCRIPTION_CHARS);
-    if max_concurrency.is_some_and(|ceiling| ceiling < 1) {
-        errors.add("max_concurrency", message!("not-positive"));
-    }
     errors
 }

@@ -1,10 +1,12 @@
 //! Registering, changing and deleting webhooks.
 
 mod input;
+mod options;
 mod record;
 mod test_event;
 
 pub use input::{HeaderChange, NewWebhook, WebhookChanges};
+pub use options::OptionChanges;
 pub use record::{CreatedWebhook, Unsealed, Webhook};
 pub use test_event::{TestEvent, send_test};
 use uuid::Uuid;
@@ -61,7 +63,7 @@ pub async fn create(
             description: new.description,
             allow_insecure: new.allow_insecure,
             is_active: new.is_active.unwrap_or(true),
-            max_concurrency: new.max_concurrency,
+            options: new.options,
             created_at: now,
             updated_at: now,
         },
@@ -111,7 +113,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     row.allow_insecure = allow_insecure;
     row.description = changes.description.unwrap_or(row.description.take());
     row.is_active = changes.is_active.unwrap_or(row.is_active);
-    row.max_concurrency = changes.max_concurrency.unwrap_or(row.max_concurrency);
+    row.options = changes.options.applied_to(row.options);
     save(change, &mut webhook, "webhook.update").await?;
     Ok(webhook.shown_to(scope))
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::Dialect;
-use crate::model::{AccountId, Purpose, Time, VaultError, WebhookSecrets};
+use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets};
 use crate::ops::{Change, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::merchants::webhooks::Row;
@@ -28,7 +28,8 @@ pub struct Webhook {
     /// True for a legacy Owem webhook with no secret.
     pub unsigned: bool,
     pub headers: Vec<HeaderKey>,
-    pub max_concurrency: Option<i32>,
+    #[serde(flatten)]
+    pub options: WebhookOptions,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
     #[schema(value_type = String, format = DateTime)]
@@ -73,10 +74,13 @@ impl Unsealed {
         // A URL's query may be a secret too.
         let url = row.shown_url.split(['?', '#']).next();
         let headers: Vec<&str> = self.secrets.headers.iter().map(|header| header.key.as_str()).collect();
-        let details = json!({
+        let mut details = json!({
             "url": url, "dialect": self.dialect, "events": row.events, "is_active": row.is_active,
-            "headers": headers, "max_concurrency": row.max_concurrency,
+            "headers": headers,
         });
+        for (name, value) in row.options.by_name() {
+            details[name] = value;
+        }
         Entry { action, account_id: Some(row.account_id), subject: Some(row.id.to_string()), details }
     }
 
@@ -93,7 +97,7 @@ impl Unsealed {
             allow_insecure: row.allow_insecure,
             unsigned: secrets.secret.is_none() && !dialect.uses_account_key(),
             headers: secrets.headers.into_iter().map(|header| HeaderKey { key: header.key }).collect(),
-            max_concurrency: row.max_concurrency,
+            options: row.options,
             created_at: row.created_at,
             updated_at: row.updated_at,
         }

@@ -3,7 +3,8 @@
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use crate::model::{AccountId, Time};
+use super::webhooks::option_columns;
+use crate::model::{AccountId, Time, WebhookOptions};
 
 pub struct Routes {
     pub account_version: i64,
@@ -18,7 +19,8 @@ pub struct Route {
     pub secrets: Vec<u8>,
     pub signing_key: Option<Vec<u8>>,
     pub paused: bool,
-    pub max_concurrency: Option<i32>,
+    #[sqlx(flatten)]
+    pub options: WebhookOptions,
     pub updated_at: Time,
 }
 
@@ -27,12 +29,14 @@ pub async fn load(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Option<R
     let mut connection = pool.acquire().await?;
     let version = sqlx::query_scalar("SELECT version FROM accounts WHERE id = $1").bind(account_id);
     let Some(account_version) = version.fetch_optional(&mut *connection).await? else { return Ok(None) };
-    let webhooks = sqlx::query_as(
-        "SELECT webhook.id, dialect, events, secrets, signing_key, max_concurrency, webhook.updated_at,
+    let webhooks = sqlx::query_as(concat!(
+        "SELECT ",
+        option_columns!(),
+        ", webhook.id, dialect, events, secrets, signing_key, webhook.updated_at,
                 NOT (webhook.is_active AND account.is_active) AS paused
          FROM webhooks webhook JOIN accounts account ON account.id = account_id
          WHERE account_id = $1 AND deleted_at IS NULL ORDER BY webhook.id",
-    );
+    ));
     let webhooks = webhooks.bind(account_id).fetch_all(&mut *connection).await?;
     Ok(Some(Routes { account_version, webhooks }))
 }

@@ -1,9 +1,9 @@
 //! Webhooks as they are stored. Lock the account before writing one: a trigger updates its row.
 
-use sqlx::{PgConnection, PgExecutor};
+use sqlx::{PgConnection, PgExecutor, Postgres, QueryBuilder};
 use uuid::Uuid;
 
-use crate::model::{AccountId, Time};
+use crate::model::{AccountId, Time, WebhookOptions};
 
 #[derive(sqlx::FromRow)]
 pub struct Row {
@@ -16,19 +16,31 @@ pub struct Row {
     pub description: Option<String>,
     pub allow_insecure: bool,
     pub is_active: bool,
-    pub max_concurrency: Option<i32>,
+    #[sqlx(flatten)]
+    pub options: WebhookOptions,
     pub created_at: Time,
     pub updated_at: Time,
 }
 
+/// These are the fields of [`WebhookOptions`], in the order in which [`push_values`] binds them.
+macro_rules! option_columns {
+    () => {
+        "max_concurrency"
+    };
+}
+pub(super) use option_columns;
+
 macro_rules! columns {
     () => {
-        "id, account_id, dialect, shown_url, secrets, events, description, allow_insecure, is_active, max_concurrency,
-         created_at, updated_at"
+        concat!(
+            "id, account_id, dialect, shown_url, secrets, events, description, allow_insecure, is_active,
+             created_at, updated_at, ",
+            option_columns!()
+        )
     };
 }
 
-/// Not a deleted one, nor one that receives the operator's notices.
+/// Finds neither a deleted webhook nor the one that receives the operator's notices.
 pub async fn get(executor: impl PgExecutor<'_>, id: Uuid) -> sqlx::Result<Option<Row>> {
     sqlx::query_as(concat!(
         "SELECT ",
@@ -56,41 +68,38 @@ pub async fn count(connection: &mut PgConnection, account_id: AccountId) -> sqlx
         .await
 }
 
-/// Says whether it did: not if the id is taken, even by a deleted webhook.
+/// Returns false if the id is taken, even by a deleted webhook.
 pub async fn insert(connection: &mut PgConnection, row: &Row) -> sqlx::Result<bool> {
-    const INSERT: &str = concat!(
-        "INSERT INTO webhooks (",
-        columns!(),
-        ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING"
-    );
-    write(connection, INSERT, row).await
+    let mut insert = QueryBuilder::new(concat!("INSERT INTO webhooks (", columns!(), ") VALUES ("));
+    push_values(&mut insert, row);
+    insert.push(") ON CONFLICT DO NOTHING");
+    Ok(insert.build().execute(connection).await?.rows_affected() == 1)
 }
 
 pub async fn update(connection: &mut PgConnection, row: &Row) -> sqlx::Result<()> {
-    const UPDATE: &str = "
-        UPDATE webhooks SET (dialect, shown_url, secrets, events, description, allow_insecure, is_active,
-                             max_concurrency, created_at, updated_at) = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-        WHERE id = $1 AND account_id = $2";
-    write(connection, UPDATE, row).await.map(drop)
+    let mut update = QueryBuilder::new(concat!("UPDATE webhooks SET (", columns!(), ") = ("));
+    push_values(&mut update, row);
+    update.push(") WHERE id = ").push_bind(row.id).push(" AND account_id = ").push_bind(row.account_id);
+    update.build().execute(connection).await.map(drop)
 }
 
-async fn write(connection: &mut PgConnection, statement: &'static str, row: &Row) -> sqlx::Result<bool> {
-    let written = sqlx::query(statement)
-        .bind(row.id)
-        .bind(row.account_id)
-        .bind(&row.dialect)
-        .bind(&row.shown_url)
-        .bind(&row.secrets)
-        .bind(&row.events)
-        .bind(&row.description)
-        .bind(row.allow_insecure)
-        .bind(row.is_active)
-        .bind(row.max_concurrency)
-        .bind(row.created_at)
-        .bind(row.updated_at)
-        .execute(connection)
-        .await?;
-    Ok(written.rows_affected() == 1)
+/// Binds a value for each of `columns!`, in that order.
+fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
+    let WebhookOptions { max_concurrency } = row.options;
+    statement
+        .separated(", ")
+        .push_bind(row.id)
+        .push_bind(row.account_id)
+        .push_bind(&row.dialect)
+        .push_bind(&row.shown_url)
+        .push_bind(&row.secrets)
+        .push_bind(&row.events)
+        .push_bind(&row.description)
+        .push_bind(row.allow_insecure)
+        .push_bind(row.is_active)
+        .push_bind(row.created_at)
+        .push_bind(row.updated_at)
+        .push_bind(max_concurrency);
 }
 
 /// The row stays, for its deliveries' history. Its secrets go.

@@ -8,8 +8,9 @@ use uuid::Uuid;
 
 use super::webhooks::show_secret;
 use crate::dialect::Dialect;
-use crate::model::{AccountId, CustomHeader, limits};
+use crate::model::{AccountId, CustomHeader, FieldErrors, WebhookOptions, limits};
 use crate::ops;
+use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::{self, CreatedWebhook, HeaderChange, NewWebhook, Webhook, WebhookChanges};
 use crate::web::form::Form;
@@ -17,8 +18,7 @@ use crate::web::notice::Notice;
 use crate::web::problem::Reply;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
-
-const RARER: [&str; 3] = ["secret", "headers", "max_concurrency"];
+use crate::web::webhook_options::{self, OptionField};
 
 pub fn routes() -> Router {
     Router::new().route("/webhooks/new", get(blank).post(create)).route("/webhooks/{id}/edit", get(filled).post(update))
@@ -44,9 +44,16 @@ impl Page<'_> {
         header_rows(self.form).chain(std::iter::repeat(("", ""))).take(limits::CUSTOM_HEADERS).collect()
     }
 
+    fn options(&self) -> Vec<OptionField> {
+        webhook_options::fields(self.v, &WebhookOptions::default())
+    }
+
+    /// Tells whether the fields under "More options" hold a value or an error, and so must be shown.
     fn has_rarer(&self) -> bool {
-        let is_used = |name: &&str| self.form.text(name).is_some() || !self.form.errors_of(name).is_empty();
-        RARER.iter().any(is_used) || header_rows(self.form).next().is_some()
+        let is_used = |name: &str| self.form.text(name).is_some() || !self.form.errors_of(name).is_empty();
+        let has_option = self.options().iter().any(|option| is_used(option.name));
+        let has_header = is_used("headers") || header_rows(self.form).next().is_some();
+        is_used("secret") || has_option || has_header
     }
 }
 
@@ -62,6 +69,11 @@ fn events(form: &Form, dialect: Dialect) -> Vec<String> {
 fn header_rows(form: &Form) -> impl Iterator<Item = (&str, &str)> {
     let rows = form.all("header_key").into_iter().zip(form.all("header_value"));
     rows.map(|(key, value)| (key.trim(), value.trim())).filter(|row| *row != ("", ""))
+}
+
+fn read_options<T: Input>(form: &Form) -> Result<T, FieldErrors> {
+    let names = WebhookOptions::default().by_name();
+    Params::from_form(names.keys().map(|name| (name, form.typed(name)))).into_input()
 }
 
 async fn blank(admin: Admin, asked: Form) -> Reply {
@@ -93,7 +105,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
         description: form.text("description").map(str::to_owned),
         allow_insecure: form.is_ticked("allow_insecure"),
         headers: header_rows(form).map(|(key, value)| CustomHeader { key: key.into(), value: value.into() }).collect(),
-        max_concurrency: form.whole_number("max_concurrency")?,
+        options: read_options(form)?,
         ..NewWebhook::default()
     };
     let mut change = admin.change().await?;
@@ -107,7 +119,9 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> Reply {
     let mut form = Form::default();
     form.add("url", &webhook.url);
     form.add("description", webhook.description.as_deref().unwrap_or_default());
-    form.add("max_concurrency", webhook.max_concurrency.map(|ceiling| ceiling.to_string()).unwrap_or_default());
+    for option in webhook_options::fields(&admin.v, &webhook.options) {
+        form.add(option.name, option.value);
+    }
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
     for event in &webhook.events {
         form.add(&events_field(&webhook.dialect), event);
@@ -139,7 +153,7 @@ async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> 
         description: Some(form.text("description").map(str::to_owned)),
         allow_insecure: Some(form.is_ticked("allow_insecure")),
         headers: Some(header_rows(form).map(header).collect()),
-        max_concurrency: Some(form.whole_number("max_concurrency")?),
+        options: read_options(form)?,
         ..WebhookChanges::default()
     };
     let mut change = admin.change().await?;

@@ -1,0 +1,21 @@
+//! The options that say how a webhook's deliveries are sent. `docs/contributing.md` tells how to add one.
+
+use serde::Serialize;
+
+/// Each option is a column of `webhooks`, a member of the APIs' webhook and a column of the import, under one name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct WebhookOptions {
+    /// A ceiling on requests in flight from each node.
+    #[schema(minimum = 1)]
+    pub max_concurrency: Option<i32>,
+}
+
+impl WebhookOptions {
+    /// Gives each option's name and value, for code that treats them all alike.
+    pub fn by_name(&self) -> serde_json::Map<String, serde_json::Value> {
+        match serde_json::json!(self) {
+            serde_json::Value::Object(options) => options,
+            _ => unreachable!("a struct is written as an object"),
+        }
+    }
+}
