@@ -25,20 +25,20 @@ pub struct ApiError {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 enum Envelope {
-    Fields(FieldsRefusal),
-    Access(AccessRefusal),
-    Other(Refusal),
+    Fields(FieldsErrorBody),
+    Access(AccessErrorBody),
+    Other(OtherErrorBody),
 }
 
 /// Every field that is wrong, each with its messages.
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct FieldsRefusal {
+pub struct FieldsErrorBody {
     errors: FieldErrors,
 }
 
 /// The credentials, the address or the permission will not do.
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct AccessRefusal {
+pub struct AccessErrorBody {
     #[schema(inline)]
     error: Denial,
 }
@@ -51,7 +51,7 @@ struct Denial {
 
 /// Any other refusal.
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Refusal {
+pub struct OtherErrorBody {
     /// Always false.
     worked: bool,
     detail: String,
@@ -71,7 +71,7 @@ impl ApiError {
     }
 
     pub fn detail(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, envelope: Envelope::Other(Refusal { worked: false, detail: detail.into() }) }
+        Self { status, envelope: Envelope::Other(OtherErrorBody { worked: false, detail: detail.into() }) }
     }
 
     /// A fault of our own. Its cause is for the log, not for the caller.
@@ -90,14 +90,14 @@ impl ApiError {
     fn access(status: StatusCode, message: String) -> Self {
         Self {
             status,
-            envelope: Envelope::Access(AccessRefusal { error: Denial { status: status.as_u16(), message } }),
+            envelope: Envelope::Access(AccessErrorBody { error: Denial { status: status.as_u16(), message } }),
         }
     }
 }
 
 impl From<FieldErrors> for ApiError {
     fn from(errors: FieldErrors) -> Self {
-        Self { status: StatusCode::BAD_REQUEST, envelope: Envelope::Fields(FieldsRefusal { errors }) }
+        Self { status: StatusCode::BAD_REQUEST, envelope: Envelope::Fields(FieldsErrorBody { errors }) }
     }
 }
 

@@ -4,7 +4,6 @@ mod admin;
 mod bearer;
 mod body;
 mod caller;
-mod client_address;
 mod deadline;
 mod deliveries;
 mod error;
@@ -23,7 +22,6 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::OriginalUri;
-pub use client_address::client_address;
 use http::{Method, StatusCode};
 use ipnet::IpNet;
 use utoipa_axum::router::OpenApiRouter;

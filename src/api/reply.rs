@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::error::ApiError;
 
-/// A 200.
+/// A handler that returns this answers 200 when it succeeds.
 pub type Reply<T> = Result<Worked<T>, ApiError>;
 pub type ReplyWithStatus<T> = Result<(StatusCode, Worked<T>), ApiError>;
 

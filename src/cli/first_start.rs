@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use super::database::commit;
 use super::output;
-use crate::model::{AccountId, Role, UserRole};
+use crate::model::{AccountId, Role, User, UserRole};
 use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
 use crate::ops::access::tokens;
 use crate::ops::access::users::{self, Link};
@@ -20,6 +20,7 @@ const LISTENER: &str = "http://127.0.0.1:9000/pix";
 struct Starter {
     token: String,
     key: CreatedApiKey,
+    operator: User,
     link: Link,
 }
 
@@ -54,11 +55,12 @@ async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starte
     let token = tokens::create(change, "first start", Role::Admin).await?.token;
     let operator = users::create(change, OPERATOR, None, UserRole::Admin).await?;
     let (_, link) = users::link(change, operator.id).await?;
-    Ok(Starter { token, key, link })
+    Ok(Starter { token, key, operator, link })
 }
 
-fn greeting(Starter { token, key, link }: &Starter, origin: &str, may_reach_listener: bool) -> String {
-    let (client_id, client_secret, link) = (&key.key.client_id, &key.client_secret, link.url(origin));
+fn greeting(Starter { token, key, operator, link }: &Starter, origin: &str, may_reach_listener: bool) -> String {
+    let (client_id, client_secret) = (&key.key.client_id, &key.client_secret);
+    let link = crate::web::password_link(origin, operator, link);
     let secret = hex::encode(rand::random::<[u8; 8]>());
     let restart = if may_reach_listener {
         ""

@@ -109,7 +109,8 @@ impl WayIn {
         }
         let (user, link) = users::link(&mut change, user.id).await?;
         change.commit().await?;
-        let (url, until) = (link.url(self.origin.as_str()), output::time(link.expires_at));
+        let url = crate::web::password_link(self.origin.as_str(), &user, &link);
+        let until = output::time(link.expires_at);
         let text = format!("Give this link to {email}. It sets their password, once, until {until}:\n\n  {url}");
         format.print(&json!({"user": user, "link": url, "link_expires_at": link.expires_at}), text)
     }

@@ -10,7 +10,7 @@ const TIMES_SHOWN: usize = 5;
 
 pub struct Chart {
     pub width: usize,
-    /// From the top down.
+    /// The labels run from the top down.
     pub scale: [String; 3],
     pub times: Vec<String>,
     pub columns: Vec<Column>,
@@ -62,7 +62,7 @@ fn column(v: &View, x: usize, span: &Activity, top: i64) -> Column {
     column
 }
 
-/// A round number that is at least `count`, and has a round half.
+/// Gives a round number that is at least `count`, and has a round half.
 fn round_up(count: i64) -> i64 {
     let step = (10_i64.pow(count.max(1).ilog10()) / 2).max(1) * 2;
     (count.max(1) + step - 1) / step * step

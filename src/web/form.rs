@@ -58,12 +58,12 @@ impl Form {
         self.fields.iter().filter(|(field, _)| field == name).map(|(_, value)| value.as_str()).collect()
     }
 
-    /// Exactly as typed; empty if absent.
+    /// Gives a field exactly as it was typed. An absent one is empty.
     pub fn typed(&self, name: &str) -> &str {
         self.all(name).first().copied().unwrap_or_default()
     }
 
-    /// Without the spaces that pasting brings; nothing if blank.
+    /// Gives a field without the spaces that pasting brings, or nothing if it is blank.
     pub fn text(&self, name: &str) -> Option<&str> {
         Some(self.typed(name).trim()).filter(|text| !text.is_empty())
     }
@@ -108,7 +108,7 @@ impl Form {
         Ok(())
     }
 
-    /// The page that holds this form, with a status that says whether the form was refused.
+    /// Renders the page that holds this form, with a status that says whether the form was refused.
     pub fn page(&self, template: &impl Template) -> Reply {
         let status = if self.errors.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY };
         Ok((status, page(template)?).into_response())

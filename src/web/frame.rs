@@ -17,11 +17,12 @@ use super::site::Site;
 use super::view::{self, View};
 use super::visitor::Guest;
 use super::{cookies, protection};
+use crate::inbound::client_address;
 use crate::model::Language;
 use crate::ops::{self, Ops};
 
 /// A database that has gone silent never fails by itself.
-const PATIENCE: Duration = Duration::from_secs(40);
+const PAGE_TIMEOUT: Duration = Duration::from_secs(40);
 
 #[derive(Clone)]
 pub struct Frame {
@@ -38,7 +39,7 @@ pub async fn surround(
     next: Next,
 ) -> Response {
     let mut v = frame.view(&request, &uri);
-    let reply = tokio::time::timeout(PATIENCE, frame.serve(&mut v, peer, request, next)).await;
+    let reply = tokio::time::timeout(PAGE_TIMEOUT, frame.serve(&mut v, peer, request, next)).await;
     let response = reply.unwrap_or(Err(Problem::Unavailable)).unwrap_or_else(|problem| problem.show(&v));
     (v.notice.map(|_| cookies::clear(frame.site, cookies::NOTICE)), response).into_response()
 }
@@ -80,7 +81,7 @@ impl Frame {
             Some(None) => v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at,
             None => {}
         }
-        let address = crate::api::client_address(headers, peer.ip(), &self.trusted_proxies);
+        let address = client_address(headers, peer.ip(), &self.trusted_proxies);
         let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin: protection::origin(headers), token };
         request.extensions_mut().insert(guest);
         let mut response = next.run(request).await;

@@ -2,24 +2,38 @@
 
 pub fn indent(json: &str) -> String {
     let mut laid_out = String::with_capacity(json.len() * 2);
-    let (mut depth, mut in_string, mut escaped, mut previous) = (0_usize, false, false, ' ');
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut escaped = false;
+    let mut previous = ' ';
     for c in json.chars() {
         if in_string {
-            (in_string, escaped) = (escaped || c != '"', !escaped && c == '\\');
-        } else if c.is_ascii_whitespace() {
+            in_string = escaped || c != '"';
+            escaped = !escaped && c == '\\';
+            laid_out.push(c);
             continue;
-        } else {
-            let (opened, closes) = (matches!(previous, '{' | '['), matches!(c, '}' | ']'));
-            depth = (depth + usize::from(opened)).saturating_sub(usize::from(closes));
-            if opened != closes || previous == ',' {
-                laid_out.push('\n');
-                laid_out.extend(std::iter::repeat_n("  ", depth));
-            } else if previous == ':' {
-                laid_out.push(' ');
-            }
-            (in_string, previous) = (c == '"', c);
+        }
+        if c.is_ascii_whitespace() {
+            continue;
+        }
+        let has_opened = matches!(previous, '{' | '[');
+        let closes = matches!(c, '}' | ']');
+        if has_opened {
+            depth += 1;
+        }
+        if closes {
+            depth = depth.saturating_sub(1);
+        }
+        // An empty object or list stays on one line.
+        if has_opened != closes || previous == ',' {
+            laid_out.push('\n');
+            laid_out.push_str(&"  ".repeat(depth));
+        } else if previous == ':' {
+            laid_out.push(' ');
         }
         laid_out.push(c);
+        in_string = c == '"';
+        previous = c;
     }
     laid_out
 }

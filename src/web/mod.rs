@@ -29,6 +29,7 @@ use ipnet::IpNet;
 
 use crate::ops::Ops;
 use frame::Frame;
+pub use pages::password_link;
 use problem::Problem;
 use site::Site;
 

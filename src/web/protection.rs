@@ -28,7 +28,7 @@ pub fn is_cross_site(headers: &HeaderMap) -> bool {
     host.is_none_or(|host| headers.get(header::HOST).is_none_or(|ours| ours != host))
 }
 
-/// Where the browser that posted this form reaches us, which only it knows behind a proxy.
+/// Tells where the browser that posted this form reaches us. Behind a proxy, only the browser knows.
 pub fn origin(headers: &HeaderMap) -> String {
     let text = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
     text(header::ORIGIN).map_or_else(|| format!("http://{}", text(header::HOST).unwrap_or_default()), str::to_owned)

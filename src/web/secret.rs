@@ -10,7 +10,7 @@ pub struct Secret<'a> {
     pub v: &'a View,
     pub title: &'a str,
     pub advice: &'a str,
-    /// Each with its label.
+    /// Each value comes after its label.
     pub values: &'a [(&'a str, &'a str)],
     /// The path inside the site that comes next.
     pub next: &'a str,

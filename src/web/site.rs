@@ -15,7 +15,7 @@ impl Site {
         }
     }
 
-    /// `wanted` if it is one of this site's pages, and otherwise its first page.
+    /// Gives `wanted` if it is one of this site's pages, and otherwise its first page.
     pub fn own_page(self, wanted: &str) -> &str {
         let is_inside = wanted.strip_prefix(self.root()).is_some_and(|rest| rest.starts_with(['/', '?']));
         if is_inside && wanted.bytes().all(|byte| byte.is_ascii_graphic()) { wanted } else { self.root() }

@@ -48,12 +48,12 @@ impl View {
         self.user.as_ref().is_some_and(|user| user.role == UserRole::Admin) && !self.is_locked()
     }
 
-    /// The first part of the path inside the site, which picks the menu's entry.
+    /// Gives the first part of the path inside the site, which picks the menu's entry.
     pub fn section(&self) -> &str {
         self.here.split('?').next().and_then(|path| path.split('/').nth(2)).unwrap_or_default()
     }
 
-    /// This page's address, at another page of its list.
+    /// Gives this page's address, at another page of its list.
     pub fn at_cursor(&self, cursor: &str) -> String {
         let (path, query) = self.here.split_once('?').unwrap_or((&self.here, ""));
         let kept = form_urlencoded::parse(query.as_bytes()).filter(|(name, _)| name != "cursor");
@@ -109,7 +109,7 @@ impl View {
         time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
     }
 
-    /// As in "UTC" and "UTC−3".
+    /// Names the zone, as in "UTC" and "UTC−3".
     pub fn zone_name(&self) -> String {
         let minutes = self.zone.local_minus_utc() / 60;
         let sign = if minutes < 0 { '−' } else { '+' };
@@ -120,7 +120,7 @@ impl View {
         }
     }
 
-    /// As in "5 min ago" and "in 2 h".
+    /// Words a time as in "5 min ago" and "in 2 h".
     pub fn relative(&self, time: &Time) -> String {
         let span = self.span((*time - self.now).abs());
         if *time > self.now { self.fill("time-ahead", "span", span) } else { self.fill("time-ago", "span", span) }
@@ -136,7 +136,7 @@ impl View {
     }
 }
 
-/// The zone that is this many minutes east of UTC.
+/// Gives the zone that is this many minutes east of UTC.
 pub fn zone(minutes: &str) -> Option<FixedOffset> {
     FixedOffset::east_opt(i32::from(minutes.parse::<i16>().ok()?) * 60)
 }

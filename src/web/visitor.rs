@@ -25,7 +25,7 @@ pub struct Guest {
     pub ops: Ops,
     pub address: IpAddr,
     pub origin: String,
-    /// Of the sign-in that the cookie names.
+    /// The token of the sign-in that the cookie names.
     pub token: Option<String>,
 }
 
@@ -58,7 +58,7 @@ impl Guest {
 }
 
 impl Visitor {
-    /// A merchant's own account, or the one that an operator's form names.
+    /// Finds a merchant's own account, or the one that an operator's form names.
     pub async fn account(&self, form: &Form) -> Result<Account, Problem> {
         let id = self.scope.account_id().or_else(|| form.typed("account_id").parse().ok());
         Ok(ops::merchants::accounts::get(&self.ops, id.ok_or(Problem::NotFound)?).await?)

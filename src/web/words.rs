@@ -2,6 +2,7 @@
 
 use strum::VariantArray;
 
+use super::notice::Notice;
 use super::view::View;
 use crate::model::{ActorKind, ErrorKind, Language, Reason, Role, Status, UserRole};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
@@ -106,7 +107,7 @@ impl View {
         }
     }
 
-    /// The latest attempt in a few words.
+    /// Tells of the latest attempt in a few words.
     pub fn last_result(&self, delivery: &Delivery) -> String {
         match (delivery.last_response_status, &delivery.last_error_kind, &delivery.reason) {
             (Some(status), ..) => format!("HTTP {status}"),
@@ -114,6 +115,20 @@ impl View {
             (_, _, Some(reason)) => self.reason(reason).to_owned(),
             _ if delivery.in_flight => self.t("being-sent-now").to_owned(),
             _ => self.t("waiting").to_owned(),
+        }
+    }
+
+    pub fn notice_text(&self, notice: &Notice) -> &'static str {
+        match notice {
+            Notice::Saved => self.t("notice-saved"),
+            Notice::Replayed => self.t("notice-replayed"),
+            Notice::Tested => self.t("notice-tested"),
+            Notice::Stopped => self.t("notice-stopped"),
+            Notice::Resumed => self.t("notice-resumed"),
+            Notice::Deleted => self.t("notice-deleted"),
+            Notice::Revoked => self.t("notice-revoked"),
+            Notice::Removed => self.t("notice-removed"),
+            Notice::PasswordSet => self.t("notice-password-set"),
         }
     }
 

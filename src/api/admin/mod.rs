@@ -16,7 +16,8 @@ use utoipa_axum::router::OpenApiRouter;
 use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
-use super::{App, bearer, body, client_address};
+use super::{App, bearer, body};
+use crate::inbound::client_address;
 use crate::model::{Actor, ActorKind, Role, limits};
 use crate::ops::Scope;
 

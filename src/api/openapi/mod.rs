@@ -10,7 +10,7 @@ use utoipa::openapi::OpenApi;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::App;
-use super::error::{AccessRefusal, FieldsRefusal, Refusal};
+use super::error::{AccessErrorBody, FieldsErrorBody, OtherErrorBody};
 use crate::model::FieldErrors;
 
 pub fn routes(from_handlers: &OpenApi) -> Router<App> {
@@ -47,9 +47,9 @@ fn document(from_handlers: &OpenApi) -> Value {
     });
     inline_options(&mut components["schemas"]);
     components["schemas"]["FieldErrors"] = json!(FieldErrors::schema());
-    components["schemas"]["FieldsRefusal"] = json!(FieldsRefusal::schema());
-    components["schemas"]["AccessRefusal"] = json!(AccessRefusal::schema());
-    components["schemas"]["Refusal"] = json!(Refusal::schema());
+    components["schemas"]["FieldsRefusal"] = json!(FieldsErrorBody::schema());
+    components["schemas"]["AccessRefusal"] = json!(AccessErrorBody::schema());
+    components["schemas"]["Refusal"] = json!(OtherErrorBody::schema());
     for schema in components["schemas"].as_object_mut().into_iter().flat_map(|schemas| schemas.values_mut()) {
         flatten_all_of(schema);
     }

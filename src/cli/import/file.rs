@@ -66,10 +66,8 @@ fn rows(text: &str, separator: u8) -> anyhow::Result<Vec<(usize, csv::StringReco
 
 fn record(header: &[String], cells: &csv::StringRecord, separator: char) -> Result<Record, String> {
     // A quote left open swallows the rows below it, unnoticed if its column is ignored.
-    if cells
-        .iter()
-        .any(|cell| cell.lines().skip(1).any(|line| line.matches(separator).count() + 1 >= header.len().max(2)))
-    {
+    let looks_like_row = |line: &str| line.matches(separator).count() + 1 >= header.len().max(2);
+    if cells.iter().any(|cell| cell.lines().skip(1).any(looks_like_row)) {
         return Err("has a quote that is not closed, so the next row became part of a value".to_owned());
     }
     // One cell too many or too few shifts the rest, and could turn a description into a secret.

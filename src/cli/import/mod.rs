@@ -13,7 +13,7 @@ use serde_json::json;
 use super::output::{self, Format};
 use super::{input, terminal};
 use crate::ops::Ops;
-use crate::ops::merchants::import::{self, Report, Row, Tally};
+use crate::ops::merchants::import::{self, Counts, Report, Row};
 
 #[derive(clap::Args)]
 #[command(after_help = format!("Columns: {}", row::columns().join(", ")))]
@@ -57,11 +57,13 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     args.format.print(&report, describe(&report, args.dry_run))
 }
 
-/// The rows that can be read, and by line what is wrong with the others.
+/// Returns the rows that can be read, and by line what is wrong with the others.
 fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<usize, String>)> {
     let ignored: Vec<String> = ignored.iter().map(|name| name.to_snake_case()).collect();
     let known = row::columns();
-    let (mut rows, mut bad_rows, mut unknown) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+    let mut rows = Vec::new();
+    let mut bad_rows = BTreeMap::new();
+    let mut unknown = BTreeSet::new();
     for (line, record) in file::parse(text)? {
         let row = record.and_then(|mut record| {
             record.retain(|name, _| !ignored.contains(name));
@@ -85,9 +87,9 @@ fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<us
 }
 
 fn describe(report: &Report, dry_run: bool) -> String {
-    let tallies =
+    let kinds =
         [("accounts", &report.accounts), ("webhooks", &report.webhooks), ("signing keys", &report.signing_keys)];
-    let counts = tallies.map(|(kind, Tally { new, unchanged })| (kind, format!("{new} new, {unchanged} already here")));
+    let counts = kinds.map(|(kind, Counts { new, unchanged })| (kind, format!("{new} new, {unchanged} already here")));
     let mut text = output::fields(counts);
     text += if dry_run { "\n\nEvery row is good. This was a dry run, so nothing was stored." } else { "\n\nImported." };
     if !report.accounts_without_key.is_empty() {

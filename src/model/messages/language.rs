@@ -37,11 +37,17 @@ impl Language {
 
     /// Chooses the language that an `Accept-Language` header likes best.
     pub fn accepted(header: &str) -> Self {
-        let weighed = header.split(',').filter_map(|range| {
+        let mut best = (Self::English, 0.0);
+        for range in header.split(',') {
             let (tag, weight) = range.split_once(';').unwrap_or((range, "q=1"));
-            Some((Self::from_tag(tag)?, weight.trim().strip_prefix("q=")?.parse::<f32>().ok()?))
-        });
-        weighed.fold((Self::English, 0.0), |best, next| if next.1 > best.1 { next } else { best }).0
+            let weight = weight.trim().strip_prefix("q=").and_then(|number| number.parse::<f32>().ok());
+            if let (Some(language), Some(weight)) = (Self::from_tag(tag), weight)
+                && weight > best.1
+            {
+                best = (language, weight);
+            }
+        }
+        best.0
     }
 
     pub fn tag(self) -> &'static str {

@@ -7,18 +7,52 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::sign_ins::digest;
-use crate::model::{AccountId, FieldErrors, Message, limits, message};
+use super::secrets::{digest, new_token};
+use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
-pub use crate::store::access::api_keys::{ApiKey, PresentedKey};
+use crate::store::access::api_keys::Row;
 use crate::store::history::audit::Entry;
 
 pub const READ: &str = "webhook:read";
 pub const WRITE: &str = "webhook:write";
 const PERMISSIONS: [&str; 2] = [READ, WRITE];
+
+/// A merchant's API key, without its secret.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct ApiKey {
+    pub client_id: String,
+    #[schema(value_type = i64)]
+    pub account_id: AccountId,
+    /// The networks that may use it.
+    #[schema(value_type = Vec<String>)]
+    pub allowed_ips: Vec<IpNet>,
+    pub permissions: Vec<String>,
+    pub description: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+}
+
+impl From<Row> for ApiKey {
+    fn from(row: Row) -> Self {
+        Self {
+            client_id: row.client_id,
+            account_id: row.account_id,
+            allowed_ips: row.allowed_ips,
+            permissions: row.permissions,
+            description: row.description,
+            created_at: row.created_at,
+        }
+    }
+}
+
+/// A key that a request has proved to hold.
+pub struct PresentedKey {
+    pub key: ApiKey,
+    pub account_is_active: bool,
+}
 
 #[derive(Default, ToSchema)]
 pub struct NewApiKey {
@@ -43,10 +77,9 @@ impl Input for NewApiKey {
 
     fn check(&self) -> FieldErrors {
         let mut errors = FieldErrors::default();
-        errors.add_from(
-            "allowed_ips",
-            check_list(&self.allowed_ips, |text| network(text).is_some(), |items| message!("invalid-addresses", items)),
-        );
+        let is_network = |text: &str| network(text).is_some();
+        let addresses = check_list(&self.allowed_ips, is_network, |items| message!("invalid-addresses", items));
+        errors.add_from("allowed_ips", addresses);
         if let Some(permissions) = &self.permissions {
             let is_known = |name: &str| PERMISSIONS.contains(&name);
             errors.add_from(
@@ -71,7 +104,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
     accounts::lock(change, account_id).await?;
     new.check().into_result()?;
     let granted = |name: &&str| new.permissions.as_ref().is_none_or(|asked| asked.iter().any(|asked| asked == name));
-    let key = ApiKey {
+    let row = Row {
         client_id: format!("cli_{}", hex::encode(rand::random::<[u8; 12]>())),
         account_id,
         allowed_ips: new.allowed_ips.iter().filter_map(|text| network(text)).collect(),
@@ -79,16 +112,18 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
         description: new.description,
         created_at: change.ops.db.clock.now(),
     };
-    let client_secret = format!("sk_{}", hex::encode(rand::random::<[u8; 32]>()));
-    store::access::api_keys::insert(&mut change.tx, &key, &digest(&client_secret)).await?;
+    let client_secret = format!("sk_{}", new_token());
+    store::access::api_keys::insert(&mut change.tx, &row, &digest(&client_secret)).await?;
+    let key = ApiKey::from(row);
     change.audit(entry("api_key.create", &key)).await?;
     Ok(CreatedApiKey { key, client_secret })
 }
 
-/// Those not revoked, oldest first.
+/// Lists the keys that are not revoked, oldest first.
 pub async fn list(ops: &Ops, account_id: AccountId) -> Result<Vec<ApiKey>> {
     accounts::get(ops, account_id).await?;
-    Ok(store::access::api_keys::list(&ops.db.pool, account_id).await?)
+    let rows = store::access::api_keys::list(&ops.db.pool, account_id).await?;
+    Ok(rows.into_iter().map(ApiKey::from).collect())
 }
 
 pub async fn revoke(change: &mut Change, scope: Scope, client_id: &str) -> Result<ApiKey> {
@@ -96,7 +131,7 @@ pub async fn revoke(change: &mut Change, scope: Scope, client_id: &str) -> Resul
         return Err(Error::NotFound("API key"));
     }
     let key = store::access::api_keys::revoke(&mut change.tx, scope.account_id(), client_id).await?;
-    let key = key.ok_or(Error::NotFound("API key"))?;
+    let key = ApiKey::from(key.ok_or(Error::NotFound("API key"))?);
     change.audit(entry("api_key.revoke", &key)).await?;
     Ok(key)
 }
@@ -105,7 +140,8 @@ pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Re
     if !is_storable(client_id) {
         return Ok(None);
     }
-    Ok(store::access::api_keys::presented(&ops.db.pool, client_id, &digest(client_secret)).await?)
+    let found = store::access::api_keys::presented(&ops.db.pool, client_id, &digest(client_secret)).await?;
+    Ok(found.map(|row| PresentedKey { key: row.key.into(), account_is_active: row.account_is_active }))
 }
 
 /// Requires at least one item. `error` is given those that are not valid.
@@ -128,8 +164,11 @@ fn is_storable(client_id: &str) -> bool {
 
 fn network(text: &str) -> Option<IpNet> {
     let text = text.trim();
-    let single = || text.parse().ok().map(|address: IpAddr| address.to_canonical().into());
-    text.parse().ok().as_ref().map(IpNet::trunc).or_else(single)
+    if let Ok(network) = text.parse::<IpNet>() {
+        return Some(network.trunc());
+    }
+    let address: IpAddr = text.parse().ok()?;
+    Some(address.to_canonical().into())
 }
 
 fn entry(action: &'static str, key: &ApiKey) -> Entry {

@@ -2,6 +2,7 @@
 
 pub mod api_keys;
 mod password;
+mod secrets;
 pub mod sign_ins;
 pub mod tokens;
 pub mod users;

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use chrono::TimeDelta;
 use ipnet::IpNet;
-use sha2::{Digest, Sha256};
 
+use super::secrets::{digest, new_token};
 use super::{password, users};
 use crate::model::{Actor, ActorKind, Message, User, message};
 use crate::ops::{Ops, Result};
@@ -14,20 +14,20 @@ use crate::store::access::sign_ins::Counter;
 
 const LIFETIME: TimeDelta = TimeDelta::hours(12);
 const THROTTLE_WINDOW: TimeDelta = TimeDelta::minutes(15);
-/// Wrong passwords in a window for one user from one network. It is far below the next limit,
+/// This many wrong passwords are allowed in a window for one user from one network. It is far below the next limit,
 /// so that a guesser in one place cannot lock the user out everywhere.
 const TRIES_FOR_USER_ON_NETWORK: i32 = 5;
-/// Wrong passwords in a window from one network, and for one user from anywhere.
+/// This many are allowed in a window from one network, and for one user from anywhere.
 const TRIES_IN_ALL: i32 = 50;
 
 /// Why a password was not accepted. Neither tells whether the user exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum PasswordError {
     Wrong,
     Throttled,
 }
 
-impl Refusal {
+impl PasswordError {
     pub fn message(self) -> Message {
         match self {
             Self::Wrong => message!("wrong-password"),
@@ -36,7 +36,7 @@ impl Refusal {
     }
 }
 
-pub type Checked<T> = std::result::Result<T, Refusal>;
+pub type Checked<T> = std::result::Result<T, PasswordError>;
 
 pub struct Credentials<'a> {
     pub email: &'a str,
@@ -46,12 +46,12 @@ pub struct Credentials<'a> {
     pub address: IpAddr,
 }
 
-/// The token that stands for the new sign-in.
+/// Returns the token that stands for the new sign-in.
 pub async fn sign_in(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String>> {
-    let Ok(email) = users::check_email(credentials.email) else { return Ok(Err(Refusal::Wrong)) };
+    let Ok(email) = users::check_email(credentials.email) else { return Ok(Err(PasswordError::Wrong)) };
     let password_hash = match check(ops, Credentials { email: &email, ..credentials }).await? {
         Ok(password_hash) => password_hash,
-        Err(refusal) => return Ok(Err(refusal)),
+        Err(error) => return Ok(Err(error)),
     };
     let actor = Actor { kind: ActorKind::User, name: email.clone(), address: Some(credentials.address) };
     let mut change = ops.change(actor).await?;
@@ -59,7 +59,7 @@ pub async fn sign_in(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<
     let expires_at = ops.db.clock.now() + LIFETIME;
     let user =
         store::access::sign_ins::insert(&mut change.tx, &digest(&token), &email, &password_hash, expires_at).await?;
-    let Some(user) = user else { return Ok(Err(Refusal::Wrong)) };
+    let Some(user) = user else { return Ok(Err(PasswordError::Wrong)) };
     change.audit(users::entry("user.sign_in", &user)).await?;
     change.commit().await?;
     Ok(Ok(token))
@@ -84,7 +84,7 @@ pub async fn remove_expired(ops: &Ops) -> Result<()> {
     Ok(store::access::sign_ins::delete_expired(&ops.db.pool).await?)
 }
 
-/// The stored hash, if the password matches it. A try is counted first and given back if it
+/// Returns the stored hash if the password matches it. A try is counted first and given back if it
 /// was right, so that guesses sent together cannot pass the limit.
 async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String>> {
     let pool = &ops.db.pool;
@@ -97,29 +97,21 @@ async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String
     ];
     for (counter, limit) in &counters {
         if store::access::sign_ins::count_try(pool, counter, ops.db.clock.now() + THROTTLE_WINDOW).await? > *limit {
-            return Ok(Err(Refusal::Throttled));
+            return Ok(Err(PasswordError::Throttled));
         }
     }
     let stored = store::access::users::password_hash(pool, credentials.email, credentials.operator).await?;
     if !password::matches(credentials.password, stored.clone()).await {
-        return Ok(Err(Refusal::Wrong));
+        return Ok(Err(PasswordError::Wrong));
     }
     for (counter, _) in &counters {
         store::access::sign_ins::uncount_try(pool, counter).await?;
     }
-    Ok(stored.ok_or(Refusal::Wrong))
+    Ok(stored.ok_or(PasswordError::Wrong))
 }
 
 /// One IPv6 customer has a whole /64.
 fn network_of(address: IpAddr) -> String {
     let address = address.to_canonical();
     IpNet::new_assert(address, if address.is_ipv4() { 32 } else { 64 }).trunc().to_string()
-}
-
-pub fn new_token() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
-}
-
-pub(super) fn digest(text: &str) -> [u8; 32] {
-    Sha256::digest(text).into()
 }

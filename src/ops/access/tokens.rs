@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::sign_ins::{digest, new_token};
+use super::secrets::{digest, new_token};
 use crate::model::{FieldErrors, Role};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
@@ -31,7 +31,7 @@ pub async fn create(change: &mut Change, name: &str, role: Role) -> Result<Creat
     Ok(CreatedToken { token, record })
 }
 
-/// Those not revoked, oldest first.
+/// Lists the tokens that are not revoked, oldest first.
 pub async fn list(ops: &Ops) -> Result<Vec<Token>> {
     Ok(store::access::tokens::list(&ops.db.pool).await?)
 }

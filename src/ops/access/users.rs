@@ -5,7 +5,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 pub use super::password::NewPassword;
-use super::sign_ins::{digest, new_token};
+use super::secrets::{digest, new_token};
 use crate::model::{AccountId, FieldErrors, Time, User, UserRole, message};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
@@ -16,18 +16,12 @@ const EMAIL_CHARS: usize = 254;
 
 /// Lets its holder set one user's password, once.
 pub struct Link {
-    path: String,
+    pub token: String,
     pub expires_at: Time,
 }
 
-impl Link {
-    /// `origin` is where people reach pixhook, as in `https://hooks.example.com`.
-    pub fn url(&self, origin: &str) -> String {
-        format!("{}{}", origin.trim_end_matches('/'), self.path)
-    }
-}
-
-/// An operator, or with `account_id` one of that account's people. They cannot sign in until they have a password.
+/// Adds an operator, or with `account_id` one of that account's people.
+/// They cannot sign in until they have a password.
 pub async fn create(change: &mut Change, email: &str, account_id: Option<AccountId>, role: UserRole) -> Result<User> {
     let email = check_email(email)?;
     if let Some(account_id) = account_id {
@@ -44,7 +38,7 @@ pub async fn all(ops: &Ops) -> Result<Vec<User>> {
     Ok(store::access::users::all(&ops.db.pool).await?)
 }
 
-/// One account's users, or the operators.
+/// Lists one account's users, or the operators.
 pub async fn of(ops: &Ops, account_id: Option<AccountId>) -> Result<Vec<User>> {
     Ok(store::access::users::of(&ops.db.pool, account_id).await?)
 }
@@ -60,12 +54,10 @@ pub async fn link(change: &mut Change, id: Uuid) -> Result<(User, Link)> {
     let user = store::access::users::set_link(&mut change.tx, id, &digest(&token), expires_at).await?;
     let user = user.ok_or(Error::NotFound("user"))?;
     change.audit(entry("user.link", &user)).await?;
-    // In the query, which logs leave out more often than a path.
-    let site = if user.account_id.is_some() { "portal" } else { "console" };
-    Ok((user, Link { path: format!("/{site}/join?token={token}"), expires_at }))
+    Ok((user, Link { token, expires_at }))
 }
 
-/// Whose link this is, while it is good.
+/// Finds whose link this is, while it is good.
 pub async fn by_link(ops: &Ops, token: &str) -> Result<User> {
     store::access::users::by_link(&ops.db.pool, &digest(token)).await?.ok_or(Error::NotFound("link"))
 }
@@ -92,7 +84,7 @@ pub async fn remove(change: &mut Change, id: Uuid) -> Result<User> {
     Ok(user)
 }
 
-/// The address as it is stored.
+/// Returns the address as it is stored.
 pub(super) fn check_email(email: &str) -> std::result::Result<String, FieldErrors> {
     let email = email.trim().to_lowercase();
     let mut errors = FieldErrors::default();

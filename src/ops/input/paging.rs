@@ -33,7 +33,7 @@ impl Paging {
         Self { limit: params.limit(), before: params.take("cursor", parse).unwrap_or(Uuid::max()) }
     }
 
-    /// One more than a page, which shows whether another follows.
+    /// One row more than a page is fetched, which shows whether another follows.
     pub(in crate::ops) fn to_fetch(self) -> i64 {
         self.limit + 1
     }

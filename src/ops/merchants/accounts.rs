@@ -4,12 +4,30 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{AccountId, FieldErrors, limits, message};
+use crate::model::{AccountId, FieldErrors, Time, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
-pub use crate::store::merchants::accounts::Account;
+use crate::store::merchants::accounts::Row;
+
+/// A merchant.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Account {
+    #[schema(value_type = i64)]
+    pub id: AccountId,
+    pub name: String,
+    /// An inactive account's keys are refused, and its deliveries are held.
+    pub is_active: bool,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+}
+
+impl From<Row> for Account {
+    fn from(row: Row) -> Self {
+        Self { id: row.id, name: row.name, is_active: row.is_active, created_at: row.created_at }
+    }
+}
 
 #[derive(Default, ToSchema)]
 pub struct NewAccount {
@@ -78,21 +96,23 @@ pub struct AccountPage {
 pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
     new.check().into_result()?;
     let account = store::merchants::accounts::insert(&mut change.tx, new.id, new.name.trim()).await?;
-    let account = account.ok_or_else(|| Error::Conflict(message!("account-id-taken")))?;
+    let account = Account::from(account.ok_or(Error::Conflict(message!("account-id-taken")))?);
     change.audit(entry("account.create", &account)).await?;
     Ok(account)
 }
 
 pub async fn get(ops: &Ops, id: AccountId) -> Result<Account> {
-    store::merchants::accounts::get(&ops.db.pool, id).await?.ok_or(Error::NotFound("account"))
+    let row = store::merchants::accounts::get(&ops.db.pool, id).await?;
+    row.map(Account::from).ok_or(Error::NotFound("account"))
 }
 
 /// Makes other changes to this account and its webhooks wait for this one.
 pub async fn lock(change: &mut Change, id: AccountId) -> Result<Account> {
-    store::merchants::accounts::lock(&mut change.tx, id).await?.ok_or(Error::NotFound("account"))
+    let row = store::merchants::accounts::lock(&mut change.tx, id).await?;
+    row.map(Account::from).ok_or(Error::NotFound("account"))
 }
 
-/// In the order of their ids.
+/// Lists accounts in the order of their ids.
 pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
     let mut errors = FieldErrors::default();
     let search = query.search.as_deref().unwrap_or_default().trim();
@@ -101,13 +121,12 @@ pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
     if !(1..=limits::PAGE_MAX).contains(&limit) {
         errors.add("limit", message!("out-of-range", min = 1, max = limits::PAGE_MAX));
     }
-    let after = query.cursor.as_deref().map_or(Ok(0), str::parse).unwrap_or_else(|_| {
-        errors.add("cursor", message!("bad-account-cursor"));
-        0
-    });
+    let after = query.cursor.as_deref().unwrap_or("0").parse().map_err(|_| message!("bad-account-cursor"));
+    let after = errors.add_from("cursor", after).unwrap_or_default();
     errors.into_result()?;
 
-    let mut accounts = store::merchants::accounts::list(&ops.db.pool, search, after, limit + 1).await?;
+    let rows = store::merchants::accounts::list(&ops.db.pool, search, after, limit + 1).await?;
+    let mut accounts: Vec<Account> = rows.into_iter().map(Account::from).collect();
     let more = accounts.len() as i64 > limit;
     accounts.truncate(limit as usize);
     let next_cursor = accounts.last().filter(|_| more).map(|last| last.id.to_string());
@@ -119,7 +138,7 @@ pub async fn update(change: &mut Change, id: AccountId, changes: AccountChanges)
     changes.check().into_result()?;
     account.name = changes.name.map_or(account.name, |name| name.trim().to_owned());
     account.is_active = changes.is_active.unwrap_or(account.is_active);
-    store::merchants::accounts::update(&mut change.tx, &account).await?;
+    store::merchants::accounts::update(&mut change.tx, id, &account.name, account.is_active).await?;
     change.audit(entry("account.update", &account)).await?;
     Ok(account)
 }

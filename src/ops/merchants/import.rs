@@ -24,9 +24,9 @@ pub struct Row {
 
 #[derive(Default, Serialize)]
 pub struct Report {
-    pub accounts: Tally,
-    pub signing_keys: Tally,
-    pub webhooks: Tally,
+    pub accounts: Counts,
+    pub signing_keys: Counts,
+    pub webhooks: Counts,
     /// These accounts have a webhook that signs with the account's key, and no key.
     pub accounts_without_key: BTreeSet<AccountId>,
     /// What is wrong with each bad row, by line.
@@ -35,16 +35,18 @@ pub struct Report {
 }
 
 #[derive(Default, Serialize)]
-pub struct Tally {
+pub struct Counts {
     pub new: usize,
     pub unchanged: usize,
 }
 
 /// Goes on past bad rows, to report them all. Commit only if there are none.
 pub async fn apply(change: &mut Change, rows: Vec<Row>, mut progress: impl FnMut(usize)) -> Result<Report> {
-    // In the order of ids, so that two imports cannot deadlock.
+    // Accounts are locked in the order of their ids, so that two imports cannot deadlock.
     let mut by_account: BTreeMap<AccountId, Vec<Row>> = BTreeMap::new();
-    rows.into_iter().for_each(|row| by_account.entry(row.account_id).or_default().push(row));
+    for row in rows {
+        by_account.entry(row.account_id).or_default().push(row);
+    }
     let mut import = Import { change, report: Report::default(), webhook_lines: HashMap::new() };
     for (id, rows) in by_account {
         let count = rows.len();
@@ -83,7 +85,7 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// The account's name and whether it is active, once it exists.
+    /// Makes the account if it is new, and returns its name and whether it is active.
     async fn account_fields(&mut self, id: AccountId, rows: &[Row]) -> Result<(String, bool)> {
         if let Some(account) = store::merchants::accounts::lock(&mut self.change.tx, id).await? {
             self.report.accounts.unchanged += 1;
@@ -98,7 +100,7 @@ impl Import<'_> {
         Ok((account.name, account.is_active))
     }
 
-    /// The account's key, after taking the rows' if it had none.
+    /// Returns the account's key, after taking the rows' if it had none.
     async fn signing_key(&mut self, id: AccountId, rows: &[Row]) -> Result<Option<String>> {
         let stored = signing_key::reveal(self.change, id).await?;
         let Some(given) = rows.iter().find_map(|row| row.signing_key.as_deref()) else { return Ok(stored) };
@@ -111,13 +113,14 @@ impl Import<'_> {
     }
 
     async fn webhook(&mut self, account_id: AccountId, line: usize, new: NewWebhook) -> Result<()> {
-        let Some(stored) = self.twin(account_id, &new).await? else {
+        let Some(stored) = self.find_stored(account_id, &new).await? else {
             let created = webhooks::create(self.change, Scope::Operator, account_id, new).await?;
             self.webhook_lines.insert(created.webhook.id, line);
             self.report.webhooks.new += 1;
             return Ok(());
         };
-        let (id, differences) = (stored.row.id, differences(&stored, account_id, &new));
+        let id = stored.row.id;
+        let differences = differences(&stored, account_id, &new);
         if let Some(earlier) = self.webhook_lines.get(&id) {
             return agree(&differences, |fields| message!("differs-from-line", fields, line = earlier));
         }
@@ -127,8 +130,8 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// The stored webhook that a row means. With no id, it is one that already sends one of its events to its URL.
-    async fn twin(&mut self, account_id: AccountId, new: &NewWebhook) -> Result<Option<Unsealed>> {
+    /// Finds the webhook that a row means. With no id, it is one that already sends one of its events to its URL.
+    async fn find_stored(&mut self, account_id: AccountId, new: &NewWebhook) -> Result<Option<Unsealed>> {
         if let Some(id) = new.id {
             return match webhooks::lock(self.change, Scope::Operator, id).await {
                 Err(Error::NotFound(_)) => Ok(None),
@@ -137,21 +140,24 @@ impl Import<'_> {
         }
         let target = Target::parse(&new.url).map_err(|message| FieldErrors::one("url", message))?;
         let stored = store::merchants::webhooks::list(&mut *self.change.tx, account_id).await?;
-        let twin = stored
+        let same = stored
             .iter()
             .find(|row| row.shown_url == target.masked() && row.events.iter().any(|name| new.events.contains(name)));
-        let Some(twin) = twin else { return Ok(None) };
-        webhooks::lock(self.change, Scope::Operator, twin.id).await.map(Some)
+        let Some(same) = same else { return Ok(None) };
+        webhooks::lock(self.change, Scope::Operator, same.id).await.map(Some)
     }
 
-    /// Puts a refusal down to its row. A fault of our own ends the import.
+    /// Notes an error against its row. A fault of our own ends the import.
     fn note(&mut self, line: usize, result: Result<()>) -> Result<()> {
         match result {
             Ok(()) => {}
             Err(ours @ (Error::Database(_) | Error::Vault(_))) => return Err(ours),
-            Err(refusal) => {
-                let causes = self.report.bad_rows.entry(line);
-                causes.and_modify(|causes| *causes = format!("{causes}; {refusal}")).or_insert(refusal.to_string());
+            Err(error) => {
+                let causes = self.report.bad_rows.entry(line).or_default();
+                if !causes.is_empty() {
+                    causes.push_str("; ");
+                }
+                causes.push_str(&error.to_string());
             }
         }
         Ok(())

@@ -5,14 +5,29 @@ use serde_json::json;
 
 use super::accounts;
 use crate::dialect;
-use crate::model::{AccountId, FieldErrors, Purpose};
+use crate::model::{AccountId, FieldErrors, Purpose, Time};
 use crate::ops::{Change, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
-pub use crate::store::merchants::signing_key::SigningKey;
+use crate::store::merchants::signing_key::Row;
 
 /// Four characters of a shorter key would give away too much of it.
 const SHORTEST_HINTED: usize = 8;
+
+/// All that is shown of a signing key after it has been made.
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
+pub struct SigningKey {
+    /// The key's last four characters.
+    pub last4: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Time,
+}
+
+impl From<Row> for SigningKey {
+    fn from(row: Row) -> Self {
+        Self { last4: row.last4, created_at: row.created_at }
+    }
+}
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct CreatedSigningKey {
@@ -24,10 +39,10 @@ pub struct CreatedSigningKey {
 
 pub async fn get(ops: &Ops, account_id: AccountId) -> Result<Option<SigningKey>> {
     accounts::get(ops, account_id).await?;
-    Ok(store::merchants::signing_key::get(&ops.db.pool, account_id).await?)
+    Ok(store::merchants::signing_key::get(&ops.db.pool, account_id).await?.map(SigningKey::from))
 }
 
-/// The key itself, for an import to compare with.
+/// Gives the key itself, for an import to compare with.
 pub async fn reveal(change: &mut Change, account_id: AccountId) -> Result<Option<String>> {
     accounts::lock(change, account_id).await?;
     let sealed = store::merchants::signing_key::sealed(&mut change.tx, account_id).await?;
@@ -42,7 +57,7 @@ pub async fn replace(change: &mut Change, account_id: AccountId, given: Option<&
     let last4: String =
         if length < SHORTEST_HINTED { "****".to_owned() } else { key.chars().skip(length - 4).collect() };
     let sealed = change.seal(Purpose::SigningKey(account_id), key.as_bytes()).await?;
-    let shown = store::merchants::signing_key::set(&mut change.tx, account_id, &sealed, &last4).await?;
+    let shown = store::merchants::signing_key::set(&mut change.tx, account_id, &sealed, &last4).await?.into();
     let subject = Some(account_id.to_string());
     change
         .audit(Entry { action: "signing_key.replace", account_id: Some(account_id), subject, details: json!({}) })

@@ -19,7 +19,7 @@ use crate::outbound::Target;
 use crate::store;
 use crate::store::merchants::webhooks::Row;
 
-/// Oldest first.
+/// Lists an account's webhooks, oldest first.
 pub async fn list(ops: &Ops, scope: Scope, account_id: AccountId) -> Result<Vec<Webhook>> {
     accounts::get(ops, reachable(scope, account_id)?).await?;
     let rows = store::merchants::webhooks::list(&ops.db.pool, account_id).await?;
@@ -103,12 +103,13 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     errors.into_result()?;
 
     // An operator who sends back the URL that they were shown must not turn its password into asterisks.
-    let url = changes.url.filter(|url| ![&row.shown_url, &secrets.url].iter().any(|same| *same == url.trim()));
+    let url = changes.url.filter(|url| url.trim() != row.shown_url && url.trim() != secrets.url);
     let allow_insecure = changes.allow_insecure.unwrap_or(row.allow_insecure);
-    // Not judged otherwise, so that a webhook on a network that is no longer allowed can still be paused.
+    // Only a changed URL is judged, so that a webhook on a network that is no longer allowed can still be paused.
     if url.is_some() || allow_insecure != row.allow_insecure {
         let target = permitted_target(&change.ops, url.as_ref().unwrap_or(&secrets.url), allow_insecure)?;
-        (secrets.url, row.shown_url) = (target.as_str().to_owned(), target.masked().to_owned());
+        secrets.url = target.as_str().to_owned();
+        row.shown_url = target.masked().to_owned();
     }
     row.allow_insecure = allow_insecure;
     row.description = changes.description.unwrap_or(row.description.take());
@@ -128,7 +129,8 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
         _ => return Err(Error::Unprocessable(message!("no-secret-to-rotate", dialect))),
     };
     // A repeated request must not push out the secret that receivers may still be using.
-    if let Some(old) = webhook.secrets.secret.replace(secret.clone()).filter(|old| *old != secret) {
+    let old = webhook.secrets.secret.replace(secret.clone());
+    if let Some(old) = old.filter(|old| *old != secret) {
         webhook.secrets.previous = Some(PreviousSecret { secret: old, replaced_at: change.ops.db.clock.now() });
     }
     save(change, &mut webhook, "webhook.rotate_secret").await?;
@@ -142,11 +144,11 @@ pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
     change.audit(webhook.entry("webhook.delete")).await
 }
 
-/// The webhook with its secrets. No other change can touch it until this one ends.
+/// Returns the webhook with its secrets. No other change can touch it until this one ends.
 pub async fn lock(change: &mut Change, scope: Scope, id: Uuid) -> Result<Unsealed> {
     let account_id = visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)?.account_id;
     accounts::lock(change, account_id).await?;
-    // Read again, since it may have changed during the wait for the lock.
+    // The row is read again, since it may have changed during the wait for the lock.
     let row = visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)?;
     Unsealed::open(&change.ops, row)
 }

@@ -1,31 +1,25 @@
 //! Merchants' API keys, of whose secrets only a hash is kept.
 
 use ipnet::IpNet;
-use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
 use crate::model::{AccountId, Time};
 
-/// A merchant's API key, without its secret.
-#[derive(Clone, Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
-pub struct ApiKey {
+#[derive(sqlx::FromRow)]
+pub struct Row {
     pub client_id: String,
-    #[schema(value_type = i64)]
     pub account_id: AccountId,
-    /// The networks that may use it.
-    #[schema(value_type = Vec<String>)]
     pub allowed_ips: Vec<IpNet>,
     pub permissions: Vec<String>,
     pub description: Option<String>,
-    #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
 }
 
 /// A key that a request has proved to hold.
 #[derive(sqlx::FromRow)]
-pub struct PresentedKey {
+pub struct PresentedRow {
     #[sqlx(flatten)]
-    pub key: ApiKey,
+    pub key: Row,
     pub account_is_active: bool,
 }
 
@@ -35,7 +29,7 @@ macro_rules! columns {
     };
 }
 
-pub async fn insert(connection: &mut PgConnection, key: &ApiKey, secret_hash: &[u8]) -> sqlx::Result<()> {
+pub async fn insert(connection: &mut PgConnection, key: &Row, secret_hash: &[u8]) -> sqlx::Result<()> {
     sqlx::query(concat!("INSERT INTO api_keys (", columns!(), ", secret_hash) VALUES ($1, $2, $3, $4, $5, $6, $7)"))
         .bind(&key.client_id)
         .bind(key.account_id)
@@ -49,7 +43,7 @@ pub async fn insert(connection: &mut PgConnection, key: &ApiKey, secret_hash: &[
         .map(drop)
 }
 
-pub async fn presented(pool: &PgPool, client_id: &str, secret_hash: &[u8]) -> sqlx::Result<Option<PresentedKey>> {
+pub async fn presented(pool: &PgPool, client_id: &str, secret_hash: &[u8]) -> sqlx::Result<Option<PresentedRow>> {
     let find = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
@@ -59,7 +53,7 @@ pub async fn presented(pool: &PgPool, client_id: &str, secret_hash: &[u8]) -> sq
     find.bind(client_id).bind(secret_hash).fetch_optional(pool).await
 }
 
-pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<ApiKey>> {
+pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<Row>> {
     let list = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
@@ -68,12 +62,12 @@ pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<ApiK
     list.bind(account_id).fetch_all(pool).await
 }
 
-/// With `account_id`, only if the key is that account's.
+/// With `account_id`, it revokes the key only if it is that account's.
 pub async fn revoke(
     connection: &mut PgConnection,
     account_id: Option<AccountId>,
     client_id: &str,
-) -> sqlx::Result<Option<ApiKey>> {
+) -> sqlx::Result<Option<Row>> {
     let revoke = sqlx::query_as(concat!(
         "UPDATE api_keys SET revoked_at = now()
          WHERE client_id = $2 AND account_id = coalesce($1, account_id) AND revoked_at IS NULL RETURNING ",

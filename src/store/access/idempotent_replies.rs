@@ -2,7 +2,7 @@
 
 use sqlx::PgConnection;
 
-/// What makes two requests twins.
+/// Two requests are the same if they agree in these.
 #[derive(sqlx::FromRow)]
 pub struct Request {
     pub client_id: String,

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::users::with_user;
 use crate::model::{Time, User};
 
-/// Nothing if the user has gone, or has changed password, since `password_hash` was read.
+/// Returns nothing if the user has gone, or has changed password, since `password_hash` was read.
 pub async fn insert(
     connection: &mut PgConnection,
     hash: &[u8],

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use crate::model::{AccountId, Time, User, UserRole};
 
-/// The statement `before <a user's columns> after`.
+/// Writes the statement `before <a user's columns> after`.
 macro_rules! with_user {
     ($before:literal, $after:literal) => {
         concat!(
@@ -17,7 +17,7 @@ macro_rules! with_user {
 }
 pub(super) use with_user;
 
-/// Nothing if the address is taken.
+/// Returns nothing if the address is taken.
 pub async fn insert(
     connection: &mut PgConnection,
     id: Uuid,
@@ -37,12 +37,12 @@ pub async fn insert(
     .await
 }
 
-/// Operators first.
+/// Lists every user, operators first.
 pub async fn all(pool: &PgPool) -> sqlx::Result<Vec<User>> {
     sqlx::query_as(with_user!("SELECT", "FROM users ORDER BY account_id NULLS FIRST, email")).fetch_all(pool).await
 }
 
-/// One account's users, or the operators.
+/// Lists one account's users, or the operators.
 pub async fn of(pool: &PgPool, account_id: Option<AccountId>) -> sqlx::Result<Vec<User>> {
     sqlx::query_as(with_user!("SELECT", "FROM users WHERE account_id IS NOT DISTINCT FROM $1 ORDER BY email"))
         .bind(account_id)
@@ -89,7 +89,7 @@ pub async fn set_link(
         .await
 }
 
-/// Also spends the user's link.
+/// This also spends the user's link.
 pub async fn set_password(connection: &mut PgConnection, id: Uuid, password_hash: &str) -> sqlx::Result<Option<User>> {
     sqlx::query_as(with_user!(
         "UPDATE users SET password_hash = $2, link_hash = NULL, link_expires_at = NULL WHERE id = $1 RETURNING",

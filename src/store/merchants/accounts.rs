@@ -1,19 +1,14 @@
 //! Merchants' accounts. No statement here returns the account that holds the operator's notices.
 
-use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
 use crate::model::{AccountId, Time};
 
-/// A merchant.
-#[derive(Clone, Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
-pub struct Account {
-    #[schema(value_type = i64)]
+#[derive(sqlx::FromRow)]
+pub struct Row {
     pub id: AccountId,
     pub name: String,
-    /// An inactive account's keys are refused, and its deliveries are held.
     pub is_active: bool,
-    #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
 }
 
@@ -24,7 +19,7 @@ macro_rules! columns {
 }
 
 /// Returns nothing if `id` is taken. A sequence would run into the ids that operators choose.
-pub async fn insert(connection: &mut PgConnection, id: Option<AccountId>, name: &str) -> sqlx::Result<Option<Account>> {
+pub async fn insert(connection: &mut PgConnection, id: Option<AccountId>, name: &str) -> sqlx::Result<Option<Row>> {
     sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('pixhook account ids', 0))")
         .execute(&mut *connection)
         .await?;
@@ -39,14 +34,14 @@ pub async fn insert(connection: &mut PgConnection, id: Option<AccountId>, name: 
     insert.bind(id).bind(name).fetch_optional(connection).await
 }
 
-pub async fn get(pool: &PgPool, id: AccountId) -> sqlx::Result<Option<Account>> {
+pub async fn get(pool: &PgPool, id: AccountId) -> sqlx::Result<Option<Row>> {
     sqlx::query_as(concat!("SELECT ", columns!(), " FROM accounts WHERE id = $1 AND id > 0"))
         .bind(id)
         .fetch_optional(pool)
         .await
 }
 
-pub async fn lock(connection: &mut PgConnection, id: AccountId) -> sqlx::Result<Option<Account>> {
+pub async fn lock(connection: &mut PgConnection, id: AccountId) -> sqlx::Result<Option<Row>> {
     sqlx::query_as(concat!("SELECT ", columns!(), " FROM accounts WHERE id = $1 AND id > 0 FOR NO KEY UPDATE"))
         .bind(id)
         .fetch_optional(connection)
@@ -54,7 +49,7 @@ pub async fn lock(connection: &mut PgConnection, id: AccountId) -> sqlx::Result<
 }
 
 /// `search` is a whole id or a part of a name.
-pub async fn list(pool: &PgPool, search: &str, after: AccountId, limit: i64) -> sqlx::Result<Vec<Account>> {
+pub async fn list(pool: &PgPool, search: &str, after: AccountId, limit: i64) -> sqlx::Result<Vec<Row>> {
     let list = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
@@ -64,7 +59,7 @@ pub async fn list(pool: &PgPool, search: &str, after: AccountId, limit: i64) -> 
     list.bind(search).bind(after).bind(limit).fetch_all(pool).await
 }
 
-pub async fn update(connection: &mut PgConnection, account: &Account) -> sqlx::Result<()> {
+pub async fn update(connection: &mut PgConnection, id: AccountId, name: &str, is_active: bool) -> sqlx::Result<()> {
     let update = sqlx::query("UPDATE accounts SET name = $2, is_active = $3 WHERE id = $1");
-    update.bind(account.id).bind(&account.name).bind(account.is_active).execute(connection).await.map(drop)
+    update.bind(id).bind(name).bind(is_active).execute(connection).await.map(drop)
 }

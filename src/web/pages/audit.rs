@@ -22,7 +22,7 @@ pub fn routes() -> Router {
 struct List<'a> {
     v: &'a View,
     form: &'a Form,
-    /// Nothing if the filter was refused.
+    /// There is no list if the filter was refused.
     found: Option<AuditPage>,
 }
 

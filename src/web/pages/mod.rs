@@ -19,10 +19,11 @@ mod webhooks;
 use axum::Router;
 use axum::routing::get;
 
+pub use self::password::password_link;
 use super::site::Site;
 use super::visitor::Visitor;
 
-/// Rows on one page of a list.
+/// A page of a list has this many rows.
 const ROWS: i64 = 50;
 
 pub fn routes(site: Site) -> Router {

@@ -7,10 +7,11 @@ use axum::routing::get;
 use crate::model::{FieldErrors, User, message};
 use crate::ops;
 use crate::ops::access::sign_ins;
-use crate::ops::access::users::{self, NewPassword};
+use crate::ops::access::users::{self, Link, NewPassword};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{Problem, Reply, page};
+use crate::web::site::Site;
 use crate::web::view::View;
 use crate::web::visitor::{Guest, Visitor};
 
@@ -31,6 +32,13 @@ struct Join<'a> {
 struct Password<'a> {
     v: &'a View,
     form: &'a Form,
+}
+
+/// Gives the address of a user's link. `origin` is where people reach pixhook, as in `https://hooks.example.com`.
+pub fn password_link(origin: &str, user: &User, link: &Link) -> String {
+    let site = if user.account_id.is_some() { Site::Portal } else { Site::Console };
+    // The token is in the query, which logs leave out more often than a path.
+    format!("{}{}/join?token={}", origin.trim_end_matches('/'), site.root(), link.token)
 }
 
 /// Looking does not spend the link, since chat programs open links to preview them.
@@ -62,11 +70,11 @@ async fn show(visitor: Visitor) -> Reply {
     page(&Password { v: &visitor.v, form: &Form::default() })
 }
 
-/// The one change that a viewer may make.
+/// This is the one change that a viewer may make.
 async fn change(visitor: Visitor, mut form: Form) -> Reply {
     let password = match sign_ins::confirm(&visitor.ops, &visitor.user, form.typed("present"), visitor.address).await? {
         Ok(()) => new_password(&form).await,
-        Err(refusal) => Err(FieldErrors::one("present", refusal.message())),
+        Err(error) => Err(FieldErrors::one("present", error.message())),
     };
     match password {
         Ok(password) => {

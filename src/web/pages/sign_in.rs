@@ -7,7 +7,7 @@ use axum::routing::{get, post};
 use http::StatusCode;
 
 use crate::model::{Language, message};
-use crate::ops::access::sign_ins::{self, Credentials, Refusal};
+use crate::ops::access::sign_ins::{self, Credentials, PasswordError};
 use crate::web::cookies;
 use crate::web::form::{Form, WHOLE};
 use crate::web::problem::{Reply, page};
@@ -44,7 +44,7 @@ async fn sign_in(guest: Guest, mut form: Form) -> Reply {
             let cookie = cookies::set(v.site, cookies::SIGN_IN, &token, guest.origin.starts_with("https:"));
             return Ok((cookie, onward(&guest, &form)).into_response());
         }
-        Err(Refusal::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, message!("wrong-email-or-password")),
+        Err(PasswordError::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, message!("wrong-email-or-password")),
         Err(throttled) => (StatusCode::TOO_MANY_REQUESTS, throttled.message()),
     };
     form.errors.add(WHOLE, message);

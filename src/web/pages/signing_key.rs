@@ -38,8 +38,8 @@ async fn render(visitor: &Visitor, form: &Form) -> Reply {
 
 async fn replace(admin: Admin, mut form: Form) -> Reply {
     let (v, account) = (&admin.v, admin.account(&form).await?);
-    if let Err(refusal) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
-        form.errors.add("password", refusal.message());
+    if let Err(error) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
+        form.errors.add("password", error.message());
         return render(&admin, &form).await;
     }
     let mut change = admin.change().await?;

@@ -98,13 +98,13 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> Reply {
         v,
         title: v.t("password-link-title"),
         advice: &v.fill("password-link-advice", "time", v.time(&link.expires_at)),
-        values: &[(&user.email, &link.url(&admin.origin))],
+        values: &[(&user.email, &super::password_link(&admin.origin, user, link))],
         next: &list_of(user),
     })
 }
 
 async fn remove(admin: Admin, Id(id): Id<Uuid>) -> Reply {
-    // So that the console is not left without an admin by mistake.
+    // This keeps the console from being left without an admin by mistake.
     if id == admin.user.id {
         return Err(Problem::Refused(StatusCode::CONFLICT, message!("cannot-remove-yourself")));
     }
