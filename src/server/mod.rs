@@ -1,5 +1,6 @@
 //! One node: its parts wired together, and stopped in order.
 
+mod clients;
 mod connections;
 
 use std::net::SocketAddr;

@@ -1,6 +1,9 @@
 //! Clients that stall, crowd a node or send too much.
 
 mod bodies;
+mod connections;
+#[cfg(feature = "external-tests")]
+mod nginx;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;

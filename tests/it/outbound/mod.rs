@@ -9,7 +9,7 @@ mod replies;
 mod requests;
 mod tls;
 
-pub use authority::Authority;
+pub use authority::{Authority, Pair};
 use serde_json::Value;
 use tokio::net::TcpSocket;
 
@@ -55,7 +55,7 @@ pub fn closed_port() -> (TcpSocket, u16) {
 
 /// For a program that cannot listen on port 0 and tell which it got.
 #[cfg(feature = "external-tests")]
-async fn spawn_listening(program_on: impl FnOnce(u16) -> Program) -> (Process, u16) {
+pub async fn spawn_listening(program_on: impl FnOnce(u16) -> Program) -> (Process, u16) {
     let (_, port) = closed_port();
     let process = program_on(port).spawn();
     until("the program to listen", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()).await;
