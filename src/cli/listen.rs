@@ -17,7 +17,7 @@ use crate::model::Time;
 #[derive(clap::Args)]
 pub struct Args {
     /// A webhook's secret, or an account's FyPay key; may be repeated. Without one, nothing is verified
-    #[arg(long = "secret", env = "WEBHOOK_SECRET")]
+    #[arg(long = "secret", env = "WEBHOOK_SECRET", hide_env_values = true)]
     secrets: Vec<String>,
 
     /// 0 takes any free port

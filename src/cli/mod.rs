@@ -21,6 +21,7 @@ mod publish;
 mod rekey;
 mod replay;
 mod serve;
+mod startup;
 mod status;
 mod terminal;
 mod token;
@@ -29,13 +30,19 @@ mod webhook;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::config::{self, Database};
 use crate::model::{Actor, ActorKind};
 use crate::store::describe_error;
+use crate::telemetry::{self, LogGuard};
 use database::with_ops;
+
+/// How long an ending node waits for someone to read its last lines.
+const LAST_LINES_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Sends the webhooks of PIX payments: stored, signed, retried and replayable.
 #[derive(clap::Parser)]
@@ -102,6 +109,10 @@ enum Command {
 }
 
 impl Command {
+    fn reads_database_url(&self) -> bool {
+        !matches!(self, Self::Demo(_) | Self::Publish(_) | Self::Listen(_) | Self::Completions(_))
+    }
+
     async fn run(self, database: &Database) -> anyhow::Result<()> {
         match self {
             Self::Serve(settings) => serve::run(*settings, database).await,
@@ -130,20 +141,56 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
+    let mut log = None;
+    let result = run(&mut log);
+    let code = if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    let report = move || {
+        if let Err(error) = result {
             output::note(format!("error: {}", describe_error(error.as_ref())));
-            ExitCode::FAILURE
         }
+    };
+    match log {
+        Some(log) => finish_log(log, report),
+        None => report(),
     }
+    code
 }
 
-fn run() -> anyhow::Result<()> {
-    config::env_file::load()?;
-    let definition = definition();
-    let arguments = serving_by_default(&definition, std::env::args_os().collect());
-    let cli = Cli::from_arg_matches(&definition.get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
+/// Writes a node's last lines from another thread, so that a log that nobody reads cannot keep it from ending.
+fn finish_log(log: LogGuard, report: impl FnOnce() + Send + 'static) {
+    let (written, wait) = mpsc::channel();
+    std::thread::spawn(move || {
+        drop(log);
+        report();
+        written.send(())
+    });
+    let _ = wait.recv_timeout(LAST_LINES_TIMEOUT);
+}
+
+/// Leaves the log's guard in `log` if the command keeps a log.
+fn run(log: &mut Option<LogGuard>) -> anyhow::Result<()> {
+    startup::load_env_file()?;
+    let program = Cli::command();
+    let arguments = serving_by_default(&program, std::env::args_os().collect());
+    if let Some(command) = named_command(&program, &arguments) {
+        startup::load_secret_files(&program, command)?;
+    }
+    // clap reads the variables as it builds a definition, so this one is built after the secrets are in place.
+    let cli = Cli::from_arg_matches(&definition().get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
+
+    let mut warnings = config::variables::warn_of_unknown(&program);
+    if cli.command.reads_database_url() {
+        warnings.extend(startup::prepare_database_url(&cli.database)?);
+    }
+    if let Command::Serve(settings) = &cli.command {
+        *log = Some(telemetry::start_logging(&settings.logs));
+    }
+    for warning in warnings {
+        match log {
+            Some(_) => tracing::warn!("{warning}"),
+            None => output::note(format!("warning: {warning}")),
+        }
+    }
 
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(cli.command.run(&cli.database));
@@ -168,11 +215,14 @@ fn naming_variables(command: clap::Command) -> clap::Command {
     })
 }
 
+fn named_command<'a>(definition: &'a clap::Command, arguments: &[OsString]) -> Option<&'a clap::Command> {
+    arguments.iter().skip(1).find_map(|argument| definition.find_subcommand(argument))
+}
+
 fn serving_by_default(definition: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
     let is_setting =
         |first: &OsString| first.to_string_lossy().starts_with("--") && first != "--help" && first != "--version";
-    let names_a_command = arguments.iter().skip(1).any(|argument| definition.find_subcommand(argument).is_some());
-    if !names_a_command && arguments.get(1).is_none_or(is_setting) {
+    if named_command(definition, &arguments).is_none() && arguments.get(1).is_none_or(is_setting) {
         arguments.insert(arguments.len().min(1), "serve".into());
     }
     arguments

@@ -6,7 +6,6 @@ use super::first_start;
 use crate::config::{Database, NodeRole, Opened, Serve};
 use crate::ops::upgrade;
 use crate::server::{self, Node};
-use crate::telemetry;
 
 pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
     let is_local_trial = settings.role == NodeRole::All && settings.listen.ip().is_loopback();
@@ -14,7 +13,6 @@ pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
         database.database_url.is_some() || is_local_trial || settings.embedded,
         "DATABASE_URL is not set. To use the embedded database with this role or address, add --embedded"
     );
-    telemetry::start_logging(&settings.logs);
     let opened = database.open().await?;
     let served = serve(&opened, &settings).await;
     opened.close().await;

@@ -9,20 +9,20 @@ use anyhow::{Context, anyhow, ensure};
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use ipnet::IpNet;
-use sqlx::postgres::PgConnectOptions;
 
+use super::database_url::{DatabaseUrl, certificate_advice};
 use crate::embedded::{self, Postgres};
 use crate::model::{MasterKey, Vault, VaultError, duration};
 use crate::ops::Ops;
 use crate::outbound::Guard;
-use crate::store::{Db, master_key, migrations};
+use crate::store::{Db, describe_error, master_key, migrations};
 
 // Secrets are kept as text, because clap would print a value that it refuses.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Database")]
 pub struct Database {
     /// postgres://user:password@host/database. Without it, pixhook runs an embedded PostgreSQL
-    #[arg(long, global = true, env = "DATABASE_URL")]
+    #[arg(long, global = true, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: Option<String>,
 
     /// Where the embedded database and its master key are kept
@@ -30,11 +30,11 @@ pub struct Database {
     pub data_dir: Option<PathBuf>,
 
     /// 64 hex digits that encrypt stored secrets. Required with DATABASE_URL
-    #[arg(long, global = true, env = "PIXHOOK_MASTER_KEY")]
+    #[arg(long, global = true, env = "PIXHOOK_MASTER_KEY", hide_env_values = true)]
     pub master_key: Option<String>,
 
     /// The master key that `pixhook rekey` is replacing
-    #[arg(long, global = true, env = "PIXHOOK_MASTER_KEY_PREVIOUS")]
+    #[arg(long, global = true, env = "PIXHOOK_MASTER_KEY_PREVIOUS", hide_env_values = true)]
     pub master_key_previous: Option<String>,
 
     /// Whether to bring the schema up to date at the start
@@ -95,9 +95,13 @@ impl Database {
         applied
     }
 
+    pub fn url(&self) -> anyhow::Result<Option<DatabaseUrl>> {
+        self.database_url.as_deref().map(DatabaseUrl::parse).transpose()
+    }
+
     async fn connect(&self) -> anyhow::Result<(Db, Option<Postgres>)> {
-        let (options, embedded) = match &self.database_url {
-            Some(url) => (connect_options(url.trim())?, None),
+        let (options, embedded) = match self.url()? {
+            Some(url) => (url.options, None),
             None => {
                 let data_dir = self.data_dir.clone().unwrap_or_else(embedded::default_data_dir);
                 let postgres = Postgres::open(&data_dir).await?;
@@ -106,10 +110,7 @@ impl Database {
         };
         let server = format!("{}:{}", options.get_host(), options.get_port());
         let db = Db::connect(options, self.pool_size).await;
-        Ok((
-            db.map_err(|error| anyhow!(error).context(format!("cannot connect to the database at {server}")))?,
-            embedded,
-        ))
+        Ok((db.map_err(|error| cannot_connect(&server, &error))?, embedded))
     }
 }
 
@@ -140,8 +141,10 @@ fn key(name: &str, digits: Option<&str>) -> anyhow::Result<Option<MasterKey>> {
     digits.map(str::parse).transpose().map_err(|expected| anyhow!("invalid {name}: {expected}"))
 }
 
-fn connect_options(url: &str) -> anyhow::Result<PgConnectOptions> {
-    const INVALID: &str = "invalid DATABASE_URL: expected postgres://user:password@host:port/database";
-    ensure!(url.starts_with("postgres://") || url.starts_with("postgresql://"), INVALID);
-    url.parse().map_err(|error| anyhow!("{INVALID} ({error})"))
+fn cannot_connect(server: &str, error: &sqlx::Error) -> anyhow::Error {
+    let cause = describe_error(error);
+    match certificate_advice(&cause) {
+        Some(advice) => anyhow!("cannot connect to the database at {server}: {cause}. {advice}"),
+        None => anyhow!("cannot connect to the database at {server}: {cause}"),
+    }
 }

@@ -1,7 +1,9 @@
 //! Settings. Each is a flag and a variable, and variables may come from `.env`.
 
 mod database;
+mod database_url;
 pub mod env_file;
+pub mod variables;
 
 use std::net::SocketAddr;
 use std::str::FromStr;

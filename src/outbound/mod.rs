@@ -19,4 +19,4 @@ pub use client::{Client, Request};
 pub use guard::Guard;
 pub use settings::Settings;
 pub use target::Target;
-pub use tls::config as tls_config;
+pub use tls::{config as tls_config, system_roots};

@@ -1,7 +1,7 @@
 //! Whom pixhook trusts, and how it speaks TLS.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, ensure};
 use rustls::pki_types::CertificateDer;
@@ -9,10 +9,16 @@ use rustls::pki_types::pem::PemObject;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, RootCertStore};
 
+/// Returns the system's roots as they were at the first call.
+pub fn system_roots() -> &'static [CertificateDer<'static>] {
+    static ROOTS: LazyLock<Vec<CertificateDer>> = LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
+    &ROOTS
+}
+
 /// Trusts the system's roots and those in `ca_file`, and shows no certificate.
 pub fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    roots.add_parsable_certificates(system_roots().iter().cloned());
     if let Some(path) = ca_file {
         let mut add_all = || -> anyhow::Result<()> {
             Ok(certificates(&read_pem(path)?)?.into_iter().try_for_each(|root| roots.add(root))?)

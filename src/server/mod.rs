@@ -18,7 +18,7 @@ use crate::config::{NodeRole, Serve};
 use crate::dispatch::Dispatcher;
 use crate::ops::{self, Ops};
 use crate::outbound::Client;
-use crate::telemetry::Metrics;
+use crate::telemetry::{self, Metrics};
 use crate::{api, web};
 
 /// Bounds the memory that sockets take, however high the file limit.
@@ -101,6 +101,7 @@ pub fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
 async fn refresh(metrics: Metrics, client: Arc<Client>, stopping: CancellationToken) -> anyhow::Result<()> {
     while stopping.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await.is_some() {
         metrics.upkeep();
+        telemetry::count_dropped_lines();
         client.refresh_identity();
     }
     Ok(())

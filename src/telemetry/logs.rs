@@ -2,14 +2,24 @@
 
 use std::fmt::{self, Debug};
 use std::io::{self, IsTerminal};
+use std::sync::OnceLock;
 
 use tracing::Level;
 use tracing::field::Field;
+use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::field::MakeExt;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::{Writer, debug_fn};
 use tracing_subscriber::fmt::time::FormatTime;
 use tracing_subscriber::prelude::*;
+
+/// This many lines may wait for standard error to be read. Later ones are dropped.
+const WAITING_LINES: usize = 4_096;
+
+static DROPPED: OnceLock<ErrorCounter> = OnceLock::new();
+
+/// Dropping it writes the lines that still wait.
+pub type LogGuard = WorkerGuard;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Logs")]
@@ -39,8 +49,8 @@ enum Severity {
     Debug,
 }
 
-/// Call it once.
-pub fn start_logging(settings: &LogSettings) {
+/// Call it once. A thread of its own writes the lines, so that no work ever waits for their reader.
+pub fn start_logging(settings: &LogSettings) -> LogGuard {
     let level = match settings.log_level {
         Severity::Error => Level::ERROR,
         Severity::Warn => Level::WARN,
@@ -49,8 +59,11 @@ pub fn start_logging(settings: &LogSettings) {
     };
     // Below `error`, libraries log URLs, statements and a line for each slow request.
     let filter = Targets::new().with_target("pixhook", level).with_default(Level::ERROR);
-    // Reporting a failed write would panic, as it goes to the same closed pipe.
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false).with_target(false);
+    let queue = NonBlockingBuilder::default().lossy(true).buffered_lines_limit(WAITING_LINES);
+    let (writer, guard) = queue.finish(io::stderr());
+    DROPPED.get_or_init(|| writer.error_counter());
+    // The library would report its own errors straight to standard error, and could wait there.
+    let lines = tracing_subscriber::fmt::layer().with_writer(writer).log_internal_errors(false).with_target(false);
     let lines = match settings.log_format {
         Format::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
         Format::Text => {
@@ -59,6 +72,13 @@ pub fn start_logging(settings: &LogSettings) {
         }
     };
     tracing_subscriber::registry().with(lines).with(filter).init();
+    guard
+}
+
+/// Brings the metric of dropped lines up to date.
+pub fn count_dropped_lines() {
+    let dropped = DROPPED.get().map_or(0, ErrorCounter::dropped_lines);
+    metrics::counter!("pixhook_log_lines_dropped_total").absolute(dropped as u64);
 }
 
 struct Millis;

@@ -4,5 +4,5 @@ mod catalogue;
 mod logs;
 mod metrics;
 
-pub use self::logs::{LogSettings, start_logging};
+pub use self::logs::{LogGuard, LogSettings, count_dropped_lines, start_logging};
 pub use self::metrics::Metrics;

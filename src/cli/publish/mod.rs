@@ -36,7 +36,7 @@ pub struct Args {
     url: String,
 
     /// A publisher or admin token, from `pixhook token create`
-    #[arg(long, env = "PIXHOOK_TOKEN")]
+    #[arg(long, env = "PIXHOOK_TOKEN", hide_env_values = true)]
     token: String,
 
     /// PEM file of more roots for an https service's certificate, beside the system's

@@ -32,7 +32,7 @@ fn results(delivery: &Value) -> Vec<&str> {
 }
 
 /// Runs a program as the user of the database's server, and lets that user write in its directory.
-fn as_server_user(db: &Database, mut program: Program) -> Program {
+pub fn as_server_user(db: &Database, mut program: Program) -> Program {
     let cluster = std::fs::metadata(db.server().data_dir().join("postgres")).unwrap();
     std::os::unix::fs::chown(program.directory(), Some(cluster.uid()), None).unwrap();
     program.command.uid(cluster.uid());

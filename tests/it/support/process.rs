@@ -87,7 +87,10 @@ impl Program {
 
         let (printing, printed) = watch::channel(Printed::default());
         tokio::spawn(record(child.stdout.take().unwrap(), printing.clone(), |printed| &mut printed.stdout));
-        tokio::spawn(record(child.stderr.take().unwrap(), printing, |printed| &mut printed.stderr));
+        // A test may have given the program a standard error of its own.
+        if let Some(stderr) = child.stderr.take() {
+            tokio::spawn(record(stderr, printing, |printed| &mut printed.stderr));
+        }
         Process { name, child, printed, directory: self.directory }
     }
 

@@ -1,4 +1,7 @@
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::net::unix::pipe;
 
 use crate::outbound::{NO_EARLY_RETRY, account_for, closed_port};
 use crate::support::*;
@@ -66,4 +69,55 @@ async fn a_database_error_is_told_once_and_without_the_line_of_its_source() {
     let message = node.db.pixhook(&["migrate"]).env("DATABASE_URL", elsewhere).run().await.failure();
     assert!(message.ends_with(": database \"missing\" does not exist\n"), "{message}");
     assert_eq!(message.matches("does not exist").count(), 1, "{message}");
+}
+
+#[tokio::test]
+async fn a_log_that_nobody_reads_loses_lines_and_stops_nothing() {
+    let other = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
+    let receiver = Receiver::start().await;
+    let account_id = account_for(&other, &receiver.url()).await;
+
+    let (writer, reader) = pipe::pipe().unwrap();
+    let mut serve = other.db.pixhook(&["serve", "--log-level", "debug"]);
+    serve.command.stderr(writer.into_blocking_fd().unwrap());
+    let mut process = serve.spawn();
+    let mut lines = BufReader::new(reader).lines();
+    let address = loop {
+        let line = in_time("the address", lines.next_line()).await.unwrap().unwrap();
+        if let Some((_, address)) = line.split_once("listening on http://") {
+            break address.to_owned();
+        }
+    };
+    let api = Api::at(&format!("http://{address}"));
+
+    // Each malformed request is one line of the log.
+    until("lines to be dropped", async || {
+        for _ in 0..1_000 {
+            let mut stream = TcpStream::connect(&address).await.unwrap();
+            stream.write_all(b"?\r\n\r\n").await.unwrap();
+            stream.read_to_end(&mut vec![]).await.unwrap();
+        }
+        let metrics = api.with_token(&other.db.tokens.viewer).get("/metrics").await.text;
+        let dropped = metrics.lines().find_map(|line| line.strip_prefix("pixhook_log_lines_dropped_total "));
+        dropped.unwrap() != "0"
+    })
+    .await;
+
+    api.get("/healthz").await.expect(200);
+    api.with_token(&other.db.tokens.publisher).post("/api/internal/events", paid_event(account_id)).await.expect(202);
+    receiver.wait_for(1).await;
+    process.end(Signal::TERM).await.success();
+}
+
+#[tokio::test]
+async fn the_last_lines_and_a_fatal_error_reach_the_reader_in_order() {
+    let mut node = Node::start().await;
+    let taken = node.address.to_string();
+    let second = node.db.pixhook(&["serve", "--listen", &taken]).env("PIXHOOK_ROL", "api").run().await.failure();
+    let lines: Vec<&str> = second.lines().collect();
+    assert!(lines[0].contains("WARN PIXHOOK_ROL is not a setting"), "{second}");
+    assert!(lines.last().unwrap().starts_with("error: cannot listen on"), "{second}");
+
+    node.stop().await;
+    assert!(node.logs().contains("INFO stopping"), "{}", node.logs());
 }

@@ -1,5 +1,8 @@
 //! Flags, variables and `.env`.
 
+mod database_url;
+mod variables;
+
 use crate::support::*;
 
 #[tokio::test]
@@ -45,6 +48,8 @@ async fn an_env_file_works_as_people_save_it_or_names_the_line() {
         "PIXHOOK_MASTER_KEY hunter2",
         "PIXHOOK_MASTER_KEY='hunter2",
         "PIXHOOK_MASTER_KEY=hunter2 x",
+        "PIXHOOK_MASTER_KEY=abc$hunter2",
+        "PIXHOOK_ROLE=hunter2",
         "A=hunter2\0",
         "A=hunter2\rB=1",
     ] {
@@ -77,7 +82,7 @@ async fn every_setting_is_in_the_example_file_and_the_reference() {
     };
     let settings = names(&help);
     assert!(settings.contains("PIXHOOK_STANDARD_TIMEOUT"));
-    for text in [include_str!("../../.env.example"), include_str!("../../docs/settings.md")] {
+    for text in [include_str!("../../../.env.example"), include_str!("../../../docs/settings.md")] {
         let missing: Vec<_> = settings.difference(&names(text)).cloned().collect();
         assert!(missing.is_empty(), "{missing:?}");
     }
