@@ -2,9 +2,6 @@
 -- epoch first. An epoch now begins with each start of the server and with each restored copy of the
 -- database. Telling those apart needs no WAL or control function, which some providers refuse.
 
--- Every user of the feed reads `cluster`, so none of the old epoch's writers outlasts this lock.
-LOCK TABLE cluster;
-
 CREATE OR REPLACE FUNCTION server_history() RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN extract(epoch FROM pg_postmaster_start_time()) || '/' || hashtext(current_database()) || '/' || 'cluster'::regclass::oid;
@@ -38,6 +35,7 @@ BEGIN
     RETURN (SELECT feed_epoch + (feed_history <> server_history())::int FROM cluster);
 END $$;
 
+-- Replacing the view waits for every transaction that has read it, so none of the old epoch's writers is left.
 -- The product fails on an overflow, where a shift would silently put new events first.
 CREATE OR REPLACE VIEW feed AS
     SELECT CASE WHEN feed_history = server_history() THEN feed_epoch ELSE begin_feed_epoch() END * (1::bigint << 48) AS epoch_start
