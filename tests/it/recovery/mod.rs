@@ -4,6 +4,7 @@ mod feed;
 mod incidents;
 mod notices;
 mod replay;
+mod restore;
 mod retention;
 mod search;
 
