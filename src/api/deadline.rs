@@ -6,7 +6,7 @@ use super::error::ApiError;
 use crate::store::Db;
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);
-/// Longer than the database lets a search run.
+/// This leaves time for a few of the longest statements that the server allows.
 const LIMIT: Duration = Duration::from_secs(35);
 
 /// A search may rightly be slow, so `work` goes on while the database answers on another connection.

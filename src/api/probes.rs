@@ -12,6 +12,7 @@ use super::error::ApiError;
 use super::reply::{Done, Reply, Worked};
 use super::{App, bearer};
 use crate::model::Role;
+use crate::store::Share;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(healthz)).routes(routes!(readyz)).routes(routes!(metrics))
@@ -38,7 +39,8 @@ async fn readyz(State(app): State<App>) -> Reply<Done> {
     (status = 200, description = "Prometheus's text format", body = String, content_type = "text/plain"),
 ))]
 async fn metrics(State(app): State<App>, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
-    let authorized = bearer::authorize(&app.ops, bearer::presented(&headers)?, Role::Viewer);
-    while_database_answers(&app.ops.db, authorized).await?;
-    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render(&app.ops.db).await))
+    let ops = app.ops.share(Share::Background);
+    let authorized = bearer::authorize(&ops, bearer::presented(&headers)?, Role::Viewer);
+    while_database_answers(&ops.db, authorized).await?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render(&ops.db).await))
 }

@@ -122,7 +122,7 @@ impl Opened {
 
 async fn close(db: Db, embedded: Option<Postgres>) {
     // A silent database must not keep the process from ending.
-    let _ = tokio::time::timeout(Duration::from_secs(1), db.pool.close()).await;
+    let _ = tokio::time::timeout(Duration::from_secs(1), db.close()).await;
     if let Some(postgres) = embedded {
         postgres.close().await;
     }

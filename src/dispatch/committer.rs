@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use sqlx::PgConnection;
 use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
@@ -19,6 +18,8 @@ use super::ingest::{Candidate, Receipt, ReceiptLine};
 use super::routes::{Route, Routes};
 use crate::store::lifecycle::{self, Accepted, Lease, NewDelivery, NewEvent, Place};
 use crate::store::within;
+
+type Connection = sqlx::pool::PoolConnection<sqlx::Postgres>;
 
 /// A group takes no further request once it has this much.
 const GROUP_EVENTS: usize = 256;
@@ -97,9 +98,9 @@ pub async fn run(dispatcher: Arc<Dispatcher>, mut jobs: mpsc::UnboundedReceiver<
 /// Commits a group, answers its publishers and starts its first attempts. Returns the connection if it is still good.
 async fn store(
     dispatcher: &Arc<Dispatcher>,
-    mut connection: Option<PgConnection>,
+    mut connection: Option<Connection>,
     mut group: Vec<Job>,
-) -> Option<PgConnection> {
+) -> Option<Connection> {
     group.retain(|job| !job.reply.is_closed());
     if group.is_empty() {
         return connection;
@@ -117,14 +118,10 @@ async fn store(
 }
 
 /// Keeps the connection only if all went well.
-async fn commit(
-    dispatcher: &Arc<Dispatcher>,
-    kept: &mut Option<PgConnection>,
-    group: &mut Vec<Job>,
-) -> sqlx::Result<()> {
+async fn commit(dispatcher: &Arc<Dispatcher>, kept: &mut Option<Connection>, group: &mut Vec<Job>) -> sqlx::Result<()> {
     let mut connection = match kept.take() {
         Some(connection) => connection,
-        None => dispatcher.ops.db.dedicated_connection().await?,
+        None => dispatcher.ops.db.share(crate::store::Share::Commits).pool.acquire().await?,
     };
     let entries = || group.iter().flat_map(|job| job.entries.iter().map(|entry| (job.token_id, entry)));
     let mut events: Vec<NewEvent<'_>> = entries().map(|(token_id, entry)| new_event(token_id, entry)).collect();

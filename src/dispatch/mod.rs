@@ -78,7 +78,7 @@ impl Dispatcher {
         let (jobs, queued_jobs) = mpsc::unbounded_channel();
         let (outcomes, queued_outcomes) = outcomes::Backlog::new();
         let this = Arc::new(Self {
-            ops,
+            ops: ops.share(crate::store::Share::Sending),
             settings,
             client,
             routes: routes::Cache::default(),

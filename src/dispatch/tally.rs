@@ -1,9 +1,8 @@
 //! Telling the operator what happened: metrics, log lines that cannot flood, and the stored summaries.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use metrics::{counter, gauge, histogram};
 use strum::VariantArray;
@@ -12,7 +11,7 @@ use uuid::Uuid;
 use super::attempt::Leased;
 use super::routes::Endpoint;
 use super::{DATABASE_PATIENCE, Dispatcher, Refusal, lock};
-use crate::model::{Attempt, Reason, Status};
+use crate::model::{Attempt, LogThrottle, Reason, Status};
 use crate::store::lifecycle::Next;
 use crate::store::monitoring::counters::{self, Summary};
 use crate::store::within;
@@ -21,14 +20,8 @@ const FLUSH: Duration = Duration::from_secs(1);
 
 pub struct Tally {
     summary: Mutex<Summary>,
-    failing_webhooks: Hush<Uuid>,
-    troubles: Hush<&'static str>,
-}
-
-/// Lets one log line through for each key in each period.
-struct Hush<K> {
-    period: Duration,
-    spoke_at: Mutex<HashMap<K, Instant>>,
+    failing_webhooks: LogThrottle<Uuid>,
+    troubles: LogThrottle<&'static str>,
 }
 
 impl Tally {
@@ -39,8 +32,8 @@ impl Tally {
         }
         Self {
             summary: Mutex::default(),
-            failing_webhooks: Hush::new(Duration::from_secs(60)),
-            troubles: Hush::new(Duration::from_secs(10)),
+            failing_webhooks: LogThrottle::new(Duration::from_secs(60)),
+            troubles: LogThrottle::new(Duration::from_secs(10)),
         }
     }
 
@@ -52,7 +45,7 @@ impl Tally {
     pub fn refuse(&self, refusal: Refusal) -> Refusal {
         let cause: &str = refusal.into();
         counter!("pixhook_publishes_refused_total", "cause" => cause).increment(1);
-        if self.troubles.may_speak(cause) {
+        if self.troubles.allows(cause) {
             tracing::warn!(cause, "answering publishes with 503");
         }
         refusal
@@ -70,9 +63,9 @@ impl Tally {
                 let (kind, error): (&str, _) = (failure.kind.into(), &failure.message);
                 counter!("pixhook_attempts_total", "result" => kind).increment(1);
                 // Only our own faults are spelt out: a receiver's words, such as a Location, could hold a secret.
-                if failure.kind.is_our_fault() && self.troubles.may_speak(kind) {
+                if failure.kind.is_our_fault() && self.troubles.allows(kind) {
                     tracing::error!(%delivery_id, %webhook_id, kind, error, "cannot send; the delivery keeps its attempts");
-                } else if !failure.kind.is_our_fault() && self.failing_webhooks.may_speak(webhook_id) {
+                } else if !failure.kind.is_our_fault() && self.failing_webhooks.allows(webhook_id) {
                     let (origin, status) = (endpoint.target.origin(), attempt.reply.as_ref().map(|reply| reply.status));
                     tracing::warn!(%delivery_id, %webhook_id, account_id, origin, kind, status, "an attempt failed");
                 }
@@ -97,7 +90,7 @@ impl Tally {
     pub fn ended_unsent(&self, reason: Reason, deliveries: u64) {
         if deliveries > 0 {
             finished(&mut lock(&self.summary), Some(reason), deliveries);
-            if self.troubles.may_speak(reason.into()) {
+            if self.troubles.allows(reason.into()) {
                 tracing::warn!(%reason, "some deliveries are now {}, unsent; they can be replayed", reason.status());
             }
         }
@@ -106,14 +99,14 @@ impl Tally {
     pub fn taken_over(&self, deliveries: u64) {
         if deliveries > 0 {
             counter!("pixhook_attempts_total", "result" => "interrupted").increment(deliveries);
-            if self.troubles.may_speak("taken over") {
+            if self.troubles.allows("taken over") {
                 tracing::warn!(deliveries, "taking over deliveries whose node stopped answering");
             }
         }
     }
 
     pub fn database_failed(&self, work: &'static str, error: &dyn Display) {
-        if self.troubles.may_speak(work) {
+        if self.troubles.allows(work) {
             tracing::error!(%error, "the database failed to {work}");
         }
     }
@@ -124,21 +117,6 @@ fn finished(summary: &mut Summary, reason: Option<Reason>, deliveries: u64) {
     let reason: &str = reason.map_or("", Into::into);
     counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason).increment(deliveries);
     summary.add(status, deliveries as i64);
-}
-
-impl<K: std::hash::Hash + Eq> Hush<K> {
-    fn new(period: Duration) -> Self {
-        Self { period, spoke_at: Mutex::default() }
-    }
-
-    fn may_speak(&self, key: K) -> bool {
-        let mut spoke_at = lock(&self.spoke_at);
-        !spoke_at.contains_key(&key) && spoke_at.insert(key, Instant::now()).is_none()
-    }
-
-    fn forget_old(&self) {
-        lock(&self.spoke_at).retain(|_, at| at.elapsed() < self.period);
-    }
 }
 
 /// The summaries only inform, so a second's worth that cannot be written is dropped.

@@ -14,8 +14,7 @@ pub struct Change {
 
 impl Ops {
     pub async fn change(&self, actor: Actor) -> Result<Change> {
-        // A node that freezes mid-change must not keep its locks.
-        let tx = self.db.pool.begin_with("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '15s'").await?;
+        let tx = self.db.begin_change().await?;
         Ok(Change { ops: self.clone(), actor, tx })
     }
 }

@@ -23,7 +23,7 @@ use tokio::sync::Notify;
 
 use crate::model::{AccountId, Vault};
 use crate::outbound::Guard;
-use crate::store::Db;
+use crate::store::{Db, Share};
 
 #[derive(Clone)]
 pub struct Ops {
@@ -33,6 +33,13 @@ pub struct Ops {
     pub retention: Duration,
     /// Told after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,
+}
+
+impl Ops {
+    /// The same operations, on the connections of another kind of work.
+    pub fn share(&self, share: Share) -> Self {
+        Self { db: self.db.share(share), ..self.clone() }
+    }
 }
 
 /// Whose data a caller may touch.

@@ -18,6 +18,7 @@ use crate::config::{NodeRole, Serve};
 use crate::dispatch::Dispatcher;
 use crate::ops::{self, Ops};
 use crate::outbound::Client;
+use crate::store::Share;
 use crate::telemetry::{self, Metrics};
 use crate::{api, web};
 
@@ -35,7 +36,7 @@ impl Node {
     pub async fn start(ops: Ops, settings: &Serve) -> anyhow::Result<Self> {
         let metrics = Metrics::install()?;
         let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone())?);
-        let upkeep = ops::upkeep::prepare(ops.clone(), &settings.upkeep)?;
+        let upkeep = ops::upkeep::prepare(ops.share(Share::Background), &settings.upkeep)?;
         let listener = connections::listen(settings.listen)
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
         let address = listener.local_addr()?;

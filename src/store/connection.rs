@@ -1,58 +1,75 @@
-//! Reaching PostgreSQL, without ever waiting long on a link that has gone silent.
+//! Reaching PostgreSQL. The server ends every statement that runs too long, and the node never waits
+//! long on a link that has gone silent.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
+use tokio::sync::Mutex;
 
+use super::pools::{self, CONNECT_TIMEOUT, PoolUsage, Pools, Share};
 use crate::model::{Clock, Time};
 
 pub type Transaction = sqlx::Transaction<'static, Postgres>;
 
-/// How long a connection may take to be had or to answer a ping.
-const PATIENCE: Duration = Duration::from_secs(3);
-
 /// The queue swings between empty and millions of rows, so its statistics are always wrong and a
-/// plan kept from one moment would ruin the next. These leave the planner only the indexes.
-/// The time-outs free the rows that a frozen node has locked.
+/// plan kept from one moment would ruin the next. These settings leave the planner only the indexes.
+/// In each kind of transaction, the last time-out frees the rows that a frozen node has locked.
 const BEGIN_QUEUE_WORK: &str = "
-    BEGIN;
+    BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
     SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
     SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;
-    SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '5s'";
+    SET LOCAL statement_timeout = '5s'; SET LOCAL lock_timeout = '2s';
+    SET LOCAL idle_in_transaction_session_timeout = '5s'";
 
 /// sqlx's unnamed statements break under PgBouncer outside a transaction, so this is how to plan afresh.
 const BEGIN_LOOKUP: &str = "
-    BEGIN READ ONLY;
+    BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;
     SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off;
-    SET LOCAL statement_timeout = '30s'; SET LOCAL idle_in_transaction_session_timeout = '15s'";
+    SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
+    SET LOCAL idle_in_transaction_session_timeout = '15s'";
 
+const BEGIN_CHANGE: &str = "
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
+    SET LOCAL idle_in_transaction_session_timeout = '15s'";
+
+/// The database, as one kind of work reaches it.
 #[derive(Clone)]
 pub struct Db {
     pub pool: PgPool,
     pub clock: Arc<Clock>,
+    pools: Arc<Pools>,
+    last_ping: Arc<Mutex<Option<Ping>>>,
+}
+
+struct Ping {
+    ended_at: Instant,
+    result: Result<(), String>,
 }
 
 impl Db {
-    pub async fn connect(options: PgConnectOptions, max_connections: u32) -> sqlx::Result<Self> {
+    /// Returns the people's share. [`Db::share`] gives the others.
+    pub async fn connect(options: PgConnectOptions, pool_size: u32) -> sqlx::Result<Self> {
         // PgBouncer refuses start-up parameters that it does not know, and a logged statement could hold a secret.
-        let options = options.extra_float_digits(None).application_name("pixhook").disable_statement_logging();
+        let options = options.extra_float_digits(None).application_name("pixhook start").disable_statement_logging();
 
-        // The pool would retry a refused connection and then report only a time-out, so the first is made by hand.
-        let mut first = within(PATIENCE * 3, options.connect()).await?;
+        // A pool would retry a refused connection and then report only a time-out, so the first is made by hand.
         let clock = Arc::new(Clock::unset());
-        within(PATIENCE * 3, read_time(&mut first, &clock)).await?;
+        let mut first = within(CONNECT_TIMEOUT * 3, options.connect()).await?;
+        within(CONNECT_TIMEOUT * 3, pools::prepare(&mut first)).await?;
+        within(CONNECT_TIMEOUT * 3, read_time(&mut first, &clock)).await?;
         first.close().await?;
 
-        let pool = PgPoolOptions::new()
-            .max_connections(max_connections)
-            .acquire_timeout(PATIENCE)
-            // The pool's own ping on release has no time-out, so a silent link would keep its place for ever.
-            .after_release(|connection, _| Box::pin(async { within(PATIENCE, connection.ping()).await.map(|()| true) }))
-            .connect_lazy_with(options);
-        Ok(Self { pool, clock })
+        let pools = Arc::new(Pools::new(&options, pool_size));
+        Ok(Self { pool: pools.of(Share::People).clone(), clock, pools, last_ping: Arc::default() })
+    }
+
+    /// The same database, through the connections of another kind of work.
+    pub fn share(&self, share: Share) -> Self {
+        Self { pool: self.pools.of(share).clone(), ..self.clone() }
     }
 
     pub(super) async fn begin_queue_work(&self) -> sqlx::Result<Transaction> {
@@ -64,17 +81,39 @@ impl Db {
         self.pool.begin_with(BEGIN_LOOKUP).await
     }
 
-    /// A connection outside the pool, for a task that must never wait behind others.
-    pub async fn dedicated_connection(&self) -> sqlx::Result<PgConnection> {
-        within(PATIENCE, self.pool.connect_options().connect()).await
+    /// For a change that someone has asked for.
+    pub async fn begin_change(&self) -> sqlx::Result<Transaction> {
+        self.pool.begin_with(BEGIN_CHANGE).await
     }
 
     pub async fn set_clock(&self) -> sqlx::Result<()> {
         read_time(&mut *self.pool.acquire().await?, &self.clock).await
     }
 
-    pub async fn ping(&self) -> sqlx::Result<()> {
-        self.pool.acquire().await.map(drop)
+    /// Checks that the database answers and takes writes, or says why not. Callers that wait together share one check.
+    pub async fn ping(&self) -> Result<(), String> {
+        let asked_at = Instant::now();
+        let mut last_ping = self.last_ping.lock().await;
+        if let Some(ping) = last_ping.as_ref().filter(|ping| ping.ended_at > asked_at) {
+            return ping.result.clone();
+        }
+        let is_read_only = sqlx::query_scalar("SELECT current_setting('transaction_read_only')::boolean");
+        let result = match within(CONNECT_TIMEOUT, is_read_only.fetch_one(self.pools.of(Share::Probes))).await {
+            Ok(false) => Ok(()),
+            Ok(true) => Err(pools::READ_ONLY.to_owned()),
+            Err(error) => Err(super::describe_error(&error)),
+        };
+        *last_ping = Some(Ping { ended_at: Instant::now(), result: result.clone() });
+        result
+    }
+
+    pub fn usage(&self) -> PoolUsage {
+        self.pools.usage()
+    }
+
+    /// Closes the connections of every share.
+    pub async fn close(&self) {
+        self.pools.close().await;
     }
 }
 

@@ -10,7 +10,9 @@ pub mod master_key;
 pub mod merchants;
 pub mod migrations;
 pub mod monitoring;
+mod pools;
 pub mod rekey;
 
 pub use connection::{Db, Transaction, within};
 pub use error::describe_error;
+pub use pools::Share;

@@ -8,7 +8,7 @@ use crate::model::{AccountId, KeyId};
 
 /// Waits for every transaction that has sealed under the old key. A row lock would let later ones overtake it for ever.
 pub async fn activate(connection: &mut PgConnection, key: KeyId) -> sqlx::Result<bool> {
-    sqlx::raw_sql("SET LOCAL lock_timeout = '20s'; LOCK TABLE master_key IN EXCLUSIVE MODE")
+    sqlx::raw_sql("SET LOCAL lock_timeout = '10s'; LOCK TABLE master_key IN EXCLUSIVE MODE")
         .execute(&mut *connection)
         .await?;
     let activate = sqlx::query("UPDATE master_key SET retiring = active, active = $1 WHERE active <> $1");

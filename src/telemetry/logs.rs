@@ -59,6 +59,8 @@ pub fn start_logging(settings: &LogSettings) -> LogGuard {
     };
     // Below `error`, libraries log URLs, statements and a line for each slow request.
     let filter = Targets::new().with_target("pixhook", level).with_default(Level::ERROR);
+    // The pool logs each of its tries to connect, and `store` reports their cause once.
+    let filter = filter.with_target("sqlx_core::pool", tracing::level_filters::LevelFilter::OFF);
     let queue = NonBlockingBuilder::default().lossy(true).buffered_lines_limit(WAITING_LINES);
     let (writer, guard) = queue.finish(io::stderr());
     DROPPED.get_or_init(|| writer.error_counter());

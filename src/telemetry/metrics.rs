@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use metrics::gauge;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
-use sqlx::PgPool;
 
 use super::catalogue;
 use crate::store::history::feed_lag;
@@ -31,7 +30,7 @@ impl Metrics {
     }
 
     pub async fn render(&self, db: &Db) -> String {
-        measure_pool(&db.pool);
+        measure_pool(db);
         measure_queue(read("the queue", queue_size::measure(db)).await);
         let lag = read("the feed's lag", feed_lag::of_all_accounts(db)).await;
         gauge!("pixhook_feed_lag_seconds").set(lag.unwrap_or(f64::NAN));
@@ -49,11 +48,11 @@ async fn read<T>(what: &str, query: impl Future<Output = sqlx::Result<T>>) -> Op
     result.inspect_err(|error| tracing::warn!(error = %describe_error(error), "could not measure {what}")).ok()
 }
 
-fn measure_pool(pool: &PgPool) {
-    let (open, idle) = (pool.size(), pool.num_idle() as u32);
-    gauge!("pixhook_pool_connections", "state" => "idle").set(idle);
-    gauge!("pixhook_pool_connections", "state" => "busy").set(open.saturating_sub(idle));
-    gauge!("pixhook_pool_max_connections").set(pool.options().get_max_connections());
+fn measure_pool(db: &Db) {
+    let usage = db.usage();
+    gauge!("pixhook_pool_connections", "state" => "idle").set(usage.idle);
+    gauge!("pixhook_pool_connections", "state" => "busy").set(usage.open.saturating_sub(usage.idle));
+    gauge!("pixhook_pool_max_connections").set(usage.most);
 }
 
 /// What could not be read is NaN, since its last value would look like a healthy queue.

@@ -22,6 +22,7 @@ use super::{App, bearer, body};
 use crate::dispatch::{Dispatcher, Publication, Published, Receipt, Refusal};
 use crate::model::{FieldErrors, limits, message};
 use crate::ops::Ops;
+use crate::store::Share;
 use publishers::Publishers;
 use request::{Batch, NewEvent};
 use room::{NotRead, Room};
@@ -67,7 +68,7 @@ impl utoipa::ToSchema for BatchResult {}
 
 pub fn routes(app: &App) -> OpenApiRouter<App> {
     let intake = Intake {
-        ops: app.ops.clone(),
+        ops: app.ops.share(Share::Publishing),
         dispatcher: app.dispatcher.clone(),
         publishers: Publishers::default(),
         room: Room::new(),

@@ -82,7 +82,7 @@ async fn the_cost_of_claiming_does_not_grow_with_a_dead_endpoints_backlog() {
     // A connection reports what it has read when it ends.
     node.stop().await;
     node.db
-        .wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'", 0)
+        .wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'pixhook %'", 0)
         .await;
     let rows_read = "SELECT (seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = tables.relid))::bigint
                      FROM pg_stat_user_tables tables WHERE relname = 'delivery_queue'";

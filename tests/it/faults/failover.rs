@@ -25,7 +25,7 @@ async fn work_goes_on_after_a_synchronous_standby_is_promoted() {
 
     // A name that briefly leads to the standby must not leave the node on read-only connections.
     link.move_to(standby.socket_path());
-    db.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'pixhook'").await;
+    db.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name LIKE 'pixhook %'").await;
     let write = async || node.admin().post("/api/admin/accounts", serde_json::json!({"name": "Shop"})).await.status;
     until("writes to be refused", async || write().await == 503).await;
     link.move_to(db.server().socket_path());

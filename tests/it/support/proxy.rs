@@ -1,11 +1,14 @@
 //! A link between a node and its database, which a test can break.
 
+use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use tokio::io::copy_bidirectional;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream, UnixStream};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +24,7 @@ struct Link {
     server: PathBuf,
     /// Connections made in an earlier era stay silent for good.
     era: u32,
+    round_trip: Duration,
 }
 
 pub struct Proxy {
@@ -34,7 +38,7 @@ impl Proxy {
     pub(super) async fn start(server: PathBuf, database: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("postgres://pixhook@{}/{database}?sslmode=disable", listener.local_addr().unwrap());
-        let (link, watched) = watch::channel(Link { flow: Flow::Open, server, era: 0 });
+        let (link, watched) = watch::channel(Link { flow: Flow::Open, server, era: 0, round_trip: Duration::ZERO });
         let accepting = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             loop {
@@ -59,6 +63,11 @@ impl Proxy {
         self.link.send_modify(|link| link.flow = Flow::Open);
     }
 
+    /// Puts the database this far away, for open connections too.
+    pub fn delay(&self, round_trip: Duration) {
+        self.link.send_modify(|link| link.round_trip = round_trip);
+    }
+
     /// New connections go to the server with this socket. The open ones stay where they are.
     pub fn move_to(&self, server: PathBuf) {
         self.link.send_modify(|link| link.server = server);
@@ -73,7 +82,13 @@ impl Proxy {
 async fn relay(mut client: TcpStream, mut link: watch::Receiver<Link>) -> Option<()> {
     let Link { server, era, .. } = link.borrow().clone();
     client.set_nodelay(true).ok()?;
-    let passing = async move { copy_bidirectional(&mut client, &mut UnixStream::connect(server).await?).await };
+    let watched = link.clone();
+    let passing = async move {
+        let mut server = UnixStream::connect(server).await?;
+        let (from_client, to_client) = client.split();
+        let (from_server, to_server) = server.split();
+        tokio::try_join!(pass(from_client, to_server, &watched), pass(from_server, to_client, &watched))
+    };
     tokio::pin!(passing);
     loop {
         let now = link.borrow_and_update().clone();
@@ -86,4 +101,31 @@ async fn relay(mut client: TcpStream, mut link: watch::Receiver<Link>) -> Option
             _ = &mut passing, if now.flow == Flow::Open && now.era == era => return None,
         }
     }
+}
+
+/// Copies one direction, with each byte half a round trip late.
+async fn pass(
+    mut from: impl AsyncRead + Unpin,
+    mut to: impl AsyncWrite + Unpin,
+    link: &watch::Receiver<Link>,
+) -> io::Result<()> {
+    let (read, mut travelling) = mpsc::unbounded_channel();
+    let reading = async move {
+        let mut buffer = vec![0; 64 * 1024];
+        while let Ok(length @ 1..) = from.read(&mut buffer).await {
+            let arrival = Instant::now() + link.borrow().round_trip / 2;
+            let _ = read.send((arrival, buffer[..length].to_vec()));
+        }
+        Ok(())
+    };
+    let writing = async {
+        while let Some((arrival, bytes)) = travelling.recv().await {
+            if arrival > Instant::now() {
+                sleep_until(arrival).await;
+            }
+            to.write_all(&bytes).await?;
+        }
+        to.shutdown().await
+    };
+    tokio::try_join!(reading, writing).map(drop)
 }
