@@ -7,27 +7,27 @@ use anyhow::{Context, ensure};
 use tokio::process::Command;
 
 use crate::measure::WARM_UP;
-use crate::stage::Stage;
+use crate::testbed::Testbed;
 
 const TABLE: &str = "CREATE TABLE baseline (id bigserial PRIMARY KEY, body text NOT NULL)";
 const SCRIPT: &str = "INSERT INTO baseline (body) VALUES (repeat('x', 400));\n";
 
-/// Commits a second.
-pub async fn rate(stage: &Stage, time: Duration) -> anyhow::Result<f64> {
-    let mut connection = stage.connect().await?;
+/// Returns the commits a second.
+pub async fn rate(testbed: &Testbed, time: Duration) -> anyhow::Result<f64> {
+    let mut connection = testbed.connect().await?;
     sqlx::raw_sql(TABLE).execute(&mut connection).await?;
-    pgbench(stage, WARM_UP).await?;
-    let rate = pgbench(stage, time).await?;
+    pgbench(testbed, WARM_UP).await?;
+    let rate = pgbench(testbed, time).await?;
     sqlx::raw_sql("DROP TABLE baseline").execute(&mut connection).await?;
     Ok(rate)
 }
 
-async fn pgbench(stage: &Stage, time: Duration) -> anyhow::Result<f64> {
+async fn pgbench(testbed: &Testbed, time: Duration) -> anyhow::Result<f64> {
     let mut script = tempfile::NamedTempFile::new()?;
     script.write_all(SCRIPT.as_bytes())?;
     let mut command = Command::new(pixhook::embedded::bin_dir()?.join("pgbench"));
     command.args(["--no-vacuum", "--protocol=prepared", "--client=64", "--jobs=2", "--file"]).arg(script.path());
-    command.arg(format!("--time={}", time.as_secs())).arg(&stage.deployment.database_url);
+    command.arg(format!("--time={}", time.as_secs())).arg(&testbed.deployment.database_url);
     let output = command.env("LC_ALL", "C").kill_on_drop(true).output().await.context("cannot run pgbench")?;
     ensure!(output.status.success(), "pgbench: {}", String::from_utf8_lossy(&output.stderr).trim());
     let printed = String::from_utf8_lossy(&output.stdout);

@@ -1,19 +1,16 @@
 //! What the scenarios of one run share.
 
-use std::rc::Rc;
 use std::time::Duration;
 
-use crate::Options;
 use crate::load::{Flood, Route};
-use crate::measure::{self, Latency, Runs};
+use crate::measure::{self, Figures, Latency, Runs};
+use crate::options::Options;
 use crate::report::Report;
 use crate::rig::cluster::Cluster;
 use crate::rig::progress;
-use crate::scenarios::History;
-use crate::stage::Stage;
-use crate::svix;
+use crate::testbed::Testbed;
 
-/// About as many as a stock server uses between two checkpoints.
+/// A stock server uses about this many between two checkpoints.
 const WAL_FILES: usize = 30;
 
 pub struct Bench {
@@ -21,11 +18,10 @@ pub struct Bench {
     pub cluster: Cluster,
     pub report: Report,
     pub heading: String,
-    // Each is made by the first scenario that needs it.
+    // Each of these two is measured once, and later scenarios compare with it.
     pub main_rate: Option<f64>,
-    pub svix: Option<svix::Figures>,
-    pub history: Option<Rc<History>>,
-    stages_made: u32,
+    pub svix: Option<Figures>,
+    testbeds_made: u32,
     to_drop: Vec<String>,
 }
 
@@ -33,17 +29,15 @@ impl Bench {
     pub async fn new(options: Options) -> anyhow::Result<Self> {
         let cluster = Cluster::create().await?;
         let report = Report::begin(&options, &cluster).await?;
-        let (heading, to_drop) = (String::new(), Vec::new());
         Ok(Self {
             options,
             cluster,
             report,
-            heading,
+            heading: String::new(),
             main_rate: None,
             svix: None,
-            history: None,
-            stages_made: 0,
-            to_drop,
+            testbeds_made: 0,
+            to_drop: Vec::new(),
         })
     }
 
@@ -52,7 +46,8 @@ impl Bench {
     }
 
     pub fn runs(&self) -> impl Iterator<Item = u32> + use<> {
-        let (heading, runs) = (self.heading.clone(), self.options.runs);
+        let heading = self.heading.clone();
+        let runs = self.options.runs;
         (1..=runs).inspect(move |run| progress::step(format_args!("{heading}: run {run} of {runs}")))
     }
 
@@ -64,17 +59,17 @@ impl Bench {
         (count as f64 * self.options.scale).ceil() as u64
     }
 
-    /// A new database that lasts until the scenario ends.
-    pub async fn stage(&mut self) -> anyhow::Result<Stage> {
-        self.stages_made += 1;
-        let name = format!("stage_{}", self.stages_made);
+    /// Makes a database that lasts until the scenario ends.
+    pub async fn testbed(&mut self) -> anyhow::Result<Testbed> {
+        self.testbeds_made += 1;
+        let name = format!("testbed_{}", self.testbeds_made);
         let url = self.cluster.create_database(&name).await?;
         self.to_drop.push(name);
-        Stage::new(url).await
+        Testbed::new(url).await
     }
 
-    /// So that no vacuum or checkpoint of one scenario is paid for by the next, and each finds WAL files to reuse.
-    pub async fn tidy(&mut self) -> anyhow::Result<()> {
+    /// Keeps one scenario from paying for the vacuum or checkpoint of another, and leaves it WAL files to reuse.
+    pub async fn clean_up(&mut self) -> anyhow::Result<()> {
         for name in std::mem::take(&mut self.to_drop) {
             self.cluster.execute(format!("DROP DATABASE {name} WITH (FORCE)")).await?;
         }
@@ -103,7 +98,8 @@ impl Bench {
 
     pub async fn latency(&self, route: &Route) -> anyhow::Result<Latency> {
         measure::latency(route, tokio::time::sleep(measure::WARM_UP)).await?;
-        let (mut p50, mut p99) = (Runs::default(), Runs::default());
+        let mut p50 = Runs::default();
+        let mut p99 = Runs::default();
         for _ in self.runs() {
             let latency = measure::latency(route, tokio::time::sleep(self.run_time())).await?;
             p50.push(latency.p50);

@@ -1,6 +1,6 @@
 //! The rates of a run as a bar chart.
 
-use crate::report::whole;
+use indicatif::HumanCount;
 
 const WIDTH: usize = 820;
 const TOP: usize = 48;
@@ -17,8 +17,10 @@ pub struct Bar {
 pub fn svg(bars: &[Bar]) -> String {
     let highest = bars.iter().map(|bar| bar.rate).fold(1.0, f64::max);
     let draw = |(index, bar): (usize, &Bar)| {
-        let (top, length) = (TOP + index * ROW, bar.rate / highest * LONGEST_BAR);
-        let (line, colour) = (top + 15, if bar.is_pixhook { "#0f766e" } else { "#94a3b8" });
+        let top = TOP + index * ROW;
+        let line = top + 15;
+        let length = bar.rate / highest * LONGEST_BAR;
+        let colour = if bar.is_pixhook { "#0f766e" } else { "#94a3b8" };
         format!(
             r#"<text x="{}" y="{line}" text-anchor="end">{}</text>
 <rect x="{LEFT}" y="{top}" width="{length:.0}" height="20" rx="2" fill="{colour}"/>
@@ -27,10 +29,11 @@ pub fn svg(bars: &[Bar]) -> String {
             LEFT - 10.0,
             bar.label,
             LEFT + length + 6.0,
-            whole(bar.rate),
+            HumanCount(bar.rate.round() as u64),
         )
     };
-    let (height, drawn) = (TOP + bars.len() * ROW + 12, bars.iter().enumerate().map(draw).collect::<String>());
+    let height = TOP + bars.len() * ROW + 12;
+    let drawn: String = bars.iter().enumerate().map(draw).collect();
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" role="img" font-family="sans-serif" font-size="13" fill="#1e293b">
 <title>Events a second</title>

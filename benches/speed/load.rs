@@ -12,26 +12,26 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, sleep_until, timeout};
 
+use crate::queue::Queue;
 use crate::rig::event;
 use crate::rig::wire::Wire;
-use crate::stage::Queue;
-use crate::tally::Tally;
+use crate::tracker::Tracker;
 
 const LAST_REPLY_WITHIN: Duration = Duration::from_secs(60);
 const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(100);
 const MOST_STEADY_CONNECTIONS: usize = 512;
-/// Well under the time after which a server closes an idle connection.
+/// This is well under the time after which a server closes an idle connection.
 const KEEP_IDLE: Duration = Duration::from_secs(10);
-/// How late the timer may ring on an idle machine. Any more is a wait that the event's latency includes.
+/// The timer may ring this late on an idle machine. Any further delay counts in the event's latency.
 const TIMER_SLACK: Duration = Duration::from_millis(2);
 
-/// The way of events from the generator, through a sender, to one receiver's tally.
+/// The way of events from the generator, through a sender, to one receiver's tracker.
 #[derive(Clone)]
 pub struct Route {
     pub addresses: Arc<[SocketAddr]>,
     pub token: Arc<str>,
     pub sender: Sender,
-    pub tally: Arc<Tally>,
+    pub tracker: Arc<Tracker>,
 }
 
 #[derive(Clone)]
@@ -48,7 +48,7 @@ pub struct Flood {
 }
 
 #[derive(Default)]
-pub struct Refusals {
+pub struct Refused {
     pub events: u64,
     pub without_retry_after: u64,
 }
@@ -56,41 +56,43 @@ pub struct Refusals {
 impl Route {
     /// Waits until all has arrived and is on record, and fails if anything was lost or repeated.
     pub async fn settle(&self) -> anyhow::Result<()> {
-        self.tally.drain().await?;
+        self.tracker.drain().await?;
         if let Sender::Pixhook { queue, .. } = &self.sender {
-            queue.emptied().await?;
+            queue.wait_until_empty().await?;
         }
-        self.tally.drain().await
+        self.tracker.drain().await
     }
 
     /// Ends after `time`, or sooner once `most` events have been sent.
-    pub async fn flood(&self, flood: Flood, time: Duration, most: Option<u64>) -> anyhow::Result<Refusals> {
+    pub async fn flood(&self, flood: Flood, time: Duration, most: Option<u64>) -> anyhow::Result<Refused> {
         let end = Instant::now() + time;
-        let last = most.map_or(u64::MAX, |most| self.tally.next_number() + most);
+        let last = most.map_or(u64::MAX, |most| self.tracker.next_number() + most);
         let mut tasks = JoinSet::new();
         for index in 0..flood.connections {
             let route = self.clone();
             tasks.spawn(async move {
                 let mut publisher = Publisher::connect(route, index).await?;
-                while Instant::now() < end && publisher.route.tally.next_number() < last {
+                while Instant::now() < end && publisher.route.tracker.next_number() < last {
                     publisher.publish(flood.batch, Instant::now()).await?;
                 }
-                anyhow::Ok(publisher.refusals)
+                anyhow::Ok(publisher.refused)
             });
         }
-        let mut all = Refusals::default();
-        for refusals in timeout(time + LAST_REPLY_WITHIN, tasks.join_all()).await.context("a publish got no reply")? {
-            let refusals = refusals?;
-            all.events += refusals.events;
-            all.without_retry_after += refusals.without_retry_after;
+        let mut all = Refused::default();
+        for refused in timeout(time + LAST_REPLY_WITHIN, tasks.join_all()).await.context("a publish got no reply")? {
+            let refused = refused?;
+            all.events += refused.events;
+            all.without_retry_after += refused.without_retry_after;
         }
         Ok(all)
     }
 
-    /// Publishes `rate` events a second until `end` does, and returns what that gave. A refusal is a failure.
+    /// Publishes `rate` events a second until `end` resolves, and returns its value. A refusal is a failure.
     pub async fn steady<T>(&self, rate: u32, end: impl Future<Output = T>) -> anyhow::Result<T> {
-        let (mut end, mut due) = (pin!(end), Instant::now());
-        let (mut idle, mut busy) = (Vec::<Publisher>::new(), JoinSet::new());
+        let mut end = pin!(end);
+        let mut due = Instant::now();
+        let mut idle = Vec::<Publisher>::new();
+        let mut busy = JoinSet::new();
         let ended = loop {
             tokio::select! {
                 biased;
@@ -121,7 +123,10 @@ impl Route {
                 event::write_batch(body, numbers.map(|number| (account_of(number), number)))?;
                 Ok("/api/internal/events/batch")
             }
-            Sender::Svix { path } => crate::svix::write_message(body, numbers.start).map(|()| &**path),
+            Sender::Svix { path } => {
+                write_svix_message(body, numbers.start)?;
+                Ok(path)
+            }
         }
     }
 }
@@ -132,7 +137,7 @@ async fn publish_one(route: Route, free: Option<Publisher>, sent: Instant) -> an
         None => Publisher::connect(route, 0).await?,
     };
     publisher.publish(1, sent).await?;
-    ensure!(publisher.refusals.events == 0, "a steady load was refused with 503");
+    ensure!(publisher.refused.events == 0, "a steady load was refused with 503");
     Ok(publisher)
 }
 
@@ -142,7 +147,7 @@ struct Publisher {
     headers: String,
     body: Vec<u8>,
     request: Vec<u8>,
-    refusals: Refusals,
+    refused: Refused,
     last_used: Instant,
 }
 
@@ -163,12 +168,12 @@ impl Publisher {
         stream.set_nodelay(true)?;
         let headers =
             format!("Host: {address}\r\nAuthorization: Bearer {}\r\nContent-Type: application/json\r\n", route.token);
-        let (body, request, refusals) = Default::default();
-        Ok(Self { route, wire: Wire::new(stream), headers, body, request, refusals, last_used: Instant::now() })
+        let (body, request, refused) = Default::default();
+        Ok(Self { route, wire: Wire::new(stream), headers, body, request, refused, last_used: Instant::now() })
     }
 
     async fn publish(&mut self, count: u64, sent: Instant) -> anyhow::Result<()> {
-        let numbers = self.route.tally.issue(count, sent);
+        let numbers = self.route.tracker.issue(count, sent);
         self.last_used = sent;
         self.body.clear();
         self.request.clear();
@@ -179,25 +184,31 @@ impl Publisher {
 
         let reply = self.wire.read().await.context("cannot read the reply to a publish")?;
         match reply.subject() {
-            "202" if count == 1 => self.route.tally.acknowledge(numbers.start),
+            "202" if count == 1 => self.route.tracker.acknowledge(numbers.start),
             "200" if count > 1 => {
                 let BatchReply { results } = serde_json::from_slice(reply.body)?;
                 ensure!(results.len() as u64 == count, "a batch of {count} got {} results", results.len());
                 for (number, BatchResult { status }) in numbers.zip(results) {
                     match status {
-                        202 => self.route.tally.acknowledge(number),
-                        503 => self.refusals.events += 1,
+                        202 => self.route.tracker.acknowledge(number),
+                        503 => self.refused.events += 1,
                         _ => bail!("an event in a batch got {status}"),
                     }
                 }
             }
             "503" => {
-                self.refusals.events += count;
-                self.refusals.without_retry_after += u64::from(reply.header("retry-after").is_none());
+                self.refused.events += count;
+                self.refused.without_retry_after += u64::from(reply.header("retry-after").is_none());
                 sleep(PAUSE_WHEN_REFUSED).await;
             }
             status => bail!("a publish got {status}: {}", String::from_utf8_lossy(reply.body)),
         }
         Ok(())
     }
+}
+
+fn write_svix_message(out: &mut Vec<u8>, number: u64) -> std::io::Result<()> {
+    write!(out, r#"{{"eventType":"{}","eventId":"{}","payload":"#, event::TYPE, event::key(number))?;
+    event::write_payload(out, number)?;
+    out.write_all(b"}")
 }

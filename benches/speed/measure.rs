@@ -11,11 +11,18 @@ pub const WARM_UP: Duration = Duration::from_secs(1);
 pub const MAIN_LOAD: Flood = Flood { connections: 64, batch: 1 };
 pub const LIGHT_RATE: u32 = 200;
 
-/// From publish to arrival, in milliseconds.
+/// The time from publish to arrival, in milliseconds.
 #[derive(Clone, Copy)]
 pub struct Latency {
     pub p50: f64,
     pub p99: f64,
+}
+
+/// What another sender achieves under the main load and under the light one.
+#[derive(Clone, Copy)]
+pub struct Figures {
+    pub rate: f64,
+    pub latency: Latency,
 }
 
 /// One figure from each run, in order.
@@ -39,9 +46,10 @@ pub async fn warm_up(route: &Route, flood: Flood) -> anyhow::Result<()> {
     route.settle().await
 }
 
-/// Events a second, counted at arrival, so a backlog left when publishing ends counts against it.
+/// Measures events a second. They are counted at arrival, so a backlog that is left at the end lowers the rate.
 pub async fn rate(route: &Route, flood: Flood, time: Duration) -> anyhow::Result<f64> {
-    let (from, began) = (route.tally.next_number(), Instant::now());
+    let from = route.tracker.next_number();
+    let began = Instant::now();
     route.flood(flood, time, None).await?;
     route.settle().await?;
     arrival_rate(route, from, began)
@@ -49,16 +57,16 @@ pub async fn rate(route: &Route, flood: Flood, time: Duration) -> anyhow::Result
 
 /// Leaves out the last hundredth, where one straggler would decide the figure.
 pub fn arrival_rate(route: &Route, from: u64, began: Instant) -> anyhow::Result<f64> {
-    let mut times: Vec<Duration> = route.tally.journeys(from).iter().map(|(_, arrived)| *arrived - began).collect();
+    let mut times: Vec<Duration> = route.tracker.timings(from).iter().map(|(_, arrived)| *arrived - began).collect();
     Ok(times.len() as f64 * 0.99 / percentile(&mut times, 0.99)?.as_secs_f64())
 }
 
-/// Under a light load that lasts until `end`.
+/// Measures the latency under a light load that lasts until `end`.
 pub async fn latency(route: &Route, end: impl Future<Output = ()>) -> anyhow::Result<Latency> {
-    let from = route.tally.next_number();
+    let from = route.tracker.next_number();
     route.steady(LIGHT_RATE, end).await?;
     route.settle().await?;
-    let mut times: Vec<Duration> = route.tally.journeys(from).iter().map(|(sent, arrived)| *arrived - *sent).collect();
+    let mut times: Vec<Duration> = route.tracker.timings(from).iter().map(|(sent, arrived)| *arrived - *sent).collect();
     Ok(Latency { p50: millis(percentile(&mut times, 0.5)?), p99: millis(percentile(&mut times, 0.99)?) })
 }
 
@@ -78,13 +86,15 @@ pub async fn sampling<T, S>(
     mut sample: impl FnMut() -> anyhow::Result<S>,
     work: impl Future<Output = anyhow::Result<T>>,
 ) -> anyhow::Result<(T, Vec<S>)> {
-    let (mut work, mut samples) = (pin!(work), vec![sample()?]);
+    let mut work = pin!(work);
+    let mut samples = vec![sample()?];
     loop {
-        let done = tokio::time::timeout(interval, &mut work).await.ok().transpose()?;
-        samples.push(sample()?);
-        if let Some(done) = done {
-            return Ok((done, samples));
+        if let Ok(result) = tokio::time::timeout(interval, &mut work).await {
+            let value = result?;
+            samples.push(sample()?);
+            return Ok((value, samples));
         }
+        samples.push(sample()?);
     }
 }
 

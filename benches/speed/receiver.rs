@@ -1,4 +1,4 @@
-//! A merchant's server on loopback, which notes each arrival in a tally.
+//! A merchant's server on loopback, which notes each arrival in a tracker.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::rig::event;
 use crate::rig::wire::{self, Wire};
-use crate::tally::Tally;
+use crate::tracker::Tracker;
 
 /// Published events are numbered from here, above all that are seeded.
 pub const FIRST_LIVE: u64 = 1_000_000_000;
@@ -26,7 +26,7 @@ pub enum Answer {
 
 pub struct Receiver {
     pub url: String,
-    pub tally: Arc<Tally>,
+    pub tracker: Arc<Tracker>,
     _serving: AbortOnDropHandle<()>,
 }
 
@@ -48,29 +48,30 @@ impl Receiver {
     fn start(answer: Answer, first_number: u64, tls: Option<TlsAcceptor>) -> anyhow::Result<Self> {
         let listener = wire::listen()?;
         let url = format!("{}://{}/hook", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
-        let tally = Arc::new(Tally::starting_at(first_number));
-        let shared = tally.clone();
+        let tracker = Arc::new(Tracker::starting_at(first_number));
+        let shared = tracker.clone();
         let serving = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((stream, _)) = listener.accept().await {
-                let (tally, tls) = (shared.clone(), tls.clone());
+                let tracker = shared.clone();
+                let tls = tls.clone();
                 connections.spawn(async move {
                     match tls {
-                        Some(tls) => serve(tls.accept(stream).await?, answer, &tally).await,
-                        None => serve(stream, answer, &tally).await,
+                        Some(tls) => serve(tls.accept(stream).await?, answer, &tracker).await,
+                        None => serve(stream, answer, &tracker).await,
                     }
                 });
                 while connections.try_join_next().is_some() {}
             }
         });
-        Ok(Self { url, tally, _serving: AbortOnDropHandle::new(serving) })
+        Ok(Self { url, tracker, _serving: AbortOnDropHandle::new(serving) })
     }
 }
 
-async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, answer: Answer, tally: &Tally) -> std::io::Result<()> {
+async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, answer: Answer, tracker: &Tracker) -> std::io::Result<()> {
     let mut wire = Wire::new(stream);
     loop {
-        tally.arrive(event::number_in(wire.read().await?.body));
+        tracker.arrive(event::number_in(wire.read().await?.body));
         match answer {
             Answer::AtOnce => {}
             Answer::After(delay) => tokio::time::sleep(delay).await,

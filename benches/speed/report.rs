@@ -7,9 +7,10 @@ use indicatif::HumanCount;
 
 use crate::chart::Bar;
 use crate::measure::{Latency, Runs};
+use crate::options::Options;
 use crate::rig::cluster::Cluster;
 use crate::rig::progress::print;
-use crate::{Options, usage};
+use crate::usage;
 
 /// A rate to compare with, and its name.
 pub type Reference = (&'static str, f64);
@@ -38,16 +39,20 @@ impl Report {
 
     pub fn judge(&mut self, what: impl Display, measured: impl Display, target: impl Display, is_met: bool) {
         print(format!("| {what} | {measured} | {target} | {} |", if is_met { "met" } else { "**missed**" }));
-        if is_met { self.met += 1 } else { self.missed.push(what.to_string()) }
+        if is_met {
+            self.met += 1;
+        } else {
+            self.missed.push(what.to_string());
+        }
     }
 
-    /// A rate that must reach `share` of another.
+    /// Reports a rate that must reach `share` of another.
     pub fn judge_rate(&mut self, what: &str, runs: &Runs, share: f64, (other, other_rate): Reference) {
         self.judge(what, ratio(runs, other_rate), format!("{share} × {other}"), runs.median() >= share * other_rate);
         self.bars.push(Bar { label: what.to_owned(), rate: runs.median(), is_pixhook: true });
     }
 
-    /// A healthy endpoint's latency beside some trouble, against what it is alone.
+    /// Compares a healthy endpoint's latency beside some trouble with its latency alone.
     pub fn judge_neighbour(&mut self, what: impl Display, alone: Latency, beside: Latency) {
         let measured = format!("p99 {:.2} ms, against {:.2} ms alone", beside.p99, alone.p99);
         let limit = alone.p99 * 2.0 + 5.0;
@@ -60,12 +65,14 @@ impl Report {
 
     pub fn sum_up(&self, chart: &Path) {
         print(format!("\nTargets met: {} of {}.", self.met, self.met + self.missed.len()));
-        self.missed.iter().for_each(|what| print(format!("- Missed: {what}")));
+        for what in &self.missed {
+            print(format!("- Missed: {what}"));
+        }
         eprintln!("The chart is in {}.", chart.display());
     }
 }
 
-/// A figure that has no target.
+/// Reports a figure that has no target.
 pub fn note(what: impl Display, measured: impl Display) {
     print(format!("| {what} | {measured} | | |"));
 }

@@ -17,12 +17,12 @@ pub fn sockets(pid: i32) -> anyhow::Result<usize> {
     Ok(files.filter(|target| target.to_string_lossy().starts_with("socket:")).count())
 }
 
-/// Of the process alone.
+/// Counts the process alone.
 pub fn cpu_seconds(pid: i32) -> anyhow::Result<f64> {
     Ok(Stat::of(pid).context("the process has ended")?.own)
 }
 
-/// Of the process and its children, living or ended.
+/// Counts the process and its children, living or ended.
 pub fn family_cpu_seconds(pid: i32) -> anyhow::Result<f64> {
     let pids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let family = pids.filter_map(|other| Stat::of(other).filter(|stat| other == pid || stat.parent == pid));
@@ -45,7 +45,7 @@ impl Stat {
     fn of(pid: i32) -> Option<Self> {
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         let after_name: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        // Numbered as in proc_pid_stat(5).
+        // The fields are numbered as in proc_pid_stat(5).
         let field = |number: usize| after_name.get(number - 3)?.parse::<f64>().ok();
         let ticks = rustix::param::clock_ticks_per_second() as f64;
         Some(Self {

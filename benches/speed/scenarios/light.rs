@@ -4,21 +4,23 @@ use std::time::Instant;
 
 use crate::bench::Bench;
 use crate::measure::{self, LIGHT_RATE, MAIN_LOAD, Runs};
-use crate::stage::Merchants;
+use crate::testbed::Merchants;
 use crate::{report, usage};
 
 pub async fn latency(bench: &mut Bench) -> anyhow::Result<()> {
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let ours = bench.latency(&stage.route(&[&node], &merchants)).await?;
+    let ours = bench.latency(&testbed.route(&[&node], &merchants)).await?;
 
     let what = format!("Latency at {LIGHT_RATE} events a second");
     match bench.svix.map(|svix| svix.latency) {
         None => report::note(what, report::latency(ours)),
         Some(svix) => {
-            let (p50, p99) = (format!("{:.2} ms", ours.p50), format!("{:.2} ms", ours.p99));
-            let (half, below) = (svix.p50 / 2.0, svix.p99);
+            let p50 = format!("{:.2} ms", ours.p50);
+            let p99 = format!("{:.2} ms", ours.p99);
+            let half = svix.p50 / 2.0;
+            let below = svix.p99;
             bench.report.judge(format!("{what}: p50"), p50, format!("half of Svix's: {half:.2} ms"), ours.p50 <= half);
             bench.report.judge(format!("{what}: p99"), p99, format!("below Svix's {below:.2} ms"), ours.p99 < below);
         }
@@ -27,16 +29,18 @@ pub async fn latency(bench: &mut Bench) -> anyhow::Result<()> {
 }
 
 pub async fn idle(bench: &mut Bench) -> anyhow::Result<()> {
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    measure::warm_up(&stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    measure::warm_up(&testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     tokio::time::sleep(measure::WARM_UP).await;
 
     let server = bench.cluster.pid()?;
-    let (mut ours, mut database) = (Runs::default(), Runs::default());
+    let mut ours = Runs::default();
+    let mut database = Runs::default();
     for _ in bench.runs() {
-        let (began, before) = (Instant::now(), (usage::cpu_seconds(node.pid)?, usage::family_cpu_seconds(server)?));
+        let began = Instant::now();
+        let before = (usage::cpu_seconds(node.pid)?, usage::family_cpu_seconds(server)?);
         tokio::time::sleep(bench.run_time()).await;
         let percent = 100.0 / began.elapsed().as_secs_f64();
         ours.push((usage::cpu_seconds(node.pid)? - before.0) * percent);

@@ -13,19 +13,19 @@ use super::history::{History, RARE_TYPE};
 use crate::bench::Bench;
 use crate::measure::{Runs, millis};
 use crate::rig::{api, event};
-use crate::stage::Merchant;
+use crate::testbed::Merchant;
 
 /// The number of a seeded event, among the oldest.
 const PAYMENT: u64 = 16;
 
-pub async fn search(bench: &mut Bench) -> anyhow::Result<()> {
-    let history = History::large(bench).await?;
-    let node = history.stage.start().await?;
+pub async fn search(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Result<()> {
+    let history = History::large(bench, kept).await?;
+    let node = history.testbed.start().await?;
     let page = async |query: &str| node.admin.get(&format!("/api/admin/deliveries?{query}")).await;
 
     let found: Value = serde_json::from_str(&page(&format!("external_id={}", event::external_id(PAYMENT + 4))).await?)?;
     let event_id = found["deliveries"][0]["event_id"].as_str().context("a seeded payment was not found")?;
-    for (name, query, finds_any) in filters(&history, event_id) {
+    for (name, query, finds_any) in filters(history, event_id) {
         let what = format!("First page of {}: {name}", HumanCount(history.count));
         let answer = time(bench, &what, 50.0, async || page(&query).await).await?;
         let listed = serde_json::from_str::<Value>(&answer)?["deliveries"].as_array().map_or(0, Vec::len);
@@ -34,7 +34,7 @@ pub async fn search(bench: &mut Bench) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Each with its name, its query, and whether the history has a match for it.
+/// Returns each filter with its name, its query, and whether the history has a match for it.
 fn filters(history: &History, event_id: &str) -> Vec<(&'static str, String, bool)> {
     let Merchant { account_id, webhook_id } = history.largest.all[0];
     let recovered = history.recovered.all[0].account_id;
@@ -64,13 +64,14 @@ fn filters(history: &History, event_id: &str) -> Vec<(&'static str, String, bool
     ]
 }
 
-pub async fn pages(bench: &mut Bench) -> anyhow::Result<()> {
+pub async fn pages(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Result<()> {
     const EMAIL: &str = "operator@example.com";
-    let history = History::large(bench).await?;
+    let history = History::large(bench, kept).await?;
     let password = hex::encode(rand::random::<[u8; 16]>());
-    history.stage.deployment.run(&["user", "create", EMAIL, "--password-stdin"], &password).await?;
-    let node = history.stage.start().await?;
-    let (browser, console) = (api::client()?, format!("http://{}/console", node.address));
+    history.testbed.deployment.run(&["user", "create", EMAIL, "--password-stdin"], &password).await?;
+    let node = history.testbed.start().await?;
+    let browser = api::client()?;
+    let console = format!("http://{}/console", node.address);
 
     let form = [("email", EMAIL), ("password", &password)];
     let signed_in = browser.post(format!("{console}/sign-in")).form(&form).send().await?;
@@ -103,7 +104,8 @@ async fn time(
     limit_ms: f64,
     request: impl AsyncFn() -> anyhow::Result<String>,
 ) -> anyhow::Result<String> {
-    let (mut times, mut answer) = (Runs::default(), String::new());
+    let mut times = Runs::default();
+    let mut answer = String::new();
     for _ in 0..bench.options.runs {
         let began = Instant::now();
         answer = request().await?;

@@ -6,12 +6,12 @@ mod light;
 mod lookups;
 mod overload;
 mod soak;
+mod svix;
 mod throughput;
 
-pub use history::History;
+use history::History;
 
 use crate::bench::Bench;
-use crate::svix;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
@@ -57,7 +57,8 @@ pub enum Scenario {
 }
 
 impl Scenario {
-    pub async fn run(self, bench: &mut Bench) -> anyhow::Result<()> {
+    /// The first scenario that needs the large history seeds it, and leaves it in `large` for the others.
+    pub async fn run(self, bench: &mut Bench, large: &mut Option<History>) -> anyhow::Result<()> {
         match self {
             Self::Svix => svix::measure(bench).await,
             Self::Main => throughput::main_rate(bench).await.map(drop),
@@ -73,10 +74,10 @@ impl Scenario {
             Self::Overload => overload::run(bench).await,
             Self::Retries => backlog::retries(bench).await,
             Self::Held => backlog::held(bench).await,
-            Self::Stored => history::stored(bench).await,
-            Self::Search => lookups::search(bench).await,
-            Self::Pages => lookups::pages(bench).await,
-            Self::Replay => history::replay(bench).await,
+            Self::Stored => history::stored(bench, large).await,
+            Self::Search => lookups::search(bench, large).await,
+            Self::Pages => lookups::pages(bench, large).await,
+            Self::Replay => history::replay(bench, large).await,
             Self::Soak => soak::run(bench).await,
         }
     }

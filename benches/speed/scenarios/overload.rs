@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use crate::bench::Bench;
 use crate::load::Flood;
 use crate::measure::{self, Growth};
-use crate::stage::Merchants;
+use crate::testbed::Merchants;
 use crate::usage;
 
 const CROWDED: Duration = Duration::from_secs(2);
@@ -18,12 +18,12 @@ const STALLED: Duration = Duration::from_secs(20);
 pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let singles = Flood { connections: bench.scaled(1_000) as usize, batch: 1 };
     let batches = Flood { connections: bench.scaled(16) as usize, batch: 500 };
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let route = stage.route(&[&node], &merchants);
+    let route = testbed.route(&[&node], &merchants);
 
-    let mut locker = stage.connect().await?;
+    let mut locker = testbed.connect().await?;
     let stall = async {
         sleep(CROWDED).await;
         sqlx::raw_sql("BEGIN; LOCK events IN SHARE MODE").execute(&mut locker).await?;
@@ -41,7 +41,8 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
         tokio::try_join!(route.flood(singles, time, None), route.flood(batches, time, None), stall)?;
     route.settle().await?;
 
-    let (refused, bare) = (singles.events + batches.events, singles.without_retry_after + batches.without_retry_after);
+    let refused = singles.events + batches.events;
+    let bare = singles.without_retry_after + batches.without_retry_after;
     bench.report.judge(
         "Publishing faster than the database commits",
         format!("{} events refused with 503; {bare} replies without Retry-After", HumanCount(refused)),

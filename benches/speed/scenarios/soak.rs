@@ -7,7 +7,7 @@ use anyhow::ensure;
 use crate::bench::Bench;
 use crate::measure::Growth;
 use crate::report::{note, whole};
-use crate::stage::Merchants;
+use crate::testbed::Merchants;
 use crate::usage;
 
 const SAMPLES: u32 = 20;
@@ -16,25 +16,30 @@ const TABLES_MIB: &str = "
     FROM unnest('{events,webhook_deliveries,delivery_attempts,delivery_queue}'::regclass[]) AS name";
 
 pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
-    let (time, rate) = (bench.options.soak_time, bench.options.soak_rate);
+    let time = bench.options.soak_time;
+    let rate = bench.options.soak_rate;
     ensure!(time >= Duration::from_secs(20), "--soak-time must be at least 20s");
     let retention = format!("{}s", time.as_secs() / 10);
-    let mut stage = bench.stage().await?;
-    stage.deployment.set("PIXHOOK_RETENTION", &retention);
-    let node = stage.start().await?;
+    let mut testbed = bench.testbed().await?;
+    testbed.deployment.set("PIXHOOK_RETENTION", &retention);
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let route = stage.route(&[&node], &merchants);
+    let route = testbed.route(&[&node], &merchants);
     note("Soak", format!("{} events a second, kept for {retention}", whole(rate.into())));
 
-    let (mut rates, mut memory, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rates = Vec::new();
+    let mut memory = Vec::new();
+    let mut tables = Vec::new();
     let watching = async {
         let began = Instant::now();
         for sample in 1..=SAMPLES {
             bench.step(format_args!("sample {sample} of {SAMPLES}"));
-            let (since, before) = (Instant::now(), route.tally.arrived());
+            let since = Instant::now();
+            let before = route.tracker.arrived();
             tokio::time::sleep_until((began + time * sample / SAMPLES).into()).await;
-            let arriving = (route.tally.arrived() - before) as f64 / since.elapsed().as_secs_f64();
-            let (used, size) = (usage::memory_mib(node.pid)?, stage.figure(TABLES_MIB).await?);
+            let arriving = (route.tracker.arrived() - before) as f64 / since.elapsed().as_secs_f64();
+            let used = usage::memory_mib(node.pid)?;
+            let size = testbed.figure(TABLES_MIB).await?;
             let measured = format!("{}/s, memory {used:.1} MiB, tables {size:.1} MiB", whole(arriving));
             note(format!("Soak at {} s", began.elapsed().as_secs()), measured);
             rates.push(arriving);

@@ -11,7 +11,7 @@ use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, Reference, note, whole};
 use crate::rig::node::Node;
-use crate::stage::{Merchants, Stage};
+use crate::testbed::{Merchants, Testbed};
 use crate::{baseline, usage};
 
 const MAIN_RATE: &str = "the main rate";
@@ -23,13 +23,13 @@ const STORED_BYTES: &str = "
     SELECT (pg_total_relation_size('events') + pg_total_relation_size('webhook_deliveries')
             + pg_total_relation_size('delivery_attempts'))::float8";
 
-/// Measured at the first call.
+/// Returns the main rate, which is measured at the first call.
 pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<Reference> {
     let rate = match bench.main_rate {
         Some(rate) => rate,
         None => {
             let rate = measure_main_rate(bench).await?;
-            bench.tidy().await?;
+            bench.clean_up().await?;
             *bench.main_rate.insert(rate)
         }
     };
@@ -37,23 +37,28 @@ pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<Reference> {
 }
 
 async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let route = stage.route(&[&node], &merchants);
+    let route = testbed.route(&[&node], &merchants);
 
-    let (mut baselines, mut rates, mut costs) = (Runs::default(), Runs::default(), <[Runs; 4]>::default());
+    let mut baselines = Runs::default();
+    let mut rates = Runs::default();
+    let mut costs = <[Runs; 4]>::default();
     for _ in bench.runs() {
-        baselines.push(baseline::rate(&stage, bench.run_time()).await?);
+        baselines.push(baseline::rate(&testbed, bench.run_time()).await?);
         measure::warm_up(&route, MAIN_LOAD).await?;
-        let (arrived, before) = (route.tally.arrived(), spent(bench, &stage, &node).await?);
+        let arrived = route.tracker.arrived();
+        let before = spent(bench, &testbed, &node).await?;
         rates.push(measure::rate(&route, MAIN_LOAD, bench.run_time()).await?);
-        let (events, after) = (route.tally.arrived() - arrived, spent(bench, &stage, &node).await?);
+        let events = route.tracker.arrived() - arrived;
+        let after = spent(bench, &testbed, &node).await?;
         for (index, cost) in costs.iter_mut().enumerate() {
             cost.push((after[index] - before[index]) / events as f64);
         }
     }
-    let (events, on_record) = (route.tally.arrived() as f64, stage.figure(ON_RECORD).await?);
+    let events = route.tracker.arrived() as f64;
+    let on_record = testbed.figure(ON_RECORD).await?;
     ensure!(on_record == events, "{events} events arrived, and {on_record} are on record as delivered");
 
     note("Baseline: pgbench, 64 clients, one insert a commit", report::rates(&baselines));
@@ -68,27 +73,31 @@ async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
     let [ours, database, generator, wal] = costs.map(|cost| cost.median());
     let shares = format!("pixhook {ours:.0} µs, PostgreSQL {database:.0} µs, generator and receiver {generator:.0} µs");
     note("CPU for each event", shares);
-    note("Stored for each event, with indexes", format!("{} bytes", whole(stage.figure(STORED_BYTES).await? / events)));
+    note(
+        "Stored for each event, with indexes",
+        format!("{} bytes", whole(testbed.figure(STORED_BYTES).await? / events)),
+    );
     note("WAL for each event", format!("{} bytes", whole(wal)));
     Ok(rates.median())
 }
 
-/// So far: microseconds of CPU by the node, by PostgreSQL and by this program, then bytes of WAL.
-async fn spent(bench: &Bench, stage: &Stage, node: &Node) -> anyhow::Result<[f64; 4]> {
+/// Returns the microseconds of CPU used so far by the node, by PostgreSQL and by this program, then the bytes of WAL.
+async fn spent(bench: &Bench, testbed: &Testbed, node: &Node) -> anyhow::Result<[f64; 4]> {
     Ok([
         usage::cpu_seconds(node.pid)? * 1e6,
         usage::family_cpu_seconds(bench.cluster.pid()?)? * 1e6,
         usage::cpu_seconds(std::process::id().try_into()?)? * 1e6,
-        stage.figure(WAL_BYTES).await?,
+        testbed.figure(WAL_BYTES).await?,
     ])
 }
 
-/// A load's rates, and the main rate of a plain node whose runs alternate with them, so that the machine's drift cancels out.
+/// Measures a load and the main rate of a plain node. Their runs alternate, so that the machine's drift cancels out.
 pub async fn beside_main(bench: &mut Bench, route: &Route, flood: Flood) -> anyhow::Result<(Runs, Reference)> {
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let [main, rates] = bench.rates_in_turn([(&stage.route(&[&node], &merchants), MAIN_LOAD), (route, flood)]).await?;
+    let [main, rates] =
+        bench.rates_in_turn([(&testbed.route(&[&node], &merchants), MAIN_LOAD), (route, flood)]).await?;
     Ok((rates, (MAIN_RATE, main.median())))
 }
 
@@ -96,40 +105,40 @@ pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
     let (receiver, certificate) = Receiver::secure()?;
     let mut roots = tempfile::NamedTempFile::new()?;
     roots.write_all(certificate.as_bytes())?;
-    let mut stage = bench.stage().await?;
-    stage.deployment.set("PIXHOOK_CA_FILE", roots.path().to_string_lossy());
-    let node = stage.start().await?;
+    let mut testbed = bench.testbed().await?;
+    testbed.deployment.set("PIXHOOK_CA_FILE", roots.path().to_string_lossy());
+    let node = testbed.start().await?;
     let merchants = Merchants::add(&node, 1, receiver).await?;
-    let (rates, main) = beside_main(bench, &stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate("To an HTTPS receiver", &rates, 0.75, main);
     Ok(())
 }
 
 pub async fn accounts(bench: &mut Bench) -> anyhow::Result<()> {
     let count = bench.scaled(1_000);
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::add(&node, count, Receiver::plain(Answer::AtOnce, FIRST_LIVE)?).await?;
-    let (rates, main) = beside_main(bench, &stage.route(&[&node], &merchants), MAIN_LOAD).await?;
+    let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate(&format!("Spread over {} accounts", HumanCount(count)), &rates, 0.8, main);
     Ok(())
 }
 
 pub async fn batches(bench: &mut Bench) -> anyhow::Result<()> {
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
     let (rates, main) =
-        beside_main(bench, &stage.route(&[&node], &merchants), Flood { connections: 2, batch: 500 }).await?;
+        beside_main(bench, &testbed.route(&[&node], &merchants), Flood { connections: 2, batch: 500 }).await?;
     bench.report.judge_rate("Published in batches of 500", &rates, 1.3, main);
     Ok(())
 }
 
 pub async fn nodes(bench: &mut Bench) -> anyhow::Result<()> {
-    let stage = bench.stage().await?;
-    let nodes = [&stage.start().await?, &stage.start().await?, &stage.start().await?];
+    let testbed = bench.testbed().await?;
+    let nodes = [&testbed.start().await?, &testbed.start().await?, &testbed.start().await?];
     let merchants = Merchants::healthy(nodes[0]).await?;
-    let rates = bench.rates(&stage.route(&nodes, &merchants), MAIN_LOAD).await?;
+    let rates = bench.rates(&testbed.route(&nodes, &merchants), MAIN_LOAD).await?;
 
     let mut sent = Vec::new();
     for node in nodes {
@@ -146,16 +155,16 @@ pub async fn nodes(bench: &mut Bench) -> anyhow::Result<()> {
 
 /// A snapshot costs by the rows that have died since it was taken, so the runs follow each other under one.
 pub async fn snapshot(bench: &mut Bench) -> anyhow::Result<()> {
-    let stage = bench.stage().await?;
-    let node = stage.start().await?;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
-    let route = stage.route(&[&node], &merchants);
+    let route = testbed.route(&[&node], &merchants);
 
-    let mut reader = stage.connect().await?;
+    let mut reader = testbed.connect().await?;
     sqlx::raw_sql("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM accounts").execute(&mut reader).await?;
     let (rates, (_, main)) = beside_main(bench, &route, MAIN_LOAD).await?;
     note("With an old snapshot open", report::ratio(&rates, main));
-    let what = format!("Latency once that snapshot is {} events old", HumanCount(route.tally.arrived()));
+    let what = format!("Latency once that snapshot is {} events old", HumanCount(route.tracker.arrived()));
     note(what, report::latency(measure::latency(&route, tokio::time::sleep(bench.run_time())).await?));
     Ok(())
 }

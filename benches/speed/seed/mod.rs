@@ -9,13 +9,13 @@ use indicatif::HumanCount;
 use sqlx::{AssertSqlSafe, Connection};
 
 use crate::bench::Bench;
-use crate::stage::{Merchant, Stage};
+use crate::testbed::{Merchant, Testbed};
 use rows::{Moment, TABLES, Table};
 
-/// Only while seeding. With them, a table that is emptied and filled in one transaction writes no WAL.
+/// These apply only while seeding. With them, a table that is emptied and filled in one transaction writes no WAL.
 const BULK_SETTINGS: &[&str] = &["wal_level=minimal", "max_wal_senders=0", "maintenance_work_mem=512MB"];
 
-/// For each index of table `$1`, the statements that drop it and make it again.
+/// For each index of table `$1`, this gives the statements that drop it and make it again.
 const INDEXES: &str = "
     SELECT coalesce('ALTER TABLE ' || $1 || ' DROP CONSTRAINT ' || conname, 'DROP INDEX ' || indexrelid::regclass),
            coalesce('ALTER TABLE ' || $1 || ' ADD CONSTRAINT ' || conname || ' ' || pg_get_constraintdef(pg_constraint.oid),
@@ -28,11 +28,11 @@ pub struct Seeded {
     pub number: u64,
     pub merchant: Merchant,
     pub event_type: &'static str,
-    pub fate: Fate,
+    pub outcome: Outcome,
 }
 
 #[derive(Clone, Copy)]
-pub enum Fate {
+pub enum Outcome {
     Delivered,
     Failed,
     Expired,
@@ -44,7 +44,7 @@ pub enum Fate {
 /// Spreads `count` events evenly over the `span` that ends now. PostgreSQL restarts, so no node may be running.
 pub async fn seed(
     bench: &mut Bench,
-    stage: &Stage,
+    testbed: &Testbed,
     count: u64,
     span: Duration,
     describe: impl Fn(u64) -> Seeded,
@@ -58,21 +58,21 @@ pub async fn seed(
     };
     let fills = stream::iter(&TABLES).map(|table| {
         bench.step(format_args!("seeding {} deliveries: {}", HumanCount(count), table.name));
-        fill(stage, table, (0..count).map(&row))
+        fill(testbed, table, (0..count).map(&row))
     });
     let filled = fills.buffer_unordered(2).try_collect::<()>().await;
     bench.cluster.stop().await;
     bench.cluster.start(&[]).await?;
     filled?;
     // Otherwise autovacuum would do this during the measurement.
-    sqlx::raw_sql("VACUUM ANALYZE").execute(&mut stage.connect().await?).await?;
+    sqlx::raw_sql("VACUUM ANALYZE").execute(&mut testbed.connect().await?).await?;
     Ok(())
 }
 
-async fn fill(stage: &Stage, table: &Table, rows: impl Iterator<Item = (Seeded, Moment)>) -> anyhow::Result<()> {
+async fn fill(testbed: &Testbed, table: &Table, rows: impl Iterator<Item = (Seeded, Moment)>) -> anyhow::Result<()> {
     const CHUNK: usize = 256 * 1024;
     let Table { name, columns, write } = table;
-    let mut connection = stage.connect().await?;
+    let mut connection = testbed.connect().await?;
     let mut tx = connection.begin().await?;
     let indexes: Vec<(String, String)> = sqlx::query_as(INDEXES).bind(name).fetch_all(&mut *tx).await?;
     let (drops, creates): (Vec<String>, Vec<String>) = indexes.into_iter().unzip();

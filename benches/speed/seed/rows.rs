@@ -2,7 +2,7 @@
 
 use std::io::Result;
 
-use super::{Fate, Seeded};
+use super::{Outcome, Seeded};
 use crate::rig::{event, scramble};
 
 pub const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
@@ -80,11 +80,11 @@ fn event_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()> {
 }
 
 fn delivery_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()> {
-    let (status, reason) = match seeded.fate {
-        Fate::Delivered => ("delivered", None),
-        Fate::Failed => ("failed", Some("attempts_exhausted")),
-        Fate::Expired => ("expired", Some("expiry_guard")),
-        Fate::Held | Fate::RetryDue | Fate::RetryTomorrow => ("pending", None),
+    let (status, reason) = match seeded.outcome {
+        Outcome::Delivered => ("delivered", None),
+        Outcome::Failed => ("failed", Some("attempts_exhausted")),
+        Outcome::Expired => ("expired", Some("expiry_guard")),
+        Outcome::Held | Outcome::RetryDue | Outcome::RetryTomorrow => ("pending", None),
     };
     let at = time(moment.millis);
     let fields: [Option<&[u8]>; _] = [
@@ -103,11 +103,11 @@ fn delivery_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()
 
 fn attempt_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()> {
     const DURATION_MS: i32 = 20;
-    let (attempts, status): (i64, i16) = match seeded.fate {
-        Fate::Delivered => (1, 200),
-        Fate::Failed => (8, 500),
-        Fate::RetryDue | Fate::RetryTomorrow => (1, 500),
-        Fate::Expired | Fate::Held => return Ok(()),
+    let (attempts, status): (i64, i16) = match seeded.outcome {
+        Outcome::Delivered => (1, 200),
+        Outcome::Failed => (8, 500),
+        Outcome::RetryDue | Outcome::RetryTomorrow => (1, 500),
+        Outcome::Expired | Outcome::Held => return Ok(()),
     };
     (0..attempts).try_for_each(|attempt| {
         let fields: [Option<&[u8]>; _] = [
@@ -124,11 +124,11 @@ fn attempt_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()>
 }
 
 fn queue_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()> {
-    let (due_at, step, held): (i64, i16, bool) = match seeded.fate {
-        Fate::Held => (moment.millis, 0, true),
-        Fate::RetryDue => (moment.millis, 1, false),
-        Fate::RetryTomorrow => (moment.now + DAY_MILLIS, 1, false),
-        Fate::Delivered | Fate::Failed | Fate::Expired => return Ok(()),
+    let (due_at, step, held): (i64, i16, bool) = match seeded.outcome {
+        Outcome::Held => (moment.millis, 0, true),
+        Outcome::RetryDue => (moment.millis, 1, false),
+        Outcome::RetryTomorrow => (moment.now + DAY_MILLIS, 1, false),
+        Outcome::Delivered | Outcome::Failed | Outcome::Expired => return Ok(()),
     };
     let fields: [Option<&[u8]>; _] = [
         Some(&moment.delivery_id()),

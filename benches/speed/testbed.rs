@@ -1,19 +1,16 @@
 //! One scenario's database, and the merchants in it.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use anyhow::ensure;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgConnection, PgPool};
 use uuid::Uuid;
 
 use crate::load::{Route, Sender};
+use crate::queue::Queue;
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::rig::node::{Deployment, Node};
 
-pub struct Stage {
+pub struct Testbed {
     pub deployment: Deployment,
     pool: PgPool,
 }
@@ -30,14 +27,7 @@ pub struct Merchant {
     pub webhook_id: Uuid,
 }
 
-/// Some webhooks' part of the queue.
-#[derive(Clone)]
-pub struct Queue {
-    pool: PgPool,
-    webhooks: Arc<[Uuid]>,
-}
-
-impl Stage {
+impl Testbed {
     pub async fn new(database_url: String) -> anyhow::Result<Self> {
         // A look at a few webhooks must not read a million rows that wait for another.
         let options = database_url.parse::<PgConnectOptions>()?.options([("enable_seqscan", "off"), ("jit", "off")]);
@@ -53,7 +43,7 @@ impl Stage {
         Ok(self.deployment.database_url.parse::<PgConnectOptions>()?.connect().await?)
     }
 
-    /// The answer to a query that gives one `float8`.
+    /// Returns the answer to a query that gives one `float8`.
     pub async fn figure(&self, sql: &'static str) -> anyhow::Result<f64> {
         Ok(sqlx::query_scalar(sql).fetch_one(&self.pool).await?)
     }
@@ -65,7 +55,7 @@ impl Stage {
             addresses: nodes.iter().map(|node| node.address).collect(),
             token: self.deployment.publisher_token.as_str().into(),
             sender: Sender::Pixhook { accounts, queue: Queue { pool: self.pool.clone(), webhooks } },
-            tally: merchants.receiver.tally.clone(),
+            tracker: merchants.receiver.tracker.clone(),
         }
     }
 }
@@ -81,22 +71,8 @@ impl Merchants {
         Ok(Self { receiver, all })
     }
 
-    /// One merchant, whose server answers at once.
+    /// Adds one merchant, whose server answers at once.
     pub async fn healthy(node: &Node) -> anyhow::Result<Self> {
         Self::add(node, 1, Receiver::plain(Answer::AtOnce, FIRST_LIVE)?).await
-    }
-}
-
-impl Queue {
-    pub async fn emptied(&self) -> anyhow::Result<()> {
-        const WAITING: &str = "
-            SELECT EXISTS (SELECT FROM delivery_queue WHERE held AND webhook_id = ANY ($1))
-                OR EXISTS (SELECT FROM delivery_queue WHERE NOT held AND webhook_id = ANY ($1))";
-        let began = Instant::now();
-        while sqlx::query_scalar(WAITING).bind(&*self.webhooks).persistent(false).fetch_one(&self.pool).await? {
-            ensure!(began.elapsed() < Duration::from_secs(45), "deliveries that have arrived are still pending");
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-        Ok(())
     }
 }

@@ -1,23 +1,14 @@
 //! The same loads, through a Svix server that is already running.
 
-use std::io::Write;
-
 use anyhow::{Context, ensure};
 use serde_json::json;
 
 use crate::bench::Bench;
 use crate::load::{Route, Sender};
-use crate::measure::{LIGHT_RATE, Latency, MAIN_LOAD};
+use crate::measure::{Figures, LIGHT_RATE, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report;
 use crate::rig::api::Api;
-use crate::rig::event;
-
-#[derive(Clone, Copy)]
-pub struct Figures {
-    pub rate: f64,
-    pub latency: Latency,
-}
 
 /// Measures the server, if one was named, and keeps its figures for the scenarios that compare with them.
 pub async fn measure(bench: &mut Bench) -> anyhow::Result<()> {
@@ -31,10 +22,10 @@ pub async fn measure(bench: &mut Bench) -> anyhow::Result<()> {
     let application = format!("/api/v1/app/{}", application["id"].as_str().context("a new application has no id")?);
     api.post(&format!("{application}/endpoint"), json!({"url": receiver.url})).await?;
 
-    // Spares it from echoing the payload, which pixhook does not do either.
+    // This spares it from echoing the payload, which pixhook does not do either.
     let sender = Sender::Svix { path: format!("{application}/msg?with_content=false").into() };
     let route =
-        Route { addresses: [address].into(), token: token.as_str().into(), sender, tally: receiver.tally.clone() };
+        Route { addresses: [address].into(), token: token.as_str().into(), sender, tracker: receiver.tracker.clone() };
     let latency = bench.latency(&route).await?;
     let rates = bench.rates(&route, MAIN_LOAD).await?;
 
@@ -43,10 +34,4 @@ pub async fn measure(bench: &mut Bench) -> anyhow::Result<()> {
     bench.report.other_bar("Svix", rates.median());
     bench.svix = Some(Figures { rate: rates.median(), latency });
     Ok(())
-}
-
-pub fn write_message(out: &mut Vec<u8>, number: u64) -> std::io::Result<()> {
-    write!(out, r#"{{"eventType":"{}","eventId":"{}","payload":"#, event::TYPE, event::key(number))?;
-    event::write_payload(out, number)?;
-    out.write_all(b"}")
 }

@@ -10,7 +10,7 @@ use anyhow::ensure;
 const SILENCE: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
-pub struct Tally {
+pub struct Tracker {
     first: u64,
     state: Mutex<State>,
 }
@@ -19,7 +19,7 @@ pub struct Tally {
 struct State {
     tracks: Vec<Track>,
     arrived: u64,
-    /// Acknowledged, and not yet arrived.
+    /// Counts the events that were acknowledged and have not arrived yet.
     awaited: u64,
     repeated: u64,
     unknown: u64,
@@ -32,7 +32,7 @@ struct Track {
     acknowledged: bool,
 }
 
-impl Tally {
+impl Tracker {
     pub fn starting_at(first: u64) -> Self {
         Self { first, state: Mutex::default() }
     }
@@ -45,7 +45,7 @@ impl Tally {
         self.state().arrived
     }
 
-    /// Numbers for `count` new events.
+    /// Returns the numbers of `count` new events.
     pub fn issue(&self, count: u64, sent: Instant) -> Range<u64> {
         let tracks = &mut self.state().tracks;
         let start = self.first + tracks.len() as u64;
@@ -57,29 +57,36 @@ impl Tally {
         let state = &mut *self.state();
         let track = &mut state.tracks[(number - self.first) as usize];
         track.acknowledged = true;
-        state.awaited += u64::from(track.arrived.is_none());
+        if track.arrived.is_none() {
+            state.awaited += 1;
+        }
     }
 
     /// Awaits `count` events that are in the database already.
     pub fn expect(&self, count: u64) {
-        self.issue(count, Instant::now()).for_each(|number| self.acknowledge(number));
+        for number in self.issue(count, Instant::now()) {
+            self.acknowledge(number);
+        }
     }
 
     pub fn arrive(&self, number: Option<u64>) {
         let state = &mut *self.state();
-        match number.and_then(|number| state.tracks.get_mut(number.checked_sub(self.first)? as usize)) {
+        let index = number.and_then(|number| number.checked_sub(self.first));
+        match index.and_then(|index| state.tracks.get_mut(index as usize)) {
             None => state.unknown += 1,
             Some(Track { arrived: Some(_), .. }) => state.repeated += 1,
             Some(track) => {
                 track.arrived = Some(Instant::now());
                 state.arrived += 1;
-                state.awaited -= u64::from(track.acknowledged);
+                if track.acknowledged {
+                    state.awaited -= 1;
+                }
             }
         }
     }
 
-    /// When each event from number `from` on was sent, and when it arrived.
-    pub fn journeys(&self, from: u64) -> Vec<(Instant, Instant)> {
+    /// Returns when each event from number `from` on was sent, and when it arrived.
+    pub fn timings(&self, from: u64) -> Vec<(Instant, Instant)> {
         let tracks = &self.state().tracks[(from - self.first) as usize..];
         tracks.iter().filter_map(|track| Some((track.sent, track.arrived?))).collect()
     }
@@ -87,7 +94,8 @@ impl Tally {
     /// Waits for every acknowledged event, and fails if any is lost or repeated.
     pub async fn drain(&self) -> anyhow::Result<()> {
         let began = Instant::now();
-        let (mut seen, mut seen_at) = (self.arrived(), began);
+        let mut seen = self.arrived();
+        let mut seen_at = began;
         while self.state().awaited > 0 && seen_at.elapsed() < SILENCE && began.elapsed() < LONGEST_WAIT {
             tokio::time::sleep(Duration::from_millis(20)).await;
             if self.arrived() > seen {
