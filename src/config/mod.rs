@@ -2,7 +2,9 @@
 
 mod database;
 mod database_url;
+mod delivery;
 pub mod env_file;
+mod schedules;
 pub mod variables;
 
 use std::net::SocketAddr;
@@ -11,7 +13,7 @@ use std::str::FromStr;
 pub use database::{Database, Opened};
 use ipnet::IpNet;
 
-use crate::{dispatch, ops, outbound, telemetry};
+use crate::{ops, outbound, telemetry};
 
 #[derive(clap::Args, Clone)]
 pub struct Serve {
@@ -36,7 +38,7 @@ pub struct Serve {
     pub merchant_rate: u32,
 
     #[command(flatten)]
-    pub dispatch: dispatch::Settings,
+    pub dispatch: delivery::DeliveryFlags,
 
     #[command(flatten)]
     pub outbound: outbound::Settings,
@@ -64,6 +66,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 fn network(text: &str) -> Result<IpNet, &'static str> {
     let text = text.trim();
-    let single_address = || std::net::IpAddr::from_str(text).map(IpNet::from);
-    text.parse().or_else(|_| single_address()).map_err(|_| "expected an IP address or a CIDR, as in 10.0.0.0/8")
+    if let Ok(address) = std::net::IpAddr::from_str(text) {
+        return Ok(address.into());
+    }
+    text.parse().map_err(|_| "expected an IP address or a CIDR, as in 10.0.0.0/8")
 }

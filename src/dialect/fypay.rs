@@ -3,8 +3,8 @@
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName};
 
+use super::check::Check;
 use super::json::{Object, Writer};
-use super::publishing::Check;
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header};
 use super::{EventKind, OUR_USER_AGENT, Profile, Rules, Signing, TEST_EVENT, kind};
@@ -98,7 +98,7 @@ fn signature(key: &str, body: &[u8]) -> String {
     hex::encode(hmac(key.as_bytes(), &[body]))
 }
 
-/// The members that follow from the event's type; none unless it is a transaction.
+/// Returns the members that follow from the event's type. There are none unless it is a transaction.
 fn transaction_constants(event_type: &str) -> Option<[(&'static str, &'static str); 2]> {
     let movement = match event_type {
         "CashIn" | "CashOutReversal" => "CREDIT",

@@ -44,7 +44,8 @@ impl<'a> Object<'a> {
 
 /// The function is fed each character of valid JSON in turn, and says whether it stands outside every string.
 fn outside_strings() -> impl FnMut(char) -> bool {
-    let (mut inside, mut escaped) = (false, false);
+    let mut inside = false;
+    let mut escaped = false;
     move |c| {
         if c == '"' && !escaped {
             inside = !inside;
@@ -56,7 +57,8 @@ fn outside_strings() -> impl FnMut(char) -> bool {
 
 fn depth(json: &str) -> usize {
     let mut is_outside = outside_strings();
-    let (mut depth, mut deepest) = (0, 0);
+    let mut depth = 0;
+    let mut deepest = 0;
     for c in json.chars().filter(|&c| is_outside(c)) {
         match c {
             '{' | '[' => depth += 1,

@@ -2,6 +2,7 @@
 //!
 //! A dialect is one file that implements [`Rules`]. Nothing outside this folder knows one from another.
 
+mod check;
 mod custom_headers;
 mod fypay;
 mod json;
@@ -23,7 +24,7 @@ use uuid::Uuid;
 pub use custom_headers::check_custom_headers;
 pub use json::compact;
 pub use publishing::{check_event, feed_body, sample, test_event};
-pub use schedules::Schedules;
+pub use schedules::{Schedule, Schedules, defaults};
 pub use signature::new_account_key;
 pub use verification::{Rejection, verify};
 
@@ -96,7 +97,7 @@ trait Rules {
     /// The receiver's side of [`Rules::sign`].
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection>;
 
-    /// What follows a failed attempt, given the schedule's next delay.
+    /// Decides what follows a failed attempt, given the schedule's next delay.
     fn after_failure(&self, delay: Option<Duration>, _attempt: &Attempt) -> Verdict {
         delay.map_or(Verdict::Exhausted, Verdict::RetryAfter)
     }
@@ -115,7 +116,7 @@ impl Dialect {
         self.rules().profile()
     }
 
-    /// Its name as people write it.
+    /// Returns its name as people write it.
     pub fn title(self) -> &'static str {
         self.profile().title
     }
@@ -137,7 +138,7 @@ impl Dialect {
         if invalid.is_empty() { Ok(()) } else { Err(message!("invalid-events", items = invalid.join(", "))) }
     }
 
-    /// A webhook's secret: the given one, checked, or else a random one; none if the dialect takes none.
+    /// Checks the given secret, or makes a random one. It returns none if the dialect takes no secret.
     /// The error is a message for its `secret` field.
     pub fn new_secret(self, given: Option<&str>) -> Result<Option<String>, Message> {
         self.rules().new_secret(given)
@@ -157,7 +158,7 @@ impl Dialect {
         self.profile().title_case_headers
     }
 
-    /// The same bytes each time for the same event.
+    /// Returns the same bytes each time for the same event.
     pub fn body(self, event: &Event) -> Bytes {
         match Object::parse(&event.payload) {
             Ok(payload) => self.rules().body(event, &payload),
@@ -166,7 +167,7 @@ impl Dialect {
         }
     }
 
-    /// One attempt's headers, the webhook's custom ones included. The client adds those that describe the body.
+    /// Returns one attempt's headers, the webhook's custom ones included. The client adds those that describe the body.
     pub fn sign(self, signing: &Signing) -> HeaderMap {
         let mut headers = HeaderMap::with_capacity(8 + signing.secrets.headers.len());
         custom_headers::add(&signing.secrets.headers, &mut headers);

@@ -4,8 +4,8 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName};
 use uuid::Uuid;
 
+use super::check::Check;
 use super::json::{Object, Writer};
-use super::publishing::Check;
 use super::signature::{hmac, set, text_key};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{Dialect, EventKind, Profile, Rules, Signing, TEST_EVENT, kind};

@@ -3,11 +3,12 @@
 use bytes::Bytes;
 use uuid::Uuid;
 
+use super::check::Check;
 use super::json::{Object, compact, has_lone_surrogate};
 use super::{Dialect, EventKind, TEST_EVENT, fypay, owem};
 use crate::model::{AccountId, Event, FieldErrors, Message, PaymentIds, limits, message};
 
-/// The most of a publisher's own text that an error repeats.
+/// An error repeats at most this much of a publisher's own text.
 const QUOTED_CHARS: usize = 64;
 
 /// Refuses an event that receivers could not rely on, and finds the ids by which it is searched for.
@@ -16,14 +17,17 @@ pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> R
         (Ok(kind), Ok(payload)) => (kind, payload),
         (kind, payload) => {
             let mut errors = FieldErrors::default();
-            for (field, message) in [("event_type", kind.err()), ("payload", payload.err())] {
-                message.into_iter().for_each(|message| errors.add(field, message));
+            if let Err(message) = kind {
+                errors.add("event_type", message);
+            }
+            if let Err(message) = payload {
+                errors.add("payload", message);
             }
             return Err(errors);
         }
     };
     let mut check = Check { payload: &payload, errors: FieldErrors::default() };
-    match home(event_type) {
+    match defining_dialect(event_type) {
         Dialect::Fypay => fypay::check(kind, &mut check),
         Dialect::Owem | Dialect::Standard => owem::check(kind, account_id, &mut check),
     }
@@ -34,23 +38,23 @@ pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> R
     })
 }
 
-/// An event's body in the dialect whose catalogue names it.
+/// Returns an event's body in the dialect whose catalogue names it.
 pub fn feed_body(event: &Event) -> Bytes {
-    home(&event.event_type).body(event)
+    defining_dialect(&event.event_type).body(event)
 }
 
-/// The event that every dialect can send to try a webhook.
+/// Returns the event that every dialect can send to try a webhook.
 pub fn test_event(id: Uuid, account_id: AccountId) -> Event {
     Event { id, account_id, event_type: TEST_EVENT.to_owned(), payload: Bytes::from_static(b"{}") }
 }
 
-/// A realistic payload, the same each time, for any event of any catalogue.
+/// Returns a realistic payload, the same each time, for any event of any catalogue.
 pub fn sample(event_type: &str) -> Option<String> {
     let samples = Object::parse(include_bytes!("samples.json")).ok()?;
     samples.get(event_type).map(|sample| compact(sample.value))
 }
 
-fn home(event_type: &str) -> Dialect {
+fn defining_dialect(event_type: &str) -> Dialect {
     if Dialect::Fypay.kind(event_type).is_some() { Dialect::Fypay } else { Dialect::Owem }
 }
 
@@ -58,7 +62,9 @@ fn publishable_kind(event_type: &str) -> Result<&'static EventKind, Message> {
     match event_type {
         "" => Err(message!("blank")),
         TEST_EVENT => Err(message!("test-not-publishable", name = TEST_EVENT)),
-        _ => home(event_type).kind(event_type).ok_or_else(|| message!("unknown-event", name = quote(event_type))),
+        _ => defining_dialect(event_type)
+            .kind(event_type)
+            .ok_or_else(|| message!("unknown-event", name = quote(event_type))),
     }
 }
 
@@ -88,40 +94,4 @@ fn payment_id(payload: &Object, spellings: [&str; 2]) -> Option<String> {
         let is_searchable = !id.is_empty() && !id.contains('\0') && id.chars().count() <= limits::PAYMENT_ID_CHARS;
         is_searchable.then(|| id.into_owned())
     })
-}
-
-/// Collects what is wrong with a payload's members.
-pub(super) struct Check<'a> {
-    pub payload: &'a Object<'a>,
-    errors: FieldErrors,
-}
-
-impl Check<'_> {
-    pub fn refuse(&mut self, name: &str, message: Message) {
-        self.errors.add(format!("payload.{name}"), message);
-    }
-
-    /// The member must be one of `allowed`. It may be absent if there is only one, which is then filled in.
-    pub fn one_of(&mut self, name: &str, allowed: &[&str]) {
-        match self.payload.get(name) {
-            None if allowed.len() == 1 => {}
-            None => self.refuse(name, message!("member-required", choices = allowed.join(" or "))),
-            Some(member) if allowed.iter().any(|text| member.is_text(text)) => {}
-            Some(_) => self.refuse(name, message!("member-wrong", choices = allowed.join(" or "))),
-        }
-    }
-
-    pub fn present(&mut self, name: &str) {
-        if self.payload.get(name).is_none_or(|member| matches!(member.value, "null" | "\"\"")) {
-            self.refuse(name, message!("blank"));
-        }
-    }
-
-    pub fn number(&mut self, name: &str) {
-        match self.payload.get(name) {
-            Some(member) if member.is_number() => {}
-            Some(_) => self.refuse(name, message!("not-number")),
-            None => self.refuse(name, message!("blank")),
-        }
-    }
 }

@@ -1,108 +1,65 @@
-//! How long each dialect waits for a reply, and between attempts.
+//! How long each dialect waits for a response, and between attempts.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::{Dialect, fypay, owem, standard};
-use crate::model::{Attempt, Verdict, duration};
+use super::Dialect;
+use crate::model::{Attempt, Verdict};
 
-const MAX_DELAYS: usize = 100;
-const DELAY: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_hours(30 * 24);
-const TIMEOUT: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(1);
-const GUARD: RangeInclusive<Duration> = Duration::from_millis(1)..=*DELAY.end();
+/// What each provider documents, written as a setting would be.
+pub mod defaults {
+    use crate::dialect::{fypay, owem, standard};
 
-#[derive(clap::Args, Clone, Debug)]
-#[command(next_help_heading = "Retries and time-outs")]
-pub struct Schedules {
-    /// Waits between the attempts of an owem delivery; n delays mean n + 1 attempts
-    #[arg(long, env = "PIXHOOK_OWEM_RETRY_DELAYS", default_value = owem::RETRY_DELAYS, value_parser = delays)]
-    owem_retry_delays: Delays,
-
-    /// How long one owem attempt may take
-    #[arg(long, env = "PIXHOOK_OWEM_TIMEOUT", default_value = owem::TIMEOUT, value_parser = timeout)]
-    owem_timeout: Duration,
-
-    /// An owem delivery whose first attempt has not started by this age expires; or `off`
-    #[arg(long, env = "PIXHOOK_OWEM_EXPIRE_AFTER", default_value = owem::EXPIRE_AFTER, value_parser = expiry_guard)]
-    owem_expire_after: ExpiryGuard,
-
-    /// Waits between the attempts of a fypay delivery
-    #[arg(long, env = "PIXHOOK_FYPAY_RETRY_DELAYS", default_value = fypay::RETRY_DELAYS, value_parser = delays)]
-    fypay_retry_delays: Delays,
-
-    /// How long one fypay attempt may take
-    #[arg(long, env = "PIXHOOK_FYPAY_TIMEOUT", default_value = fypay::TIMEOUT, value_parser = timeout)]
-    fypay_timeout: Duration,
-
-    /// Waits between the attempts of a standard delivery; each grows by up to 10% at random
-    #[arg(long, env = "PIXHOOK_STANDARD_RETRY_DELAYS", default_value = standard::RETRY_DELAYS, value_parser = delays)]
-    standard_retry_delays: Delays,
-
-    /// How long one standard attempt may take
-    #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", default_value = standard::TIMEOUT, value_parser = timeout)]
-    standard_timeout: Duration,
+    pub const OWEM_RETRY_DELAYS: &str = owem::RETRY_DELAYS;
+    pub const OWEM_TIMEOUT: &str = owem::TIMEOUT;
+    pub const OWEM_EXPIRE_AFTER: &str = owem::EXPIRE_AFTER;
+    pub const FYPAY_RETRY_DELAYS: &str = fypay::RETRY_DELAYS;
+    pub const FYPAY_TIMEOUT: &str = fypay::TIMEOUT;
+    pub const STANDARD_RETRY_DELAYS: &str = standard::RETRY_DELAYS;
+    pub const STANDARD_TIMEOUT: &str = standard::TIMEOUT;
 }
 
-// clap would take a bare `Vec` for a repeated flag, and a bare `Option` for an absent one.
 #[derive(Clone, Debug)]
-struct Delays(Vec<Duration>);
+pub struct Schedule {
+    /// These are the waits between attempts, so n delays make n + 1 attempts.
+    pub retry_delays: Vec<Duration>,
+    /// One attempt may take this long.
+    pub timeout: Duration,
+    /// A delivery expires if its first attempt has not started by this age.
+    pub expire_after: Option<Duration>,
+}
 
 #[derive(Clone, Debug)]
-struct ExpiryGuard(Option<Duration>);
+pub struct Schedules {
+    pub owem: Schedule,
+    pub fypay: Schedule,
+    pub standard: Schedule,
+}
 
 impl Schedules {
     pub fn timeout(&self, dialect: Dialect) -> Duration {
-        match dialect {
-            Dialect::Owem => self.owem_timeout,
-            Dialect::Fypay => self.fypay_timeout,
-            Dialect::Standard => self.standard_timeout,
-        }
+        self.of(dialect).timeout
     }
 
     pub fn expire_after(&self, dialect: Dialect) -> Option<Duration> {
-        match dialect {
-            Dialect::Owem => self.owem_expire_after.0,
-            Dialect::Fypay | Dialect::Standard => None,
-        }
+        self.of(dialect).expire_after
     }
 
-    /// What follows an attempt, when `spent` have failed before it. Not for an attempt that failed by our own fault.
+    /// Decides what follows an attempt, when `spent` have failed before it.
+    /// An attempt that failed by our own fault spends nothing, and must not come here.
     pub fn verdict(&self, dialect: Dialect, spent: i16, attempt: &Attempt) -> Verdict {
         if attempt.failure.is_none() {
             return Verdict::Delivered;
         }
-        let Delays(delays) = match dialect {
-            Dialect::Owem => &self.owem_retry_delays,
-            Dialect::Fypay => &self.fypay_retry_delays,
-            Dialect::Standard => &self.standard_retry_delays,
-        };
-        dialect.rules().after_failure(delays.get(usize::try_from(spent).unwrap_or(0)).copied(), attempt)
+        let spent = usize::try_from(spent).unwrap_or(0);
+        let next_delay = self.of(dialect).retry_delays.get(spent).copied();
+        dialect.rules().after_failure(next_delay, attempt)
     }
-}
 
-fn within(text: &str, allowed: RangeInclusive<Duration>) -> Option<Duration> {
-    duration::parse(text).ok().filter(|duration| allowed.contains(duration))
-}
-
-fn delays(text: &str) -> Result<Delays, String> {
-    if text.trim().eq_ignore_ascii_case("none") {
-        return Ok(Delays(Vec::new()));
+    fn of(&self, dialect: Dialect) -> &Schedule {
+        match dialect {
+            Dialect::Owem => &self.owem,
+            Dialect::Fypay => &self.fypay,
+            Dialect::Standard => &self.standard,
+        }
     }
-    let delays: Option<Vec<_>> = text.split(',').map(|delay| within(delay, DELAY)).collect();
-    delays.filter(|delays| delays.len() <= MAX_DELAYS).map(Delays).ok_or_else(|| {
-        format!("expected up to {MAX_DELAYS} durations of at most 30d with commas between, such as 30s,2m,1h, or none")
-    })
-}
-
-fn timeout(text: &str) -> Result<Duration, &'static str> {
-    within(text, TIMEOUT).ok_or("expected a duration from 1ms to 1h, such as 30s")
-}
-
-fn expiry_guard(text: &str) -> Result<ExpiryGuard, &'static str> {
-    if text.trim().eq_ignore_ascii_case("off") {
-        return Ok(ExpiryGuard(None));
-    }
-    within(text, GUARD)
-        .map(|age| ExpiryGuard(Some(age)))
-        .ok_or("expected a duration from 1ms to 30d, such as 5m, or off")
 }

@@ -6,7 +6,7 @@ use sha2::Sha256;
 
 use crate::model::{Message, limits, message};
 
-/// An account's signing key: the given one, checked, or else a random one. The error is a message for its field.
+/// Checks an account's given signing key, or makes a random one. The error is a message for its field.
 pub fn new_account_key(given: Option<&str>) -> Result<String, Message> {
     text_key(given)
 }
@@ -26,7 +26,7 @@ pub(super) fn text_key(given: Option<&str>) -> Result<String, Message> {
     }
 }
 
-/// HMAC-SHA256 of the parts, one after another.
+/// Returns the HMAC-SHA256 of the parts, one after another.
 pub(super) fn hmac(key: &[u8], parts: &[&[u8]]) -> [u8; 32] {
     let mut mac = Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes a key of any length");
     parts.iter().for_each(|part| mac.update(part));

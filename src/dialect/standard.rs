@@ -105,7 +105,7 @@ fn signature(secret: &str, id: &str, timestamp: &str, body: &[u8]) -> Option<Str
     Some(format!("v1,{}", BASE64.encode(digest)))
 }
 
-/// The wait that a `Retry-After` asks for, in seconds or as a date.
+/// Returns the wait that a `Retry-After` asks for, in seconds or as a date.
 fn retry_after(value: &str, now: Time) -> Option<Duration> {
     let value = value.trim();
     if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -41,7 +41,7 @@ pub fn verify(headers: &HeaderMap, body: &[u8], secrets: &[String], now: Time) -
     let dialect = Dialect::VARIANTS.iter().copied().find(|dialect| headers.contains_key(dialect.profile().headers[0]));
     let result = dialect.map_or(Err(Rejection::Unsigned), |dialect| {
         let results = secrets.iter().map(|secret| dialect.rules().verify(headers, body, secret, now));
-        // Of several secrets, the one that signed has the most to say.
+        // If one of several secrets matches, its result is the one to report.
         results.min_by_key(|result| *result == Err(Rejection::WrongSignature)).unwrap_or(Err(Rejection::NoSecret))
     });
     // Only FyPay sends a request with no signature header.

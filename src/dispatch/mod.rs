@@ -24,7 +24,6 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::dialect::{Dialect, Schedules};
-use crate::model::duration;
 use crate::ops::Ops;
 use crate::outbound::Client;
 
@@ -33,19 +32,11 @@ const LEASE_MARGIN: Duration = Duration::from_secs(8);
 /// How long background work waits for a silent database. Longer than its statements may run.
 const DATABASE_PATIENCE: Duration = Duration::from_secs(12);
 
-#[derive(clap::Args, Clone)]
-#[group(id = "dispatch")]
-#[command(next_help_heading = "Delivery")]
+/// `config/delivery.rs` has the flags that these come from.
+#[derive(Clone)]
 pub struct Settings {
-    /// How long a delivery may be held while its webhook has no success
-    #[arg(long, env = "PIXHOOK_HOLD_LIMIT", default_value = "72h", value_parser = duration::parse)]
     pub hold_limit: Duration,
-
-    /// How long a stopping node waits for attempts in flight
-    #[arg(long, env = "PIXHOOK_SHUTDOWN_GRACE", default_value = "25s", value_parser = duration::parse)]
     pub shutdown_grace: Duration,
-
-    #[command(flatten)]
     pub schedules: Schedules,
 }
 

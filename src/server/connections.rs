@@ -105,7 +105,8 @@ impl Server {
     ) -> io::Result<()> {
         stream.set_nodelay(true)?;
         let place = self.clients.admit().await;
-        let (server, activity) = (self.clone(), place.activity.clone());
+        let server = self.clone();
+        let activity = place.activity.clone();
         let service = service_fn(move |request| server.clone().answer(activity.clone(), peer, request));
         let connection = graceful.watch(self.http.serve_connection(TokioIo::new(stream), service));
         self.connections.spawn(async move {

@@ -22,14 +22,14 @@ use crate::store::Share;
 use crate::telemetry::{self, Metrics};
 use crate::{api, web};
 
-/// Bounds the memory that sockets take, however high the file limit.
+/// This bounds the memory that sockets take, however high the file limit is.
 const MOST_SOCKETS_EACH_WAY: usize = 4_096;
 
 pub struct Node {
     pub address: SocketAddr,
     dispatcher: Arc<Dispatcher>,
     stopping: CancellationToken,
-    duties: JoinSet<anyhow::Result<()>>,
+    tasks: JoinSet<anyhow::Result<()>>,
 }
 
 impl Node {
@@ -41,11 +41,11 @@ impl Node {
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
         let address = listener.local_addr()?;
 
-        // A quarter each for requests in and out; the rest is for idle connections, lookups and the database.
+        // Requests in and out get a quarter each. The rest is for idle connections, lookups and the database.
         let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
         let sends = settings.role != NodeRole::Api;
         let slots = if sends { sockets } else { 0 };
-        let dispatcher = Dispatcher::start(ops.clone(), settings.dispatch.clone(), client.clone(), slots);
+        let dispatcher = Dispatcher::start(ops.clone(), settings.dispatch.clone().into(), client.clone(), slots);
 
         let trusted_proxies: Arc<[_]> = settings.trusted_proxies.as_slice().into();
         let pages = web::router(ops.clone(), trusted_proxies.clone());
@@ -57,19 +57,19 @@ impl Node {
         };
 
         let stopping = CancellationToken::new();
-        let mut duties = JoinSet::new();
-        duties.spawn(connections::serve(listener, router, sockets, stopping.clone()));
-        duties.spawn(refresh(metrics, client, stopping.clone()));
+        let mut tasks = JoinSet::new();
+        tasks.spawn(connections::serve(listener, router, sockets, stopping.clone()));
+        tasks.spawn(refresh(metrics, client, stopping.clone()));
         if sends {
-            duties.spawn(stopping.clone().run_until_cancelled_owned(upkeep).map(|_| Ok(())));
+            tasks.spawn(stopping.clone().run_until_cancelled_owned(upkeep).map(|_| Ok(())));
         }
-        Ok(Self { address, dispatcher, stopping, duties })
+        Ok(Self { address, dispatcher, stopping, tasks })
     }
 
     /// Resolves only if a part of the node has ended by itself, with the cause.
     pub async fn failure(&mut self) -> anyhow::Error {
         tokio::select! {
-            Some(ended) = self.duties.join_next() => match ended {
+            Some(ended) = self.tasks.join_next() => match ended {
                 Ok(Err(error)) => error,
                 _ => anyhow::anyhow!("a background task ended unexpectedly"),
             },
@@ -81,7 +81,7 @@ impl Node {
     pub async fn stop(mut self) {
         self.stopping.cancel();
         let requests_answered = async {
-            let all_ended = async { while self.duties.join_next().await.is_some() {} };
+            let all_ended = async { while self.tasks.join_next().await.is_some() {} };
             let _ = tokio::time::timeout(Duration::from_secs(10), all_ended).await;
         };
         self.dispatcher.stop(requests_answered).await;
@@ -90,7 +90,8 @@ impl Node {
 
 /// Starts listening for SIGINT and SIGTERM at once, so that one that comes before the wait is not missed.
 pub fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -1,15 +1,20 @@
 use clap::{Args, FromArgMatches};
 
 use super::*;
-use crate::model::{ErrorKind, Failure, Response};
+use crate::dialect::Dialect;
+use crate::model::{Attempt, ErrorKind, Failure, Response, Time, Verdict};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 3_600;
 
 fn parse(flags: &[&str]) -> Result<Schedules, clap::Error> {
     let command =
-        Schedules::augment_args(clap::Command::new("test")).no_binary_name(true).mut_args(|arg| arg.env(None));
-    Schedules::from_arg_matches(&command.try_get_matches_from(flags)?)
+        ScheduleFlags::augment_args(clap::Command::new("test")).no_binary_name(true).mut_args(|arg| arg.env(None));
+    ScheduleFlags::from_arg_matches(&command.try_get_matches_from(flags)?).map(Schedules::from)
+}
+
+fn noon() -> Time {
+    "2026-12-25T12:00:00Z".parse().unwrap()
 }
 
 fn answered(status: u16, retry_after: Option<&str>) -> Attempt {

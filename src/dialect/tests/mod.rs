@@ -3,7 +3,6 @@
 mod bodies;
 mod checks;
 mod properties;
-mod schedules;
 mod signatures;
 
 use super::*;

@@ -17,7 +17,8 @@ fn sign(dialect: Dialect, key: Option<&str>, previous: Option<PreviousSecret>) -
     let (account_key, secret) = if dialect.uses_account_key() { (key, None) } else { (Some("unused"), key) };
     let secrets =
         WebhookSecrets { url: String::new(), secret: secret.map(str::to_owned), previous, headers: Vec::new() };
-    let (delivery_id, event_type) = (ID.parse().unwrap(), "pix.charge.paid");
+    let delivery_id = ID.parse().unwrap();
+    let event_type = "pix.charge.paid";
     dialect.sign(&Signing { delivery_id, event_type, body: BODY, now: noon(), secrets: &secrets, account_key })
 }
 
