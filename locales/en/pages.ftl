@@ -314,6 +314,7 @@ problem-cross-site = This form came from another site, so nothing was changed.
 problem-dead-link-advice = It was used, was replaced or has expired. Ask an admin for a new one.
 problem-not-found-advice = There is nothing at this address. It may have been deleted, or be past the time that history is kept.
 problem-read-only = A viewer can see but not change. Ask an admin to do this.
+problem-incomplete = The form did not arrive whole. Go back and send it again.
 problem-too-large = The form holds too much. Go back and shorten it.
 problem-unavailable-advice = The fault is on our side. Try again in a moment.
 that-did-not-work = That did not work

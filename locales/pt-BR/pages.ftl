@@ -314,6 +314,7 @@ problem-cross-site = Este formulário veio de outro site, por isso nada foi alte
 problem-dead-link-advice = Ele já foi usado, foi substituído ou expirou. Peça um novo a um administrador.
 problem-not-found-advice = Não há nada neste endereço. O item pode ter sido excluído ou ter passado do prazo de retenção.
 problem-read-only = Um leitor pode ver, mas não alterar. Peça a um administrador.
+problem-incomplete = O formulário não chegou inteiro. Volte e envie de novo.
 problem-too-large = O formulário está grande demais. Volte e encurte o conteúdo.
 problem-unavailable-advice = O problema é do nosso lado. Tente de novo em instantes.
 that-did-not-work = Não deu certo

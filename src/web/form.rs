@@ -9,7 +9,7 @@ use http::{Method, StatusCode};
 
 use super::problem::{Problem, Reply, page};
 use super::view::View;
-use crate::inbound::BodyReader;
+use crate::inbound::{BodyError, BodyReader};
 use crate::model::{FieldErrors, Message, limits, message};
 use crate::ops;
 use crate::ops::input::filter::Params;
@@ -33,7 +33,10 @@ impl<S: Sync> FromRequest<S> for Form {
             return Ok(Self::parse(request.uri().query().unwrap_or_default().as_bytes()));
         }
         let body = BodyReader::new(request.into_body(), limits::OTHER_BODY_BYTES);
-        let body = body.read_to_end().await.map_err(|_| Problem::TooLarge)?;
+        let body = body.read_to_end().await.map_err(|error| match error {
+            BodyError::TooLarge { .. } => Problem::TooLarge,
+            BodyError::Malformed | BodyError::TooSlow => Problem::Incomplete,
+        })?;
         Ok(Self::parse(&body))
     }
 }

@@ -26,6 +26,7 @@ pub enum Problem {
     CrossSite,
     DeadLink,
     TooLarge,
+    Incomplete,
     /// A rule refused the request, for the reason that it gives.
     Refused(StatusCode, Message),
     Fields(FieldErrors),
@@ -81,6 +82,7 @@ impl Problem {
             Self::DeadLink => {
                 (StatusCode::NOT_FOUND, v.t("this-link-no-longer-works"), v.t("problem-dead-link-advice"))
             }
+            Self::Incomplete => (StatusCode::BAD_REQUEST, v.t("that-did-not-work"), v.t("problem-incomplete")),
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, v.t("that-did-not-work"), v.t("problem-too-large")),
             Self::Fields(errors) => {
                 message = errors.to_line(v.language);

@@ -80,3 +80,17 @@ async fn a_node_with_no_room_answers_503_and_recovers() {
     drop(stalled);
     node.publisher().post(EVENTS, paid_event(account_id)).await.expect(202);
 }
+
+#[tokio::test]
+async fn a_form_that_is_too_large_or_broken_is_told_which() {
+    let node = Node::start().await;
+    let oversized = format!("10001\r\n{}\r\n", "x".repeat(64 * KIB + 1));
+    for (chunks, status) in [(oversized.as_str(), 413), ("1\r\nx\r\nnot a chunk\r\n", 400)] {
+        let request = format!(
+            "POST /console/sign-in HTTP/1.1\r\nHost: x\r\nOrigin: http://x\r\nTransfer-Encoding: chunked\r\n\r\n{chunks}"
+        );
+        let mut stream = TcpStream::connect(node.address).await.unwrap();
+        stream.write_all(request.as_bytes()).await.unwrap();
+        assert_eq!(read_status(&mut stream).await, status);
+    }
+}
