@@ -45,12 +45,12 @@ impl Postgres {
         Self::open_with(data_dir, &[]).await
     }
 
-    /// As [`Postgres::open`], with `name=value` settings that apply if this call starts the server.
+    /// Works as [`Postgres::open`] does, with `name=value` settings that apply if this call starts the server.
     pub async fn open_with(data_dir: &Path, settings: &[&str]) -> anyhow::Result<Self> {
         Self::hold(data_dir, settings, false).await
     }
 
-    /// A server in a new directory that is removed when it stops, even if this process is killed.
+    /// Starts a server in a new directory that is removed when it stops, even if this process is killed.
     pub async fn temporary(settings: &[&str]) -> anyhow::Result<Self> {
         let directory = tempfile::Builder::new().prefix("pixhook-").tempdir_in(owner::temp_dir())?;
         let postgres = Self::hold(directory.path(), settings, true).await?;
@@ -108,13 +108,13 @@ impl Postgres {
         self.url_of(DATABASE)
     }
 
-    /// The URL of another database on this server. PostgreSQL's own programs take it too.
+    /// Returns the URL of another database on this server. PostgreSQL's own programs take it too.
     pub fn url_of(&self, database: &str) -> String {
         let host = percent_encode(self.socket_dir.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         format!("postgres://{SUPERUSER}@{host}:{PORT}/{database}?sslmode=disable")
     }
 
-    /// The directory's master key in hex, made at the first call.
+    /// Returns the directory's master key in hex. It is made at the first call.
     pub fn master_key(&self) -> anyhow::Result<String> {
         let path = self.data_dir().join("master.key");
         let read_or_make = || -> std::io::Result<String> {
@@ -132,7 +132,7 @@ impl Postgres {
         read_or_make().with_context(|| format!("cannot read or make {}", path.display()))
     }
 
-    /// Lets go, and if no other process holds the server, waits until it has stopped.
+    /// Releases this hold. If no other process holds the server, it waits until that has stopped.
     pub async fn close(self) {
         let closing = async { spawn_blocking(move || self.stop_if_alone()).await? };
         if let Err(error) = closing.await {

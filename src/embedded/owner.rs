@@ -12,7 +12,7 @@ pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-/// A place for temporary files that the owner can enter. Root's own may be private.
+/// Returns a place for temporary files that the owner can enter. Root's own may be private.
 pub fn temp_dir() -> PathBuf {
     if is_root() { "/tmp".into() } else { std::env::temp_dir() }
 }
@@ -23,7 +23,7 @@ pub enum Owner {
 }
 
 impl Owner {
-    /// For root: whoever owns the cluster already, or else `postgres` or `nobody`.
+    /// Root runs PostgreSQL as whoever owns the cluster already, or else as `postgres` or `nobody`.
     pub fn of(cluster: &Path) -> anyhow::Result<Self> {
         if !is_root() {
             return Ok(Self::Caller);
@@ -44,7 +44,7 @@ impl Owner {
         Some(Self::Other { uid: id("-u")?, gid: id("-g")? })
     }
 
-    /// A command that runs as the owner, sees none of our secrets, and does not get the terminal's Ctrl-C.
+    /// Returns a command that runs as the owner, sees none of our secrets, and does not get the terminal's Ctrl-C.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let kept = std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH");
         let mut command = Command::new(program.as_ref());
@@ -56,7 +56,7 @@ impl Owner {
     }
 
     /// Makes a directory the owner's, and closed to all others.
-    pub fn take(&self, directory: &Path) -> std::io::Result<()> {
+    pub fn make_private(&self, directory: &Path) -> std::io::Result<()> {
         if let Self::Other { uid, gid } = *self {
             chown(directory, Some(uid), Some(gid))?;
         }
@@ -64,7 +64,7 @@ impl Owner {
     }
 
     /// Lets the owner pass through the data directory. The directories above it are not ours to change.
-    pub fn admit(&self, data_dir: &Path) -> anyhow::Result<()> {
+    pub fn allow_entry(&self, data_dir: &Path) -> anyhow::Result<()> {
         let can_enter = || self.command("/bin/sh").args(["-c", r#"test -x "$0""#]).arg(data_dir).status();
         if matches!(self, Self::Caller) || can_enter()?.success() {
             return Ok(());

@@ -23,13 +23,13 @@ const VERSIONED_HOMES: &[(&str, &str)] = &[
     ("/Applications/Postgres.app/Contents/Versions", ""),
 ];
 
-/// The folder of the newest server on this machine.
+/// Returns the folder of the newest server on this machine.
 pub fn bin_dir() -> anyhow::Result<PathBuf> {
     let newest = installed().into_iter().next();
     newest.map(|(_, folder)| folder).with_context(|| format!("PostgreSQL is not installed; {}", how_to_install()))
 }
 
-/// The programs of the major version that existing data needs, or the newest for new data.
+/// Returns the programs of the major version that existing data needs, or the newest for new data.
 pub async fn obtain(needed: Option<u32>) -> anyhow::Result<PathBuf> {
     let suits = |major: u32| needed.is_none_or(|needed| needed == major);
     let installed = tokio::task::spawn_blocking(installed).await?;
@@ -67,15 +67,20 @@ async fn download_to(home: &Path, needed: Option<u32>) -> anyhow::Result<PathBuf
     Ok(folder)
 }
 
-/// Each usable server's major version and folder, newest first.
+/// Lists each usable server's major version and folder, newest first.
 fn installed() -> Vec<(u32, PathBuf)> {
     let configured = output_of(Path::new("pg_config"), "--bindir").ok().map(PathBuf::from);
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let versioned = VERSIONED_HOMES.iter().flat_map(|(home, prefix)| {
-        let entries = std::fs::read_dir(home).into_iter().flatten().flatten();
-        entries.filter(move |entry| entry.file_name().to_string_lossy().starts_with(prefix)).map(|entry| entry.path())
-    });
-    let versioned = versioned.chain([download_dir()]).map(|home| home.join("bin"));
+    let mut versioned = Vec::new();
+    for (home, prefix) in VERSIONED_HOMES {
+        let Ok(entries) = std::fs::read_dir(home) else { continue };
+        for entry in entries.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(prefix) {
+                versioned.push(entry.path().join("bin"));
+            }
+        }
+    }
+    versioned.push(download_dir().join("bin"));
 
     let mut found: Vec<(u32, PathBuf)> = Vec::new();
     for folder in configured.into_iter().chain(std::env::split_paths(&path)).chain(versioned) {

@@ -17,10 +17,10 @@ use super::owner::Owner;
 
 pub const SUPERUSER: &str = "pixhook";
 
-/// Only names the socket: nothing listens on TCP.
+/// The port only names the socket, since nothing listens on TCP.
 pub const PORT: u16 = 5432;
 
-/// The most bytes in a socket's path on macOS; Linux allows four more.
+/// macOS allows this many bytes in a socket's path, and Linux allows four more.
 const LONGEST_SOCKET_PATH: usize = 103;
 
 const POLL: Duration = Duration::from_millis(10);
@@ -55,14 +55,18 @@ impl Server {
         Self { cluster: data_dir.join("postgres"), log: data_dir.join("postgres.log"), data_dir }
     }
 
-    /// The version that made the data, if there is any.
+    /// Returns the version that made the data, if there is any.
     pub fn major_version(&self) -> Option<u32> {
         fs::read_to_string(self.cluster.join("PG_VERSION")).ok()?.trim().parse().ok()
     }
 
     pub fn is_running(&self) -> anyhow::Result<bool> {
         let log = super::lock_file(&self.log)?;
-        Ok(log.try_lock().is_err() || log.unlock().map(|()| false)?)
+        if log.try_lock().is_err() {
+            return Ok(true);
+        }
+        log.unlock()?;
+        Ok(false)
     }
 
     /// Starts the server under a keeper, which stops it when `holders` has no writer left.
@@ -73,9 +77,9 @@ impl Server {
 
         let owner = Owner::of(&self.cluster)?;
         if launch.temporary {
-            owner.take(&self.data_dir)?;
+            owner.make_private(&self.data_dir)?;
         }
-        owner.admit(&self.data_dir)?;
+        owner.allow_entry(&self.data_dir)?;
         if !self.cluster.try_exists()? {
             self.initialize(&launch.bin_dir, &owner, &log)?;
         }
@@ -112,7 +116,7 @@ impl Server {
             fs::remove_dir_all(&draft)?;
         }
         fs::create_dir(&draft)?;
-        owner.take(&draft)?;
+        owner.make_private(&draft)?;
 
         let program = bin_dir.join("initdb");
         let mut initdb = owner.command(&program);
@@ -126,13 +130,13 @@ impl Server {
         Ok(File::open(&self.data_dir)?.sync_all()?)
     }
 
-    /// A private directory for the socket, where the cluster's own path is too long for one.
+    /// Makes a private directory for the socket, if the cluster's own path is too long for one.
     fn short_socket_dir(&self, owner: &Owner) -> std::io::Result<Option<PathBuf>> {
         if socket_in(&self.cluster).as_os_str().len() <= LONGEST_SOCKET_PATH {
             return Ok(None);
         }
         let directory = tempfile::Builder::new().prefix("pixhook-socket-").tempdir_in("/tmp")?.keep();
-        owner.take(&directory)?;
+        owner.make_private(&directory)?;
         Ok(Some(directory))
     }
 
@@ -183,6 +187,7 @@ impl Server {
     fn failure(&self, what: &str) -> anyhow::Error {
         let log = String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned();
         let lines: Vec<&str> = log.trim().lines().collect();
-        anyhow!("{what}; {} ends:\n{}", self.log.display(), lines[lines.len().saturating_sub(8)..].join("\n"))
+        let last_lines = lines[lines.len().saturating_sub(8)..].join("\n");
+        anyhow!("{what}; {} ends:\n{last_lines}", self.log.display())
     }
 }

@@ -26,9 +26,9 @@ pub struct Request<'a> {
     /// An `Authorization` here wins over the URL's credentials.
     pub headers: HeaderMap,
     pub body: Bytes,
-    /// For the whole attempt, from the DNS lookup to the reply.
+    /// It covers the whole attempt, from the DNS lookup to the response.
     pub timeout: Duration,
-    /// `Content-Type`, rather than `content-type`.
+    /// Whether to write `Content-Type` rather than `content-type`.
     pub title_case: bool,
 }
 
@@ -36,7 +36,7 @@ pub struct Client {
     guard: Guard,
     network: Arc<Network>,
     identity: Option<Mutex<Identity>>,
-    /// Replaced on a renewal, so that no busy connection goes on under the old certificate.
+    /// A renewal replaces the pools, so that no busy connection goes on under the old certificate.
     pools: RwLock<Pools>,
 }
 
@@ -48,7 +48,7 @@ struct Pools {
 
 struct Pool {
     reusing: Transport,
-    /// Keeps no connection.
+    /// This one keeps no connection.
     fresh: Transport,
 }
 
@@ -64,7 +64,7 @@ impl Client {
         let (identity, key) = Identity::open(settings)?.unzip();
         let mut tls = tls::config(settings.ca_file.as_deref())?;
         if let Some(key) = key {
-            tls = tls::showing(&tls, key);
+            tls = tls::with_client_certificate(&tls, key);
         }
         let pools = RwLock::new(Pools { tls, made: Vec::new() });
         Ok(Self { guard, network, identity: identity.map(Mutex::new), pools })
@@ -100,7 +100,7 @@ impl Client {
         let Some(identity) = &self.identity else { return };
         let Some(key) = identity.lock().unwrap_or_else(PoisonError::into_inner).renewed() else { return };
         let mut pools = self.pools.write().unwrap_or_else(PoisonError::into_inner);
-        *pools = Pools { tls: tls::showing(&pools.tls, key), made: Vec::new() };
+        *pools = Pools { tls: tls::with_client_certificate(&pools.tls, key), made: Vec::new() };
     }
 
     fn pool(&self, options: Options) -> Arc<Pool> {

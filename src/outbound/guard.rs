@@ -8,7 +8,7 @@ use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use super::Target;
 use crate::model::{ErrorKind, Failure, message};
 
-/// From IANA's IPv4 Special-Purpose Address Registry, with multicast and one cloud's exception.
+/// These come from IANA's IPv4 Special-Purpose Address Registry, with multicast and one cloud's exception.
 const NOT_GLOBAL_V4: [Ipv4Net; 16] = [
     v4([0, 0, 0, 0], 8),        // "this network", which reaches this host
     v4([10, 0, 0, 0], 8),       // private
@@ -60,11 +60,13 @@ impl Guard {
 
     pub(super) fn permits(&self, address: IpAddr) -> bool {
         let address = address.to_canonical();
-        self.allowed.iter().any(|network| network.contains(&address))
-            || match address {
-                IpAddr::V4(address) => is_global_v4(address),
-                IpAddr::V6(address) => is_global_v6(address),
-            }
+        if self.allowed.iter().any(|network| network.contains(&address)) {
+            return true;
+        }
+        match address {
+            IpAddr::V4(address) => is_global_v4(address),
+            IpAddr::V6(address) => is_global_v6(address),
+        }
     }
 }
 

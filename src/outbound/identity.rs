@@ -17,7 +17,7 @@ pub struct Identity {
     /// The chain last loaded. Its key cannot change without it.
     in_use: Vec<u8>,
     /// The last reason for which the files were passed over, so that it is logged once.
-    complaint: Option<String>,
+    last_error: Option<String>,
 }
 
 impl Identity {
@@ -28,21 +28,36 @@ impl Identity {
             (None, None) => return Ok(None),
             _ => bail!("PIXHOOK_CLIENT_CERT_FILE and PIXHOOK_CLIENT_KEY_FILE must be set together"),
         };
-        let mut identity = Self { cert_file, key_file, in_use: Vec::new(), complaint: None };
+        let mut identity = Self { cert_file, key_file, in_use: Vec::new(), last_error: None };
         let chain = identity.read_chain()?;
         let key = identity.load(chain)?;
         Ok(Some((identity, key)))
     }
 
-    /// The pair now in the files, if it is new and whole. Halfway through a renewal it is not.
+    /// Returns the pair that is now in the files, if it is new and whole. Halfway through a renewal it is not.
     pub fn renewed(&mut self) -> Option<CertifiedKey> {
-        let loaded = self.read_chain().and_then(|chain| (chain != self.in_use).then(|| self.load(chain)).transpose());
-        let complaint = loaded.as_ref().err().map(|error| format!("{error:#}"));
-        if let Some(error) = complaint.as_deref().filter(|_| complaint != self.complaint) {
-            tracing::warn!(error, "keeping the previous client certificate");
+        match self.load_if_changed() {
+            Ok(key) => {
+                self.last_error = None;
+                key
+            }
+            Err(error) => {
+                let error = format!("{error:#}");
+                if self.last_error.as_ref() != Some(&error) {
+                    tracing::warn!(error, "keeping the previous client certificate");
+                }
+                self.last_error = Some(error);
+                None
+            }
         }
-        self.complaint = complaint;
-        loaded.ok().flatten()
+    }
+
+    fn load_if_changed(&mut self) -> anyhow::Result<Option<CertifiedKey>> {
+        let chain = self.read_chain()?;
+        if chain == self.in_use {
+            return Ok(None);
+        }
+        Ok(Some(self.load(chain)?))
     }
 
     fn read_chain(&self) -> anyhow::Result<Vec<u8>> {
@@ -62,11 +77,12 @@ impl Identity {
 
         let expiry = leaf.validity().not_after.timestamp();
         metrics::gauge!("pixhook_client_certificate_expiry_timestamp_seconds").set(expiry as f64);
-        let (subject, expires_at) = (leaf.subject().to_string(), Time::from_timestamp(expiry, 0).unwrap_or_default());
+        let subject = leaf.subject().to_string();
+        let expires_at = Time::from_timestamp(expiry, 0).unwrap_or_default();
         if leaf.validity().is_valid() {
             tracing::info!(subject, %expires_at, "loaded the client certificate");
         } else {
-            // Not fatal: most receivers never ask for it, and their deliveries must go on.
+            // This is not fatal, because most receivers never ask for it, and their deliveries must go on.
             tracing::warn!(subject, %expires_at, "the client certificate has expired or is not valid yet");
         }
         self.in_use = pem;

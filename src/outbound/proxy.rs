@@ -18,14 +18,14 @@ use super::resolver::Resolver;
 use super::{Target, failure};
 use crate::model::{ErrorKind, Failure, message};
 
-/// Cut to fit inside the attempt's time-out, so that a silent proxy is not taken for a silent receiver.
-const PROXY_PATIENCE: Duration = Duration::from_secs(3);
+/// This is cut to fit inside the attempt's time-out, so that a silent proxy is not taken for a silent receiver.
+const PROXY_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub type Stream = TokioIo<TcpStream>;
 
 #[derive(Clone)]
 pub struct Proxy {
-    /// `host:port`.
+    /// It has the form `host:port`.
     address: String,
     authorization: Option<HeaderValue>,
 }
@@ -39,7 +39,7 @@ impl Proxy {
         Ok(Self { address, authorization: target.authorization })
     }
 
-    /// A tunnel to the first of the destination's permitted addresses that the proxy can reach.
+    /// Opens a tunnel to the first of the destination's permitted addresses that the proxy can reach.
     pub async fn connect(&self, resolver: &Resolver, destination: &Uri, limit: Duration) -> Result<Stream, Failure> {
         let host = destination.host().unwrap_or_default().trim_matches(['[', ']']);
         let mut addresses = match host.parse::<IpAddr>() {
@@ -52,7 +52,7 @@ impl Proxy {
         let share = limit / addresses.len() as u32;
         let mut first_failure = None;
         for address in addresses {
-            let stream = self.open(PROXY_PATIENCE.min(limit / 2)).await?;
+            let stream = self.open(PROXY_TIMEOUT.min(limit / 2)).await?;
             let tunnel = self.tunnel(stream, SocketAddr::new(address.to_canonical(), port_of(destination)));
             match timeout(share, tunnel).await.unwrap_or_else(|_| Err(failure::connect_timeout())) {
                 Ok(stream) => return Ok(stream),
@@ -62,8 +62,8 @@ impl Proxy {
         Err(first_failure.unwrap_or_else(failure::connect_timeout))
     }
 
-    async fn open(&self, patience: Duration) -> Result<Stream, Failure> {
-        let connected = timeout(patience, TcpStream::connect(&self.address)).await;
+    async fn open(&self, limit: Duration) -> Result<Stream, Failure> {
+        let connected = timeout(limit, TcpStream::connect(&self.address)).await;
         let stream = connected
             .map_err(|_| failure::internal(message!("attempt-proxy-silent", proxy = self.address)))?
             .map_err(|error| self.fault(error))?;

@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use super::{Guard, failure};
 use crate::model::{ErrorKind, Failure, message};
 
-/// May block for as long as the name's servers take.
+/// A lookup may block for as long as the name's servers take.
 pub type Lookup = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
 
 type Answer = Result<Vec<IpAddr>, Failure>;
@@ -38,7 +38,7 @@ impl Resolver {
         Self { guard, lookup, waiting: Arc::default() }
     }
 
-    /// The name's addresses that the guard permits; never none.
+    /// Returns the name's addresses that the guard permits. The list is never empty.
     ///
     /// A lookup cannot be cancelled, so slow names could fill tokio's blocking pool and hold up all
     /// others, and shutdown too. Each name gets one thread instead, however many wait for it.
@@ -51,7 +51,8 @@ impl Resolver {
             waiters.len() == 1
         };
         if is_first {
-            let (resolver, owned) = (self.clone(), name.to_owned());
+            let resolver = self.clone();
+            let owned = name.to_owned();
             let look_up = move || resolver.announce(&owned, &resolver.look_up(&owned));
             if let Err(error) = std::thread::Builder::new().name("dns".to_owned()).spawn(look_up) {
                 self.announce(name, &Err(failure::internal(message!("attempt-dns-lookup-not-started", cause = error))));
@@ -60,7 +61,7 @@ impl Resolver {
         answer.await.map_err(|error| failure::internal(message!("attempt-dns-lookup-lost", cause = error)))?
     }
 
-    /// Those that this machine can connect to by itself. The connector fills in the port.
+    /// Returns the permitted addresses that this machine can connect to by itself. The connector fills in the port.
     pub async fn routable(self, name: Name) -> Result<impl Iterator<Item = SocketAddr>, Failure> {
         let mut addresses = self.permitted(name.as_str()).await?;
         addresses.retain(|address| !lacks_ipv6_route(*address));
@@ -89,7 +90,7 @@ impl Resolver {
     fn announce(&self, name: &str, answer: &Answer) {
         let waiters = self.waiting().remove(name);
         for waiter in waiters.into_iter().flatten() {
-            // One that has timed out no longer listens.
+            // A waiter that has timed out no longer listens.
             let _ = waiter.send(answer.clone());
         }
     }

@@ -16,21 +16,21 @@ tokio::task_local! {
     static AWAITED: ();
 }
 
-/// A connection is no spare while `request` is the one that drives it.
+/// Marks `request` as the one that waits for the connection that it opens, so that this is not counted as a spare.
 pub fn awaiting<F: Future>(request: F) -> impl Future<Output = F::Output> {
     AWAITED.scope((), request)
 }
 
-/// Gives `connecting` up if it becomes a spare when `room` has none left.
+/// Abandons `connecting` if no request waits for it any more and `spares` has no permit left.
 pub async fn bounded<T>(
-    room: Arc<Semaphore>,
+    spares: Arc<Semaphore>,
     connecting: impl Future<Output = Result<T, BoxError>>,
 ) -> Result<T, BoxError> {
     let mut connecting = pin!(connecting);
-    let mut place = None;
+    let mut permit = None;
     poll_fn(|context| {
-        if place.is_none() && AWAITED.try_with(|_| ()).is_err() {
-            place = Some(room.try_acquire()?);
+        if permit.is_none() && AWAITED.try_with(|_| ()).is_err() {
+            permit = Some(spares.try_acquire()?);
         }
         connecting.as_mut().poll(context)
     })

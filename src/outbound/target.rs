@@ -22,7 +22,7 @@ pub struct Target {
     text: String,
     masked: String,
     origin: String,
-    /// Without credentials or fragment, like `uri`.
+    /// Like `uri`, it has no credentials and no fragment.
     pub(super) url: Url,
     pub(super) uri: Uri,
     /// The URL's `user:password`, as Basic authentication.
@@ -58,17 +58,17 @@ impl Target {
         Ok(Self { text: text.to_owned(), masked, origin: url.origin().ascii_serialization(), url, uri, authorization })
     }
 
-    /// The whole URL as it was registered, password included.
+    /// Returns the whole URL as it was registered, password included.
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
-    /// The URL with its password hidden.
+    /// Returns the URL with its password hidden.
     pub fn masked(&self) -> &str {
         &self.masked
     }
 
-    /// Scheme, host and port: all of a URL that may be logged.
+    /// Returns the scheme, host and port, which is all of a URL that may be logged.
     pub fn origin(&self) -> &str {
         &self.origin
     }
@@ -77,7 +77,7 @@ impl Target {
         self.url.scheme() == "https"
     }
 
-    /// The host, if it is an IP address in any spelling.
+    /// Returns the host, if it is an IP address in any spelling.
     pub(super) fn literal(&self) -> Option<IpAddr> {
         match self.url.host()? {
             Host::Ipv4(address) => Some(address.into()),

@@ -21,7 +21,10 @@ pub fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     roots.add_parsable_certificates(system_roots().iter().cloned());
     if let Some(path) = ca_file {
         let mut add_all = || -> anyhow::Result<()> {
-            Ok(certificates(&read_pem(path)?)?.into_iter().try_for_each(|root| roots.add(root))?)
+            for root in certificates(&read_pem(path)?)? {
+                roots.add(root)?;
+            }
+            Ok(())
         };
         add_all().with_context(|| format!("PIXHOOK_CA_FILE ({})", path.display()))?;
     }
@@ -35,7 +38,7 @@ pub fn config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
 }
 
 /// rustls resumes a session only under the certificate that began it, so none outlives a renewal.
-pub fn showing(config: &ClientConfig, identity: CertifiedKey) -> ClientConfig {
+pub fn with_client_certificate(config: &ClientConfig, identity: CertifiedKey) -> ClientConfig {
     let mut config = config.clone();
     config.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(identity));
     config
@@ -46,7 +49,7 @@ pub fn read_pem(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
 }
 
-/// At least one.
+/// Returns the certificates in a PEM file, of which there must be at least one.
 pub fn certificates(pem: &[u8]) -> anyhow::Result<Vec<CertificateDer<'static>>> {
     let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem).collect();
     let found = found.ok().context("a PEM block in it is damaged or cut short")?;

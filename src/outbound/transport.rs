@@ -25,7 +25,7 @@ use super::resolver::Resolver;
 use super::{Target, spare};
 use crate::model::Failure;
 
-/// Under the 5 s after which Node and Apache close an idle connection.
+/// This is under the 5 s after which Node and Apache close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// The way out that all pools share.
@@ -38,7 +38,7 @@ pub struct Network {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Options {
     pub title_case: bool,
-    /// Shared among a name's addresses, so that a silent one leaves time for the next.
+    /// A name's addresses share this time, so that a silent one leaves time for the next.
     pub connect_timeout: Duration,
 }
 

@@ -96,9 +96,14 @@ fn write_field(writer: &mut Writer<'_>, field: &Field, value: &dyn Debug) -> fmt
     if field.name() != "message" {
         write!(writer, "{field}=")?;
     }
-    format!("{value:?}").chars().try_for_each(|letter| {
-        if letter.is_control() { write!(writer, "{}", letter.escape_default()) } else { writer.write_char(letter) }
-    })
+    for letter in format!("{value:?}").chars() {
+        if letter.is_control() {
+            write!(writer, "{}", letter.escape_default())?;
+        } else {
+            writer.write_char(letter)?;
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::store::history::feed_lag;
 use crate::store::monitoring::queue_size::{self, QueueSize};
 use crate::store::{Db, describe_error, within};
 
-/// From an eager first attempt, past the expiry guard's five minutes.
+/// The buckets reach from an eager first attempt to beyond the expiry guard's five minutes.
 const BUCKET_SECONDS: [f64; 15] =
     [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0, 3600.0];
 
@@ -21,7 +21,7 @@ const QUERY_TIMEOUT: Duration = Duration::from_secs(4);
 pub struct Metrics(PrometheusHandle);
 
 impl Metrics {
-    /// Once in a process, and before anything is measured: earlier measurements are lost.
+    /// Call it once, before anything is measured, since earlier measurements are lost.
     pub fn install() -> anyhow::Result<Self> {
         let handle = PrometheusBuilder::new().set_buckets(&BUCKET_SECONDS)?.install_recorder()?;
         catalogue::describe();

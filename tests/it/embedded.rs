@@ -50,13 +50,13 @@ async fn the_server_lives_as_long_as_its_users_and_keeps_their_data() {
     let scratch = scratch();
     let data_dir = &scratch.path().join("São Paulo, \"dados\"");
 
-    let (early, twin) = tokio::join!(new_token(data_dir, "early"), new_token(data_dir, "twin"));
+    let (early, concurrent) = tokio::join!(new_token(data_dir, "early"), new_token(data_dir, "concurrent"));
     assert!(!pid_file(data_dir).exists(), "the last command stops the server");
     assert_eq!(fs::metadata(data_dir.join("master.key")).unwrap().permissions().mode() & 0o777, 0o600);
 
     let (mut node, api) = serve(data_dir).await;
     let server = postmaster(data_dir);
-    for token in [&early, &twin, &new_token(data_dir, "beside").await] {
+    for token in [&early, &concurrent, &new_token(data_dir, "beside").await] {
         assert_accepts(&api, token).await;
     }
     assert_eq!(postmaster(data_dir), server, "a command joins the server of `serve`, and leaves it running");

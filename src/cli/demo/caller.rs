@@ -22,14 +22,14 @@ pub struct Caller {
 }
 
 pub struct Answer {
-    /// As in `POST /api/admin/accounts`.
+    /// The method and the path, as in `POST /api/admin/accounts`.
     pub request: String,
     pub status: StatusCode,
     pub body: Value,
 }
 
 impl Answer {
-    /// The string at a JSON pointer.
+    /// Returns the string at a JSON pointer.
     pub fn text(&self, pointer: &str) -> anyhow::Result<&str> {
         let text = self.body.pointer(pointer).and_then(Value::as_str);
         text.with_context(|| format!("the reply to {} has no {pointer}", self.request))
@@ -39,13 +39,14 @@ impl Answer {
 impl Caller {
     pub fn with_token(address: SocketAddr, token: &str) -> anyhow::Result<Self> {
         let http = reqwest::Client::builder().tls_backend_preconfigured(outbound::tls_config(None)?);
-        let http = http.no_proxy().timeout(super::PATIENCE).build()?;
+        let http = http.no_proxy().timeout(super::TIMEOUT).build()?;
         Ok(Self { http, address, authorization: format!("Bearer {token}"), client_secret: None })
     }
 
-    /// The merchant who holds the API key in `key`.
+    /// Returns the merchant who holds the API key in `key`.
     pub fn merchant(&self, key: &Answer) -> anyhow::Result<Self> {
-        let (client_id, client_secret) = (key.text("/client_id")?, key.text("/client_secret")?);
+        let client_id = key.text("/client_id")?;
+        let client_secret = key.text("/client_secret")?;
         let authorization = format!("ApiKey {client_id}:{client_secret}");
         Ok(Self { authorization, client_secret: Some(client_secret.to_owned()), ..self.clone() })
     }
@@ -70,8 +71,9 @@ impl Caller {
         idempotency_key: &str,
         payload: &str,
     ) -> anyhow::Result<Answer> {
-        // Written by hand, so that the payload's members keep their order.
-        let (event_type, key) = (json!(event_type), json!(idempotency_key));
+        // The JSON is written by hand, so that the payload's members keep their order.
+        let event_type = json!(event_type);
+        let key = json!(idempotency_key);
         let event = format!(
             r#"{{"account_id":{account_id},"event_type":{event_type},"idempotency_key":{key},"payload":{payload}}}"#
         );
@@ -98,7 +100,8 @@ impl Caller {
             request = request.header(CONTENT_TYPE, "application/json").body(body);
         }
         let response = request.send().await.with_context(|| format!("{line} got no answer"))?;
-        let (status, text) = (response.status(), response.text().await?);
+        let status = response.status();
+        let text = response.text().await?;
         ensure!(status.is_success(), "{line} was answered {status}: {text}");
         Ok(Answer { request: line, status, body: serde_json::from_str(&text)? })
     }

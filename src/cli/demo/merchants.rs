@@ -21,21 +21,26 @@ pub struct Endpoint {
     pub path: &'static str,
     pub description: &'static str,
     /// It subscribes to the event types that start with this.
-    pub wants: &'static str,
-    habit: Habit,
+    pub event_prefix: &'static str,
+    behaviour: Behaviour,
 }
 
 #[derive(Clone, Copy)]
-enum Habit {
-    Sound,
+enum Behaviour {
+    Healthy,
     Flaky,
     Slow,
     Down,
     WrongSecret,
 }
 
-const fn endpoint(path: &'static str, description: &'static str, wants: &'static str, habit: Habit) -> Endpoint {
-    Endpoint { path, description, wants, habit }
+const fn endpoint(
+    path: &'static str,
+    description: &'static str,
+    event_prefix: &'static str,
+    behaviour: Behaviour,
+) -> Endpoint {
+    Endpoint { path, description, event_prefix, behaviour }
 }
 
 pub const MERCHANTS: &[Merchant] = &[
@@ -45,9 +50,9 @@ pub const MERCHANTS: &[Merchant] = &[
         weight: 6,
         dialect: Dialect::Owem,
         endpoints: &[
-            endpoint("/padaria/pedidos", "Loja virtual", "pix.", Habit::Sound),
-            endpoint("/padaria/erp", "ERP, para conciliação", "pix.charge.paid", Habit::Flaky),
-            endpoint("/padaria/financeiro", "Pagamentos a fornecedores", "pix.payout.", Habit::WrongSecret),
+            endpoint("/padaria/pedidos", "Loja virtual", "pix.", Behaviour::Healthy),
+            endpoint("/padaria/erp", "ERP, para conciliação", "pix.charge.paid", Behaviour::Flaky),
+            endpoint("/padaria/financeiro", "Pagamentos a fornecedores", "pix.payout.", Behaviour::WrongSecret),
         ],
     },
     Merchant {
@@ -55,49 +60,51 @@ pub const MERCHANTS: &[Merchant] = &[
         name: "Mercado Modelo",
         weight: 8,
         dialect: Dialect::Owem,
-        endpoints: &[endpoint("/mercado/pix", "Frente de caixa", "pix.", Habit::Sound)],
+        endpoints: &[endpoint("/mercado/pix", "Frente de caixa", "pix.", Behaviour::Healthy)],
     },
     Merchant {
         id: 10016,
         name: "Farmácia Fictícia",
         weight: 3,
         dialect: Dialect::Fypay,
-        endpoints: &[endpoint("/farmacia/transacoes", "Entregas", "", Habit::Sound)],
+        endpoints: &[endpoint("/farmacia/transacoes", "Entregas", "", Behaviour::Healthy)],
     },
     Merchant {
         id: 10017,
         name: "Livraria Amostra",
         weight: 2,
         dialect: Dialect::Standard,
-        endpoints: &[endpoint("/livraria/eventos", "Assinaturas", "pix.", Habit::Slow)],
+        endpoints: &[endpoint("/livraria/eventos", "Assinaturas", "pix.", Behaviour::Slow)],
     },
     Merchant {
         id: 10018,
         name: "Oficina de Teste",
         weight: 1,
         dialect: Dialect::Owem,
-        endpoints: &[endpoint("/oficina/webhook.php", "Ordens de serviço", "pix.", Habit::Down)],
+        endpoints: &[endpoint("/oficina/webhook.php", "Ordens de serviço", "pix.", Behaviour::Down)],
     },
 ];
 
-/// Every merchant's endpoints, on one server.
+/// Serves every merchant's endpoints on one server.
 pub fn servers() -> axum::Router {
     let endpoints = MERCHANTS.iter().flat_map(|merchant| merchant.endpoints);
-    endpoints.fold(axum::Router::new(), |router, endpoint| {
-        router.route(endpoint.path, post(|_body: bytes::Bytes| answer(endpoint.habit)))
-    })
+    let mut router = axum::Router::new();
+    for endpoint in endpoints {
+        router = router.route(endpoint.path, post(|_body: bytes::Bytes| answer(endpoint.behaviour)));
+    }
+    router
 }
 
-async fn answer(habit: Habit) -> (StatusCode, &'static str) {
+async fn answer(behaviour: Behaviour) -> (StatusCode, &'static str) {
     let millis =
-        if matches!(habit, Habit::Slow) { rand::random_range(300..2_400) } else { rand::random_range(15..140) };
+        if matches!(behaviour, Behaviour::Slow) { rand::random_range(300..2_400) } else { rand::random_range(15..140) };
     tokio::time::sleep(Duration::from_millis(millis)).await;
-    match habit {
-        Habit::Flaky if rand::random_ratio(1, 3) => {
+    match behaviour {
+        Behaviour::Flaky if rand::random_ratio(1, 3) => {
             (StatusCode::INTERNAL_SERVER_ERROR, r#"{"error":"could not get a database connection"}"#)
         }
-        Habit::Down => (StatusCode::BAD_GATEWAY, "<html><body><h1>502 Bad Gateway</h1></body></html>"),
-        Habit::WrongSecret => (StatusCode::UNAUTHORIZED, r#"{"error":"assinatura inválida"}"#),
-        Habit::Sound | Habit::Flaky | Habit::Slow => (StatusCode::OK, r#"{"received":true}"#),
+        Behaviour::Down => (StatusCode::BAD_GATEWAY, "<html><body><h1>502 Bad Gateway</h1></body></html>"),
+        Behaviour::WrongSecret => (StatusCode::UNAUTHORIZED, r#"{"error":"assinatura inválida"}"#),
+        Behaviour::Healthy | Behaviour::Flaky | Behaviour::Slow => (StatusCode::OK, r#"{"received":true}"#),
     }
 }

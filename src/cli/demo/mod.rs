@@ -3,8 +3,8 @@
 mod caller;
 mod merchants;
 mod payments;
+mod sandbox;
 mod shop;
-mod stage;
 mod story;
 mod tour;
 
@@ -15,10 +15,10 @@ use anyhow::{Context, anyhow};
 
 use super::output::print;
 use crate::server;
-use stage::Stage;
+use sandbox::Sandbox;
 
-/// How long any one thing may take before the demo counts as failed.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// The demo fails if any one step takes longer than this.
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,14 +35,15 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 }
 
 async fn tell_story() -> anyhow::Result<()> {
-    let (started, stop_signal) = (Instant::now(), server::stop_signal()?);
+    let started = Instant::now();
+    let stop_signal = server::stop_signal()?;
     print("Starting pixhook on a throwaway PostgreSQL database.")?;
-    let stage = Stage::set(stage::ANY_PORT, &[("owem-retry-delays", story::RETRY_DELAYS)]).await?;
+    let sandbox = Sandbox::start(sandbox::ANY_PORT, &[("owem-retry-delays", story::RETRY_DELAYS)]).await?;
     let told = tokio::select! {
-        told = story::tell(&stage) => told,
+        told = story::tell(&sandbox) => told,
         () = stop_signal => Err(anyhow!("it was interrupted")),
     };
-    stage.strike().await;
+    sandbox.stop().await;
     told.context("the demo did not work")?;
     print(format!(
         "\nIt all worked, in {:.1} s, and the database is gone again. Next:\n\n   \
@@ -55,11 +56,11 @@ async fn tell_story() -> anyhow::Result<()> {
 async fn serve(listen: SocketAddr) -> anyhow::Result<()> {
     let stop_signal = server::stop_signal()?;
     print("Starting pixhook on a throwaway PostgreSQL database, with made-up merchants.")?;
-    let stage = Stage::set(listen, tour::SETTINGS).await?;
+    let sandbox = Sandbox::start(listen, tour::SETTINGS).await?;
     let served = tokio::select! {
-        failed = tour::run(&stage) => failed,
+        failed = tour::run(&sandbox) => failed,
         () = stop_signal => Ok(()),
     };
-    stage.strike().await;
+    sandbox.stop().await;
     served
 }

@@ -10,7 +10,7 @@ use crate::dialect::{self, Dialect};
 use crate::model::Time;
 
 /// What can happen to a payment, and how often.
-const COURSES: &[(&[&str], u32)] = &[
+const EVENT_SEQUENCES: &[(&[&str], u32)] = &[
     (&["pix.charge.created", "pix.charge.paid"], 24),
     (&["pix.charge.created", "pix.charge.expired"], 4),
     (&["pix.payout.processing", "pix.payout.confirmed"], 4),
@@ -36,19 +36,19 @@ impl Payment {
     pub fn invent(dialect: Dialect, number: u64, at: Time) -> anyhow::Result<Self> {
         let is_known = |name: &str| dialect.catalogue().iter().any(|kind| kind.name == name);
         let mut random = rand::rng();
-        let course =
-            COURSES.choose_weighted(&mut random, |(events, weight)| weight * u32::from(is_known(events[0])))?;
+        let chance = |(events, weight): &(&[&str], u32)| if is_known(events[0]) { *weight } else { 0 };
+        let sequence = EVENT_SEQUENCES.choose_weighted(&mut random, chance)?;
         let end_to_end_id =
             format!("E12345678{}{}", at.format("%Y%m%d%H%M"), Alphanumeric.sample_string(&mut random, 11));
         let cents = rand::random_range(45..4_800) * 10;
-        Ok(Self { order: format!("pedido-{number}"), event_types: course.0, end_to_end_id, number, cents, at })
+        Ok(Self { order: format!("pedido-{number}"), event_types: sequence.0, end_to_end_id, number, cents, at })
     }
 
     pub fn payload(&self, event_type: &str) -> anyhow::Result<String> {
         let sample = dialect::sample(event_type).with_context(|| format!("{event_type} has no sample"))?;
         let mut members: Map<String, Value> = serde_json::from_str(&sample)?;
-        let is_credit =
-            members.get("finalAmount").and_then(Value::as_f64) < members.get("originalAmount").and_then(Value::as_f64);
+        let amount = |name| members.get(name).and_then(Value::as_f64);
+        let is_credit = amount("finalAmount") < amount("originalAmount");
         let in_reais = |cents: u32| json!(f64::from(cents) / 100.0);
         for (name, value) in &mut members {
             *value = match name.as_str() {
@@ -76,9 +76,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_course_can_be_published_and_found_by_its_order() {
+    fn every_sequence_can_be_published_and_found_by_its_order() {
         let payment = Payment::invent(Dialect::default(), 88, Time::default()).unwrap();
-        for event_type in COURSES.iter().flat_map(|(events, _)| *events) {
+        for event_type in EVENT_SEQUENCES.iter().flat_map(|(events, _)| *events) {
             let payload = payment.payload(event_type).unwrap();
             let ids = dialect::check_event(1, event_type, payload.as_bytes()).unwrap();
             let is_found = ids.external_id.as_ref() == Some(&payment.order)

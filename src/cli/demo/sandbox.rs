@@ -1,4 +1,4 @@
-//! The throwaway pixhook that a demo plays on, and the servers that stand in for merchants'.
+//! The throwaway pixhook that a demo runs on, and the servers that stand in for merchants'.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
@@ -15,7 +15,7 @@ use crate::server::Node;
 
 pub const ANY_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
-pub struct Stage {
+pub struct Sandbox {
     pub operator: Caller,
     pub publisher: Caller,
     node: Node,
@@ -23,11 +23,12 @@ pub struct Stage {
     postgres: Postgres,
 }
 
-impl Stage {
+impl Sandbox {
     /// `flags` are `pixhook serve`'s, without their dashes.
-    pub async fn set(listen: SocketAddr, flags: &[(&str, &str)]) -> anyhow::Result<Self> {
+    pub async fn start(listen: SocketAddr, flags: &[(&str, &str)]) -> anyhow::Result<Self> {
         let postgres = Postgres::temporary(&[]).await?;
-        let (url, key) = (postgres.url(), postgres.master_key()?);
+        let url = postgres.url();
+        let key = postgres.master_key()?;
         let database: Database =
             settings(&[("database-url", &url), ("master-key", &key), ("allow-networks", "127.0.0.1")])?;
         let opened = database.open().await?;
@@ -48,7 +49,7 @@ impl Stage {
         &self.opened.ops
     }
 
-    pub async fn strike(self) {
+    pub async fn stop(self) {
         // Their idle connections would keep the node waiting.
         drop((self.operator, self.publisher));
         self.node.stop().await;
@@ -57,7 +58,7 @@ impl Stage {
     }
 }
 
-/// The defaults and these flags. Variables are not read, so a demo never touches a real database, proxy or notice URL.
+/// Returns the defaults with these flags. Variables are not read, so a demo never touches a real database, proxy or notice URL.
 fn settings<T: clap::Args>(flags: &[(&str, &str)]) -> anyhow::Result<T> {
     let command = T::augment_args(clap::Command::new("demo")).no_binary_name(true).mut_args(|flag| flag.env(None));
     let matches = command.try_get_matches_from(flags.iter().map(|(name, value)| format!("--{name}={value}")))?;

@@ -10,8 +10,8 @@ use http::{HeaderMap, StatusCode};
 use sha2::Sha256;
 use tokio::sync::mpsc;
 
-use super::PATIENCE;
-use super::stage::Site;
+use super::TIMEOUT;
+use super::sandbox::Site;
 
 pub struct Shop {
     pub url: String,
@@ -47,7 +47,7 @@ impl Shop {
 
     /// The next request, which must be `delivery_id`'s and be signed with `secret`.
     pub async fn receive(&mut self, delivery_id: &str, secret: &str) -> anyhow::Result<Request> {
-        let arrival = tokio::time::timeout(PATIENCE, self.requests.recv()).await;
+        let arrival = tokio::time::timeout(TIMEOUT, self.requests.recv()).await;
         let request = arrival.ok().flatten().context("no request reached the shop")?;
         let arrived_id = request.header("X-Owem-Event-Id")?;
         ensure!(arrived_id == delivery_id, "the shop expected delivery {delivery_id}, and got {arrived_id}");
@@ -75,15 +75,15 @@ mod tests {
 
     #[test]
     fn refuses_a_changed_body_and_another_secret() {
-        // printf '1700000000.{"amount":1}' | openssl dgst -sha256 -hmac hush
-        let signature = "sha256=bfa0874fdfabaff9e826d7de87fc789db71c599cd470b2c77b71e0df34e8f971";
+        // printf '1700000000.{"amount":1}' | openssl dgst -sha256 -hmac secret
+        let signature = "sha256=7b2617f55172441f331e1c5f19037cd674e949e013ecafcf54f587b9ac575c6e";
         let mut headers = HeaderMap::new();
         headers.insert("x-owem-timestamp", "1700000000".parse().unwrap());
         headers.insert("x-owem-signature", signature.parse().unwrap());
         let mut request = Request { headers, body: r#"{"amount":1}"#.to_owned(), answered: StatusCode::OK };
-        request.verify("hush").unwrap();
+        request.verify("secret").unwrap();
         assert!(request.verify("other").is_err());
         request.body = r#"{"amount":2}"#.to_owned();
-        assert!(request.verify("hush").is_err());
+        assert!(request.verify("secret").is_err());
     }
 }

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use serde_json::json;
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use super::caller::{Answer, Caller};
+use super::sandbox::Sandbox;
 use super::shop::Shop;
-use super::stage::Stage;
 use crate::cli::output::print;
 use crate::model::{AccountId, Status};
 
@@ -18,17 +18,17 @@ const ACCOUNT: AccountId = 10014;
 const EVENT_TYPE: &str = "pix.charge.paid";
 
 struct Story<'a> {
-    stage: &'a Stage,
+    sandbox: &'a Sandbox,
     shop: Shop,
-    /// The webhook's.
+    /// The webhook signs with this secret.
     secret: String,
 }
 
-pub async fn tell(stage: &Stage) -> anyhow::Result<()> {
-    let merchant = open_account(&stage.operator).await?;
+pub async fn tell(sandbox: &Sandbox) -> anyhow::Result<()> {
+    let merchant = open_account(&sandbox.operator).await?;
     let shop = Shop::open().await?;
     let secret = register(&merchant, &shop).await?;
-    let mut story = Story { stage, shop, secret };
+    let mut story = Story { sandbox, shop, secret };
     story.deliver().await?;
     let failed_id = story.fail().await?;
     story.replay(&failed_id).await
@@ -70,7 +70,8 @@ impl Story<'_> {
         print("   (The real waits run from 30 seconds to 4 hours. These are shortened.)\n")?;
         self.shop.set_down(true);
         let id = self.publish("order-89", 125_000).await?;
-        let (started, attempts) = (Instant::now(), attempts());
+        let started = Instant::now();
+        let attempts = attempts();
         print("")?;
         for number in 1..=attempts {
             let answered = self.shop.receive(&id, &self.secret).await?.answered;
@@ -85,7 +86,7 @@ impl Story<'_> {
     async fn replay(&mut self, id: &str) -> anyhow::Result<()> {
         print("\n5. The shop is back, and asks for the payment that it missed. You replay it.\n")?;
         self.shop.set_down(false);
-        let replay = self.stage.operator.post(&format!("/api/admin/deliveries/{id}/replay"), &json!({})).await?;
+        let replay = self.sandbox.operator.post(&format!("/api/admin/deliveries/{id}/replay"), &json!({})).await?;
         print(format!("   {}  {}", replay.request, replay.status.as_u16()))?;
         self.shop.receive(id, &self.secret).await?;
         print("\n   ✓ It arrived with the same X-Owem-Event-Id and a valid signature.")?;
@@ -93,10 +94,10 @@ impl Story<'_> {
         print(format!("   ✓ The delivery is `delivered`, with all {} attempts on record.", attempts() + 1))
     }
 
-    /// The id of the payment's delivery.
+    /// Returns the id of the payment's delivery.
     async fn publish(&self, order: &str, amount: u32) -> anyhow::Result<String> {
         let payload = format!(r#"{{"amount":{amount},"external_id":"{order}"}}"#);
-        let event = self.stage.publisher.publish(ACCOUNT, EVENT_TYPE, order, &payload).await?;
+        let event = self.sandbox.publisher.publish(ACCOUNT, EVENT_TYPE, order, &payload).await?;
         let id = event.text("/deliveries/0/id")?;
         show(&event, format!("delivery {id}"))?;
         Ok(id.to_owned())
@@ -104,9 +105,9 @@ impl Story<'_> {
 
     /// Waits for the delivery to end, which it must do as stated.
     async fn expect(&self, id: &str, expected: Status, attempts: usize) -> anyhow::Result<Answer> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         loop {
-            let delivery = self.stage.operator.get(&format!("/api/admin/deliveries/{id}")).await?;
+            let delivery = self.sandbox.operator.get(&format!("/api/admin/deliveries/{id}")).await?;
             let status: Status = delivery.text("/status")?.parse()?;
             if status == Status::Pending && Instant::now() < deadline {
                 tokio::time::sleep(Duration::from_millis(25)).await;

@@ -8,12 +8,12 @@ use serde_json::json;
 use super::caller::Caller;
 use super::merchants::{self, MERCHANTS, Merchant};
 use super::payments::Payment;
-use super::stage::{Site, Stage};
+use super::sandbox::{Sandbox, Site};
 use crate::cli::output::{self, print};
 use crate::model::{AccountId, Actor, UserRole};
 use crate::ops::access::users::{self, NewPassword};
 
-/// Short enough that a visitor sees deliveries wait for a retry, and fail, within half a minute.
+/// These are short enough that a visitor sees deliveries wait for a retry, and fail, within half a minute.
 pub const SETTINGS: &[(&str, &str)] = &[
     ("owem-retry-delays", "1s,1s,2s,2s,3s,5s,10s"),
     ("fypay-retry-delays", "1s,2s,3s,5s,10s"),
@@ -21,7 +21,7 @@ pub const SETTINGS: &[(&str, &str)] = &[
     ("standard-timeout", "2s"),
 ];
 
-/// Published at once, so that no page starts empty.
+/// This many are published at once, so that no page starts empty.
 const OPENING_PAYMENTS: u64 = 80;
 
 const VISITORS: [(&str, &str, Option<AccountId>, UserRole); 3] = [
@@ -31,26 +31,26 @@ const VISITORS: [(&str, &str, Option<AccountId>, UserRole); 3] = [
 ];
 
 /// Ends only by failing.
-pub async fn run(stage: &Stage) -> anyhow::Result<()> {
+pub async fn run(sandbox: &Sandbox) -> anyhow::Result<()> {
     let site = Site::serve(merchants::servers()).await?;
     for merchant in MERCHANTS {
-        enrol(&stage.operator, merchant, &site).await?;
+        register(&sandbox.operator, merchant, &site).await?;
     }
     let password = hex::encode(rand::random::<[u8; 8]>());
-    add_visitors(stage, &password).await?;
+    add_visitors(sandbox, &password).await?;
     let mut orders = 5_001..;
     for number in orders.by_ref().take(OPENING_PAYMENTS as usize) {
-        pay(stage, number).await?;
+        pay(sandbox, number).await?;
     }
-    invite(&stage.operator, &password)?;
+    invite(&sandbox.operator, &password)?;
     for number in orders {
         tokio::time::sleep(Duration::from_millis(rand::random_range(100..1_500))).await;
-        pay(stage, number).await?;
+        pay(sandbox, number).await?;
     }
     Ok(())
 }
 
-async fn enrol(operator: &Caller, merchant: &Merchant, site: &Site) -> anyhow::Result<()> {
+async fn register(operator: &Caller, merchant: &Merchant, site: &Site) -> anyhow::Result<()> {
     operator.create_account(merchant.id, merchant.name).await?;
     if merchant.dialect.uses_account_key() {
         operator.post(&format!("/api/admin/accounts/{}/signing-key", merchant.id), &json!({})).await?;
@@ -60,7 +60,7 @@ async fn enrol(operator: &Caller, merchant: &Merchant, site: &Site) -> anyhow::R
         let names = merchant.dialect.catalogue().iter().map(|kind| kind.name);
         let webhook = json!({
             "url": site.url(endpoint.path),
-            "events": names.filter(|name| name.starts_with(endpoint.wants)).collect::<Vec<_>>(),
+            "events": names.filter(|name| name.starts_with(endpoint.event_prefix)).collect::<Vec<_>>(),
             "description": endpoint.description,
             "dialect": merchant.dialect,
             "allow_insecure": true,
@@ -70,9 +70,9 @@ async fn enrol(operator: &Caller, merchant: &Merchant, site: &Site) -> anyhow::R
     Ok(())
 }
 
-async fn add_visitors(stage: &Stage, password: &str) -> anyhow::Result<()> {
+async fn add_visitors(sandbox: &Sandbox, password: &str) -> anyhow::Result<()> {
     let password = NewPassword::new(password).await?;
-    let mut change = stage.ops().change(Actor::system()).await?;
+    let mut change = sandbox.ops().change(Actor::system()).await?;
     for (_, email, account_id, role) in VISITORS {
         let user = users::create(&mut change, email, account_id, role).await?;
         users::set_password(&mut change, user.id, &password).await?;
@@ -95,12 +95,12 @@ fn invite(operator: &Caller, password: &str) -> anyhow::Result<()> {
     ))
 }
 
-async fn pay(stage: &Stage, number: u64) -> anyhow::Result<()> {
+async fn pay(sandbox: &Sandbox, number: u64) -> anyhow::Result<()> {
     let merchant = MERCHANTS.choose_weighted(&mut rand::rng(), |merchant| merchant.weight)?;
-    let payment = Payment::invent(merchant.dialect, number, stage.ops().db.clock.now())?;
+    let payment = Payment::invent(merchant.dialect, number, sandbox.ops().db.clock.now())?;
     for event_type in payment.event_types {
         let key = format!("{}/{event_type}", payment.order);
-        stage.publisher.publish(merchant.id, event_type, &key, &payment.payload(event_type)?).await?;
+        sandbox.publisher.publish(merchant.id, event_type, &key, &payment.payload(event_type)?).await?;
     }
     Ok(())
 }

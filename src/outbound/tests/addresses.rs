@@ -20,7 +20,8 @@ fn any_ipv4() -> impl Strategy<Value = Ipv4Addr> {
 
 fn spellings(address: Ipv4Addr) -> Vec<String> {
     let ([a, b, c, d], number) = (address.octets(), address.to_bits());
-    let (high, low) = (number >> 16, number & 0xffff);
+    let high = number >> 16;
+    let low = number & 0xffff;
     let full_width = |letter: char| char::from_u32(letter as u32 + 0xfee0).unwrap();
     vec![
         format!("{address}."),
@@ -65,7 +66,8 @@ proptest! {
 
     #[test]
     fn blocks_all_that_the_standard_library_calls_special(v4 in any_ipv4(), v6 in any::<u128>()) {
-        let (guard, v6) = (Guard::new(Vec::new()), Ipv6Addr::from_bits(v6));
+        let guard = Guard::new(Vec::new());
+        let v6 = Ipv6Addr::from_bits(v6);
         if v4.is_private() || v4.is_loopback() || v4.is_link_local() || v4.is_multicast() || v4.is_documentation() {
             prop_assert!(!guard.permits(v4.into()));
         }
@@ -77,7 +79,8 @@ proptest! {
     #[test]
     fn an_allowed_network_opens_itself_and_no_more(member in any_ipv4(), prefix in 8..=32u8, address in any_ipv4()) {
         let network = Ipv4Net::new(member, prefix).unwrap();
-        let (guard, strict) = (Guard::new(vec![IpNet::V4(network)]), Guard::new(Vec::new()));
+        let guard = Guard::new(vec![IpNet::V4(network)]);
+        let strict = Guard::new(Vec::new());
         prop_assert!(guard.permits(member.into()) && guard.permits(IpAddr::V6(member.to_ipv6_mapped())));
         prop_assert_eq!(guard.permits(address.into()), network.contains(&address) || strict.permits(address.into()));
     }

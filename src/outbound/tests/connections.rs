@@ -16,7 +16,7 @@ use crate::outbound::{Client, Guard, Request, Settings, Target};
 
 const V4: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 const V6: IpAddr = IpAddr::V6(Ipv6Addr::LOCALHOST);
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 fn client(
     allowed: &[IpAddr],
@@ -34,7 +34,7 @@ async fn post(client: &Client, host: &str, port: u16, timeout: Duration) -> Resu
 }
 
 async fn kind(client: &Client, host: &str, port: u16) -> Option<ErrorKind> {
-    post(client, host, port, PATIENCE).await.err().map(|failure| failure.kind)
+    post(client, host, port, TIMEOUT).await.err().map(|failure| failure.kind)
 }
 
 /// Answers 200 to every request. That includes a CONNECT, so it can play both a proxy and what lies beyond.
@@ -52,12 +52,14 @@ impl Server {
     async fn answering_only(connections: usize, extra_header: &'static str) -> Self {
         let listener = TcpListener::bind((V4, 0)).await.unwrap();
         let port = listener.local_addr().unwrap().port();
-        let (request_lines, open_connections) = (Arc::<Mutex<Vec<_>>>::default(), Arc::new(AtomicUsize::new(0)));
+        let request_lines = Arc::<Mutex<Vec<_>>>::default();
+        let open_connections = Arc::new(AtomicUsize::new(0));
         let server = Self { port, request_lines: request_lines.clone(), open_connections: open_connections.clone() };
         tokio::spawn(async move {
             for number in 0.. {
                 let mut lines = BufReader::new(listener.accept().await.unwrap().0).lines();
-                let (request_lines, open) = (request_lines.clone(), open_connections.clone());
+                let request_lines = request_lines.clone();
+                let open = open_connections.clone();
                 open.fetch_add(1, SeqCst);
                 tokio::spawn(async move {
                     while let Ok(Some(line)) = lines.next_line().await {
@@ -86,7 +88,8 @@ async fn silent_port(address: std::net::SocketAddr) -> impl Sized {
     use tokio::net::{TcpSocket, TcpStream};
     let socket = if address.is_ipv6() { TcpSocket::new_v6() } else { TcpSocket::new_v4() }.unwrap();
     socket.bind(address).unwrap();
-    let (listener, mut queued) = (socket.listen(1).unwrap(), Vec::new());
+    let listener = socket.listen(1).unwrap();
+    let mut queued = Vec::new();
     let address = listener.local_addr().unwrap();
     while let Ok(stream) = tokio::time::timeout(Duration::from_millis(200), TcpStream::connect(address)).await {
         queued.push(stream.unwrap());
@@ -115,7 +118,8 @@ async fn a_silent_ipv6_address_gives_way_to_a_live_ipv4_one() {
 #[cfg(target_os = "linux")] // where all of 127.0.0.0/8 is loopback
 #[tokio::test]
 async fn a_silent_address_leaves_time_for_the_next_within_a_short_timeout() {
-    let (server, other) = (Server::start("").await, IpAddr::from([127, 0, 0, 2]));
+    let server = Server::start("").await;
+    let other = IpAddr::from([127, 0, 0, 2]);
     let _silent = silent_port((other, server.port).into()).await;
     let client = client(&[V4, other], None, move |_| Ok(vec![other, V4]));
     assert_eq!(post(&client, "two.test", server.port, Duration::from_secs(6)).await.unwrap().status, 200);
@@ -160,7 +164,7 @@ async fn an_unknown_name_is_the_merchants_fault_and_a_lack_of_descriptors_is_our
         "typo.test" => Err(io::Error::other("Name or service not known")),
         _ => Err(Errno::MFILE.into()),
     });
-    let unknown = post(&client, "typo.test", 80, PATIENCE).await.unwrap_err();
+    let unknown = post(&client, "typo.test", 80, TIMEOUT).await.unwrap_err();
     assert_eq!(unknown.kind, ErrorKind::UnknownHost);
     assert!(unknown.message.contains("typo.test could not be found. Check the URL's spelling"), "{unknown:?}");
     assert_eq!(kind(&client, "fine.test", 80).await, Some(ErrorKind::Internal));
@@ -170,7 +174,8 @@ async fn an_unknown_name_is_the_merchants_fault_and_a_lack_of_descriptors_is_our
 async fn a_hanging_lookup_times_out_holds_one_thread_and_delays_no_other_name() {
     let server = Server::start("").await;
     let (_hold, held) = mpsc::channel::<()>();
-    let (held, hanging) = (Mutex::new(held), Arc::new(AtomicUsize::new(0)));
+    let held = Mutex::new(held);
+    let hanging = Arc::new(AtomicUsize::new(0));
     let counted = hanging.clone();
     let client = client(&[V4], None, move |name| {
         if name == "slow.test" {
@@ -191,7 +196,7 @@ async fn a_hanging_lookup_times_out_holds_one_thread_and_delays_no_other_name() 
 async fn stalled_new_connections_do_not_pile_up_beside_a_working_one() {
     let proxy = Server::answering_only(1, "").await;
     let client = client(&[V4], Some(&proxy), |_| Ok(vec![V4]));
-    let send = || post(&client, "127.0.0.1", proxy.port, PATIENCE * 10);
+    let send = || post(&client, "127.0.0.1", proxy.port, TIMEOUT * 10);
     send().await.unwrap();
     // One of each pair finds the connection busy, starts another, and then gets the first after all.
     for _ in 0..MAX_SPARES * 2 {
@@ -202,5 +207,5 @@ async fn stalled_new_connections_do_not_pile_up_beside_a_working_one() {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
-    assert!(tokio::time::timeout(PATIENCE, settled).await.is_ok(), "{:?}", proxy.open_connections);
+    assert!(tokio::time::timeout(TIMEOUT, settled).await.is_ok(), "{:?}", proxy.open_connections);
 }
