@@ -16,6 +16,8 @@ pub const HEADER_VALUE_CHARS: usize = 4_096;
 pub const PAYMENT_ID_CHARS: usize = 256;
 
 pub const CUSTOM_HEADERS: usize = 5;
+/// A webhook's `rate_limit` is at most this many requests a second.
+pub const RATE_LIMIT: i32 = 10_000;
 pub const WEBHOOKS_PER_ACCOUNT: i64 = 50;
 pub const REPLY_EXCERPT_BYTES: usize = 1024;
 pub const PAGE_DEFAULT: i64 = 100;

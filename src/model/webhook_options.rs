@@ -8,6 +8,12 @@ pub struct WebhookOptions {
     /// A ceiling on requests in flight from each node.
     #[schema(minimum = 1)]
     pub max_concurrency: Option<i32>,
+    /// The most requests a second, from all nodes together.
+    #[schema(minimum = 1, maximum = 10_000)]
+    pub rate_limit: Option<i32>,
+    /// Deliveries with the same ordering key go one at a time, oldest first.
+    #[schema(required = false)]
+    pub ordered: bool,
 }
 
 impl WebhookOptions {

@@ -36,6 +36,12 @@ pub struct New {
     /// The most requests in flight from each node
     #[arg(long, value_name = "NUMBER")]
     max_concurrency: Option<i32>,
+    /// The most requests a second, from all nodes together
+    #[arg(long, value_name = "NUMBER")]
+    rate_limit: Option<i32>,
+    /// Send deliveries with the same ordering key one at a time, oldest first
+    #[arg(long)]
+    ordered: bool,
 }
 
 impl New {
@@ -49,7 +55,11 @@ impl New {
             description: self.description,
             allow_insecure: self.allow_insecure,
             headers: headers(&self.headers)?,
-            options: WebhookOptions { max_concurrency: self.max_concurrency },
+            options: WebhookOptions {
+                max_concurrency: self.max_concurrency,
+                rate_limit: self.rate_limit,
+                ordered: self.ordered,
+            },
             ..NewWebhook::default()
         })
     }
@@ -81,6 +91,15 @@ pub struct Changes {
     /// Remove that ceiling
     #[arg(long, conflicts_with = "max_concurrency")]
     no_max_concurrency: bool,
+    /// The most requests a second, from all nodes together
+    #[arg(long, value_name = "NUMBER")]
+    rate_limit: Option<i32>,
+    /// Remove the rate limit
+    #[arg(long, conflicts_with = "rate_limit")]
+    no_rate_limit: bool,
+    /// Send deliveries with the same ordering key one at a time, oldest first; --ordered=false stops that
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    ordered: Option<bool>,
 }
 
 impl Changes {
@@ -95,7 +114,11 @@ impl Changes {
             description: self.description.map(|text| Some(text).filter(|text| !text.is_empty())),
             allow_insecure: self.allow_insecure,
             headers: (self.no_headers || !headers.is_empty()).then_some(headers),
-            options: OptionChanges { max_concurrency: set_or_remove(self.max_concurrency, self.no_max_concurrency) },
+            options: OptionChanges {
+                max_concurrency: set_or_remove(self.max_concurrency, self.no_max_concurrency),
+                rate_limit: set_or_remove(self.rate_limit, self.no_rate_limit),
+                ordered: self.ordered,
+            },
             ..WebhookChanges::default()
         })
     }

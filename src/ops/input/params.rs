@@ -129,6 +129,12 @@ impl Params {
         (is_removed || value.is_some()).then_some(value)
     }
 
+    /// Takes a field that is on or off. A form leaves out a box that is not ticked, which means off.
+    pub fn get_switch(&mut self, name: &'static str) -> Option<bool> {
+        let unticked = (self.source == Source::Form).then_some(false);
+        self.get(name).or(unticked)
+    }
+
     /// Takes a field whose text has a parser of its own.
     pub fn take<T>(&mut self, name: &'static str, parse: impl FnOnce(&str) -> Result<T, Message>) -> Option<T> {
         self.take_value(name, |value| parse(&value.unquoted()))

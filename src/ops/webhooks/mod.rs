@@ -44,6 +44,7 @@ pub async fn create(
     }
     errors.into_result()?;
     let target = permitted_target(&change.ops, &new.url, new.allow_insecure)?;
+    options::require_support(change, new.options).await?;
     if store::merchants::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
         return Err(Error::Unprocessable(message!("too-many-webhooks", max = limits::WEBHOOKS_PER_ACCOUNT)));
     }
@@ -115,6 +116,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     row.description = changes.description.unwrap_or(row.description.take());
     row.is_active = changes.is_active.unwrap_or(row.is_active);
     row.options = changes.options.applied_to(row.options);
+    options::require_support(change, row.options).await?;
     save(change, &mut webhook, "webhook.update").await?;
     Ok(webhook.shown_to(scope))
 }

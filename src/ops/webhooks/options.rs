@@ -2,8 +2,9 @@
 
 use utoipa::ToSchema;
 
-use crate::model::{FieldErrors, WebhookOptions, message};
+use crate::model::{FieldErrors, WebhookOptions, limits, message};
 use crate::ops::input::params::{Input, Params};
+use crate::ops::{Change, Result, upgrade};
 
 /// An option that is `None` here stays as it is.
 #[derive(Clone, Copy, Default, ToSchema)]
@@ -11,17 +12,29 @@ pub struct OptionChanges {
     /// Null removes it.
     #[schema(value_type = Option<i32>, minimum = 1)]
     pub max_concurrency: Option<Option<i32>>,
+    /// Null removes it.
+    #[schema(value_type = Option<i32>, minimum = 1, maximum = 10_000)]
+    pub rate_limit: Option<Option<i32>>,
+    pub ordered: Option<bool>,
 }
 
 impl OptionChanges {
     pub fn applied_to(self, present: WebhookOptions) -> WebhookOptions {
-        WebhookOptions { max_concurrency: self.max_concurrency.unwrap_or(present.max_concurrency) }
+        WebhookOptions {
+            max_concurrency: self.max_concurrency.unwrap_or(present.max_concurrency),
+            rate_limit: self.rate_limit.unwrap_or(present.rate_limit),
+            ordered: self.ordered.unwrap_or(present.ordered),
+        }
     }
 }
 
 impl Input for OptionChanges {
     fn read(params: &mut Params) -> Self {
-        Self { max_concurrency: params.get_removable("max_concurrency") }
+        Self {
+            max_concurrency: params.get_removable("max_concurrency"),
+            rate_limit: params.get_removable("rate_limit"),
+            ordered: params.get_switch("ordered"),
+        }
     }
 
     fn check(&self) -> FieldErrors {
@@ -35,11 +48,26 @@ impl Input for WebhookOptions {
     }
 
     fn check(&self) -> FieldErrors {
-        let Self { max_concurrency } = *self;
+        let Self { max_concurrency, rate_limit, ordered: _ } = *self;
         let mut errors = FieldErrors::default();
         if max_concurrency.is_some_and(|ceiling| ceiling < 1) {
             errors.add("max_concurrency", message!("not-positive"));
         }
+        if rate_limit.is_some_and(|limit| !(1..=limits::RATE_LIMIT).contains(&limit)) {
+            errors.add("rate_limit", message!("out-of-range", min = 1, max = limits::RATE_LIMIT));
+        }
         errors
     }
+}
+
+/// Refuses the options that a node of 1.0.0 would ignore, for as long as one may be running.
+pub(super) async fn require_support(change: &mut Change, options: WebhookOptions) -> Result<()> {
+    let WebhookOptions { max_concurrency: _, rate_limit, ordered } = options;
+    if rate_limit.is_some() {
+        upgrade::require_finished(change, "rate_limit").await?;
+    }
+    if ordered {
+        upgrade::require_finished(change, "ordered").await?;
+    }
+    Ok(())
 }

@@ -25,7 +25,7 @@ pub struct Row {
 /// These are the fields of [`WebhookOptions`], in the order in which [`push_values`] binds them.
 macro_rules! option_columns {
     () => {
-        "max_concurrency"
+        "max_concurrency, rate_limit, ordered"
     };
 }
 pub(super) use option_columns;
@@ -85,7 +85,7 @@ pub async fn update(connection: &mut PgConnection, row: &Row) -> sqlx::Result<()
 
 /// Binds a value for each of `columns!`, in that order.
 fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
-    let WebhookOptions { max_concurrency } = row.options;
+    let WebhookOptions { max_concurrency, rate_limit, ordered } = row.options;
     statement
         .separated(", ")
         .push_bind(row.id)
@@ -99,7 +99,9 @@ fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
         .push_bind(row.is_active)
         .push_bind(row.created_at)
         .push_bind(row.updated_at)
-        .push_bind(max_concurrency);
+        .push_bind(max_concurrency)
+        .push_bind(rate_limit)
+        .push_bind(ordered);
 }
 
 /// The row stays, for its deliveries' history. Its secrets go.

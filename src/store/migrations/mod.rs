@@ -26,6 +26,7 @@ pub const MIGRATIONS: &[Migration] = &[
     Statements(include_str!("../../../migrations/0006_feed.sql")),
     Statements(include_str!("../../../migrations/0007_versions.sql")),
     Statements(include_str!("../../../migrations/0008_retractions.sql")),
+    Statements(include_str!("../../../migrations/0009_pace_and_order.sql")),
 ];
 
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@ mod idempotency;
 mod input;
 mod merchant_checks;
 mod openapi;
+mod options;
 mod secrets;
 mod webhooks;
 

@@ -131,3 +131,45 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
     node.wait_for_status(&later, "delivered").await;
     assert_eq!(receiver.requests().len(), 1);
 }
+
+#[tokio::test]
+async fn a_webhooks_options_are_set_shown_and_cleared_in_both_languages() {
+    let node = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
+    let (tab, merchant) = (console(&node).await, node.merchant().await);
+    merchant.webhook("https://shop.example/pix").await;
+    let page = format!("/webhooks/{}", node.db.value::<String>("SELECT id::text FROM webhooks").await);
+    let edit = |options: &[(&'static str, &'static str)]| {
+        let required = [("url", "https://shop.example/pix"), ("events.owem", "pix.charge.paid")];
+        tab.post(&format!("{page}/edit"), &[&required, options].concat())
+    };
+
+    let refused = edit(&[("rate_limit", "10001"), ("ordered", "true")]).header("accept-language", "pt").await;
+    expect_page(&refused, 422, &["deve estar entre 1 e 10000", "name=\"ordered\" value=\"true\" checked"]);
+    expect_page(&edit(&[("rate_limit", "1,5")]).await, 422, &["must be a whole number"]);
+
+    edit(&[("max_concurrency", "4"), ("rate_limit", " 25 "), ("ordered", "true")]).await.expect(303);
+    assert_eq!(node.db.count("webhooks WHERE max_concurrency = 4 AND rate_limit = 25 AND ordered").await, 1);
+    expect_page(&tab.get(&page).await, 200, &["Most requests a second</dt><dd>25<", "Send in order</dt><dd>Yes<"]);
+    let in_portuguese = tab.get(&page).header("accept-language", "pt").await;
+    expect_page(&in_portuguese, 200, &["por segundo</dt><dd>25<", "Enviar em ordem</dt><dd>Sim<"]);
+    let form = tab.get(&format!("{page}/edit")).await;
+    expect_page(&form, 200, &["type=\"number\" value=\"25\"", "name=\"ordered\" value=\"true\" checked"]);
+
+    edit(&[("max_concurrency", ""), ("rate_limit", "")]).await.expect(303);
+    assert_eq!(node.db.count("webhooks WHERE max_concurrency IS NULL AND rate_limit IS NULL AND NOT ordered").await, 1);
+}
+
+#[tokio::test]
+async fn every_kind_of_refusal_reaches_the_page_in_portuguese() {
+    let node = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
+    let tab = console(&node).await;
+    for (path, status, cause) in [
+        ("/deliveries?acount_id=1", 422, "acount_id é desconhecido"),
+        ("/deliveries?since=ontem", 422, "deve ser um horário"),
+        ("/deliveries?cursor=x", 422, "cursor não é um next_cursor"),
+        ("/search?q=a%00b", 400, "search não pode conter quebra de linha"),
+        ("?window=year", 400, "window deve ser uma das opções"),
+    ] {
+        expect_page(&tab.get(path).header("accept-language", "pt-BR").await, status, &[cause]);
+    }
+}
