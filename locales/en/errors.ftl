@@ -115,9 +115,13 @@ cancel-has-no-reason = can't be given, since a pending delivery has none
 cancel-only-pending = must be pending, since only pending deliveries can be cancelled
 cursor-overtaken = the feed has been restored to a point before this cursor; start again without one
 cursor-too-old = the cursor is older than the retention period, so events may be missing; start again without a cursor
+replay-cancelled = it was cancelled or retracted, so only an operator can replay it
 replay-in-flight = an attempt is in flight; replay it when that has ended
 replay-webhook-deleted = its webhook has been deleted
+retract-takes-event-filters = can't be given with retract, which selects whole events
+too-many-at-once = Too many requests are waiting for their turn. Send fewer at once
 too-many-replays = { $number } replays are running already; cancel one or let it finish
+webhook-dialect-unknown = this release does not know the dialect { $name }, so it cannot change this webhook
 
 ## Upgrading
 

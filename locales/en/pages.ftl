@@ -106,6 +106,9 @@ who = Who
 
 ## Bulk replays and cancellations
 
+already-delivered = Already delivered
+answer-no = No
+answer-yes = Yes
 bulk-replay = Bulk replay
 cancel-count =
     { $count ->
@@ -115,10 +118,28 @@ cancel-count =
 cancel-pending-deliveries = Cancel pending deliveries
 cancel-the-rest = cancel the rest
 cancellation = Cancellation
-cancellation-intro = For events that must not go out. They become failed, and can still be replayed.
+cancellation-intro = For events that must not go out. Their deliveries fail, and only an operator can replay them.
 cancellation-progress-hint = It goes on if you close this page. If the count stops falling, a restart cut it short:
 count = Count
+count-is-lower-bound = Counting stops after a million, so there may be more.
+event-match-count =
+    { $count ->
+        [1] { $count } event matches
+       *[other] { $count } events match
+    }
+event-retracted = This event was retracted
+event-retracted-advice = An operator declared it false. Do not act on it.
 filter-required = Choose a filter, or tick the box to take everything.
+left-out-cancelled =
+    { $count ->
+        [1] { $count } delivery is left out because it was cancelled or retracted.
+       *[other] { $count } deliveries are left out because they were cancelled or retracted.
+    }
+left-out-retrying =
+    { $count ->
+        [1] { $count } pending delivery is left out, and keeps its own schedule.
+       *[other] { $count } pending deliveries are left out, and keep their own schedules.
+    }
 match-count =
     { $count ->
         [1] { $count } delivery matches
@@ -138,6 +159,27 @@ replay-intro = Sends deliveries again with the same ids, behind live traffic and
 replay-progress-hint = It goes on if you close this page. A delivery is skipped if it was delivered or changed meanwhile, or if its webhook was deleted.
 replays-intro = After an outage, send again everything that failed since it began.
 requeued = Requeued
+retract-count =
+    { $count ->
+        [1] Retract { $count } event
+       *[other] Retract { $count } events
+    }
+retract-delivered-count =
+    { $count ->
+        [1] { $count } has already been delivered.
+       *[other] { $count } have already been delivered.
+    }
+retract-events = Retract the events, since they are false
+retract-hint = They also leave the event feed, and merchants cannot replay them. This cannot be undone.
+retract-pending-count =
+    { $count ->
+        [1] { $count } pending delivery will be cancelled.
+       *[other] { $count } pending deliveries will be cancelled.
+    }
+retracted = Event retracted
+retracted-events = Events retracted
+retraction = Retraction
+see-already-delivered = See those already delivered
 see-the-deliveries = See the deliveries
 skipped = Skipped
 started = Started
@@ -392,7 +434,7 @@ pending = Pending
 private-address = Private address
 publisher = Publisher
 reason-attempts-exhausted-advice = No more will be made. Once the receiver is fixed, replay it.
-reason-cancelled-advice = It will not be sent unless it is replayed.
+reason-cancelled-advice = It will not be sent unless an operator replays it.
 reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused. Resume it, then replay.
 reason-endpoint-unavailable-advice = It waited three days, in which its webhook had no success. Once that works, replay it.
 reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
@@ -407,8 +449,12 @@ tls-failed = TLS failed
 too-late-to-send = Too late to send
 too-many-passwords = Too many wrong passwords. Try again in 15 minutes.
 unknown-host-name = Unknown host name
+unknown-word = Unknown
+unknown-word-advice = A newer release recorded this, and this one cannot explain it.
 unreachable = Unreachable
 untrusted-certificate = Untrusted certificate
 user = User
 viewer = Viewer
+webhook-unreadable = This webhook cannot be read
+webhook-unreadable-advice = Its secrets are damaged, or a newer release wrote it. Its deliveries wait. If this lasts, delete it and register it again.
 wrong-password = The password is wrong.

@@ -115,9 +115,13 @@ cancel-has-no-reason = não pode ser informado, pois uma entrega pendente não t
 cancel-only-pending = deve ser pending, pois só entregas pendentes podem ser canceladas
 cursor-overtaken = o feed foi restaurado para um ponto anterior a este cursor; recomece sem cursor
 cursor-too-old = o cursor é mais antigo que o prazo de retenção, por isso podem faltar eventos; recomece sem cursor
+replay-cancelled = ela foi cancelada ou seu evento foi anulado, então só um operador pode reenviá-la
 replay-in-flight = há uma tentativa em andamento; reenvie quando ela terminar
 replay-webhook-deleted = o webhook desta entrega foi excluído
+retract-takes-event-filters = não pode ser informado ao anular, pois a anulação vale para eventos inteiros
+too-many-at-once = Há requisições demais aguardando a vez. Envie menos de cada vez
 too-many-replays = já há { $number } reenvios em andamento; interrompa um ou espere terminar
+webhook-dialect-unknown = esta versão não conhece o dialeto { $name }, então não pode alterar este webhook
 
 ## Upgrading
 

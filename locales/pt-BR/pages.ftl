@@ -106,6 +106,9 @@ who = Quem
 
 ## Bulk replays and cancellations
 
+already-delivered = Já entregues
+answer-no = Não
+answer-yes = Sim
 bulk-replay = Reenvio em lote
 cancel-count =
     { $count ->
@@ -115,10 +118,28 @@ cancel-count =
 cancel-pending-deliveries = Cancelar entregas pendentes
 cancel-the-rest = cancele o restante
 cancellation = Cancelamento
-cancellation-intro = Para eventos que não devem sair. As entregas ficam com falha e ainda podem ser reenviadas.
+cancellation-intro = Para eventos que não devem sair. As entregas ficam com falha, e só um operador pode reenviá-las.
 cancellation-progress-hint = O processo continua se você fechar esta página. Se a contagem parar de cair, um reinício o interrompeu:
 count = Contar
+count-is-lower-bound = A contagem para depois de um milhão, então pode haver mais.
+event-match-count =
+    { $count ->
+        [1] { $count } evento encontrado
+       *[other] { $count } eventos encontrados
+    }
+event-retracted = Este evento foi anulado
+event-retracted-advice = Um operador declarou que ele é falso. Desconsidere-o.
 filter-required = Escolha um filtro ou marque a caixa para incluir tudo.
+left-out-cancelled =
+    { $count ->
+        [1] { $count } entrega fica de fora por cancelamento ou anulação.
+       *[other] { $count } entregas ficam de fora por cancelamento ou anulação.
+    }
+left-out-retrying =
+    { $count ->
+        [1] { $count } entrega pendente fica de fora e segue com suas próprias tentativas.
+       *[other] { $count } entregas pendentes ficam de fora e seguem com suas próprias tentativas.
+    }
 match-count =
     { $count ->
         [1] { $count } entrega encontrada
@@ -138,6 +159,27 @@ replay-intro = Envia as entregas de novo com os mesmos IDs, depois do tráfego n
 replay-progress-hint = O processo continua se você fechar esta página. Uma entrega é ignorada se foi entregue ou alterada nesse meio-tempo, ou se o webhook foi excluído.
 replays-intro = Depois de uma queda, envie de novo tudo o que falhou desde que ela começou.
 requeued = De volta à fila
+retract-count =
+    { $count ->
+        [1] Anular { $count } evento
+       *[other] Anular { $count } eventos
+    }
+retract-delivered-count =
+    { $count ->
+        [1] { $count } já foi entregue.
+       *[other] { $count } já foram entregues.
+    }
+retract-events = Anular os eventos, pois são falsos
+retract-hint = Eles também saem do feed de eventos, e os lojistas não podem reenviá-los. Não é possível desfazer.
+retract-pending-count =
+    { $count ->
+        [1] { $count } entrega pendente será cancelada.
+       *[other] { $count } entregas pendentes serão canceladas.
+    }
+retracted = Evento anulado
+retracted-events = Eventos anulados
+retraction = Anulação
+see-already-delivered = Ver as já entregues
 see-the-deliveries = Ver as entregas
 skipped = Ignoradas
 started = Início
@@ -392,7 +434,7 @@ pending = Pendente
 private-address = Endereço privado
 publisher = Publicador
 reason-attempts-exhausted-advice = Não haverá outras. Depois de corrigir o receptor, reenvie.
-reason-cancelled-advice = Ela só será enviada se alguém pedir o reenvio.
+reason-cancelled-advice = Ela só será enviada se um operador pedir o reenvio.
 reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado. Retome-o e depois reenvie.
 reason-endpoint-unavailable-advice = Ela esperou três dias, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
 reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
@@ -407,8 +449,12 @@ tls-failed = Falha de TLS
 too-late-to-send = Tarde demais para enviar
 too-many-passwords = Muitas senhas incorretas. Tente de novo em 15 minutos.
 unknown-host-name = Host desconhecido
+unknown-word = Desconhecido
+unknown-word-advice = Uma versão mais nova registrou isto, e esta não sabe explicar.
 unreachable = Inacessível
 untrusted-certificate = Certificado não confiável
 user = Usuário
 viewer = Leitor
+webhook-unreadable = Não é possível ler este webhook
+webhook-unreadable-advice = Seus segredos estão danificados, ou ele foi gravado por uma versão mais nova. As entregas aguardam. Se isso persistir, exclua-o e cadastre-o de novo.
 wrong-password = Senha incorreta.

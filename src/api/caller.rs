@@ -12,6 +12,7 @@ use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
 use super::App;
 use super::error::ApiError;
 use crate::model::Actor;
+use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Ops, Scope};
 
 #[derive(Clone)]
@@ -31,6 +32,9 @@ pub struct Writer {
     pub scope: Scope,
     pub change: OwnedMappedMutexGuard<Option<Change>, Change>,
 }
+
+/// A handler takes this before its [`Writer`], so that it holds no connection while it waits.
+pub struct Counting(pub CountPermit);
 
 impl Caller {
     /// With `change`, a handler writes in that one in place of a new one.
@@ -74,5 +78,16 @@ impl FromRequestParts<App> for Writer {
             None => app.ops.change(actor).await?,
         };
         Ok(Self { scope, change: OwnedMutexGuard::map(slot, |slot| slot.insert(change)) })
+    }
+}
+
+impl FromRequestParts<App> for Counting {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        match parts.extensions.remove() {
+            Some(taken_earlier) => Ok(Self(taken_earlier)),
+            None => Ok(Self(app.ops.limiter.for_count().await?)),
+        }
     }
 }

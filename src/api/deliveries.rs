@@ -39,7 +39,7 @@ async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> Reply<Deliv
 /// Send a delivery again, with the same id and a new schedule
 #[utoipa::path(post, path = "/deliveries/{id}/replay", responses(
     (status = 202, description = "It is due now", body = Worked<Delivery>),
-    (status = 409, description = "An attempt is in flight, or its webhook is deleted"),
+    (status = 409, description = "An attempt is in flight, its webhook is deleted, or a merchant names one that is cancelled or retracted"),
 ))]
 async fn replay_delivery(Id(id): Id, mut writer: Writer) -> ReplyWithStatus<Delivery> {
     Ok((StatusCode::ACCEPTED, Worked::new(deliveries::replay(&mut writer.change, writer.scope, id).await?)))

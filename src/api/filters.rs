@@ -1,7 +1,6 @@
 //! The filters of a search or a bulk change, as the APIs take and describe them.
 
 use axum::extract::{FromRequest, Request};
-use serde::Serialize;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::schema::{AdditionalProperties, ObjectBuilder, Type};
 use utoipa::openapi::{RefOr, Schema};
@@ -11,12 +10,12 @@ use super::App;
 use super::error::ApiError;
 use super::json::JsonParams;
 use crate::model::message;
-use crate::ops::input::filter::Bulk;
+use crate::ops::input::filter::{Bulk, Params};
 
 /// A name, its type and its meaning.
 type Described = (&'static str, Type, &'static str);
 
-const FILTERS: [Described; 10] = [
+const FILTERS: [Described; 11] = [
     ("account_id", Type::Integer, "An account's id"),
     ("webhook_id", Type::String, "A webhook's id"),
     ("event_id", Type::String, "An event's id"),
@@ -25,6 +24,7 @@ const FILTERS: [Described; 10] = [
     ("event_type", Type::String, "As in `pix.charge.paid`"),
     ("end_to_end_id", Type::String, "The payload's `end_to_end_id` or `endToEndId`"),
     ("external_id", Type::String, "The payload's `external_id` or `externalId`"),
+    ("retracted", Type::Boolean, "Whether an operator has retracted its event"),
     ("since", Type::String, "Made at or after this: RFC 3339, a date in UTC, or an age such as `2h`"),
     ("until", Type::String, "Made before this, written as `since` is"),
 ];
@@ -33,6 +33,12 @@ const BULK: [Described; 2] = [
     ("all", Type::Boolean, "Must be true if no filter is given"),
     ("dry_run", Type::Boolean, "Only count the matches"),
 ];
+
+const RETRACT: Described = (
+    "retract",
+    Type::Boolean,
+    "Declare the matching events false. It cannot go with `webhook_id`, `status`, `reason` or `retracted`",
+);
 
 const PAGING: [Described; 2] = [
     ("limit", Type::Integer, "The most in a page: 100 by default, 1,000 at most"),
@@ -48,37 +54,65 @@ pub struct BulkRequest {
     pub dry_run: bool,
 }
 
-/// What a dry run found.
-#[derive(Serialize, ToSchema)]
-pub struct Matched {
-    pub matched: i64,
+pub struct CancellationRequest {
+    pub bulk: Bulk,
+    pub dry_run: bool,
+    pub retract: bool,
 }
 
 impl FromRequest<App> for BulkRequest {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let query = request.uri().query().unwrap_or_default().to_owned();
-        let JsonParams(mut params) = JsonParams::from_request(request, app).await?;
-        // Passing over `?dry_run=true` would do what the caller only meant to count.
-        for (name, _) in form_urlencoded::parse(query.as_bytes()) {
-            params.refuse(&name, message!("belongs-in-body"));
-        }
+        let mut params = body_params(request, app).await?;
         let dry_run = params.flag("dry_run") == Some(true);
         Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run })
     }
+}
+
+impl FromRequest<App> for CancellationRequest {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
+        let mut params = body_params(request, app).await?;
+        let dry_run = params.flag("dry_run") == Some(true);
+        let retract = params.flag("retract") == Some(true);
+        Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run, retract })
+    }
+}
+
+async fn body_params(request: Request, app: &App) -> Result<Params, ApiError> {
+    let query = request.uri().query().unwrap_or_default().to_owned();
+    let JsonParams(mut params) = JsonParams::from_request(request, app).await?;
+    // Passing over `?dry_run=true` would do what the caller only meant to count.
+    for (name, _) in form_urlencoded::parse(query.as_bytes()) {
+        params.refuse(&name, message!("belongs-in-body"));
+    }
+    Ok(params)
 }
 
 impl ToSchema for BulkRequest {}
 
 impl PartialSchema for BulkRequest {
     fn schema() -> RefOr<Schema> {
-        let closed = ObjectBuilder::new().additional_properties(Some(AdditionalProperties::FreeForm(false)));
-        let add = |object: ObjectBuilder, (name, kind, meaning): Described| {
-            object.property(name, ObjectBuilder::new().schema_type(kind).description(Some(meaning)))
-        };
-        FILTERS.into_iter().chain(BULK).fold(closed, add).into()
+        closed_object(FILTERS.into_iter().chain(BULK))
     }
+}
+
+impl ToSchema for CancellationRequest {}
+
+impl PartialSchema for CancellationRequest {
+    fn schema() -> RefOr<Schema> {
+        closed_object(FILTERS.into_iter().chain(BULK).chain([RETRACT]))
+    }
+}
+
+fn closed_object(members: impl Iterator<Item = Described>) -> RefOr<Schema> {
+    let mut object = ObjectBuilder::new().additional_properties(Some(AdditionalProperties::FreeForm(false)));
+    for (name, kind, meaning) in members {
+        object = object.property(name, ObjectBuilder::new().schema_type(kind).description(Some(meaning)));
+    }
+    object.into()
 }
 
 impl IntoParams for FilterQuery {

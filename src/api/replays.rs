@@ -1,17 +1,16 @@
 //! Bulk replays, for merchants and operators.
 
-use axum::response::{IntoResponse, Response};
-use http::StatusCode;
+use http::request::Parts;
+use http::{Method, StatusCode};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
-use super::caller::{Reader, Writer};
-use super::error::ApiError;
+use super::caller::{Counting, Reader, Writer};
 use super::extract::{Id, QueryParams};
-use super::filters::{BulkRequest, Matched, PagingQuery};
-use super::reply::{Reply, Worked};
-use crate::ops::incidents::replays::{self, Replay, ReplayPage};
+use super::filters::{BulkRequest, PagingQuery};
+use super::reply::{Reply, ReplyWithStatus, Worked};
+use crate::ops::incidents::replays::{self, Replay, ReplayPage, ReplayReceipt};
 use crate::ops::input::filter::Paging;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -21,18 +20,29 @@ pub fn routes() -> OpenApiRouter<App> {
 /// Replay all that match a filter
 ///
 /// Only `failed` and `expired` deliveries match, unless `status` says otherwise.
+/// Cancelled ones match only if an operator gives `reason` as `cancelled`.
 #[utoipa::path(post, path = "/replays", request_body = BulkRequest, responses(
-    (status = 200, description = "A dry run's count", body = Worked<Matched>),
-    (status = 202, description = "The replay is stored", body = Worked<Replay>),
+    (status = 200, description = "A dry run's count", body = Worked<ReplayReceipt>),
+    (status = 202, description = "The replay is stored", body = Worked<ReplayReceipt>),
     (status = 409, description = "The merchant has too many replays running"),
+    (status = 429, description = "Too many requests, or too many bulk changes are being counted"),
 ))]
-async fn create_replay(mut writer: Writer, request: BulkRequest) -> Result<Response, ApiError> {
+async fn create_replay(
+    Counting(permit): Counting,
+    mut writer: Writer,
+    request: BulkRequest,
+) -> ReplyWithStatus<ReplayReceipt> {
     if request.dry_run {
-        let matched = replays::count_within(&mut writer.change, writer.scope, &request.bulk).await?;
-        return Ok(Worked::new(Matched { matched }).into_response());
+        let receipt = replays::dry_run_within(&mut writer.change, writer.scope, &request.bulk, &permit).await?;
+        return Ok((StatusCode::OK, Worked::new(receipt)));
     }
-    let replay = replays::create(&mut writer.change, writer.scope, &request.bulk).await?;
-    Ok((StatusCode::ACCEPTED, Worked::new(replay)).into_response())
+    let replay = replays::create(&mut writer.change, writer.scope, &request.bulk, &permit).await?;
+    Ok((StatusCode::ACCEPTED, Worked::new(replay.into())))
+}
+
+/// Whether the request, with its path inside an API, is for [`create_replay`].
+pub fn counts_matches(request: &Parts) -> bool {
+    request.method == Method::POST && request.uri.path() == "/replays"
 }
 
 /// List bulk replays, newest first

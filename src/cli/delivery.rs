@@ -57,7 +57,7 @@ fn row(delivery: &Delivery) -> [String; 8] {
         delivery.event_type.clone(),
         delivery.status.to_string(),
         delivery.attempt_count.to_string(),
-        answer.unwrap_or_else(|| or_dash(delivery.last_error_kind)),
+        answer.unwrap_or_else(|| or_dash(delivery.last_error_kind.as_ref())),
         or_dash(delivery.external_id.as_ref()),
     ]
 }
@@ -79,14 +79,16 @@ pub fn describe(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) ->
 }
 
 fn standing(delivery: &Delivery) -> String {
-    let detail = match (delivery.reason, delivery.next_attempt_at) {
+    let detail = match (&delivery.reason, delivery.next_attempt_at) {
         (Some(reason), _) => format!(" ({reason})"),
         _ if delivery.in_flight => ", being sent".to_owned(),
         _ if delivery.held => ", held for a free slot or for a pause to end".to_owned(),
         (_, Some(time)) => format!(", next attempt at {}", output::time(time)),
         _ => String::new(),
     };
-    format!("{}{detail}{}", delivery.status, if delivery.manual_replay { ", replayed" } else { "" })
+    let replayed = if delivery.manual_replay { ", replayed" } else { "" };
+    let retracted = if delivery.retracted { ", its event is retracted" } else { "" };
+    format!("{}{detail}{replayed}{retracted}", delivery.status)
 }
 
 fn attempt_row(attempt: &LoggedAttempt) -> [String; 5] {
@@ -97,7 +99,7 @@ fn attempt_row(attempt: &LoggedAttempt) -> [String; 5] {
         attempt.number.to_string(),
         output::time(attempt.started_at),
         format!("{} ms", attempt.duration_ms),
-        attempt.response_status.map_or_else(|| or_dash(attempt.error_kind), |status| status.to_string()),
+        attempt.response_status.map_or_else(|| or_dash(attempt.error_kind.as_ref()), |status| status.to_string()),
         or_dash(reply.filter(|_| !is_redirect).or(attempt.error.as_deref())),
     ]
 }

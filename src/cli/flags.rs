@@ -47,6 +47,9 @@ pub struct Filters {
     /// The merchant's own id for a payment
     #[arg(long, value_name = "ID")]
     external_id: Option<String>,
+    /// Only those whose event was retracted
+    #[arg(long)]
+    retracted: bool,
     /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -66,6 +69,7 @@ impl Filters {
             ("event_type", self.event_type.clone()),
             ("end_to_end_id", self.end_to_end_id.clone()),
             ("external_id", self.external_id.clone()),
+            ("retracted", self.retracted.then(|| true.to_string())),
             ("since", self.since.clone()),
             ("until", self.until.clone()),
         ])

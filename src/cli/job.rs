@@ -8,6 +8,7 @@ use super::database::commit;
 use super::flags::{self, Page};
 use super::output::{self, Format};
 use super::terminal;
+use crate::model::limits;
 use crate::ops::incidents::replays::{self, Replay, ReplayState};
 use crate::ops::input::filter::Paging;
 use crate::ops::{Ops, Scope};
@@ -73,7 +74,7 @@ async fn list(ops: &Ops, page: &Page, format: Format) -> anyhow::Result<()> {
 
 /// Waits for a replay to end. It takes steps too, so that a small one ends with no node running.
 pub async fn follow(ops: &Ops, mut replay: Replay) -> anyhow::Result<Replay> {
-    let (id, count) = (replay.id, output::deliveries(replay.matched));
+    let (id, count) = (replay.id, counted(replay.matched, replay.lower_bound));
     output::note(format!("Job {id} replays {count}. It goes on if you leave; `pixhook job stop {id}` ends it."));
     let progress = terminal::progress("Replaying", replay.matched as u64);
     let mut moved_at = Some(Instant::now());
@@ -82,6 +83,7 @@ pub async fn follow(ops: &Ops, mut replay: Replay) -> anyhow::Result<Replay> {
             tokio::time::sleep(POLL).await;
         }
         replay = replays::show(ops, Scope::Operator, id).await?;
+        progress.set_length(replay.matched as u64);
         let done = (replay.replayed + replay.skipped) as u64;
         if done > progress.position() {
             progress.set_position(done);
@@ -93,8 +95,14 @@ pub async fn follow(ops: &Ops, mut replay: Replay) -> anyhow::Result<Replay> {
     Ok(replay)
 }
 
-pub fn describe(Replay { id, state, matched, replayed, skipped, .. }: &Replay) -> String {
-    let summary = format!("Job {id} is {state}: it has queued {replayed} of {}.", output::deliveries(*matched));
+/// As in "80 deliveries" and "at least 1,000,001 deliveries".
+pub fn counted(number: i64, lower_bound: bool) -> String {
+    let at_least = if lower_bound && number > limits::EXACT_COUNT { "at least " } else { "" };
+    format!("{at_least}{}", output::deliveries(number))
+}
+
+pub fn describe(Replay { id, state, matched, lower_bound, replayed, skipped, .. }: &Replay) -> String {
+    let summary = format!("Job {id} is {state}: it has queued {replayed} of {}.", counted(*matched, *lower_bound));
     match skipped {
         0 => summary,
         _ => format!("{summary} It skipped {skipped} that had changed meanwhile, or whose webhook is deleted."),

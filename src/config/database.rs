@@ -14,6 +14,7 @@ use super::database_url::{DatabaseUrl, certificate_advice};
 use crate::embedded::{self, Postgres};
 use crate::model::{MasterKey, Vault, VaultError, duration};
 use crate::ops::Ops;
+use crate::ops::limiter::Limiter;
 use crate::outbound::Guard;
 use crate::store::{Db, describe_error, master_key, migrations};
 
@@ -83,7 +84,9 @@ impl Database {
         ensure!(required.into_iter().all(|key| vault.holds(key)), "wrong master key: {}", VaultError::UnknownKey);
 
         let guard = Guard::new(self.allow_networks.clone());
-        let ops = Ops { db, vault: Arc::new(vault), guard, retention: self.retention, changed: Arc::default() };
+        let limiter = Arc::new(Limiter::new(db.pool.options().get_max_connections()));
+        let ops =
+            Ops { db, vault: Arc::new(vault), guard, retention: self.retention, limiter, changed: Arc::default() };
         Ok(Opened { ops, embedded })
     }
 

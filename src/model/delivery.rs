@@ -29,6 +29,15 @@ word_enum! {
     }
 }
 
+word_enum! {
+    /// A replay is `done` once all its matches are back in the queue; the last may still be on their way.
+    ReplayState {
+        Running,
+        Done,
+        Cancelled,
+    }
+}
+
 impl Reason {
     pub fn status(self) -> Status {
         if self == Self::ExpiryGuard { Status::Expired } else { Status::Failed }

@@ -16,6 +16,8 @@ pub struct Filter {
     pub event_type: Option<String>,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
+    /// Whether its event has been retracted.
+    pub retracted: Option<bool>,
     /// On `inserted_at`, included.
     pub since: Option<Time>,
     /// On `inserted_at`, excluded.
@@ -23,6 +25,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Whether a delivery with this status can meet the filter's `status`.
+    pub fn takes(&self, status: Status) -> bool {
+        self.status.is_empty() || self.status.contains(&status)
+    }
+
     /// The parts that are set, as names and values that parse back to this filter.
     pub fn pairs(&self) -> Vec<(&'static str, String)> {
         let time = |time: Time| time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true);
@@ -36,6 +43,7 @@ impl Filter {
             ("event_type", self.event_type.clone()),
             ("end_to_end_id", self.end_to_end_id.clone()),
             ("external_id", self.external_id.clone()),
+            ("retracted", self.retracted.map(|retracted| retracted.to_string())),
             ("since", self.since.map(time)),
             ("until", self.until.map(time)),
         ];

@@ -22,3 +22,5 @@ pub const WEBHOOKS_PER_ACCOUNT: i64 = 50;
 pub const REPLY_EXCERPT_BYTES: usize = 1024;
 pub const PAGE_DEFAULT: i64 = 100;
 pub const PAGE_MAX: i64 = 1_000;
+/// Counting for a bulk change stops just past this.
+pub const EXACT_COUNT: i64 = 1_000_000;

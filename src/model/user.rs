@@ -3,7 +3,7 @@
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{AccountId, Time, word_enum};
+use super::{AccountId, Stored, Time, word_enum};
 
 word_enum! {
     /// What a user may do: an admin sees and changes, a viewer only sees.
@@ -19,7 +19,7 @@ pub struct User {
     pub email: String,
     /// The one account whose portal they use; none for an operator.
     pub account_id: Option<AccountId>,
-    pub role: UserRole,
+    pub role: Stored<UserRole>,
     pub has_password: bool,
     pub created_at: Time,
     pub signed_in_at: Option<Time>,

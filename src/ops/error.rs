@@ -21,6 +21,9 @@ pub enum Error {
     /// What was asked for is no longer kept.
     #[error("{0}")]
     Gone(Message),
+    /// The request waited too long for its share of the connections.
+    #[error("{0}")]
+    Busy(Message),
     /// This fault and the next are our own. They are for the log and the operator, never for a merchant.
     #[error("database: {}", describe_error(.0))]
     Database(sqlx::Error),

@@ -7,6 +7,7 @@ mod error;
 pub mod history;
 pub mod incidents;
 pub mod input;
+pub mod limiter;
 pub mod merchants;
 pub mod monitoring;
 pub mod rekey;
@@ -31,6 +32,7 @@ pub struct Ops {
     pub vault: Arc<Vault>,
     pub guard: Guard,
     pub retention: Duration,
+    pub limiter: Arc<limiter::Limiter>,
     /// Told after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,
 }

@@ -84,7 +84,8 @@ impl Chore {
             }
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
-                if retention::remove_leftovers(ops).await? { began.elapsed() * 10 } else { MINUTE }
+                let more_items = replays::discard_stopped(ops).await?;
+                if retention::remove_leftovers(ops).await? || more_items { began.elapsed() * 10 } else { MINUTE }
             }
             Self::Notices { destination, configured, failing_for } => {
                 if !*configured {

@@ -8,7 +8,8 @@ use super::problem::Reply;
 use super::view::View;
 use crate::model::{Filter, message};
 use crate::ops;
-use crate::ops::incidents::{cancellations, replays};
+use crate::ops::incidents::cancellations::{self, Cancellation};
+use crate::ops::incidents::replays::{self, ReplayReceipt};
 use crate::ops::input::filter::Bulk;
 use crate::web::visitor::Admin;
 
@@ -24,7 +25,36 @@ struct Preview<'a> {
     v: &'a View,
     form: &'a Form,
     cancels: bool,
-    counted: Option<(Filter, i64)>,
+    counted: Option<(Filter, Count)>,
+}
+
+/// What the action would touch.
+enum Count {
+    Replay(ReplayReceipt),
+    Cancel(Cancellation),
+    Retract(Cancellation),
+}
+
+impl Count {
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Replay(found) => found.matched == 0,
+            Self::Cancel(found) => found.matched == 0,
+            Self::Retract(found) => found.matched_events == 0,
+        }
+    }
+
+    fn is_lower_bound(&self) -> bool {
+        match self {
+            Self::Replay(found) => found.lower_bound,
+            Self::Cancel(found) | Self::Retract(found) => found.lower_bound,
+        }
+    }
+}
+
+/// Takes the `retract` box out of a cancellation's form, which leaves its filter.
+pub fn take_retract(form: &mut Form) -> bool {
+    form.remove("retract") == "true"
 }
 
 pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
@@ -32,11 +62,13 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
     let mut counted = None;
     if !form.fields.is_empty() {
         match count(admin, &form, action).await {
-            Ok((filter, matched)) => {
+            Ok((filter, count)) => {
                 let all = form.remove("all");
+                let retract = form.remove("retract");
                 form = filter_form::form_of(v, &filter);
                 form.add("all", all);
-                counted = Some((filter_form::as_counted(v, &filter), matched));
+                form.add("retract", retract);
+                counted = Some((filter_form::as_counted(v, &filter), count));
             }
             Err(ops::Error::Fields(errors)) if errors.0.contains_key("all") => {
                 form.errors.add(WHOLE, message!("filter-required"));
@@ -56,11 +88,18 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
     form.page(&Preview { v, form: &form, cancels: action == Action::Cancel, counted })
 }
 
-async fn count(admin: &Admin, form: &Form, action: Action) -> ops::Result<(Filter, i64)> {
-    let bulk = Bulk::parse(filter_form::params(form), admin.v.now)?;
-    let matched = match action {
-        Action::Replay => replays::count(&admin.ops, admin.scope, &bulk).await?,
-        Action::Cancel => cancellations::count(&admin.ops, &bulk).await?,
+async fn count(admin: &Admin, form: &Form, action: Action) -> ops::Result<(Filter, Count)> {
+    let mut form = form.clone();
+    let retract = action == Action::Cancel && take_retract(&mut form);
+    let bulk = Bulk::parse(filter_form::params(&form), admin.v.now)?;
+    let permit = admin.ops.limiter.for_count().await?;
+    let count = match action {
+        Action::Replay => Count::Replay(replays::dry_run(&admin.ops, admin.scope, &bulk, &permit).await?),
+        Action::Cancel => {
+            let found =
+                cancellations::count(&admin.ops, &cancellations::Request::new(&bulk, retract)?, &permit).await?;
+            if retract { Count::Retract(found) } else { Count::Cancel(found) }
+        }
     };
-    Ok((bulk.filter().clone(), matched))
+    Ok((bulk.filter().clone(), count))
 }

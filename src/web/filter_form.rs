@@ -11,11 +11,11 @@ use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
 use crate::dialect::Dialect;
-use crate::model::{self, FieldErrors, Filter, Status};
+use crate::model::{self, FieldErrors, Filter, Stored};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
-const RARER: [&str; 5] = ["reason", "webhook_id", "event_id", "end_to_end_id", "external_id"];
+const RARER: [&str; 6] = ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id"];
 const USUAL: [&str; 4] = ["status", "event_type", "since", "until"];
 
 /// A submitted form says which zone its times are in; a URL does not.
@@ -68,7 +68,7 @@ pub fn has_rarer(form: &Form) -> bool {
 
 /// `blank` says what choosing none means.
 pub fn statuses(v: &View, form: &Form, blank: &str) -> Options {
-    let mut known = words::options(|status: &Status| v.status(status).label);
+    let mut known = words::options(|status| v.status(status).label);
     let undelivered = v.t("failed-or-expired");
     if blank != undelivered {
         known.push(("failed,expired".to_owned(), undelivered.to_owned()));
@@ -78,6 +78,15 @@ pub fn statuses(v: &View, form: &Form, blank: &str) -> Options {
 
 pub fn reasons(v: &View, form: &Form) -> Options {
     choices(v.t("any"), words::options(|reason| v.reason(reason)), form.typed("reason"))
+}
+
+pub fn retracted(v: &View, form: &Form) -> Options {
+    let known = [true, false].map(|retracted| (retracted.to_string(), yes_or_no(v, retracted).to_owned()));
+    choices(v.t("any"), known.into(), form.typed("retracted"))
+}
+
+fn yes_or_no(v: &View, answer: bool) -> &'static str {
+    if answer { v.t("answer-yes") } else { v.t("answer-no") }
 }
 
 pub fn event_types(v: &View, form: &Form) -> Options {
@@ -108,16 +117,17 @@ pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
 
 /// Each part as a label and a value, for reading.
 pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
-    let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(status).label).collect();
+    let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(&Stored::Known(*status)).label).collect();
     let parts = [
         (v.t("status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
-        (v.t("reason"), filter.reason.map(|reason| v.reason(&reason).to_owned())),
+        (v.t("reason"), filter.reason.map(|reason| v.reason(&Stored::Known(reason)).to_owned())),
         (v.t("account"), filter.account_id.map(|id| id.to_string())),
         (v.t("webhook-id"), filter.webhook_id.map(|id| id.to_string())),
         (v.t("event-type"), filter.event_type.clone()),
         (v.t("event-id"), filter.event_id.map(|id| id.to_string())),
         (v.t("end-to-end-id"), filter.end_to_end_id.clone()),
         (v.t("external-id"), filter.external_id.clone()),
+        (v.t("retracted"), filter.retracted.map(|retracted| yes_or_no(v, retracted).to_owned())),
         (v.t("since"), filter.since.map(|time| v.time(&time))),
         (v.t("until"), filter.until.map(|time| v.time(&time))),
     ];

@@ -73,9 +73,16 @@ impl Frame {
         }
         let token = cookies::read(headers, cookies::SIGN_IN);
         if let Some(token) = &token {
+            let _permit = self.ops.limiter.for_credentials(token.as_bytes()).await?;
             let user = ops::access::sign_ins::user(&self.ops, token).await?;
+            // A role that a newer release added may allow less than any that this one knows.
+            let user = user.filter(|user| user.role.known().is_some());
             v.user = user.filter(|user| user.account_id.is_none() == v.is_console());
         }
+        let _permit = match v.user.as_ref().and_then(|user| user.account_id) {
+            Some(account_id) => Some(self.ops.limiter.for_account(account_id).await?),
+            None => None,
+        };
         match v.user.as_ref().map(|user| user.account_id) {
             Some(Some(account_id)) => v.account = Some(ops::merchants::accounts::get(&self.ops, account_id).await?),
             Some(None) => v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at,

@@ -41,6 +41,7 @@ impl From<ops::Error> for Problem {
             ops::Error::Conflict(message) => Self::Refused(StatusCode::CONFLICT, message),
             ops::Error::Unprocessable(message) => Self::Refused(StatusCode::UNPROCESSABLE_ENTITY, message),
             ops::Error::Gone(message) => Self::Refused(StatusCode::GONE, message),
+            ops::Error::Busy(message) => Self::Refused(StatusCode::TOO_MANY_REQUESTS, message),
             ops::Error::Database(_) | ops::Error::Vault(_) => {
                 tracing::error!(%error, "cannot serve a page");
                 Self::Unavailable

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::notice::Notice;
 use super::view::View;
-use crate::model::{ActorKind, ErrorKind, Language, Reason, Role, Status, UserRole};
+use crate::model::{ActorKind, ErrorKind, Language, Reason, Role, Status, Stored, UserRole};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
@@ -25,18 +25,23 @@ pub struct ErrorText {
 /// A `<select>`'s values and labels.
 pub type Options = Vec<(String, String)>;
 
-pub fn options<T: VariantArray + ToString>(label: impl Fn(&T) -> &'static str) -> Options {
-    T::VARIANTS.iter().map(|variant| (variant.to_string(), label(variant).to_owned())).collect()
+pub fn options<T: VariantArray + ToString + Copy>(label: impl Fn(&Stored<T>) -> &'static str) -> Options {
+    T::VARIANTS.iter().map(|variant| (variant.to_string(), label(&Stored::Known(*variant)).to_owned())).collect()
 }
 
 impl View {
-    pub fn status(&self, status: &Status) -> Badge {
+    pub fn status(&self, status: &Stored<Status>) -> Badge {
+        let Some(status) = status.known() else { return self.unknown_state() };
         match status {
             Status::Pending => Badge { tone: "info", label: self.t("pending") },
             Status::Delivered => Badge { tone: "good", label: self.t("delivered") },
             Status::Failed => Badge { tone: "bad", label: self.t("failed") },
             Status::Expired => Badge { tone: "warn", label: self.t("expired") },
         }
+    }
+
+    fn unknown_state(&self) -> Badge {
+        Badge { tone: "plain", label: self.t("unknown-word") }
     }
 
     pub fn health(&self, webhook: &WebhookHealth) -> Badge {
@@ -57,14 +62,16 @@ impl View {
     }
 
     pub fn replay_state(&self, replay: &Replay) -> Badge {
-        match replay.state {
+        let Some(state) = replay.state.known() else { return self.unknown_state() };
+        match state {
             ReplayState::Running => Badge { tone: "info", label: self.t("running") },
             ReplayState::Done => Badge { tone: "good", label: self.t("done") },
             ReplayState::Cancelled => Badge { tone: "plain", label: self.t("stopped") },
         }
     }
 
-    pub fn reason(&self, reason: &Reason) -> &'static str {
+    pub fn reason(&self, reason: &Stored<Reason>) -> &'static str {
+        let Some(reason) = reason.known() else { return self.t("unknown-word") };
         match reason {
             Reason::AttemptsExhausted => self.t("every-attempt-failed"),
             Reason::EndpointGone => self.t("the-endpoint-is-gone"),
@@ -75,7 +82,8 @@ impl View {
         }
     }
 
-    pub fn reason_advice(&self, reason: &Reason) -> &'static str {
+    pub fn reason_advice(&self, reason: &Stored<Reason>) -> &'static str {
+        let Some(reason) = reason.known() else { return self.t("unknown-word-advice") };
         match reason {
             Reason::AttemptsExhausted => self.t("reason-attempts-exhausted-advice"),
             Reason::EndpointGone => self.t("reason-endpoint-gone-advice"),
@@ -86,7 +94,8 @@ impl View {
         }
     }
 
-    pub fn error_kind(&self, kind: &ErrorKind) -> &'static str {
+    pub fn error_kind(&self, kind: &Stored<ErrorKind>) -> &'static str {
+        let Some(kind) = kind.known() else { return self.t("unknown-word") };
         match kind {
             ErrorKind::HttpStatus => self.t("error-from-the-receiver"),
             ErrorKind::Redirect => self.t("redirected"),
@@ -132,14 +141,16 @@ impl View {
         }
     }
 
-    pub fn user_role(&self, role: &UserRole) -> &'static str {
+    pub fn user_role(&self, role: &Stored<UserRole>) -> &'static str {
+        let Some(role) = role.known() else { return self.t("unknown-word") };
         match role {
             UserRole::Admin => self.t("admin"),
             UserRole::Viewer => self.t("viewer"),
         }
     }
 
-    pub fn token_role(&self, role: &Role) -> &'static str {
+    pub fn token_role(&self, role: &Stored<Role>) -> &'static str {
+        let Some(role) = role.known() else { return self.t("unknown-word") };
         match role {
             Role::Admin => self.t("admin"),
             Role::Viewer => self.t("viewer"),
@@ -147,7 +158,8 @@ impl View {
         }
     }
 
-    pub fn actor_kind(&self, kind: &ActorKind) -> &'static str {
+    pub fn actor_kind(&self, kind: &Stored<ActorKind>) -> &'static str {
+        let Some(kind) = kind.known() else { return self.t("unknown-word") };
         match kind {
             ActorKind::Token => self.t("token"),
             ActorKind::ApiKey => self.t("api-key"),
@@ -159,17 +171,17 @@ impl View {
 
     /// Words an attempt's error. English readers get the text that was stored.
     pub fn attempt_error(&self, attempt: &LoggedAttempt) -> Option<ErrorText> {
-        Some(self.stored_error(attempt.error.as_ref()?, attempt.error_kind?, attempt.response_status))
+        Some(self.stored_error(attempt.error.as_ref()?, attempt.error_kind.as_ref()?, attempt.response_status))
     }
 
     pub fn last_error(&self, webhook: &WebhookHealth) -> Option<ErrorText> {
-        Some(self.stored_error(webhook.last_error.as_ref()?, webhook.last_error_kind?, None))
+        Some(self.stored_error(webhook.last_error.as_ref()?, webhook.last_error_kind.as_ref()?, None))
     }
 
-    fn stored_error(&self, english: &str, kind: ErrorKind, status: Option<i16>) -> ErrorText {
-        if self.language == Language::English {
+    fn stored_error(&self, english: &str, kind: &Stored<ErrorKind>, status: Option<i16>) -> ErrorText {
+        let Some(kind) = kind.known().filter(|_| self.language != Language::English) else {
             return ErrorText { text: english.to_owned(), original: None };
-        }
+        };
         let general = kind.describe(status);
         let original = (general.to_string() != english).then(|| english.to_owned());
         ErrorText { text: self.say(&general), original }

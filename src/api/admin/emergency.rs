@@ -1,31 +1,22 @@
 //! Stopping what should not go out: the brake, and cancellation.
 
 use axum::extract::State;
-use serde::Serialize;
-use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
 use crate::api::caller::{Caller, Writer};
-use crate::api::filters::BulkRequest;
+use crate::api::filters::CancellationRequest;
 use crate::api::json::JsonParams;
 use crate::api::reply::{Reply, Worked};
 use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::incidents::cancellations;
+use crate::ops::incidents::cancellations::{self, Cancellation};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(pause_sending))
         .routes(routes!(resume_sending))
         .routes(routes!(cancel_deliveries))
-}
-
-#[derive(Serialize, ToSchema)]
-struct Cancellation {
-    matched: i64,
-    /// 0 in a dry run.
-    cancelled: i64,
 }
 
 /// Hold all sending on all nodes, while publishing goes on
@@ -45,15 +36,19 @@ async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> R
 
 /// Fail the pending deliveries that match a filter, with reason `cancelled`
 ///
+/// With `retract`, the matching events also leave the feed, and merchants cannot replay their deliveries.
 /// It commits in steps. After a 503 or no reply, send it again to do the rest.
-#[utoipa::path(post, path = "/cancellations", request_body = BulkRequest, responses(
+#[utoipa::path(post, path = "/cancellations", request_body = CancellationRequest, responses(
     (status = 200, description = "How many there were", body = Worked<Cancellation>),
+    (status = 409, description = "`retract` needs the upgrade to be finished"),
+    (status = 429, description = "Too many bulk changes are being counted"),
 ))]
-async fn cancel_deliveries(State(app): State<App>, caller: Caller, request: BulkRequest) -> Reply<Cancellation> {
-    if request.dry_run {
-        let matched = cancellations::count(&app.ops, &request.bulk).await?;
-        return Ok(Worked::new(Cancellation { matched, cancelled: 0 }));
+async fn cancel_deliveries(State(app): State<App>, caller: Caller, asked: CancellationRequest) -> Reply<Cancellation> {
+    let request = cancellations::Request::new(&asked.bulk, asked.retract)?;
+    if asked.dry_run {
+        let permit = app.ops.limiter.for_count().await?;
+        return Ok(Worked::new(cancellations::count(&app.ops, &request, &permit).await?));
     }
-    let cancelled = cancellations::cancel(&app.ops, caller.actor, &request.bulk, |_| ()).await?;
-    Ok(Worked::new(Cancellation { matched: cancelled, cancelled }))
+    let job = cancellations::begin(&app.ops, caller.actor, request).await?;
+    Ok(Worked::new(job.run(drop).await?))
 }

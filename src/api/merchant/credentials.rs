@@ -14,6 +14,7 @@ const MISSING: &str = "Missing API key credentials. Use Authorization: ApiKey <c
 pub async fn authenticate(ops: &Ops, headers: &HeaderMap) -> Result<(ApiKey, String), ApiError> {
     let pair = pair(headers).unwrap_or_default();
     let (client_id, client_secret) = pair.trim().split_once(':').ok_or_else(|| ApiError::unauthorized(MISSING))?;
+    let _permit = ops.limiter.for_credentials(pair.trim().as_bytes()).await?;
     match api_keys::authenticate(ops, client_id, client_secret).await? {
         None => Err(ApiError::unauthorized("Invalid API key credentials")),
         Some(presented) if !presented.account_is_active => Err(ApiError::forbidden("Account is not active")),

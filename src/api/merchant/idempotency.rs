@@ -16,12 +16,12 @@ use crate::store::access::idempotent_replies::{self, Request};
 
 const HEADER: &str = "Idempotency-Key";
 const REPLAY: HeaderName = HeaderName::from_static("x-idempotent-replay");
-const TWIN_POLL: Duration = Duration::from_millis(40);
+const DUPLICATE_POLL: Duration = Duration::from_millis(40);
 
 pub struct IdempotencyKey(Request);
 
 pub enum Turn {
-    /// No twin can act until this change ends.
+    /// No duplicate can act until this change ends.
     First(Change),
     Repeat(Response),
 }
@@ -49,10 +49,10 @@ impl IdempotencyKey {
             match idempotent_replies::find(&mut change.tx, &self.0).await? {
                 Some(sealed) => return Ok(Turn::Repeat(replayed(&ops.vault.open(self.purpose(), &sealed)?)?)),
                 None if ours => return Ok(Turn::First(change)),
-                // Twins that waited inside the database would take the connections that the first may need.
+                // Duplicates that waited inside the database would take the connections that the first may need.
                 None => change.tx.rollback().await?,
             }
-            tokio::time::sleep(TWIN_POLL).await;
+            tokio::time::sleep(DUPLICATE_POLL).await;
         }
     }
 

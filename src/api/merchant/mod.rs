@@ -20,7 +20,7 @@ use utoipa_axum::router::OpenApiRouter;
 use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
-use super::{App, body};
+use super::{App, body, replays};
 use crate::inbound::client_address;
 use crate::model::{Actor, ActorKind, limits};
 use crate::ops::Scope;
@@ -34,7 +34,7 @@ pub fn routes(app: &App, requests_a_minute: u32) -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(super::webhooks::routes())
         .merge(super::deliveries::routes())
-        .merge(super::replays::routes())
+        .merge(replays::routes())
         .merge(feed::routes())
         .route_layer(from_fn_with_state(checks, admit))
 }
@@ -80,6 +80,12 @@ impl Checks {
         }
 
         self.rate.count(address, Instant::now())?;
+
+        let _permit = ops.limiter.for_account(key.account_id).await?;
+        // An idempotency key takes a connection before the handler runs, and no request may hold one while it waits.
+        if replays::counts_matches(&parts) {
+            parts.extensions.insert(ops.limiter.for_count().await?);
+        }
 
         let actor = Actor { kind: ActorKind::ApiKey, name: key.client_id.clone(), address: Some(address) };
         let idempotency_key = IdempotencyKey::of(&parts, &key.client_id)?;

@@ -14,7 +14,7 @@ const REFUSALS: [(&str, &str, &str); 9] = [
     ("408", "RequestTimeout", "The body did not arrive in time"),
     ("413", "TooLarge", "The body is over its limit"),
     ("415", "NotJson", "The body is not `application/json`"),
-    ("429", "TooManyRequests", "Too many requests from this address"),
+    ("429", "TooManyRequests", "Too many requests from this address, or too many at once for this account"),
     ("503", "Unavailable", "The database cannot be used just now. A change may or may not have been made"),
 ];
 

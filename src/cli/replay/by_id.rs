@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Args, id_file};
 use crate::cli::database::commit;
 use crate::cli::{input, output, terminal};
-use crate::model::Status;
+use crate::model::{Reason, Status};
 use crate::ops::history::deliveries::{self, Replayed};
 use crate::ops::{Ops, Scope};
 
@@ -22,6 +22,8 @@ struct Report {
     matched: usize,
     /// Of those matched. A replay sends them once more.
     already_delivered: usize,
+    /// How many of those matched were cancelled or retracted. Naming them has them sent all the same.
+    cancelled: usize,
     #[serde(flatten)]
     outcome: Replayed,
     damaged: Vec<String>,
@@ -33,10 +35,10 @@ pub async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Res
         _ if args.dry_run => {}
         // Someone is waiting for this one, so it does not queue behind live traffic.
         [id] if report.outcome.unknown.is_empty() => {
-            let replayed = commit(ops, async |change| deliveries::replay(change, scope, id).await).await;
+            let replayed = commit(ops, async |change| deliveries::replay(change, Scope::Operator, id).await).await;
             report.outcome.replayed.push(replayed.with_context(|| format!("cannot replay {id}"))?.id);
         }
-        _ => replay(ops, scope, &known, &mut report.outcome).await?,
+        _ => replay(ops, &known, &mut report.outcome).await?,
     }
     args.format.print(&report, report.describe(args.dry_run))?;
     let is_whole = report.outcome.unknown.is_empty() && (args.dry_run || report.outcome.replayed.len() == known.len());
@@ -63,7 +65,7 @@ pub async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> any
     if !args.dry_run && !known.is_empty() {
         let left_out = output::count(report.outcome.unknown.len() + report.damaged.len(), "id is", "ids are");
         args.consent.ask(&format!("Found {}; {left_out} unknown. Replay those found?", report.found()))?;
-        replay(ops, scope, &known, &mut report.outcome).await?;
+        replay(ops, &known, &mut report.outcome).await?;
     }
     args.format.print(&report, report.describe(args.dry_run))?;
     ensure!(!known.is_empty(), "no id in {} is a delivery's", path.display());
@@ -78,6 +80,7 @@ async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<U
         for delivery in deliveries::by_ids(ops, scope, some).await? {
             found.insert(delivery.id);
             report.already_delivered += usize::from(delivery.status == Status::Delivered);
+            report.cancelled += usize::from(delivery.retracted || delivery.failed_for(Reason::Cancelled));
         }
     }
     let known: Vec<Uuid>;
@@ -86,10 +89,11 @@ async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<U
     Ok((known, report))
 }
 
-async fn replay(ops: &Ops, scope: Scope, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result<()> {
+/// `--account` only narrowed the ids. It is still an operator who names them.
+async fn replay(ops: &Ops, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result<()> {
     let progress = terminal::progress("Replaying", ids.len() as u64);
     for some in ids.chunks(AT_A_TIME) {
-        let outcome = commit(ops, async |change| deliveries::replay_many(change, scope, some).await).await;
+        let outcome = commit(ops, async |change| deliveries::replay_many(change, Scope::Operator, some).await).await;
         let outcome = outcome.with_context(|| format!("stopped after {}", output::deliveries(total.replayed.len())))?;
         total.replayed.extend(outcome.replayed);
         total.unknown.extend(outcome.unknown);
@@ -102,14 +106,15 @@ async fn replay(ops: &Ops, scope: Scope, ids: &[Uuid], total: &mut Replayed) -> 
 
 impl Report {
     fn found(&self) -> String {
-        match self.already_delivered {
-            0 => output::deliveries(self.matched),
-            delivered => format!("{} ({delivered} already delivered)", output::deliveries(self.matched)),
-        }
+        let kinds = [(self.already_delivered, "already delivered"), (self.cancelled, "cancelled or retracted")];
+        let notes: Vec<String> =
+            kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
+        let found = output::deliveries(self.matched);
+        if notes.is_empty() { found } else { format!("{found} ({})", notes.join(", ")) }
     }
 
     fn describe(&self, dry_run: bool) -> String {
-        let Replayed { replayed, unknown, in_flight, webhook_deleted } = &self.outcome;
+        let Replayed { replayed, unknown, in_flight, webhook_deleted, .. } = &self.outcome;
         let summary = if dry_run {
             format!("Found {}, and replayed none.", self.found())
         } else {

@@ -6,7 +6,6 @@ mod id_file;
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use serde_json::json;
 use uuid::Uuid;
 
 use super::database::commit;
@@ -14,7 +13,8 @@ use super::flags::Filters;
 use super::job;
 use super::output::{self, Format};
 use super::terminal::Consent;
-use crate::ops::incidents::{brake, replays};
+use crate::ops::incidents::brake;
+use crate::ops::incidents::replays::{self, ReplayReceipt};
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]
@@ -60,17 +60,38 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 
 async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops.db.clock.now())?;
-    let matched = replays::count(ops, Scope::Operator, &bulk).await?;
-    let count = output::deliveries(matched);
-    if args.dry_run || matched == 0 {
-        let only =
-            if bulk.filter().status.is_empty() { " Without --status, only failed and expired ones count." } else { "" };
-        return args.format.print(&json!({"matched": matched}), format!("Found {count}, and replayed none.{only}"));
+    let permit = ops.limiter.for_count().await?;
+    let found = replays::dry_run(ops, Scope::Operator, &bulk, &permit).await?;
+    let count = job::counted(found.matched, found.lower_bound);
+    if args.dry_run || found.matched == 0 {
+        let mut lines = vec![format!("Found {count}, and replayed none.")];
+        if bulk.filter().status.is_empty() {
+            lines[0] += " Without --status, only failed and expired ones count.";
+        }
+        lines.extend(left_out(&found));
+        return args.format.print(&found, lines.join("\n"));
+    }
+    for line in left_out(&found) {
+        output::note(line);
     }
     args.consent.ask(&format!("Replay {count}?"))?;
-    let mut replay = commit(ops, async |change| replays::create(change, Scope::Operator, &bulk).await).await?;
+    let mut replay = commit(ops, async |change| replays::create(change, Scope::Operator, &bulk, &permit).await).await?;
     if !args.no_wait {
         replay = job::follow(ops, replay).await?;
     }
     args.format.print(&replay, job::describe(&replay))
+}
+
+fn left_out(found: &ReplayReceipt) -> Vec<String> {
+    let mut lines = Vec::new();
+    if found.retrying > 0 {
+        let count = job::counted(found.retrying, found.lower_bound);
+        lines.push(format!("Left out as still pending: {count}. Add pending to --status to take them."));
+    }
+    if found.cancelled > 0 {
+        let count = job::counted(found.cancelled, found.lower_bound);
+        lines
+            .push(format!("Left out as cancelled or retracted: {count}. Only --reason cancelled or an id takes them."));
+    }
+    lines
 }

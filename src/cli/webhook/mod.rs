@@ -152,9 +152,9 @@ pub fn state(is_active: bool) -> String {
 
 pub fn health_table(webhooks: &[WebhookHealth], when_empty: &str) -> String {
     let rows = webhooks.iter().map(|webhook| {
-        let failing = webhook
-            .failing_since
-            .map(|since| format!("{} since {}", output::or_dash(webhook.last_error_kind), output::time(since)));
+        let failing = webhook.failing_since.map(|since| {
+            format!("{} since {}", output::or_dash(webhook.last_error_kind.as_ref()), output::time(since))
+        });
         [
             webhook.id.to_string(),
             webhook.account_id.to_string(),

@@ -2,12 +2,42 @@
 
 use serde::Serialize;
 use utoipa::ToSchema;
+use uuid::Uuid;
 
-use crate::model::FieldErrors;
+use crate::model::{AccountId, ActorKind, FieldErrors, Stored, Time};
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result};
 use crate::store;
-pub use crate::store::history::audit::{AuditEntry, AuditFilter};
+pub use crate::store::history::audit::AuditFilter;
+use crate::store::history::audit::AuditRow;
+
+/// Who changed what, when and from where.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct AuditEntry {
+    pub id: Uuid,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
+    #[schema(value_type = ActorKind)]
+    pub actor_kind: Stored<ActorKind>,
+    pub actor: String,
+    /// The caller's IP address, if the change came over the network.
+    pub address: Option<String>,
+    /// `noun.verb`, as in `webhook.create`.
+    pub action: String,
+    #[schema(value_type = Option<i64>)]
+    pub account_id: Option<AccountId>,
+    /// The id of what was changed.
+    pub subject: Option<String>,
+    #[schema(value_type = Object)]
+    pub details: serde_json::Value,
+}
+
+impl From<AuditRow> for AuditEntry {
+    fn from(row: AuditRow) -> Self {
+        let AuditRow { id, at, actor_kind, actor, address, action, account_id, subject, details } = row;
+        Self { id, at, actor_kind, actor, address, action, account_id, subject, details }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -37,8 +67,8 @@ pub struct AuditPage {
 /// Newest first. For operators only.
 pub async fn list(ops: &Ops, Query { filter, paging }: &Query) -> Result<AuditPage> {
     let mut tx = ops.db.begin_lookup().await?;
-    let mut entries = store::history::audit::list(&mut tx, filter, paging.before, paging.to_fetch()).await?;
+    let mut rows = store::history::audit::list(&mut tx, filter, paging.before, paging.to_fetch()).await?;
     tx.commit().await?;
-    let next_cursor = paging.cut(&mut entries, |entry| entry.id);
-    Ok(AuditPage { entries, next_cursor })
+    let next_cursor = paging.cut(&mut rows, |row| row.id);
+    Ok(AuditPage { entries: rows.into_iter().map(AuditEntry::from).collect(), next_cursor })
 }

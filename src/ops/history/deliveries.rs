@@ -1,6 +1,6 @@
 //! Finding deliveries, and replaying them by id.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -9,17 +9,16 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+pub use super::delivery_record::{Delivery, LoggedAttempt};
 use crate::dialect::Dialect;
-use crate::model::{ErrorKind, Event, Message, message};
+use crate::model::{Event, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
 use crate::store::history::audit::Entry;
-pub use crate::store::history::deliveries::{Delivery, LoggedAttempt};
+use crate::store::history::deliveries::{BodySource, DeliveryRow};
 use crate::store::history::matches::{Matches, Order};
-use crate::store::lifecycle::{self, Pace};
-
-pub(in crate::ops) const OUR_FAULT: Message = message!("attempt-our-fault");
+use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DeliveryPage {
@@ -45,50 +44,59 @@ pub struct Replayed {
     pub unknown: Vec<Uuid>,
     pub in_flight: Vec<Uuid>,
     pub webhook_deleted: Vec<Uuid>,
+    /// These are cancelled or retracted, which stops only a merchant.
+    #[serde(skip)]
+    pub cancelled: Vec<Uuid>,
 }
 
 /// Newest first.
 pub async fn search(ops: &Ops, scope: Scope, search: &Search) -> Result<DeliveryPage> {
     let Search { filter, paging } = search;
+    let mut matches = Matches::new(filter, scope.account_id(), paging.before, Order::NewestFirst);
     let mut tx = ops.db.begin_lookup().await?;
-    let mut matches = Matches::plan(&mut tx, filter, scope.account_id(), paging.before, Order::NewestFirst).await?;
     let mut ids: Vec<Uuid> = matches.next(&mut tx, paging.to_fetch()).await?.iter().map(|found| found.id).collect();
     let next_cursor = paging.cut(&mut ids, |id| *id);
-    let deliveries = store::history::deliveries::by_ids(&mut tx, &ids, scope.account_id()).await?;
+    let rows = store::history::deliveries::by_ids(&mut tx, &ids, scope.account_id()).await?;
     tx.commit().await?;
-    Ok(DeliveryPage { deliveries, next_cursor })
+    Ok(DeliveryPage { deliveries: rows.into_iter().map(Delivery::from).collect(), next_cursor })
 }
 
 /// Those of `ids` that exist, newest first.
 pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
     let mut tx = ops.db.begin_lookup().await?;
-    let deliveries = store::history::deliveries::by_ids(&mut tx, ids, scope.account_id()).await?;
+    let rows = store::history::deliveries::by_ids(&mut tx, ids, scope.account_id()).await?;
     tx.commit().await?;
-    Ok(deliveries)
+    Ok(rows.into_iter().map(Delivery::from).collect())
 }
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     let mut tx = ops.db.begin_lookup().await?;
-    let delivery =
-        store::history::deliveries::by_ids(&mut tx, &[id], scope.account_id()).await?.pop().ok_or_else(not_found)?;
-    let mut attempts = store::history::deliveries::attempts(&mut tx, id).await?;
-    let (dialect, payload) = store::history::deliveries::makings(&mut tx, &delivery).await?.ok_or_else(not_found)?;
+    let mut found = store::history::deliveries::by_ids(&mut tx, &[id], scope.account_id()).await?;
+    let row = found.pop().ok_or_else(not_found)?;
+    let attempt_rows = store::history::deliveries::attempts(&mut tx, id).await?;
+    let source = store::history::deliveries::body_source(&mut tx, &row).await?;
     tx.commit().await?;
 
-    // One may have ended since the delivery was read.
-    attempts.truncate(delivery.attempt_count as usize);
-    for attempt in &mut attempts {
-        if scope != Scope::Operator && attempt.error_kind.is_some_and(ErrorKind::is_our_fault) {
-            (attempt.error, attempt.response_excerpt) = (Some(OUR_FAULT.to_string()), None);
-        }
-    }
-    let event_type = delivery.event_type.clone();
-    let event = Event { id: delivery.event_id, account_id: delivery.account_id, event_type, payload: payload.into() };
-    let body = raw_json(&dialect.parse::<Dialect>().map_err(damaged)?.body(&event))?;
-    Ok(DeliveryDetail { delivery, body, attempts })
+    // The range leaves out an attempt that has ended since the delivery was read.
+    let numbered = (1..=row.attempt_count).zip(attempt_rows);
+    let attempts = numbered.map(|(number, attempt)| LoggedAttempt::shown_to(scope, number, attempt)).collect();
+    let body = body(&row, source).unwrap_or_else(|| RawValue::NULL.to_owned());
+    Ok(DeliveryDetail { delivery: row.into(), body, attempts })
 }
 
-/// Starts a new schedule now, from any state.
+/// There is none if the webhook's or the event's row is lost, or if the dialect is a newer release's.
+fn body(delivery: &DeliveryRow, source: BodySource) -> Option<Box<RawValue>> {
+    let dialect: Dialect = source.dialect?.parse().ok()?;
+    let event = Event {
+        id: delivery.event_id,
+        account_id: delivery.account_id,
+        event_type: delivery.event_type.clone(),
+        payload: source.payload?.into(),
+    };
+    raw_json(&dialect.body(&event)).ok()
+}
+
+/// Starts a new schedule now, from any state. Only an operator may replay what was cancelled or retracted.
 pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Delivery> {
     let outcome = replay_at(change, scope, &[id], Pace::Live).await?;
     if !outcome.in_flight.is_empty() {
@@ -97,7 +105,11 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Deliv
     if !outcome.webhook_deleted.is_empty() {
         return Err(Error::Conflict(message!("replay-webhook-deleted")));
     }
-    store::history::deliveries::by_ids(&mut change.tx, &outcome.replayed, None).await?.pop().ok_or_else(not_found)
+    if !outcome.cancelled.is_empty() {
+        return Err(Error::Conflict(message!("replay-cancelled")));
+    }
+    let mut replayed = store::history::deliveries::by_ids(&mut change.tx, &outcome.replayed, None).await?;
+    replayed.pop().map(Delivery::from).ok_or_else(not_found)
 }
 
 /// Replays each id once, behind live traffic. Give a long list a thousand or so at a time.
@@ -106,34 +118,31 @@ pub async fn replay_many(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Res
 }
 
 async fn replay_at(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace) -> Result<Replayed> {
-    let own = store::history::deliveries::by_ids(&mut change.tx, ids, scope.account_id()).await?;
-    let own_ids: Vec<Uuid> = own.iter().map(|delivery| delivery.id).collect();
-    let replayed: HashSet<Uuid> = lifecycle::replay(&mut change.tx, &own_ids, pace).await?.into_iter().collect();
-
+    let options = ReplayOptions { pace, within: scope.account_id(), cancelled_too: scope == Scope::Operator };
     let mut outcome = Replayed::default();
-    let mut left: BTreeSet<Uuid> = ids.iter().copied().collect();
-    for delivery in own.iter().filter(|delivery| replayed.contains(&delivery.id)) {
-        change
-            .audit(Entry {
-                action: "delivery.replay",
-                account_id: Some(delivery.account_id),
-                subject: Some(delivery.id.to_string()),
-                details: json!({"was": delivery.status}),
-            })
-            .await?;
-        outcome.replayed.push(delivery.id);
-        left.remove(&delivery.id);
+    let mut unknown: BTreeSet<Uuid> = ids.iter().copied().collect();
+    let mut entries = Vec::new();
+    for row in lifecycle::replay(&mut change.tx, ids, options).await? {
+        unknown.remove(&row.id);
+        match row.result {
+            ReplayResult::InFlight => outcome.in_flight.push(row.id),
+            ReplayResult::WebhookDeleted => outcome.webhook_deleted.push(row.id),
+            ReplayResult::Cancelled => outcome.cancelled.push(row.id),
+            ReplayResult::Replayed => {
+                outcome.replayed.push(row.id);
+                let entry = Entry {
+                    action: "delivery.replay",
+                    account_id: Some(row.account_id),
+                    subject: Some(row.id.to_string()),
+                    details: json!({"was": row.was}),
+                };
+                entries.push((change.ops.db.clock.new_id(), entry));
+            }
+        }
     }
-    // Read again, since retention may have removed one in between.
-    let refused =
-        store::history::deliveries::by_ids(&mut change.tx, &Vec::from_iter(left.clone()), scope.account_id()).await?;
-    let webhook_ids: Vec<Uuid> = refused.iter().map(|delivery| delivery.webhook_id).collect();
-    let deleted = store::history::deliveries::deleted_webhooks(&mut change.tx, &webhook_ids).await?;
-    for Delivery { id, webhook_id, .. } in refused {
-        if deleted.contains(&webhook_id) { &mut outcome.webhook_deleted } else { &mut outcome.in_flight }.push(id);
-        left.remove(&id);
-    }
-    outcome.unknown.extend(left);
+    outcome.unknown.extend(unknown);
+    // The replayed rows stay locked until the commit, so all their entries share one round trip.
+    store::history::audit::insert_all(&mut change.tx, &change.actor, &entries).await?;
     Ok(outcome)
 }
 

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::{ErrorKind, FieldErrors};
-use crate::ops::history::deliveries::OUR_FAULT;
+use crate::model::FieldErrors;
+use crate::ops::history::delivery_record::{error_for_merchants, is_for_merchants};
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result, Scope};
 use crate::store;
@@ -40,8 +40,8 @@ pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> 
     tx.commit().await?;
     let next_cursor = paging.cut(&mut webhooks, |webhook| webhook.id);
     for webhook in &mut webhooks {
-        if scope != Scope::Operator && webhook.last_error_kind.is_some_and(ErrorKind::is_our_fault) {
-            webhook.last_error = Some(OUR_FAULT.to_string());
+        if scope != Scope::Operator && !is_for_merchants(webhook.last_error_kind.as_ref()) {
+            webhook.last_error = error_for_merchants(webhook.last_error_kind.as_ref());
         }
     }
     Ok(HealthPage { webhooks, next_cursor })

@@ -23,12 +23,12 @@ use crate::store::merchants::webhooks::Row;
 pub async fn list(ops: &Ops, scope: Scope, account_id: AccountId) -> Result<Vec<Webhook>> {
     accounts::get(ops, reachable(scope, account_id)?).await?;
     let rows = store::merchants::webhooks::list(&ops.db.pool, account_id).await?;
-    rows.into_iter().map(|row| Ok(Unsealed::open(ops, row)?.shown_to(scope))).collect()
+    Ok(rows.into_iter().map(|row| Webhook::from_row(ops, row, scope)).collect())
 }
 
 pub async fn get(ops: &Ops, scope: Scope, id: Uuid) -> Result<Webhook> {
     let row = visible(scope, store::merchants::webhooks::get(&ops.db.pool, id).await?)?;
-    Ok(Unsealed::open(ops, row)?.shown_to(scope))
+    Ok(Webhook::from_row(ops, row, scope))
 }
 
 pub async fn create(
@@ -141,18 +141,24 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
 
 /// The dispatcher fails its pending deliveries afterwards.
 pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
-    let webhook = lock(change, scope, id).await?;
+    let row = lock_row(change, scope, id).await?;
+    // One whose secrets cannot be read can still be deleted.
+    let secrets = change.ops.vault.open_webhook(id, &row.secrets).ok();
     store::merchants::webhooks::delete(&mut change.tx, id).await?;
-    change.audit(webhook.entry("webhook.delete")).await
+    change.audit(record::audit_entry("webhook.delete", &row, secrets.as_ref())).await
 }
 
 /// Returns the webhook with its secrets. No other change can touch it until this one ends.
 pub async fn lock(change: &mut Change, scope: Scope, id: Uuid) -> Result<Unsealed> {
+    let row = lock_row(change, scope, id).await?;
+    Unsealed::open(&change.ops, row)
+}
+
+async fn lock_row(change: &mut Change, scope: Scope, id: Uuid) -> Result<Row> {
     let account_id = visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)?.account_id;
     accounts::lock(change, account_id).await?;
     // The row is read again, since it may have changed during the wait for the lock.
-    let row = visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)?;
-    Unsealed::open(&change.ops, row)
+    visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)
 }
 
 async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str) -> Result<()> {

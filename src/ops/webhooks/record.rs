@@ -1,13 +1,16 @@
 //! A webhook with its secrets unsealed, and what of it a caller is shown.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::json;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::Dialect;
-use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets};
-use crate::ops::{Change, Ops, Result, Scope};
+use crate::model::{AccountId, Purpose, Stored, Time, VaultError, WebhookOptions, WebhookSecrets, message};
+use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::merchants::webhooks::Row;
 
@@ -20,13 +23,16 @@ pub struct Webhook {
     /// An operator sees `***` in place of its password.
     pub url: String,
     pub events: Vec<String>,
-    pub dialect: Dialect,
+    #[schema(value_type = Dialect)]
+    pub dialect: Stored<Dialect>,
     pub description: Option<String>,
     /// False while it is paused.
     pub is_active: bool,
     pub allow_insecure: bool,
     /// True for a legacy Owem webhook with no secret.
     pub unsigned: bool,
+    /// True if its secrets are damaged or its dialect is unknown to this node, which then holds its deliveries.
+    pub unreadable: bool,
     pub headers: Vec<HeaderKey>,
     #[serde(flatten)]
     pub options: WebhookOptions,
@@ -56,50 +62,111 @@ pub struct Unsealed {
     pub secrets: WebhookSecrets,
 }
 
-impl Unsealed {
-    pub(super) fn open(ops: &Ops, row: Row) -> Result<Self> {
-        let dialect = row.dialect.parse().map_err(|error| sqlx::Error::Decode(Box::new(error)))?;
-        Ok(Self { secrets: ops.vault.open_webhook(row.id, &row.secrets)?, dialect, row })
+impl Webhook {
+    /// Shows as much of a row as this node can read, so that an odd one fails no list.
+    pub(super) fn from_row(ops: &Ops, row: Row, scope: Scope) -> Self {
+        let secrets = ops.vault.open_webhook(row.id, &row.secrets).ok();
+        Self::new(row, secrets, scope)
     }
 
-    /// Brings the row up to date, ready to be written.
-    pub(super) async fn seal(&mut self, change: &mut Change) -> Result<()> {
-        let plain = serde_json::to_vec(&self.secrets).map_err(|_| VaultError::Damaged)?;
-        self.row.secrets = change.seal(Purpose::Webhook(self.row.id), &plain).await?;
-        Ok(())
-    }
-
-    pub(super) fn entry(&self, action: &'static str) -> Entry {
-        let row = &self.row;
-        // A URL's query may be a secret too.
-        let url = row.shown_url.split(['?', '#']).next();
-        let headers: Vec<&str> = self.secrets.headers.iter().map(|header| header.key.as_str()).collect();
-        let mut details = json!({
-            "url": url, "dialect": self.dialect, "events": row.events, "is_active": row.is_active,
-            "headers": headers,
-        });
-        for (name, value) in row.options.by_name() {
-            details[name] = value;
-        }
-        Entry { action, account_id: Some(row.account_id), subject: Some(row.id.to_string()), details }
-    }
-
-    pub(super) fn shown_to(self, scope: Scope) -> Webhook {
-        let Self { row, dialect, secrets } = self;
-        Webhook {
+    fn new(row: Row, secrets: Option<WebhookSecrets>, scope: Scope) -> Self {
+        let dialect = Stored::<Dialect>::parse(&row.dialect);
+        let needs_secret = dialect.known().is_some_and(|dialect| !dialect.uses_account_key());
+        let url = match &secrets {
+            Some(secrets) if scope != Scope::Operator => secrets.url.clone(),
+            _ => row.shown_url,
+        };
+        let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
+        Self {
             id: row.id,
             account_id: row.account_id,
-            url: if scope == Scope::Operator { row.shown_url } else { secrets.url },
+            url,
             events: row.events,
-            dialect,
             description: row.description,
             is_active: row.is_active,
             allow_insecure: row.allow_insecure,
-            unsigned: secrets.secret.is_none() && !dialect.uses_account_key(),
-            headers: secrets.headers.into_iter().map(|header| HeaderKey { key: header.key }).collect(),
+            unsigned: needs_secret && secrets.as_ref().is_some_and(|secrets| secrets.secret.is_none()),
+            unreadable: secrets.is_none() || dialect.known().is_none(),
+            dialect,
+            headers: headers.map(|header| HeaderKey { key: header.key.clone() }).collect(),
             options: row.options,
             created_at: row.created_at,
             updated_at: row.updated_at,
         }
     }
+
+    /// Fails if only a newer release can change this webhook.
+    pub fn known_dialect(&self) -> Result<Dialect> {
+        known_dialect(&self.dialect)
+    }
+
+    pub fn uses_account_key(&self) -> bool {
+        self.dialect.known().is_some_and(Dialect::uses_account_key)
+    }
+
+    pub fn dialect_title(&self) -> &str {
+        match &self.dialect {
+            Stored::Known(dialect) => dialect.title(),
+            Stored::Unknown(name) => name,
+        }
+    }
+}
+
+impl Unsealed {
+    pub(super) fn open(ops: &Ops, row: Row) -> Result<Self> {
+        let dialect = known_dialect(&Stored::parse(&row.dialect))?;
+        Ok(Self { secrets: ops.vault.open_webhook(row.id, &row.secrets)?, dialect, row })
+    }
+
+    /// Brings the row up to date, ready to be written.
+    pub(super) async fn seal(&mut self, change: &mut Change) -> Result<()> {
+        let purpose = Purpose::Webhook(self.row.id);
+        let plain = if self.row.secrets.is_empty() {
+            serde_json::to_vec(&self.secrets)
+        } else {
+            with_changes(&change.ops.vault.open(purpose, &self.row.secrets)?, &self.secrets)
+        };
+        self.row.secrets = change.seal(purpose, &plain.map_err(|_| VaultError::Damaged)?).await?;
+        Ok(())
+    }
+
+    pub(super) fn entry(&self, action: &'static str) -> Entry {
+        audit_entry(action, &self.row, Some(&self.secrets))
+    }
+
+    pub(super) fn shown_to(self, scope: Scope) -> Webhook {
+        Webhook::new(self.row, Some(self.secrets), scope)
+    }
+}
+
+pub(super) fn audit_entry(action: &'static str, row: &Row, secrets: Option<&WebhookSecrets>) -> Entry {
+    // A URL's query may be a secret too.
+    let url = row.shown_url.split(['?', '#']).next();
+    let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
+    let header_names: Vec<&str> = headers.map(|header| header.key.as_str()).collect();
+    let mut details = json!({
+        "url": url, "dialect": row.dialect, "events": row.events, "is_active": row.is_active,
+        "headers": header_names,
+    });
+    for (name, value) in row.options.by_name() {
+        details[name] = value;
+    }
+    Entry { action, account_id: Some(row.account_id), subject: Some(row.id.to_string()), details }
+}
+
+fn known_dialect(dialect: &Stored<Dialect>) -> Result<Dialect> {
+    dialect.known().ok_or_else(|| Error::Conflict(message!("webhook-dialect-unknown", name = dialect)))
+}
+
+/// Rewrites only those members of the stored JSON that have changed, which keeps all that a newer release put there.
+fn with_changes(stored: &[u8], secrets: &WebhookSecrets) -> serde_json::Result<Vec<u8>> {
+    let mut members: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(stored)?;
+    let before = serde_json::to_value(serde_json::from_slice::<WebhookSecrets>(stored)?)?;
+    let after = serde_json::to_value(secrets)?;
+    for (name, value) in after.as_object().into_iter().flatten() {
+        if before[name] != *value {
+            members.insert(name.clone(), serde_json::value::to_raw_value(value)?);
+        }
+    }
+    serde_json::to_vec(&members)
 }

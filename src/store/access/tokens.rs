@@ -4,13 +4,13 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use crate::model::{Role, Time};
+use crate::model::{Role, Stored, Time};
 
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 pub struct Token {
     pub id: Uuid,
     pub name: String,
-    pub role: Role,
+    pub role: Stored<Role>,
     pub created_at: Time,
 }
 

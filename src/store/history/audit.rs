@@ -1,11 +1,10 @@
 //! The record of who changed what.
 
-use serde::Serialize;
 use sqlx::PgConnection;
-use utoipa::ToSchema;
+use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Actor, ActorKind, Time};
+use crate::model::{AccountId, Actor, ActorKind, Stored, Time};
 
 /// One change. `details` never holds a secret.
 pub struct Entry {
@@ -18,50 +17,38 @@ pub struct Entry {
 }
 
 pub async fn insert(connection: &mut PgConnection, id: Uuid, actor: &Actor, entry: Entry) -> sqlx::Result<()> {
+    insert_all(connection, actor, &[(id, entry)]).await
+}
+
+/// Writes the entries, each under its id, in one round trip.
+pub async fn insert_all(connection: &mut PgConnection, actor: &Actor, entries: &[(Uuid, Entry)]) -> sqlx::Result<()> {
     sqlx::query(
-        "INSERT INTO audit_log (id, actor_kind, actor, address, action, account_id, subject, details)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO audit_log (actor_kind, actor, address, id, action, account_id, subject, details)
+         SELECT $1, $2, $3, * FROM unnest($4::uuid[], $5::text[], $6::bigint[], $7::text[], $8::jsonb[])",
     )
-    .bind(id)
     .bind(actor.kind)
     .bind(&actor.name)
     .bind(actor.address)
-    .bind(entry.action)
-    .bind(entry.account_id)
-    .bind(entry.subject)
-    .bind(entry.details)
+    .bind(entries.iter().map(|(id, _)| *id).bind_iter())
+    .bind(entries.iter().map(|(_, entry)| entry.action).bind_iter())
+    .bind(entries.iter().map(|(_, entry)| entry.account_id).bind_iter())
+    .bind(entries.iter().map(|(_, entry)| entry.subject.as_deref()).bind_iter())
+    .bind(entries.iter().map(|(_, entry)| &entry.details).bind_iter())
     .execute(connection)
     .await
     .map(drop)
 }
 
-/// For a change that is made in steps: replaces the details with what has been done so far.
-pub async fn amend(connection: &mut PgConnection, id: Uuid, details: serde_json::Value) -> sqlx::Result<()> {
-    sqlx::query("UPDATE audit_log SET details = $2 WHERE id = $1")
-        .bind(id)
-        .bind(details)
-        .execute(connection)
-        .await
-        .map(drop)
-}
-
-/// Who changed what, when and from where.
-#[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
-pub struct AuditEntry {
+#[derive(sqlx::FromRow)]
+pub struct AuditRow {
     pub id: Uuid,
-    #[schema(value_type = String, format = DateTime)]
     pub at: Time,
-    pub actor_kind: ActorKind,
+    pub actor_kind: Stored<ActorKind>,
     pub actor: String,
-    /// The caller's IP address, if the change came over the network.
     pub address: Option<String>,
-    /// `noun.verb`, as in `webhook.create`.
     pub action: String,
-    #[schema(value_type = Option<i64>)]
     pub account_id: Option<AccountId>,
-    /// The id of what was changed.
     pub subject: Option<String>,
-    #[schema(value_type = Object)]
     pub details: serde_json::Value,
 }
 
@@ -78,7 +65,7 @@ pub async fn list(
     filter: &AuditFilter,
     before: Uuid,
     limit: i64,
-) -> sqlx::Result<Vec<AuditEntry>> {
+) -> sqlx::Result<Vec<AuditRow>> {
     sqlx::query_as(
         "SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
          WHERE ($1::bigint IS NULL OR account_id = $1) AND ($2::text IS NULL OR action = $2)

@@ -7,3 +7,4 @@ pub mod feed_lag;
 pub mod matches;
 pub mod replays;
 pub mod retention;
+pub mod retractions;

@@ -1,42 +1,59 @@
 //! Bulk replays, and what each has yet to do. Whoever changes a replay's items holds its row's lock.
 
-use serde::Serialize;
 use sqlx::postgres::PgBindIterExt;
 use sqlx::{PgConnection, PgExecutor, PgPool};
-use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::matches::{Match, use_indexes};
-use crate::model::{AccountId, Filter, Status, Time, word_enum};
+use crate::model::{AccountId, Filter, ReplayState, Status, Stored, Time};
 
-word_enum! {
-    /// A replay is `done` once all its matches are back in the queue; the last may still be on their way.
-    ReplayState {
-        Running,
-        Done,
-        Cancelled,
-    }
+/// A replay is done when `replayed` and `skipped` add up to `matched`. A 1.0.0 node goes by that
+/// alone, so `matched` stays above `listed` for as long as there are matches to list.
+#[derive(sqlx::FromRow)]
+pub struct ReplayRow {
+    pub id: Uuid,
+    pub account_id: Option<AccountId>,
+    pub filter: serde_json::Value,
+    pub state: Stored<ReplayState>,
+    pub matched: i64,
+    pub retrying: i64,
+    pub cancelled: i64,
+    pub replayed: i64,
+    pub skipped: i64,
+    /// How many matches have been copied to the replay's items.
+    pub listed: i64,
+    /// The last of those, while there are more to copy.
+    pub resume_after: Option<Uuid>,
+    pub created_at: Time,
+    pub finished_at: Option<Time>,
 }
 
-/// A bulk replay and its progress.
-#[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
-pub struct Replay {
+pub struct NewReplay<'a> {
     pub id: Uuid,
-    /// The merchant that asked for it; null for an operator's.
-    #[schema(value_type = Option<i64>)]
     pub account_id: Option<AccountId>,
-    #[schema(value_type = Object)]
-    pub filter: serde_json::Value,
-    pub state: ReplayState,
+    pub filter: &'a Filter,
     pub matched: i64,
-    /// Put back in the queue so far.
-    pub replayed: i64,
-    /// Delivered, cancelled, replayed or removed since the replay was made; in flight; or of a deleted webhook.
-    pub skipped: i64,
-    #[schema(value_type = String, format = DateTime)]
-    pub created_at: Time,
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub finished_at: Option<Time>,
+    pub retrying: i64,
+    pub cancelled: i64,
+    pub listed: i64,
+    pub resume_after: Option<Uuid>,
+}
+
+macro_rules! select_replays {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, account_id, filter, state, matched, replayed, skipped, created_at, finished_at, resume_after,
+                    coalesce(retrying, 0) AS retrying, coalesce(cancelled, 0) AS cancelled, coalesce(listed, matched) AS listed
+             FROM replays LEFT JOIN replay_listings ON replay_id = id ",
+            $rest
+        )
+    };
+}
+
+/// Until this transaction ends, no other can start a replay for the account. The first key is "rply" in ASCII.
+pub async fn lock_account(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<()> {
+    let lock = sqlx::query("SELECT pg_advisory_xact_lock(1919970425, hashint8($1))");
+    lock.bind(account_id).execute(connection).await.map(drop)
 }
 
 pub async fn add_items(connection: &mut PgConnection, replay_id: Uuid, items: &[Match]) -> sqlx::Result<()> {
@@ -49,36 +66,41 @@ pub async fn add_items(connection: &mut PgConnection, replay_id: Uuid, items: &[
     insert.execute(connection).await.map(drop)
 }
 
-pub async fn insert(
-    connection: &mut PgConnection,
-    id: Uuid,
-    account_id: Option<AccountId>,
-    filter: &Filter,
-    matched: i64,
-) -> sqlx::Result<Replay> {
-    sqlx::query_as(
-        "INSERT INTO replays (id, account_id, filter, with_pending, matched, state, finished_at)
-         VALUES ($1, $2, $3, $4, $5, CASE WHEN $5 = 0 THEN 'done' ELSE 'running' END, CASE WHEN $5 = 0 THEN now() END)
-         RETURNING *",
+pub async fn insert(connection: &mut PgConnection, new: &NewReplay<'_>) -> sqlx::Result<()> {
+    sqlx::query(
+        "WITH replay AS (
+             INSERT INTO replays (id, account_id, filter, with_pending, matched, state, finished_at)
+             VALUES ($1, $2, $3, $4, $5, CASE WHEN $5 = 0 THEN 'done' ELSE 'running' END, CASE WHEN $5 = 0 THEN now() END)
+         )
+         INSERT INTO replay_listings (replay_id, retrying, cancelled, listed, resume_after) VALUES ($1, $6, $7, $8, $9)",
     )
-    .bind(id)
-    .bind(account_id)
-    .bind(filter.to_json())
-    .bind(filter.status.contains(&Status::Pending))
-    .bind(matched)
-    .fetch_one(connection)
+    .bind(new.id)
+    .bind(new.account_id)
+    .bind(new.filter.to_json())
+    .bind(new.filter.status.contains(&Status::Pending))
+    .bind(new.matched)
+    .bind(new.retrying)
+    .bind(new.cancelled)
+    .bind(new.listed)
+    .bind(new.resume_after)
+    .execute(connection)
     .await
+    .map(drop)
 }
 
-pub async fn find(executor: impl PgExecutor<'_>, id: Uuid, within: Option<AccountId>) -> sqlx::Result<Option<Replay>> {
-    let select = sqlx::query_as("SELECT * FROM replays WHERE id = $1 AND ($2::bigint IS NULL OR account_id = $2)");
+pub async fn find(
+    executor: impl PgExecutor<'_>,
+    id: Uuid,
+    within: Option<AccountId>,
+) -> sqlx::Result<Option<ReplayRow>> {
+    let select = sqlx::query_as(select_replays!("WHERE id = $1 AND ($2::bigint IS NULL OR account_id = $2)"));
     select.bind(id).bind(within).fetch_optional(executor).await
 }
 
-pub async fn list(pool: &PgPool, within: Option<AccountId>, before: Uuid, limit: i64) -> sqlx::Result<Vec<Replay>> {
-    let select = sqlx::query_as(
-        "SELECT * FROM replays WHERE ($1::bigint IS NULL OR account_id = $1) AND id < $2 ORDER BY id DESC LIMIT $3",
-    );
+pub async fn list(pool: &PgPool, within: Option<AccountId>, before: Uuid, limit: i64) -> sqlx::Result<Vec<ReplayRow>> {
+    let select = sqlx::query_as(select_replays!(
+        "WHERE ($1::bigint IS NULL OR account_id = $1) AND id < $2 ORDER BY id DESC LIMIT $3"
+    ));
     select.bind(within).bind(before).bind(limit).fetch_all(pool).await
 }
 
@@ -89,52 +111,92 @@ pub async fn running(executor: impl PgExecutor<'_>, within: Option<AccountId>) -
     select.bind(within).fetch_all(executor).await
 }
 
-/// Nothing unless it was running.
-pub async fn cancel(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<Replay>> {
-    let stop = sqlx::query_as(
-        "UPDATE replays SET state = 'cancelled', finished_at = now() WHERE id = $1 AND state = 'running' RETURNING *",
-    );
-    let replay = stop.bind(id).fetch_optional(&mut *connection).await?;
-    sqlx::query("DELETE FROM replay_items WHERE replay_id = $1").bind(id).execute(connection).await?;
-    Ok(replay)
+/// Locks a running replay, and returns it as it then is.
+pub async fn lock(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<ReplayRow>> {
+    let lock = sqlx::query("SELECT FROM replays WHERE id = $1 AND state = 'running' FOR UPDATE");
+    if lock.bind(id).fetch_optional(&mut *connection).await?.is_none() {
+        return Ok(None);
+    }
+    find(connection, id, None).await
 }
 
-/// `lane` visits each webhook of the replay by one probe of the index.
-const TAKE: &str = "
-    WITH RECURSIVE lane (webhook_id) AS (
-        SELECT (SELECT webhook_id FROM replay_items WHERE replay_id = $1 ORDER BY webhook_id LIMIT 1)
+/// Stores a locked replay's `matched`, `listed` and `resume_after`.
+pub async fn save_listing(connection: &mut PgConnection, replay: &ReplayRow) -> sqlx::Result<()> {
+    let save = sqlx::query(
+        "WITH replay AS (UPDATE replays SET matched = $2 WHERE id = $1)
+         UPDATE replay_listings SET listed = $3, resume_after = $4 WHERE replay_id = $1",
+    );
+    let save = save.bind(replay.id).bind(replay.matched).bind(replay.listed).bind(replay.resume_after);
+    save.execute(connection).await.map(drop)
+}
+
+/// Says whether it was running.
+pub async fn stop(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<bool> {
+    let stop =
+        sqlx::query("UPDATE replays SET state = 'cancelled', finished_at = now() WHERE id = $1 AND state = 'running'");
+    Ok(stop.bind(id).execute(connection).await?.rows_affected() == 1)
+}
+
+/// `owner` visits each replay that has items by one probe of the index.
+const DISCARD_STOPPED: &str = "
+    WITH RECURSIVE owner (id) AS (
+        SELECT (SELECT replay_id FROM replay_items ORDER BY replay_id LIMIT 1)
         UNION ALL
-        SELECT (SELECT webhook_id FROM replay_items WHERE replay_id = $1 AND webhook_id > lane.webhook_id ORDER BY webhook_id LIMIT 1)
-        FROM lane WHERE webhook_id IS NOT NULL
+        SELECT (SELECT replay_id FROM replay_items WHERE replay_id > owner.id ORDER BY replay_id LIMIT 1)
+        FROM owner WHERE id IS NOT NULL
     )
     DELETE FROM replay_items WHERE ctid = ANY (ARRAY(
         SELECT item.place
-        FROM lane, LATERAL (
-            SELECT ctid AS place FROM replay_items WHERE replay_id = $1 AND webhook_id = lane.webhook_id
+        FROM owner, LATERAL (
+            SELECT ctid AS place FROM replay_items WHERE replay_id = owner.id LIMIT $1 FOR UPDATE SKIP LOCKED
+        ) item
+        WHERE (SELECT finished_at IS NULL FROM replays WHERE id = owner.id) IS NOT TRUE
+        LIMIT $1
+    ))";
+
+/// Removes up to `limit` items of replays that have ended, and returns how many.
+pub async fn discard_stopped(connection: &mut PgConnection, limit: i64) -> sqlx::Result<u64> {
+    use_indexes(connection).await?;
+    Ok(sqlx::query(DISCARD_STOPPED).bind(limit).execute(connection).await?.rows_affected())
+}
+
+/// `webhook` visits each webhook of the replay by one probe of the index.
+const TAKE: &str = "
+    WITH RECURSIVE webhook (id) AS (
+        SELECT (SELECT webhook_id FROM replay_items WHERE replay_id = $1 ORDER BY webhook_id LIMIT 1)
+        UNION ALL
+        SELECT (SELECT webhook_id FROM replay_items WHERE replay_id = $1 AND webhook_id > webhook.id ORDER BY webhook_id LIMIT 1)
+        FROM webhook WHERE id IS NOT NULL
+    )
+    DELETE FROM replay_items WHERE ctid = ANY (ARRAY(
+        SELECT item.place
+        FROM webhook, LATERAL (
+            SELECT ctid AS place FROM replay_items WHERE replay_id = $1 AND webhook_id = webhook.id
             ORDER BY delivery_id LIMIT $2
         ) item
-        WHERE (SELECT true FROM delivery_queue WHERE held AND bulk AND webhook_id = lane.webhook_id
+        WHERE (SELECT true FROM delivery_queue WHERE held AND bulk AND webhook_id = webhook.id
                ORDER BY due_at OFFSET $3 - 1 LIMIT 1) IS NULL
         LIMIT $2
     ))
     RETURNING delivery_id";
 
-/// Takes up to `limit` items, but none for a webhook with `lane_depth` replayed deliveries still waiting.
-/// Nothing if the replay has ended, or another node is at it.
-pub async fn take(connection: &mut PgConnection, id: Uuid, limit: i64, lane_depth: i64) -> sqlx::Result<Vec<Uuid>> {
+/// Takes up to `limit` items, but none for a webhook with `most_waiting` replayed deliveries still waiting.
+/// It takes nothing if the replay has ended, or another node is at it.
+pub async fn take(connection: &mut PgConnection, id: Uuid, limit: i64, most_waiting: i64) -> sqlx::Result<Vec<Uuid>> {
     use_indexes(connection).await?;
     let lock = sqlx::query("SELECT FROM replays WHERE id = $1 AND state = 'running' FOR UPDATE SKIP LOCKED");
     if lock.bind(id).fetch_optional(&mut *connection).await?.is_none() {
         return Ok(vec![]);
     }
-    sqlx::query_scalar(TAKE).bind(id).bind(limit).bind(lane_depth).fetch_all(connection).await
+    sqlx::query_scalar(TAKE).bind(id).bind(limit).bind(most_waiting).fetch_all(connection).await
 }
 
-/// Those of `delivery_ids` that nothing has settled or replayed since the replay was made.
+/// Those of `delivery_ids` that nothing has settled, replayed or retracted since the replay was made.
 pub async fn still_wanted(connection: &mut PgConnection, id: Uuid, delivery_ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
     let select = sqlx::query_scalar(
         "SELECT delivery.id FROM webhook_deliveries delivery, replays replay
          WHERE replay.id = $1 AND delivery.id = ANY ($2) AND CASE
+             WHEN (SELECT retracted_at FROM retractions WHERE event_id = delivery.event_id) > replay.created_at THEN false
              WHEN status = 'pending' THEN
                  with_pending AND (SELECT lease IS NULL FROM delivery_queue WHERE delivery_id = delivery.id)
              WHEN status = 'delivered' OR reason = 'cancelled' THEN delivery.finished_at <= replay.created_at

@@ -26,9 +26,12 @@ const REMOVE_EVENTS: &str = "
         DELETE FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING id
     ), attempts_gone AS (
         DELETE FROM delivery_attempts WHERE delivery_id = ANY (ARRAY(SELECT id FROM deliveries_gone))
+    ), retractions_gone AS (
+        DELETE FROM retractions WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING event_id
     )
     INSERT INTO feed_floors AS old (account_id, feed_position, event_id)
     SELECT DISTINCT ON (account_id) account_id, feed_position, id FROM events_gone
+    WHERE id NOT IN (SELECT event_id FROM retractions_gone) -- no reader of the feed misses those
     ORDER BY account_id, feed_position DESC, id DESC
     ON CONFLICT (account_id) DO UPDATE SET feed_position = excluded.feed_position, event_id = excluded.event_id
     WHERE (excluded.feed_position, excluded.event_id) > (old.feed_position, old.event_id)";

@@ -1,14 +1,18 @@
 //! Changes that come from someone's decision and not from an attempt.
+//!
+//! None of them may delay the recording of outcomes. So none waits for a queue row's lock, and
+//! none holds the lock of a leased row while the database waits for this node.
 
 use std::time::Duration;
 
-use sqlx::PgConnection;
+use sqlx::{AssertSqlSafe, PgConnection, PgPool, Row};
 use uuid::Uuid;
 
-use crate::model::Reason;
+use crate::model::{AccountId, Reason, Status, Stored};
 use crate::store::Db;
+use crate::store::history::matches::USE_INDEXES;
 
-/// A replayed delivery's place in its webhook's lane.
+/// A replayed delivery's place among those that wait for its webhook.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
     Live,
@@ -16,26 +20,127 @@ pub enum Pace {
     Bulk,
 }
 
-/// The key-share lock keeps retention from removing a delivery while it comes back to life.
-const REPLAY: &str = "
-    WITH chosen AS (
-        SELECT id, webhook_id FROM webhook_deliveries
-        WHERE id = ANY ($1) AND (SELECT deleted_at IS NULL FROM webhooks WHERE webhooks.id = webhook_id)
-        ORDER BY id FOR KEY SHARE
-    ), queued AS (
-        INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk)
-        SELECT id, webhook_id, now(), true, $2 FROM chosen
-        ON CONFLICT (delivery_id) DO UPDATE SET due_at = now(), held = true, bulk = $2, step = 0, expires_at = NULL
-        WHERE delivery_queue.lease IS NULL
-        RETURNING delivery_id
-    )
-    UPDATE webhook_deliveries SET status = 'pending', reason = NULL, finished_at = NULL, manual_replay = true
-    WHERE id = ANY (ARRAY(SELECT delivery_id FROM queued))
-    RETURNING id";
+#[derive(Clone, Copy)]
+pub struct ReplayOptions {
+    pub pace: Pace,
+    /// Another account's deliveries count as unknown.
+    pub within: Option<AccountId>,
+    /// Whether to replay cancelled deliveries, and those of retracted events.
+    pub cancelled_too: bool,
+}
 
-/// Starts a new schedule now, from any state. Returns those replayed: not the unknown, the in flight, or a deleted webhook's.
-pub async fn replay(connection: &mut PgConnection, ids: &[Uuid], pace: Pace) -> sqlx::Result<Vec<Uuid>> {
-    sqlx::query_scalar(REPLAY).bind(ids).bind(pace == Pace::Bulk).persistent(false).fetch_all(connection).await
+#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum ReplayResult {
+    Replayed,
+    InFlight,
+    WebhookDeleted,
+    Cancelled,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct ReplayedRow {
+    pub id: Uuid,
+    pub account_id: AccountId,
+    pub was: Stored<Status>,
+    pub result: ReplayResult,
+}
+
+/// Each replay shares this advisory lock until it commits. It is "pixhookX" in ASCII.
+const REPLAY_LOCK: i64 = 8100137794744052568;
+
+/// The key-share lock keeps retention from removing a delivery while it comes back to life.
+/// Pending and finished deliveries take two ways, since `ON CONFLICT DO UPDATE` would lock a leased row.
+const REPLAY: &str = "
+    WITH found AS (
+        SELECT id, webhook_id, account_id, status, CASE
+            WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
+            WHEN NOT $4 AND (reason = 'cancelled' OR (SELECT true FROM retractions WHERE event_id = delivery.event_id))
+                THEN 'cancelled'
+        END AS obstacle
+        FROM webhook_deliveries delivery
+        WHERE id = ANY ($1) AND ($3::bigint IS NULL OR account_id = $3) IS TRUE
+          AND (SELECT true FROM events WHERE id = delivery.event_id)
+        ORDER BY id FOR KEY SHARE
+    ), requeued AS (
+        INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk, requeued_at)
+        SELECT id, webhook_id, now(), true, $2, now() FROM found WHERE obstacle IS NULL AND status <> 'pending'
+        ON CONFLICT DO NOTHING
+        RETURNING delivery_id
+    ), restarted AS (
+        UPDATE delivery_queue SET due_at = now(), held = true, bulk = $2, step = 0, expires_at = NULL
+        WHERE delivery_id = ANY (ARRAY(
+            SELECT delivery_id FROM delivery_queue
+            WHERE delivery_id = ANY (ARRAY(SELECT id FROM found WHERE obstacle IS NULL AND status = 'pending')) AND lease IS NULL
+            FOR UPDATE SKIP LOCKED
+        ))
+        RETURNING delivery_id
+    ), replayed AS (
+        UPDATE webhook_deliveries SET status = 'pending', reason = NULL, finished_at = NULL, manual_replay = true
+        WHERE id = ANY (ARRAY(SELECT delivery_id FROM requeued UNION ALL SELECT delivery_id FROM restarted))
+        RETURNING id
+    )
+    SELECT id, account_id, status AS was,
+           coalesce(obstacle, CASE WHEN id IN (SELECT id FROM replayed) THEN 'replayed' ELSE 'in_flight' END) AS result
+    FROM found";
+
+/// Starts a new schedule now, from any state, and says what came of each delivery that exists.
+/// Those replayed stay locked, so the caller should commit next.
+pub async fn replay(
+    connection: &mut PgConnection,
+    ids: &[Uuid],
+    options: ReplayOptions,
+) -> sqlx::Result<Vec<ReplayedRow>> {
+    // The lock has a statement of its own, so that the next one sees each retraction that came before it.
+    let prepare = format!("{USE_INDEXES}; SELECT pg_advisory_xact_lock_shared({REPLAY_LOCK})");
+    sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *connection).await?;
+    let replay = sqlx::query_as(REPLAY).bind(ids).bind(options.pace == Pace::Bulk);
+    replay.bind(options.within).bind(options.cancelled_too).fetch_all(connection).await
+}
+
+/// Returns once each replay that was under way has ended. Later ones see all that was committed before this.
+pub async fn wait_for_replays(pool: &PgPool) -> sqlx::Result<()> {
+    sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(REPLAY_LOCK).execute(pool).await.map(drop)
+}
+
+pub struct Cancelled {
+    pub count: i64,
+    /// These were pending, but another transaction had them locked.
+    pub locked: Vec<Uuid>,
+}
+
+/// Fails those that are pending, and adds their number to the audit entry's `cancelled`.
+/// An attempt in flight is still logged, but changes nothing.
+///
+/// This must lock leased rows, so it is sent as one message, which the server commits without waiting
+/// for us. Such a message takes no parameters. Only UUIDs are written into it.
+pub async fn cancel(pool: &PgPool, ids: &[Uuid], audit_id: Uuid) -> sqlx::Result<Cancelled> {
+    let ids = ids.iter().map(Uuid::to_string).collect::<Vec<_>>().join(",");
+    let message = format!(
+        "{USE_INDEXES};
+         WITH queued AS (
+             SELECT ARRAY(SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ('{{{ids}}}')) AS ids
+         ), dropped AS (
+             DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(
+                 SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ((SELECT ids FROM queued)::uuid[])
+                 FOR UPDATE SKIP LOCKED
+             ))
+             RETURNING delivery_id
+         ), failed AS (
+             UPDATE webhook_deliveries SET status = 'failed', reason = 'cancelled', finished_at = now()
+             WHERE id = ANY (ARRAY(SELECT delivery_id FROM dropped))
+         ), audited AS (
+             UPDATE audit_log
+             SET details = details || jsonb_build_object('cancelled', (details->>'cancelled')::bigint + (SELECT count(*) FROM dropped))
+             WHERE id = '{audit_id}'
+         )
+         SELECT (SELECT count(*) FROM dropped) AS count,
+                ARRAY(SELECT unnest(ids) FROM queued EXCEPT SELECT delivery_id FROM dropped) AS locked"
+    );
+    // Reading to the end makes sure of the commit.
+    let rows = sqlx::raw_sql(AssertSqlSafe(message)).fetch_all(pool).await?;
+    let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
+    Ok(Cancelled { count: row.try_get("count")?, locked: row.try_get("locked")? })
 }
 
 /// Fails, with reason `$1`, the queue rows that the given subquery selects and locks.
@@ -50,13 +155,6 @@ macro_rules! fail {
              RETURNING id"
         )
     };
-}
-
-const CANCEL: &str = fail!("SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ($2) ORDER BY 1 FOR UPDATE");
-
-/// Fails those that are pending, and returns them. An attempt in flight is still logged, but changes nothing.
-pub async fn cancel(connection: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
-    sqlx::query_scalar(CANCEL).bind(Reason::Cancelled).bind(ids).persistent(false).fetch_all(connection).await
 }
 
 const ABANDON_HELD: &str = fail!(
@@ -80,7 +178,7 @@ pub async fn abandon(db: &Db, webhook_id: Uuid, reason: Reason, hold_limit: Dura
 
     let mut tx = db.begin_queue_work().await?;
     let mut failed = 0;
-    // One at a time, since the index orders each half of a lane by itself.
+    // One at a time, since the index orders live and bulk deliveries apart.
     for bulk in [false, true] {
         let abandon_held = statement(ABANDON_HELD).bind(held_for.as_secs_f64()).bind(bulk);
         failed += abandon_held.execute(&mut *tx).await?.rows_affected();

@@ -19,7 +19,7 @@ pub mod waiting_work;
 
 pub use accept::{Accepted, NewDelivery, NewEvent, Place, accept, enqueue};
 pub use claim::{Claim, claim, release_due};
-pub use intervene::{Pace, abandon, cancel, replay};
+pub use intervene::{Pace, ReplayOptions, ReplayResult, abandon, cancel, replay, wait_for_replays};
 pub use settle::{Next, Outcome, settle};
 
 use crate::model::Time;

@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, Time};
+use crate::model::{AccountId, ErrorKind, Stored, Time};
 use crate::store::history::matches::use_indexes;
 
 #[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
@@ -29,7 +29,8 @@ pub struct WebhookHealth {
     pub last_success_at: Option<Time>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_failure_at: Option<Time>,
-    pub last_error_kind: Option<ErrorKind>,
+    #[schema(value_type = Option<ErrorKind>)]
+    pub last_error_kind: Option<Stored<ErrorKind>>,
     pub last_error: Option<String>,
 }
 

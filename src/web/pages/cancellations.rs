@@ -5,8 +5,8 @@ use axum::Router;
 use axum::routing::get;
 use tracing::Instrument;
 
-use crate::model::{Filter, Reason};
-use crate::ops::incidents::cancellations;
+use crate::model::{Filter, Reason, Status};
+use crate::ops::incidents::cancellations::{self, Cancellation, Request};
 use crate::ops::input::filter::Bulk;
 use crate::web::bulk::{self, Action};
 use crate::web::filter_form;
@@ -24,13 +24,34 @@ pub fn routes() -> Router {
 struct Page<'a> {
     v: &'a View,
     chosen: &'a Filter,
+    retract: bool,
+    /// How many deliveries, or events to retract, matched at the start.
     matched: i64,
-    left: i64,
+    now: Cancellation,
 }
 
 impl Page<'_> {
-    fn deliveries_query(&self) -> String {
+    /// How many of those that matched are still to be done.
+    fn left(&self) -> i64 {
+        if self.retract { self.now.matched_events - self.now.retracted } else { self.now.matched }
+    }
+
+    fn total(&self) -> i64 {
+        self.matched.max(self.left())
+    }
+
+    fn is_running(&self) -> bool {
+        self.left() > 0 || self.now.matched > 0
+    }
+
+    fn cancelled_query(&self) -> String {
         filter_form::query(&Filter { status: Vec::new(), reason: Some(Reason::Cancelled), ..self.chosen.clone() })
+    }
+
+    /// It has no `until`, since a delivery is made a moment after its event.
+    fn delivered_query(&self) -> String {
+        let status = vec![Status::Delivered];
+        filter_form::query(&Filter { status, retracted: Some(true), until: None, ..self.chosen.clone() })
     }
 }
 
@@ -38,14 +59,18 @@ async fn preview(admin: Admin, form: Form) -> Reply {
     bulk::preview(&admin, form, Action::Cancel).await
 }
 
-async fn start(admin: Admin, form: Form) -> Reply {
+async fn start(admin: Admin, mut form: Form) -> Reply {
+    let retract = bulk::take_retract(&mut form);
     let bulk = Bulk::parse(form.params(), admin.v.now)?;
-    let matched = cancellations::count(&admin.ops, &bulk).await?;
-    let next = format!("/cancellations?matched={matched}&{}", filter_form::query(bulk.filter()));
-    let (ops, actor) = (admin.ops.clone(), admin.acting_as(&admin.user));
-    // Apart from the request, so that closing the page does not stop it half way.
+    let request = Request::new(&bulk, retract)?;
+    let found = cancellations::count(&admin.ops, &request, &admin.ops.limiter.for_count().await?).await?;
+    let matched = if retract { found.matched_events } else { found.matched };
+    let next = format!("/cancellations?matched={matched}&retract={retract}&{}", filter_form::query(bulk.filter()));
+
+    let job = cancellations::begin(&admin.ops, admin.acting_as(&admin.user), request).await?;
+    // It runs apart from the request, so that closing the page does not stop it half way.
     let work = async move {
-        if let Err(error) = cancellations::cancel(&ops, actor, &bulk, drop).await {
+        if let Err(error) = job.run(drop).await {
             tracing::error!(%error, "a cancellation stopped before its end");
         }
     };
@@ -57,7 +82,9 @@ async fn start(admin: Admin, form: Form) -> Reply {
 async fn progress(visitor: Visitor, mut form: Form) -> Reply {
     let matched: i64 = form.whole_number("matched")?.unwrap_or(0);
     form.remove("matched");
+    let retract = bulk::take_retract(&mut form);
     let bulk = Bulk::parse(form.params(), visitor.v.now)?;
-    let left = cancellations::count(&visitor.ops, &bulk).await?;
-    page(&Page { v: &visitor.v, chosen: bulk.filter(), matched: matched.max(left), left })
+    let request = Request::new(&bulk, retract)?;
+    let now = cancellations::count(&visitor.ops, &request, &visitor.ops.limiter.for_count().await?).await?;
+    page(&Page { v: &visitor.v, chosen: bulk.filter(), retract, matched, now })
 }

@@ -85,7 +85,9 @@ impl Page<'_> {
     }
 
     fn may_replay(&self) -> bool {
-        self.v.may_change() && self.delivery.reason != Some(Reason::WebhookDeleted)
+        let needs_operator = self.delivery.retracted || self.delivery.failed_for(Reason::Cancelled);
+        let is_allowed = self.v.may_change() && (self.v.is_console() || !needs_operator);
+        is_allowed && !self.delivery.failed_for(Reason::WebhookDeleted)
     }
 }
 

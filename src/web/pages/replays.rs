@@ -59,8 +59,9 @@ async fn preview(admin: Admin, form: Form) -> Reply {
 
 async fn start(admin: Admin, form: Form) -> Reply {
     let bulk = Bulk::parse(form.params(), admin.v.now)?;
+    let permit = admin.ops.limiter.for_count().await?;
     let mut change = admin.change().await?;
-    let replay = replays::create(&mut change, admin.scope, &bulk).await?;
+    let replay = replays::create(&mut change, admin.scope, &bulk, &permit).await?;
     change.commit().await?;
     admin.go(&format!("/replays/{}", replay.id))
 }

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::webhooks::show_secret;
 use crate::dialect::Dialect;
-use crate::model::{AccountId, CustomHeader, FieldErrors, WebhookOptions, limits};
+use crate::model::{AccountId, CustomHeader, FieldErrors, Stored, WebhookOptions, limits};
 use crate::ops;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts::Account;
@@ -37,7 +37,10 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn dialects(&self) -> &[Dialect] {
-        self.present.map_or(Dialect::VARIANTS, |webhook| std::slice::from_ref(&webhook.dialect))
+        match self.present.map(|webhook| &webhook.dialect) {
+            Some(Stored::Known(dialect)) => std::slice::from_ref(dialect),
+            _ => Dialect::VARIANTS,
+        }
     }
 
     fn header_rows(&self) -> Vec<(&str, &str)> {
@@ -124,7 +127,7 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> Reply {
     }
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
     for event in &webhook.events {
-        form.add(&events_field(&webhook.dialect), event);
+        form.add(&events_field(&webhook.known_dialect()?), event);
     }
     for header in &webhook.headers {
         form.add("header_key", &header.key);
@@ -149,7 +152,7 @@ async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> 
     };
     let changes = WebhookChanges {
         url: Some(form.typed("url").to_owned()),
-        events: Some(events(form, webhook.dialect)),
+        events: Some(events(form, webhook.known_dialect()?)),
         description: Some(form.text("description").map(str::to_owned)),
         allow_insecure: Some(form.is_ticked("allow_insecure")),
         headers: Some(header_rows(form).map(header).collect()),

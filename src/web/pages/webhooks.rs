@@ -69,8 +69,7 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
     let health = siblings.into_iter().find(|health| health.id == id).ok_or(Problem::NotFound)?;
     let filter = Filter { webhook_id: Some(id), ..Filter::default() };
     let recent = deliveries::search(ops, scope, &Search { filter, paging: Paging::first(RECENT_DELIVERIES) }).await?;
-    let lacks_account_key =
-        webhook.dialect.uses_account_key() && signing_key::get(ops, webhook.account_id).await?.is_none();
+    let lacks_account_key = webhook.uses_account_key() && signing_key::get(ops, webhook.account_id).await?.is_none();
     page(&Page { v: &visitor.v, webhook, health, recent, lacks_account_key })
 }
 

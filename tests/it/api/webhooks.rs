@@ -19,7 +19,7 @@ async fn each_change_reaches_the_receiver() {
     let expected = json!({
         "worked": true, "id": made["id"], "account_id": merchant.account_id, "url": url, "events": ["pix.charge.paid"],
         "dialect": "owem", "description": null, "is_active": true, "allow_insecure": true, "unsigned": false,
-        "headers": [{"key": "X-Shop"}], "max_concurrency": null,
+        "headers": [{"key": "X-Shop"}], "max_concurrency": null, "rate_limit": null, "ordered": false, "unreadable": false,
         "created_at": made["created_at"], "updated_at": made["created_at"],
     });
     let id = text(&made["id"]);

@@ -86,8 +86,8 @@ async fn a_bulk_change_states_its_count_and_is_never_wider_than_its_filter() {
     ] {
         assert_has(&run(db, line).await.failure(), cause);
     }
-    assert_eq!(json(db, "replay --all --dry-run").await, json!({"matched": 3}));
-    assert_eq!(json(db, "replay --until 2020-01-01 --yes").await, json!({"matched": 0}));
+    assert_eq!(json(db, "replay --all --dry-run").await["matched"], 3);
+    assert_eq!(json(db, "replay --until 2020-01-01 --yes").await["matched"], 0);
     assert_eq!(replayed(&node).await, 0);
 
     let job = json(db, &format!("replay --account {account} --since 1h --yes")).await;

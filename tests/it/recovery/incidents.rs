@@ -1,12 +1,8 @@
 //! The runbook's three incidents, with its commands.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
-
-async fn command(db: &Database, line: &str) -> Value {
-    db.pixhook(&line.split(' ').collect::<Vec<_>>()).args(["--json"]).run().await.json()
-}
 
 #[tokio::test]
 async fn a_merchant_was_down_all_night() {

@@ -1,12 +1,18 @@
 //! Finding out what happened, and putting it right.
 
+mod bulk;
 mod feed;
 mod incidents;
+mod locks;
 mod notices;
+mod odd_rows;
 mod replay;
 mod restore;
 mod retention;
+mod retraction;
 mod search;
+
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -14,6 +20,56 @@ use crate::support::*;
 
 const NO_RETRIES: (&str, &str) = ("PIXHOOK_OWEM_RETRY_DELAYS", "none");
 const NEVER_SENDS: (&str, &str) = ("PIXHOOK_ROLE", "api");
+const NOWHERE: &str = "https://shop.example/never-sent";
+
+/// Puts a word that this release does not know in each column that holds one.
+pub const FROM_A_NEWER_RELEASE: &str = "
+    UPDATE webhook_deliveries SET status = 'failed', reason = 'erased' WHERE status <> 'parked';
+    INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
+    SELECT id, now(), 1, 'quantum', 'proxy.corp is down' FROM webhook_deliveries;
+    INSERT INTO webhook_health (webhook_id, failing_since, last_failure_at, last_error_kind, last_error)
+    SELECT id, now(), now(), 'quantum', 'proxy.corp is down' FROM webhooks;
+    UPDATE webhooks SET dialect = 'acme';
+    UPDATE replays SET state = 'suspended';
+    UPDATE audit_log SET actor_kind = 'robot';
+    UPDATE tokens SET role = 'auditor' WHERE role = 'publisher'";
+
+/// The first millisecond of 2026.
+const SEED_TIME: u64 = 1_767_225_600_000;
+
+/// The id of the delivery that [`seed`] makes for a number.
+fn seeded_id(number: u64) -> String {
+    let id: uuid::Uuid = format!("{:012x}70008000000000000001", SEED_TIME + number).parse().unwrap();
+    id.to_string()
+}
+
+/// Makes an event and its delivery for each number, that many milliseconds into 2026. `reason` is SQL.
+async fn seed(db: &Database, webhook: &Webhook, numbers: Range<u64>, status: &str, reason: &str) {
+    let (first, last, webhook_id) = (numbers.start, numbers.end - 1, &webhook.id);
+    let insert = format!(
+        "WITH seed AS (
+             SELECT n, (lpad(to_hex({SEED_TIME} + n), 12, '0') || '70008000000000000001')::uuid AS id,
+                    (lpad(to_hex({SEED_TIME} + n), 12, '0') || '70008000000000000000')::uuid AS event_id,
+                    '2026-01-01Z'::timestamptz + n * interval '1 ms' AS at, webhooks.id AS webhook_id, account_id
+             FROM generate_series({first}, {last}) n, webhooks WHERE webhooks.id = '{webhook_id}'
+         ), event AS (
+             INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, external_id, payload)
+             SELECT event_id, account_id, 1, at, 'pix.charge.paid', 'order-' || n % 100, '{{}}' FROM seed
+         ), queued AS (
+             INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held)
+             SELECT id, webhook_id, now(), true FROM seed WHERE '{status}' = 'pending'
+         )
+         INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, inserted_at, event_type, status, reason, finished_at)
+         SELECT id, event_id, webhook_id, account_id, at, 'pix.charge.paid', '{status}', {reason},
+                CASE WHEN '{status}' <> 'pending' THEN now() END
+         FROM seed"
+    );
+    db.execute(&insert).await;
+}
+
+async fn command(db: &Database, line: &str) -> Value {
+    db.pixhook(&line.split(' ').collect::<Vec<_>>()).args(["--json"]).run().await.json()
+}
 
 fn each(list: &Value, member: &str) -> Vec<String> {
     list.as_array().unwrap().iter().map(|item| text(&item[member])).collect()

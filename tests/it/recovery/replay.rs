@@ -73,7 +73,8 @@ async fn a_bulk_replay_outlives_its_node_and_takes_each_match_once() {
     api.admin().post("/api/admin/pause", json!({})).await.expect(200);
     let worker = [("PIXHOOK_ROLE", "worker")];
     let mut first = api.db.node(&worker).await;
-    until("the lane to fill", async || api.db.count("delivery_queue WHERE held AND bulk").await >= 1_000).await;
+    until("the webhook's queue to fill", async || api.db.count("delivery_queue WHERE held AND bulk").await >= 1_000)
+        .await;
     first.kill().await;
     let progress = api.viewer().get(&path).await.expect(200);
     assert_eq!((&progress["state"], &progress["replayed"]), (&json!("running"), &json!(1_098)));

@@ -4,8 +4,6 @@ use serde_json::json;
 
 use super::*;
 
-const NOWHERE: &str = "https://shop.example/never-sent";
-
 /// A delivery each second from the start of 2026. There are enough of the common kinds, and few
 /// enough of the rare, that the search takes each of its ways through the indexes.
 const SEED: &str = "
@@ -102,7 +100,11 @@ async fn every_filter_finds_what_it_says() {
         let mut request = filter.clone();
         request["dry_run"] = json!(true);
         let matched = &node.admin().post("/api/admin/replays", request).await.expect(200)["matched"];
-        assert_eq!(*matched, node.db.count(&format!("seed WHERE {rows}")).await, "{filter}");
+        assert_eq!(
+            *matched,
+            node.db.count(&format!("seed WHERE {rows} AND reason IS DISTINCT FROM 'cancelled'")).await,
+            "{filter}"
+        );
     }
 
     for query in [

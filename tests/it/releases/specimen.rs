@@ -97,13 +97,16 @@ impl Shop {
         db.execute("UPDATE delivery_queue SET due_at = now() - interval '73 hours' WHERE held").await;
         finished("endpoint_unavailable", 1).await;
         for replayed in [false, true] {
-            let filter = json!({"event_id": self.publish(&sender, "pix.charge.expired").await.1["id"]});
+            let mut filter = json!({"event_id": self.publish(&sender, "pix.charge.expired").await.1["id"]});
             admin.post("/api/admin/cancellations", filter.clone()).await.expect(200);
             if replayed {
+                filter["reason"] = json!("cancelled");
                 admin.post("/api/admin/replays", filter).await.expect(202);
             }
         }
         db.wait_for_count("delivery_queue WHERE bulk", 1).await;
+        let false_event = self.publish(&sender, "pix.charge.expired").await.1["id"].clone();
+        admin.post("/api/admin/cancellations", json!({"event_id": false_event, "retract": true})).await.expect(200);
         self.publish(&sender, "pix.charge.expired").await;
 
         let fields = json!({"events": ["pix.charge.created"], "is_active": false});
@@ -136,7 +139,8 @@ impl Shop {
         let first_page = async || Some(merchant.api.get("/api/external/events?limit=1").await.expect(200));
         let first_page = eventually("the feed", async || first_page().await.filter(|page| page["events"] != json!([])));
         let feed_cursor = text(&first_page.await["next_cursor"]);
-        let events_after_cursor = read_feed(&merchant.api, &feed_cursor, db.count("events").await as usize - 1).await;
+        let in_feed = db.count("events").await - db.count("retractions").await;
+        let events_after_cursor = read_feed(&merchant.api, &feed_cursor, in_feed as usize - 1).await;
 
         let account = format!("accounts/{}", merchant.account_id);
         let mut paths = ["", "/webhooks", "/api-keys", "/signing-key"].map(|path| format!("{account}{path}")).to_vec();

@@ -4,6 +4,7 @@ mod access;
 #[cfg(feature = "external-tests")]
 mod browser;
 mod forms;
+mod recovery;
 mod sign_in;
 
 use serde_json::json;

@@ -1,0 +1,123 @@
+//! A delivery and its attempts, as callers are shown them.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::model::{AccountId, ErrorKind, Reason, Status, Stored, Time, message};
+use crate::ops::Scope;
+use crate::store::history::deliveries::{AttemptRow, DeliveryRow};
+
+/// One event on its way to one webhook.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Delivery {
+    /// The id that the receiver sees, on every attempt and replay.
+    pub id: Uuid,
+    pub event_id: Uuid,
+    #[schema(value_type = i64)]
+    pub account_id: AccountId,
+    pub webhook_id: Uuid,
+    /// The webhook's present URL, with any password masked.
+    pub url: String,
+    pub event_type: String,
+    pub end_to_end_id: Option<String>,
+    pub external_id: Option<String>,
+    #[schema(value_type = Status)]
+    pub status: Stored<Status>,
+    #[schema(value_type = Option<Reason>)]
+    pub reason: Option<Stored<Reason>>,
+    pub manual_replay: bool,
+    /// An operator has declared its event false.
+    pub retracted: bool,
+    /// Pending, and waiting for a free slot at its endpoint or for a pause to end.
+    pub held: bool,
+    /// Pending, and being sent now.
+    pub in_flight: bool,
+    /// Null unless it is pending and not in flight. A held delivery's is in the past.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub next_attempt_at: Option<Time>,
+    #[schema(value_type = String, format = DateTime)]
+    pub inserted_at: Time,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub finished_at: Option<Time>,
+    pub attempt_count: i64,
+    /// Of the latest attempt.
+    pub last_response_status: Option<i16>,
+    /// Of the latest attempt.
+    #[schema(value_type = Option<ErrorKind>)]
+    pub last_error_kind: Option<Stored<ErrorKind>>,
+}
+
+/// One ended try of a delivery.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[schema(as = Attempt)]
+pub struct LoggedAttempt {
+    /// From 1, running on across replays.
+    pub number: i64,
+    #[schema(value_type = String, format = DateTime)]
+    pub started_at: Time,
+    pub duration_ms: i32,
+    /// Null if the receiver did not answer.
+    pub response_status: Option<i16>,
+    /// Null on success.
+    #[schema(value_type = Option<ErrorKind>)]
+    pub error_kind: Option<Stored<ErrorKind>>,
+    pub error: Option<String>,
+    /// The start of the receiver's reply. Bytes that are not UTF-8 show as U+FFFD.
+    pub response_excerpt: Option<String>,
+}
+
+impl From<DeliveryRow> for Delivery {
+    fn from(row: DeliveryRow) -> Self {
+        Self {
+            id: row.id,
+            event_id: row.event_id,
+            account_id: row.account_id,
+            webhook_id: row.webhook_id,
+            url: row.url.unwrap_or_default(),
+            event_type: row.event_type,
+            end_to_end_id: row.end_to_end_id,
+            external_id: row.external_id,
+            status: row.status,
+            reason: row.reason,
+            manual_replay: row.manual_replay,
+            retracted: row.retracted,
+            held: row.held,
+            in_flight: row.leased,
+            next_attempt_at: row.due_at.filter(|_| !row.leased),
+            inserted_at: row.inserted_at,
+            finished_at: row.finished_at,
+            attempt_count: row.attempt_count,
+            last_response_status: row.last_response_status,
+            last_error_kind: row.last_error_kind,
+        }
+    }
+}
+
+impl Delivery {
+    pub fn failed_for(&self, reason: Reason) -> bool {
+        self.reason == Some(Stored::Known(reason))
+    }
+}
+
+impl LoggedAttempt {
+    pub(super) fn shown_to(scope: Scope, number: i64, row: AttemptRow) -> Self {
+        let AttemptRow { started_at, duration_ms, response_status, error_kind, mut error, response_excerpt } = row;
+        let mut response_excerpt = response_excerpt.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        if scope != Scope::Operator && !is_for_merchants(error_kind.as_ref()) {
+            error = error_for_merchants(error_kind.as_ref());
+            response_excerpt = None;
+        }
+        Self { number, started_at, duration_ms, response_status, error_kind, error, response_excerpt }
+    }
+}
+
+/// Merchants do not see the details of our own faults, nor of an unknown kind of failure, which may be one.
+pub(in crate::ops) fn is_for_merchants(kind: Option<&Stored<ErrorKind>>) -> bool {
+    kind.is_none_or(|kind| kind.known().is_some_and(|kind| !kind.is_our_fault()))
+}
+
+/// What merchants are told in place of those details.
+pub(in crate::ops) fn error_for_merchants(kind: Option<&Stored<ErrorKind>>) -> Option<String> {
+    kind.and_then(Stored::known).map(|_| message!("attempt-our-fault").to_string())
+}

@@ -1,0 +1,119 @@
+//! Which deliveries a bulk replay sends, and which it leaves out.
+
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use super::record::Counts;
+use crate::model::{AccountId, Filter, Reason, Status, Time, limits};
+use crate::store::history::matches::{Exclusions, Match, Matches, Order};
+
+/// How many matches are listed at a time.
+pub const PAGE: i64 = 5_000;
+
+pub struct Selection {
+    pub filter: Filter,
+    within: Option<AccountId>,
+    before: Uuid,
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub matches: Vec<Match>,
+    /// The last of them, if more follow.
+    pub resume_after: Option<Uuid>,
+}
+
+impl Selection {
+    /// Takes the deliveries with an id below `before`. `within` is the merchant who asks, if one does.
+    pub fn new(filter: &Filter, within: Option<AccountId>, before: Uuid) -> Self {
+        let mut filter = filter.clone();
+        if filter.status.is_empty() {
+            filter.status = vec![Status::Failed, Status::Expired];
+        }
+        Self { filter, within, before }
+    }
+
+    /// Only an operator who names them has cancelled deliveries sent.
+    pub fn takes_cancelled(&self) -> bool {
+        self.within.is_none() && self.filter.reason == Some(Reason::Cancelled)
+    }
+
+    pub async fn first_page(&self, connection: &mut PgConnection) -> sqlx::Result<Page> {
+        page_of(self.sendable(&self.filter, None), connection).await
+    }
+
+    /// The page that follows the id `after`, of those that matched at `made_at` and still do.
+    pub async fn later_page(&self, connection: &mut PgConnection, after: Uuid, made_at: Time) -> sqlx::Result<Page> {
+        let matches = self.sendable(&self.filter, Some(made_at));
+        page_of(matches.map(|matches| matches.after(after)), connection).await
+    }
+
+    pub async fn count_matched(&self, connection: &mut PgConnection) -> sqlx::Result<i64> {
+        count(self.sendable(&self.filter, None), connection).await
+    }
+
+    /// Adds to `matched` the counts of what is left out.
+    pub async fn with_left_out(&self, connection: &mut PgConnection, matched: i64) -> sqlx::Result<Counts> {
+        let retrying = count(self.retrying(), connection).await?;
+        let mut cancelled = 0;
+        if !self.takes_cancelled() {
+            cancelled += count(self.cancelled(), connection).await?;
+            cancelled += count(self.retracted_but_not_cancelled(), connection).await?;
+        }
+        let lower_bound = matched.max(retrying).max(cancelled) > limits::EXACT_COUNT;
+        Ok(Counts { matched, retrying, cancelled, lower_bound })
+    }
+
+    /// Those that `filter` reaches and that may be sent. Here and below, `None` means that there can be none.
+    fn sendable(&self, filter: &Filter, matched_after: Option<Time>) -> Option<Matches> {
+        let cancelled = !self.takes_cancelled();
+        let mut filter = filter.clone();
+        if cancelled && filter.retracted.replace(false) == Some(true) {
+            return None;
+        }
+        Some(self.matches(&filter, Exclusions { cancelled, matched_after, ..Exclusions::default() }))
+    }
+
+    fn retrying(&self) -> Option<Matches> {
+        if self.filter.reason.is_some() || self.filter.takes(Status::Pending) {
+            return None;
+        }
+        self.sendable(&Filter { status: vec![Status::Pending], ..self.filter.clone() }, None)
+    }
+
+    fn cancelled(&self) -> Option<Matches> {
+        if self.filter.reason.is_some_and(|reason| reason != Reason::Cancelled) {
+            return None;
+        }
+        let filter = Filter { reason: Some(Reason::Cancelled), ..self.filter.clone() };
+        Some(self.matches(&filter, Exclusions::default()))
+    }
+
+    fn retracted_but_not_cancelled(&self) -> Option<Matches> {
+        if self.filter.retracted == Some(false) {
+            return None;
+        }
+        let filter = Filter { retracted: Some(true), ..self.filter.clone() };
+        Some(self.matches(&filter, Exclusions { cancelled: true, ..Exclusions::default() }))
+    }
+
+    /// A deleted webhook's deliveries are in no count.
+    fn matches(&self, filter: &Filter, exclusions: Exclusions) -> Matches {
+        let matches = Matches::new(filter, self.within, self.before, Order::OldestFirst);
+        matches.excluding(Exclusions { deleted_webhooks: true, ..exclusions })
+    }
+}
+
+async fn count(matches: Option<Matches>, connection: &mut PgConnection) -> sqlx::Result<i64> {
+    let Some(matches) = matches else { return Ok(0) };
+    matches.count(connection, limits::EXACT_COUNT + 1).await
+}
+
+async fn page_of(matches: Option<Matches>, connection: &mut PgConnection) -> sqlx::Result<Page> {
+    let Some(mut matches) = matches else { return Ok(Page::default()) };
+    let mut found = matches.next(connection, PAGE + 1).await?;
+    let more_follow = found.len() > PAGE as usize;
+    found.truncate(PAGE as usize);
+    let resume_after = found.last().filter(|_| more_follow).map(|last| last.id);
+    Ok(Page { matches: found, resume_after })
+}

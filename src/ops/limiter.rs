@@ -1,0 +1,115 @@
+//! Sharing the connections that serve people, so that no caller can take them all.
+//!
+//! A request takes its permits before it asks for a connection, and waits for them in memory.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::{Error, Result};
+use crate::model::{AccountId, message};
+
+/// How long a request waits for a permit before it is refused.
+const WAIT: Duration = Duration::from_secs(10);
+
+pub struct Limiter {
+    credentials: Semaphores<[u8; 32]>,
+    accounts: Semaphores<AccountId>,
+    counts: Arc<Semaphore>,
+}
+
+/// The right to use one connection, until it is dropped.
+#[must_use]
+pub struct Permit {
+    _held: OwnedSemaphorePermit,
+}
+
+/// The right to count the matches of a bulk change, which can keep a connection for seconds.
+#[derive(Clone)]
+#[must_use]
+pub struct CountPermit {
+    _held: Arc<Permit>,
+}
+
+impl Limiter {
+    /// One account may use a third of the connections, and all counts together half of them.
+    pub fn new(connections: u32) -> Self {
+        let third = (connections as usize / 3).max(1);
+        let half = (connections as usize / 2).max(1);
+        Self {
+            credentials: Semaphores::new(third),
+            accounts: Semaphores::new(third),
+            counts: Arc::new(Semaphore::new(half)),
+        }
+    }
+
+    /// For looking up a key or a sign-in, while its account is not known yet.
+    /// It goes by the whole secret, so a stranger cannot use up a merchant's permits.
+    pub async fn for_credentials(&self, secret: &[u8]) -> Result<Permit> {
+        acquire(self.credentials.of(Sha256::digest(secret).into())).await
+    }
+
+    pub async fn for_account(&self, account_id: AccountId) -> Result<Permit> {
+        acquire(self.accounts.of(account_id)).await
+    }
+
+    pub async fn for_count(&self) -> Result<CountPermit> {
+        Ok(CountPermit { _held: Arc::new(acquire(self.counts.clone()).await?) })
+    }
+}
+
+async fn acquire(semaphore: Arc<Semaphore>) -> Result<Permit> {
+    match tokio::time::timeout(WAIT, semaphore.acquire_owned()).await {
+        Ok(Ok(permit)) => Ok(Permit { _held: permit }),
+        _ => Err(Error::Busy(message!("too-many-at-once"))),
+    }
+}
+
+/// A semaphore for each key that is in use.
+struct Semaphores<K> {
+    permits: usize,
+    by_key: Mutex<HashMap<K, Weak<Semaphore>>>,
+}
+
+impl<K: Eq + Hash> Semaphores<K> {
+    fn new(permits: usize) -> Self {
+        Self { permits, by_key: Mutex::default() }
+    }
+
+    fn of(&self, key: K) -> Arc<Semaphore> {
+        let mut by_key = self.by_key.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(semaphore) = by_key.get(&key).and_then(Weak::upgrade) {
+            return semaphore;
+        }
+        by_key.retain(|_, semaphore| semaphore.strong_count() > 0);
+        let semaphore = Arc::new(Semaphore::new(self.permits));
+        by_key.insert(key, Arc::downgrade(&semaphore));
+        semaphore
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_account_waits_only_for_itself_and_is_forgotten_when_idle() {
+        let limiter = Limiter::new(6);
+        let first = limiter.for_account(1).await.unwrap();
+        let second = limiter.for_account(1).await.unwrap();
+        let mut third = Box::pin(limiter.for_account(1));
+        assert!((&mut third).now_or_never().is_none());
+        assert!(limiter.for_account(2).now_or_never().is_some());
+
+        drop((first, second));
+        drop(third.await.unwrap());
+        let _other = limiter.for_account(3).await.unwrap();
+        assert_eq!(limiter.accounts.by_key.lock().unwrap().len(), 1);
+    }
+}

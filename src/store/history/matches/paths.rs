@@ -1,0 +1,155 @@
+//! Choosing the indexes along which a filter's matches are found.
+
+use std::collections::BTreeSet;
+
+use sqlx::PgConnection;
+use strum::VariantNames;
+use uuid::Uuid;
+
+use super::{Exclusions, Matches, Order, Sql};
+use crate::model::{Filter, Reason, Status, Stored};
+
+/// So few index entries that reading them all costs little.
+const FEW: i64 = 1_000;
+/// Up to this many retracted events, it is quicker to start from them than to look for them.
+const FEW_RETRACTIONS: i64 = 50_000;
+
+/// One way to reach some of the matches.
+#[derive(Clone)]
+pub(super) enum Path {
+    /// Along the index of `webhook_deliveries` that starts with this column.
+    Index(&'static str),
+    /// Along the undelivered that have this reason.
+    Reason(String),
+    /// Along the queue, for these webhooks or for all.
+    Queue(Option<Vec<Uuid>>),
+    Ids(Vec<Uuid>),
+    /// From the events that the filter names by an id.
+    Events,
+    /// From the retracted events.
+    Retractions,
+}
+
+/// Visits each distinct reason by one probe of the index.
+const STORED_REASONS: &str = "
+    WITH RECURSIVE seen (reason) AS (
+        SELECT min(reason) FROM webhook_deliveries
+        UNION ALL
+        SELECT (SELECT min(reason) FROM webhook_deliveries WHERE reason > seen.reason) FROM seen WHERE reason IS NOT NULL
+    )
+    SELECT reason FROM seen WHERE reason IS NOT NULL";
+
+impl Matches {
+    pub(super) async fn choose_paths(&self, connection: &mut PgConnection) -> sqlx::Result<Vec<Path>> {
+        let filter = &self.filter;
+        if filter.event_id.is_some() || filter.end_to_end_id.is_some() || filter.external_id.is_some() {
+            return Ok(vec![Path::Events]);
+        }
+        if filter.retracted == Some(true) && retractions_are_few(connection).await? {
+            return Ok(vec![Path::Retractions]);
+        }
+        let owner = filter.webhook_id.map(|_| "webhook_id").or(filter.account_id.map(|_| "account_id"));
+        let mut paths = vec![];
+        if filter.reason.is_none() && filter.takes(Status::Delivered) {
+            paths.push(Path::Index(owner.unwrap_or("id")));
+        } else {
+            paths.extend(self.reason_paths(connection).await?);
+            if filter.reason.is_none() && filter.takes(Status::Pending) {
+                paths.push(self.pending_path(connection).await?);
+            }
+        }
+        // Each of these indexes holds every match too. Scan whichever has fewer entries in this range.
+        let by_owner = owner.filter(|_| only_undelivered(filter));
+        let by_type = filter.event_type.as_ref().map(|_| "event_type");
+        for column in by_owner.into_iter().chain(by_type) {
+            let other = vec![Path::Index(column)];
+            if !paths.is_empty() && self.reach(connection, &other).await? >= self.reach(connection, &paths).await? {
+                paths = other;
+            }
+        }
+        Ok(paths)
+    }
+
+    async fn reason_paths(&self, connection: &mut PgConnection) -> sqlx::Result<Vec<Path>> {
+        let filter = &self.filter;
+        if !filter.takes(Status::Failed) && !filter.takes(Status::Expired) {
+            return Ok(Vec::new());
+        }
+        let mut words = BTreeSet::new();
+        if let Some(reason) = filter.reason {
+            words.insert(reason.to_string());
+        } else {
+            words.extend(Reason::VARIANTS.iter().map(ToString::to_string));
+            // A newer release may have stored reasons of its own.
+            words.extend(sqlx::query_scalar::<_, String>(STORED_REASONS).fetch_all(connection).await?);
+        }
+        let may_match = |word: &String| match Stored::<Reason>::parse(word).known() {
+            Some(Reason::Cancelled) if self.exclusions.cancelled => false,
+            Some(Reason::WebhookDeleted) if self.exclusions.deleted_webhooks => false,
+            Some(reason) => filter.takes(reason.status()),
+            None => true,
+        };
+        Ok(words.into_iter().filter(may_match).map(Path::Reason).collect())
+    }
+
+    /// The queue's indexes by webhook are not in the order of ids, so they serve only if they hold few rows.
+    async fn pending_path(&self, connection: &mut PgConnection) -> sqlx::Result<Path> {
+        let webhooks: Vec<Uuid> = match (self.filter.webhook_id, self.filter.account_id) {
+            (None, None) => return Ok(Path::Queue(None)),
+            (Some(webhook_id), _) => vec![webhook_id],
+            (None, Some(account_id)) => {
+                let of_account = sqlx::query_scalar("SELECT id FROM webhooks WHERE account_id = $1");
+                of_account.bind(account_id).fetch_all(&mut *connection).await?
+            }
+        };
+        let queued = sqlx::query_scalar(
+            "(SELECT delivery_id FROM delivery_queue WHERE held AND webhook_id = ANY ($1) ORDER BY webhook_id LIMIT $2)
+             UNION ALL
+             (SELECT delivery_id FROM delivery_queue WHERE NOT held AND webhook_id = ANY ($1) ORDER BY webhook_id LIMIT $2)",
+        );
+        let ids: Vec<Uuid> = queued.bind(&webhooks).bind(FEW).fetch_all(connection).await?;
+        Ok(if ids.len() < FEW as usize { Path::Ids(ids) } else { Path::Queue(Some(webhooks)) })
+    }
+
+    /// How far along the ids the densest of `paths` gets in [`FEW`] entries.
+    async fn reach(&self, connection: &mut PgConnection, paths: &[Path]) -> sqlx::Result<u128> {
+        let mut sql = Sql::new("");
+        for (index, path) in paths.iter().enumerate() {
+            sql.push(if index == 0 { "(" } else { " UNION ALL (" });
+            self.push_select(&mut sql, path, &self.key_of(path), Exclusions::default());
+            sql.push(" LIMIT 1 OFFSET ").push_bind(FEW).push(")");
+        }
+        let reached: Vec<Uuid> = sql.build_query_scalar().fetch_all(connection).await?;
+        let distance = |id: Uuid| match self.order {
+            Order::NewestFirst => u128::MAX - id.as_u128(),
+            Order::OldestFirst => id.as_u128(),
+        };
+        Ok(reached.into_iter().map(distance).min().unwrap_or(u128::MAX))
+    }
+
+    /// The part of the filter that a path's index answers by itself.
+    fn key_of(&self, path: &Path) -> Filter {
+        let filter = &self.filter;
+        let mut key = Filter::default();
+        match path {
+            Path::Index("webhook_id") => key.webhook_id = filter.webhook_id,
+            Path::Index("account_id") => key.account_id = filter.account_id,
+            Path::Index("event_type") => key.event_type = filter.event_type.clone(),
+            _ => {}
+        }
+        if (key.webhook_id.is_some() || key.account_id.is_some()) && only_undelivered(filter) {
+            key.status = vec![Status::Failed, Status::Expired];
+        }
+        key
+    }
+}
+
+async fn retractions_are_few(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    let select = sqlx::query_scalar("SELECT NOT EXISTS (SELECT FROM retractions ORDER BY event_id OFFSET $1)");
+    select.bind(FEW_RETRACTIONS).fetch_one(connection).await
+}
+
+pub(super) fn only_undelivered(filter: &Filter) -> bool {
+    let undelivered = |status: &Status| matches!(status, Status::Failed | Status::Expired);
+    filter.reason.is_some() || (!filter.status.is_empty() && filter.status.iter().all(undelivered))
+}

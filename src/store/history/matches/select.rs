@@ -1,0 +1,118 @@
+//! Writing the statement that follows one path.
+
+use sqlx::{Postgres, QueryBuilder};
+
+use super::paths::{Path, only_undelivered};
+use super::{Exclusions, Matches, Order};
+use crate::model::{Filter, Status, Time};
+
+pub(in crate::store::history) type Sql = QueryBuilder<Postgres>;
+
+impl Matches {
+    /// Selects `id` and `webhook_id`, in the walk's order.
+    pub(super) fn push_select(&self, sql: &mut Sql, path: &Path, filter: &Filter, exclusions: Exclusions) {
+        sql.push("SELECT id, webhook_id FROM ");
+        push_source(sql, path, filter);
+        sql.push(" AND id > ").push_bind(self.range.0);
+        sql.push(" AND id < ").push_bind(self.range.1);
+        push_filter(sql, filter);
+        push_exclusions(sql, filter, exclusions);
+
+        let key = match path {
+            Path::Index(column) => column,
+            Path::Reason(_) => "reason",
+            _ => "id",
+        };
+        let direction = if self.order == Order::NewestFirst { "DESC" } else { "ASC" };
+        sql.push(format_args!(" ORDER BY {key} {direction}, id {direction}"));
+    }
+}
+
+/// Names the rows `delivery`, and opens the `WHERE` clause.
+/// `OFFSET 0` makes the planner finish a subquery before it looks at the rest.
+fn push_source(sql: &mut Sql, path: &Path, filter: &Filter) {
+    match path {
+        Path::Index(_) => {
+            sql.push("webhook_deliveries delivery WHERE true");
+        }
+        Path::Reason(reason) => {
+            sql.push("webhook_deliveries delivery WHERE reason = ANY (").push_bind([reason.as_str()]).push(")");
+        }
+        Path::Queue(webhooks) => {
+            sql.push("(SELECT delivery_id AS id, webhook_id FROM delivery_queue) queue,");
+            sql.push(" LATERAL (SELECT event_id, account_id, event_type, status, reason, finished_at, manual_replay");
+            sql.push(" FROM webhook_deliveries WHERE id = queue.id OFFSET 0) delivery WHERE true");
+            any_of(sql, "webhook_id", webhooks.clone());
+        }
+        Path::Ids(ids) => {
+            sql.push("(SELECT * FROM webhook_deliveries WHERE id = ANY (").push_bind(ids);
+            sql.push(") OFFSET 0) delivery WHERE status = 'pending'");
+        }
+        Path::Events => {
+            sql.push("(SELECT * FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT id FROM events WHERE true");
+            any_of(sql, "id", filter.event_id.map(|id| [id]));
+            any_of(sql, "end_to_end_id", filter.end_to_end_id.as_deref().map(|id| [id]));
+            any_of(sql, "external_id", filter.external_id.as_deref().map(|id| [id]));
+            sql.push(")) OFFSET 0) delivery WHERE true");
+        }
+        Path::Retractions => {
+            sql.push(
+                "(SELECT * FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT event_id FROM retractions))",
+            );
+            sql.push(" OFFSET 0) delivery WHERE true");
+        }
+    }
+}
+
+fn push_filter(sql: &mut Sql, filter: &Filter) {
+    any_of(sql, "account_id", filter.account_id.map(|id| [id]));
+    any_of(sql, "webhook_id", filter.webhook_id.map(|id| [id]));
+    any_of(sql, "event_type", filter.event_type.as_deref().map(|name| [name]));
+    any_of(sql, "status", (!filter.status.is_empty()).then_some(&filter.status));
+    any_of(sql, "reason", filter.reason.map(|reason| [reason]));
+    if only_undelivered(filter) {
+        sql.push(" AND reason IS NOT NULL");
+    }
+    if let Some(retracted) = filter.retracted {
+        // The first test runs once, and spares a probe for each row while nothing is retracted.
+        sql.push(" AND (EXISTS (SELECT FROM retractions)");
+        sql.push(" AND (SELECT true FROM retractions WHERE event_id = delivery.event_id))");
+        sql.push(if retracted { " IS TRUE" } else { " IS NOT TRUE" });
+    }
+}
+
+fn push_exclusions(sql: &mut Sql, filter: &Filter, exclusions: Exclusions) {
+    if exclusions.deleted_webhooks {
+        sql.push(" AND webhook_id NOT IN (SELECT id FROM webhooks WHERE deleted_at IS NOT NULL");
+        any_of(sql, "account_id", filter.account_id.map(|id| [id]));
+        sql.push(")");
+    }
+    if exclusions.cancelled {
+        sql.push(" AND (reason = 'cancelled') IS NOT TRUE");
+    }
+    if let Some(time) = exclusions.matched_after {
+        push_matched_at(sql, filter, time);
+    }
+}
+
+/// Of the deliveries that match now, keeps those that matched at `time` too.
+fn push_matched_at(sql: &mut Sql, filter: &Filter, time: Time) {
+    sql.push(" AND CASE WHEN status = 'pending' THEN NOT manual_replay OR");
+    sql.push(" (SELECT requeued_at IS NULL OR requeued_at <= ").push_bind(time);
+    sql.push(" FROM delivery_queue WHERE delivery_id = id)");
+    // One that has finished since, and was never replayed, was pending at the time.
+    let took_pending = filter.reason.is_none() && filter.takes(Status::Pending);
+    sql.push(" WHEN finished_at > ").push_bind(time);
+    sql.push(if took_pending { " THEN NOT manual_replay" } else { " THEN false" });
+    sql.push(" ELSE true END");
+}
+
+pub(in crate::store::history) fn any_of<'a>(
+    sql: &mut Sql,
+    column: &str,
+    values: Option<impl sqlx::Encode<'a, Postgres> + sqlx::Type<Postgres>>,
+) {
+    if let Some(values) = values {
+        sql.push(format_args!(" AND {column} = ANY (")).push_bind(values).push(")");
+    }
+}

@@ -1,0 +1,148 @@
+//! Finding the events that match a filter, and marking them as false.
+
+use sqlx::{PgConnection, PgPool};
+use uuid::Uuid;
+
+use super::matches::{Sql, any_of, id_range, use_indexes};
+use crate::model::Filter;
+
+/// How many index entries one step reads, whether or not they match.
+const STEP: i64 = 5_000;
+/// How many entries of an index are counted in order to choose between two.
+const SAMPLE: i64 = 100_000;
+
+#[derive(Clone, Copy, Default, sqlx::FromRow)]
+struct Position {
+    feed_position: i64,
+    id: Uuid,
+}
+
+#[derive(sqlx::FromRow)]
+struct Visited {
+    #[sqlx(flatten)]
+    position: Position,
+    matches: bool,
+}
+
+/// A walk through the events that match a filter. Each step does a bounded amount of work.
+pub struct EventWalk {
+    filter: Filter,
+    /// Both ends are excluded.
+    range: (Uuid, Uuid),
+    /// Whether it follows the account's feed, and not the ids. The first step decides.
+    along_feed: Option<bool>,
+    reached: Option<Position>,
+    ended: bool,
+}
+
+impl EventWalk {
+    /// Takes the events with an id below `before`, by those parts of `filter` that an event has.
+    pub fn new(filter: &Filter, before: Uuid) -> Self {
+        Self { filter: filter.clone(), range: id_range(filter, before), along_feed: None, reached: None, ended: false }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
+    /// The ids of the next matches. There may be none although the walk has not ended.
+    pub async fn next(&mut self, connection: &mut PgConnection) -> sqlx::Result<Vec<Uuid>> {
+        use_indexes(connection).await?;
+        let along_feed = match self.along_feed {
+            Some(decided) => decided,
+            None => self.feed_is_shorter(connection).await?,
+        };
+        self.along_feed = Some(along_feed);
+
+        let visited: Vec<Visited> = self.select(along_feed).build_query_as().fetch_all(connection).await?;
+        self.ended = visited.len() < STEP as usize;
+        self.reached = visited.last().map(|event| event.position);
+        Ok(visited.iter().filter(|event| event.matches).map(|event| event.position.id).collect())
+    }
+
+    fn names_events(&self) -> bool {
+        self.filter.event_id.is_some() || self.filter.end_to_end_id.is_some() || self.filter.external_id.is_some()
+    }
+
+    /// Whether the account has fewer events than all accounts have between the filter's times.
+    async fn feed_is_shorter(&self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let Some(account_id) = self.filter.account_id.filter(|_| !self.names_events()) else { return Ok(false) };
+        let count = sqlx::query_as(
+            "SELECT (SELECT count(*) FROM (SELECT FROM events WHERE account_id = $1 ORDER BY feed_position LIMIT $4) own),
+                    (SELECT count(*) FROM (SELECT FROM events WHERE id > $2 AND id < $3 ORDER BY id LIMIT $4) in_range)",
+        );
+        let count = count.bind(account_id).bind(self.range.0).bind(self.range.1).bind(SAMPLE);
+        let (own, in_range): (i64, i64) = count.fetch_one(connection).await?;
+        Ok(own < in_range || self.filter.since.is_none())
+    }
+
+    fn select(&self, along_feed: bool) -> Sql {
+        let filter = &self.filter;
+        let mut sql = Sql::new("SELECT feed_position, id, (id > ");
+        sql.push_bind(self.range.0).push(" AND id < ").push_bind(self.range.1);
+        any_of(&mut sql, "account_id", filter.account_id.map(|id| [id]));
+        any_of(&mut sql, "event_type", filter.event_type.as_deref().map(|name| [name]));
+        sql.push(") AS matches FROM ");
+
+        if along_feed {
+            let reached = self.reached.unwrap_or_default();
+            sql.push("events WHERE account_id = ").push_bind(filter.account_id);
+            sql.push(" AND (feed_position, id) > (").push_bind(reached.feed_position);
+            sql.push(", ").push_bind(reached.id).push(") ORDER BY feed_position, id");
+        } else {
+            self.push_events_by_id(&mut sql);
+        }
+        sql.push(" LIMIT ").push_bind(STEP);
+        sql
+    }
+
+    fn push_events_by_id(&self, sql: &mut Sql) {
+        let filter = &self.filter;
+        if self.names_events() {
+            // `OFFSET 0` makes the planner use these ids' own indexes before it looks at the range.
+            sql.push("(SELECT feed_position, id, account_id, event_type FROM events WHERE true");
+            any_of(sql, "id", filter.event_id.map(|id| [id]));
+            any_of(sql, "end_to_end_id", filter.end_to_end_id.as_deref().map(|id| [id]));
+            any_of(sql, "external_id", filter.external_id.as_deref().map(|id| [id]));
+            sql.push(" OFFSET 0) ");
+        }
+        let after = self.reached.map_or(self.range.0, |reached| reached.id);
+        sql.push("events WHERE id > ").push_bind(after);
+        sql.push(" AND id < ").push_bind(self.range.1).push(" ORDER BY id");
+    }
+}
+
+/// Where some events and their deliveries stand.
+#[derive(Default, sqlx::FromRow)]
+pub struct Standing {
+    /// How many of the events are retracted.
+    pub retracted: i64,
+    /// The ids of their pending deliveries.
+    pub pending: Vec<Uuid>,
+    /// How many of their deliveries are delivered.
+    pub delivered: i64,
+}
+
+pub async fn standing(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Standing> {
+    use_indexes(connection).await?;
+    let select = sqlx::query_as(
+        "SELECT (SELECT count(*) FROM retractions WHERE event_id = ANY ($1)) AS retracted,
+                coalesce(array_agg(id) FILTER (WHERE status = 'pending'), '{}') AS pending,
+                count(*) FILTER (WHERE status = 'delivered') AS delivered
+         FROM webhook_deliveries WHERE event_id = ANY ($1)",
+    );
+    select.bind(event_ids).fetch_one(connection).await
+}
+
+/// Marks the events, and adds those that were not marked yet to the audit entry's `retracted`.
+pub async fn insert(pool: &PgPool, event_ids: &[Uuid], audit_id: Uuid) -> sqlx::Result<()> {
+    let insert = sqlx::query(
+        "WITH marked AS (
+             INSERT INTO retractions (event_id) SELECT unnest($1::uuid[]) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1
+         )
+         UPDATE audit_log
+         SET details = details || jsonb_build_object('retracted', (details->>'retracted')::bigint + (SELECT count(*) FROM marked))
+         WHERE id = $2",
+    );
+    insert.bind(event_ids).bind(audit_id).execute(pool).await.map(drop)
+}

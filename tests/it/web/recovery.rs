@@ -1,0 +1,66 @@
+//! Retraction and odd rows, as the console and the portal show them.
+
+use super::*;
+use crate::recovery::FROM_A_NEWER_RELEASE;
+
+#[tokio::test]
+async fn the_console_retracts_events_and_the_portal_cannot_replay_them() {
+    let node = Node::start().await;
+    let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
+    merchant.webhook(&receiver.url()).await;
+    add_user(&node, "ops@example.com", "admin", None).await;
+    add_user(&node, "shop@example.com", "admin", Some(merchant.account_id)).await;
+    let console = Tab::signed_in(&node, "/console", "ops@example.com").await;
+    let portal = Tab::signed_in(&node, "/portal", "shop@example.com").await;
+    let delivered = node.publish(merchant.account_id).await;
+    node.wait_for_status(&delivered, "delivered").await;
+    console.post("/pause", &[]).await.expect(303);
+    let pending = node.publish(merchant.account_id).await;
+
+    let preview = "/cancellations/new?all=true&retract=true";
+    expect_page(&console.get(preview).await, 200, &["Retract 2 events", "1 has already been delivered"]);
+    expect_page(&console.get(preview).header("accept-language", "pt-BR").await, 200, &["Anular 2 eventos"]);
+    let narrowed = console.get(&format!("{preview}&webhook_id={NO_SUCH_ID}")).await;
+    expect_page(&narrowed, 422, &["selects whole events"]);
+
+    let started = console.post("/cancellations", &[("until", "0s"), ("retract", "true")]).await;
+    started.expect(303);
+    node.wait_for_status(&pending, "failed").await;
+    let progress = console.get(started.header("location").unwrap().strip_prefix("/console").unwrap()).await;
+    expect_page(&progress, 200, &["Done", "max=\"2\" value=\"2\"", "See those already delivered"]);
+    let listed = console.get("/deliveries?status=delivered&retracted=true").await;
+    assert!(listed.text.contains(&delivered) && !listed.text.contains(&pending));
+
+    for id in [&delivered, &pending] {
+        let replay = format!("/deliveries/{id}/replay");
+        let page = portal.get(&format!("/deliveries/{id}")).await;
+        expect_page(&page, 200, &["This event was retracted"]);
+        assert!(!page.text.contains(&replay));
+        expect_page(&portal.post(&replay, &[]).header("accept-language", "pt").await, 409, &["só um operador"]);
+        expect_page(&console.get(&format!("/deliveries/{id}")).await, 200, &[&replay]);
+    }
+    expect_page(&portal.get("/replays/new?since=1h").await, 200, &["0 deliveries match", "1 delivery is left out"]);
+}
+
+#[tokio::test]
+async fn what_a_newer_release_wrote_spoils_no_page() {
+    let node = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
+    let merchant = node.merchant().await;
+    let webhook = merchant.webhook("https://shop.example/pix").await;
+    let delivery = node.publish(merchant.account_id).await;
+    node.admin().post("/api/admin/replays", json!({"status": "pending"})).await.expect(202);
+    add_user(&node, "ops@example.com", "admin", None).await;
+    add_user(&node, "new@example.com", "admin", None).await;
+    let console = Tab::signed_in(&node, "/console", "ops@example.com").await;
+    let newcomer = Tab::signed_in(&node, "/console", "new@example.com").await;
+    node.db.execute(FROM_A_NEWER_RELEASE).await;
+    node.db.execute("UPDATE users SET role = 'support' WHERE email = 'new@example.com'").await;
+
+    let (delivery, webhook) = (format!("/deliveries/{delivery}"), format!("/webhooks/{}", webhook.id));
+    for path in ["", "/deliveries", &delivery, "/webhooks", &webhook, "/replays", "/audit", "/tokens", "/operators"] {
+        expect_page(&console.get(path).await, 200, &["Unknown"]);
+        expect_page(&console.get(path).header("accept-language", "pt").await, 200, &["Desconhecido"]);
+    }
+    expect_page(&console.get(&format!("{webhook}/edit")).await, 409, &["acme"]);
+    assert!(!newcomer.is_signed_in().await);
+}
