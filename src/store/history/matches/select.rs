@@ -74,8 +74,9 @@ fn push_filter(sql: &mut Sql, filter: &Filter) {
         sql.push(" AND reason IS NOT NULL");
     }
     if let Some(retracted) = filter.retracted {
-        // The first test runs once, and spares a probe for each row while nothing is retracted.
-        sql.push(" AND (EXISTS (SELECT FROM retractions)");
+        // The two bounds are read once, and spare a probe for each row outside them.
+        sql.push(" AND ((event_id BETWEEN (SELECT event_id FROM retractions ORDER BY event_id LIMIT 1)");
+        sql.push(" AND (SELECT event_id FROM retractions ORDER BY event_id DESC LIMIT 1)) IS TRUE");
         sql.push(" AND (SELECT true FROM retractions WHERE event_id = delivery.event_id))");
         sql.push(if retracted { " IS TRUE" } else { " IS NOT TRUE" });
     }
