@@ -25,7 +25,7 @@ pub async fn while_database_answers<T>(
     tokio::select! {
         biased;
         result = work => result,
-        error = silence => Err(ApiError::unavailable(error)),
+        cause = silence => Err(ApiError::unavailable(cause)),
         () = tokio::time::sleep(LIMIT) => Err(ApiError::unavailable("a request's statements took too long")),
     }
 }

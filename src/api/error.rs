@@ -1,7 +1,6 @@
 //! Every refusal, in one of three envelopes.
 
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
@@ -11,6 +10,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::model::FieldErrors;
+use crate::model::LogThrottle;
 use crate::ops;
 
 /// Serialises as the reply's body.
@@ -77,11 +77,8 @@ impl ApiError {
     /// A fault of our own. Its cause is for the log, not for the caller.
     pub fn unavailable(cause: impl std::fmt::Display) -> Self {
         // In an outage every request fails alike.
-        static LOGGED_AT: Mutex<Option<Instant>> = Mutex::new(None);
-        if let Ok(mut logged_at) = LOGGED_AT.try_lock()
-            && logged_at.is_none_or(|at| at.elapsed() >= Duration::from_secs(1))
-        {
-            *logged_at = Some(Instant::now());
+        static THROTTLE: LogThrottle<()> = LogThrottle::new(Duration::from_secs(1));
+        if THROTTLE.allows(()) {
             tracing::error!(%cause, "answering 503");
         }
         Self::detail(StatusCode::SERVICE_UNAVAILABLE, "The service cannot use its database just now. Try again shortly")

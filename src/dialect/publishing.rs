@@ -1,15 +1,21 @@
 //! What a publisher may post, whichever dialects its account's webhooks speak.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use uuid::Uuid;
 
 use super::check::Check;
 use super::json::{Object, compact, has_lone_surrogate};
 use super::{Dialect, EventKind, TEST_EVENT, fypay, owem};
-use crate::model::{AccountId, Event, FieldErrors, Message, PaymentIds, limits, message};
+use crate::model::{AccountId, Event, FieldErrors, Message, OrderingKey, PaymentIds, limits, message};
 
 /// An error repeats at most this much of a publisher's own text.
 const QUOTED_CHARS: usize = 64;
+
+/// The first of these that a payload has is its event's ordering key, unless the publisher gives one.
+const ORDERING_MEMBERS: [&str; 7] =
+    ["external_id", "transactionId", "medId", "txid", "idRec", "end_to_end_id", "endToEndId"];
 
 /// Refuses an event that receivers could not rely on, and finds the ids by which it is searched for.
 pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> Result<PaymentIds, FieldErrors> {
@@ -35,6 +41,7 @@ pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> R
     Ok(PaymentIds {
         end_to_end_id: payment_id(&payload, ["end_to_end_id", "endToEndId"]),
         external_id: payment_id(&payload, ["external_id", "externalId"]),
+        ordering_key: ordering_key(&payload),
     })
 }
 
@@ -87,11 +94,22 @@ fn quote(text: &str) -> String {
     text.chars().take(QUOTED_CHARS).flat_map(char::escape_debug).collect()
 }
 
+fn ordering_key(payload: &Object) -> Option<OrderingKey> {
+    let mut ids = ORDERING_MEMBERS.into_iter().filter_map(|name| id_text(payload, name));
+    ids.next().map(|id| OrderingKey::of(&id))
+}
+
+/// Returns a member that is a number, or a string that is not empty.
+fn id_text<'a>(payload: &'a Object, name: &str) -> Option<Cow<'a, str>> {
+    let member = payload.get(name)?;
+    let id = if member.is_number() { member.value.into() } else { member.text()? };
+    Some(id).filter(|id| !id.is_empty())
+}
+
 fn payment_id(payload: &Object, spellings: [&str; 2]) -> Option<String> {
     spellings.into_iter().find_map(|name| {
-        let member = payload.get(name)?;
-        let id = if member.is_number() { member.value.into() } else { member.text()? };
-        let is_searchable = !id.is_empty() && !id.contains('\0') && id.chars().count() <= limits::PAYMENT_ID_CHARS;
+        let id = id_text(payload, name)?;
+        let is_searchable = !id.contains('\0') && id.chars().count() <= limits::PAYMENT_ID_CHARS;
         is_searchable.then(|| id.into_owned())
     })
 }

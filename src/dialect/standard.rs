@@ -1,7 +1,7 @@
 //! Standard Webhooks 1.0: Owem's events in the specification's envelope, with its signature and manners.
 
 use std::ops::RangeInclusive;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -91,7 +91,7 @@ impl Rules for Standard {
         }
         let Some(delay) = delay else { return Verdict::Exhausted };
         let delay = delay + delay.mul_f64(rand::random_range(0.0..MAX_JITTER));
-        let asked = reply.and_then(|reply| retry_after(reply.retry_after.as_deref()?, attempt.ended_at()));
+        let asked = reply.and_then(|reply| reply.asked_wait(attempt.ended_at()));
         Verdict::RetryAfter(delay.max(asked.unwrap_or_default().min(MAX_RETRY_AFTER)))
     }
 }
@@ -103,13 +103,4 @@ fn key_of(secret: &str) -> Option<Vec<u8>> {
 fn signature(secret: &str, id: &str, timestamp: &str, body: &[u8]) -> Option<String> {
     let digest = hmac(&key_of(secret)?, &[id.as_bytes(), b".", timestamp.as_bytes(), b".", body]);
     Some(format!("v1,{}", BASE64.encode(digest)))
-}
-
-/// Returns the wait that a `Retry-After` asks for, in seconds or as a date.
-fn retry_after(value: &str, now: Time) -> Option<Duration> {
-    let value = value.trim();
-    if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Some(value.parse().map_or(MAX_RETRY_AFTER, Duration::from_secs));
-    }
-    httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::from(now)).ok()
 }

@@ -3,72 +3,92 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
 use uuid::Uuid;
 
-use super::gate::{Response, Slot};
+use super::memory::MemoryPermit;
+use super::outcomes::Origin;
 use super::routes::Endpoint;
+use super::scheduler::{Feedback, Slot};
 use super::{Dispatcher, LEASE_MARGIN};
 use crate::dialect::Signing;
-use crate::model::{Actor, Attempt, ErrorKind, Event, Failure, Reason, Verdict, id, message};
+use crate::model::{Attempt, ErrorKind, Event, Failure, Reason, Verdict, id, message};
 use crate::ops;
 use crate::outbound::Request;
-use crate::store;
-use crate::store::history::audit::Entry;
+use crate::store::Share;
 use crate::store::lifecycle::{Lease, Next, Outcome};
 
 /// A request that started later than this could outlast its lease.
 const LATEST_START: Duration = LEASE_MARGIN.saturating_sub(Duration::from_secs(3));
-/// A refused connection fails in microseconds, so without a rest a dead endpoint's backlog would take a whole core.
-const REST_AFTER_NO_ANSWER: Duration = Duration::from_millis(50);
-const REST_AFTER_OUR_FAULT: Duration = Duration::from_secs(1);
+/// A time-out that is noticed this much too late shows that the node itself stood still.
+const STALL: Duration = Duration::from_secs(2);
+/// A refused connection fails in microseconds, so without a pause a dead endpoint's backlog would take a whole core.
+const PAUSE_AFTER_NO_ANSWER: Duration = Duration::from_millis(50);
+const PAUSE_AFTER_OUR_FAULT: Duration = Duration::from_secs(1);
+const DEFAULT_REST: Duration = Duration::from_secs(1);
+pub const LONGEST_REST: Duration = Duration::from_secs(60);
+/// The attempt's outcome waits for the pause of its webhook, and must still be written within the lease.
+const PAUSE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// What a request needs from this node.
+pub struct Permit {
+    pub endpoint: Arc<Endpoint>,
+    pub slot: Slot,
+    pub memory: MemoryPermit,
+}
 
 /// A delivery that this node alone may send.
 pub struct Leased {
     pub id: Uuid,
     pub event: Event,
-    /// Failed attempts of its current schedule.
+    /// This many attempts of its current schedule have failed.
     pub step: i16,
     pub is_first: bool,
+    /// It has an ordering key, so another delivery may be waiting behind it.
+    pub is_ordered: bool,
     pub lease: Lease,
     pub leased_at: Instant,
 }
 
+impl Leased {
+    /// Makes one that was leased as it was stored.
+    pub fn new(id: Uuid, event: Event, lease: Lease, leased_at: Instant) -> Self {
+        Self { id, event, step: 0, is_first: true, is_ordered: false, lease, leased_at }
+    }
+}
+
 impl Dispatcher {
-    pub(super) fn send(self: &Arc<Self>, slot: Slot, delivery: Leased) {
-        self.sending.tasks.spawn(self.clone().attempt(slot, delivery));
+    pub(super) fn send(self: &Arc<Self>, permit: Permit, delivery: Leased) {
+        self.sending.spawn(self.clone().attempt(permit, delivery));
     }
 
-    async fn attempt(self: Arc<Self>, slot: Slot, delivery: Leased) {
+    async fn attempt(self: Arc<Self>, permit: Permit, delivery: Leased) {
+        let Permit { endpoint, slot, memory: _memory } = permit;
         if delivery.leased_at.elapsed() > LATEST_START {
             return self.outcomes.give_back(delivery.id, delivery.lease, delivery.step);
         }
-        let endpoint = &*slot.endpoint;
-        let attempt = self.request(endpoint, &delivery).await;
-        let next = self.decide(endpoint, &delivery, &attempt);
+        let attempt = self.request(&endpoint, &delivery).await;
+        let next = self.decide(&endpoint, &delivery, &attempt);
         if matches!(next, Next::Failed(Reason::EndpointGone)) {
-            Box::pin(self.pause_gone(endpoint)).await;
+            Box::pin(self.pause_gone(&endpoint)).await;
         }
-        self.tally.attempted(endpoint, &delivery, &attempt, next);
+        self.reporter.attempted(&endpoint, &delivery, &attempt);
 
-        let (response, rest) = match attempt.failure.as_ref().filter(|_| attempt.reply.is_none()).map(|it| it.kind) {
-            None => (Response::Answered { body_bytes: delivery.event.payload.len() }, None),
-            Some(ErrorKind::Timeout) => (Response::TimedOut, None),
-            Some(kind) if kind.is_our_fault() => (Response::Unreachable, Some(REST_AFTER_OUR_FAULT)),
-            Some(_) => (Response::Unreachable, Some(REST_AFTER_NO_ANSWER)),
-        };
+        let feedback = feedback(&attempt);
+        let took = attempt.duration;
+        let pause = pause_after(&attempt);
+        let origin = Origin { webhook: endpoint.scheduled(), is_ordered: delivery.is_ordered, feedback };
+        let outcome = Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), next };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
-        self.outcomes
-            .push(Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), next })
-            .await;
-        if let Some(rest) = rest {
-            self.claiming.rest(rest).await;
+        self.outcomes.push(outcome, origin).await;
+        if let Some(pause) = pause {
+            self.claiming.sleep(pause).await;
         }
-        slot.release(response);
+        slot.release(feedback, took);
     }
 
     async fn request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
-        let (started_at, started) = (self.ops.db.clock.now(), Instant::now());
+        let started_at = self.ops.db.clock.now();
+        let started = Instant::now();
         let dialect = endpoint.dialect;
         let body = dialect.body(&delivery.event);
         let headers = dialect.sign(&Signing {
@@ -79,25 +99,29 @@ impl Dispatcher {
             secrets: &endpoint.secrets,
             account_key: endpoint.account_key.as_deref(),
         });
-        let (timeout, title_case) = (self.settings.schedules.timeout(dialect), dialect.title_case_headers());
+        let timeout = self.settings.schedules.timeout(dialect);
+        let title_case = dialect.title_case_headers();
         let sent = self.client.send(Request { target: &endpoint.target, headers, body, timeout, title_case });
-        let result = self
-            .sending
-            .stopping
-            .run_until_cancelled(sent)
-            .await
-            .unwrap_or_else(|| Err(Failure::new(ErrorKind::Interrupted, message!("attempt-node-stopped"))));
+
+        let result = match self.sending.stopping.run_until_cancelled(sent).await {
+            Some(Ok(response)) => Ok(response),
+            Some(Err(failure)) if started.elapsed() < timeout + STALL => Err(failure),
+            // The node is stopping, or it was frozen. Either way the receiver may have answered in time.
+            _ => Err(Failure::new(ErrorKind::Interrupted, message!("attempt-node-stopped"))),
+        };
         Attempt::new(started_at, started.elapsed(), result)
     }
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
-        let (ended_at, step) = (attempt.ended_at(), delivery.step);
-        match attempt.failure.as_ref().map(|failure| failure.kind) {
+        let ended_at = attempt.ended_at();
+        let step = delivery.step;
+        match attempt.error_kind() {
             Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, step },
             // It spends no step, so only the growing wait keeps a long fault from filling the log of attempts.
             Some(ErrorKind::Internal) => {
                 let age = (ended_at - id::time_of(delivery.id)).to_std().unwrap_or_default();
-                Next::Retry { at: ended_at + (age / 10).clamp(Duration::from_secs(1), Duration::from_secs(60)), step }
+                let wait = (age / 10).clamp(Duration::from_secs(1), Duration::from_secs(60));
+                Next::Retry { at: ended_at + wait, step }
             }
             _ => match self.settings.schedules.verdict(endpoint.dialect, step, attempt) {
                 Verdict::Delivered => Next::Delivered,
@@ -110,20 +134,37 @@ impl Dispatcher {
 
     /// If this fails, the endpoint's next answer tries again.
     async fn pause_gone(&self, endpoint: &Endpoint) {
-        let Endpoint { account_id, webhook_id, updated_at, .. } = *endpoint;
-        let pause = async {
-            let mut change = self.ops.change(Actor::system()).await?;
-            if store::merchants::routes::pause_unchanged(&mut change.tx, account_id, webhook_id, updated_at).await? {
-                let (subject, details) = (Some(webhook_id.to_string()), json!({"reason": Reason::EndpointGone}));
-                change.audit(Entry { action: "webhook.pause", account_id: Some(account_id), subject, details }).await?;
-                ops::monitoring::notices::webhook_gone(&mut change, account_id, webhook_id).await?;
-            }
-            change.commit().await
-        };
-        match tokio::time::timeout(Duration::from_secs(3), pause).await {
+        let ops = self.ops.share(Share::Background);
+        let pause = ops::webhooks::pause_gone(&ops, endpoint.account_id, endpoint.webhook_id, endpoint.updated_at);
+        match tokio::time::timeout(PAUSE_TIMEOUT, pause).await {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => self.tally.database_failed("pause a webhook", &error),
-            Err(error) => self.tally.database_failed("pause a webhook", &error),
+            Ok(Err(error)) => self.reporter.database_failed("pause a webhook", &error),
+            Err(error) => self.reporter.database_failed("pause a webhook", &error),
         }
+    }
+}
+
+fn feedback(attempt: &Attempt) -> Feedback {
+    let Some(response) = &attempt.reply else {
+        let timed_out = attempt.error_kind() == Some(ErrorKind::Timeout);
+        return if timed_out { Feedback::Overloaded } else { Feedback::Unreachable };
+    };
+    match response.status {
+        200..300 => Feedback::Accepted,
+        429 => {
+            let asked = response.asked_wait(attempt.ended_at());
+            Feedback::TooManyRequests { rest: asked.unwrap_or(DEFAULT_REST).min(LONGEST_REST) }
+        }
+        502..=504 => Feedback::Overloaded,
+        _ => Feedback::Rejected,
+    }
+}
+
+/// Says how long the slot stays taken after a request that failed without an answer.
+fn pause_after(attempt: &Attempt) -> Option<Duration> {
+    match attempt.error_kind() {
+        Some(kind) if kind.is_our_fault() => Some(PAUSE_AFTER_OUR_FAULT),
+        Some(kind) if kind != ErrorKind::Timeout && attempt.reply.is_none() => Some(PAUSE_AFTER_NO_ANSWER),
+        _ => None,
     }
 }

@@ -12,21 +12,22 @@ use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
 use super::Dispatcher;
-use super::attempt::Leased;
-use super::gate::{Admission, Slot};
-use super::ingest::{Candidate, Receipt, ReceiptLine};
+use super::attempt::{Leased, Permit};
+use super::publication::{Candidate, Receipt, ReceiptLine};
 use super::routes::{Route, Routes};
+use crate::model::{Event, OrderingKey};
 use crate::store::lifecycle::{self, Accepted, Lease, NewDelivery, NewEvent, Place};
-use crate::store::within;
-
-type Connection = sqlx::pool::PoolConnection<sqlx::Postgres>;
+use crate::store::{Share, within};
 
 /// A group takes no further request once it has this much.
-const GROUP_EVENTS: usize = 256;
-const GROUP_BYTES: usize = 1024 * 1024;
-/// A second commit works while the first waits for the disk. For fewer events, its fixed cost outweighs that.
-const SECOND_GROUP_EVENTS: usize = 24;
-const PATIENCE: Duration = Duration::from_secs(4);
+const FULL_GROUP: Size = Size { rows: 512, bytes: 1024 * 1024 };
+/// A second commit works while the first waits for the disk. For fewer rows, its fixed cost outweighs that.
+const SECOND_GROUP_ROWS: usize = 48;
+/// The server gives up on the statement just before this.
+const COMMIT_TIMEOUT: Duration = Duration::from_millis(4_500);
+
+/// It is kept from one commit to the next, which saves the pool's two round trips of checks.
+type Connection = sqlx::pool::PoolConnection<sqlx::Postgres>;
 
 /// One request's events. Its reply has a receipt for each that was stored, and is dropped if the commit fails.
 pub struct Job {
@@ -40,42 +41,70 @@ pub struct Entry {
     pub routes: Arc<Routes>,
 }
 
-/// A delivery that exists only if the commit stores its event.
-struct Planned<'a> {
-    new: NewDelivery<'a>,
-    route: &'a Route,
-    slot: Option<Slot>,
+/// How much work some events are to store.
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    /// Each event and each delivery counts as one.
+    pub rows: usize,
+    pub bytes: usize,
 }
 
+impl Size {
+    pub fn add(&mut self, event: &Event, routes: &Routes) {
+        self.rows += 1 + routes.subscribed_to(&event.event_type).count();
+        self.bytes += event.payload.len();
+    }
+
+    pub fn is_below(self, limit: Self) -> bool {
+        self.rows < limit.rows && self.bytes < limit.bytes
+    }
+
+    /// Says whether this much fills a commit by itself.
+    pub fn is_large(self) -> bool {
+        !self.is_below(FULL_GROUP)
+    }
+}
+
+/// The jobs that will share the next commit.
 #[derive(Default)]
 struct Group {
     jobs: Vec<Job>,
-    events: usize,
-    bytes: usize,
+    size: Size,
 }
 
 impl Group {
     fn add(&mut self, job: Job) {
-        self.events += job.entries.len();
-        self.bytes += job.entries.iter().map(|entry| entry.candidate.event.payload.len()).sum::<usize>();
+        for entry in &job.entries {
+            self.size.add(&entry.candidate.event, &entry.routes);
+        }
         self.jobs.push(job);
     }
 
     fn has_room(&self) -> bool {
-        self.events < GROUP_EVENTS && self.bytes < GROUP_BYTES
+        self.size.is_below(FULL_GROUP)
     }
 
     fn may_start(&self, commits_under_way: usize) -> bool {
         match commits_under_way {
-            0 => self.events > 0,
-            1 => self.events >= SECOND_GROUP_EVENTS || !self.has_room(),
+            0 => !self.jobs.is_empty(),
+            1 => self.size.rows >= SECOND_GROUP_ROWS || !self.has_room(),
             _ => false,
         }
     }
 }
 
+/// A delivery that exists only if the commit stores its event.
+struct Planned<'a> {
+    new: NewDelivery<'a>,
+    route: &'a Route,
+    /// It has one if it is to be sent at once.
+    permit: Option<Permit>,
+}
+
 pub async fn run(dispatcher: Arc<Dispatcher>, mut jobs: mpsc::UnboundedReceiver<Job>) {
-    let (mut group, mut under_way, mut idle_connections) = (Group::default(), FuturesUnordered::new(), vec![]);
+    let mut group = Group::default();
+    let mut under_way = FuturesUnordered::new();
+    let mut idle_connections = Vec::new();
     loop {
         tokio::select! {
             biased;
@@ -89,79 +118,89 @@ pub async fn run(dispatcher: Arc<Dispatcher>, mut jobs: mpsc::UnboundedReceiver<
             group.add(job);
         }
         if group.may_start(under_way.len()) {
-            under_way.push(store(&dispatcher, idle_connections.pop(), std::mem::take(&mut group).jobs));
+            let jobs = std::mem::take(&mut group).jobs;
+            under_way.push(store(&dispatcher, idle_connections.pop(), jobs));
         }
     }
     while under_way.next().await.is_some() {}
 }
 
-/// Commits a group, answers its publishers and starts its first attempts. Returns the connection if it is still good.
-async fn store(
-    dispatcher: &Arc<Dispatcher>,
-    mut connection: Option<Connection>,
-    mut group: Vec<Job>,
-) -> Option<Connection> {
-    group.retain(|job| !job.reply.is_closed());
-    if group.is_empty() {
-        return connection;
+/// Commits a group, and returns the connection if it is still good.
+async fn store(dispatcher: &Arc<Dispatcher>, kept: Option<Connection>, mut jobs: Vec<Job>) -> Option<Connection> {
+    jobs.retain(|job| !job.reply.is_closed());
+    if jobs.is_empty() {
+        return kept;
     }
     // A kept connection may have died while idle. Trying again is safe, since each event keeps its id.
-    let was_kept = connection.is_some();
-    let mut committed = commit(dispatcher, &mut connection, &mut group).await;
-    if was_kept && committed.is_err() {
-        committed = commit(dispatcher, &mut connection, &mut group).await;
+    if let Some(mut connection) = kept
+        && commit(dispatcher, &mut connection, &mut jobs).await.is_ok()
+    {
+        return Some(connection);
     }
-    if let Err(error) = committed {
-        dispatcher.tally.database_failed("store events", &error);
-    }
-    connection
+    let on_new_connection = async {
+        let mut connection = dispatcher.ops.db.share(Share::Commits).pool.acquire().await?;
+        commit(dispatcher, &mut connection, &mut jobs).await?;
+        Ok(connection)
+    };
+    let committed: sqlx::Result<Connection> = on_new_connection.await;
+    committed.inspect_err(|error| dispatcher.reporter.database_failed("store events", error)).ok()
 }
 
-/// Keeps the connection only if all went well.
-async fn commit(dispatcher: &Arc<Dispatcher>, kept: &mut Option<Connection>, group: &mut Vec<Job>) -> sqlx::Result<()> {
-    let mut connection = match kept.take() {
-        Some(connection) => connection,
-        None => dispatcher.ops.db.share(crate::store::Share::Commits).pool.acquire().await?,
-    };
-    let entries = || group.iter().flat_map(|job| job.entries.iter().map(|entry| (job.token_id, entry)));
-    let mut events: Vec<NewEvent<'_>> = entries().map(|(token_id, entry)| new_event(token_id, entry)).collect();
+/// Stores the jobs' events, answers their publishers and starts their first attempts.
+async fn commit(dispatcher: &Arc<Dispatcher>, connection: &mut Connection, jobs: &mut Vec<Job>) -> sqlx::Result<()> {
+    let mut events = Vec::new();
+    let mut plans = Vec::new();
+    for job in jobs.iter() {
+        for entry in &job.entries {
+            events.push(new_event(job.token_id, entry));
+            plans.push((&entry.candidate.event, plan_deliveries(dispatcher, entry)));
+        }
+    }
     events.sort_by_key(|new| (new.event.account_id, new.idempotency_key));
-    let plans: Vec<Vec<Planned<'_>>> = entries().map(|(_, entry)| plan(dispatcher, entry)).collect();
-    let deliveries: Vec<NewDelivery<'_>> = plans.iter().flatten().map(|planned| planned.new).collect();
+    let deliveries: Vec<NewDelivery<'_>> = plans.iter().flat_map(|(_, plan)| plan).map(|planned| planned.new).collect();
 
-    let (lease, leased_at) = (Lease::new(dispatcher.ops.db.clock.now()), Instant::now());
-    let accepted = within(PATIENCE, lifecycle::accept(&mut connection, &events, &deliveries, lease)).await;
-    let Accepted { stored, braked } = accepted.inspect_err(|_| {
+    let lease = Lease::new(dispatcher.ops.db.clock.now());
+    let leased_at = Instant::now();
+    let accepted = within(COMMIT_TIMEOUT, lifecycle::accept(connection, &events, &deliveries, lease)).await;
+    if accepted.is_err() {
         // The commit may have happened all the same, and nobody will use its leases.
-        let leased = plans.iter().flatten().filter(|planned| planned.slot.is_some());
-        leased.for_each(|planned| dispatcher.outcomes.give_back(planned.new.id, lease, 0));
-    })?;
-    *kept = Some(connection);
-    dispatcher.tally.accepted(stored.len());
+        for leased in deliveries.iter().filter(|new| matches!(new.place, Place::Leased { .. })) {
+            dispatcher.outcomes.give_back(leased.id, lease, 0);
+        }
+    }
+    let Accepted { stored, braked } = accepted?;
+    dispatcher.reporter.accepted(stored.len());
 
-    let (mut receipts, mut to_send) = (Vec::with_capacity(plans.len()), Vec::with_capacity(deliveries.len()));
-    for ((_, entry), plan) in entries().zip(plans) {
-        let id = entry.candidate.event.id;
-        let line = |Planned { new, .. }: &Planned<'_>| ReceiptLine { id: new.id, webhook_id: new.webhook_id };
-        let is_stored = stored.binary_search(&id).is_ok();
-        receipts.push(is_stored.then(|| Receipt { id, deliveries: plan.iter().map(line).collect() }));
-        for Planned { new, route, slot } in plan.into_iter().filter(|_| is_stored && !braked) {
-            if let Some(slot) = slot {
-                let event = new.event.clone();
-                to_send.push((slot, Leased { id: new.id, event, step: 0, is_first: true, lease, leased_at }));
+    let mut receipts = Vec::with_capacity(plans.len());
+    let mut to_send = Vec::with_capacity(deliveries.len());
+    for (event, plan) in plans {
+        if stored.binary_search(&event.id).is_err() {
+            receipts.push(None);
+            continue;
+        }
+        receipts.push(Some(receipt(event, &plan)));
+        if braked {
+            continue;
+        }
+        for Planned { new, route, permit } in plan {
+            if let Some(permit) = permit {
+                to_send.push((permit, Leased::new(new.id, event.clone(), lease, leased_at)));
             } else if let (Some(endpoint), Place::Held) = (&route.endpoint, new.place) {
-                dispatcher.gates.note_held(endpoint);
+                dispatcher.scheduler.note_held(endpoint.scheduled());
             }
         }
     }
 
     // Answers go first, so that the next group forms while this one is sent.
     let mut receipts = receipts.into_iter();
-    for job in group.drain(..) {
-        // A publisher that has hung up changes nothing: its events are on their way.
-        let _ = job.reply.send(receipts.by_ref().take(job.entries.len()).collect());
+    for job in jobs.drain(..) {
+        let own_receipts = receipts.by_ref().take(job.entries.len()).collect();
+        // A publisher that has hung up changes nothing, since its events are on their way.
+        let _ = job.reply.send(own_receipts);
     }
-    to_send.into_iter().for_each(|(slot, delivery)| dispatcher.send(slot, delivery));
+    for (permit, delivery) in to_send {
+        dispatcher.send(permit, delivery);
+    }
     Ok(())
 }
 
@@ -175,21 +214,46 @@ fn new_event(token_id: Uuid, entry: &Entry) -> NewEvent<'_> {
     }
 }
 
-fn plan<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned<'a>> {
+fn plan_deliveries<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned<'a>> {
     let event = &entry.candidate.event;
-    let plan_one = |route: &'a Route| {
-        let (place, slot) =
-            route.endpoint.as_ref().map_or((Place::Held, None), |endpoint| match dispatcher.gates.admit(endpoint) {
-                Admission::Now(slot) => {
-                    (Place::Leased { lease_for: dispatcher.lease_for(endpoint.dialect) }, Some(slot))
-                }
-                Admission::Held => (Place::Held, None),
-                Admission::NodeFull => {
-                    (Place::Timed { expires_after: dispatcher.settings.schedules.expire_after(endpoint.dialect) }, None)
-                }
-            });
+    let mut plan = Vec::new();
+    for route in entry.routes.subscribed_to(&event.event_type) {
+        let ordering_key = if route.is_ordered { entry.candidate.payment_ids.ordering_key } else { None };
+        let (place, permit) = choose_place(dispatcher, event, route, ordering_key);
         let id = dispatcher.ops.db.clock.new_id();
-        Planned { new: NewDelivery { id, event, webhook_id: route.webhook_id, place }, route, slot }
+        let new = NewDelivery { id, event, webhook_id: route.webhook_id, ordering_key, place };
+        plan.push(Planned { new, route, permit });
+    }
+    plan
+}
+
+/// Decides where a new delivery starts, and takes what it needs if it can be sent at once.
+fn choose_place(
+    dispatcher: &Dispatcher,
+    event: &Event,
+    route: &Route,
+    ordering_key: Option<OrderingKey>,
+) -> (Place, Option<Permit>) {
+    let Some(endpoint) = &route.endpoint else { return (Place::Held, None) };
+    if !dispatcher.scheduler.is_sending() {
+        let expires_after = dispatcher.settings.schedules.expire_after(endpoint.dialect);
+        return (Place::Timed { expires_after }, None);
+    }
+    // Order and a rate limit hold over all nodes, so only a claim in the database can obey them.
+    if ordering_key.is_some() || endpoint.options.rate_limit.is_some() {
+        return (Place::Held, None);
+    }
+    let Some(slot) = dispatcher.scheduler.admit(endpoint.scheduled()) else {
+        return (Place::Held, None);
     };
-    entry.routes.webhooks.iter().filter(|route| route.events.contains(&event.event_type)).map(plan_one).collect()
+    let Some(memory) = dispatcher.memory.take(event.account_id, event.payload.len()) else {
+        return (Place::Held, None);
+    };
+    let place = Place::Leased { lease_for: dispatcher.lease_for(endpoint.dialect) };
+    (place, Some(Permit { endpoint: endpoint.clone(), slot, memory }))
+}
+
+fn receipt(event: &Event, plan: &[Planned<'_>]) -> Receipt {
+    let line = |planned: &Planned<'_>| ReceiptLine { id: planned.new.id, webhook_id: planned.new.webhook_id };
+    Receipt { id: event.id, deliveries: plan.iter().map(line).collect() }
 }

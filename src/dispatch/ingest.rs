@@ -3,177 +3,172 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use serde::Serialize;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::Dispatcher;
-use super::committer::{Entry, Job};
-use crate::model::{AccountId, Event, NOTICES_ACCOUNT, PaymentIds};
+use super::committer::{Entry, Job, Size};
+use super::publication::{Candidate, Publication, PublishError, Published, Receipt, ReceiptLine};
+use super::routes::Routes;
+use crate::model::{AccountId, Event, NOTICES_ACCOUNT};
+use crate::store::Share;
 use crate::store::lifecycle::earlier_event::{self, EarlierEvent};
 
+/// A larger batch is stored in parts, so that no commit keeps other publishers waiting for long.
+const LARGEST_PART: Size = Size { rows: 2_500, bytes: 2 * 1024 * 1024 };
+/// Large parts queue here instead of at the committer, so a single event waits for one of them at most.
+pub const LARGE_JOBS_AT_ONCE: usize = 2;
+/// This is for each part, so a batch is refused only when it makes no progress.
 const DEADLINE: Duration = Duration::from_secs(5);
 /// An account may change between reading its routes and using them, though hardly this often in a row.
 const TRIES: usize = 6;
 
-/// An event that has passed its dialect's checks.
-pub struct Publication {
-    pub account_id: AccountId,
-    pub event_type: String,
-    pub idempotency_key: Option<String>,
-    pub payload: Bytes,
-    pub payment_ids: PaymentIds,
-}
-
-pub enum Published {
-    New(Receipt),
-    /// Its key and content were published before.
-    Repeat(Receipt),
-    /// Its key was published before, with other content.
-    Conflict,
-    UnknownAccount,
-    /// The token was revoked, or the account kept changing.
-    NotStored,
-}
-
-/// A stored event and its deliveries.
-#[derive(Serialize, utoipa::ToSchema)]
-pub struct Receipt {
-    pub id: Uuid,
-    #[schema(inline)]
-    pub deliveries: Vec<ReceiptLine>,
-}
-
-#[derive(Serialize, utoipa::ToSchema)]
-pub struct ReceiptLine {
-    pub id: Uuid,
-    pub webhook_id: Uuid,
-}
-
-#[derive(Clone, Copy, Debug, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Refusal {
-    /// Nothing was stored.
-    Overloaded,
-    /// The events may have been stored.
-    Database,
-}
-
-/// A publication on its way, with the id that it keeps through every try.
-pub struct Candidate {
-    pub event: Event,
-    pub idempotency_key: Option<String>,
-    pub payment_ids: PaymentIds,
-}
-
 impl Dispatcher {
     /// Counts and logs a publish that was turned away before it got here.
-    pub fn count_overload(&self) -> Refusal {
-        self.tally.refuse(Refusal::Overloaded)
+    pub fn count_overload(&self) -> PublishError {
+        self.reporter.publish_failed(PublishError::Overloaded)
     }
 
     /// Answers for each publication in order, once all that are new are durably committed.
-    pub async fn publish(&self, token_id: Uuid, publications: Vec<Publication>) -> Result<Vec<Published>, Refusal> {
-        let published = timeout(DEADLINE, self.store(token_id, publications)).await;
-        published.unwrap_or(Err(Refusal::Database)).map_err(|refusal| self.tally.refuse(refusal))
-    }
+    pub async fn publish(
+        &self,
+        token_id: Uuid,
+        publications: Vec<Publication>,
+    ) -> Result<Vec<Published>, PublishError> {
+        let with_id = |publication: Publication| Arc::new(publication.with_id(self.ops.db.clock.new_id()));
+        let candidates: Vec<Arc<Candidate>> = publications.into_iter().map(with_id).collect();
 
-    /// The rare steps are boxed: this future is copied for every request, and theirs are large.
-    async fn store(&self, token_id: Uuid, publications: Vec<Publication>) -> Result<Vec<Published>, Refusal> {
-        let mut results: Vec<Published> = publications.iter().map(|_| Published::NotStored).collect();
-        let mut open: Vec<(usize, Arc<Candidate>)> =
-            publications.into_iter().map(|publication| Arc::new(self.candidate(publication))).enumerate().collect();
-
-        for _ in 0..TRIES {
-            let mut entries = Vec::with_capacity(open.len());
-            let mut routed = Vec::with_capacity(open.len());
-            for (index, candidate) in open {
-                match self.route(&candidate).await? {
-                    Some(entry) => {
-                        entries.push(entry);
-                        routed.push((index, candidate));
+        let mut results = Vec::with_capacity(candidates.len());
+        while results.len() < candidates.len() {
+            let stored = timeout(DEADLINE, self.store_part(token_id, &candidates[results.len()..])).await;
+            match stored.unwrap_or(Err(PublishError::Database)) {
+                Ok(part) => results.extend(part),
+                Err(error) => {
+                    self.reporter.publish_failed(error);
+                    if results.is_empty() {
+                        return Err(error);
                     }
-                    None => results[index] = Published::UnknownAccount,
+                    results.resize_with(candidates.len(), || Published::Failed(error));
                 }
-            }
-
-            open = vec![];
-            for ((index, candidate), receipt) in routed.into_iter().zip(self.commit(token_id, entries).await?) {
-                match receipt {
-                    Some(receipt) => results[index] = Published::New(receipt),
-                    None => open.push((index, candidate)),
-                }
-            }
-            if !open.is_empty() {
-                Box::pin(self.explain(&mut open, &mut results)).await?;
-            }
-            if open.is_empty() {
-                break;
             }
         }
         Ok(results)
     }
 
-    fn candidate(&self, publication: Publication) -> Candidate {
-        let Publication { account_id, event_type, idempotency_key, payload, payment_ids } = publication;
-        let event = Event { id: self.ops.db.clock.new_id(), account_id, event_type, payload };
-        Candidate { event, idempotency_key, payment_ids }
-    }
+    /// Stores as many of the first candidates as make one part, and answers for those.
+    ///
+    /// The rare steps are boxed, because this future is copied for every request and theirs are large.
+    async fn store_part(&self, token_id: Uuid, candidates: &[Arc<Candidate>]) -> Result<Vec<Published>, PublishError> {
+        let mut routes = self.routes_of(candidates.iter()).await?;
+        let (count, size) = first_part(candidates, &routes);
+        let _turn = if size.is_large() { self.large_jobs.acquire().await.ok() } else { None };
 
-    async fn route(&self, candidate: &Arc<Candidate>) -> Result<Option<Entry>, Refusal> {
-        let routes = match candidate.event.account_id {
-            NOTICES_ACCOUNT => None,
-            account_id => match self.routes.get(account_id) {
-                None => {
-                    Box::pin(self.routes.load(&self.ops, account_id)).await.map_err(|error| self.unavailable(&error))?
+        let mut results: Vec<Published> = (0..count).map(|_| Published::NotStored).collect();
+        // These are the positions of the events that have no answer yet.
+        let mut open: Vec<usize> = (0..count).collect();
+        for _ in 0..TRIES {
+            let mut entries = Vec::with_capacity(open.len());
+            let mut routed = Vec::with_capacity(open.len());
+            for (index, routes) in open.drain(..).zip(routes) {
+                match routes {
+                    Some(routes) if candidates[index].event.account_id != NOTICES_ACCOUNT => {
+                        entries.push(Entry { candidate: candidates[index].clone(), routes });
+                        routed.push(index);
+                    }
+                    _ => results[index] = Published::UnknownAccount,
                 }
-                cached => cached,
-            },
-        };
-        Ok(routes.map(|routes| Entry { candidate: candidate.clone(), routes }))
+            }
+
+            for (index, receipt) in routed.into_iter().zip(self.commit(token_id, entries).await?) {
+                match receipt {
+                    Some(receipt) => results[index] = Published::New(receipt),
+                    None => open.push(index),
+                }
+            }
+            if !open.is_empty() {
+                open = Box::pin(self.answer_repeats(candidates, open, &mut results)).await?;
+            }
+            if open.is_empty() {
+                break;
+            }
+            routes = self.routes_of(open.iter().map(|&index| &candidates[index])).await?;
+        }
+        Ok(results)
     }
 
-    async fn commit(&self, token_id: Uuid, entries: Vec<Entry>) -> Result<Vec<Option<Receipt>>, Refusal> {
+    async fn routes_of(
+        &self,
+        candidates: impl Iterator<Item = &Arc<Candidate>>,
+    ) -> Result<Vec<Option<Arc<Routes>>>, PublishError> {
+        let account_ids: Vec<AccountId> = candidates.map(|candidate| candidate.event.account_id).collect();
+        self.publishing_routes.get(&account_ids).await.map_err(|error| self.lookup_failed(&error))
+    }
+
+    async fn commit(&self, token_id: Uuid, entries: Vec<Entry>) -> Result<Vec<Option<Receipt>>, PublishError> {
         if entries.is_empty() {
-            return Ok(vec![]);
+            return Ok(Vec::new());
         }
         let (reply, receipts) = oneshot::channel();
-        self.jobs.send(Job { token_id, entries, reply }).map_err(|_| Refusal::Overloaded)?;
-        receipts.await.map_err(|_| Refusal::Database)
+        self.jobs.send(Job { token_id, entries, reply }).map_err(|_| PublishError::Overloaded)?;
+        receipts.await.map_err(|_| PublishError::Database)
     }
 
-    /// Settles those that an earlier event kept out. The rest were refused for a stale cache, and stay open.
-    async fn explain(&self, open: &mut Vec<(usize, Arc<Candidate>)>, results: &mut [Published]) -> Result<(), Refusal> {
-        let sought: Vec<_> = open.iter().map(|(_, new)| (&new.event, new.idempotency_key.as_deref())).collect();
-        let found = earlier_event::find(&self.ops.db, &sought).await.map_err(|error| self.unavailable(&error))?;
-        let mut found = found.into_iter();
-        open.retain(|(index, candidate)| {
-            let Some(earlier) = found.next().flatten() else {
-                self.routes.forget(candidate.event.account_id);
-                return true;
-            };
-            results[*index] = compare(&candidate.event, earlier);
-            false
-        });
-        Ok(())
+    /// Answers for the events that an earlier one kept out. Returns the rest, which were refused for a stale cache.
+    async fn answer_repeats(
+        &self,
+        candidates: &[Arc<Candidate>],
+        open: Vec<usize>,
+        results: &mut [Published],
+    ) -> Result<Vec<usize>, PublishError> {
+        let with_key = |&index: &usize| (&candidates[index].event, candidates[index].idempotency_key.as_deref());
+        let sought: Vec<(&Event, Option<&str>)> = open.iter().map(with_key).collect();
+        let db = self.ops.db.share(Share::Publishing);
+        let found = earlier_event::find(&db, &sought).await.map_err(|error| self.lookup_failed(&error))?;
+
+        let mut still_open = Vec::new();
+        for (index, earlier) in open.into_iter().zip(found) {
+            let event = &candidates[index].event;
+            if let Some(earlier) = earlier {
+                results[index] = compare(event, earlier);
+            } else {
+                self.publishing_routes.forget(event.account_id);
+                still_open.push(index);
+            }
+        }
+        Ok(still_open)
     }
 
-    fn unavailable(&self, error: &sqlx::Error) -> Refusal {
-        self.tally.database_failed("look up an event or its account", error);
-        Refusal::Database
+    fn lookup_failed(&self, error: &sqlx::Error) -> PublishError {
+        self.reporter.database_failed("look up an event or its account", error);
+        PublishError::Database
     }
+}
+
+/// Says how many of the first candidates fit in one part, and how large they are together.
+fn first_part(candidates: &[Arc<Candidate>], routes: &[Option<Arc<Routes>>]) -> (usize, Size) {
+    let mut size = Size::default();
+    for (count, (candidate, routes)) in candidates.iter().zip(routes).enumerate() {
+        if !size.is_below(LARGEST_PART) {
+            return (count, size);
+        }
+        if let Some(routes) = routes {
+            size.add(&candidate.event, routes);
+        }
+    }
+    (candidates.len(), size)
 }
 
 fn compare(event: &Event, earlier: EarlierEvent) -> Published {
     let deliveries = earlier.delivery_ids.into_iter().zip(earlier.webhook_ids);
     let deliveries = deliveries.map(|(id, webhook_id)| ReceiptLine { id, webhook_id }).collect();
     let receipt = Receipt { id: earlier.id, deliveries };
-    match (earlier.id == event.id, earlier.same_content) {
-        // This very request's commit, whose answer was lost.
-        (true, _) => Published::New(receipt),
-        (false, true) => Published::Repeat(receipt),
-        (false, false) => Published::Conflict,
+    if earlier.id == event.id {
+        // This very request has stored it, in a commit whose answer was lost.
+        Published::New(receipt)
+    } else if earlier.same_content {
+        Published::Repeat(receipt)
+    } else {
+        Published::Conflict
     }
 }

@@ -1,36 +1,46 @@
 //! An event's way from its publisher to its receivers.
 //!
-//! `ingest` hands events to the `committer`, which stores them and starts an `attempt` for each
-//! delivery that the `gate` has a slot for. The rest wait in the database until the `worker` claims
-//! them for the same `attempt`. Every attempt ends in `outcomes`.
+//! 1. `ingest` finds each event's webhooks in `routes`, and hands it to the `committer`.
+//! 2. The `committer` stores it, and starts an `attempt` for each delivery that the `scheduler` has a slot for.
+//! 3. The other deliveries wait in the database. The `poller` finds them, and the `claimer` leases them
+//!    for the same `attempt`.
+//! 4. Every attempt ends in `outcomes`, which writes it.
 
 mod attempt;
+mod claimer;
 mod committer;
-mod gate;
+mod fair_share;
 mod ingest;
+mod memory;
 mod outcomes;
+mod poller;
+mod publication;
+mod reporter;
 mod routes;
+mod scheduler;
 mod sweeper;
-mod tally;
-mod worker;
+mod task_group;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use ingest::{Publication, Published, Receipt, Refusal};
-use tokio::sync::mpsc;
+pub use publication::{Publication, PublishError, Published, Receipt};
+use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 use crate::dialect::{Dialect, Schedules};
 use crate::ops::Ops;
 use crate::outbound::Client;
+use crate::store::Share;
+use task_group::TaskGroup;
 
-/// What a lease gives beyond the request's time-out, to start it and to record its outcome.
+/// A lease lasts this much longer than the request's time-out, to start the request and to record its outcome.
 const LEASE_MARGIN: Duration = Duration::from_secs(8);
-/// How long background work waits for a silent database. Longer than its statements may run.
-const DATABASE_PATIENCE: Duration = Duration::from_secs(12);
+/// Background work waits this long for a silent database, which is longer than its statements may run.
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(12);
+/// A stopping node waits this long for its last outcomes to be written.
+const LAST_WRITE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// `config/delivery.rs` has the flags that these come from.
 #[derive(Clone)]
@@ -41,56 +51,58 @@ pub struct Settings {
 }
 
 pub struct Dispatcher {
+    /// These use the connections of the sending side.
     ops: Ops,
     settings: Settings,
     client: Arc<Client>,
-    routes: routes::Cache,
+    publishing_routes: routes::Loader,
+    sending_routes: routes::Loader,
     jobs: mpsc::UnboundedSender<committer::Job>,
-    gates: Arc<gate::Gates>,
-    outcomes: outcomes::Backlog,
-    tally: tally::Tally,
-    /// Stopped in this order, so that each has heard the last of the one before.
-    claiming: Stage,
-    committing: Stage,
-    sending: Stage,
-    recording: Stage,
+    large_jobs: Semaphore,
+    scheduler: Arc<scheduler::Scheduler>,
+    memory: memory::MemoryBudget,
+    outcomes: outcomes::OutcomeQueue,
+    reporter: reporter::Reporter,
+    /// The four groups stop in this order, so that each has heard the last of the one before.
+    claiming: TaskGroup,
+    committing: TaskGroup,
+    sending: TaskGroup,
+    recording: TaskGroup,
     broken: CancellationToken,
-}
-
-#[derive(Default)]
-struct Stage {
-    tasks: TaskTracker,
-    stopping: CancellationToken,
 }
 
 impl Dispatcher {
     /// `slots` is how many requests the node may have in flight. With none it only accepts.
     pub fn start(ops: Ops, settings: Settings, client: Arc<Client>, slots: usize) -> Arc<Self> {
         let (jobs, queued_jobs) = mpsc::unbounded_channel();
-        let (outcomes, queued_outcomes) = outcomes::Backlog::new();
+        let (outcomes, queued_outcomes) = outcomes::OutcomeQueue::new();
+        let cache = Arc::new(routes::Cache::default());
         let this = Arc::new(Self {
-            ops: ops.share(crate::store::Share::Sending),
+            ops: ops.share(Share::Sending),
             settings,
             client,
-            routes: routes::Cache::default(),
+            publishing_routes: routes::Loader::new(cache.clone(), ops.share(Share::Publishing)),
+            sending_routes: routes::Loader::new(cache, ops.share(Share::Sending)),
             jobs,
-            gates: Arc::new(gate::Gates::new(slots)),
+            large_jobs: Semaphore::new(ingest::LARGE_JOBS_AT_ONCE),
+            scheduler: scheduler::Scheduler::new(slots),
+            memory: memory::MemoryBudget::new(),
             outcomes,
-            tally: tally::Tally::new(),
-            claiming: Stage::default(),
-            committing: Stage::default(),
-            sending: Stage::default(),
-            recording: Stage::default(),
+            reporter: reporter::Reporter::new(),
+            claiming: TaskGroup::default(),
+            committing: TaskGroup::default(),
+            sending: TaskGroup::default(),
+            recording: TaskGroup::default(),
             broken: CancellationToken::new(),
         });
         this.keep_running(&this.committing, committer::run(this.clone(), queued_jobs));
         this.keep_running(&this.recording, outcomes::run(this.clone(), queued_outcomes));
-        this.keep_running(&this.recording, tally::run(this.clone()));
+        this.keep_running(&this.recording, reporter::run(this.clone()));
         if slots == 0 {
-            this.keep_running(&this.claiming, worker::keep_time(this.clone()));
+            this.keep_running(&this.claiming, poller::keep_time(this.clone()));
         } else {
-            this.keep_running(&this.claiming, worker::poll(this.clone()));
-            this.keep_running(&this.claiming, worker::claim(this.clone()));
+            this.keep_running(&this.claiming, poller::run(this.clone()));
+            this.keep_running(&this.claiming, claimer::run(this.clone()));
             this.keep_running(&this.claiming, sweeper::run(this.clone()));
         }
         this
@@ -103,7 +115,7 @@ impl Dispatcher {
 
     /// Takes no more work, lets attempts end within the grace, releases the rest, and writes all outcomes.
     pub async fn stop(&self, requests_answered: impl Future<Output = ()>) {
-        self.gates.close();
+        self.scheduler.close();
         let winding_down = async {
             tokio::join!(self.claiming.stop(), requests_answered);
             self.committing.stop().await;
@@ -111,18 +123,19 @@ impl Dispatcher {
         };
         let _ = timeout(self.settings.shutdown_grace, winding_down).await;
         let recorded = async {
-            for stage in [&self.claiming, &self.committing, &self.sending, &self.recording] {
-                stage.stop().await;
+            for group in [&self.claiming, &self.committing, &self.sending, &self.recording] {
+                group.stop().await;
             }
+            reporter::flush(self).await;
         };
-        if timeout(Duration::from_secs(4), recorded).await.is_err() {
+        if timeout(LAST_WRITE_TIMEOUT, recorded).await.is_err() {
             tracing::warn!("some outcomes could not be written; their deliveries will be sent again");
         }
     }
 
-    fn keep_running(&self, stage: &Stage, task: impl Future<Output = ()> + Send + 'static) {
+    fn keep_running(&self, group: &TaskGroup, task: impl Future<Output = ()> + Send + 'static) {
         let broken = self.broken.clone().drop_guard();
-        stage.tasks.spawn(async move {
+        group.spawn(async move {
             let _broken = broken;
             task.await;
         });
@@ -130,23 +143,6 @@ impl Dispatcher {
 
     fn lease_for(&self, dialect: Dialect) -> Duration {
         self.settings.schedules.timeout(dialect) + LEASE_MARGIN
-    }
-}
-
-impl Stage {
-    async fn stop(&self) {
-        self.stopping.cancel();
-        self.ended().await;
-    }
-
-    async fn ended(&self) {
-        self.tasks.close();
-        self.tasks.wait().await;
-    }
-
-    /// Sleeps, and says whether to go on.
-    async fn rest(&self, duration: Duration) -> bool {
-        self.stopping.run_until_cancelled(tokio::time::sleep(duration)).await.is_some()
     }
 }
 

@@ -1,74 +1,145 @@
 //! Writing what came of attempts, many to a commit, for as long as it takes.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::sync::mpsc;
 use uuid::Uuid;
 
-use super::{DATABASE_PATIENCE, Dispatcher, lock};
-use crate::store::lifecycle::{self, Lease, Next, Outcome};
+use super::scheduler::{Feedback, Webhook};
+use super::{DATABASE_TIMEOUT, Dispatcher, lock};
+use crate::model::Time;
+use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, rests};
 use crate::store::within;
 
 const MOST_UNWRITTEN: usize = 16_384;
 const BATCH: usize = 2_000;
-/// Nobody waits for an outcome, so gathering them for a moment costs nothing and saves commits.
+/// Hardly anybody waits for an outcome, so gathering them for a moment costs little and saves commits.
 const GATHER: Duration = Duration::from_millis(40);
 const RETRY_AFTER: Duration = Duration::from_millis(200);
 
-pub struct Backlog {
-    queue: mpsc::Sender<Outcome>,
-    /// No unwritten outcome is older than this.
-    unwritten_since: Mutex<Option<Instant>>,
+/// What the writer needs to know of an attempt, beyond what it stores.
+pub struct Origin {
+    pub webhook: Webhook,
+    pub is_ordered: bool,
+    pub feedback: Feedback,
 }
 
-impl Backlog {
-    pub fn new() -> (Self, mpsc::Receiver<Outcome>) {
+pub struct Unwritten {
+    outcome: Outcome,
+    /// A lease that is given back unused has none.
+    origin: Option<Origin>,
+}
+
+pub struct OutcomeQueue {
+    queue: mpsc::Sender<Unwritten>,
+    unwritten_since: Mutex<Option<Time>>,
+}
+
+impl OutcomeQueue {
+    pub fn new() -> (Self, mpsc::Receiver<Unwritten>) {
         let (queue, queued) = mpsc::channel(MOST_UNWRITTEN);
         (Self { queue, unwritten_since: Mutex::default() }, queued)
     }
 
-    pub async fn push(&self, outcome: Outcome) {
+    pub async fn push(&self, outcome: Outcome, origin: Origin) {
         // The writer is gone only once the node has stopped, and then the lease runs out.
-        let _ = self.queue.send(outcome).await;
+        let _ = self.queue.send(Unwritten { outcome, origin: Some(origin) }).await;
     }
 
     /// Makes a delivery that was never sent due at once. With no room here, its lease runs out instead.
     pub fn give_back(&self, delivery_id: Uuid, lease: Lease, step: i16) {
-        let next = Next::Retry { at: lease.since, step };
-        let _ = self.queue.try_send(Outcome { delivery_id, lease, attempt: None, next });
+        let outcome = Outcome { delivery_id, lease, attempt: None, next: Next::Retry { at: lease.since, step } };
+        let _ = self.queue.try_send(Unwritten { outcome, origin: None });
     }
 
-    /// While this holds, a lapsed lease may be one whose outcome is known here.
-    pub fn is_behind(&self) -> bool {
-        lock(&self.unwritten_since).is_some_and(|since| since.elapsed() > Duration::from_secs(1))
+    /// A lease that ran out after this time may be one whose outcome is known here.
+    pub fn unwritten_since(&self) -> Option<Time> {
+        *lock(&self.unwritten_since)
     }
 }
 
-pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Outcome>) {
-    let (backlog, stage) = (&dispatcher.outcomes, &dispatcher.recording);
-    let mut batch = vec![];
+pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Unwritten>) {
+    let clock = &dispatcher.ops.db.clock;
+    let unwritten_since = &dispatcher.outcomes.unwritten_since;
+    // A batch begins with the outcomes whose rows were locked the last time.
+    let mut batch = Vec::new();
     loop {
-        tokio::select! {
-            biased;
-            Some(first) = queued.recv() => batch.push(first),
-            () = stage.stopping.cancelled() => return,
+        if !batch.is_empty() {
+            tokio::time::sleep(GATHER).await;
+        } else {
+            tokio::select! {
+                biased;
+                Some(first) = queued.recv() => batch.push(first),
+                () = dispatcher.recording.stopping.cancelled() => return,
+            }
+            lock(unwritten_since).get_or_insert(clock.now());
+            if queued.len() < BATCH {
+                dispatcher.recording.sleep(GATHER).await;
+            }
         }
-        lock(&backlog.unwritten_since).get_or_insert_with(Instant::now);
-        if queued.len() < BATCH {
-            stage.rest(GATHER).await;
-        }
-        batch.extend(std::iter::from_fn(|| queued.try_recv().ok()).take(BATCH));
 
-        let began = Instant::now();
-        while let Err(error) = within(DATABASE_PATIENCE, lifecycle::settle(&dispatcher.ops.db, &batch)).await {
-            dispatcher.tally.database_failed("record attempts", &error);
-            tokio::time::sleep(RETRY_AFTER).await;
-        }
-        if batch.len() <= BATCH {
+        let began = clock.now();
+        let takes_all = queued.len() <= BATCH;
+        batch.extend(std::iter::from_fn(|| queued.try_recv().ok()).take(BATCH));
+        batch = write(&dispatcher, batch).await;
+        if takes_all {
             // All that is left came while this batch was written.
-            *lock(&backlog.unwritten_since) = (!queued.is_empty()).then_some(began);
+            let any_left = !queued.is_empty() || !batch.is_empty();
+            *lock(unwritten_since) = any_left.then_some(began);
         }
-        batch.clear();
+    }
+}
+
+/// Returns the outcomes whose rows were locked.
+async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten> {
+    share_rests(dispatcher, &batch).await;
+    let outcomes: Vec<&Outcome> = batch.iter().map(|unwritten| &unwritten.outcome).collect();
+    let results = loop {
+        match within(DATABASE_TIMEOUT, lifecycle::settle(&dispatcher.ops.db, &outcomes)).await {
+            Ok(results) => break results,
+            Err(error) => dispatcher.reporter.database_failed("record attempts", &error),
+        }
+        tokio::time::sleep(RETRY_AFTER).await;
+    };
+
+    let mut locked = Vec::new();
+    let mut ordered_webhooks = HashMap::new();
+    for (unwritten, result) in batch.into_iter().zip(results) {
+        match (result, &unwritten.origin) {
+            (Settled::Locked, _) => locked.push(unwritten),
+            (Settled::Applied, Some(origin)) => {
+                dispatcher.reporter.recorded(origin.webhook.id, &unwritten.outcome);
+                if origin.is_ordered {
+                    ordered_webhooks.insert(origin.webhook.id, origin.webhook);
+                }
+            }
+            // Another node has a newer result, so this one says nothing of the webhook's health.
+            (Settled::LeaseLost, _) | (Settled::Applied, None) => {}
+        }
+    }
+    // The next delivery of a key need not wait for a poll to find it.
+    for webhook in ordered_webhooks.into_values() {
+        dispatcher.scheduler.note_backlog(webhook);
+    }
+    locked
+}
+
+/// Tells the other nodes of the rests that receivers have asked for. If this fails, each learns from a 429 of its own.
+async fn share_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
+    let mut ends: BTreeMap<Uuid, Time> = BTreeMap::new();
+    for Unwritten { outcome, origin } in batch {
+        if let (Some(origin), Some(attempt)) = (origin, &outcome.attempt)
+            && let Feedback::TooManyRequests { rest } = origin.feedback
+        {
+            let end = ends.entry(origin.webhook.id).or_default();
+            *end = (attempt.ended_at() + rest).max(*end);
+        }
+    }
+    if !ends.is_empty()
+        && let Err(error) = within(DATABASE_TIMEOUT, rests::begin(&dispatcher.ops.db, &ends)).await
+    {
+        dispatcher.reporter.database_failed("record a rest", &error);
     }
 }

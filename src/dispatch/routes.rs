@@ -1,30 +1,31 @@
 //! Each account's webhooks, cached and unsealed. Every statement that relies on them checks their version.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, anyhow};
 use uuid::Uuid;
 
-use super::lock;
+use super::{lock, scheduler};
 use crate::dialect::Dialect;
 use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets};
 use crate::ops::Ops;
 use crate::outbound::Target;
-use crate::store;
+use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};
 
 /// Past this many accounts, the cache starts again.
 const MOST_ACCOUNTS: usize = 50_000;
 
 pub struct Routes {
     pub account_version: i64,
-    pub webhooks: Vec<Route>,
+    webhooks: Vec<Route>,
 }
 
 pub struct Route {
     pub webhook_id: Uuid,
-    pub events: Vec<String>,
-    /// Absent while it is paused, or unreadable to this node. Its deliveries are then held.
+    events: Vec<String>,
+    pub is_ordered: bool,
+    /// There is none while the webhook is paused, or unreadable to this node. Its deliveries are then held.
     pub endpoint: Option<Arc<Endpoint>>,
 }
 
@@ -41,58 +42,137 @@ pub struct Endpoint {
     pub account_key: Option<String>,
 }
 
-#[derive(Default)]
-pub struct Cache(Mutex<HashMap<AccountId, Arc<Routes>>>);
-
-impl Cache {
-    pub fn get(&self, account_id: AccountId) -> Option<Arc<Routes>> {
-        lock(&self.0).get(&account_id).cloned()
+impl Routes {
+    pub fn subscribed_to<'a>(&'a self, event_type: &'a String) -> impl Iterator<Item = &'a Route> {
+        self.webhooks.iter().filter(move |route| route.events.contains(event_type))
     }
 
-    pub fn forget(&self, account_id: AccountId) {
-        lock(&self.0).remove(&account_id);
-    }
-
-    /// Reads them afresh. Nothing means that there is no such account.
-    pub async fn load(&self, ops: &Ops, account_id: AccountId) -> sqlx::Result<Option<Arc<Routes>>> {
-        let Some(stored) = store::merchants::routes::load(&ops.db.pool, account_id).await? else { return Ok(None) };
-        let account_version = stored.account_version;
-        let route = |webhook: store::merchants::routes::Route| {
-            let endpoint = (!webhook.paused).then(|| unseal(&ops.vault, account_id, account_version, &webhook));
-            let endpoint = endpoint.transpose().unwrap_or_else(|error| {
-                tracing::error!(webhook_id = %webhook.id, "cannot read a webhook, so its deliveries are held: {error:#}");
-                None
-            });
-            Route { webhook_id: webhook.id, events: webhook.events, endpoint: endpoint.map(Arc::new) }
-        };
-        let routes = Arc::new(Routes { account_version, webhooks: stored.webhooks.into_iter().map(route).collect() });
-
-        let mut accounts = lock(&self.0);
-        if accounts.len() >= MOST_ACCOUNTS {
-            accounts.clear();
-        }
-        accounts.insert(account_id, routes.clone());
-        Ok(Some(routes))
+    fn endpoint(&self, webhook_id: Uuid) -> Option<Arc<Endpoint>> {
+        self.webhooks.iter().find(|route| route.webhook_id == webhook_id)?.endpoint.clone()
     }
 }
 
-fn unseal(
-    vault: &Vault,
-    account_id: AccountId,
-    account_version: i64,
-    webhook: &store::merchants::routes::Route,
-) -> anyhow::Result<Endpoint> {
+impl Endpoint {
+    /// Returns the webhook as the scheduler knows it.
+    pub fn scheduled(&self) -> scheduler::Webhook {
+        let max_concurrency = self.options.max_concurrency.map(|most| most as usize);
+        scheduler::Webhook { id: self.webhook_id, account_id: self.account_id, max_concurrency }
+    }
+}
+
+pub type Cache = Mutex<HashMap<AccountId, Arc<Routes>>>;
+
+/// Fills the cache through one share of the connections. Accounts that are missed together are read together.
+pub struct Loader {
+    cache: Arc<Cache>,
+    ops: Ops,
+    missed: Mutex<HashSet<AccountId>>,
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Loader {
+    pub fn new(cache: Arc<Cache>, ops: Ops) -> Self {
+        Self { cache, ops, missed: Mutex::default(), turn: tokio::sync::Mutex::default() }
+    }
+
+    /// Returns each account's routes in order, and nothing for an account that does not exist.
+    pub async fn get(&self, account_ids: &[AccountId]) -> sqlx::Result<Vec<Option<Arc<Routes>>>> {
+        let cached = self.cached_or_missed(account_ids);
+        if cached.iter().all(Option::is_some) {
+            return Ok(cached);
+        }
+        // This is boxed, because it is rare and its future is large.
+        Box::pin(self.load_missed(account_ids)).await
+    }
+
+    /// Takes pairs of an account and one of its webhooks. Returns nothing for a webhook that may not be sent to.
+    pub async fn endpoints(&self, webhooks: &[(AccountId, Uuid)]) -> sqlx::Result<Vec<Option<Arc<Endpoint>>>> {
+        let account_ids: Vec<AccountId> = webhooks.iter().map(|(account_id, _)| *account_id).collect();
+        let routes = self.get(&account_ids).await?;
+        let endpoints = routes.into_iter().zip(webhooks).map(|(routes, (_, webhook_id))| routes?.endpoint(*webhook_id));
+        Ok(endpoints.collect())
+    }
+
+    pub fn forget(&self, account_id: AccountId) {
+        lock(&self.cache).remove(&account_id);
+    }
+
+    pub fn forget_unless_at(&self, account_id: AccountId, version: i64) {
+        let mut cache = lock(&self.cache);
+        if cache.get(&account_id).is_some_and(|routes| routes.account_version != version) {
+            cache.remove(&account_id);
+        }
+    }
+
+    fn cached_or_missed(&self, account_ids: &[AccountId]) -> Vec<Option<Arc<Routes>>> {
+        let cache = lock(&self.cache);
+        let mut cached = Vec::with_capacity(account_ids.len());
+        for &account_id in account_ids {
+            let routes = cache.get(&account_id).cloned();
+            if routes.is_none() {
+                lock(&self.missed).insert(account_id);
+            }
+            cached.push(routes);
+        }
+        cached
+    }
+
+    async fn load_missed(&self, account_ids: &[AccountId]) -> sqlx::Result<Vec<Option<Arc<Routes>>>> {
+        let _turn = self.turn.lock().await;
+        // The caller before this one may have read them.
+        let cached = self.cached_or_missed(account_ids);
+        if cached.iter().all(Option::is_some) {
+            return Ok(cached);
+        }
+
+        let missed: Vec<AccountId> = lock(&self.missed).drain().collect();
+        let mut loaded = HashMap::new();
+        for account in stored::load(&self.ops.db, &missed).await? {
+            loaded.insert(account.id, Arc::new(unseal_account(&self.ops.vault, account)));
+        }
+        let fill_in = |(cached, account_id): (Option<_>, _)| loaded.get(account_id).cloned().or(cached);
+        let routes = cached.into_iter().zip(account_ids).map(fill_in).collect();
+
+        let mut cache = lock(&self.cache);
+        if cache.len() >= MOST_ACCOUNTS {
+            cache.clear();
+        }
+        cache.extend(loaded);
+        Ok(routes)
+    }
+}
+
+fn unseal_account(vault: &Vault, mut account: AccountRow) -> Routes {
+    let mut webhooks = Vec::new();
+    for webhook in std::mem::take(&mut account.webhooks) {
+        let mut endpoint = None;
+        if account.is_active && webhook.is_active {
+            match unseal(vault, &account, &webhook) {
+                Ok(unsealed) => endpoint = Some(Arc::new(unsealed)),
+                Err(error) => {
+                    let webhook_id = webhook.id;
+                    tracing::error!(%webhook_id, "cannot read a webhook, so its deliveries are held: {error:#}");
+                }
+            }
+        }
+        let is_ordered = webhook.options.ordered;
+        webhooks.push(Route { webhook_id: webhook.id, events: webhook.events, is_ordered, endpoint });
+    }
+    Routes { account_version: account.version, webhooks }
+}
+
+fn unseal(vault: &Vault, account: &AccountRow, webhook: &WebhookRow) -> anyhow::Result<Endpoint> {
     let secrets = vault.open_webhook(webhook.id, &webhook.secrets)?;
-    let open_key = |sealed| vault.open_text(Purpose::SigningKey(account_id), sealed);
+    let open_key = |sealed| vault.open_text(Purpose::SigningKey(account.id), sealed);
     Ok(Endpoint {
         webhook_id: webhook.id,
-        account_id,
-        account_version,
+        account_id: account.id,
+        account_version: account.version,
         updated_at: webhook.updated_at,
         options: webhook.options,
         dialect: webhook.dialect.parse().context("its dialect is unknown to this release")?,
         target: Target::parse(&secrets.url).map_err(|cause| anyhow!("its URL {cause}"))?,
-        account_key: webhook.signing_key.as_deref().map(open_key).transpose()?,
+        account_key: account.signing_key.as_deref().map(open_key).transpose()?,
         secrets,
     })
 }

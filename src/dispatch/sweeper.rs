@@ -3,30 +3,46 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{DATABASE_PATIENCE, Dispatcher};
-use crate::store::lifecycle::waiting_work;
-use crate::store::{lifecycle, within};
+use uuid::Uuid;
+
+use super::{DATABASE_TIMEOUT, Dispatcher};
+use crate::store::lifecycle::waiting_work::{self, Page};
+use crate::store::{Share, lifecycle, within};
+
+const PAGE_SIZE: i64 = 500;
+const PAUSE: Duration = Duration::from_secs(2);
+const PAUSE_WHILE_BUSY: Duration = Duration::from_millis(50);
 
 pub async fn run(dispatcher: Arc<Dispatcher>) {
-    let stage = &dispatcher.claiming;
-    let mut rest = Duration::ZERO;
-    while stage.rest(rest).await {
-        dispatcher.gates.forget_idle();
-        let swept = stage.stopping.run_until_cancelled(within(DATABASE_PATIENCE, sweep_once(&dispatcher))).await;
-        if let Some(Err(error)) = &swept {
-            dispatcher.tally.database_failed("fail abandoned deliveries", error);
-        }
-        rest = Duration::from_millis(if matches!(swept, Some(Ok(1..))) { 50 } else { 2_000 });
+    let group = &dispatcher.claiming;
+    let mut page = Page { after: Uuid::nil(), size: PAGE_SIZE };
+    let mut pause = Duration::ZERO;
+    while group.sleep(pause).await {
+        dispatcher.scheduler.forget_idle();
+        let sweep = within(DATABASE_TIMEOUT, sweep_once(&dispatcher, &mut page));
+        let Some(swept) = group.stopping.run_until_cancelled(sweep).await else { return };
+        pause = match swept {
+            Ok(0) => PAUSE,
+            Ok(_) => PAUSE_WHILE_BUSY,
+            Err(error) => {
+                dispatcher.reporter.database_failed("fail abandoned deliveries", &error);
+                PAUSE
+            }
+        };
     }
 }
 
-/// Returns how many it failed.
-async fn sweep_once(dispatcher: &Dispatcher) -> sqlx::Result<u64> {
-    let (db, hold_limit) = (&dispatcher.ops.db, dispatcher.settings.hold_limit);
+/// Moves on to the next page, and returns how many deliveries it failed.
+async fn sweep_once(dispatcher: &Dispatcher, page: &mut Page) -> sqlx::Result<u64> {
+    let db = dispatcher.ops.db.share(Share::Background);
+    let hold_limit = dispatcher.settings.hold_limit;
+    let (webhooks, next_page_after) = waiting_work::to_abandon(&db, hold_limit, *page).await?;
+    page.after = next_page_after;
+
     let mut total = 0;
-    for (webhook_id, reason) in waiting_work::hopeless(db, hold_limit).await? {
-        let failed = lifecycle::abandon(db, webhook_id, reason, hold_limit).await?;
-        dispatcher.tally.ended_unsent(reason, failed);
+    for (webhook_id, reason) in webhooks {
+        let failed = lifecycle::abandon(&db, webhook_id, reason, hold_limit).await?;
+        dispatcher.reporter.ended_unsent(reason, failed);
         total += failed;
     }
     Ok(total)

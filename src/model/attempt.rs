@@ -71,6 +71,15 @@ pub struct Response {
 }
 
 impl Response {
+    /// Returns the wait that its `Retry-After` asks for, in seconds or as a date.
+    pub fn asked_wait(&self, now: Time) -> Option<Duration> {
+        let value = self.retry_after.as_deref()?.trim();
+        if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Some(value.parse().map_or(Duration::MAX, Duration::from_secs));
+        }
+        httpdate::parse_http_date(value).ok()?.duration_since(now.into()).ok()
+    }
+
     /// What is wrong with this answer; nothing for a 2xx.
     pub fn failure(&self) -> Option<Failure> {
         let status = self.status;
@@ -118,6 +127,10 @@ impl Attempt {
             Err(failure) => (Some(failure), None),
         };
         Self { started_at, duration, reply, failure }
+    }
+
+    pub fn error_kind(&self) -> Option<ErrorKind> {
+        self.failure.as_ref().map(|failure| failure.kind)
     }
 
     pub fn ended_at(&self) -> Time {

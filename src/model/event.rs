@@ -1,6 +1,7 @@
 //! One fact from a publisher.
 
 use bytes::Bytes;
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::{AccountId, Time, id};
@@ -20,9 +21,27 @@ impl Event {
     }
 }
 
-/// The payload's members by which a payment is searched for. Each fits an index and holds no NUL.
+/// What says which payment an event is about. Each of the two ids fits an index and holds no NUL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PaymentIds {
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
+    pub ordering_key: Option<OrderingKey>,
+}
+
+/// An ordered webhook gets the events of one key in order. Only a hash is kept, so any text costs eight bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OrderingKey(i64);
+
+impl OrderingKey {
+    pub fn of(text: &str) -> Self {
+        let digest = Sha256::digest(text);
+        Self(i64::from_be_bytes(std::array::from_fn(|index| digest[index])))
+    }
+}
+
+impl From<OrderingKey> for i64 {
+    fn from(key: OrderingKey) -> Self {
+        key.0
+    }
 }

@@ -10,9 +10,11 @@ pub mod master_key;
 pub mod merchants;
 pub mod migrations;
 pub mod monitoring;
+mod named;
 mod pools;
 pub mod rekey;
 
 pub use connection::{Db, Transaction, within};
 pub use error::describe_error;
+use named::named;
 pub use pools::Share;

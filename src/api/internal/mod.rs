@@ -19,7 +19,7 @@ use uuid::Uuid;
 
 use super::error::ApiError;
 use super::{App, bearer, body};
-use crate::dispatch::{Dispatcher, Publication, Published, Receipt, Refusal};
+use crate::dispatch::{Dispatcher, Publication, PublishError, Published, Receipt};
 use crate::model::{FieldErrors, limits, message};
 use crate::ops::Ops;
 use crate::store::Share;
@@ -89,7 +89,7 @@ async fn publish(State(intake): State<Arc<Intake>>, request: Request) -> Result<
     Ok((status, Json(receipt)).into_response())
 }
 
-/// Publish many events in one commit
+/// Publish many events at once
 #[utoipa::path(post, path = "/api/internal/events/batch", request_body = Batch, responses(
     (status = 200, description = "Each event has its own result", body = BatchReply),
 ))]
@@ -189,17 +189,20 @@ fn answer(published: Option<Published>) -> Answer {
             "This idempotency_key was used before, with another event_type or payload",
         )),
         Some(Published::UnknownAccount) => Err(ApiError::detail(StatusCode::NOT_FOUND, "account not found")),
+        Some(Published::Failed(error)) => Err(error.into()),
         Some(Published::NotStored) | None => {
             Err(ApiError::detail(StatusCode::SERVICE_UNAVAILABLE, "The event was not stored. Try again"))
         }
     }
 }
 
-impl From<Refusal> for ApiError {
-    fn from(refusal: Refusal) -> Self {
-        let detail = match refusal {
-            Refusal::Overloaded => "Events are coming faster than they can be stored. Try again shortly",
-            Refusal::Database => "The database did not confirm the commit. Try again with the same idempotency_key",
+impl From<PublishError> for ApiError {
+    fn from(error: PublishError) -> Self {
+        let detail = match error {
+            PublishError::Overloaded => "Events are coming faster than they can be stored. Try again shortly",
+            PublishError::Database => {
+                "The database did not confirm the commit. Try again with the same idempotency_key"
+            }
         };
         Self::detail(StatusCode::SERVICE_UNAVAILABLE, detail)
     }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::dialect;
 use crate::dispatch::Publication;
-use crate::model::{AccountId, FieldErrors, limits, message};
+use crate::model::{AccountId, FieldErrors, OrderingKey, limits, message};
 use crate::ops::input::value::Value;
 
 /// One fact about a payment.
@@ -28,6 +28,10 @@ pub struct NewEvent<'a> {
     #[serde(borrow)]
     #[schema(value_type = Option<String>, min_length = 1, max_length = 256, example = "ledger-7731")]
     idempotency_key: Option<&'a RawValue>,
+    /// An `ordered` webhook gets the events of one key in order. Without it, the payload's payment id is the key.
+    #[serde(borrow)]
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 256, example = "order-88")]
+    ordering_key: Option<&'a RawValue>,
     /// Each member reaches the receiver with the bytes that it has here.
     #[serde(borrow)]
     #[schema(value_type = Object, required, example = json!({"amount": 300000, "external_id": "order-88"}))]
@@ -70,16 +74,25 @@ impl NewEvent<'_> {
         let mut string = |name, raw: Option<&RawValue>| errors.add_from(name, Value::Json(raw?.get()).read::<String>());
         let event_type = string("event_type", self.event_type);
         let idempotency_key = string("idempotency_key", self.idempotency_key);
-        match idempotency_key.as_deref() {
-            Some("") => errors.add("idempotency_key", message!("blank")),
-            Some(key) => errors.check_line("idempotency_key", key, limits::IDEMPOTENCY_KEY_CHARS),
-            None => {}
+        let ordering_key = string("ordering_key", self.ordering_key);
+        for (name, key, max_chars) in [
+            ("idempotency_key", &idempotency_key, limits::IDEMPOTENCY_KEY_CHARS),
+            ("ordering_key", &ordering_key, limits::ORDERING_KEY_CHARS),
+        ] {
+            match key.as_deref() {
+                Some("") => errors.add(name, message!("blank")),
+                Some(key) => errors.check_line(name, key, max_chars),
+                None => {}
+            }
         }
 
         let payload = self.payload.map_or("{}", RawValue::get).as_bytes();
         let event_type = event_type.unwrap_or_default();
         match (account_id, dialect::check_event(account_id.unwrap_or_default(), &event_type, payload)) {
-            (Some(account_id), Ok(payment_ids)) if errors.is_empty() => {
+            (Some(account_id), Ok(mut payment_ids)) if errors.is_empty() => {
+                if let Some(key) = ordering_key {
+                    payment_ids.ordering_key = Some(OrderingKey::of(&key));
+                }
                 // The payload is copied, so that one slow delivery does not keep a whole batch in memory.
                 let payload = Bytes::copy_from_slice(payload);
                 Ok(Publication { account_id, event_type, idempotency_key, payload, payment_ids })

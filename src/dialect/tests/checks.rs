@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::{CustomHeader, PaymentIds};
+use crate::model::{CustomHeader, OrderingKey, PaymentIds};
 
 const PAID: &str = "pix.charge.paid";
 
@@ -56,12 +56,27 @@ fn nesting_is_counted_outside_strings_and_without_recursion() {
 
 #[test]
 fn payment_ids_are_found_in_either_spelling_if_they_can_be_indexed() {
-    let ids = |payload: &str| check_event(ACCOUNT, PAID, payload.as_bytes()).unwrap();
-    let both = PaymentIds { end_to_end_id: Some("E1".into()), external_id: Some("88".into()) };
+    let ids = |payload: &str| {
+        let PaymentIds { end_to_end_id, external_id, .. } = check_event(ACCOUNT, PAID, payload.as_bytes()).unwrap();
+        (end_to_end_id, external_id)
+    };
+    let both = (Some("E1".to_owned()), Some("88".to_owned()));
     assert_eq!(ids(r#"{"end_to_end_id":"\u00451","external_id":88}"#), both);
     assert_eq!(ids(r#"{"endToEndId":"E1","externalId":"88"}"#), both);
     for value in [r#""a\u0000""#, "null", "{}", &format!("\"{}\"", "x".repeat(257))] {
-        assert_eq!(ids(&format!(r#"{{"external_id":{value}}}"#)), PaymentIds::default(), "{value}");
+        assert_eq!(ids(&format!(r#"{{"external_id":{value}}}"#)), (None, None), "{value}");
+    }
+}
+
+#[test]
+fn the_ordering_key_is_the_first_payment_id_that_is_a_string_or_a_number() {
+    for (payload, key) in [
+        (r#"{"endToEndId":"E1","txid":"t","external_id":88}"#, Some("88")),
+        (r#"{"external_id":"","transactionId":{},"medId":null,"idRec":"R\u0031","end_to_end_id":"E1"}"#, Some("R1")),
+        (r#"{"externalId":"88","amount":1}"#, None),
+    ] {
+        let ids = check_event(ACCOUNT, PAID, payload.as_bytes()).unwrap();
+        assert_eq!(ids.ordering_key, key.map(OrderingKey::of), "{payload}");
     }
 }
 

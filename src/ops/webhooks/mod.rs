@@ -1,10 +1,12 @@
 //! Registering, changing and deleting webhooks.
 
+mod gone;
 mod input;
 mod options;
 mod record;
 mod test_event;
 
+pub use gone::pause_gone;
 pub use input::{HeaderChange, NewWebhook, WebhookChanges};
 pub use options::OptionChanges;
 pub use record::{CreatedWebhook, Unsealed, Webhook};

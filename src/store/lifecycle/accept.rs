@@ -7,13 +7,14 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Lease;
-use crate::model::{Event, PaymentIds, Time, id};
+use crate::model::{Event, OrderingKey, PaymentIds, Time, id};
+use crate::store::named;
 
 pub struct NewEvent<'a> {
     pub event: &'a Event,
     pub idempotency_key: Option<&'a str>,
     pub payment_ids: &'a PaymentIds,
-    /// What the caller took from its caches. The event is stored only if both still hold.
+    /// The caller took this and the token from its caches. The event is stored only if both still hold.
     pub account_version: Option<i64>,
     pub token_id: Option<Uuid>,
 }
@@ -23,6 +24,8 @@ pub struct NewDelivery<'a> {
     pub id: Uuid,
     pub event: &'a Event,
     pub webhook_id: Uuid,
+    /// Only a delivery to an ordered webhook has one.
+    pub ordering_key: Option<OrderingKey>,
     pub place: Place,
 }
 
@@ -30,104 +33,140 @@ pub struct NewDelivery<'a> {
 #[derive(Clone, Copy)]
 pub enum Place {
     /// The caller sends it at once. Under the emergency brake it is held instead.
-    Leased {
-        lease_for: Duration,
-    },
+    Leased { lease_for: Duration },
+    /// It waits for its webhook's turn.
     Held,
-    /// Due now, for any worker.
-    Timed {
-        expires_after: Option<Duration>,
-    },
+    /// It is due now, for any node that sends.
+    Timed { expires_after: Option<Duration> },
 }
 
 #[derive(sqlx::FromRow)]
 pub struct Accepted {
-    /// Sorted. An event is left out if its id or key is taken, or its caller's caches were stale.
+    /// These ids are sorted. An event is left out if its id or key is taken, or its caller's caches were stale.
     pub stored: Vec<Uuid>,
     pub braked: bool,
 }
 
-/// `(SELECT $n)` hides an array's length, so PostgreSQL keeps one plan instead of planning each group.
-/// `unnest` in a select list streams; in `FROM` it would first copy each array into a store.
-/// `(… IN …) IS TRUE` makes a hashed lookup where a join could become a nested loop.
-/// Accounts are looked up one by one, since `= ANY` scans the whole table until it has thousands of rows.
-const ACCEPT: &str = "
-    WITH brake AS (
-        SELECT paused_at IS NOT NULL AS braked FROM cluster
-    ), stored AS (
-        INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, idempotency_key, end_to_end_id, external_id, payload)
-        SELECT id, account_id, (SELECT epoch_start | pg_current_xact_id()::text::bigint FROM feed), inserted_at,
-               event_type, idempotency_key, end_to_end_id, external_id, payload
-        FROM (SELECT unnest((SELECT $1::uuid[])), unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]),
-                     unnest($6::text[]), unnest($7::text[]), unnest($8::bytea[]), unnest($9::bigint[]), unnest($10::uuid[]))
-             AS new (id, account_id, inserted_at, event_type, idempotency_key, end_to_end_id, external_id, payload, version, token_id)
-        WHERE (version IS NULL OR (account_id, version) IN (
-                  SELECT named, (SELECT version FROM accounts WHERE id = named) FROM unnest((SELECT $22::bigint[])) AS named
-              ))
-          AND (token_id IS NULL OR token_id IN (SELECT id FROM tokens WHERE id = ANY ((SELECT $10)::uuid[]) AND revoked_at IS NULL))
-        ON CONFLICT DO NOTHING
-        RETURNING id
-    ), deliveries AS (
-        SELECT *, leased_until IS NOT NULL AND NOT (SELECT braked FROM brake) AS leased
-        FROM (SELECT unnest((SELECT $11::uuid[])), unnest($12::uuid[]), unnest($13::uuid[]), unnest($14::bigint[]), unnest($15::text[]),
-                     unnest($16::timestamptz[]), unnest($17::boolean[]), unnest($18::timestamptz[]), unnest($19::timestamptz[]))
-             AS new (id, event_id, webhook_id, account_id, event_type, inserted_at, held, leased_until, expires_at)
-        WHERE (event_id IN (SELECT id FROM stored)) IS TRUE
-    ), history AS (
-        INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, event_type, inserted_at)
-        SELECT id, event_id, webhook_id, account_id, event_type, inserted_at FROM deliveries
-    ), queued AS (
-        INSERT INTO delivery_queue (delivery_id, webhook_id, held, due_at, expires_at, lease, leased_at)
-        SELECT id, webhook_id, held OR (SELECT braked FROM brake),
-               CASE WHEN leased THEN leased_until ELSE inserted_at END,
-               CASE WHEN NOT (SELECT braked FROM brake) THEN expires_at END,
-               CASE WHEN leased THEN $20::bigint END,
-               CASE WHEN leased THEN $21::timestamptz END
-        FROM deliveries
-    )
-    SELECT ARRAY(SELECT id FROM stored) AS stored, braked FROM brake";
+impl NewDelivery<'_> {
+    fn leased_until(&self, lease: Lease) -> Option<Time> {
+        match self.place {
+            Place::Leased { lease_for } => Some(lease.since + lease_for),
+            Place::Held | Place::Timed { .. } => None,
+        }
+    }
+
+    fn expires_at(&self) -> Option<Time> {
+        match self.place {
+            Place::Timed { expires_after } => Some(id::time_of(self.id) + expires_after?),
+            Place::Leased { .. } | Place::Held => None,
+        }
+    }
+}
 
 /// Stores a group in one statement. Callers list events by account and key, so two nodes cannot deadlock.
+///
+/// The statement is shaped for the planner:
+/// - `(SELECT array)` hides an array's length, so PostgreSQL keeps one plan instead of planning each group.
+/// - `unnest` in a select list streams. In `FROM` it would first copy each array into a store.
+/// - `(… IN …) IS TRUE` makes a hashed lookup, where a join could become a nested loop.
+/// - Accounts are looked up one by one, since `= ANY` scans the whole table until it has thousands of rows.
 pub async fn accept(
     connection: &mut PgConnection,
     events: &[NewEvent<'_>],
     deliveries: &[NewDelivery<'_>],
     lease: Lease,
 ) -> sqlx::Result<Accepted> {
-    let leased_until = |new: &NewDelivery<'_>| match new.place {
-        Place::Leased { lease_for } => Some(lease.since + lease_for),
-        _ => None,
-    };
-    let expires_at = |new: &NewDelivery<'_>| -> Option<Time> {
-        match new.place {
-            Place::Timed { expires_after } => Some(id::time_of(new.id) + expires_after?),
-            _ => None,
-        }
-    };
-    let accounts = events.chunk_by(|a, b| a.event.account_id == b.event.account_id).map(|run| run[0].event.account_id);
-    let statement = sqlx::query_as(ACCEPT)
-        .bind(events.iter().map(|new| new.event.id).bind_iter())
-        .bind(events.iter().map(|new| new.event.account_id).bind_iter())
-        .bind(events.iter().map(|new| new.event.accepted_at()).bind_iter())
-        .bind(events.iter().map(|new| new.event.event_type.as_str()).bind_iter())
-        .bind(events.iter().map(|new| new.idempotency_key).bind_iter())
-        .bind(events.iter().map(|new| new.payment_ids.end_to_end_id.as_deref()).bind_iter())
-        .bind(events.iter().map(|new| new.payment_ids.external_id.as_deref()).bind_iter())
-        .bind(events.iter().map(|new| &new.event.payload[..]).bind_iter())
-        .bind(events.iter().map(|new| new.account_version).bind_iter())
-        .bind(events.iter().map(|new| new.token_id).bind_iter())
-        .bind(deliveries.iter().map(|new| new.id).bind_iter())
-        .bind(deliveries.iter().map(|new| new.event.id).bind_iter())
-        .bind(deliveries.iter().map(|new| new.webhook_id).bind_iter())
-        .bind(deliveries.iter().map(|new| new.event.account_id).bind_iter())
-        .bind(deliveries.iter().map(|new| new.event.event_type.as_str()).bind_iter())
-        .bind(deliveries.iter().map(|new| id::time_of(new.id)).bind_iter())
-        .bind(deliveries.iter().map(|new| matches!(new.place, Place::Held)).bind_iter())
-        .bind(deliveries.iter().map(leased_until).bind_iter())
-        .bind(deliveries.iter().map(expires_at).bind_iter())
-        .bind(lease.token)
-        .bind(lease.since)
-        .bind(accounts.bind_iter());
+    let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
+    let statement = named!(
+        sqlx::query_as,
+        "WITH brake AS (
+            SELECT paused_at IS NOT NULL AS braked FROM cluster
+        ), this_commit AS MATERIALIZED (
+            SELECT epoch_start | pg_current_xact_id()::text::bigint AS position FROM feed
+        ), new_event AS (
+            SELECT unnest((SELECT {event_ids}::uuid[])) AS id,
+                   unnest({event_accounts}::bigint[]) AS account_id,
+                   unnest({event_times}::timestamptz[]) AS inserted_at,
+                   unnest({event_types}::text[]) AS event_type,
+                   unnest({idempotency_keys}::text[]) AS idempotency_key,
+                   unnest({end_to_end_ids}::text[]) AS end_to_end_id,
+                   unnest({external_ids}::text[]) AS external_id,
+                   unnest({event_ordering_keys}::bigint[]) AS ordering_key,
+                   unnest({payloads}::bytea[]) AS payload,
+                   unnest({account_versions}::bigint[]) AS version,
+                   unnest({token_ids}::uuid[]) AS token_id
+        ), stored AS (
+            INSERT INTO events (id, account_id, feed_position, inserted_at, event_type,
+                                idempotency_key, end_to_end_id, external_id, ordering_key, payload)
+            SELECT id, account_id, (SELECT position FROM this_commit), inserted_at, event_type,
+                   idempotency_key, end_to_end_id, external_id, ordering_key, payload
+            FROM new_event
+            WHERE (version IS NULL OR (account_id, version) IN (
+                      SELECT named, (SELECT version FROM accounts WHERE id = named)
+                      FROM unnest((SELECT {distinct_accounts}::bigint[])) AS named
+                  ))
+              AND (token_id IS NULL OR token_id IN (
+                      SELECT id FROM tokens WHERE id = ANY ((SELECT {token_ids})::uuid[]) AND revoked_at IS NULL
+                  ))
+            ON CONFLICT DO NOTHING
+            RETURNING id
+        ), new_delivery AS (
+            SELECT unnest((SELECT {delivery_ids}::uuid[])) AS id,
+                   unnest({delivery_events}::uuid[]) AS event_id,
+                   unnest({webhook_ids}::uuid[]) AS webhook_id,
+                   unnest({delivery_accounts}::bigint[]) AS account_id,
+                   unnest({delivery_types}::text[]) AS event_type,
+                   unnest({delivery_times}::timestamptz[]) AS inserted_at,
+                   unnest({delivery_ordering_keys}::bigint[]) AS ordering_key,
+                   unnest({held}::boolean[]) AS held,
+                   unnest({leased_until}::timestamptz[]) AS leased_until,
+                   unnest({expires_at}::timestamptz[]) AS expires_at
+        ), delivery AS (
+            SELECT *, leased_until IS NOT NULL AND NOT (SELECT braked FROM brake) AS leased
+            FROM new_delivery
+            WHERE (event_id IN (SELECT id FROM stored)) IS TRUE
+        ), history AS (
+            INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, event_type, inserted_at)
+            SELECT id, event_id, webhook_id, account_id, event_type, inserted_at FROM delivery
+        ), queued AS (
+            INSERT INTO delivery_queue (delivery_id, webhook_id, held, due_at, expires_at, lease, leased_at,
+                                        ordering_key, ordering_position)
+            SELECT id, webhook_id,
+                   held OR (SELECT braked FROM brake),
+                   CASE WHEN leased THEN leased_until ELSE inserted_at END,
+                   CASE WHEN NOT (SELECT braked FROM brake) THEN expires_at END,
+                   CASE WHEN leased THEN {lease}::bigint END,
+                   CASE WHEN leased THEN {leased_at}::timestamptz END,
+                   ordering_key,
+                   CASE WHEN ordering_key IS NOT NULL THEN (SELECT position FROM this_commit) END
+            FROM delivery
+        )
+        SELECT ARRAY(SELECT id FROM stored) AS stored, braked FROM brake",
+        event_ids = events.iter().map(|new| new.event.id).bind_iter(),
+        event_accounts = events.iter().map(|new| new.event.account_id).bind_iter(),
+        event_times = events.iter().map(|new| new.event.accepted_at()).bind_iter(),
+        event_types = events.iter().map(|new| new.event.event_type.as_str()).bind_iter(),
+        idempotency_keys = events.iter().map(|new| new.idempotency_key).bind_iter(),
+        end_to_end_ids = events.iter().map(|new| new.payment_ids.end_to_end_id.as_deref()).bind_iter(),
+        external_ids = events.iter().map(|new| new.payment_ids.external_id.as_deref()).bind_iter(),
+        event_ordering_keys = events.iter().map(|new| new.payment_ids.ordering_key.map(i64::from)).bind_iter(),
+        payloads = events.iter().map(|new| &new.event.payload[..]).bind_iter(),
+        account_versions = events.iter().map(|new| new.account_version).bind_iter(),
+        token_ids = events.iter().map(|new| new.token_id).bind_iter(),
+        distinct_accounts = by_account.map(|of_account| of_account[0].event.account_id).bind_iter(),
+        delivery_ids = deliveries.iter().map(|new| new.id).bind_iter(),
+        delivery_events = deliveries.iter().map(|new| new.event.id).bind_iter(),
+        webhook_ids = deliveries.iter().map(|new| new.webhook_id).bind_iter(),
+        delivery_accounts = deliveries.iter().map(|new| new.event.account_id).bind_iter(),
+        delivery_types = deliveries.iter().map(|new| new.event.event_type.as_str()).bind_iter(),
+        delivery_times = deliveries.iter().map(|new| id::time_of(new.id)).bind_iter(),
+        delivery_ordering_keys = deliveries.iter().map(|new| new.ordering_key.map(i64::from)).bind_iter(),
+        held = deliveries.iter().map(|new| matches!(new.place, Place::Held)).bind_iter(),
+        leased_until = deliveries.iter().map(|new| new.leased_until(lease)).bind_iter(),
+        expires_at = deliveries.iter().map(NewDelivery::expires_at).bind_iter(),
+        lease = lease.token,
+        leased_at = lease.since,
+    );
     let mut accepted: Accepted = statement.fetch_one(connection).await?;
     accepted.stored.sort_unstable();
     Ok(accepted)
@@ -137,7 +176,7 @@ pub async fn accept(
 pub async fn enqueue(connection: &mut PgConnection, event: &Event, deliveries: &[(Uuid, Uuid)]) -> sqlx::Result<()> {
     let payment_ids = &PaymentIds::default();
     let new = NewEvent { event, idempotency_key: None, payment_ids, account_version: None, token_id: None };
-    let deliveries: Vec<NewDelivery<'_>> =
-        deliveries.iter().map(|&(id, webhook_id)| NewDelivery { id, event, webhook_id, place: Place::Held }).collect();
+    let held = |&(id, webhook_id)| NewDelivery { id, event, webhook_id, ordering_key: None, place: Place::Held };
+    let deliveries: Vec<NewDelivery<'_>> = deliveries.iter().map(held).collect();
     accept(connection, &[new], &deliveries, Lease::new(event.accepted_at())).await.map(drop)
 }

@@ -1,112 +1,156 @@
-//! Finding a delivery's turn: off the timer into its webhook's lane, then out of the lane on a lease.
+//! Leasing deliveries from the heads of their webhooks' queues.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
+use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use super::Lease;
-use crate::model::AccountId;
-use crate::store::Db;
+use super::order::{self, is_next_in_order};
+use super::{Lease, rate_limit};
+use crate::model::{AccountId, WebhookOptions};
+use crate::store::{Db, named};
 
-#[derive(sqlx::FromRow)]
-pub struct Released {
-    pub due: i64,
-    pub expired: i64,
-    pub interrupted: i64,
-}
+/// A rate-limited webhook is claimed for no more often than this, so that a high rate goes in batches.
+const SHORTEST_RATE_WAIT: Duration = Duration::from_millis(20);
 
-/// A delivery whose webhook, account or cluster is paused is being held, so the guard spares it.
-const RELEASE_DUE: &str = "
-    WITH due AS (
-        SELECT delivery_id, leased_at, due_at,
-               CASE WHEN expires_at <= now() THEN
-                   (SELECT is_active AND deleted_at IS NULL AND (SELECT is_active FROM accounts WHERE id = account_id)
-                    FROM webhooks WHERE id = webhook_id)
-                   AND (SELECT paused_at IS NULL FROM cluster)
-               END IS TRUE AS expired
-        FROM delivery_queue
-        WHERE NOT held AND due_at <= now() AND (lease IS NULL OR $2)
-        ORDER BY due_at LIMIT $1
-        FOR UPDATE SKIP LOCKED
-    ), interrupted AS (
-        INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
-        SELECT delivery_id, leased_at, 0, 'interrupted', 'The node that was sending it stopped before it could record the result.'
-        FROM due WHERE leased_at IS NOT NULL
-        ON CONFLICT DO NOTHING
-    ), dropped AS (
-        DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM due WHERE expired))
-    ), expired AS (
-        UPDATE webhook_deliveries SET status = 'expired', reason = 'expiry_guard', finished_at = now()
-        WHERE id = ANY (ARRAY(SELECT delivery_id FROM due WHERE expired))
-    ), held AS (
-        UPDATE delivery_queue SET held = true, due_at = now(), expires_at = NULL, lease = NULL, leased_at = NULL
-        WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM due WHERE NOT expired))
-    )
-    SELECT count(*) AS due, count(*) FILTER (WHERE expired) AS expired, count(leased_at) AS interrupted FROM due";
-
-/// Moves up to `limit` due deliveries to their lanes, or expires them. Lapsed leases are due only with `take_over`.
-pub async fn release_due(db: &Db, limit: i64, take_over: bool) -> sqlx::Result<Released> {
-    let mut tx = db.begin_queue_work().await?;
-    let released = sqlx::query_as(RELEASE_DUE).bind(limit).bind(take_over).fetch_one(&mut *tx).await?;
-    tx.commit().await?;
-    Ok(released)
-}
-
-/// A request for the head of one webhook's lane. It yields nothing if the account has changed since `account_version`.
+/// A request for the head of one webhook's queue. It yields nothing if the account has changed since `account_version`.
 pub struct Claim {
     pub webhook_id: Uuid,
     pub account_id: AccountId,
     pub account_version: i64,
-    pub at_most: i32,
+    pub options: WebhookOptions,
+    pub at_most: usize,
     pub lease_for: Duration,
 }
 
-#[derive(sqlx::FromRow)]
+/// What one claim got.
+#[derive(Default)]
 pub struct Claimed {
+    pub deliveries: Vec<ClaimedDelivery>,
+    /// The rate limit allowed no more than these, and allows the next after this time.
+    pub rate_wait: Option<Duration>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct ClaimedDelivery {
     pub delivery_id: Uuid,
-    pub webhook_id: Uuid,
+    webhook_id: Uuid,
     pub step: i16,
     pub bulk: bool,
+    pub is_ordered: bool,
     pub manual_replay: bool,
     pub event_id: Uuid,
     pub event_type: String,
-    pub payload: Vec<u8>,
+    pub payload_bytes: i32,
+    /// A large payload is left out. The caller reads it with [`payloads`] if it has the memory.
+    pub payload: Option<Vec<u8>>,
 }
 
-const CLAIM: &str = "
-    WITH leased AS (
-        UPDATE delivery_queue
-        SET held = false, lease = $6, leased_at = $7, due_at = ($5::timestamptz[])[array_position($1, webhook_id)]
-        WHERE delivery_id = ANY (ARRAY(
-            SELECT head.delivery_id
-            FROM unnest($1::uuid[], $2::bigint[], $3::bigint[], $4::integer[]) AS lane (webhook_id, account_id, version, at_most),
-            LATERAL (
-                SELECT delivery_id FROM delivery_queue WHERE held AND webhook_id = lane.webhook_id
-                ORDER BY bulk, due_at LIMIT lane.at_most
-                FOR UPDATE SKIP LOCKED
-            ) head
-            WHERE lane.version = (SELECT version FROM accounts WHERE id = lane.account_id)
-              AND (SELECT paused_at IS NULL FROM cluster)
-        ))
-        RETURNING delivery_id, webhook_id, step, bulk
-    )
-    SELECT leased.*, delivery.*, event.*
-    FROM leased,
-    LATERAL (SELECT event_id, manual_replay FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
-    LATERAL (SELECT event_type, payload FROM events WHERE id = event_id LIMIT 1) event";
-
-pub async fn claim(db: &Db, claims: &[Claim], lease: Lease) -> sqlx::Result<Vec<Claimed>> {
-    let statement = sqlx::query_as(CLAIM)
-        .bind(claims.iter().map(|claim| claim.webhook_id).bind_iter())
-        .bind(claims.iter().map(|claim| claim.account_id).bind_iter())
-        .bind(claims.iter().map(|claim| claim.account_version).bind_iter())
-        .bind(claims.iter().map(|claim| claim.at_most).bind_iter())
-        .bind(claims.iter().map(|claim| lease.since + claim.lease_for).bind_iter())
-        .bind(lease.token)
-        .bind(lease.since);
+/// Returns what each claim got, in their order. Payloads over `small_bytes` are left out.
+pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) -> sqlx::Result<Vec<Claimed>> {
     let mut tx = db.begin_queue_work().await?;
-    let claimed = statement.fetch_all(&mut *tx).await?;
+
+    let limits = claims.iter().filter_map(|claim| Some((claim.webhook_id, claim.options.rate_limit?)));
+    let spacings = rate_limit::lock(&mut tx, &limits.collect()).await?;
+    let allowed = |claim: &Claim| match (claim.options.rate_limit, spacings.get(&claim.webhook_id)) {
+        (None, _) => claim.at_most,
+        (Some(_), Some(spacing)) => claim.at_most.min(spacing.allowed()),
+        (Some(_), None) => 0,
+    };
+    let amounts: Vec<usize> = claims.iter().map(allowed).collect();
+
+    let mut by_webhook: HashMap<Uuid, Vec<ClaimedDelivery>> = HashMap::new();
+    for delivery in lease_heads(&mut tx, claims, &amounts, lease, small_bytes).await? {
+        by_webhook.entry(delivery.webhook_id).or_default().push(delivery);
+    }
+
+    let mut results = Vec::with_capacity(claims.len());
+    let mut spent = Vec::new();
+    let mut may_have_waiting = Vec::new();
+    for (claim, amount) in claims.iter().zip(amounts) {
+        let deliveries = by_webhook.remove(&claim.webhook_id).unwrap_or_default();
+        let spacing = spacings.get(&claim.webhook_id).map(|spacing| spacing.after(deliveries.len()));
+        if let Some(spacing) = spacing
+            && !deliveries.is_empty()
+        {
+            spent.push((claim.webhook_id, spacing));
+        }
+        // Deliveries keep their keys after the option is turned off, so the option alone does not tell.
+        let passed_over_all = deliveries.is_empty() && amount > 0;
+        if claim.options.ordered || passed_over_all || deliveries.iter().any(|delivery| delivery.is_ordered) {
+            may_have_waiting.push(claim.webhook_id);
+        }
+        let was_limited = amount < claim.at_most && deliveries.len() == amount;
+        let wait = spacing.map_or(Duration::ZERO, |spacing| spacing.wait()).max(SHORTEST_RATE_WAIT);
+        results.push(Claimed { deliveries, rate_wait: was_limited.then_some(wait) });
+    }
+    rate_limit::store(&mut tx, &spent).await?;
+    order::block_waiting(&mut tx, &may_have_waiting).await?;
     tx.commit().await?;
-    Ok(claimed)
+    Ok(results)
+}
+
+async fn lease_heads(
+    connection: &mut PgConnection,
+    claims: &[Claim],
+    amounts: &[usize],
+    lease: Lease,
+    small_bytes: usize,
+) -> sqlx::Result<Vec<ClaimedDelivery>> {
+    let statement = named!(
+        sqlx::query_as,
+        concat!(
+            "WITH claim AS (
+                SELECT unnest({webhook_ids}::uuid[]) AS webhook_id,
+                       unnest({account_ids}::bigint[]) AS account_id,
+                       unnest({account_versions}::bigint[]) AS version,
+                       unnest({amounts}::integer[]) AS amount
+            ), leased AS (
+                UPDATE delivery_queue
+                SET held = false, lease = {lease}, leased_at = {leased_at},
+                    due_at = ({leased_until}::timestamptz[])[array_position({webhook_ids}, webhook_id)]
+                WHERE delivery_id = ANY (ARRAY(
+                    SELECT head.delivery_id
+                    FROM claim, LATERAL (
+                        SELECT delivery_id FROM delivery_queue queued
+                        WHERE held AND webhook_id = claim.webhook_id AND ",
+            is_next_in_order!(),
+            "           ORDER BY bulk, due_at LIMIT claim.amount
+                        FOR NO KEY UPDATE SKIP LOCKED
+                    ) head
+                    WHERE claim.version = (SELECT version FROM accounts WHERE id = claim.account_id)
+                      AND (SELECT paused_at IS NULL FROM cluster)
+                ))
+                RETURNING delivery_id, webhook_id, step, bulk, ordering_key IS NOT NULL AS is_ordered
+            )
+            SELECT leased.*, delivery.*, event.*
+            FROM leased,
+            LATERAL (SELECT event_id, manual_replay FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
+            LATERAL (
+                SELECT event_type, octet_length(payload) AS payload_bytes,
+                       CASE WHEN octet_length(payload) <= {small_bytes} THEN payload END AS payload
+                FROM events WHERE id = event_id LIMIT 1
+            ) event"
+        ),
+        webhook_ids = claims.iter().map(|claim| claim.webhook_id).bind_iter(),
+        account_ids = claims.iter().map(|claim| claim.account_id).bind_iter(),
+        account_versions = claims.iter().map(|claim| claim.account_version).bind_iter(),
+        amounts = amounts.iter().map(|amount| *amount as i32).bind_iter(),
+        lease = lease.token,
+        leased_at = lease.since,
+        leased_until = claims.iter().map(|claim| lease.since + claim.lease_for).bind_iter(),
+        small_bytes = small_bytes as i32,
+    );
+    statement.fetch_all(connection).await
+}
+
+/// Returns each event's id and payload, once however often it is named.
+pub async fn payloads(db: &Db, event_ids: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Vec<u8>)>> {
+    let mut tx = db.begin_queue_work().await?;
+    let select = sqlx::query_as("SELECT id, payload FROM events WHERE id = ANY ($1)");
+    let payloads = select.bind(event_ids).fetch_all(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(payloads)
 }

@@ -51,9 +51,10 @@ const REPLAY_LOCK: i64 = 8100137794744052568;
 
 /// The key-share lock keeps retention from removing a delivery while it comes back to life.
 /// Pending and finished deliveries take two ways, since `ON CONFLICT DO UPDATE` would lock a leased row.
+/// On an ordered webhook each takes the place of its event, so a claim sends the oldest of a key first.
 const REPLAY: &str = "
     WITH found AS (
-        SELECT id, webhook_id, account_id, status, CASE
+        SELECT id, event_id, webhook_id, account_id, status, CASE
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
             WHEN NOT $4 AND (reason = 'cancelled' OR (SELECT true FROM retractions WHERE event_id = delivery.event_id))
                 THEN 'cancelled'
@@ -63,12 +64,17 @@ const REPLAY: &str = "
           AND (SELECT true FROM events WHERE id = delivery.event_id)
         ORDER BY id FOR KEY SHARE
     ), requeued AS (
-        INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk, requeued_at)
-        SELECT id, webhook_id, now(), true, $2, now() FROM found WHERE obstacle IS NULL AND status <> 'pending'
+        INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk, requeued_at, ordering_key, ordering_position)
+        SELECT id, webhook_id, now(), true, $2, now(), ordering_key, feed_position
+        FROM found LEFT JOIN LATERAL (
+            SELECT ordering_key, feed_position FROM events
+            WHERE id = found.event_id AND (SELECT ordered FROM webhooks WHERE id = found.webhook_id) LIMIT 1
+        ) event ON true
+        WHERE obstacle IS NULL AND status <> 'pending'
         ON CONFLICT DO NOTHING
         RETURNING delivery_id
     ), restarted AS (
-        UPDATE delivery_queue SET due_at = now(), held = true, bulk = $2, step = 0, expires_at = NULL
+        UPDATE delivery_queue SET due_at = now(), held = true, blocked = false, bulk = $2, step = 0, expires_at = NULL
         WHERE delivery_id = ANY (ARRAY(
             SELECT delivery_id FROM delivery_queue
             WHERE delivery_id = ANY (ARRAY(SELECT id FROM found WHERE obstacle IS NULL AND status = 'pending')) AND lease IS NULL

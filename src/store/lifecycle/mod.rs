@@ -3,24 +3,32 @@
 //! | File | Moves a delivery |
 //! | --- | --- |
 //! | `accept` | into being: leased, held or timed |
-//! | `claim` | from timed to held or `expired`, from a lapsed lease to held, from held to leased |
+//! | `release` | from timed to held or `expired`, and from a lapsed lease to held |
+//! | `claim` | from held to leased |
+//! | `order` | from held to blocked. A trigger moves it back when the delivery before it ends |
 //! | `settle` | from leased to timed, `delivered` or `failed` |
 //! | `intervene` | by someone's decision: replayed, cancelled or abandoned |
 //!
-//! A statement that changes both tables locks the queue's rows first, in the order of their ids.
+//! The other files only read, or keep what a claim must obey: the brake, rests and rate limits.
+//! A statement that changes both tables locks the queue's rows first.
 
 mod accept;
 pub mod brake;
 mod claim;
 pub mod earlier_event;
 mod intervene;
+mod order;
+mod rate_limit;
+mod release;
+pub mod rests;
 mod settle;
 pub mod waiting_work;
 
 pub use accept::{Accepted, NewDelivery, NewEvent, Place, accept, enqueue};
-pub use claim::{Claim, claim, release_due};
+pub use claim::{Claim, Claimed, claim, payloads};
 pub use intervene::{Pace, ReplayOptions, ReplayResult, abandon, cancel, replay, wait_for_replays};
-pub use settle::{Next, Outcome, settle};
+pub use release::release_due;
+pub use settle::{Next, Outcome, Settled, settle};
 
 use crate::model::Time;
 

@@ -1,17 +1,22 @@
 //! Recording what came of leases. Writing the same outcomes twice changes nothing more.
+//!
+//! No statement here waits for a queue row that somebody else has locked, since one such row would
+//! delay every account's outcomes. The caller tries those again.
+
+use std::collections::HashSet;
 
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Lease;
-use crate::model::{Attempt, Reason, Time};
-use crate::store::Db;
+use crate::model::{Attempt, Failure, Reason, Response, Time};
+use crate::store::{Db, named};
 
 pub struct Outcome {
     pub delivery_id: Uuid,
     pub lease: Lease,
-    /// Logged even if the lease has been lost. Absent when the lease is given back unused.
+    /// It is logged even if the lease has been lost. There is none when the lease is given back unused.
     pub attempt: Option<Attempt>,
     pub next: Next,
 }
@@ -27,81 +32,144 @@ pub enum Next {
     },
 }
 
-const LOG: &str = "
-    INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, error_kind, error, response_excerpt)
-    SELECT unnest($1::uuid[]), unnest($2::timestamptz[]), unnest($3::integer[]), unnest($4::smallint[]),
-           unnest($5::text[]), unnest($6::text[]), unnest($7::bytea[])
-    ON CONFLICT DO NOTHING";
+/// What became of one outcome.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Settled {
+    Applied,
+    /// The delivery was taken over or cancelled meanwhile, so only the attempt was logged.
+    LeaseLost,
+    /// Somebody else has its row locked, and nothing was written.
+    Locked,
+}
 
-const FINISH: &str = "
-    WITH finished AS (
-        DELETE FROM delivery_queue queue
-        USING unnest($1::uuid[], $2::bigint[], $3::text[]) AS outcome (delivery_id, lease, reason)
-        WHERE queue.delivery_id = ANY ($1) AND (queue.delivery_id, queue.lease) = (outcome.delivery_id, outcome.lease)
-        RETURNING outcome.delivery_id, outcome.reason
-    )
-    UPDATE webhook_deliveries
-    SET status = CASE WHEN finished.reason IS NULL THEN 'delivered' ELSE 'failed' END, reason = finished.reason, finished_at = now()
-    FROM finished WHERE id = ANY ($1) AND id = finished.delivery_id";
+/// A delivery's id and a lease's token.
+type Held = (Uuid, i64);
 
-const RESCHEDULE: &str = "
-    UPDATE delivery_queue queue SET due_at = outcome.due_at, step = outcome.step, lease = NULL, leased_at = NULL
-    FROM unnest($1::uuid[], $2::bigint[], $3::timestamptz[], $4::smallint[]) AS outcome (delivery_id, lease, due_at, step)
-    WHERE queue.delivery_id = ANY ($1) AND (queue.delivery_id, queue.lease) = (outcome.delivery_id, outcome.lease)";
+impl Outcome {
+    fn held(&self) -> Held {
+        (self.delivery_id, self.lease.token)
+    }
+}
 
-/// Finished and retried deliveries commit apart, so that each transaction locks its rows in one ascending run.
-pub async fn settle(db: &Db, outcomes: &[Outcome]) -> sqlx::Result<()> {
-    let mut outcomes: Vec<&Outcome> = outcomes.iter().collect();
-    outcomes.sort_unstable_by_key(|outcome| outcome.delivery_id);
-
-    let (mut finished, mut reasons, mut retried, mut due_at, mut steps) = (vec![], vec![], vec![], vec![], vec![]);
-    for outcome in outcomes {
+/// Says what became of each outcome, in their order.
+pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>> {
+    let mut finished = Vec::new();
+    let mut retried = Vec::new();
+    for &outcome in outcomes {
         match outcome.next {
-            Next::Delivered => reasons.push(None),
-            Next::Failed(reason) => reasons.push(Some(reason)),
-            Next::Retry { at, step } => {
-                due_at.push(at);
-                steps.push(step);
-                retried.push(outcome);
-                continue;
-            }
+            Next::Delivered => finished.push((outcome, None)),
+            Next::Failed(reason) => finished.push((outcome, Some(reason))),
+            Next::Retry { at, step } => retried.push((outcome, at, step)),
         }
-        finished.push(outcome);
     }
 
-    if !finished.is_empty() {
-        let mut tx = db.begin_queue_work().await?;
-        log(&mut tx, &finished).await?;
-        by_lease(FINISH, &finished).bind(reasons).execute(&mut *tx).await?;
-        tx.commit().await?;
+    let mut tx = db.begin_queue_work().await?;
+    let mut applied: HashSet<Held> = HashSet::with_capacity(outcomes.len());
+    applied.extend(finish(&mut tx, &finished).await?);
+    applied.extend(reschedule(&mut tx, &retried).await?);
+
+    let missed: Vec<&Outcome> = outcomes.iter().copied().filter(|outcome| !applied.contains(&outcome.held())).collect();
+    let locked: HashSet<Held> = sort_out_missed(&mut tx, &missed).await?.into_iter().collect();
+
+    let mut results = Vec::with_capacity(outcomes.len());
+    let mut attempts = Vec::with_capacity(outcomes.len());
+    for outcome in outcomes {
+        if locked.contains(&outcome.held()) {
+            results.push(Settled::Locked);
+            continue;
+        }
+        let is_applied = applied.contains(&outcome.held());
+        results.push(if is_applied { Settled::Applied } else { Settled::LeaseLost });
+        if let Some(attempt) = &outcome.attempt {
+            attempts.push((outcome.delivery_id, attempt));
+        }
     }
-    if !retried.is_empty() {
-        let mut tx = db.begin_queue_work().await?;
-        log(&mut tx, &retried).await?;
-        by_lease(RESCHEDULE, &retried).bind(due_at).bind(steps).execute(&mut *tx).await?;
-        tx.commit().await?;
-    }
-    Ok(())
+    log_attempts(&mut tx, &attempts).await?;
+    tx.commit().await?;
+    Ok(results)
 }
 
-type Statement = sqlx::query::Query<'static, sqlx::Postgres, sqlx::postgres::PgArguments>;
-
-fn by_lease(sql: &'static str, outcomes: &[&Outcome]) -> Statement {
-    sqlx::query(sql)
-        .bind(outcomes.iter().map(|outcome| outcome.delivery_id).bind_iter())
-        .bind(outcomes.iter().map(|outcome| outcome.lease.token).bind_iter())
+async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Reason>)]) -> sqlx::Result<Vec<Held>> {
+    if finished.is_empty() {
+        return Ok(Vec::new());
+    }
+    let statement = named!(
+        sqlx::query_as,
+        "WITH finished AS (
+            DELETE FROM delivery_queue queued
+            USING unnest({ids}::uuid[], {leases}::bigint[], {reasons}::text[]) AS outcome (delivery_id, lease, reason)
+            WHERE queued.ctid = ANY (ARRAY(SELECT ctid FROM delivery_queue WHERE delivery_id = ANY ({ids}) FOR UPDATE SKIP LOCKED))
+              AND (queued.delivery_id, queued.lease) = (outcome.delivery_id, outcome.lease)
+            RETURNING outcome.*
+        )
+        UPDATE webhook_deliveries
+        SET status = CASE WHEN finished.reason IS NULL THEN 'delivered' ELSE 'failed' END,
+            reason = finished.reason, finished_at = now()
+        FROM finished WHERE id = ANY ({ids}) AND id = finished.delivery_id
+        RETURNING id, finished.lease",
+        ids = finished.iter().map(|(outcome, _)| outcome.delivery_id).bind_iter(),
+        leases = finished.iter().map(|(outcome, _)| outcome.lease.token).bind_iter(),
+        reasons = finished.iter().map(|(_, reason)| *reason).bind_iter(),
+    );
+    statement.fetch_all(connection).await
 }
 
-async fn log(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<()> {
-    let (ids, attempts): (Vec<Uuid>, Vec<&Attempt>) =
-        outcomes.iter().filter_map(|outcome| Some((outcome.delivery_id, outcome.attempt.as_ref()?))).unzip();
-    let statement = sqlx::query(LOG)
-        .bind(ids)
-        .bind(attempts.iter().map(|attempt| attempt.started_at).bind_iter())
-        .bind(attempts.iter().map(|attempt| attempt.duration.as_millis() as i32).bind_iter())
-        .bind(attempts.iter().map(|attempt| attempt.reply.as_ref().map(|reply| reply.status as i16)).bind_iter())
-        .bind(attempts.iter().map(|attempt| attempt.failure.as_ref().map(|failure| failure.kind)).bind_iter())
-        .bind(attempts.iter().map(|attempt| attempt.failure.as_ref().map(|failure| &failure.message[..])).bind_iter())
-        .bind(attempts.iter().map(|attempt| attempt.reply.as_ref().map(|reply| &reply.excerpt[..])).bind_iter());
+async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i16)]) -> sqlx::Result<Vec<Held>> {
+    if retried.is_empty() {
+        return Ok(Vec::new());
+    }
+    let statement = named!(
+        sqlx::query_as,
+        "UPDATE delivery_queue queued SET due_at = outcome.due_at, step = outcome.step, lease = NULL, leased_at = NULL
+         FROM unnest({ids}::uuid[], {leases}::bigint[], {due_at}::timestamptz[], {steps}::smallint[])
+              AS outcome (delivery_id, lease, due_at, step)
+         WHERE queued.ctid = ANY (ARRAY(SELECT ctid FROM delivery_queue WHERE delivery_id = ANY ({ids}) FOR NO KEY UPDATE SKIP LOCKED))
+           AND (queued.delivery_id, queued.lease) = (outcome.delivery_id, outcome.lease)
+         RETURNING outcome.delivery_id, outcome.lease",
+        ids = retried.iter().map(|(outcome, ..)| outcome.delivery_id).bind_iter(),
+        leases = retried.iter().map(|(outcome, ..)| outcome.lease.token).bind_iter(),
+        due_at = retried.iter().map(|(_, at, _)| *at).bind_iter(),
+        steps = retried.iter().map(|(.., step)| *step).bind_iter(),
+    );
+    statement.fetch_all(connection).await
+}
+
+/// Returns the leases that their deliveries have now. A takeover has logged an interrupted attempt for each lost
+/// lease, and that entry goes, because the lease's holder knows what really happened.
+async fn sort_out_missed(connection: &mut PgConnection, missed: &[&Outcome]) -> sqlx::Result<Vec<Held>> {
+    if missed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let statement = named!(
+        sqlx::query_as,
+        "WITH corrected AS (
+            DELETE FROM delivery_attempts
+            WHERE delivery_id = ANY ({ids}) AND error_kind = 'interrupted'
+              AND (delivery_id, started_at) IN (SELECT unnest({ids}::uuid[]), unnest({leased_at}::timestamptz[]))
+        )
+        SELECT delivery_id, lease FROM delivery_queue WHERE delivery_id = ANY ({ids}) AND lease IS NOT NULL",
+        ids = missed.iter().map(|outcome| outcome.delivery_id).bind_iter(),
+        leased_at = missed.iter().map(|outcome| outcome.lease.since).bind_iter(),
+    );
+    statement.fetch_all(connection).await
+}
+
+async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt)]) -> sqlx::Result<()> {
+    let responses = || attempts.iter().map(|(_, attempt)| -> Option<&Response> { attempt.reply.as_ref() });
+    let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
+    let statement = named!(
+        sqlx::query,
+        "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt, error_kind, error)
+         SELECT unnest({ids}::uuid[]), unnest({started_at}::timestamptz[]), unnest({duration_ms}::integer[]),
+                unnest({statuses}::smallint[]), unnest({excerpts}::bytea[]), unnest({error_kinds}::text[]), unnest({errors}::text[])
+         ON CONFLICT DO NOTHING",
+        ids = attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter(),
+        started_at = attempts.iter().map(|(_, attempt)| attempt.started_at).bind_iter(),
+        duration_ms = attempts.iter().map(|(_, attempt)| attempt.duration.as_millis() as i32).bind_iter(),
+        statuses = responses().map(|response| Some(response?.status as i16)).bind_iter(),
+        excerpts = responses().map(|response| Some(&response?.excerpt[..])).bind_iter(),
+        error_kinds = failures().map(|failure| Some(failure?.kind)).bind_iter(),
+        errors = failures().map(|failure| Some(failure?.message.as_str())).bind_iter(),
+    );
     statement.execute(connection).await.map(drop)
 }

@@ -1,44 +1,61 @@
 //! What the dispatcher must know of an account in order to send its events.
 
-use sqlx::{PgConnection, PgPool};
+use std::collections::HashMap;
+
+use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::webhooks::option_columns;
 use crate::model::{AccountId, Time, WebhookOptions};
+use crate::store::Db;
 
-pub struct Routes {
-    pub account_version: i64,
-    pub webhooks: Vec<Route>,
+#[derive(sqlx::FromRow)]
+pub struct AccountRow {
+    pub id: AccountId,
+    pub version: i64,
+    pub is_active: bool,
+    pub signing_key: Option<Vec<u8>>,
+    #[sqlx(skip)]
+    pub webhooks: Vec<WebhookRow>,
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Route {
+pub struct WebhookRow {
     pub id: Uuid,
+    account_id: AccountId,
     pub dialect: String,
     pub events: Vec<String>,
     pub secrets: Vec<u8>,
-    pub signing_key: Option<Vec<u8>>,
-    pub paused: bool,
+    pub is_active: bool,
     #[sqlx(flatten)]
     pub options: WebhookOptions,
     pub updated_at: Time,
 }
 
-/// The version is read first, so a change in between makes these routes look stale and never fresh.
-pub async fn load(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Option<Routes>> {
-    let mut connection = pool.acquire().await?;
-    let version = sqlx::query_scalar("SELECT version FROM accounts WHERE id = $1").bind(account_id);
-    let Some(account_version) = version.fetch_optional(&mut *connection).await? else { return Ok(None) };
+/// Returns those of the accounts that exist. Their versions are read first, so a change in between
+/// makes the routes look stale and never fresh.
+pub async fn load(db: &Db, account_ids: &[AccountId]) -> sqlx::Result<Vec<AccountRow>> {
+    let mut tx = db.begin_queue_work().await?;
+    let accounts = sqlx::query_as("SELECT id, version, is_active, signing_key FROM accounts WHERE id = ANY ($1)");
+    let mut accounts: Vec<AccountRow> = accounts.bind(account_ids).fetch_all(&mut *tx).await?;
     let webhooks = sqlx::query_as(concat!(
-        "SELECT ",
+        "SELECT id, account_id, dialect, events, secrets, is_active, updated_at, ",
         option_columns!(),
-        ", webhook.id, dialect, events, secrets, signing_key, webhook.updated_at,
-                NOT (webhook.is_active AND account.is_active) AS paused
-         FROM webhooks webhook JOIN accounts account ON account.id = account_id
-         WHERE account_id = $1 AND deleted_at IS NULL ORDER BY webhook.id",
+        " FROM webhooks WHERE account_id = ANY ($1) AND deleted_at IS NULL",
     ));
-    let webhooks = webhooks.bind(account_id).fetch_all(&mut *connection).await?;
-    Ok(Some(Routes { account_version, webhooks }))
+    let mut webhooks: Vec<WebhookRow> = webhooks.bind(account_ids).fetch_all(&mut *tx).await?;
+    tx.commit().await?;
+
+    // A receipt lists its deliveries in this order, and so does the answer to a repeated publish.
+    webhooks.sort_unstable_by_key(|webhook| webhook.id);
+    let mut by_account: HashMap<AccountId, Vec<WebhookRow>> = HashMap::new();
+    for webhook in webhooks {
+        by_account.entry(webhook.account_id).or_default().push(webhook);
+    }
+    for account in &mut accounts {
+        account.webhooks = by_account.remove(&account.id).unwrap_or_default();
+    }
+    Ok(accounts)
 }
 
 /// Pauses a webhook unless it has been changed since `updated_at`, and says whether it did.

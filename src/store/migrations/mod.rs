@@ -27,6 +27,27 @@ pub const MIGRATIONS: &[Migration] = &[
     Statements(include_str!("../../../migrations/0007_versions.sql")),
     Statements(include_str!("../../../migrations/0008_retractions.sql")),
     Statements(include_str!("../../../migrations/0009_pace_and_order.sql")),
+    Statements(include_str!("../../../migrations/0010_scheduling.sql")),
+    Index {
+        name: "accounts_by_change",
+        sql: "CREATE INDEX CONCURRENTLY accounts_by_change
+              ON accounts (changed_at) WHERE changed_at IS NOT NULL",
+    },
+    Index {
+        name: "queue_newly_held",
+        sql: "CREATE INDEX CONCURRENTLY queue_newly_held
+              ON delivery_queue (due_at) WHERE held AND step >= 0",
+    },
+    Index {
+        name: "queue_in_order",
+        sql: "CREATE INDEX CONCURRENTLY queue_in_order
+              ON delivery_queue (webhook_id, ordering_key, ordering_position, delivery_id) WHERE ordering_key IS NOT NULL",
+    },
+    Index {
+        name: "queue_one_in_flight_for_key",
+        sql: "CREATE UNIQUE INDEX CONCURRENTLY queue_one_in_flight_for_key
+              ON delivery_queue (webhook_id, ordering_key) WHERE ordering_key IS NOT NULL AND lease IS NOT NULL",
+    },
 ];
 
 #[derive(Clone, Copy)]

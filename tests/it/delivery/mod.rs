@@ -1,8 +1,12 @@
 //! The life of a delivery, from publishing to its last state.
 
 mod expiry;
-mod gate;
+mod isolation;
+mod large;
 mod model;
+mod order;
+mod pace;
+mod polling;
 mod publishing;
 mod retries;
 mod webhook_changes;

@@ -122,4 +122,24 @@ async fn a_node_woken_after_its_lease_cannot_overwrite_the_newer_state() {
     receiver.release(200);
     other.wait_for_status(&in_flight, "delivered").await;
     assert_eq!(receiver.requests().len(), 4);
+
+    // Each request is listed once, and the sleeper's late failures say nothing of the webhook.
+    for id in [&finished, &in_flight] {
+        assert_eq!(results(&other.delivery(id).await), ["http_status", "success"]);
+    }
+    assert_eq!(db.count("webhook_health WHERE last_failure_at IS NOT NULL").await, 0);
+}
+
+#[tokio::test]
+async fn a_time_out_that_passes_while_the_node_is_frozen_spends_no_attempt() {
+    let node = Node::with(&[("PIXHOOK_OWEM_TIMEOUT", "2s"), ("PIXHOOK_OWEM_RETRY_DELAYS", "none")]).await;
+    let (account_id, receiver) = subscriber(&node, Answer::Status(200)).await;
+    receiver.script([Answer::Hold]);
+    let id = node.publish(account_id).await;
+    receiver.wait_for(1).await;
+
+    node.process.signal(Signal::STOP);
+    node.db.wait_for_count("delivery_queue WHERE leased_at < now() - interval '5s'", 1).await;
+    node.process.signal(Signal::CONT);
+    assert_eq!(results(&node.wait_for_status(&id, "delivered").await), ["interrupted", "success"]);
 }

@@ -22,14 +22,22 @@ async fn work_goes_on_after_a_synchronous_standby_is_promoted() {
     let link = db.proxy().await;
     let node = db.node(&[("DATABASE_URL", &link.url)]).await;
     let (account_id, receiver) = subscriber(&node, Answer::Status(200)).await;
+    receiver.script([Answer::Status(500)]);
+    let retried = node.publish(account_id).await;
+    node.wait_for_attempts(&retried, 1).await;
 
     // A name that briefly leads to the standby must not leave the node on read-only connections.
     link.move_to(standby.socket_path());
     db.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name LIKE 'pixhook %'").await;
     let write = async || node.admin().post("/api/admin/accounts", serde_json::json!({"name": "Shop"})).await.status;
     until("writes to be refused", async || write().await == 503).await;
+    node.anonymous().get("/readyz").await.expect(503);
+    node.process.wait_for_output("the server is read-only").await;
     link.move_to(db.server().socket_path());
     until("writes to succeed", async || write().await == 201).await;
+    node.anonymous().get("/readyz").await.expect(200);
+    db.make_due().await;
+    node.wait_for_status(&retried, "delivered").await;
 
     let mut load = Load::start(&node, account_id);
     load.wait_for_more(30).await;

@@ -1,8 +1,10 @@
 //! What happens when nodes and their database fail.
 
 mod crashes;
+mod distance;
 mod failover;
 mod load;
+mod locks;
 mod migrating;
 mod outages;
 #[cfg(feature = "external-tests")]

@@ -21,6 +21,7 @@
 
 mod api;
 mod database;
+mod fleet;
 mod merchant;
 mod node;
 mod process;
@@ -31,6 +32,7 @@ mod wait;
 
 pub use api::{Api, Call, Reply, hmac_sha512, http_client};
 pub use database::{Database, MASTER_KEY, postgres_program};
+pub use fleet::import_merchants;
 pub use merchant::{Merchant, Webhook};
 pub use node::{Node, paid_event};
 pub use process::{Finished, Process, Program, pixhook};

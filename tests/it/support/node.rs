@@ -86,11 +86,18 @@ impl Node {
     pub async fn publish_many(&self, event: Value, count: usize) -> Vec<String> {
         let mut ids = vec![];
         for batch in vec![event; count].chunks(500) {
-            let reply = self.publisher().post("/api/internal/events/batch", json!({"events": batch})).await.expect(200);
-            for result in reply["results"].as_array().unwrap() {
-                assert_eq!(result["status"], 202, "{result}");
-                ids.extend(result["deliveries"].as_array().unwrap().iter().map(|delivery| text(&delivery["id"])));
-            }
+            ids.extend(self.publish_batch(batch).await);
+        }
+        ids
+    }
+
+    /// Returns the deliveries' ids.
+    pub async fn publish_batch(&self, events: &[Value]) -> Vec<String> {
+        let reply = self.publisher().post("/api/internal/events/batch", json!({"events": events})).await.expect(200);
+        let mut ids = vec![];
+        for result in reply["results"].as_array().unwrap() {
+            assert_eq!(result["status"], 202, "{result}");
+            ids.extend(result["deliveries"].as_array().unwrap().iter().map(|delivery| text(&delivery["id"])));
         }
         ids
     }

@@ -1,0 +1,151 @@
+//! Leasing held deliveries for the slots that the scheduler sets aside, and starting their attempts.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use uuid::Uuid;
+
+use super::attempt::{Leased, Permit};
+use super::memory::SMALL_PAYLOAD_BYTES;
+use super::routes::Endpoint;
+use super::scheduler::{ClaimResult, Slot, Turn};
+use super::{DATABASE_TIMEOUT, Dispatcher};
+use crate::model::{AccountId, Event};
+use crate::store::lifecycle::{self, Claim, Claimed, Lease};
+use crate::store::within;
+
+const AT_A_TIME: usize = 1_000;
+const WAIT_AFTER_ERROR: Duration = Duration::from_millis(250);
+const WAIT_FOR_MEMORY: Duration = Duration::from_millis(250);
+/// This leaves the processor and the database to live deliveries between the steps of a bulk replay.
+const PAUSE_AFTER_BULK: Duration = Duration::from_millis(5);
+
+/// The deliveries of one claim that have all that they need to be sent, or all but a large payload.
+struct Sendable {
+    lease: Lease,
+    leased_at: Instant,
+    whole: Vec<(Permit, Leased)>,
+    without_payload: Vec<(Permit, Leased)>,
+}
+
+pub async fn run(dispatcher: Arc<Dispatcher>) {
+    let Dispatcher { claiming, scheduler, reporter, .. } = &*dispatcher;
+    while let Some(turns) = claiming.stopping.run_until_cancelled(scheduler.next_turns(AT_A_TIME)).await {
+        let webhook_ids: Vec<Uuid> = turns.iter().map(|turn| turn.webhook.id).collect();
+        let results = claim_once(&dispatcher, turns).await.unwrap_or_else(|error| {
+            // Two nodes can each take one of two deliveries that were published at once with one ordering key.
+            // An index stops the second, and its next claim sees the first.
+            let lost_a_race = error.as_database_error().is_some_and(|error| error.is_unique_violation());
+            if !lost_a_race {
+                reporter.database_failed("claim deliveries", &error);
+            }
+            let wait = if lost_a_race { Duration::ZERO } else { WAIT_AFTER_ERROR };
+            webhook_ids.iter().map(|&webhook_id| (webhook_id, ClaimResult::Throttled { sent: 0, wait })).collect()
+        });
+        for webhook_id in webhook_ids {
+            // A webhook that has been paused or deleted meanwhile has no result.
+            scheduler.end_turn(webhook_id, results.get(&webhook_id).copied().unwrap_or(ClaimResult::Emptied));
+        }
+        if results.values().any(|result| *result == ClaimResult::Filled { reached_bulk: true }) {
+            claiming.sleep(PAUSE_AFTER_BULK).await;
+        }
+    }
+}
+
+/// Starts an attempt for each delivery that it gets, and says how each webhook's claim went.
+async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Result<HashMap<Uuid, ClaimResult>> {
+    let ids: Vec<(AccountId, Uuid)> = turns.iter().map(|turn| (turn.webhook.account_id, turn.webhook.id)).collect();
+    let endpoints = within(DATABASE_TIMEOUT, dispatcher.sending_routes.endpoints(&ids)).await?;
+    let mut claims = Vec::new();
+    let mut reserved = Vec::new();
+    for (turn, endpoint) in turns.into_iter().zip(endpoints) {
+        let Some(endpoint) = endpoint else { continue };
+        claims.push(Claim {
+            webhook_id: endpoint.webhook_id,
+            account_id: endpoint.account_id,
+            account_version: endpoint.account_version,
+            options: endpoint.options,
+            at_most: turn.slots.len(),
+            lease_for: dispatcher.lease_for(endpoint.dialect),
+        });
+        reserved.push((endpoint, turn.slots));
+    }
+
+    let db = &dispatcher.ops.db;
+    let lease = Lease::new(db.clock.now());
+    let mut sendable = Sendable { lease, leased_at: Instant::now(), whole: Vec::new(), without_payload: Vec::new() };
+    let claimed = within(DATABASE_TIMEOUT, lifecycle::claim(db, &claims, lease, SMALL_PAYLOAD_BYTES)).await?;
+
+    let mut results = HashMap::new();
+    for ((endpoint, slots), claimed) in reserved.into_iter().zip(claimed) {
+        results.insert(endpoint.webhook_id, sendable.add(dispatcher, &endpoint, slots, claimed));
+    }
+    for (permit, delivery) in sendable.whole {
+        dispatcher.send(permit, delivery);
+    }
+    if !sendable.without_payload.is_empty() {
+        dispatcher.sending.spawn(send_large(dispatcher.clone(), sendable.without_payload));
+    }
+    Ok(results)
+}
+
+impl Sendable {
+    /// Gives each of a webhook's deliveries a slot and its memory. One that finds no memory is given back.
+    fn add(
+        &mut self,
+        dispatcher: &Dispatcher,
+        endpoint: &Arc<Endpoint>,
+        slots: Vec<Slot>,
+        claimed: Claimed,
+    ) -> ClaimResult {
+        let is_filled = claimed.deliveries.len() == slots.len();
+        let reached_bulk = claimed.deliveries.iter().any(|row| row.bulk);
+        let mut wait = claimed.rate_wait;
+        let mut sent = 0;
+        for (row, slot) in claimed.deliveries.into_iter().zip(slots) {
+            let Some(memory) = dispatcher.memory.take(endpoint.account_id, row.payload_bytes as usize) else {
+                dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.step);
+                wait = Some(WAIT_FOR_MEMORY);
+                continue;
+            };
+            let list = if row.payload.is_some() { &mut self.whole } else { &mut self.without_payload };
+            let payload = row.payload.unwrap_or_default().into();
+            let delivery = Leased {
+                id: row.delivery_id,
+                event: Event { id: row.event_id, account_id: endpoint.account_id, event_type: row.event_type, payload },
+                step: row.step,
+                is_first: row.step == 0 && !row.manual_replay,
+                is_ordered: row.is_ordered,
+                lease: self.lease,
+                leased_at: self.leased_at,
+            };
+            list.push((Permit { endpoint: endpoint.clone(), slot, memory }, delivery));
+            sent += 1;
+        }
+        match wait {
+            Some(wait) => ClaimResult::Throttled { sent, wait },
+            None if is_filled => ClaimResult::Filled { reached_bulk },
+            None => ClaimResult::Emptied,
+        }
+    }
+}
+
+/// Reads the payloads that the claim left out, and starts their attempts. An event's deliveries share its bytes.
+async fn send_large(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit, Leased)>) {
+    let event_ids: Vec<Uuid> = deliveries.iter().map(|(_, delivery)| delivery.event.id).collect();
+    let read = within(DATABASE_TIMEOUT, lifecycle::payloads(&dispatcher.ops.db, &event_ids)).await;
+    let read =
+        read.inspect_err(|error| dispatcher.reporter.database_failed("read payloads", error)).unwrap_or_default();
+    let payloads: HashMap<Uuid, Bytes> = read.into_iter().map(|(id, payload)| (id, payload.into())).collect();
+
+    for (permit, mut delivery) in deliveries {
+        if let Some(payload) = payloads.get(&delivery.event.id) {
+            delivery.event.payload = payload.clone();
+            dispatcher.send(permit, delivery);
+        } else {
+            dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.step);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Telling the operator what happened: metrics, log lines that cannot flood, and the stored counters.
+
+use std::error::Error;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use metrics::{counter, gauge, histogram};
+use strum::VariantArray;
+use uuid::Uuid;
+
+use super::attempt::Leased;
+use super::routes::Endpoint;
+use super::{DATABASE_TIMEOUT, Dispatcher, PublishError, lock};
+use crate::model::{Attempt, Failure, LogThrottle, Reason, Status};
+use crate::store::lifecycle::{Next, Outcome};
+use crate::store::monitoring::counters::{self, Summary};
+use crate::store::{describe_error, within};
+
+const FLUSH: Duration = Duration::from_secs(1);
+
+pub struct Reporter {
+    summary: Mutex<Summary>,
+    failing_webhooks: LogThrottle<Uuid>,
+    troubles: LogThrottle<&'static str>,
+}
+
+impl Reporter {
+    pub fn new() -> Self {
+        // An alert on a rate would miss the first step of a series that did not begin at zero.
+        for cause in PublishError::VARIANTS.iter().map(<&str>::from) {
+            counter!("pixhook_publishes_refused_total", "cause" => cause).absolute(0);
+        }
+        Self {
+            summary: Mutex::default(),
+            failing_webhooks: LogThrottle::new(Duration::from_secs(60)),
+            troubles: LogThrottle::new(Duration::from_secs(10)),
+        }
+    }
+
+    pub fn accepted(&self, events: usize) {
+        counter!("pixhook_events_accepted_total").increment(events as u64);
+        lock(&self.summary).add("accepted", events as i64);
+    }
+
+    /// Returns the error, for the caller to answer with.
+    pub fn publish_failed(&self, error: PublishError) -> PublishError {
+        let cause: &str = error.into();
+        counter!("pixhook_publishes_refused_total", "cause" => cause).increment(1);
+        if self.troubles.allows(cause) {
+            tracing::warn!(cause, "answering publishes with 503");
+        }
+        error
+    }
+
+    /// A request has ended. Its outcome is not written yet.
+    pub fn attempted(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) {
+        if let Some(failure) = &attempt.failure {
+            self.attempt_failed(endpoint, delivery.id, attempt, failure);
+        } else {
+            counter!("pixhook_attempts_total", "result" => "success").increment(1);
+            tracing::debug!(delivery_id = %delivery.id, webhook_id = %endpoint.webhook_id, "delivered");
+        }
+        if delivery.is_first {
+            let wait = (attempt.started_at - delivery.event.accepted_at()).to_std().unwrap_or_default();
+            histogram!("pixhook_first_attempt_seconds").record(wait);
+            let mut summary = lock(&self.summary);
+            summary.add("first_attempts", 1);
+            summary.add("first_attempt_micros", wait.as_micros() as i64);
+        }
+    }
+
+    fn attempt_failed(&self, endpoint: &Endpoint, delivery_id: Uuid, attempt: &Attempt, failure: &Failure) {
+        let Endpoint { webhook_id, account_id, .. } = *endpoint;
+        let kind: &str = failure.kind.into();
+        counter!("pixhook_attempts_total", "result" => kind).increment(1);
+        // Only our own faults are spelt out, because a receiver's words, such as a Location, could hold a secret.
+        if failure.kind.is_our_fault() {
+            if self.troubles.allows(kind) {
+                let error = &failure.message;
+                tracing::error!(%delivery_id, %webhook_id, kind, error, "cannot send; the delivery keeps its attempts");
+            }
+        } else if self.failing_webhooks.allows(webhook_id) {
+            let origin = endpoint.target.origin();
+            let status = attempt.reply.as_ref().map(|response| response.status);
+            tracing::warn!(%delivery_id, %webhook_id, account_id, origin, kind, status, "an attempt failed");
+        }
+    }
+
+    /// An outcome has changed its delivery's state.
+    pub fn recorded(&self, webhook_id: Uuid, outcome: &Outcome) {
+        let mut summary = lock(&self.summary);
+        if let Some(attempt) = &outcome.attempt {
+            summary.note(webhook_id, attempt);
+        }
+        match outcome.next {
+            Next::Delivered => count_finished(&mut summary, None, 1),
+            Next::Failed(reason) => count_finished(&mut summary, Some(reason), 1),
+            Next::Retry { .. } => {}
+        }
+    }
+
+    pub fn ended_unsent(&self, reason: Reason, deliveries: u64) {
+        if deliveries > 0 {
+            count_finished(&mut lock(&self.summary), Some(reason), deliveries);
+            if self.troubles.allows(reason.into()) {
+                tracing::warn!(%reason, "some deliveries are now {}, unsent; they can be replayed", reason.status());
+            }
+        }
+    }
+
+    pub fn taken_over(&self, deliveries: u64) {
+        if deliveries > 0 {
+            counter!("pixhook_attempts_total", "result" => "interrupted").increment(deliveries);
+            if self.troubles.allows("taken over") {
+                tracing::warn!(deliveries, "taking over deliveries whose node stopped answering");
+            }
+        }
+    }
+
+    pub fn database_failed(&self, work: &'static str, error: &(dyn Error + 'static)) {
+        if self.troubles.allows(work) {
+            tracing::error!(error = %describe_error(error), "the database failed to {work}");
+        }
+    }
+}
+
+fn count_finished(summary: &mut Summary, reason: Option<Reason>, deliveries: u64) {
+    let status: &str = reason.map_or(Status::Delivered, Reason::status).into();
+    let reason: &str = reason.map_or("", Into::into);
+    counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason).increment(deliveries);
+    summary.add(status, deliveries as i64);
+}
+
+/// Stores the counters once a second.
+pub async fn run(dispatcher: Arc<Dispatcher>) {
+    while dispatcher.recording.sleep(FLUSH).await {
+        gauge!("pixhook_requests_in_flight").set(dispatcher.scheduler.in_flight() as f64);
+        dispatcher.reporter.failing_webhooks.forget_old();
+        flush(&dispatcher).await;
+    }
+}
+
+/// The counters only inform, so a second's worth that cannot be written is dropped.
+pub async fn flush(dispatcher: &Dispatcher) {
+    let summary = std::mem::take(&mut *lock(&dispatcher.reporter.summary));
+    if !summary.is_empty()
+        && let Err(error) = within(DATABASE_TIMEOUT, counters::add(&dispatcher.ops.db, &summary)).await
+    {
+        dispatcher.reporter.database_failed("update the summaries", &error);
+    }
+}

@@ -1,0 +1,196 @@
+//! What this node has learnt of one endpoint: how many requests it takes at once, and whether it is prompt.
+
+use std::time::{Duration, Instant};
+
+use uuid::Uuid;
+
+use super::backlog::Backlog;
+use super::pace::Pace;
+use super::slots::SlotKind;
+use crate::model::AccountId;
+
+pub const FIRST_CAP: usize = 8;
+pub const HIGHEST_CAP: usize = 512;
+/// A request that ends within this time is prompt, whatever its result.
+const PROMPT: Duration = Duration::from_secs(1);
+/// An endpoint counts as prompt for this long after such a request.
+const PROMPT_FOR: Duration = Duration::from_secs(10);
+/// An endpoint that has been idle this long is forgotten, and starts from its first cap again.
+const REMEMBERED_FOR: Duration = Duration::from_secs(60);
+
+/// The little that the scheduler needs to know of a webhook.
+#[derive(Clone, Copy, Debug)]
+pub struct Webhook {
+    pub id: Uuid,
+    pub account_id: AccountId,
+    pub max_concurrency: Option<usize>,
+}
+
+/// What a request showed of its endpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feedback {
+    /// It answered with a 2xx.
+    Accepted,
+    /// It answered with an error that says nothing of its load.
+    Rejected,
+    /// It timed out, or answered 502, 503 or 504.
+    Overloaded,
+    /// It answered 429.
+    TooManyRequests { rest: Duration },
+    /// No answer came, and not for lack of time.
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Its last request took long.
+    Slow,
+    /// It has not been heard from lately.
+    Untried,
+    /// Its last request was prompt, and recent.
+    Prompt,
+}
+
+/// Where an endpoint waits for its next turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// It has no backlog, or waits for one of its own requests to end.
+    Idle,
+    /// It is in one of the policy's queues, or has a timer there.
+    Queued,
+    Claiming,
+}
+
+pub struct Endpoint {
+    pub webhook: Webhook,
+    pub place: Place,
+    pub backlog: Backlog,
+    pub in_flight: usize,
+    pub holds_first: bool,
+    cap: usize,
+    pace: Pace,
+    /// When its last request ended, and whether that was prompt.
+    last_request: Option<(Instant, bool)>,
+    prompt_requests: PerSecond,
+    successes: PerSecond,
+}
+
+impl Endpoint {
+    pub fn new(webhook: Webhook, now: Instant) -> Self {
+        Self {
+            webhook,
+            place: Place::Idle,
+            backlog: Backlog::default(),
+            in_flight: 0,
+            holds_first: false,
+            cap: FIRST_CAP,
+            pace: Pace::Free,
+            last_request: None,
+            prompt_requests: PerSecond::new(now),
+            successes: PerSecond::new(now),
+        }
+    }
+
+    pub fn standing(&self, now: Instant) -> Standing {
+        match self.last_request {
+            Some((_, false)) => Standing::Slow,
+            Some((at, true)) if now < at + PROMPT_FOR => Standing::Prompt,
+            _ => Standing::Untried,
+        }
+    }
+
+    /// An endpoint that ends n requests a second promptly needs at most n at once. One that has just
+    /// begun to hang ends none, so it loses this within two seconds, whatever it did before.
+    pub fn proven_concurrency(&mut self, now: Instant) -> usize {
+        self.prompt_requests.recent(now)
+    }
+
+    /// Says how many more requests it may start now, or else when its pace lets it start one.
+    pub fn room(&mut self, now: Instant) -> Result<usize, Instant> {
+        self.pace.advance(now);
+        let cap = self.cap.min(self.webhook.max_concurrency.unwrap_or(HIGHEST_CAP));
+        Ok(self.pace.allowed(now)?.min(cap.saturating_sub(self.in_flight)))
+    }
+
+    pub fn start_request(&mut self, kind: SlotKind, now: Instant) {
+        self.in_flight += 1;
+        self.holds_first |= kind.is_first();
+        self.pace.note_request(now);
+    }
+
+    pub fn end_request(&mut self, kind: SlotKind) {
+        self.in_flight -= 1;
+        self.holds_first &= !kind.is_first();
+    }
+
+    /// The cap grows by one with each success while it is needed, and halves at each sign of overload.
+    pub fn learn(&mut self, feedback: Feedback, took: Duration, now: Instant) {
+        let was_prompt = took <= PROMPT;
+        self.last_request = Some((now, was_prompt));
+        if was_prompt {
+            self.prompt_requests.add(now);
+        }
+        let halved = (self.cap / 2).max(1);
+        match feedback {
+            Feedback::Accepted => {
+                self.successes.add(now);
+                self.pace.note_success();
+                let is_needed = self.backlog.wanted() > 0 || self.in_flight * 2 >= self.cap;
+                if is_needed && self.cap < HIGHEST_CAP {
+                    self.cap += 1;
+                }
+            }
+            Feedback::Rejected => {}
+            Feedback::Overloaded => self.cap = halved,
+            Feedback::TooManyRequests { rest } => {
+                self.cap = halved;
+                self.rest(now + rest, now);
+            }
+            // A refused connection costs the receiver nothing, and its retries should stay on time.
+            Feedback::Unreachable => self.cap = halved.max(self.cap.min(FIRST_CAP)),
+        }
+    }
+
+    pub fn rest(&mut self, until: Instant, now: Instant) {
+        self.pace.advance(now);
+        self.pace.rest(until, self.successes.recent(now));
+    }
+
+    pub fn may_be_forgotten(&mut self, now: Instant) -> bool {
+        self.pace.advance(now);
+        let is_busy = self.in_flight > 0 || self.place != Place::Idle || self.pace != Pace::Free;
+        !is_busy && self.last_request.is_none_or(|(at, _)| now >= at + REMEMBERED_FOR)
+    }
+}
+
+/// A count over this second and the one before.
+struct PerSecond {
+    began: Instant,
+    current: usize,
+    previous: usize,
+}
+
+impl PerSecond {
+    fn new(now: Instant) -> Self {
+        Self { began: now, current: 0, previous: 0 }
+    }
+
+    fn add(&mut self, now: Instant) {
+        self.advance(now);
+        self.current += 1;
+    }
+
+    fn recent(&mut self, now: Instant) -> usize {
+        self.advance(now);
+        self.current.max(self.previous)
+    }
+
+    fn advance(&mut self, now: Instant) {
+        let seconds = now.duration_since(self.began).as_secs();
+        if seconds > 0 {
+            self.previous = if seconds == 1 { self.current } else { 0 };
+            self.current = 0;
+            self.began += Duration::from_secs(seconds);
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Whose turn it is. No step costs more for the number of endpoints that wait.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use uuid::Uuid;
+
+use super::backlog::ClaimResult;
+use super::endpoint::{Endpoint, Feedback, Place, Standing, Webhook};
+use super::slots::{Entitlement, SlotKind, Slots};
+
+/// Slow endpoints are served first, since each later standing has slots that the earlier ones cannot take.
+const STANDINGS: [Standing; 3] = [Standing::Slow, Standing::Untried, Standing::Prompt];
+
+pub struct Policy {
+    is_sending: bool,
+    slots: Slots,
+    endpoints: HashMap<Uuid, Endpoint>,
+    /// These have a backlog, and something has changed since they were last looked at.
+    ready: VecDeque<Uuid>,
+    /// These have a backlog and nothing in flight, and found no slot. There is one queue for each standing.
+    without_slot: [VecDeque<Uuid>; 3],
+    /// These have a backlog, and must wait until a time.
+    timers: BinaryHeap<Reverse<(Instant, Uuid)>>,
+}
+
+/// What came of offering an endpoint a turn.
+enum Offer {
+    Taken(Webhook, Vec<SlotKind>),
+    /// It has no use for one now.
+    Passed,
+    NoSlot,
+}
+
+impl Policy {
+    pub fn new(slots: usize) -> Self {
+        Self {
+            is_sending: slots > 0,
+            slots: Slots::new(slots),
+            endpoints: HashMap::new(),
+            ready: VecDeque::new(),
+            without_slot: Default::default(),
+            timers: BinaryHeap::new(),
+        }
+    }
+
+    /// Gives a new delivery a slot, unless that would take it from a delivery that was waiting before.
+    pub fn admit(&mut self, webhook: Webhook, now: Instant) -> Option<SlotKind> {
+        let endpoint = known(&mut self.endpoints, webhook, now);
+        let has_room = endpoint.room(now).is_ok_and(|room| room > endpoint.backlog.ahead());
+        let standing = endpoint.standing(now);
+        let would_jump_queue = endpoint.in_flight == 0 && !self.without_slot[standing as usize].is_empty();
+        if !self.is_sending || !has_room || would_jump_queue {
+            return None;
+        }
+        let slow_are_waiting = !self.without_slot[Standing::Slow as usize].is_empty();
+        start_request(&mut self.slots, endpoint, standing, slow_are_waiting, now)
+    }
+
+    pub fn note_held(&mut self, webhook: Webhook, now: Instant) {
+        known(&mut self.endpoints, webhook, now).backlog.count_one();
+        self.wake(webhook.id);
+    }
+
+    pub fn note_backlog(&mut self, webhook: Webhook, now: Instant) {
+        known(&mut self.endpoints, webhook, now).backlog.suspect_more();
+        self.wake(webhook.id);
+    }
+
+    pub fn note_rest(&mut self, webhook: Webhook, until: Instant, now: Instant) {
+        known(&mut self.endpoints, webhook, now).rest(until, now);
+    }
+
+    /// Frees a slot. There is no result if no request was made.
+    pub fn release(&mut self, webhook_id: Uuid, kind: SlotKind, result: Option<(Feedback, Duration)>, now: Instant) {
+        let Some(endpoint) = self.endpoints.get_mut(&webhook_id) else { return };
+        if let Some((feedback, took)) = result {
+            endpoint.learn(feedback, took, now);
+        }
+        endpoint.end_request(kind);
+        self.slots.give_back(endpoint.webhook.account_id, kind);
+        if endpoint.backlog.wanted() > 0 {
+            self.wake(webhook_id);
+        }
+    }
+
+    /// Sets aside up to `most` slots for held deliveries. Those that have waited for a slot go first, in their order.
+    pub fn next_turns(&mut self, mut most: usize, now: Instant) -> Vec<(Webhook, Vec<SlotKind>)> {
+        let mut turns = Vec::new();
+        if !self.is_sending {
+            return turns;
+        }
+        while let Some(&Reverse((at, webhook_id))) = self.timers.peek()
+            && at <= now
+        {
+            self.timers.pop();
+            self.ready.push_back(webhook_id);
+        }
+
+        for standing in STANDINGS {
+            while most > 0
+                && let Some(&webhook_id) = self.without_slot[standing as usize].front()
+            {
+                match self.offer(webhook_id, standing, false, most, now) {
+                    Offer::NoSlot => break,
+                    Offer::Passed => {}
+                    Offer::Taken(webhook, kinds) => {
+                        most -= kinds.len();
+                        turns.push((webhook, kinds));
+                    }
+                }
+                self.without_slot[standing as usize].pop_front();
+            }
+        }
+
+        while most > 0
+            && let Some(webhook_id) = self.ready.pop_front()
+        {
+            let standing = self.endpoints[&webhook_id].standing(now);
+            let must_queue = !self.without_slot[standing as usize].is_empty();
+            match self.offer(webhook_id, standing, must_queue, most, now) {
+                Offer::NoSlot => self.without_slot[standing as usize].push_back(webhook_id),
+                Offer::Passed => {}
+                Offer::Taken(webhook, kinds) => {
+                    most -= kinds.len();
+                    turns.push((webhook, kinds));
+                }
+            }
+        }
+        turns
+    }
+
+    pub fn end_turn(&mut self, webhook_id: Uuid, result: ClaimResult, now: Instant) {
+        let Some(endpoint) = self.endpoints.get_mut(&webhook_id) else { return };
+        endpoint.backlog.end_claim(result, now);
+        endpoint.place = Place::Idle;
+        self.wake(webhook_id);
+    }
+
+    /// Says whether [`Policy::next_turns`] has anybody to look at.
+    pub fn has_candidates(&self) -> bool {
+        !self.ready.is_empty() || self.without_slot.iter().any(|queue| !queue.is_empty())
+    }
+
+    pub fn next_timer(&self) -> Option<Instant> {
+        self.timers.peek().filter(|_| self.is_sending).map(|Reverse((at, _))| *at)
+    }
+
+    pub fn is_sending(&self) -> bool {
+        self.is_sending
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.slots.in_use
+    }
+
+    pub fn close(&mut self) {
+        self.is_sending = false;
+    }
+
+    pub fn forget_idle(&mut self, now: Instant) {
+        self.endpoints.retain(|_, endpoint| !endpoint.may_be_forgotten(now));
+    }
+
+    fn wake(&mut self, webhook_id: Uuid) {
+        if let Some(endpoint) = self.endpoints.get_mut(&webhook_id)
+            && endpoint.place == Place::Idle
+            && endpoint.backlog.wanted() > 0
+            && self.is_sending
+        {
+            endpoint.place = Place::Queued;
+            self.ready.push_back(webhook_id);
+        }
+    }
+
+    /// With `must_queue`, an endpoint that has nothing in flight goes behind the others of its standing.
+    fn offer(&mut self, webhook_id: Uuid, standing: Standing, must_queue: bool, most: usize, now: Instant) -> Offer {
+        let slow_are_waiting = !self.without_slot[Standing::Slow as usize].is_empty();
+        let endpoint = self.endpoints.get_mut(&webhook_id).expect("a queued endpoint is never forgotten");
+        let room = match endpoint.backlog.throttled_until {
+            Some(until) if until > now => Err(until),
+            _ => endpoint.room(now),
+        };
+        let wanted = match room {
+            Ok(room) => room.min(endpoint.backlog.wanted()).min(most),
+            Err(until) => {
+                self.timers.push(Reverse((until, webhook_id)));
+                return Offer::Passed;
+            }
+        };
+        if must_queue && endpoint.in_flight == 0 {
+            return Offer::NoSlot;
+        }
+
+        let mut kinds = Vec::new();
+        while kinds.len() < wanted
+            && let Some(kind) = start_request(&mut self.slots, endpoint, standing, slow_are_waiting, now)
+        {
+            kinds.push(kind);
+        }
+        if !kinds.is_empty() {
+            endpoint.place = Place::Claiming;
+            endpoint.backlog.begin_claim(kinds.len());
+            Offer::Taken(endpoint.webhook, kinds)
+        } else if endpoint.in_flight == 0 {
+            Offer::NoSlot
+        } else {
+            endpoint.place = Place::Idle;
+            Offer::Passed
+        }
+    }
+}
+
+/// Returns the webhook's endpoint, which from now on has these settings.
+fn known(endpoints: &mut HashMap<Uuid, Endpoint>, webhook: Webhook, now: Instant) -> &mut Endpoint {
+    let endpoint = endpoints.entry(webhook.id).or_insert_with(|| Endpoint::new(webhook, now));
+    endpoint.webhook.max_concurrency = webhook.max_concurrency;
+    endpoint
+}
+
+fn start_request(
+    slots: &mut Slots,
+    endpoint: &mut Endpoint,
+    standing: Standing,
+    slow_are_waiting: bool,
+    now: Instant,
+) -> Option<SlotKind> {
+    let least_concurrency = if standing == Standing::Prompt { 1 } else { 0 };
+    let entitlement = Entitlement {
+        standing,
+        proven_concurrency: endpoint.proven_concurrency(now).max(least_concurrency),
+        must_leave_first: slow_are_waiting && standing != Standing::Slow,
+    };
+    let kind = slots.take(endpoint, entitlement)?;
+    endpoint.start_request(kind, now);
+    Some(kind)
+}

@@ -1,0 +1,73 @@
+//! Keeping the deliveries of one ordering key in line.
+//!
+//! Publishing takes no lock for this. A claim passes over each delivery that must wait, which alone keeps
+//! the order. Blocking then takes those out of the webhook's queue, so that the next claim need not pass them.
+
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use crate::store::named;
+
+const BLOCKED_AT_A_TIME: i64 = 1_000;
+
+/// The query for the pending delivery just before the row called `queued`, of the same webhook and key.
+macro_rules! delivery_before {
+    () => {
+        "SELECT delivery_id FROM delivery_queue earlier
+         WHERE earlier.webhook_id = queued.webhook_id AND earlier.ordering_key = queued.ordering_key
+           AND (earlier.ordering_position, earlier.delivery_id) < (queued.ordering_position, queued.delivery_id)
+         ORDER BY earlier.ordering_position DESC, earlier.delivery_id DESC LIMIT 1"
+    };
+}
+pub(in crate::store) use delivery_before;
+
+/// The condition that the row called `queued` may be sent now. A later delivery of its key can be in
+/// flight if this one was replayed, or if the two were published at the same moment.
+macro_rules! is_next_in_order {
+    () => {
+        concat!(
+            "(queued.ordering_key IS NULL OR ((",
+            $crate::store::lifecycle::order::delivery_before!(),
+            ") IS NULL AND (
+                SELECT true FROM delivery_queue sent
+                WHERE sent.webhook_id = queued.webhook_id AND sent.ordering_key = queued.ordering_key AND sent.lease IS NOT NULL
+                ORDER BY sent.webhook_id, sent.ordering_key LIMIT 1
+            ) IS NULL))"
+        )
+    };
+}
+pub(super) use is_next_in_order;
+
+/// Blocks the held deliveries that have an earlier one, for each webhook whose queue begins with one that must wait.
+///
+/// The lock on the earlier delivery keeps it from ending before its trigger can see the blocked one.
+pub(super) async fn block_waiting(connection: &mut PgConnection, webhook_ids: &[Uuid]) -> sqlx::Result<()> {
+    if webhook_ids.is_empty() {
+        return Ok(());
+    }
+    let statement = named!(
+        sqlx::query,
+        concat!(
+            "UPDATE delivery_queue SET held = false, blocked = true, due_at = now() + interval '1 hour'
+             WHERE delivery_id = ANY (ARRAY(
+                 SELECT queued.delivery_id
+                 FROM unnest({webhook_ids}::uuid[]) AS webhook (id), LATERAL (
+                     SELECT * FROM delivery_queue
+                     WHERE held AND webhook_id = webhook.id AND (
+                         SELECT NOT ",
+            is_next_in_order!(),
+            "            FROM (SELECT * FROM delivery_queue WHERE held AND webhook_id = webhook.id ORDER BY bulk, due_at LIMIT 1) queued
+                     )
+                     ORDER BY bulk, due_at LIMIT {limit}
+                     FOR NO KEY UPDATE SKIP LOCKED
+                 ) queued
+                 WHERE (SELECT true FROM delivery_queue WHERE delivery_id = (",
+            delivery_before!(),
+            ") FOR KEY SHARE SKIP LOCKED)
+             ))"
+        ),
+        webhook_ids = webhook_ids,
+        limit = BLOCKED_AT_A_TIME,
+    );
+    statement.execute(connection).await.map(drop)
+}
