@@ -408,7 +408,7 @@ url-hint = Where the events are sent, as in https://example.com/webhooks.
 value = Value
 value-of-header = Value of header { $number }
 webhook = Webhook
-webhook-paused-advice = Its deliveries wait, for up to three days, and are sent when it is resumed.
+webhook-paused-advice = Its deliveries wait, for up to { $limit }, and are sent when it is resumed.
 
 ## States, reasons and roles
 
@@ -436,7 +436,7 @@ publisher = Publisher
 reason-attempts-exhausted-advice = No more will be made. Once the receiver is fixed, replay it.
 reason-cancelled-advice = It will not be sent unless an operator replays it.
 reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused. Resume it, then replay.
-reason-endpoint-unavailable-advice = It waited three days, in which its webhook had no success. Once that works, replay it.
+reason-endpoint-unavailable-advice = It waited { $limit }, in which its webhook had no success. Once that works, replay it.
 reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
 reason-webhook-deleted-advice = It has nowhere to go, so it cannot be replayed.
 redirected = Redirected

@@ -408,7 +408,7 @@ url-hint = Para onde os eventos são enviados, como em https://example.com/webho
 value = Valor
 value-of-header = Valor do cabeçalho { $number }
 webhook = Webhook
-webhook-paused-advice = As entregas esperam por até três dias e são enviadas quando ele for retomado.
+webhook-paused-advice = As entregas esperam por até { $limit } e são enviadas quando ele for retomado.
 
 ## States, reasons and roles
 
@@ -436,7 +436,7 @@ publisher = Publicador
 reason-attempts-exhausted-advice = Não haverá outras. Depois de corrigir o receptor, reenvie.
 reason-cancelled-advice = Ela só será enviada se um operador pedir o reenvio.
 reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado. Retome-o e depois reenvie.
-reason-endpoint-unavailable-advice = Ela esperou três dias, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
+reason-endpoint-unavailable-advice = Ela esperou { $limit }, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
 reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
 reason-webhook-deleted-advice = Ela não tem mais destino, por isso não pode ser reenviada.
 redirected = Redirecionamento

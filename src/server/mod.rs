@@ -15,7 +15,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{NodeRole, Serve};
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{self, Dispatcher};
 use crate::ops::{self, Ops};
 use crate::outbound::Client;
 use crate::store::Share;
@@ -45,10 +45,12 @@ impl Node {
         let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
         let sends = settings.role != NodeRole::Api;
         let slots = if sends { sockets } else { 0 };
-        let dispatcher = Dispatcher::start(ops.clone(), settings.dispatch.clone().into(), client.clone(), slots);
+        let dispatch_settings: dispatch::Settings = settings.dispatch.clone().into();
+        let hold_limit = dispatch_settings.hold_limit;
+        let dispatcher = Dispatcher::start(ops.clone(), dispatch_settings, client.clone(), slots);
 
         let trusted_proxies: Arc<[_]> = settings.trusted_proxies.as_slice().into();
-        let pages = web::router(ops.clone(), trusted_proxies.clone());
+        let pages = web::router(ops.clone(), trusted_proxies.clone(), hold_limit);
         let app = api::App { ops, dispatcher: dispatcher.clone(), trusted_proxies, metrics: metrics.clone() };
         let router = if settings.role == NodeRole::Worker {
             api::worker_router(app)

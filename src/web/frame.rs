@@ -28,6 +28,7 @@ const PAGE_TIMEOUT: Duration = Duration::from_secs(40);
 pub struct Frame {
     pub site: Site,
     pub ops: Ops,
+    pub hold_limit: Duration,
     pub trusted_proxies: Arc<[IpNet]>,
 }
 
@@ -54,6 +55,7 @@ impl Frame {
         let path = |uri: &Uri| uri.path_and_query().map(ToString::to_string).unwrap_or_default();
         View {
             site: self.site,
+            hold_limit: self.hold_limit,
             language: language.unwrap_or_else(|| Language::accepted(accepted)),
             zone: cookie(cookies::ZONE).and_then(|minutes| view::zone(&minutes)).unwrap_or(Utc.fix()),
             now: self.ops.db.clock.now(),

@@ -21,6 +21,7 @@ mod webhook_options;
 mod words;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::response::Redirect;
 use axum::routing::{any, get};
@@ -33,10 +34,10 @@ pub use pages::password_link;
 use problem::Problem;
 use site::Site;
 
-pub fn router(ops: Ops, trusted_proxies: Arc<[IpNet]>) -> Router {
+pub fn router(ops: Ops, trusted_proxies: Arc<[IpNet]>, hold_limit: Duration) -> Router {
     let mut router = Router::new().route("/", get(async || Redirect::to(Site::Console.root())));
     for site in [Site::Console, Site::Portal] {
-        let frame = Frame { site, ops: ops.clone(), trusted_proxies: trusted_proxies.clone() };
+        let frame = Frame { site, ops: ops.clone(), hold_limit, trusted_proxies: trusted_proxies.clone() };
         let pages = pages::routes(site)
             .route("/{*rest}", any(async || Problem::NotFound))
             .method_not_allowed_fallback(async || Problem::NotFound)

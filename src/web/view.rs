@@ -1,6 +1,7 @@
 //! What every page knows of its reader, and writes with. Templates call it `v`.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use chrono::{FixedOffset, SecondsFormat, TimeDelta};
 
@@ -24,6 +25,8 @@ pub struct View {
     /// Since when the emergency brake has been on. Only the console is told.
     pub paused_at: Option<Time>,
     pub notice: Option<Notice>,
+    /// This is how long a delivery may be held while its webhook has no success.
+    pub hold_limit: Duration,
 }
 
 impl View {
@@ -124,6 +127,10 @@ impl View {
     pub fn relative(&self, time: &Time) -> String {
         let span = self.span((*time - self.now).abs());
         if *time > self.now { self.fill("time-ahead", "span", span) } else { self.fill("time-ago", "span", span) }
+    }
+
+    pub fn hold_limit_in_words(&self) -> String {
+        self.span(TimeDelta::from_std(self.hold_limit).unwrap_or_default())
     }
 
     fn span(&self, span: TimeDelta) -> String {

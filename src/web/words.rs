@@ -82,15 +82,17 @@ impl View {
         }
     }
 
-    pub fn reason_advice(&self, reason: &Stored<Reason>) -> &'static str {
-        let Some(reason) = reason.known() else { return self.t("unknown-word-advice") };
+    pub fn reason_advice(&self, reason: &Stored<Reason>) -> String {
+        let Some(reason) = reason.known() else { return self.t("unknown-word-advice").to_owned() };
         match reason {
-            Reason::AttemptsExhausted => self.t("reason-attempts-exhausted-advice"),
-            Reason::EndpointGone => self.t("reason-endpoint-gone-advice"),
-            Reason::EndpointUnavailable => self.t("reason-endpoint-unavailable-advice"),
-            Reason::WebhookDeleted => self.t("reason-webhook-deleted-advice"),
-            Reason::Cancelled => self.t("reason-cancelled-advice"),
-            Reason::ExpiryGuard => self.t("reason-expiry-guard-advice"),
+            Reason::AttemptsExhausted => self.t("reason-attempts-exhausted-advice").to_owned(),
+            Reason::EndpointGone => self.t("reason-endpoint-gone-advice").to_owned(),
+            Reason::EndpointUnavailable => {
+                self.fill("reason-endpoint-unavailable-advice", "limit", self.hold_limit_in_words())
+            }
+            Reason::WebhookDeleted => self.t("reason-webhook-deleted-advice").to_owned(),
+            Reason::Cancelled => self.t("reason-cancelled-advice").to_owned(),
+            Reason::ExpiryGuard => self.t("reason-expiry-guard-advice").to_owned(),
         }
     }
 

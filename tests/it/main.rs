@@ -5,6 +5,7 @@ mod dialects;
 mod embedded;
 mod faults;
 mod inbound;
+mod layers;
 mod outbound;
 mod recovery;
 mod releases;

@@ -173,3 +173,12 @@ async fn every_kind_of_refusal_reaches_the_page_in_portuguese() {
         expect_page(&tab.get(path).header("accept-language", "pt-BR").await, status, &[cause]);
     }
 }
+
+#[tokio::test]
+async fn a_paused_webhooks_page_gives_the_hold_limit_that_is_set() {
+    let node = Node::with(&[("PIXHOOK_HOLD_LIMIT", "5h")]).await;
+    let webhook = node.merchant().await.webhook_with("http://127.0.0.1:9/hook", json!({"is_active": false})).await;
+    add_user(&node, "operator@example.com", "viewer", None).await;
+    let tab = Tab::signed_in(&node, "/console", "operator@example.com").await;
+    expect_page(&tab.get(&format!("/webhooks/{}", webhook.id)).await, 200, &["for up to 5 h"]);
+}
