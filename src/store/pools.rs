@@ -116,10 +116,11 @@ fn pool_options(share: Share, pool_size: u32) -> PgPoolOptions {
         .max_connections(share.size(pool_size))
         .acquire_timeout(CONNECT_TIMEOUT)
         .after_connect(|connection, _| Box::pin(within(CONNECT_TIMEOUT, prepare_and_report(connection))))
-        // The sending loops try again by themselves, so a connection in constant use is spared the round trip.
+        // Publishers and the sending loops try again by themselves, so a connection in constant use is spared the round trip.
         .test_before_acquire(false)
         .before_acquire(move |connection, history| {
-            let is_in_use = share == Share::Sending && history.idle_for < Duration::from_secs(1);
+            let may_skip = matches!(share, Share::Sending | Share::Publishing);
+            let is_in_use = may_skip && history.idle_for < Duration::from_secs(1);
             Box::pin(async move { if is_in_use { Ok(true) } else { connection.ping().await.map(|()| true) } })
         })
         // A statement goes on running when its future is dropped. Its connection keeps its place in the pool

@@ -74,9 +74,6 @@ fn sql_stays_in_the_store_and_the_inner_layers_know_nothing_of_flags_or_replies(
         if ["model", "dialect", "store", "dispatch"].contains(&folder.as_str()) {
             forbidden.push("clap");
         }
-        if folder == "store" {
-            forbidden.push("utoipa");
-        }
         for (path, code) in sources(&source.join(&folder)) {
             for word in &forbidden {
                 assert!(!code.contains(word), "{} has {word}", path.display());

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
+use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use crate::api::bearer;
@@ -14,22 +15,40 @@ use crate::model::Role;
 use crate::ops::Ops;
 
 #[derive(Default)]
-pub struct Publishers(RwLock<HashMap<String, Uuid>>);
+pub struct Publishers {
+    known: RwLock<HashMap<String, Uuid>>,
+    /// A node that has just started gets many requests with one token at once, and looks it up for only the first.
+    first_lookup: Mutex<()>,
+}
 
 impl Publishers {
-    /// The token's id. It may have been revoked since it was last confirmed.
+    /// Returns the token's id. It may have been revoked since it was last confirmed.
     pub async fn recognise(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(token).copied();
-        match known {
+        match self.known(token) {
             Some(id) => Ok(id),
-            None => Box::pin(self.confirm(ops, token)).await,
+            None => Box::pin(while_database_answers(&ops.db, self.look_up_in_turn(ops, token))).await,
         }
     }
 
     pub async fn confirm(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
-        let id =
-            while_database_answers(&ops.db, bearer::authorize(ops, token, Role::Publisher)).await.map(|token| token.id);
-        let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        while_database_answers(&ops.db, self.look_up(ops, token)).await
+    }
+
+    fn known(&self, token: &str) -> Option<Uuid> {
+        self.known.read().unwrap_or_else(PoisonError::into_inner).get(token).copied()
+    }
+
+    async fn look_up_in_turn(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
+        let _turn = self.first_lookup.lock().await;
+        match self.known(token) {
+            Some(id) => Ok(id),
+            None => self.look_up(ops, token).await,
+        }
+    }
+
+    async fn look_up(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
+        let id = bearer::authorize(ops, token, Role::Publisher).await.map(|token| token.id);
+        let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         match id {
             Ok(id) => known.insert(token.to_owned(), id),
             Err(_) => known.remove(token),

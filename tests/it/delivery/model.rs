@@ -33,7 +33,7 @@ struct Seen {
 struct Model {
     seen: Seen,
     paused: bool,
-    /// Requests still open whose lease is gone. Their answers are logged, and change nothing else.
+    /// Requests still open whose delivery was cancelled. Their answers are logged, and change nothing else.
     orphans: i64,
 }
 
@@ -64,8 +64,8 @@ impl Model {
             }
             Step::RetryComesDue if self.is("timed") => self.take_turn(),
             Step::LeaseLapses if self.is("leased") => {
+                // The request is listed as interrupted, and its answer only corrects that entry.
                 self.seen.attempts += 1;
-                self.orphans += 1;
                 self.take_turn();
             }
             Step::Replay if !self.is("leased") => {
