@@ -8,7 +8,7 @@ use super::App;
 use super::caller::{Reader, Writer};
 use super::extract::{Id, QueryParams};
 use super::filters::{FilterQuery, PagingQuery};
-use super::reply::{Reply, ReplyWithStatus, Worked};
+use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};
 use crate::ops::input::filter::Search;
 
@@ -23,7 +23,7 @@ pub fn routes() -> OpenApiRouter<App> {
 #[utoipa::path(get, path = "/deliveries", params(FilterQuery, PagingQuery), responses(
     (status = 200, description = "Those that match every filter", body = Worked<DeliveryPage>),
 ))]
-async fn list_deliveries(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> Reply<DeliveryPage> {
+async fn list_deliveries(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<DeliveryPage> {
     let search = Search::parse(params, ops.db.clock.now())?;
     Ok(Worked::new(deliveries::search(&ops, scope, &search).await?))
 }
@@ -32,7 +32,7 @@ async fn list_deliveries(Reader { ops, scope }: Reader, QueryParams(params): Que
 #[utoipa::path(get, path = "/deliveries/{id}", responses(
     (status = 200, description = "The delivery", body = Worked<DeliveryDetail>),
 ))]
-async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> Reply<DeliveryDetail> {
+async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> ApiResult<DeliveryDetail> {
     Ok(Worked::new(deliveries::show(&ops, scope, id).await?))
 }
 
@@ -41,6 +41,6 @@ async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> Reply<Deliv
     (status = 202, description = "It is due now", body = Worked<Delivery>),
     (status = 409, description = "An attempt is in flight, its webhook is deleted, or a merchant names one that is cancelled or retracted"),
 ))]
-async fn replay_delivery(Id(id): Id, mut writer: Writer) -> ReplyWithStatus<Delivery> {
+async fn replay_delivery(Id(id): Id, mut writer: Writer) -> ApiResultWithStatus<Delivery> {
     Ok((StatusCode::ACCEPTED, Worked::new(deliveries::replay(&mut writer.change, writer.scope, id).await?)))
 }

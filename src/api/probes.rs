@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 
 use super::deadline::while_database_answers;
 use super::error::ApiError;
-use super::reply::{Done, Reply, Worked};
+use super::reply::{ApiResult, Done, Worked};
 use super::{App, bearer};
 use crate::model::Role;
 use crate::store::Share;
@@ -29,7 +29,7 @@ async fn healthz() -> Worked<Done> {
     (status = 200, description = "It can", body = Worked<Done>),
     (status = 503, description = "It cannot"),
 ))]
-async fn readyz(State(app): State<App>) -> Reply<Done> {
+async fn readyz(State(app): State<App>) -> ApiResult<Done> {
     app.ops.db.ping().await.map_err(ApiError::unavailable)?;
     Ok(Worked::new(Done {}))
 }

@@ -9,7 +9,7 @@ use super::App;
 use super::caller::{Counting, Reader, Writer};
 use super::extract::{Id, QueryParams};
 use super::filters::{BulkRequest, PagingQuery};
-use super::reply::{Reply, ReplyWithStatus, Worked};
+use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::incidents::replays::{self, Replay, ReplayPage, ReplayReceipt};
 use crate::ops::input::filter::Paging;
 
@@ -31,7 +31,7 @@ async fn create_replay(
     Counting(permit): Counting,
     mut writer: Writer,
     request: BulkRequest,
-) -> ReplyWithStatus<ReplayReceipt> {
+) -> ApiResultWithStatus<ReplayReceipt> {
     if request.dry_run {
         let receipt = replays::dry_run_within(&mut writer.change, writer.scope, &request.bulk, &permit).await?;
         return Ok((StatusCode::OK, Worked::new(receipt)));
@@ -49,7 +49,7 @@ pub fn counts_matches(request: &Parts) -> bool {
 #[utoipa::path(get, path = "/replays", params(PagingQuery), responses(
     (status = 200, description = "A merchant gets only those that it started", body = Worked<ReplayPage>),
 ))]
-async fn list_replays(Reader { ops, scope }: Reader, QueryParams(mut params): QueryParams) -> Reply<ReplayPage> {
+async fn list_replays(Reader { ops, scope }: Reader, QueryParams(mut params): QueryParams) -> ApiResult<ReplayPage> {
     let paging = Paging::take(&mut params);
     params.finish()?;
     Ok(Worked::new(replays::list(&ops, scope, paging).await?))
@@ -59,7 +59,7 @@ async fn list_replays(Reader { ops, scope }: Reader, QueryParams(mut params): Qu
 #[utoipa::path(get, path = "/replays/{id}", responses(
     (status = 200, description = "The replay", body = Worked<Replay>),
 ))]
-async fn show_replay(Id(id): Id, Reader { ops, scope }: Reader) -> Reply<Replay> {
+async fn show_replay(Id(id): Id, Reader { ops, scope }: Reader) -> ApiResult<Replay> {
     Ok(Worked::new(replays::show(&ops, scope, id).await?))
 }
 
@@ -69,6 +69,6 @@ async fn show_replay(Id(id): Id, Reader { ops, scope }: Reader) -> Reply<Replay>
 #[utoipa::path(delete, path = "/replays/{id}", responses(
     (status = 200, description = "The replay, which has now ended", body = Worked<Replay>),
 ))]
-async fn cancel_replay(Id(id): Id, mut writer: Writer) -> Reply<Replay> {
+async fn cancel_replay(Id(id): Id, mut writer: Writer) -> ApiResult<Replay> {
     Ok(Worked::new(replays::cancel(&mut writer.change, writer.scope, id).await?))
 }

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use super::error::ApiError;
 
 /// A handler that returns this answers 200 when it succeeds.
-pub type Reply<T> = Result<Worked<T>, ApiError>;
-pub type ReplyWithStatus<T> = Result<(StatusCode, Worked<T>), ApiError>;
+pub type ApiResult<T> = Result<Worked<T>, ApiError>;
+pub type ApiResultWithStatus<T> = Result<(StatusCode, Worked<T>), ApiError>;
 
 #[derive(Serialize, ToSchema)]
 pub struct Worked<T> {

@@ -14,7 +14,7 @@ use super::caller::{Reader, Writer};
 use super::error::ApiError;
 use super::extract::{Id, OwnerId};
 use super::json::JsonBody;
-use super::reply::{Done, Reply, ReplyWithStatus, Worked};
+use super::reply::{ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, Webhook, WebhookChanges};
 use crate::ops::{Error, Scope};
@@ -78,20 +78,20 @@ async fn create_webhook(
     OwnerId(owner): OwnerId,
     mut writer: Writer,
     JsonBody(new): JsonBody<NewWebhook>,
-) -> ReplyWithStatus<CreatedWebhook> {
+) -> ApiResultWithStatus<CreatedWebhook> {
     let created = webhooks::create(&mut writer.change, writer.scope, owner, new).await?;
     Ok((StatusCode::CREATED, Worked::new(created)))
 }
 
 /// List an account's webhooks
 #[utoipa::path(get, path = "/webhooks", responses((status = 200, description = "Oldest first", body = Worked<WebhookList>)))]
-async fn list_webhooks(OwnerId(owner): OwnerId, Reader { ops, scope }: Reader) -> Reply<WebhookList> {
+async fn list_webhooks(OwnerId(owner): OwnerId, Reader { ops, scope }: Reader) -> ApiResult<WebhookList> {
     Ok(Worked::new(WebhookList { webhooks: webhooks::list(&ops, scope, owner).await? }))
 }
 
 /// Show a webhook
 #[utoipa::path(get, path = "/webhooks/{id}", responses((status = 200, description = "The webhook", body = Worked<Webhook>)))]
-async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope }: Reader) -> Reply<Webhook> {
+async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope }: Reader) -> ApiResult<Webhook> {
     Ok(Worked::new(webhooks::get(&ops, scope, id).await?))
 }
 
@@ -105,7 +105,7 @@ async fn update_webhook(
     WebhookId(id): WebhookId,
     mut writer: Writer,
     JsonBody(changes): JsonBody<WebhookChanges>,
-) -> Reply<Webhook> {
+) -> ApiResult<Webhook> {
     Ok(Worked::new(webhooks::update(&mut writer.change, writer.scope, id, changes).await?))
 }
 
@@ -113,7 +113,7 @@ async fn update_webhook(
 #[utoipa::path(delete, path = "/webhooks/{id}", responses(
     (status = 200, description = "Its pending deliveries fail, and their history stays", body = Worked<Done>),
 ))]
-async fn delete_webhook(WebhookId(id): WebhookId, mut writer: Writer) -> Reply<Done> {
+async fn delete_webhook(WebhookId(id): WebhookId, mut writer: Writer) -> ApiResult<Done> {
     webhooks::delete(&mut writer.change, writer.scope, id).await?;
     Ok(Worked::new(Done {}))
 }
@@ -127,7 +127,7 @@ async fn rotate_secret(
     WebhookId(id): WebhookId,
     mut writer: Writer,
     JsonBody(rotation): JsonBody<Rotation>,
-) -> Reply<NewSecret> {
+) -> ApiResult<NewSecret> {
     let secret = webhooks::rotate_secret(&mut writer.change, writer.scope, id, rotation.secret.as_deref()).await?;
     Ok(Worked::new(NewSecret { secret }))
 }

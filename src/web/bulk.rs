@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::filter_form;
 use super::form::{Form, WHOLE};
-use super::problem::Reply;
+use super::problem::PageResult;
 use super::view::View;
 use crate::model::{Filter, message};
 use crate::ops;
@@ -57,7 +57,7 @@ pub fn take_retract(form: &mut Form) -> bool {
     form.remove("retract") == "true"
 }
 
-pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> Reply {
+pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResult {
     let v = &admin.v;
     let mut counted = None;
     if !form.fields.is_empty() {

@@ -7,7 +7,7 @@ use axum::extract::{FromRequest, Request};
 use axum::response::IntoResponse;
 use http::{Method, StatusCode};
 
-use super::problem::{Problem, Reply, page};
+use super::problem::{PageResult, Problem, page};
 use super::view::View;
 use crate::inbound::{BodyError, BodyReader};
 use crate::model::{FieldErrors, Message, limits, message};
@@ -112,7 +112,7 @@ impl Form {
     }
 
     /// Renders the page that holds this form, with a status that says whether the form was refused.
-    pub fn page(&self, template: &impl Template) -> Reply {
+    pub fn page(&self, template: &impl Template) -> PageResult {
         let status = if self.errors.is_empty() { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY };
         Ok((status, page(template)?).into_response())
     }

@@ -12,7 +12,7 @@ use http::header::{ACCEPT_LANGUAGE, REFERER};
 use http::{HeaderMap, Uri};
 use ipnet::IpNet;
 
-use super::problem::{Problem, Reply};
+use super::problem::{PageResult, Problem};
 use super::site::Site;
 use super::view::{self, View};
 use super::visitor::Guest;
@@ -68,7 +68,7 @@ impl Frame {
         }
     }
 
-    async fn serve(&self, v: &mut View, peer: SocketAddr, mut request: Request, next: Next) -> Reply {
+    async fn serve(&self, v: &mut View, peer: SocketAddr, mut request: Request, next: Next) -> PageResult {
         let headers = request.headers();
         if !request.method().is_safe() && protection::is_cross_site(headers) {
             return Err(Problem::CrossSite);

@@ -9,9 +9,9 @@ use super::view::View;
 use crate::model::{FieldErrors, Message};
 use crate::ops;
 
-pub type Reply = Result<Response, Problem>;
+pub type PageResult = Result<Response, Problem>;
 
-pub fn page(template: &impl Template) -> Reply {
+pub fn page(template: &impl Template) -> PageResult {
     let html = template.render().map_err(|error| {
         tracing::error!(%error, "cannot render a page");
         Problem::Unavailable

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::cookies;
 use super::form::{self, Form};
 use super::notice::Notice;
-use super::problem::{Problem, Reply};
+use super::problem::{PageResult, Problem};
 use super::view::View;
 use crate::model::{Actor, ActorKind, User};
 use crate::ops::merchants::accounts::Account;
@@ -44,11 +44,11 @@ pub struct Id<T>(pub T);
 
 impl Guest {
     /// Leads to a path inside this site.
-    pub fn go(&self, path: &str) -> Reply {
+    pub fn go(&self, path: &str) -> PageResult {
         Ok(Redirect::to(&format!("{}{path}", self.v.root())).into_response())
     }
 
-    pub fn done(&self, notice: Notice, path: &str) -> Reply {
+    pub fn done(&self, notice: Notice, path: &str) -> PageResult {
         Ok((cookies::set(self.v.site, cookies::NOTICE, notice.into(), false), self.go(path)?).into_response())
     }
 

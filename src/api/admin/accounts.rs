@@ -8,7 +8,7 @@ use crate::api::App;
 use crate::api::caller::{Reader, Writer};
 use crate::api::extract::{OwnerId, QueryParams};
 use crate::api::json::JsonBody;
-use crate::api::reply::{Reply, ReplyWithStatus, Worked};
+use crate::api::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -20,7 +20,7 @@ pub fn routes() -> OpenApiRouter<App> {
     (status = 201, description = "The account", body = Worked<Account>),
     (status = 409, description = "The id is taken"),
 ))]
-async fn create_account(mut writer: Writer, JsonBody(new): JsonBody<NewAccount>) -> ReplyWithStatus<Account> {
+async fn create_account(mut writer: Writer, JsonBody(new): JsonBody<NewAccount>) -> ApiResultWithStatus<Account> {
     Ok((StatusCode::CREATED, Worked::new(accounts::create(&mut writer.change, new).await?)))
 }
 
@@ -28,7 +28,7 @@ async fn create_account(mut writer: Writer, JsonBody(new): JsonBody<NewAccount>)
 #[utoipa::path(get, path = "/accounts", params(AccountQuery), responses(
     (status = 200, description = "In the order of their ids", body = Worked<AccountPage>),
 ))]
-async fn list_accounts(reader: Reader, QueryParams(mut params): QueryParams) -> Reply<AccountPage> {
+async fn list_accounts(reader: Reader, QueryParams(mut params): QueryParams) -> ApiResult<AccountPage> {
     let query =
         AccountQuery { search: params.text("search"), cursor: params.text("cursor"), limit: Some(params.limit()) };
     params.finish()?;
@@ -39,7 +39,7 @@ async fn list_accounts(reader: Reader, QueryParams(mut params): QueryParams) -> 
 #[utoipa::path(get, path = "/accounts/{account_id}", responses(
     (status = 200, description = "The account", body = Worked<Account>),
 ))]
-async fn show_account(OwnerId(id): OwnerId, reader: Reader) -> Reply<Account> {
+async fn show_account(OwnerId(id): OwnerId, reader: Reader) -> ApiResult<Account> {
     Ok(Worked::new(accounts::get(&reader.ops, id).await?))
 }
 
@@ -51,6 +51,6 @@ async fn update_account(
     OwnerId(id): OwnerId,
     mut writer: Writer,
     JsonBody(changes): JsonBody<AccountChanges>,
-) -> Reply<Account> {
+) -> ApiResult<Account> {
     Ok(Worked::new(accounts::update(&mut writer.change, id, changes).await?))
 }

@@ -8,7 +8,7 @@ use crate::api::App;
 use crate::api::caller::{Caller, Writer};
 use crate::api::filters::CancellationRequest;
 use crate::api::json::JsonParams;
-use crate::api::reply::{Reply, Worked};
+use crate::api::reply::{ApiResult, Worked};
 use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::incidents::cancellations::{self, Cancellation};
 
@@ -21,7 +21,7 @@ pub fn routes() -> OpenApiRouter<App> {
 
 /// Hold all sending on all nodes, while publishing goes on
 #[utoipa::path(post, path = "/pause", responses((status = 200, description = "The brake is on", body = Worked<Brake>)))]
-async fn pause_sending(mut writer: Writer, JsonParams(params): JsonParams) -> Reply<Brake> {
+async fn pause_sending(mut writer: Writer, JsonParams(params): JsonParams) -> ApiResult<Brake> {
     // Whoever sends an account's id does not mean to stop everyone.
     params.finish()?;
     Ok(Worked::new(brake::pause(&mut writer.change).await?))
@@ -29,7 +29,7 @@ async fn pause_sending(mut writer: Writer, JsonParams(params): JsonParams) -> Re
 
 /// Release the brake
 #[utoipa::path(post, path = "/resume", responses((status = 200, description = "The brake is off", body = Worked<Brake>)))]
-async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> Reply<Brake> {
+async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> ApiResult<Brake> {
     params.finish()?;
     Ok(Worked::new(brake::resume(&mut writer.change).await?))
 }
@@ -43,7 +43,11 @@ async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> R
     (status = 409, description = "`retract` needs the upgrade to be finished"),
     (status = 429, description = "Too many bulk changes are being counted"),
 ))]
-async fn cancel_deliveries(State(app): State<App>, caller: Caller, asked: CancellationRequest) -> Reply<Cancellation> {
+async fn cancel_deliveries(
+    State(app): State<App>,
+    caller: Caller,
+    asked: CancellationRequest,
+) -> ApiResult<Cancellation> {
     let request = cancellations::Request::new(&asked.bulk, asked.retract)?;
     if asked.dry_run {
         let permit = app.ops.limiter.for_count().await?;

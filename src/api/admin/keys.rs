@@ -10,7 +10,7 @@ use crate::api::App;
 use crate::api::caller::{Reader, Writer};
 use crate::api::extract::{Id, OwnerId};
 use crate::api::json::JsonBody;
-use crate::api::reply::{Done, Reply, ReplyWithStatus, Worked};
+use crate::api::reply::{ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::access::api_keys::{self, ApiKey, CreatedApiKey, NewApiKey};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::signing_key::{self, CreatedSigningKey, SigningKey};
@@ -49,7 +49,7 @@ async fn create_api_key(
     OwnerId(owner): OwnerId,
     mut writer: Writer,
     JsonBody(new): JsonBody<NewApiKey>,
-) -> ReplyWithStatus<CreatedApiKey> {
+) -> ApiResultWithStatus<CreatedApiKey> {
     Ok((StatusCode::CREATED, Worked::new(api_keys::create(&mut writer.change, owner, new).await?)))
 }
 
@@ -57,7 +57,7 @@ async fn create_api_key(
 #[utoipa::path(get, path = "/api-keys", responses(
     (status = 200, description = "Those not revoked, oldest first", body = Worked<ApiKeyList>),
 ))]
-async fn list_api_keys(OwnerId(owner): OwnerId, reader: Reader) -> Reply<ApiKeyList> {
+async fn list_api_keys(OwnerId(owner): OwnerId, reader: Reader) -> ApiResult<ApiKeyList> {
     Ok(Worked::new(ApiKeyList { api_keys: api_keys::list(&reader.ops, owner).await? }))
 }
 
@@ -65,7 +65,7 @@ async fn list_api_keys(OwnerId(owner): OwnerId, reader: Reader) -> Reply<ApiKeyL
 #[utoipa::path(delete, path = "/api-keys/{id}", params(("id" = String, Path, description = "Its client id")), responses(
     (status = 200, description = "It no longer works, on any node", body = Worked<Done>),
 ))]
-async fn revoke_api_key(OwnerId(owner): OwnerId, Id(client_id): Id<String>, mut writer: Writer) -> Reply<Done> {
+async fn revoke_api_key(OwnerId(owner): OwnerId, Id(client_id): Id<String>, mut writer: Writer) -> ApiResult<Done> {
     api_keys::revoke(&mut writer.change, Scope::Merchant(owner), &client_id).await?;
     Ok(Worked::new(Done {}))
 }
@@ -78,7 +78,7 @@ async fn replace_signing_key(
     OwnerId(owner): OwnerId,
     mut writer: Writer,
     JsonBody(new): JsonBody<NewSigningKey>,
-) -> ReplyWithStatus<CreatedSigningKey> {
+) -> ApiResultWithStatus<CreatedSigningKey> {
     Ok((StatusCode::CREATED, Worked::new(signing_key::replace(&mut writer.change, owner, new.key.as_deref()).await?)))
 }
 
@@ -86,6 +86,6 @@ async fn replace_signing_key(
 #[utoipa::path(get, path = "/signing-key", responses(
     (status = 200, description = "The account has a key", body = Worked<SigningKey>),
 ))]
-async fn show_signing_key(OwnerId(owner): OwnerId, reader: Reader) -> Reply<SigningKey> {
+async fn show_signing_key(OwnerId(owner): OwnerId, reader: Reader) -> ApiResult<SigningKey> {
     Ok(Worked::new(signing_key::get(&reader.ops, owner).await?.ok_or(Error::NotFound("signing key"))?))
 }

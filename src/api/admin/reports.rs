@@ -7,7 +7,7 @@ use crate::api::App;
 use crate::api::caller::Reader;
 use crate::api::extract::QueryParams;
 use crate::api::filters::PagingQuery;
-use crate::api::reply::{Reply, Worked};
+use crate::api::reply::{ApiResult, Worked};
 use crate::ops::history::audit::{self, AuditPage};
 use crate::ops::input::params::parse_word;
 use crate::ops::monitoring::health::{self, HealthPage};
@@ -22,7 +22,7 @@ pub fn routes() -> OpenApiRouter<App> {
     params(("window" = Option<Window>, Query, description = "How far back to look; `hour` by default")),
     responses((status = 200, description = "How things stand", body = Worked<Overview>)),
 )]
-async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> Reply<Overview> {
+async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> ApiResult<Overview> {
     let window = params.take("window", parse_word).unwrap_or(Window::Hour);
     params.finish()?;
     Ok(Worked::new(overview::show(&reader.ops, window).await?))
@@ -37,7 +37,7 @@ async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> 
     ),
     responses((status = 200, description = "Newest first", body = Worked<HealthPage>)),
 )]
-async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> Reply<HealthPage> {
+async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<HealthPage> {
     Ok(Worked::new(health::list(&ops, scope, &health::Query::parse(params)?).await?))
 }
 
@@ -51,6 +51,6 @@ async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryPa
     ),
     responses((status = 200, description = "Newest first", body = Worked<AuditPage>)),
 )]
-async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> Reply<AuditPage> {
+async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> ApiResult<AuditPage> {
     Ok(Worked::new(audit::list(&reader.ops, &audit::Query::parse(params)?).await?))
 }

@@ -7,7 +7,7 @@ use utoipa_axum::routes;
 use crate::api::App;
 use crate::api::caller::Writer;
 use crate::api::extract::Id;
-use crate::api::reply::{ReplyWithStatus, Worked};
+use crate::api::reply::{ApiResultWithStatus, Worked};
 use crate::ops::webhooks::{self, TestEvent};
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -18,6 +18,6 @@ pub fn routes() -> OpenApiRouter<App> {
 #[utoipa::path(post, path = "/webhooks/{id}/test", responses(
     (status = 202, description = "The event is stored", body = Worked<TestEvent>),
 ))]
-async fn test_webhook(Id(id): Id, mut writer: Writer) -> ReplyWithStatus<TestEvent> {
+async fn test_webhook(Id(id): Id, mut writer: Writer) -> ApiResultWithStatus<TestEvent> {
     Ok((StatusCode::ACCEPTED, Worked::new(webhooks::send_test(&mut writer.change, writer.scope, id).await?)))
 }

@@ -7,7 +7,7 @@ use crate::api::App;
 use crate::api::caller::Reader;
 use crate::api::extract::{OwnerId, QueryParams};
 use crate::api::filters::PagingQuery;
-use crate::api::reply::{Reply, Worked};
+use crate::api::reply::{ApiResult, Worked};
 use crate::ops::history::feed::{self, FeedPage};
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -21,6 +21,10 @@ pub fn routes() -> OpenApiRouter<App> {
     (status = 200, description = "The next events; none if the reader has caught up", body = Worked<FeedPage>),
     (status = 410, description = "The cursor is older than the retention period, or a restore of the database has overtaken it"),
 ))]
-async fn read_feed(OwnerId(account_id): OwnerId, reader: Reader, QueryParams(params): QueryParams) -> Reply<FeedPage> {
+async fn read_feed(
+    OwnerId(account_id): OwnerId,
+    reader: Reader,
+    QueryParams(params): QueryParams,
+) -> ApiResult<FeedPage> {
     Ok(Worked::new(feed::read(&reader.ops, account_id, params).await?))
 }

@@ -14,7 +14,7 @@ use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::ops::monitoring::health::WebhookHealth;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
 
@@ -52,12 +52,12 @@ struct FormPage<'a> {
     present: Option<Account>,
 }
 
-async fn list(visitor: Visitor, form: Form) -> Reply {
+async fn list(visitor: Visitor, form: Form) -> PageResult {
     let query = AccountQuery { search: None, cursor: form.text("cursor").map(str::to_owned), limit: Some(ROWS) };
     page(&List { v: &visitor.v, found: accounts::list(&visitor.ops, &query).await? })
 }
 
-async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> Reply {
+async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> PageResult {
     let ops = &visitor.ops;
     page(&Page {
         v: &visitor.v,
@@ -69,11 +69,11 @@ async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> Reply {
     })
 }
 
-async fn blank(admin: Admin) -> Reply {
+async fn blank(admin: Admin) -> PageResult {
     page(&FormPage { v: &admin.v, form: &Form::default(), present: None })
 }
 
-async fn create(admin: Admin, mut form: Form) -> Reply {
+async fn create(admin: Admin, mut form: Form) -> PageResult {
     match add(&admin, &form).await {
         Ok(account) => admin.done(Notice::Saved, &format!("/accounts/{}", account.id)),
         Err(error) => {
@@ -90,7 +90,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
     change.commit().await.map(|()| account)
 }
 
-async fn filled(admin: Admin, Id(id): Id<AccountId>) -> Reply {
+async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let account = accounts::get(&admin.ops, id).await?;
     let mut form = Form::default();
     form.add("name", &account.name);
@@ -98,7 +98,7 @@ async fn filled(admin: Admin, Id(id): Id<AccountId>) -> Reply {
     page(&FormPage { v: &admin.v, form: &form, present: Some(account) })
 }
 
-async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> Reply {
+async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
     let Err(error) = save(&admin, id, &form).await else {
         return admin.done(Notice::Saved, &format!("/accounts/{id}"));
     };

@@ -10,7 +10,7 @@ use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
 use crate::ops::merchants::accounts::{self, Account};
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
@@ -29,14 +29,14 @@ struct FormPage<'a> {
     account: Account,
 }
 
-async fn blank(admin: Admin, Id(id): Id<AccountId>) -> Reply {
+async fn blank(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let mut form = Form::default();
     form.add("permissions", api_keys::READ);
     form.add("permissions", api_keys::WRITE);
     page(&FormPage { v: &admin.v, form: &form, account: accounts::get(&admin.ops, id).await? })
 }
 
-async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> Reply {
+async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
     let v = &admin.v;
     match add(&admin, id, &form).await {
         Ok(created) => page(&Secret {
@@ -64,7 +64,7 @@ async fn add(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<C
     change.commit().await.map(|()| created)
 }
 
-async fn revoke(admin: Admin, Id(client_id): Id<String>) -> Reply {
+async fn revoke(admin: Admin, Id(client_id): Id<String>) -> PageResult {
     let mut change = admin.change().await?;
     let key = api_keys::revoke(&mut change, admin.scope, &client_id).await?;
     change.commit().await?;

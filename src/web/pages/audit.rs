@@ -9,7 +9,7 @@ use super::ROWS;
 use crate::ops::history::audit::{self, AuditEntry, AuditPage};
 use crate::web::filter_form;
 use crate::web::form::Form;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;
 
@@ -39,7 +39,7 @@ impl List<'_> {
     }
 }
 
-async fn list(visitor: Visitor, mut form: Form) -> Reply {
+async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let v = &visitor.v;
     match audit::Query::parse(form.params()) {
         Ok(mut query) => {

@@ -11,7 +11,7 @@ use crate::ops::input::filter::Bulk;
 use crate::web::bulk::{self, Action};
 use crate::web::filter_form;
 use crate::web::form::Form;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Visitor};
 
@@ -55,11 +55,11 @@ impl Page<'_> {
     }
 }
 
-async fn preview(admin: Admin, form: Form) -> Reply {
+async fn preview(admin: Admin, form: Form) -> PageResult {
     bulk::preview(&admin, form, Action::Cancel).await
 }
 
-async fn start(admin: Admin, mut form: Form) -> Reply {
+async fn start(admin: Admin, mut form: Form) -> PageResult {
     let retract = bulk::take_retract(&mut form);
     let bulk = Bulk::parse(form.params(), admin.v.now)?;
     let request = Request::new(&bulk, retract)?;
@@ -79,7 +79,7 @@ async fn start(admin: Admin, mut form: Form) -> Reply {
 }
 
 /// Progress is what still matches, so any node can tell it.
-async fn progress(visitor: Visitor, mut form: Form) -> Reply {
+async fn progress(visitor: Visitor, mut form: Form) -> PageResult {
     let matched: i64 = form.whole_number("matched")?.unwrap_or(0);
     form.remove("matched");
     let retract = bulk::take_retract(&mut form);

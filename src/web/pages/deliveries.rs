@@ -16,7 +16,7 @@ use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::indent::indent;
 use crate::web::notice::Notice;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
 
@@ -42,7 +42,7 @@ impl List<'_> {
     }
 }
 
-async fn list(visitor: Visitor, mut form: Form) -> Reply {
+async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let v = &visitor.v;
     let mut search = match Search::parse(filter_form::params(&form), v.now) {
         Ok(search) => search,
@@ -91,7 +91,7 @@ impl Page<'_> {
     }
 }
 
-async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let found = deliveries::show(&visitor.ops, visitor.scope, id).await?;
     let account_name = match accounts::get(&visitor.ops, found.delivery.account_id).await {
         Err(ops::Error::NotFound(_)) => None,
@@ -106,7 +106,7 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
     })
 }
 
-async fn replay(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn replay(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     deliveries::replay(&mut change, admin.scope, id).await?;
     change.commit().await?;

@@ -9,7 +9,7 @@ use crate::ops::monitoring::overview::{self, Overview, Window};
 use crate::web::chart::Chart;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Visitor};
 
@@ -52,7 +52,7 @@ impl Page<'_> {
     }
 }
 
-async fn show(visitor: Visitor, form: Form) -> Reply {
+async fn show(visitor: Visitor, form: Form) -> PageResult {
     let v = &visitor.v;
     let window = if form.text("window").is_some() { form.choice("window")? } else { Window::Hour };
     let overview = &overview::show(&visitor.ops, window).await?;
@@ -60,14 +60,14 @@ async fn show(visitor: Visitor, form: Form) -> Reply {
     page(&Page { v, overview, chart: Chart::new(v, overview), is_behind, since: v.machine_time(&overview.total.start) })
 }
 
-async fn pause(admin: Admin) -> Reply {
+async fn pause(admin: Admin) -> PageResult {
     let mut change = admin.change().await?;
     brake::pause(&mut change).await?;
     change.commit().await?;
     admin.go("")
 }
 
-async fn resume(admin: Admin) -> Reply {
+async fn resume(admin: Admin) -> PageResult {
     let mut change = admin.change().await?;
     brake::resume(&mut change).await?;
     change.commit().await?;

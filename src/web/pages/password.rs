@@ -10,7 +10,7 @@ use crate::ops::access::sign_ins;
 use crate::ops::access::users::{self, Link, NewPassword};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::{Problem, Reply, page};
+use crate::web::problem::{PageResult, Problem, page};
 use crate::web::site::Site;
 use crate::web::view::View;
 use crate::web::visitor::{Guest, Visitor};
@@ -42,12 +42,12 @@ pub fn password_link(origin: &str, user: &User, link: &Link) -> String {
 }
 
 /// Looking does not spend the link, since chat programs open links to preview them.
-async fn show_link(guest: Guest, form: Form) -> Reply {
+async fn show_link(guest: Guest, form: Form) -> PageResult {
     let user = users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)?;
     page(&Join { v: &guest.v, form: &form, user: &user })
 }
 
-async fn use_link(guest: Guest, mut form: Form) -> Reply {
+async fn use_link(guest: Guest, mut form: Form) -> PageResult {
     let user = users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)?;
     let password = match new_password(&form).await {
         Ok(password) => password,
@@ -66,12 +66,12 @@ async fn use_link(guest: Guest, mut form: Form) -> Reply {
     sign_in_again(&guest, &user)
 }
 
-async fn show(visitor: Visitor) -> Reply {
+async fn show(visitor: Visitor) -> PageResult {
     page(&Password { v: &visitor.v, form: &Form::default() })
 }
 
 /// This is the one change that a viewer may make.
-async fn change(visitor: Visitor, mut form: Form) -> Reply {
+async fn change(visitor: Visitor, mut form: Form) -> PageResult {
     let password = match sign_ins::confirm(&visitor.ops, &visitor.user, form.typed("present"), visitor.address).await? {
         Ok(()) => new_password(&form).await,
         Err(error) => Err(FieldErrors::one("present", error.message())),
@@ -97,7 +97,7 @@ async fn new_password(form: &Form) -> Result<NewPassword, FieldErrors> {
     NewPassword::new(form.typed("password")).await
 }
 
-fn sign_in_again(guest: &Guest, user: &User) -> Reply {
+fn sign_in_again(guest: &Guest, user: &User) -> PageResult {
     let email = crate::web::form::query([("email", user.email.as_str())]);
     guest.done(Notice::PasswordSet, &format!("/sign-in?{email}"))
 }

@@ -12,7 +12,7 @@ use crate::web::bulk::{self, Action};
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
 
@@ -46,18 +46,18 @@ impl Page<'_> {
     }
 }
 
-async fn list(visitor: Visitor, form: Form) -> Reply {
+async fn list(visitor: Visitor, form: Form) -> PageResult {
     let mut params = form.params();
     let paging = Paging::take(&mut params);
     params.finish()?;
     page(&List { v: &visitor.v, found: replays::list(&visitor.ops, visitor.scope, paging).await? })
 }
 
-async fn preview(admin: Admin, form: Form) -> Reply {
+async fn preview(admin: Admin, form: Form) -> PageResult {
     bulk::preview(&admin, form, Action::Replay).await
 }
 
-async fn start(admin: Admin, form: Form) -> Reply {
+async fn start(admin: Admin, form: Form) -> PageResult {
     let bulk = Bulk::parse(form.params(), admin.v.now)?;
     let permit = admin.ops.limiter.for_count().await?;
     let mut change = admin.change().await?;
@@ -66,12 +66,12 @@ async fn start(admin: Admin, form: Form) -> Reply {
     admin.go(&format!("/replays/{}", replay.id))
 }
 
-async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let replay = replays::show(&visitor.ops, visitor.scope, id).await?;
     page(&Page { v: &visitor.v, chosen: filter_form::stored(&visitor.v, &replay.filter), replay })
 }
 
-async fn stop(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn stop(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     replays::cancel(&mut change, admin.scope, id).await?;
     change.commit().await?;

@@ -12,7 +12,7 @@ use crate::ops::input::filter::{Paging, Search};
 use crate::ops::merchants::accounts::{self, Account, AccountQuery};
 use crate::web::filter_form;
 use crate::web::form::Form;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;
 
@@ -36,7 +36,7 @@ struct Group {
     found: DeliveryPage,
 }
 
-async fn search(visitor: Visitor, form: Form) -> Reply {
+async fn search(visitor: Visitor, form: Form) -> PageResult {
     let (v, ops, scope) = (&visitor.v, &visitor.ops, visitor.scope);
     let Some(text) = form.text("q") else { return visitor.go("/deliveries") };
     let mut errors = FieldErrors::default();

@@ -10,7 +10,7 @@ use crate::model::{Language, message};
 use crate::ops::access::sign_ins::{self, Credentials, PasswordError};
 use crate::web::cookies;
 use crate::web::form::{Form, WHOLE};
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Guest;
 
@@ -28,14 +28,14 @@ struct SignIn<'a> {
     form: &'a Form,
 }
 
-async fn show(guest: Guest, form: Form) -> Reply {
+async fn show(guest: Guest, form: Form) -> PageResult {
     if guest.v.user.is_some() {
         return Ok(onward(&guest, &form).into_response());
     }
     page(&SignIn { v: &guest.v, form: &form })
 }
 
-async fn sign_in(guest: Guest, mut form: Form) -> Reply {
+async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
     let v = &guest.v;
     let (email, password) = (form.typed("email"), form.typed("password"));
     let credentials = Credentials { email, password, operator: v.is_console(), address: guest.address };
@@ -51,7 +51,7 @@ async fn sign_in(guest: Guest, mut form: Form) -> Reply {
     Ok((status, page(&SignIn { v, form: &form })?).into_response())
 }
 
-async fn sign_out(guest: Guest) -> Reply {
+async fn sign_out(guest: Guest) -> PageResult {
     if let Some(token) = &guest.token {
         sign_ins::sign_out(&guest.ops, token).await?;
     }

@@ -8,7 +8,7 @@ use crate::ops::access::sign_ins;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::web::form::Form;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Visitor};
@@ -26,17 +26,17 @@ struct Page<'a> {
     key: Option<SigningKey>,
 }
 
-async fn show(visitor: Visitor, form: Form) -> Reply {
+async fn show(visitor: Visitor, form: Form) -> PageResult {
     render(&visitor, &form).await
 }
 
-async fn render(visitor: &Visitor, form: &Form) -> Reply {
+async fn render(visitor: &Visitor, form: &Form) -> PageResult {
     let account = visitor.account(form).await?;
     let key = signing_key::get(&visitor.ops, account.id).await?;
     form.page(&Page { v: &visitor.v, form, account, key })
 }
 
-async fn replace(admin: Admin, mut form: Form) -> Reply {
+async fn replace(admin: Admin, mut form: Form) -> PageResult {
     let (v, account) = (&admin.v, admin.account(&form).await?);
     if let Err(error) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
         form.errors.add("password", error.message());

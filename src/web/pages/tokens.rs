@@ -10,7 +10,7 @@ use crate::ops;
 use crate::ops::access::tokens::{self, CreatedToken, Token};
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
-use crate::web::problem::{Reply, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
@@ -43,17 +43,17 @@ impl FormPage<'_> {
     }
 }
 
-async fn list(visitor: Visitor) -> Reply {
+async fn list(visitor: Visitor) -> PageResult {
     page(&List { v: &visitor.v, tokens: tokens::list(&visitor.ops).await? })
 }
 
-async fn blank(admin: Admin) -> Reply {
+async fn blank(admin: Admin) -> PageResult {
     let mut form = Form::default();
     form.add("role", Role::Publisher);
     page(&FormPage { v: &admin.v, form: &form })
 }
 
-async fn create(admin: Admin, mut form: Form) -> Reply {
+async fn create(admin: Admin, mut form: Form) -> PageResult {
     let v = &admin.v;
     match add(&admin, &form).await {
         Ok(created) => page(&Secret {
@@ -77,7 +77,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<CreatedToken> {
     change.commit().await.map(|()| created)
 }
 
-async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     tokens::revoke(&mut change, id).await?;
     change.commit().await?;

@@ -12,7 +12,7 @@ use crate::ops::access::users::{self, Link};
 use crate::ops::merchants::accounts::{self, Account};
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
-use crate::web::problem::{Problem, Reply, page};
+use crate::web::problem::{PageResult, Problem, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
@@ -48,17 +48,17 @@ impl FormPage<'_> {
     }
 }
 
-async fn operators(visitor: Visitor) -> Reply {
+async fn operators(visitor: Visitor) -> PageResult {
     page(&Operators { v: &visitor.v, users: users::of(&visitor.ops, None).await? })
 }
 
-async fn blank(admin: Admin, id: Option<Id<AccountId>>) -> Reply {
+async fn blank(admin: Admin, id: Option<Id<AccountId>>) -> PageResult {
     let mut form = Form::default();
     form.add("role", if id.is_some() { UserRole::Admin } else { UserRole::Viewer });
     render(&admin, id.map(|Id(id)| id), &form).await
 }
 
-async fn render(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> Reply {
+async fn render(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> PageResult {
     let account = match account_id {
         Some(id) => Some(accounts::get(&admin.ops, id).await?),
         None => None,
@@ -66,7 +66,7 @@ async fn render(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> Re
     form.page(&FormPage { v: &admin.v, form, account })
 }
 
-async fn create(admin: Admin, id: Option<Id<AccountId>>, mut form: Form) -> Reply {
+async fn create(admin: Admin, id: Option<Id<AccountId>>, mut form: Form) -> PageResult {
     let account_id = id.map(|Id(id)| id);
     match invite(&admin, account_id, &form).await {
         Ok((user, link)) => show_link(&admin, &user, &link),
@@ -85,14 +85,14 @@ async fn invite(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> op
     change.commit().await.map(|()| linked)
 }
 
-async fn link(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     let (user, link) = users::link(&mut change, id).await?;
     change.commit().await?;
     show_link(&admin, &user, &link)
 }
 
-fn show_link(admin: &Admin, user: &User, link: &Link) -> Reply {
+fn show_link(admin: &Admin, user: &User, link: &Link) -> PageResult {
     let v = &admin.v;
     page(&Secret {
         v,
@@ -103,7 +103,7 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> Reply {
     })
 }
 
-async fn remove(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn remove(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     // This keeps the console from being left without an admin by mistake.
     if id == admin.user.id {
         return Err(Problem::Refused(StatusCode::CONFLICT, message!("cannot-remove-yourself")));

@@ -15,7 +15,7 @@ use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::{self, CreatedWebhook, HeaderChange, NewWebhook, Webhook, WebhookChanges};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::Reply;
+use crate::web::problem::PageResult;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
 use crate::web::webhook_options::{self, OptionField};
@@ -79,14 +79,14 @@ fn read_options<T: Input>(form: &Form) -> Result<T, FieldErrors> {
     Params::from_form(names.keys().map(|name| (name, form.typed(name)))).into_input()
 }
 
-async fn blank(admin: Admin, asked: Form) -> Reply {
+async fn blank(admin: Admin, asked: Form) -> PageResult {
     let account = admin.account(&asked).await?;
     let mut form = Form::default();
     form.add("dialect", Dialect::default());
     form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
 }
 
-async fn create(admin: Admin, mut form: Form) -> Reply {
+async fn create(admin: Admin, mut form: Form) -> PageResult {
     let account = admin.account(&form).await?;
     match register(&admin, account.id, &form).await {
         Ok(CreatedWebhook { webhook, secret: Some(secret) }) => show_secret(&admin.v, webhook.id, &secret),
@@ -117,7 +117,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
     Ok(created)
 }
 
-async fn filled(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
     let mut form = Form::default();
     form.add("url", &webhook.url);
@@ -136,7 +136,7 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> Reply {
     form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
 }
 
-async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> Reply {
+async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
     let Err(error) = save(&admin, &webhook, &form).await else {
         return admin.done(Notice::Saved, &format!("/webhooks/{id}"));

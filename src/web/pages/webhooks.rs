@@ -14,7 +14,7 @@ use crate::ops::monitoring::health::{self, HealthFilter, HealthPage, WebhookHeal
 use crate::ops::webhooks::{self, Webhook, WebhookChanges};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::{Problem, Reply, page};
+use crate::web::problem::{PageResult, Problem, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
@@ -50,7 +50,7 @@ struct Page<'a> {
     lacks_account_key: bool,
 }
 
-async fn list(visitor: Visitor, form: Form) -> Reply {
+async fn list(visitor: Visitor, form: Form) -> PageResult {
     let query = health::Query::parse(form.params())?;
     let found = health::list(&visitor.ops, visitor.scope, &query).await?;
     page(&List { v: &visitor.v, only_failing: query.filter.failing == Some(true), found })
@@ -62,7 +62,7 @@ pub async fn of_account(visitor: &Visitor, account_id: AccountId) -> ops::Result
     Ok(health::list(&visitor.ops, visitor.scope, &health::Query { filter, paging: Paging::default() }).await?.webhooks)
 }
 
-async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let (ops, scope) = (&visitor.ops, visitor.scope);
     let webhook = webhooks::get(ops, scope, id).await?;
     let siblings = of_account(&visitor, webhook.account_id).await?;
@@ -73,14 +73,14 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> Reply {
     page(&Page { v: &visitor.v, webhook, health, recent, lacks_account_key })
 }
 
-async fn test(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn test(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     let [delivery] = webhooks::send_test(&mut change, admin.scope, id).await?.deliveries;
     change.commit().await?;
     admin.done(Notice::Tested, &format!("/deliveries/{}", delivery.id))
 }
 
-async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> Reply {
+async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResult {
     let mut change = admin.change().await?;
     let changes = WebhookChanges { is_active: Some(is_active), ..WebhookChanges::default() };
     webhooks::update(&mut change, admin.scope, id, changes).await?;
@@ -88,14 +88,14 @@ async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> Reply {
     admin.done(Notice::Saved, &format!("/webhooks/{id}"))
 }
 
-async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     let secret = webhooks::rotate_secret(&mut change, admin.scope, id, None).await?;
     change.commit().await?;
     show_secret(&admin.v, id, &secret)
 }
 
-pub fn show_secret(v: &View, id: Uuid, secret: &str) -> Reply {
+pub fn show_secret(v: &View, id: Uuid, secret: &str) -> PageResult {
     page(&Secret {
         v,
         title: v.t("the-webhooks-secret"),
@@ -105,7 +105,7 @@ pub fn show_secret(v: &View, id: Uuid, secret: &str) -> Reply {
     })
 }
 
-async fn delete(admin: Admin, Id(id): Id<Uuid>) -> Reply {
+async fn delete(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
     webhooks::delete(&mut change, admin.scope, id).await?;
     change.commit().await?;
