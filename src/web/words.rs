@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::notice::Notice;
 use super::view::View;
-use crate::model::{ActorKind, ErrorKind, Language, Reason, Role, Status, Stored, UserRole};
+use crate::model::{ActorKind, ErrorKind, Language, Message, Reason, Role, Status, Stored, UserRole};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
@@ -171,21 +171,27 @@ impl View {
         }
     }
 
-    /// Words an attempt's error. English readers get the text that was stored.
     pub fn attempt_error(&self, attempt: &LoggedAttempt) -> Option<ErrorText> {
-        Some(self.stored_error(attempt.error.as_ref()?, attempt.error_kind.as_ref()?, attempt.response_status))
+        let kind = attempt.error_kind.as_ref().and_then(Stored::known);
+        let general = kind.map(|kind| kind.describe(attempt.response_status));
+        Some(self.stored_error(attempt.error.as_ref()?, attempt.error_coded.as_ref(), general))
     }
 
     pub fn last_error(&self, webhook: &WebhookHealth) -> Option<ErrorText> {
-        Some(self.stored_error(webhook.last_error.as_ref()?, webhook.last_error_kind.as_ref()?, None))
+        let kind = webhook.last_error_kind.as_ref().and_then(Stored::known);
+        let general = kind.map(|kind| kind.describe(None));
+        Some(self.stored_error(webhook.last_error.as_ref()?, webhook.last_error_coded.as_ref(), general))
     }
 
-    fn stored_error(&self, english: &str, kind: &Stored<ErrorKind>, status: Option<i16>) -> ErrorText {
-        let Some(kind) = kind.known().filter(|_| self.language != Language::English) else {
-            return ErrorText { text: english.to_owned(), original: None };
-        };
-        let general = kind.describe(status);
-        let original = (general.to_string() != english).then(|| english.to_owned());
-        ErrorText { text: self.say(&general), original }
+    /// English readers get the text that was stored. Others get its code's text, or else the general one of its kind.
+    fn stored_error(&self, english: &str, coded: Option<&serde_json::Value>, general: Option<Message>) -> ErrorText {
+        let exact = coded.and_then(|coded| Message::stored_beside(english, coded));
+        match exact.or(general) {
+            Some(message) if self.language != Language::English => {
+                let original = (message.to_string() != english).then(|| english.to_owned());
+                ErrorText { text: self.say(&message), original }
+            }
+            _ => ErrorText { text: english.to_owned(), original: None },
+        }
     }
 }

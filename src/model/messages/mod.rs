@@ -59,6 +59,13 @@ impl Message {
         language.format(&self.code, Some(&arguments)).map(Cow::into_owned)
     }
 
+    /// Reads the code and arguments that were stored beside an English text, if they still stand for that text.
+    /// They may not: a node of 1.0.0 replaces only the text, and a newer node may store codes that are unknown here.
+    pub fn stored_beside(english: &str, coded: &serde_json::Value) -> Option<Self> {
+        let message = Self::deserialize(coded).ok()?;
+        (message.known_text(Language::English)? == english).then_some(message)
+    }
+
     pub(super) fn without_nul(mut self) -> Self {
         for value in self.arguments.values_mut() {
             *value = value.replace('\0', "\u{fffd}");

@@ -63,6 +63,9 @@ pub struct LoggedAttempt {
     #[schema(value_type = Option<ErrorKind>)]
     pub error_kind: Option<Stored<ErrorKind>>,
     pub error: Option<String>,
+    /// The code and arguments of `error`, for the pages.
+    #[serde(skip)]
+    pub error_coded: Option<serde_json::Value>,
     /// The start of the receiver's reply. Bytes that are not UTF-8 show as U+FFFD.
     pub response_excerpt: Option<String>,
 }
@@ -102,13 +105,22 @@ impl Delivery {
 
 impl LoggedAttempt {
     pub(super) fn shown_to(scope: Scope, number: i64, row: AttemptRow) -> Self {
-        let AttemptRow { started_at, duration_ms, response_status, error_kind, mut error, response_excerpt } = row;
+        let AttemptRow {
+            started_at,
+            duration_ms,
+            response_status,
+            error_kind,
+            mut error,
+            mut error_coded,
+            response_excerpt,
+        } = row;
         let mut response_excerpt = response_excerpt.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if scope != Scope::Operator && !is_for_merchants(error_kind.as_ref()) {
             error = error_for_merchants(error_kind.as_ref());
+            error_coded = None;
             response_excerpt = None;
         }
-        Self { number, started_at, duration_ms, response_status, error_kind, error, response_excerpt }
+        Self { number, started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt }
     }
 }
 

@@ -41,6 +41,7 @@ pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> 
     let next_cursor = paging.cut(&mut webhooks, |webhook| webhook.id);
     for webhook in &mut webhooks {
         if scope != Scope::Operator && !is_for_merchants(webhook.last_error_kind.as_ref()) {
+            webhook.last_error_coded = None;
             webhook.last_error = error_for_merchants(webhook.last_error_kind.as_ref());
         }
     }

@@ -38,6 +38,7 @@ pub struct AttemptRow {
     pub response_status: Option<i16>,
     pub error_kind: Option<Stored<ErrorKind>>,
     pub error: Option<String>,
+    pub error_coded: Option<serde_json::Value>,
     pub response_excerpt: Option<Vec<u8>>,
 }
 
@@ -85,7 +86,7 @@ pub async fn body_source(connection: &mut PgConnection, delivery: &DeliveryRow) 
 /// Oldest first.
 pub async fn attempts(connection: &mut PgConnection, delivery_id: Uuid) -> sqlx::Result<Vec<AttemptRow>> {
     let select = sqlx::query_as(
-        "SELECT started_at, duration_ms, response_status, error_kind, error, response_excerpt
+        "SELECT started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt
          FROM delivery_attempts WHERE delivery_id = $1 ORDER BY started_at",
     );
     select.bind(delivery_id).fetch_all(connection).await

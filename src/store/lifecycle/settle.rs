@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
+use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::Lease;
@@ -157,11 +158,15 @@ async fn sort_out_missed(connection: &mut PgConnection, missed: &[&Outcome]) -> 
 async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt)]) -> sqlx::Result<()> {
     let responses = || attempts.iter().map(|(_, attempt)| -> Option<&Response> { attempt.reply.as_ref() });
     let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
+    // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes at all.
+    let up_to_last_failure = failures().rposition(|failure| failure.is_some()).map_or(0, |last| last + 1);
     let statement = named!(
         sqlx::query,
-        "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt, error_kind, error)
+        "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
+                                        error_kind, error, error_coded)
          SELECT unnest({ids}::uuid[]), unnest({started_at}::timestamptz[]), unnest({duration_ms}::integer[]),
-                unnest({statuses}::smallint[]), unnest({excerpts}::bytea[]), unnest({error_kinds}::text[]), unnest({errors}::text[])
+                unnest({statuses}::smallint[]), unnest({excerpts}::bytea[]),
+                unnest({error_kinds}::text[]), unnest({errors}::text[]), unnest({coded}::jsonb[])
          ON CONFLICT DO NOTHING",
         ids = attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter(),
         started_at = attempts.iter().map(|(_, attempt)| attempt.started_at).bind_iter(),
@@ -170,6 +175,7 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt
         excerpts = responses().map(|response| Some(&response?.excerpt[..])).bind_iter(),
         error_kinds = failures().map(|failure| Some(failure?.kind)).bind_iter(),
         errors = failures().map(|failure| Some(failure?.message.as_str())).bind_iter(),
+        coded = failures().take(up_to_last_failure).map(|failure| Some(Json(&failure?.coded))).bind_iter(),
     );
     statement.execute(connection).await.map(drop)
 }

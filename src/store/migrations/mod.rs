@@ -48,6 +48,7 @@ pub const MIGRATIONS: &[Migration] = &[
         sql: "CREATE UNIQUE INDEX CONCURRENTLY queue_one_in_flight_for_key
               ON delivery_queue (webhook_id, ordering_key) WHERE ordering_key IS NOT NULL AND lease IS NOT NULL",
     },
+    Statements(include_str!("../../../migrations/0015_error_codes.sql")),
 ];
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use sqlx::postgres::PgBindIterExt;
+use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::model::{Attempt, Failure, Time};
@@ -56,13 +57,15 @@ const ADD_ACTIVITY: &str = "
     ON CONFLICT (minute, measure) DO UPDATE SET count = activity.count + excluded.count";
 
 const MERGE_HEALTH: &str = "
-    INSERT INTO webhook_health AS old (webhook_id, last_success_at, failing_since, last_failure_at, last_error_kind, last_error)
-    SELECT * FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[])
+    INSERT INTO webhook_health AS old (webhook_id, last_success_at, failing_since, last_failure_at,
+                                       last_error_kind, last_error, last_error_coded)
+    SELECT * FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::jsonb[])
     ON CONFLICT (webhook_id) DO UPDATE SET
         last_success_at = greatest(old.last_success_at, excluded.last_success_at),
         last_failure_at = greatest(old.last_failure_at, excluded.last_failure_at),
         last_error_kind = coalesce(excluded.last_error_kind, old.last_error_kind),
         last_error = coalesce(excluded.last_error, old.last_error),
+        last_error_coded = coalesce(excluded.last_error_coded, old.last_error_coded),
         failing_since = (
             SELECT min(failure)
             FROM unnest(ARRAY[old.failing_since, old.last_failure_at, excluded.failing_since, excluded.last_failure_at]) failure
@@ -81,7 +84,8 @@ pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
         .bind(health.values().map(|health| health.failing_since).bind_iter())
         .bind(failures().map(|failure| failure.map(|(at, _)| *at)).bind_iter())
         .bind(failures().map(|failure| failure.map(|(_, failure)| failure.kind)).bind_iter())
-        .bind(failures().map(|failure| failure.map(|(_, failure)| &failure.message[..])).bind_iter());
+        .bind(failures().map(|failure| failure.map(|(_, failure)| &failure.message[..])).bind_iter())
+        .bind(failures().map(|failure| failure.map(|(_, failure)| Json(&failure.coded))).bind_iter());
 
     let mut tx = db.begin_queue_work().await?;
     add_activity.execute(&mut *tx).await?;

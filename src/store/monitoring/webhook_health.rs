@@ -32,6 +32,9 @@ pub struct WebhookHealth {
     #[schema(value_type = Option<ErrorKind>)]
     pub last_error_kind: Option<Stored<ErrorKind>>,
     pub last_error: Option<String>,
+    /// The code and arguments of `last_error`, for the pages.
+    #[serde(skip)]
+    pub last_error_coded: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,7 +48,7 @@ const LIST: &str = "
            backlog, (backlog = $5) IS TRUE AS backlog_capped
     FROM (
         SELECT id, account_id, shown_url AS url, description, is_active,
-               failing_since, last_success_at, last_failure_at, last_error_kind, last_error
+               failing_since, last_success_at, last_failure_at, last_error_kind, last_error, last_error_coded
         FROM webhooks LEFT JOIN webhook_health ON webhook_id = id
         WHERE deleted_at IS NULL AND ($1::bigint IS NULL OR account_id = $1)
           AND ($2::boolean IS NULL OR (failing_since IS NOT NULL) = $2) AND id < $3

@@ -3,6 +3,7 @@
 mod access;
 #[cfg(feature = "external-tests")]
 mod browser;
+mod errors;
 mod forms;
 mod recovery;
 mod sign_in;
