@@ -1,6 +1,7 @@
 //! The real executable, run as an operator would run it.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, PipeReader, Write};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
@@ -16,7 +17,7 @@ use tokio::time::{sleep, timeout};
 
 use super::api::Api;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Where the nodes of this program's latest run have written their logs.
 pub fn log_directory() -> PathBuf {
@@ -67,7 +68,7 @@ impl Deployment {
         command.args(arguments).arg("--json").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().context("cannot run pixhook")?;
         process.stdin.take().context("no standard input")?.write_all(input.as_bytes()).await?;
-        let output = timeout(PATIENCE, process.wait_with_output()).await??;
+        let output = timeout(TIMEOUT, process.wait_with_output()).await??;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "pixhook {}: {}", arguments.join(" "), complaint.trim());
         Ok(serde_json::from_slice(&output.stdout)?)
@@ -76,7 +77,6 @@ impl Deployment {
     pub async fn start(&self) -> anyhow::Result<Node> {
         let log = new_log()?;
         let mut process = self.command()?.arg("serve").stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
-        let pid = process.id().context("the node has no process id")?.try_into()?;
         let listening = async {
             loop {
                 let ended = process.try_wait()?;
@@ -84,15 +84,37 @@ impl Deployment {
                 if let Some(status) = ended {
                     bail!("a node ended at its start ({status}): {}", written.trim());
                 }
-                if let Some((_, rest)) = written.split_once("listening on http://")
-                    && let Some((address, _)) = rest.split_once(char::is_whitespace)
-                {
-                    return Ok(address.parse::<SocketAddr>()?);
+                if let Some(address) = address_in(&written) {
+                    return Ok(address);
                 }
                 sleep(Duration::from_millis(5)).await;
             }
         };
-        let address = timeout(PATIENCE, listening).await.context("a node did not start")??;
+        let address = timeout(TIMEOUT, listening).await.context("a node did not start")??;
+        self.node(process, address)
+    }
+
+    /// Starts a node that logs each attempt to a full pipe. The pipe stays full until its reader is dropped.
+    pub async fn start_with_blocked_log(&self) -> anyhow::Result<(Node, PipeReader)> {
+        let (reader, mut writer) = std::io::pipe()?;
+        let mut command = self.command()?;
+        command.arg("serve").env("PIXHOOK_LOG_LEVEL", "debug").stdout(Stdio::null()).stderr(writer.try_clone()?);
+        let process = command.spawn()?;
+
+        let mut lines = BufReader::new(reader.try_clone()?).lines().map_while(Result::ok);
+        let (found, address) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || {
+            let address = lines.find_map(|line| address_in(&(line + "\n")));
+            drop(lines);
+            let _ = found.send(address);
+            while writer.write_all(b"\n").is_ok() {}
+        });
+        let address = timeout(TIMEOUT, address).await.ok().and_then(Result::ok).flatten();
+        Ok((self.node(process, address.context("a node did not start")?)?, reader))
+    }
+
+    fn node(&self, process: Child, address: SocketAddr) -> anyhow::Result<Node> {
+        let pid = process.id().context("the node has no process id")?.try_into()?;
         Ok(Node { address, pid, admin: Api::new(&format!("http://{address}"), &self.admin_token)?, process })
     }
 
@@ -124,8 +146,15 @@ impl Node {
 
     pub async fn stop(&mut self, signal: Signal) -> anyhow::Result<ExitStatus> {
         self.signal(signal)?;
-        Ok(timeout(PATIENCE, self.process.wait()).await.context("a node did not stop")??)
+        Ok(timeout(TIMEOUT, self.process.wait()).await.context("a node did not stop")??)
     }
+}
+
+/// The address that a node's log announces, once the whole of it has been written.
+fn address_in(log: &str) -> Option<SocketAddr> {
+    let (_, rest) = log.split_once("listening on http://")?;
+    let (address, _) = rest.split_once(char::is_whitespace)?;
+    address.parse().ok()
 }
 
 fn new_log() -> std::io::Result<PathBuf> {

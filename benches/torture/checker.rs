@@ -7,8 +7,10 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
+use crate::drills::Findings;
 use crate::faults::{Fault, Kind};
 use crate::publishers::Acknowledgement;
+use crate::reader::Reader;
 use crate::receiver::{Reaction, Visit, Visits};
 use crate::records::{Attempt, Delivery, Records};
 use crate::{Account, RETRY_DELAYS, TIMEOUT, account_of};
@@ -22,6 +24,8 @@ pub struct Evidence {
     pub visits: Visits,
     pub records: Records,
     pub faults: Vec<Fault>,
+    pub reader: Reader,
+    pub drills: Findings,
 }
 
 pub struct Rule {
@@ -39,8 +43,20 @@ pub fn check(evidence: &Evidence) -> Vec<Rule> {
         ("Nothing delivered that no receiver accepted", evidence.breaking(is_falsely_delivered)),
         ("Nothing left pending", evidence.pending()),
         ("SIGTERM ends a node cleanly", evidence.bad_exits()),
+        ("The feed has no gap and no repeat", evidence.feed_faults()),
+        ("Every node works on after a drill", evidence.drills.stalled_nodes.clone()),
+        ("No node is ready on a standby", evidence.drills.ready_on_standby.clone()),
+        ("No more sessions than promised", evidence.drills.excess_sessions.clone()),
     ];
     rules.into_iter().map(|(name, breaches)| Rule { name, breaches }).collect()
+}
+
+/// The restore has undone the records of these requests, so the database cannot be held to them.
+pub fn forget_undone(visits: &mut Visits, drills: &Findings) {
+    visits.retain(|id, visits| {
+        visits.retain(|visit| !drills.undone.contains(&visit.at));
+        !visits.is_empty() && !drills.undone_deliveries.contains(id)
+    });
 }
 
 /// Requests that came after one which the receiver had accepted.
@@ -57,7 +73,7 @@ impl Evidence {
             if promised.len() != deliveries.len() || promised != subscribed.collect() {
                 breaches.push(format!("event {id} was not given one delivery for each webhook"));
             }
-            if !self.records.events.contains(id) {
+            if !self.records.events.contains_key(id) {
                 breaches.push(format!("event {id} was acknowledged and is not stored"));
             }
             for promised in deliveries {
@@ -80,7 +96,7 @@ impl Evidence {
         }
         let changed = answers.iter().filter(|(_, answers)| answers.len() > 1);
         let changed = changed.map(|(number, _)| format!("event number {number} was acknowledged with different ids"));
-        let seen = self.records.events.iter().chain(self.records.deliveries.keys()).chain(self.visits.keys());
+        let seen = self.records.events.keys().chain(self.records.deliveries.keys()).chain(self.visits.keys());
         let unknown = seen.filter(|id| !known.contains(*id));
         changed.chain(unknown.map(|id| format!("{id} was stored or sent, and never acknowledged"))).collect()
     }
@@ -107,7 +123,7 @@ impl Evidence {
             attempt.result == "timeout" && Duration::from_millis(attempt.duration_ms as u64) >= TIMEOUT.mul_f64(0.99)
         });
         let excuses = (interrupted().count() + timed_out.count()).saturating_sub(count(visits, Reaction::Hang));
-        repeats(visits) > excuses || !interrupted().all(|attempt| self.had_violent_fault(&during(attempt)))
+        repeats(visits) > excuses || !interrupted().all(|attempt| self.had_interrupting_fault(&during(attempt)))
     }
 
     fn pending(&self) -> Vec<String> {
@@ -120,11 +136,30 @@ impl Evidence {
         let crashes = || self.faults.iter().filter(|fault| fault.kind == Kind::Crash);
         let bad = self.faults.iter().filter(|fault| fault.ended_badly);
         let bad = bad.filter(|fault| !crashes().any(|crash| overlap(&crash.during, &fault.during)));
-        bad.map(|fault| format!("the node stopped at {} exited with an error", fault.during.start)).collect()
+        bad.map(|fault| format!("the node stopped at {} did not exit with 0", fault.during.start)).collect()
     }
 
-    fn had_violent_fault(&self, during: &Range<DateTime<Utc>>) -> bool {
-        self.faults.iter().any(|fault| fault.kind != Kind::Restart && overlap(&fault.during, during))
+    /// A 410 is allowed once, for the restore. The reader then starts again, and must get everything.
+    fn feed_faults(&self) -> Vec<String> {
+        let mut breaches = Vec::new();
+        for (id, account_id) in &self.records.events {
+            if *account_id == self.reader.account_id && !self.reader.seen.contains(id) {
+                breaches.push(format!("event {id} is stored, and the feed did not give it"));
+            }
+        }
+        for id in &self.reader.given_twice {
+            breaches.push(format!("the feed gave event {id} twice"));
+        }
+        for (earlier_ones, at) in self.reader.gone_at.iter().enumerate() {
+            if earlier_ones > 0 || *at < self.drills.undone.end {
+                breaches.push(format!("the feed answered 410 at {at}, with no restore to explain it"));
+            }
+        }
+        breaches
+    }
+
+    fn had_interrupting_fault(&self, during: &Range<DateTime<Utc>>) -> bool {
+        self.faults.iter().any(|fault| fault.kind.may_interrupt() && overlap(&fault.during, during))
     }
 
     /// The story of each stored delivery that `breaks` a rule.

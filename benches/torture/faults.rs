@@ -30,12 +30,27 @@ pub enum Kind {
     Restart,
     #[strum(to_string = "PostgreSQL crashed")]
     Crash,
+    #[strum(to_string = "log blocked")]
+    BlockedLog,
+    #[strum(to_string = "table locked")]
+    TableLock,
+    #[strum(to_string = "address led to a standby")]
+    Switchover,
+    #[strum(to_string = "files restored")]
+    Restore,
+}
+
+impl Kind {
+    /// Whether it may cost a node its leases.
+    pub fn may_interrupt(self) -> bool {
+        !matches!(self, Self::Restart | Self::BlockedLog)
+    }
 }
 
 pub struct Fault {
     pub kind: Kind,
     pub during: Range<DateTime<Utc>>,
-    /// A restarted node exited with an error.
+    /// A node that got SIGTERM did not exit with 0.
     pub ended_badly: bool,
 }
 
@@ -45,6 +60,10 @@ pub struct Fleet(pub Vec<Cell<Option<SocketAddr>>>);
 impl Fleet {
     pub fn new(nodes: &[Node]) -> Self {
         Self(nodes.iter().map(|node| Cell::new(Some(node.address))).collect())
+    }
+
+    pub fn addresses(&self) -> Vec<SocketAddr> {
+        self.0.iter().filter_map(Cell::get).collect()
     }
 }
 

@@ -1,9 +1,12 @@
 //! Sends events through three nodes while everything around them breaks, then checks that nothing was lost.
 //! `docs/benchmark.md` gives the method.
 
+mod address;
 mod checker;
+mod drills;
 mod faults;
 mod publishers;
+mod reader;
 mod receiver;
 mod records;
 #[path = "../rig/mod.rs"]
@@ -11,16 +14,22 @@ pub mod rig;
 mod sabotage;
 mod summary;
 
+use std::cell::Cell;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::Parser;
 use sqlx::{Connection, PgConnection};
+use tokio::sync::Mutex;
 use uuid::Uuid;
 
+use address::Address;
 use checker::Evidence;
+use drills::{Drills, Findings};
 use faults::Fleet;
+use publishers::Publishers;
+use reader::Reader;
 use receiver::Receiver;
 use rig::cluster::Cluster;
 use rig::node::{Deployment, Node};
@@ -28,6 +37,8 @@ use rig::progress;
 use sabotage::Sabotage;
 
 const NODES: usize = 3;
+/// A small pool is soon used up, which shows whether a node keeps to it.
+const POOL_SIZE: i64 = 8;
 const ACCOUNTS: usize = 20;
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
@@ -41,11 +52,11 @@ struct Options {
     #[arg(long, default_value_t = 1)]
     seed: u64,
 
-    /// How many events to publish
+    /// How many events to publish among the random faults
     #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(500..=10_000_000))]
     events: u64,
 
-    /// The time over which the events and the faults are spread
+    /// The time over which those events and faults are spread
     #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u64).range(10..=3_600))]
     seconds: u64,
 
@@ -87,7 +98,10 @@ fn main() -> ExitCode {
 }
 
 async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evidence> {
-    let mut deployment = Deployment::new(cluster.create_database("torture").await?).await?;
+    cluster.create_database("torture").await?;
+    let address = Address::of(cluster)?;
+    let mut deployment = Deployment::new(address.url("torture")).await?;
+    deployment.set("PIXHOOK_POOL_SIZE", POOL_SIZE.to_string());
     for name in ["PIXHOOK_OWEM_TIMEOUT", "PIXHOOK_STANDARD_TIMEOUT"] {
         deployment.set(name, humantime::format_duration(TIMEOUT).to_string());
     }
@@ -98,20 +112,67 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| deployment.start())).await?;
     let receiver = Receiver::start(options.seed)?;
     let accounts = add_accounts(&nodes[0], &receiver).await?;
+    let reader = Mutex::new(Reader::new(&nodes[0].admin, accounts[0].id).await?);
+    let mut standby = make_standby(cluster).await?;
 
-    let (fleet, time) = (Fleet::new(&nodes), Duration::from_secs(options.seconds));
-    let publishing = publishers::publish(options, &deployment.publisher_token, &fleet, &accounts);
-    let publishing = async { tokio::time::timeout(time * 10, publishing).await.context("publishing did not end")? };
-    let breaking = faults::inflict(options.seed, time, &deployment, &fleet, &mut nodes, cluster);
-    let (acknowledgements, faults) = tokio::try_join!(publishing, breaking)?;
+    let (fleet, time) = (&Fleet::new(&nodes), Duration::from_secs(options.seconds));
+    let token = &deployment.publisher_token;
+    let publishers = &Publishers { seed: options.seed, token, fleet, accounts: &accounts, numbers_used: Cell::new(0) };
+    let all_faults = async {
+        let publishing = publishers.publish(publishers.next_numbers(options.events), time);
+        let breaking = faults::inflict(options.seed, time, &deployment, fleet, &mut nodes, cluster);
+        let (acknowledgements, faults) = tokio::try_join!(publishing, breaking)?;
+        drain(&deployment).await?;
 
-    let mut database = PgConnection::connect(&deployment.database_url).await?;
-    drain(&mut database).await?;
+        let drills = Drills {
+            deployment: &deployment,
+            cluster,
+            standby: &mut standby,
+            address: &address,
+            publishers,
+            fleet,
+            reader: &reader,
+            findings: Findings::default(),
+        };
+        anyhow::Ok((acknowledgements, faults, drills.run().await?))
+    };
+    let ended = tokio::select! {
+        ended = all_faults => ended,
+        error = follow_feed(&reader, fleet) => Err(error),
+    };
+    standby.stop().await;
+    let (mut acknowledgements, mut faults, mut drills) = ended?;
+    acknowledgements.append(&mut drills.acknowledgements);
+    faults.append(&mut drills.faults);
+
+    drain(&deployment).await?;
     nodes.iter_mut().try_for_each(Node::ensure_alive)?;
+    let mut reader = reader.into_inner();
+    reader.catch_up(fleet).await?;
     progress::step("checking");
     // The receiver is read last, so it has seen all that the database knows of.
-    let records = records::read(&mut database).await?;
-    Ok(Evidence { accounts, acknowledgements, faults, records, visits: receiver.visits() })
+    let records = records::read(&mut PgConnection::connect(&deployment.database_url).await?).await?;
+    let mut visits = receiver.visits();
+    checker::forget_undone(&mut visits, &drills);
+    Ok(Evidence { accounts, acknowledgements, faults, records, visits, reader, drills })
+}
+
+async fn make_standby(cluster: &mut Cluster) -> anyhow::Result<Cluster> {
+    cluster.stop().await;
+    let mut standby = cluster.copy().await?;
+    cluster.start(&[]).await?;
+    standby.start_as_standby().await?;
+    Ok(standby)
+}
+
+/// Ends only if the feed gives an answer that it never should.
+async fn follow_feed(reader: &Mutex<Reader>, fleet: &Fleet) -> anyhow::Error {
+    loop {
+        if let Err(error) = reader.lock().await.read_page(fleet).await {
+            return error;
+        }
+        tokio::time::sleep(reader::PAUSE).await;
+    }
 }
 
 /// Every fourth account has a second webhook, in another dialect.
@@ -130,11 +191,12 @@ async fn add_accounts(node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Ac
 }
 
 /// Waits until the queue is empty or has stopped shrinking. The checker judges what is left.
-async fn drain(database: &mut PgConnection) -> anyhow::Result<()> {
+async fn drain(deployment: &Deployment) -> anyhow::Result<()> {
+    let mut database = PgConnection::connect(&deployment.database_url).await?;
     let (mut fewest, mut shrunk_at) = (i64::MAX, Instant::now());
     while fewest > 0 && shrunk_at.elapsed() < TAKE_OVER * 3 {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        let queued = sqlx::query_scalar("SELECT count(*) FROM delivery_queue").fetch_one(&mut *database).await?;
+        let queued = sqlx::query_scalar("SELECT count(*) FROM delivery_queue").fetch_one(&mut database).await?;
         if queued < fewest {
             progress::step(format_args!("waiting for {queued} deliveries"));
             (fewest, shrunk_at) = (queued, Instant::now());

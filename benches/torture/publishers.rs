@@ -4,22 +4,22 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use futures_util::future::try_join_all;
 use reqwest::Client;
 use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::time::{sleep, sleep_until};
+use tokio::time::{sleep, sleep_until, timeout};
 use uuid::Uuid;
 
 use crate::faults::Fleet;
 use crate::rig::{api, event, scramble};
-use crate::{Account, Options, account_of};
+use crate::{Account, account_of};
 
 /// Enough for some to go on while others wait on a frozen node.
 const PUBLISHERS: usize = 256;
-const PATIENCE: Duration = Duration::from_secs(2);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 /// Of each hundred events, the first half go in batches of this size and the rest alone.
 const BATCH: u64 = 10;
 /// One request in this many is sent again after its answer, which must not change.
@@ -39,7 +39,7 @@ pub struct Promised {
     pub webhook_id: Uuid,
 }
 
-struct Publisher<'a> {
+struct Sender<'a> {
     client: Client,
     token: &'a str,
     fleet: &'a Fleet,
@@ -48,35 +48,61 @@ struct Publisher<'a> {
     shunned_until: Vec<Cell<Instant>>,
 }
 
-/// Returns every acknowledgement, so at least one for each event.
-pub async fn publish(
-    options: &Options,
-    token: &str,
-    fleet: &Fleet,
-    accounts: &[Account],
-) -> anyhow::Result<Vec<Acknowledgement>> {
-    let (began, next) = (Instant::now(), Cell::new(0));
-    let shunned_until = fleet.0.iter().map(|_| Cell::new(began)).collect();
-    let publisher = Publisher { client: api::client()?, token, fleet, accounts, shunned_until };
-    let work = || async {
-        let mut acknowledgements = Vec::new();
-        while next.get() < options.events {
-            let first = next.get();
-            next.set(options.events.min(first + if first % 100 < 50 { BATCH } else { 1 }));
-            let (numbers, luck) = (first..next.get(), scramble(scramble(options.seed) ^ first));
-            let due = Duration::from_secs(options.seconds).mul_f64(first as f64 / options.events as f64);
-            sleep_until((began + due).into()).await;
-            acknowledgements.extend(publisher.insist(numbers.clone(), luck).await?);
-            if luck.is_multiple_of(ECHO_ONE_IN) {
-                acknowledgements.extend(publisher.insist(numbers, scramble(luck)).await?);
-            }
-        }
-        anyhow::Ok(acknowledgements)
-    };
-    Ok(try_join_all((0..PUBLISHERS).map(|_| work())).await?.into_iter().flatten().collect())
+pub struct Publishers<'a> {
+    pub seed: u64,
+    pub token: &'a str,
+    pub fleet: &'a Fleet,
+    pub accounts: &'a [Account],
+    pub numbers_used: Cell<u64>,
 }
 
-impl Publisher<'_> {
+impl Publishers<'_> {
+    /// The numbers of `count` new events. An event's number decides its key, its account and its payload.
+    pub fn next_numbers(&self, count: u64) -> Range<u64> {
+        let first = self.numbers_used.get();
+        self.numbers_used.set(first + count);
+        first..first + count
+    }
+
+    /// Spreads the events over `time`. Returns every acknowledgement, so at least one for each event.
+    pub async fn publish(&self, numbers: Range<u64>, time: Duration) -> anyhow::Result<Vec<Acknowledgement>> {
+        let limit = time * 10 + Duration::from_secs(60);
+        timeout(limit, self.publish_through(self.fleet, numbers, time)).await.context("publishing did not end")?
+    }
+
+    pub async fn publish_through(
+        &self,
+        fleet: &Fleet,
+        all: Range<u64>,
+        time: Duration,
+    ) -> anyhow::Result<Vec<Acknowledgement>> {
+        let (began, next) = (Instant::now(), Cell::new(all.start));
+        let shunned_until = fleet.0.iter().map(|_| Cell::new(began)).collect();
+        let sender =
+            Sender { client: api::client()?, token: self.token, fleet, accounts: self.accounts, shunned_until };
+        let work = || async {
+            let mut acknowledgements = Vec::new();
+            while next.get() < all.end {
+                let first = next.get();
+                let count = if first % 100 < 50 { BATCH } else { 1 };
+                let numbers = first..all.end.min(first + count);
+                next.set(numbers.end);
+
+                let share_before = (first - all.start) as f64 / (all.end - all.start) as f64;
+                sleep_until((began + time.mul_f64(share_before)).into()).await;
+                let luck = scramble(scramble(self.seed) ^ first);
+                acknowledgements.extend(sender.insist(numbers.clone(), luck).await?);
+                if luck.is_multiple_of(ECHO_ONE_IN) {
+                    acknowledgements.extend(sender.insist(numbers, scramble(luck)).await?);
+                }
+            }
+            anyhow::Ok(acknowledgements)
+        };
+        Ok(try_join_all((0..PUBLISHERS).map(|_| work())).await?.into_iter().flatten().collect())
+    }
+}
+
+impl Sender<'_> {
     async fn insist(&self, numbers: Range<u64>, mut luck: u64) -> anyhow::Result<Vec<Acknowledgement>> {
         let (mut body, is_batch) = (Vec::new(), numbers.end - numbers.start > 1);
         let account_id = |number| account_of(self.accounts, number).id;
@@ -125,11 +151,11 @@ impl Publisher<'_> {
             Some((node, address?))
         })?;
         let request = self.client.post(format!("http://{address}/api/internal/events{suffix}")).bearer_auth(self.token);
-        let request = request.header(CONTENT_TYPE, "application/json").body(body.to_vec()).timeout(PATIENCE);
+        let request = request.header(CONTENT_TYPE, "application/json").body(body.to_vec()).timeout(REQUEST_TIMEOUT);
         let exchange = async {
             let reply = request.send().await?;
             reqwest::Result::Ok((reply.status().as_u16().into(), reply.json().await?))
         };
-        exchange.await.inspect_err(|_| self.shunned_until[node].set(Instant::now() + PATIENCE)).ok()
+        exchange.await.inspect_err(|_| self.shunned_until[node].set(Instant::now() + REQUEST_TIMEOUT)).ok()
     }
 }

@@ -1,13 +1,14 @@
 //! What the database says happened.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
 
 pub struct Records {
-    pub events: HashSet<Uuid>,
+    /// Each event with its account.
+    pub events: HashMap<Uuid, i64>,
     pub deliveries: HashMap<Uuid, Delivery>,
     pub queued: Vec<Uuid>,
 }
@@ -37,7 +38,8 @@ pub async fn read(database: &mut PgConnection) -> sqlx::Result<Records> {
     const ATTEMPTS: &str = "
         SELECT delivery_id, started_at, duration_ms, coalesce(error_kind, 'success') AS result
         FROM delivery_attempts ORDER BY started_at";
-    let events = sqlx::query_scalar::<_, Uuid>("SELECT id FROM events").fetch_all(&mut *database).await?;
+    let events =
+        sqlx::query_as::<_, (Uuid, i64)>("SELECT id, account_id FROM events").fetch_all(&mut *database).await?;
     let queued = sqlx::query_scalar("SELECT delivery_id FROM delivery_queue").fetch_all(&mut *database).await?;
     let deliveries: Vec<Delivery> = sqlx::query_as(DELIVERIES).fetch_all(&mut *database).await?;
     let mut deliveries: HashMap<Uuid, Delivery> = deliveries.into_iter().map(|one| (one.id, one)).collect();

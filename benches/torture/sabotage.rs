@@ -19,6 +19,8 @@ pub enum Sabotage {
     Finish,
     /// Some deliveries leave the queue and stay pending
     Strand,
+    /// Some events are put at the start of the feed, behind its readers
+    Misplace,
 }
 
 impl Sabotage {
@@ -49,6 +51,10 @@ impl Sabotage {
             Self::Finish => (
                 "BEFORE UPDATE ON webhook_deliveries FOR EACH ROW WHEN (NEW.status = 'failed')",
                 "NEW.status := 'delivered'; NEW.reason := NULL",
+            ),
+            Self::Misplace => (
+                "BEFORE INSERT ON events FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 11) < 32)",
+                "NEW.feed_position := 1",
             ),
             Self::Strand => {
                 ("BEFORE UPDATE ON webhook_deliveries FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 12) < 4)", "RETURN NULL")

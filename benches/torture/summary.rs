@@ -16,12 +16,14 @@ pub fn print(options: &Options, evidence: &Evidence, rules: &[Rule]) {
     let attempts = deliveries().flat_map(|delivery| &delivery.attempts);
     let repeats: usize = evidence.visits.values().map(|visits| repeats(visits)).sum();
     let figures = [
-        ("Events", HumanCount(options.events).to_string()),
+        ("Events", HumanCount(evidence.records.events.len() as u64).to_string()),
         ("Faults", counted(evidence.faults.iter().map(|fault| fault.kind))),
         ("Requests", counted(evidence.visits.values().flatten().map(|visit| visit.reaction))),
         ("Attempts", counted(attempts.map(|attempt| &attempt.result))),
         ("Deliveries", counted(deliveries().map(|delivery| &delivery.status))),
         ("Repeats of an accepted request", HumanCount(repeats as u64).to_string()),
+        ("Deliveries lost by the restore and published again", evidence.drills.undone_deliveries.len().to_string()),
+        ("Feed", format!("events read: {}; 410: {}", evidence.reader.seen.len(), evidence.reader.gone_at.len())),
     ];
     progress::print(format!("| Seed | {} |\n| --- | --- |", options.seed));
     figures.iter().for_each(|(name, figure)| progress::print(format!("| {name} | {figure} |")));
