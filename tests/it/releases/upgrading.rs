@@ -2,6 +2,7 @@
 
 use pixhook::migrations::{MIGRATIONS, Migration};
 use serde_json::json;
+use sqlx::{ConnectOptions, Connection};
 
 use super::dump;
 use crate::support::*;
@@ -76,4 +77,33 @@ async fn the_feed_statements_of_1_0_0_keep_their_meaning() {
     assert_eq!(db.execute(STORE_EPOCH).await, 1);
     assert_eq!(db.value::<i64>(EPOCH).await, after + 1);
     assert_eq!(db.count(&format!("feed_epochs WHERE epoch = {after} + 1 AND history = server_history()")).await, 1);
+}
+
+#[tokio::test]
+async fn finishing_waits_for_the_old_nodes_and_is_audited() {
+    let mut db = Database::empty().await;
+    install_1_0_0(&db).await;
+    let as_old_node = db.server().options().application_name("pixhook");
+    let old_node = as_old_node.clone().database(db.name()).connect().await.unwrap();
+    let _old_node_of_another_database = as_old_node.connect().await.unwrap();
+
+    assert!(db.pixhook(&["migrate"]).run().await.stderr.contains("migration 5 of "));
+    db.create_tokens().await;
+    let node = db.node(&[]).await;
+    let is_finished = async || node.viewer().get("/api/admin/overview").await.expect(200)["upgrade_finished"].clone();
+    assert!(node.logs().contains("pixhook migrate --finish"));
+    assert!(db.pixhook(&["status"]).run().await.success().contains("pixhook migrate --finish"));
+    assert!(db.pixhook(&["migrate", "--finish"]).run().await.failure().contains("a node of 1.0.0 is connected"));
+    assert_eq!(is_finished().await, false);
+
+    old_node.close().await.unwrap();
+    db.wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'", 0).await;
+    assert!(db.pixhook(&["migrate", "--finish"]).run().await.success().contains("The upgrade is finished"));
+    assert!(db.pixhook(&["migrate", "--finish"]).run().await.success().contains("finished already"));
+    assert_eq!(is_finished().await, true);
+    assert_eq!(db.count("audit_log WHERE action = 'upgrade.finish'").await, 1);
+    for db in [db.clone(), Database::new().await] {
+        assert!(!db.pixhook(&["status"]).run().await.success().contains("--finish"));
+        assert!(!db.node(&[]).await.logs().contains("--finish"));
+    }
 }
