@@ -1,5 +1,11 @@
 -- An error's code and arguments, as {"code": …, "arguments": {…}}, for the pages to translate. The English text
--- stays beside it, for the APIs and for nodes of 1.0.0, which leave these columns alone.
+-- stays where it was, for the APIs and for nodes of 1.0.0.
+
+-- This belongs with `webhook_health`, which can get no new column while 1.0.0 reads it with `*`.
+CREATE TABLE webhook_error_codes (
+    webhook_id       uuid PRIMARY KEY,
+    last_error_coded jsonb NOT NULL
+) WITH (fillfactor = 50);
+
 -- One more null makes no attempt's row larger, since the flags of eight columns fit in one byte.
-ALTER TABLE webhook_health ADD COLUMN last_error_coded jsonb;
 ALTER TABLE delivery_attempts ADD COLUMN error_coded jsonb;

@@ -57,15 +57,18 @@ const ADD_ACTIVITY: &str = "
     ON CONFLICT (minute, measure) DO UPDATE SET count = activity.count + excluded.count";
 
 const MERGE_HEALTH: &str = "
-    INSERT INTO webhook_health AS old (webhook_id, last_success_at, failing_since, last_failure_at,
-                                       last_error_kind, last_error, last_error_coded)
-    SELECT * FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[], $7::jsonb[])
+    WITH coded AS (
+        INSERT INTO webhook_error_codes (webhook_id, last_error_coded)
+        SELECT * FROM unnest($1::uuid[], $7::jsonb[]) AS error (webhook_id, coded) WHERE coded IS NOT NULL
+        ON CONFLICT (webhook_id) DO UPDATE SET last_error_coded = excluded.last_error_coded
+    )
+    INSERT INTO webhook_health AS old (webhook_id, last_success_at, failing_since, last_failure_at, last_error_kind, last_error)
+    SELECT * FROM unnest($1::uuid[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[], $5::text[], $6::text[])
     ON CONFLICT (webhook_id) DO UPDATE SET
         last_success_at = greatest(old.last_success_at, excluded.last_success_at),
         last_failure_at = greatest(old.last_failure_at, excluded.last_failure_at),
         last_error_kind = coalesce(excluded.last_error_kind, old.last_error_kind),
         last_error = coalesce(excluded.last_error, old.last_error),
-        last_error_coded = coalesce(excluded.last_error_coded, old.last_error_coded),
         failing_since = (
             SELECT min(failure)
             FROM unnest(ARRAY[old.failing_since, old.last_failure_at, excluded.failing_since, excluded.last_failure_at]) failure

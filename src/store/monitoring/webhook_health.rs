@@ -48,7 +48,8 @@ const LIST: &str = "
            backlog, (backlog = $5) IS TRUE AS backlog_capped
     FROM (
         SELECT id, account_id, shown_url AS url, description, is_active,
-               failing_since, last_success_at, last_failure_at, last_error_kind, last_error, last_error_coded
+               failing_since, last_success_at, last_failure_at, last_error_kind, last_error,
+               (SELECT last_error_coded FROM webhook_error_codes WHERE webhook_id = webhooks.id) AS last_error_coded
         FROM webhooks LEFT JOIN webhook_health ON webhook_id = id
         WHERE deleted_at IS NULL AND ($1::bigint IS NULL OR account_id = $1)
           AND ($2::boolean IS NULL OR (failing_since IS NOT NULL) = $2) AND id < $3
