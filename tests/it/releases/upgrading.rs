@@ -107,3 +107,16 @@ async fn finishing_waits_for_the_old_nodes_and_is_audited() {
         assert!(!db.node(&[]).await.logs().contains("--finish"));
     }
 }
+
+/// PostgreSQL fails a prepared statement once the columns of its result have changed.
+#[tokio::test]
+async fn the_tables_that_1_0_0_reads_with_a_star_keep_their_columns() {
+    const COLUMNS: &str = "
+        SELECT string_agg(table_name || '.' || column_name, ' ' ORDER BY table_name, ordinal_position)
+        FROM information_schema.columns WHERE table_name IN ('webhook_deliveries', 'webhook_health', 'replays')";
+    let db = Database::empty().await;
+    install_1_0_0(&db).await;
+    let released: String = db.value(COLUMNS).await;
+    db.pixhook(&["migrate"]).run().await.success();
+    assert_eq!(db.value::<String>(COLUMNS).await, released);
+}
