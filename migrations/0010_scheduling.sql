@@ -28,7 +28,7 @@ END $$;
 ALTER TABLE events ADD COLUMN ordering_key bigint;
 
 -- Only an ordered webhook's deliveries have a key and a position, which is their event's `feed_position`.
--- A `blocked` row waits behind an earlier one of its key. It is a timed row that is looked at again once an hour.
+-- A `blocked` row waits behind an earlier one of its key. It is a timed row that is looked at again once a day.
 ALTER TABLE delivery_queue
     ADD COLUMN ordering_key bigint,
     ADD COLUMN ordering_position bigint,

@@ -102,10 +102,11 @@ impl Sendable {
     ) -> ClaimResult {
         let is_filled = claimed.deliveries.len() == slots.len();
         let reached_bulk = claimed.deliveries.iter().any(|row| row.bulk);
-        let mut wait = claimed.rate_wait;
+        let mut wait = claimed.more_after;
         let mut sent = 0;
         for (row, slot) in claimed.deliveries.into_iter().zip(slots) {
-            let Some(memory) = dispatcher.memory.take(endpoint.account_id, row.payload_bytes as usize) else {
+            let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, row.payload_bytes as usize)
+            else {
                 dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.step);
                 wait = Some(WAIT_FOR_MEMORY);
                 continue;

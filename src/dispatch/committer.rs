@@ -246,7 +246,7 @@ fn choose_place(
     let Some(slot) = dispatcher.scheduler.admit(endpoint.scheduled()) else {
         return (Place::Held, None);
     };
-    let Some(memory) = dispatcher.memory.take(event.account_id, event.payload.len()) else {
+    let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, event.payload.len()) else {
         return (Place::Held, None);
     };
     let place = Place::Leased { lease_for: dispatcher.lease_for(endpoint.dialect) };

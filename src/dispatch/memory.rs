@@ -4,14 +4,21 @@ use std::sync::{Arc, Mutex};
 
 use super::fair_share::FairShare;
 use super::lock;
+use super::routes::Endpoint;
+use super::scheduler::Scheduler;
 use crate::model::AccountId;
 
 /// The number of slots already bounds what payloads up to this size take, so they never wait for the budget.
 pub const SMALL_PAYLOAD_BYTES: usize = 8 * 1024;
-/// This counts payloads. Each request also has its body, which is about as large.
-const BUDGET_BYTES: usize = 32 * 1024 * 1024;
+/// These two count payloads. Each request also has its body, which is about as large.
+const FOR_ANY_BYTES: usize = 20 * 1024 * 1024;
+const UNLESS_SLOW_BYTES: usize = 12 * 1024 * 1024;
 
-pub struct MemoryBudget(Arc<Mutex<FairShare>>);
+/// One part is closed to slow endpoints, so that those which stay dead cannot keep all of the budget.
+pub struct MemoryBudget {
+    for_any: Arc<Mutex<FairShare>>,
+    unless_slow: Arc<Mutex<FairShare>>,
+}
 
 /// Room for one payload. Dropping it frees the room.
 pub struct MemoryPermit {
@@ -26,17 +33,23 @@ struct Taken {
 
 impl MemoryBudget {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(FairShare::new(BUDGET_BYTES))))
+        let part = |bytes| Arc::new(Mutex::new(FairShare::new(bytes)));
+        Self { for_any: part(FOR_ANY_BYTES), unless_slow: part(UNLESS_SLOW_BYTES) }
     }
 
-    pub fn take(&self, account_id: AccountId, bytes: usize) -> Option<MemoryPermit> {
+    pub fn take(&self, scheduler: &Scheduler, endpoint: &Endpoint, bytes: usize) -> Option<MemoryPermit> {
         if bytes <= SMALL_PAYLOAD_BYTES {
             return Some(MemoryPermit { _taken: None });
         }
-        if !lock(&self.0).take(account_id, bytes) {
+        let account_id = endpoint.account_id;
+        let budget = if lock(&self.for_any).take(account_id, bytes) {
+            &self.for_any
+        } else if !scheduler.is_slow(endpoint.webhook_id) && lock(&self.unless_slow).take(account_id, bytes) {
+            &self.unless_slow
+        } else {
             return None;
-        }
-        Some(MemoryPermit { _taken: Some(Taken { budget: self.0.clone(), account_id, bytes }) })
+        };
+        Some(MemoryPermit { _taken: Some(Taken { budget: budget.clone(), account_id, bytes }) })
     }
 }
 

@@ -84,7 +84,7 @@ impl Poller {
         let survey = within(DATABASE_TIMEOUT, survey).await.inspect_err(|_| self.contact = Contact::Lost)?;
         self.contact = self.contact.after_survey(Instant::now());
 
-        within(DATABASE_TIMEOUT, self.note_rests(&survey.rests)).await?;
+        self.note_rests(&survey.rests);
         within(DATABASE_TIMEOUT, self.note_backlogs(&survey.webhooks)).await?;
         self.seen_until = survey.taken_at;
         if survey.braked {
@@ -125,15 +125,13 @@ impl Poller {
         Ok(())
     }
 
-    async fn note_rests(&self, rests: &[Rest]) -> sqlx::Result<()> {
-        let Dispatcher { ops, sending_routes, scheduler, .. } = &*self.dispatcher;
-        let ids: Vec<(AccountId, Uuid)> = rests.iter().map(|rest| (rest.account_id, rest.webhook_id)).collect();
-        for (rest, endpoint) in rests.iter().zip(sending_routes.endpoints(&ids).await?) {
-            if let (Some(endpoint), Ok(remaining)) = (endpoint, (rest.ends_at - ops.db.clock.now()).to_std()) {
-                scheduler.note_rest(endpoint.scheduled(), remaining.min(LONGEST_REST));
+    fn note_rests(&self, rests: &[Rest]) {
+        let now = self.dispatcher.ops.db.clock.now();
+        for rest in rests {
+            if let Ok(remaining) = (rest.ends_at - now).to_std() {
+                self.dispatcher.scheduler.note_rest(rest.account_id, rest.webhook_id, remaining.min(LONGEST_REST));
             }
         }
-        Ok(())
     }
 }
 

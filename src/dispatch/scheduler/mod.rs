@@ -27,6 +27,7 @@ use tokio::sync::Notify;
 use uuid::Uuid;
 
 use super::lock;
+use crate::model::AccountId;
 pub use backlog::ClaimResult;
 pub use endpoint::{Feedback, Webhook};
 use policy::Policy;
@@ -79,8 +80,12 @@ impl Scheduler {
     }
 
     /// Some node has had a 429 from this webhook.
-    pub fn note_rest(&self, webhook: Webhook, remaining: Duration) {
-        self.change(|policy, now| policy.note_rest(webhook, now + remaining, now));
+    pub fn note_rest(&self, account_id: AccountId, webhook_id: Uuid, remaining: Duration) {
+        self.change(|policy, now| policy.note_rest(account_id, webhook_id, now + remaining, now));
+    }
+
+    pub fn is_slow(&self, webhook_id: Uuid) -> bool {
+        lock(&self.policy).is_slow(webhook_id, Instant::now())
     }
 
     /// Waits until some held deliveries may be sent, and sets aside up to `most` slots for them.

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::backlog::ClaimResult;
 use super::endpoint::{Endpoint, Feedback, Place, Standing, Webhook};
 use super::slots::{Entitlement, SlotKind, Slots};
+use crate::model::AccountId;
 
 /// Slow endpoints are served first, since each later standing has slots that the earlier ones cannot take.
 const STANDINGS: [Standing; 3] = [Standing::Slow, Standing::Untried, Standing::Prompt];
@@ -68,8 +69,14 @@ impl Policy {
         self.wake(webhook.id);
     }
 
-    pub fn note_rest(&mut self, webhook: Webhook, until: Instant, now: Instant) {
-        known(&mut self.endpoints, webhook, now).rest(until, now);
+    pub fn note_rest(&mut self, account_id: AccountId, webhook_id: Uuid, until: Instant, now: Instant) {
+        // Its real settings come with its first delivery.
+        let webhook = Webhook { id: webhook_id, account_id, max_concurrency: None };
+        self.endpoints.entry(webhook_id).or_insert_with(|| Endpoint::new(webhook, now)).rest(until, now);
+    }
+
+    pub fn is_slow(&self, webhook_id: Uuid, now: Instant) -> bool {
+        self.endpoints.get(&webhook_id).is_some_and(|endpoint| endpoint.standing(now) == Standing::Slow)
     }
 
     /// Frees a slot. There is no result if no request was made.

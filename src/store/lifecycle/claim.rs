@@ -12,8 +12,8 @@ use super::{Lease, rate_limit};
 use crate::model::{AccountId, WebhookOptions};
 use crate::store::{Db, named};
 
-/// A rate-limited webhook is claimed for no more often than this, so that a high rate goes in batches.
-const SHORTEST_RATE_WAIT: Duration = Duration::from_millis(20);
+/// A claim that stopped early is repeated no sooner than this, so that a high rate goes in batches and other webhooks get their turns.
+const SHORTEST_WAIT: Duration = Duration::from_millis(20);
 
 /// A request for the head of one webhook's queue. It yields nothing if the account has changed since `account_version`.
 pub struct Claim {
@@ -29,8 +29,9 @@ pub struct Claim {
 #[derive(Default)]
 pub struct Claimed {
     pub deliveries: Vec<ClaimedDelivery>,
-    /// The rate limit allowed no more than these, and allows the next after this time.
-    pub rate_wait: Option<Duration>,
+    /// The claim stopped early, at the rate limit or among deliveries that must wait for earlier ones.
+    /// Another claim may get more after this time.
+    pub more_after: Option<Duration>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -83,12 +84,18 @@ pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) 
             may_have_waiting.push(claim.webhook_id);
         }
         let was_limited = amount < claim.at_most && deliveries.len() == amount;
-        let wait = spacing.map_or(Duration::ZERO, |spacing| spacing.wait()).max(SHORTEST_RATE_WAIT);
-        results.push(Claimed { deliveries, rate_wait: was_limited.then_some(wait) });
+        let wait = spacing.map_or(Duration::ZERO, |spacing| spacing.wait()).max(SHORTEST_WAIT);
+        results.push(Claimed { deliveries, more_after: was_limited.then_some(wait) });
     }
     rate_limit::store(&mut tx, &spent).await?;
-    order::block_waiting(&mut tx, &may_have_waiting).await?;
+    let with_blocked = order::block_waiting(&mut tx, &may_have_waiting).await?;
     tx.commit().await?;
+
+    for (claim, result) in claims.iter().zip(&mut results) {
+        if with_blocked.contains(&claim.webhook_id) && result.deliveries.len() < claim.at_most {
+            result.more_after.get_or_insert(SHORTEST_WAIT);
+        }
+    }
     Ok(results)
 }
 
@@ -114,11 +121,14 @@ async fn lease_heads(
                 WHERE delivery_id = ANY (ARRAY(
                     SELECT head.delivery_id
                     FROM claim, LATERAL (
-                        SELECT delivery_id FROM delivery_queue queued
-                        WHERE held AND webhook_id = claim.webhook_id AND ",
+                        SELECT delivery_id FROM (
+                            SELECT * FROM delivery_queue WHERE held AND webhook_id = claim.webhook_id
+                            ORDER BY bulk, due_at LIMIT claim.amount + {look_ahead}
+                            FOR NO KEY UPDATE SKIP LOCKED
+                        ) queued
+                        WHERE ",
             is_next_in_order!(),
-            "           ORDER BY bulk, due_at LIMIT claim.amount
-                        FOR NO KEY UPDATE SKIP LOCKED
+            "           LIMIT claim.amount
                     ) head
                     WHERE claim.version = (SELECT version FROM accounts WHERE id = claim.account_id)
                       AND (SELECT paused_at IS NULL FROM cluster)
@@ -141,6 +151,7 @@ async fn lease_heads(
         lease = lease.token,
         leased_at = lease.since,
         leased_until = claims.iter().map(|claim| lease.since + claim.lease_for).bind_iter(),
+        look_ahead = order::look_ahead(claims.len()),
         small_bytes = small_bytes as i32,
     );
     statement.fetch_all(connection).await

@@ -3,12 +3,18 @@
 //! Publishing takes no lock for this. A claim passes over each delivery that must wait, which alone keeps
 //! the order. Blocking then takes those out of the webhook's queue, so that the next claim need not pass them.
 
+use std::collections::HashSet;
+
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::store::named;
 
-const BLOCKED_AT_A_TIME: i64 = 1_000;
+/// Says how many waiting deliveries of each webhook one claim may look at. A claim serves every account,
+/// so its work must not grow with anybody's backlog.
+pub(super) fn look_ahead(webhooks: usize) -> i64 {
+    (1_000 / webhooks.max(1)).max(16) as i64
+}
 
 /// The query for the pending delivery just before the row called `queued`, of the same webhook and key.
 macro_rules! delivery_before {
@@ -38,17 +44,34 @@ macro_rules! is_next_in_order {
 }
 pub(super) use is_next_in_order;
 
-/// Blocks the held deliveries that have an earlier one, for each webhook whose queue begins with one that must wait.
+/// The condition that ending the row called `queued` will wait for no lock. It locks the blocked delivery
+/// behind that row, if there is one, because the trigger is about to release it.
+macro_rules! can_release_next {
+    () => {
+        "(queued.ordering_key IS NULL OR (
+            SELECT NOT later.blocked
+                   OR (SELECT true FROM delivery_queue WHERE delivery_id = later.delivery_id FOR NO KEY UPDATE SKIP LOCKED) IS TRUE
+            FROM delivery_queue later
+            WHERE later.webhook_id = queued.webhook_id AND later.ordering_key = queued.ordering_key
+              AND (later.ordering_position, later.delivery_id) > (queued.ordering_position, queued.delivery_id)
+            ORDER BY later.ordering_position, later.delivery_id LIMIT 1
+        ) IS NOT FALSE)"
+    };
+}
+pub(super) use can_release_next;
+
+/// Blocks some of the held deliveries that have an earlier one, for each webhook whose queue begins with one
+/// that must wait. Returns the webhooks for which it blocked any.
 ///
 /// The lock on the earlier delivery keeps it from ending before its trigger can see the blocked one.
-pub(super) async fn block_waiting(connection: &mut PgConnection, webhook_ids: &[Uuid]) -> sqlx::Result<()> {
+pub(super) async fn block_waiting(connection: &mut PgConnection, webhook_ids: &[Uuid]) -> sqlx::Result<HashSet<Uuid>> {
     if webhook_ids.is_empty() {
-        return Ok(());
+        return Ok(HashSet::new());
     }
     let statement = named!(
-        sqlx::query,
+        sqlx::query_scalar,
         concat!(
-            "UPDATE delivery_queue SET held = false, blocked = true, due_at = now() + interval '1 hour'
+            "UPDATE delivery_queue SET held = false, blocked = true, due_at = now() + interval '1 day'
              WHERE delivery_id = ANY (ARRAY(
                  SELECT queued.delivery_id
                  FROM unnest({webhook_ids}::uuid[]) AS webhook (id), LATERAL (
@@ -64,10 +87,11 @@ pub(super) async fn block_waiting(connection: &mut PgConnection, webhook_ids: &[
                  WHERE (SELECT true FROM delivery_queue WHERE delivery_id = (",
             delivery_before!(),
             ") FOR KEY SHARE SKIP LOCKED)
-             ))"
+             ))
+             RETURNING webhook_id"
         ),
         webhook_ids = webhook_ids,
-        limit = BLOCKED_AT_A_TIME,
+        limit = look_ahead(webhook_ids.len()),
     );
-    statement.execute(connection).await.map(drop)
+    Ok(statement.fetch_all(connection).await?.into_iter().collect())
 }

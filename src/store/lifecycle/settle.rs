@@ -11,6 +11,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::Lease;
+use super::order::can_release_next;
 use crate::model::{Attempt, Failure, Reason, Response, Time};
 use crate::store::{Db, named};
 
@@ -96,18 +97,24 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
     }
     let statement = named!(
         sqlx::query_as,
-        "WITH finished AS (
-            DELETE FROM delivery_queue queued
-            USING unnest({ids}::uuid[], {leases}::bigint[], {reasons}::text[]) AS outcome (delivery_id, lease, reason)
-            WHERE queued.ctid = ANY (ARRAY(SELECT ctid FROM delivery_queue WHERE delivery_id = ANY ({ids}) FOR UPDATE SKIP LOCKED))
-              AND (queued.delivery_id, queued.lease) = (outcome.delivery_id, outcome.lease)
-            RETURNING outcome.*
-        )
-        UPDATE webhook_deliveries
-        SET status = CASE WHEN finished.reason IS NULL THEN 'delivered' ELSE 'failed' END,
-            reason = finished.reason, finished_at = now()
-        FROM finished WHERE id = ANY ({ids}) AND id = finished.delivery_id
-        RETURNING id, finished.lease",
+        concat!(
+            "WITH finished AS (
+                DELETE FROM delivery_queue ended
+                USING unnest({ids}::uuid[], {leases}::bigint[], {reasons}::text[]) AS outcome (delivery_id, lease, reason)
+                WHERE (ended.delivery_id, ended.lease) = (outcome.delivery_id, outcome.lease)
+                  AND ended.delivery_id = ANY (ARRAY(
+                      SELECT delivery_id FROM delivery_queue queued WHERE delivery_id = ANY ({ids}) AND ",
+            can_release_next!(),
+            "         FOR UPDATE SKIP LOCKED
+                  ))
+                RETURNING outcome.*
+            )
+            UPDATE webhook_deliveries
+            SET status = CASE WHEN finished.reason IS NULL THEN 'delivered' ELSE 'failed' END,
+                reason = finished.reason, finished_at = now()
+            FROM finished WHERE id = ANY ({ids}) AND id = finished.delivery_id
+            RETURNING id, finished.lease"
+        ),
         ids = finished.iter().map(|(outcome, _)| outcome.delivery_id).bind_iter(),
         leases = finished.iter().map(|(outcome, _)| outcome.lease.token).bind_iter(),
         reasons = finished.iter().map(|(_, reason)| *reason).bind_iter(),
@@ -124,7 +131,9 @@ async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i
         "UPDATE delivery_queue queued SET due_at = outcome.due_at, step = outcome.step, lease = NULL, leased_at = NULL
          FROM unnest({ids}::uuid[], {leases}::bigint[], {due_at}::timestamptz[], {steps}::smallint[])
               AS outcome (delivery_id, lease, due_at, step)
-         WHERE queued.ctid = ANY (ARRAY(SELECT ctid FROM delivery_queue WHERE delivery_id = ANY ({ids}) FOR NO KEY UPDATE SKIP LOCKED))
+         WHERE queued.delivery_id = ANY (ARRAY(
+                   SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ({ids}) FOR NO KEY UPDATE SKIP LOCKED
+               ))
            AND (queued.delivery_id, queued.lease) = (outcome.delivery_id, outcome.lease)
          RETURNING outcome.delivery_id, outcome.lease",
         ids = retried.iter().map(|(outcome, ..)| outcome.delivery_id).bind_iter(),

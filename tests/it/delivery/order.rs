@@ -239,3 +239,36 @@ async fn a_bulk_replay_sends_each_keys_deliveries_oldest_first_even_if_they_were
     let expected: Vec<&String> = ids[..1].iter().chain(&ids).collect();
     Shop { receiver: recovered, ..shop }.assert_arrived(&expected).await;
 }
+
+#[tokio::test]
+async fn a_lock_on_a_blocked_delivery_delays_no_other_outcome() {
+    let shop = Shop::open(&[]).await;
+    shop.receiver.script([Answer::Hold]);
+    let ids = shop.publish("payout", 2).await;
+    shop.receiver.wait_for(1).await;
+    shop.node.db.wait_for_count(BLOCKED, 1).await;
+    let mut lock = shop.node.db.pool.begin().await.unwrap();
+    sqlx::query("SELECT FROM delivery_queue WHERE blocked FOR UPDATE").execute(&mut *lock).await.unwrap();
+
+    shop.receiver.release(200);
+    let other = shop.publish("other", 1).await;
+    shop.node.wait_for_status(&other[0], "delivered").await;
+    lock.rollback().await.unwrap();
+    shop.assert_arrived(&[&ids[0], &other[0], &ids[1]]).await;
+}
+
+#[tokio::test]
+async fn a_long_line_that_built_up_in_a_pause_is_passed_a_little_at_a_time() {
+    let shop = Shop::open(&[]).await;
+    change(&shop.merchant, &shop.webhook, json!({"is_active": false})).await;
+    shop.receiver.script([Answer::Status(500)]);
+    for _ in 0..4 {
+        shop.publish("stuck", 1_000).await;
+    }
+    let behind_them = shop.publish("other", 1).await;
+    change(&shop.merchant, &shop.webhook, json!({"is_active": true})).await;
+
+    shop.node.wait_for_status(&behind_them[0], "delivered").await;
+    shop.node.db.wait_for_count(BLOCKED, 3_999).await;
+    assert_eq!(shop.receiver.requests().len(), 2);
+}

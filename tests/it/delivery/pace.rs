@@ -41,6 +41,21 @@ async fn after_a_429_the_whole_webhook_rests_on_every_node_for_a_minute_at_most(
 }
 
 #[tokio::test]
+async fn a_node_that_has_not_seen_a_webhook_yet_still_obeys_its_rest() {
+    let unaware = Node::start().await;
+    let (merchant, receiver) = (unaware.merchant().await, Receiver::start().await);
+    unaware.publish_event(paid_event(merchant.account_id)).await;
+    let webhook = merchant.webhook(&receiver.url()).await;
+    let db = &unaware.db;
+    db.execute(&format!("INSERT INTO webhook_rests VALUES ('{}', now(), now() + interval '1 minute')", webhook.id))
+        .await;
+    let_the_node_look_for_work(&unaware).await;
+
+    unaware.publish(merchant.account_id).await;
+    assert_eq!(db.count("delivery_queue WHERE held").await, 1);
+}
+
+#[tokio::test]
 async fn a_retry_that_falls_due_in_a_rest_goes_first_after_it() {
     let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "1ms")]).await;
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);

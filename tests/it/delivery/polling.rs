@@ -27,8 +27,11 @@ async fn add_paused_webhooks(db: &Database, webhooks: usize, deliveries_each: us
 }
 
 #[tokio::test]
-async fn the_cost_of_claiming_does_not_grow_with_a_dead_endpoints_backlog() {
+async fn the_cost_of_claiming_and_recording_does_not_grow_with_a_dead_endpoints_backlog() {
     let db = Database::new().await;
+    // The planner then takes the queue for empty.
+    db.execute("ALTER TABLE delivery_queue SET (autovacuum_enabled = off)").await;
+    db.execute("VACUUM ANALYZE delivery_queue").await;
     add_paused_webhooks(&db, 1, 50_000).await;
     let node = db.node(&[]).await;
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
