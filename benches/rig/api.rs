@@ -44,8 +44,11 @@ impl Api {
         account["id"].as_i64().context("a new account has no id")
     }
 
-    pub async fn add_webhook(&self, account_id: i64, url: &str, dialect: &str) -> anyhow::Result<Uuid> {
-        let fields = json!({"url": url, "events": [event::TYPE], "dialect": dialect, "allow_insecure": true});
+    pub async fn add_webhook(&self, account_id: i64, url: &str, options: &Value) -> anyhow::Result<Uuid> {
+        let mut fields = options.clone();
+        fields["url"] = json!(url);
+        fields["events"] = json!([event::TYPE]);
+        fields["allow_insecure"] = json!(true);
         let webhook = self.post(&format!("/api/admin/accounts/{account_id}/webhooks"), fields).await?;
         Ok(webhook["id"].as_str().context("a new webhook has no id")?.parse()?)
     }

@@ -35,21 +35,31 @@ pub fn write_payload(out: &mut Vec<u8>, number: u64) -> std::io::Result<()> {
     write!(out, r#"{{"external_id":"{}","end_to_end_id":"{}",{REST}"#, external_id(number), end_to_end_id(number))
 }
 
-/// What a publisher posts for one event.
-pub fn write(out: &mut Vec<u8>, account_id: i64, number: u64) -> std::io::Result<()> {
+/// What a publisher posts for one event. The events of one `payment` share an ordering key.
+pub fn write(out: &mut Vec<u8>, account_id: i64, number: u64, payment: Option<u64>) -> std::io::Result<()> {
     write!(out, r#"{{"account_id":{account_id},"event_type":"{TYPE}","idempotency_key":"{}","payload":"#, key(number))?;
     write_payload(out, number)?;
+    if let Some(payment) = payment {
+        write!(out, r#","ordering_key":"payment-{payment}""#)?;
+    }
     out.write_all(b"}")
 }
 
-/// What a publisher posts for several, each given as its account and number.
-pub fn write_batch(out: &mut Vec<u8>, events: impl Iterator<Item = (i64, u64)>) -> std::io::Result<()> {
+/// What a publisher posts for several, each given as its account, number and payment.
+pub fn write_batch(out: &mut Vec<u8>, events: impl Iterator<Item = (i64, u64, Option<u64>)>) -> std::io::Result<()> {
     out.write_all(br#"{"events":["#)?;
-    for (index, (account_id, number)) in events.enumerate() {
+    for (index, (account_id, number, payment)) in events.enumerate() {
         out.write_all(if index == 0 { b"" } else { b"," })?;
-        write(out, account_id, number)?;
+        write(out, account_id, number, payment)?;
     }
     out.write_all(b"]}")
+}
+
+/// The same as `write`, for a caller that changes it or sends it with an ordinary client.
+pub fn to_json(account_id: i64, number: u64, payment: Option<u64>) -> std::io::Result<serde_json::Value> {
+    let mut body = Vec::new();
+    write(&mut body, account_id, number, payment)?;
+    Ok(serde_json::from_slice(&body)?)
 }
 
 pub fn number_in(body: &[u8]) -> Option<u64> {

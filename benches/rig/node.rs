@@ -33,6 +33,8 @@ pub fn executable() -> std::io::Result<PathBuf> {
 pub struct Deployment {
     pub database_url: String,
     pub publisher_token: String,
+    /// A limit on open files that the nodes cannot raise.
+    pub open_files: Option<u32>,
     admin_token: String,
     settings: Vec<(&'static str, String)>,
 }
@@ -52,7 +54,13 @@ impl Deployment {
             ("PIXHOOK_LISTEN", "127.0.0.1:0".to_owned()),
             ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.1/32".to_owned()),
         ];
-        let mut new = Self { database_url, settings, publisher_token: String::new(), admin_token: String::new() };
+        let mut new = Self {
+            database_url,
+            settings,
+            publisher_token: String::new(),
+            open_files: None,
+            admin_token: String::new(),
+        };
         new.admin_token = new.token("admin").await?;
         new.publisher_token = new.token("publisher").await?;
         Ok(new)
@@ -126,6 +134,10 @@ impl Deployment {
     /// Neither the caller's variables nor a `.env` file may change what is measured.
     fn command(&self) -> std::io::Result<Command> {
         let mut command = Command::new(executable()?);
+        if let Some(limit) = self.open_files {
+            command = Command::new("/bin/sh");
+            command.arg("-c").arg(format!(r#"ulimit -n {limit} && exec "$0" "$@""#)).arg(executable()?);
+        }
         command.env_clear().envs(self.settings.iter().cloned()).current_dir("/").kill_on_drop(true);
         Ok(command)
     }

@@ -100,11 +100,13 @@ impl Bench {
         measure::latency(route, tokio::time::sleep(measure::WARM_UP)).await?;
         let mut p50 = Runs::default();
         let mut p99 = Runs::default();
+        let mut worst = 0.0;
         for _ in self.runs() {
             let latency = measure::latency(route, tokio::time::sleep(self.run_time())).await?;
             p50.push(latency.p50);
             p99.push(latency.p99);
+            worst = latency.worst.max(worst);
         }
-        Ok(Latency { p50: p50.median(), p99: p99.median() })
+        Ok(Latency { p50: p50.median(), p99: p99.median(), worst })
     }
 }

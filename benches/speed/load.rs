@@ -19,6 +19,7 @@ use crate::tracker::Tracker;
 
 const LAST_REPLY_WITHIN: Duration = Duration::from_secs(60);
 const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(100);
+const LARGEST_BATCH: u64 = 1_000;
 const MOST_STEADY_CONNECTIONS: usize = 512;
 /// This is well under the time after which a server closes an idle connection.
 const KEEP_IDLE: Duration = Duration::from_secs(10);
@@ -61,6 +62,18 @@ impl Route {
             queue.wait_until_empty().await?;
         }
         self.tracker.drain().await
+    }
+
+    /// Publishes `count` events in as few batches as gives each node one. A refusal is a failure.
+    pub async fn send(&self, count: u64) -> anyhow::Result<()> {
+        let batch = count.div_ceil(self.addresses.len() as u64).min(LARGEST_BATCH);
+        for (index, sent) in (0..count).step_by(batch as usize).enumerate() {
+            let mut publisher = Publisher::connect(self.clone(), index).await?;
+            let publishing = publisher.publish(batch.min(count - sent), Instant::now());
+            timeout(LAST_REPLY_WITHIN, publishing).await.context("a publish got no reply")??;
+            ensure!(publisher.refused.events == 0, "a batch was refused with 503");
+        }
+        Ok(())
     }
 
     /// Ends after `time`, or sooner once `most` events have been sent.
@@ -117,10 +130,10 @@ impl Route {
             Sender::Pixhook { accounts, .. } => {
                 let account_of = |number: u64| accounts[number as usize % accounts.len()];
                 if numbers.end - numbers.start == 1 {
-                    event::write(body, account_of(numbers.start), numbers.start)?;
+                    event::write(body, account_of(numbers.start), numbers.start, None)?;
                     return Ok("/api/internal/events");
                 }
-                event::write_batch(body, numbers.map(|number| (account_of(number), number)))?;
+                event::write_batch(body, numbers.map(|number| (account_of(number), number, None)))?;
                 Ok("/api/internal/events/batch")
             }
             Sender::Svix { path } => {

@@ -3,8 +3,10 @@
 mod baseline;
 mod bench;
 mod chart;
+mod latency_proxy;
 mod load;
 mod measure;
+mod nginx;
 mod options;
 mod queue;
 mod receiver;

@@ -16,6 +16,7 @@ pub const LIGHT_RATE: u32 = 200;
 pub struct Latency {
     pub p50: f64,
     pub p99: f64,
+    pub worst: f64,
 }
 
 /// What another sender achieves under the main load and under the light one.
@@ -67,7 +68,17 @@ pub async fn latency(route: &Route, end: impl Future<Output = ()>) -> anyhow::Re
     route.steady(LIGHT_RATE, end).await?;
     route.settle().await?;
     let mut times: Vec<Duration> = route.tracker.timings(from).iter().map(|(sent, arrived)| *arrived - *sent).collect();
-    Ok(Latency { p50: millis(percentile(&mut times, 0.5)?), p99: millis(percentile(&mut times, 0.99)?) })
+    let mut at = |share| percentile(&mut times, share).map(millis);
+    Ok(Latency { p50: at(0.5)?, p99: at(0.99)?, worst: at(1.0)? })
+}
+
+/// Waits until `is_done`, or for `limit` at most, and tells whether it is done.
+pub async fn wait_until(limit: Duration, is_done: impl Fn() -> bool) -> bool {
+    let began = Instant::now();
+    while !is_done() && began.elapsed() < limit {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    is_done()
 }
 
 pub fn millis(time: Duration) -> f64 {

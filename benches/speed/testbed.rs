@@ -1,6 +1,7 @@
 //! One scenario's database, and the merchants in it.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgConnection, PgPool};
 use uuid::Uuid;
@@ -8,14 +9,17 @@ use uuid::Uuid;
 use crate::load::{Route, Sender};
 use crate::queue::Queue;
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
+use crate::rig::api::Api;
 use crate::rig::node::{Deployment, Node};
+
+const ADDED_AT_ONCE: usize = 12;
 
 pub struct Testbed {
     pub deployment: Deployment,
     pool: PgPool,
 }
 
-/// Accounts with one webhook each, all at one receiver.
+/// Accounts whose webhooks are all at one receiver. `all` has an entry for each webhook.
 pub struct Merchants {
     pub receiver: Receiver,
     pub all: Vec<Merchant>,
@@ -39,6 +43,15 @@ impl Testbed {
         self.deployment.start().await
     }
 
+    pub async fn start_several(&self, count: usize) -> anyhow::Result<Vec<Node>> {
+        futures_util::future::try_join_all((0..count).map(|_| self.start())).await
+    }
+
+    /// A client for the publishes that a `Route` cannot make.
+    pub fn publisher(&self, node: &Node) -> reqwest::Result<Api> {
+        Api::new(&format!("http://{}", node.address), &self.deployment.publisher_token)
+    }
+
     pub async fn connect(&self) -> anyhow::Result<PgConnection> {
         Ok(self.deployment.database_url.parse::<PgConnectOptions>()?.connect().await?)
     }
@@ -50,24 +63,44 @@ impl Testbed {
 
     pub fn route(&self, nodes: &[&Node], merchants: &Merchants) -> Route {
         let webhooks = merchants.all.iter().map(|merchant| merchant.webhook_id).collect();
-        let accounts = merchants.all.iter().map(|merchant| merchant.account_id).collect();
+        let mut accounts: Vec<i64> = merchants.all.iter().map(|merchant| merchant.account_id).collect();
+        accounts.dedup();
         Route {
             addresses: nodes.iter().map(|node| node.address).collect(),
             token: self.deployment.publisher_token.as_str().into(),
-            sender: Sender::Pixhook { accounts, queue: Queue { pool: self.pool.clone(), webhooks } },
+            sender: Sender::Pixhook { accounts: accounts.into(), queue: Queue { pool: self.pool.clone(), webhooks } },
             tracker: merchants.receiver.tracker.clone(),
         }
     }
 }
 
 impl Merchants {
+    /// Adds `count` accounts with one plain webhook each.
     pub async fn add(node: &Node, count: u64, receiver: Receiver) -> anyhow::Result<Self> {
+        Self::add_with(node, count, 1, json!({}), receiver).await
+    }
+
+    /// The `options` are fields of each webhook.
+    pub async fn add_with(
+        node: &Node,
+        accounts: u64,
+        webhooks_each: u64,
+        options: Value,
+        receiver: Receiver,
+    ) -> anyhow::Result<Self> {
         let add = |_| async {
             let account_id = node.admin.add_account().await?;
-            let webhook_id = node.admin.add_webhook(account_id, &receiver.url, "owem").await?;
-            anyhow::Ok(Merchant { account_id, webhook_id })
+            let mut added = Vec::new();
+            for index in 0..webhooks_each {
+                let url = format!("{}/{index}", receiver.url);
+                added.push(Merchant {
+                    account_id,
+                    webhook_id: node.admin.add_webhook(account_id, &url, &options).await?,
+                });
+            }
+            anyhow::Ok(added)
         };
-        let all = stream::iter(0..count).map(add).buffered(4).try_collect().await?;
+        let all = stream::iter(0..accounts).map(add).buffered(ADDED_AT_ONCE).try_concat().await?;
         Ok(Self { receiver, all })
     }
 

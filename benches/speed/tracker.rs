@@ -91,6 +91,13 @@ impl Tracker {
         tracks.iter().filter_map(|track| Some((track.sent, track.arrived?))).collect()
     }
 
+    /// Returns how long after `began` each event arrived, the earliest first.
+    pub fn arrivals_since(&self, began: Instant) -> Vec<Duration> {
+        let mut times: Vec<Duration> = self.timings(self.first).iter().map(|(_, arrived)| *arrived - began).collect();
+        times.sort();
+        times
+    }
+
     /// Waits for every acknowledged event, and fails if any is lost or repeated.
     pub async fn drain(&self) -> anyhow::Result<()> {
         let began = Instant::now();

@@ -13,7 +13,7 @@ use crate::publishers::Acknowledgement;
 use crate::reader::Reader;
 use crate::receiver::{Reaction, Visit, Visits};
 use crate::records::{Attempt, Delivery, Records};
-use crate::{Account, RETRY_DELAYS, TIMEOUT, account_of};
+use crate::{Account, RETRY_DELAYS, TIMEOUT, account_of, order};
 
 /// How long a busy node may take to record an attempt that has ended.
 const RECORDING: Duration = Duration::from_secs(3);
@@ -41,6 +41,7 @@ pub fn check(evidence: &Evidence) -> Vec<Rule> {
         ("Every repeat explained by a fault", evidence.breaking(|one, visits| evidence.repeats_unduly(one, visits))),
         ("Every request in the attempt log", evidence.breaking(has_unlogged_request)),
         ("Nothing delivered that no receiver accepted", evidence.breaking(is_falsely_delivered)),
+        ("Each payment in order", order::breaches(evidence)),
         ("Nothing left pending", evidence.pending()),
         ("SIGTERM ends a node cleanly", evidence.bad_exits()),
         ("The feed has no gap and no repeat", evidence.feed_faults()),
@@ -196,7 +197,7 @@ fn overlap(one: &Range<DateTime<Utc>>, other: &Range<DateTime<Utc>>) -> bool {
     one.start <= other.end && other.start <= one.end
 }
 
-fn story(id: Uuid, delivery: &Delivery, visits: &[Visit]) -> String {
+pub fn story(id: Uuid, delivery: &Delivery, visits: &[Visit]) -> String {
     const CLOCK: &str = "%H:%M:%S%.3f";
     let seen = visits.iter().map(|visit| format!("{} {}", visit.at.format(CLOCK), visit.reaction));
     let logged = delivery.attempts.iter().map(|one| format!("{} {}", one.started_at.format(CLOCK), one.result));

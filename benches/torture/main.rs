@@ -5,6 +5,7 @@ mod address;
 mod checker;
 mod drills;
 mod faults;
+mod order;
 mod publishers;
 mod reader;
 mod receiver;
@@ -20,6 +21,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use clap::Parser;
+use serde_json::json;
 use sqlx::{Connection, PgConnection};
 use tokio::sync::Mutex;
 use uuid::Uuid;
@@ -40,6 +42,8 @@ const NODES: usize = 3;
 /// A small pool is soon used up, which shows whether a node keeps to it.
 const POOL_SIZE: i64 = 8;
 const ACCOUNTS: usize = 20;
+/// A payment is this many events with consecutive numbers, all for one account.
+const STEPS: u64 = 5;
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
 const TAKE_OVER: Duration = TIMEOUT.saturating_add(Duration::from_secs(10));
@@ -64,6 +68,10 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     sabotage: Vec<Sabotage>,
 
+    /// Use neither `ordered` nor `rate_limit`, which 1.0.0 does not have
+    #[arg(long)]
+    plain_webhooks: bool,
+
     /// Added by `cargo bench`
     #[arg(long = "bench", hide = true)]
     _bench: bool,
@@ -71,12 +79,13 @@ struct Options {
 
 struct Account {
     id: i64,
+    is_ordered: bool,
     /// Each with its path at the receiver.
     webhooks: Vec<(Uuid, String)>,
 }
 
 fn account_of(accounts: &[Account], event_number: u64) -> &Account {
-    &accounts[event_number as usize % accounts.len()]
+    &accounts[(event_number / STEPS) as usize % accounts.len()]
 }
 
 fn main() -> ExitCode {
@@ -111,7 +120,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;
     let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| deployment.start())).await?;
     let receiver = Receiver::start(options.seed)?;
-    let accounts = add_accounts(&nodes[0], &receiver).await?;
+    let accounts = add_accounts(options, &nodes[0], &receiver).await?;
     let reader = Mutex::new(Reader::new(&nodes[0].admin, accounts[0].id).await?);
     let mut standby = make_standby(cluster).await?;
 
@@ -175,15 +184,27 @@ async fn follow_feed(reader: &Mutex<Reader>, fleet: &Fleet) -> anyhow::Error {
     }
 }
 
-/// Every fourth account has a second webhook, in another dialect.
-async fn add_accounts(node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Account>> {
+/// Every fourth account has a second webhook, in another dialect. Every third has ordered webhooks, and two have a
+/// rate limit, of which one is ordered too.
+async fn add_accounts(options: &Options, node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Account>> {
+    // The limit is an account's average rate, so each retry and each fault makes deliveries wait for it.
+    let rate_limit = (options.events / options.seconds / ACCOUNTS as u64).clamp(5, 10_000);
     let mut accounts = Vec::new();
     for index in 0..ACCOUNTS {
-        let mut account = Account { id: node.admin.add_account().await?, webhooks: Vec::new() };
+        let is_ordered = index % 3 == 0 && !options.plain_webhooks;
+        let mut fields = json!({});
+        if is_ordered {
+            fields["ordered"] = json!(true);
+        }
+        if [2, 3].contains(&index) && !options.plain_webhooks {
+            fields["rate_limit"] = json!(rate_limit);
+        }
+        let mut account = Account { id: node.admin.add_account().await?, is_ordered, webhooks: Vec::new() };
         for dialect in if index % 4 == 0 { &["owem", "standard"][..] } else { &["owem"] } {
             let path = format!("/{index}/{dialect}");
             let url = format!("http://{}{path}", receiver.address);
-            account.webhooks.push((node.admin.add_webhook(account.id, &url, dialect).await?, path));
+            fields["dialect"] = json!(dialect);
+            account.webhooks.push((node.admin.add_webhook(account.id, &url, &fields).await?, path));
         }
         accounts.push(account);
     }

@@ -15,13 +15,13 @@ use uuid::Uuid;
 
 use crate::faults::Fleet;
 use crate::rig::{api, event, scramble};
-use crate::{Account, account_of};
+use crate::{Account, STEPS, account_of};
 
 /// Enough for some to go on while others wait on a frozen node.
 const PUBLISHERS: usize = 256;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
-/// Of each hundred events, the first half go in batches of this size and the rest alone.
-const BATCH: u64 = 10;
+/// Half of the events go in batches of two payments. The rest go alone, each after the step before is acknowledged.
+const BATCH: u64 = 2 * STEPS;
 /// One request in this many is sent again after its answer, which must not change.
 const ECHO_ONE_IN: u64 = 50;
 
@@ -57,9 +57,9 @@ pub struct Publishers<'a> {
 }
 
 impl Publishers<'_> {
-    /// The numbers of `count` new events. An event's number decides its key, its account and its payload.
+    /// The numbers of `count` new events, from a new payment on. A number decides an event's keys, account and payload.
     pub fn next_numbers(&self, count: u64) -> Range<u64> {
-        let first = self.numbers_used.get();
+        let first = self.numbers_used.get().next_multiple_of(STEPS);
         self.numbers_used.set(first + count);
         first..first + count
     }
@@ -84,16 +84,19 @@ impl Publishers<'_> {
             let mut acknowledgements = Vec::new();
             while next.get() < all.end {
                 let first = next.get();
-                let count = if first % 100 < 50 { BATCH } else { 1 };
-                let numbers = first..all.end.min(first + count);
-                next.set(numbers.end);
+                let (count, per_request) = if (first / BATCH) % 6 < 3 { (BATCH, BATCH) } else { (STEPS, 1) };
+                let end = all.end.min(first + count);
+                next.set(end);
 
                 let share_before = (first - all.start) as f64 / (all.end - all.start) as f64;
                 sleep_until((began + time.mul_f64(share_before)).into()).await;
-                let luck = scramble(scramble(self.seed) ^ first);
-                acknowledgements.extend(sender.insist(numbers.clone(), luck).await?);
-                if luck.is_multiple_of(ECHO_ONE_IN) {
-                    acknowledgements.extend(sender.insist(numbers, scramble(luck)).await?);
+                for start in (first..end).step_by(per_request as usize) {
+                    let numbers = start..end.min(start + per_request);
+                    let luck = scramble(scramble(self.seed) ^ start);
+                    acknowledgements.extend(sender.insist(numbers.clone(), luck).await?);
+                    if luck.is_multiple_of(ECHO_ONE_IN) {
+                        acknowledgements.extend(sender.insist(numbers, scramble(luck)).await?);
+                    }
                 }
             }
             anyhow::Ok(acknowledgements)
@@ -106,10 +109,11 @@ impl Sender<'_> {
     async fn insist(&self, numbers: Range<u64>, mut luck: u64) -> anyhow::Result<Vec<Acknowledgement>> {
         let (mut body, is_batch) = (Vec::new(), numbers.end - numbers.start > 1);
         let account_id = |number| account_of(self.accounts, number).id;
+        let payment = |number| account_of(self.accounts, number).is_ordered.then_some(number / STEPS);
         if is_batch {
-            event::write_batch(&mut body, numbers.clone().map(|number| (account_id(number), number)))?;
+            event::write_batch(&mut body, numbers.clone().map(|number| (account_id(number), number, payment(number))))?;
         } else {
-            event::write(&mut body, account_id(numbers.start), numbers.start)?;
+            event::write(&mut body, account_id(numbers.start), numbers.start, payment(numbers.start))?;
         }
 
         let mut acknowledgements = Vec::new();

@@ -15,11 +15,13 @@ pub struct Records {
 
 #[derive(FromRow)]
 pub struct Delivery {
-    id: Uuid,
+    pub id: Uuid,
     pub event_id: Uuid,
     pub webhook_id: Uuid,
     pub status: String,
     pub reason: Option<String>,
+    pub inserted_at: DateTime<Utc>,
+    pub finished_at: Option<DateTime<Utc>>,
     #[sqlx(skip)]
     pub attempts: Vec<Attempt>,
 }
@@ -34,7 +36,8 @@ pub struct Attempt {
 }
 
 pub async fn read(database: &mut PgConnection) -> sqlx::Result<Records> {
-    const DELIVERIES: &str = "SELECT id, event_id, webhook_id, status, reason FROM webhook_deliveries";
+    const DELIVERIES: &str =
+        "SELECT id, event_id, webhook_id, status, reason, inserted_at, finished_at FROM webhook_deliveries";
     const ATTEMPTS: &str = "
         SELECT delivery_id, started_at, duration_ms, coalesce(error_kind, 'success') AS result
         FROM delivery_attempts ORDER BY started_at";

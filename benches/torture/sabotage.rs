@@ -21,6 +21,8 @@ pub enum Sabotage {
     Strand,
     /// Some events are put at the start of the feed, behind its readers
     Misplace,
+    /// Some deliveries lose their ordering key
+    Reorder,
 }
 
 impl Sabotage {
@@ -55,6 +57,10 @@ impl Sabotage {
             Self::Misplace => (
                 "BEFORE INSERT ON events FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 11) < 32)",
                 "NEW.feed_position := 1",
+            ),
+            Self::Reorder => (
+                "BEFORE INSERT ON delivery_queue FOR EACH ROW WHEN (get_byte(uuid_send(NEW.delivery_id), 10) < 32)",
+                "NEW.ordering_key := NULL",
             ),
             Self::Strand => {
                 ("BEFORE UPDATE ON webhook_deliveries FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 12) < 4)", "RETURN NULL")

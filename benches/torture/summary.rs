@@ -5,9 +5,9 @@ use std::fmt::Display;
 
 use indicatif::HumanCount;
 
-use crate::Options;
 use crate::checker::{Evidence, Rule, repeats};
 use crate::rig::progress;
+use crate::{Options, order};
 
 const EXAMPLES: usize = 3;
 
@@ -22,6 +22,7 @@ pub fn print(options: &Options, evidence: &Evidence, rules: &[Rule]) {
         ("Attempts", counted(attempts.map(|attempt| &attempt.result))),
         ("Deliveries", counted(deliveries().map(|delivery| &delivery.status))),
         ("Repeats of an accepted request", HumanCount(repeats as u64).to_string()),
+        ("Ordered deliveries published while an earlier step was pending", order::waited(evidence).to_string()),
         ("Deliveries lost by the restore and published again", evidence.drills.undone_deliveries.len().to_string()),
         ("Feed", format!("events read: {}; 410: {}", evidence.reader.seen.len(), evidence.reader.gone_at.len())),
     ];

@@ -8,6 +8,7 @@ use rustix::process::Signal;
 
 use super::throughput::{beside_main, main_rate};
 use crate::bench::Bench;
+use crate::latency_proxy::LatencyProxy;
 use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::rig::event;
@@ -101,6 +102,37 @@ pub async fn retries(bench: &mut Bench) -> anyhow::Result<()> {
         bench.clean_up().await?;
     }
     bench.report.judge_rate(&format!("Draining {} due retries", HumanCount(count)), &rates, 0.8, main);
+    Ok(())
+}
+
+pub async fn distant(bench: &mut Bench) -> anyhow::Result<()> {
+    let count = bench.scaled(1_000);
+    let mut testbed = bench.testbed().await?;
+    let mut node = testbed.start().await?;
+    let merchants = Merchants::add(&node, count, Receiver::plain(Answer::AtOnce, 0)?).await?;
+    node.stop(Signal::KILL).await?;
+    let due = |number| {
+        let merchant = merchants.all[number as usize];
+        Seeded { number, merchant, event_type: event::TYPE, outcome: Outcome::RetryDue }
+    };
+    seed(bench, &testbed, count, MINUTE, due).await?;
+
+    let proxy = LatencyProxy::start(bench.cluster.socket_path()?, Duration::from_millis(20))?;
+    let url = proxy.url_for(&testbed.deployment.database_url)?;
+    testbed.deployment.set("DATABASE_URL", url);
+    merchants.receiver.tracker.expect(count);
+    let launched = Instant::now();
+    let node = testbed.start().await?;
+    let listening = Instant::now();
+    testbed.route(&[&node], &merchants).settle().await?;
+
+    let last = merchants.receiver.tracker.arrivals_since(listening).pop().context("no event arrived")?;
+    bench.report.judge(
+        format!("A fresh node 20 ms from the database, with retries due for {} accounts", HumanCount(count)),
+        format!("all out {last:.2?} after it listens, which takes {:.2?}", listening - launched),
+        "2 s",
+        last <= Duration::from_secs(2),
+    );
     Ok(())
 }
 

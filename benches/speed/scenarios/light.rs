@@ -2,8 +2,13 @@
 
 use std::time::Instant;
 
+use anyhow::ensure;
+use indicatif::HumanCount;
+use serde_json::json;
+
 use crate::bench::Bench;
 use crate::measure::{self, LIGHT_RATE, MAIN_LOAD, Runs};
+use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::testbed::Merchants;
 use crate::{report, usage};
 
@@ -25,6 +30,39 @@ pub async fn latency(bench: &mut Bench) -> anyhow::Result<()> {
             bench.report.judge(format!("{what}: p99"), p99, format!("below Svix's {below:.2} ms"), ours.p99 < below);
         }
     }
+    Ok(())
+}
+
+pub async fn paused(bench: &mut Bench) -> anyhow::Result<()> {
+    const WEBHOOKS_EACH: u64 = 50;
+    const HELD: &str = "SELECT count(DISTINCT webhook_id)::float8 FROM delivery_queue WHERE held";
+    let accounts = bench.scaled(400);
+    let webhooks = accounts * WEBHOOKS_EACH;
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
+    bench.step(format_args!("adding {} webhooks", HumanCount(webhooks)));
+    let receiver = Receiver::plain(Answer::AtOnce, FIRST_LIVE)?;
+    let merchants = Merchants::add_with(&node, accounts, WEBHOOKS_EACH, json!({}), receiver).await?;
+    // One statement pauses them all, where the API would take a request for each.
+    let mut database = testbed.connect().await?;
+    sqlx::raw_sql("UPDATE webhooks SET is_active = false").execute(&mut database).await?;
+    testbed.route(&[&node], &merchants).send(accounts).await?;
+    // Otherwise autovacuum would do this during the measurement.
+    sqlx::raw_sql("VACUUM ANALYZE").execute(&mut database).await?;
+    tokio::time::sleep(bench.run_time()).await;
+
+    bench.step("measuring");
+    let server = bench.cluster.pid()?;
+    let began = Instant::now();
+    let before = usage::family_cpu_seconds(server)?;
+    tokio::time::sleep(bench.run_time() * 6).await;
+    let percent = (usage::family_cpu_seconds(server)? - before) * 100.0 / began.elapsed().as_secs_f64();
+    let held = testbed.figure(HELD).await?;
+    ensure!(held == webhooks as f64, "{held} webhooks have held deliveries, not {webhooks}");
+    ensure!(merchants.receiver.requests() == 0, "a paused webhook got a request");
+
+    let what = format!("PostgreSQL while {} paused webhooks hold deliveries", HumanCount(webhooks));
+    bench.report.judge(what, format!("{percent:.1}% of a core"), "under 5%", percent < 5.0);
     Ok(())
 }
 

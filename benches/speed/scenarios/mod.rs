@@ -2,9 +2,13 @@
 
 mod backlog;
 mod history;
+mod isolation;
+mod large;
 mod light;
 mod lookups;
+mod order;
 mod overload;
+mod pace;
 mod soak;
 mod svix;
 mod throughput;
@@ -40,6 +44,32 @@ pub enum Scenario {
     Burst,
     /// More publishing than the database can commit
     Overload,
+    /// A healthy endpoint while 2,000 that were healthy hang
+    Outage,
+    /// A healthy endpoint beside 8 busy ones that answer 504 after 29 s
+    Gateways,
+    /// A healthy webhook beside two slow ones of its account, on a node with 64 slots
+    SmallNode,
+    /// A receiver that always answers 429
+    Refusing,
+    /// 200 events through nginx's limit_req, with nothing set
+    Nginx,
+    /// The same with rate_limit, on three nodes
+    RateLimit,
+    /// PostgreSQL's CPU while 20,000 paused webhooks hold deliveries
+    Paused,
+    /// Three steps of 1,000 payouts to an ordered webhook that often fails
+    Payouts,
+    /// The main load, to an ordered webhook
+    Ordered,
+    /// Batches for an account with 50 webhooks, beside another account's publishes
+    FanOut,
+    /// Memory while 256 KiB events go to 200 webhooks
+    LargeEvents,
+    /// Memory for a 6 MB batch in one-byte chunks
+    Chunks,
+    /// A fresh node, 20 ms from the database, with 1,000 accounts' retries due
+    Distant,
     /// Draining 200,000 due retries
     Retries,
     /// The main load beside a million deliveries held for a dead endpoint
@@ -72,6 +102,19 @@ impl Scenario {
             Self::Hanging => backlog::hanging(bench).await,
             Self::Burst => backlog::burst(bench).await,
             Self::Overload => overload::run(bench).await,
+            Self::Outage => isolation::outage(bench).await,
+            Self::Gateways => isolation::gateways(bench).await,
+            Self::SmallNode => isolation::small_node(bench).await,
+            Self::Refusing => pace::refusing(bench).await,
+            Self::Nginx => pace::nginx(bench).await,
+            Self::RateLimit => pace::rate_limit(bench).await,
+            Self::Paused => light::paused(bench).await,
+            Self::Payouts => order::payouts(bench).await,
+            Self::Ordered => order::main_load(bench).await,
+            Self::FanOut => large::fan_out(bench).await,
+            Self::LargeEvents => large::events(bench).await,
+            Self::Chunks => large::chunks(bench).await,
+            Self::Distant => backlog::distant(bench).await,
             Self::Retries => backlog::retries(bench).await,
             Self::Held => backlog::held(bench).await,
             Self::Stored => history::stored(bench, large).await,
