@@ -20,7 +20,7 @@ use crate::tracker::Tracker;
 const LAST_REPLY_WITHIN: Duration = Duration::from_secs(60);
 const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(100);
 const LARGEST_BATCH: u64 = 1_000;
-const MOST_STEADY_CONNECTIONS: usize = 512;
+pub const MOST_STEADY_CONNECTIONS: usize = 512;
 /// This is well under the time after which a server closes an idle connection.
 const KEEP_IDLE: Duration = Duration::from_secs(10);
 /// The timer may ring this late on an idle machine. Any further delay counts in the event's latency.
@@ -33,6 +33,7 @@ pub struct Route {
     pub token: Arc<str>,
     pub sender: Sender,
     pub tracker: Arc<Tracker>,
+    pub most_steady_connections: usize,
 }
 
 #[derive(Clone)]
@@ -111,7 +112,7 @@ impl Route {
                 biased;
                 ended = &mut end => break ended,
                 Some(answered) = busy.join_next() => idle.push(answered??),
-                () = sleep_until(due.into()), if busy.len() < MOST_STEADY_CONNECTIONS => {
+                () = sleep_until(due.into()), if busy.len() < self.most_steady_connections => {
                     let sent = Instant::now().min(due + TIMER_SLACK);
                     let free = idle.pop().filter(|publisher| publisher.last_used.elapsed() < KEEP_IDLE);
                     busy.spawn(publish_one(self.clone(), free, sent));

@@ -6,7 +6,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, PgConnection, PgPool};
 use uuid::Uuid;
 
-use crate::load::{Route, Sender};
+use crate::load::{MOST_STEADY_CONNECTIONS, Route, Sender};
 use crate::queue::Queue;
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::rig::api::Api;
@@ -70,6 +70,7 @@ impl Testbed {
             token: self.deployment.publisher_token.as_str().into(),
             sender: Sender::Pixhook { accounts: accounts.into(), queue: Queue { pool: self.pool.clone(), webhooks } },
             tracker: merchants.receiver.tracker.clone(),
+            most_steady_connections: MOST_STEADY_CONNECTIONS,
         }
     }
 }

@@ -116,14 +116,21 @@ impl Evidence {
     }
 
     /// A receiver's own failure explains the request after it. One after an accepted request needs an attempt
-    /// that a fault interrupted, or that ran its whole time-out although the receiver had not hung.
+    /// that a fault interrupted, or that ran its whole time-out although the receiver had not hung. A node that
+    /// wakes after losing its lease replaces `interrupted` with the success that it saw, so that counts too.
     fn repeats_unduly(&self, delivery: &Delivery, visits: &[Visit]) -> bool {
         let during = |attempt: &Attempt| attempt.started_at - RECORDING..attempt.started_at + TIMEOUT + RECORDING;
         let interrupted = || delivery.attempts.iter().filter(|attempt| attempt.result == "interrupted");
         let timed_out = delivery.attempts.iter().filter(|attempt| {
             attempt.result == "timeout" && Duration::from_millis(attempt.duration_ms as u64) >= TIMEOUT.mul_f64(0.99)
         });
-        let excuses = (interrupted().count() + timed_out.count()).saturating_sub(count(visits, Reaction::Hang));
+        let recorded_late = delivery.attempts.windows(2).filter(|pair| {
+            let (attempt, next) = (&pair[0], &pair[1]);
+            let lease_ran_out = next.started_at >= attempt.started_at + TIMEOUT;
+            attempt.result == "success" && lease_ran_out && self.had_interrupting_fault(&during(attempt))
+        });
+        let unfinished = (interrupted().count() + timed_out.count()).saturating_sub(count(visits, Reaction::Hang));
+        let excuses = unfinished + recorded_late.count();
         repeats(visits) > excuses || !interrupted().all(|attempt| self.had_interrupting_fault(&during(attempt)))
     }
 

@@ -74,7 +74,9 @@ pub async fn small_node(bench: &mut Bench) -> anyhow::Result<()> {
     testbed.deployment.open_files = Some(256);
     let node = testbed.start().await?;
     let healthy = Merchants::healthy(&node).await?;
-    let route = testbed.route(&[&node], &healthy);
+    let mut route = testbed.route(&[&node], &healthy);
+    // This node also keeps only 64 connections from clients.
+    route.most_steady_connections = 48;
     let alone = bench.latency(&route).await?;
 
     // They get every event too, and each of their 200s lets them ask for more slots.

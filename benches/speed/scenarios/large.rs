@@ -74,7 +74,7 @@ pub async fn events(bench: &mut Bench) -> anyhow::Result<()> {
         let account_id = merchants.all[(number % 4 * WEBHOOKS) as usize].account_id;
         publisher.post("/api/internal/events", padded(account_id, number, 255 * 1024)?).await.map(drop)
     };
-    stream::iter(0..count).map(&publish).buffer_unordered(16).try_collect::<()>().await?;
+    stream::iter(0..count).map(&publish).buffer_unordered(4).try_collect::<()>().await?;
     while (testbed.figure(DELIVERED).await? as u64) < deliveries && began.elapsed() < 2 * MINUTE {
         sleep(Duration::from_millis(250)).await;
     }

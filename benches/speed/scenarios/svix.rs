@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 use serde_json::json;
 
 use crate::bench::Bench;
-use crate::load::{Route, Sender};
+use crate::load::{MOST_STEADY_CONNECTIONS, Route, Sender};
 use crate::measure::{Figures, LIGHT_RATE, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report;
@@ -24,8 +24,13 @@ pub async fn measure(bench: &mut Bench) -> anyhow::Result<()> {
 
     // This spares it from echoing the payload, which pixhook does not do either.
     let sender = Sender::Svix { path: format!("{application}/msg?with_content=false").into() };
-    let route =
-        Route { addresses: [address].into(), token: token.as_str().into(), sender, tracker: receiver.tracker.clone() };
+    let route = Route {
+        addresses: [address].into(),
+        token: token.as_str().into(),
+        sender,
+        tracker: receiver.tracker.clone(),
+        most_steady_connections: MOST_STEADY_CONNECTIONS,
+    };
     let latency = bench.latency(&route).await?;
     let rates = bench.rates(&route, MAIN_LOAD).await?;
 
