@@ -11,11 +11,15 @@ const POLL: Duration = Duration::from_millis(250);
 /// PostgreSQL keeps its statistics still for a whole transaction unless it is told to read them again.
 const REFRESH_STATISTICS: &str = "SELECT pg_stat_clear_snapshot()";
 
+/// These read `pg_class`, because `to_regclass` remembers that a name was missing while the transaction lasts.
 const BUILD_UNDER_WAY: &str = "
     SELECT phase || coalesce(', ' || 100 * blocks_done / nullif(blocks_total, 0) || '%', '')
-    FROM pg_stat_progress_create_index WHERE datname = current_database() AND index_relid = to_regclass($1)";
+    FROM pg_stat_progress_create_index JOIN pg_class ON pg_class.oid = index_relid
+    WHERE datname = current_database() AND relname = $1 AND pg_table_is_visible(pg_class.oid)";
 
-const IS_VALID: &str = "SELECT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass($1) AND indisvalid)";
+const IS_VALID: &str = "
+    SELECT EXISTS (SELECT FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
+                   WHERE indisvalid AND relname = $1 AND pg_table_is_visible(pg_class.oid))";
 
 /// `observer` holds the migrations' lock in a transaction. A concurrent build cannot run in one, so it gets another connection.
 pub async fn build(
