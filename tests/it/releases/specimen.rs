@@ -52,7 +52,7 @@ impl Shop {
         for mut fields in [
             json!({"events": ["pix.charge.paid", "pix.payout.failed"], "description": "São Paulo", "max_concurrency": 4}),
             json!({"events": ["pix.charge.paid"], "unsigned": true}),
-            json!({"events": ["pix.charge.paid"], "dialect": "standard"}),
+            json!({"events": ["pix.charge.paid"], "dialect": "standard", "rate_limit": 100}),
             json!({"events": ["pix.charge.expired"], "dialect": "standard"}),
             json!({"events": ["MedCreated"], "dialect": "fypay"}),
         ] {
@@ -82,7 +82,7 @@ impl Shop {
         let mut sender = db.node(&SCHEDULES).await;
         finished("expiry_guard", 1).await;
 
-        for (status, attempts) in [(200, 4), (500, 8)] {
+        for (status, attempts) in [(200, 4), (429, 8)] {
             self.receiver.answer(Answer::with(status, &[], b"n\xe3o\0"));
             self.publish(&sender, "pix.charge.paid").await;
             self.publish(&sender, "MedCreated").await;
