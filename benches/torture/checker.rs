@@ -117,7 +117,8 @@ impl Evidence {
 
     /// A receiver's own failure explains the request after it. One after an accepted request needs an attempt
     /// that a fault interrupted, or that ran its whole time-out although the receiver had not hung. A node that
-    /// wakes after losing its lease replaces `interrupted` with the success that it saw, so that counts too.
+    /// wakes after losing its lease replaces `interrupted` with the result that it saw, so that counts too. Its
+    /// request may even come after the one that took over.
     fn repeats_unduly(&self, delivery: &Delivery, visits: &[Visit]) -> bool {
         let during = |attempt: &Attempt| attempt.started_at - RECORDING..attempt.started_at + TIMEOUT + RECORDING;
         let interrupted = || delivery.attempts.iter().filter(|attempt| attempt.result == "interrupted");
@@ -126,8 +127,9 @@ impl Evidence {
         });
         let recorded_late = delivery.attempts.windows(2).filter(|pair| {
             let (attempt, next) = (&pair[0], &pair[1]);
-            let lease_ran_out = next.started_at >= attempt.started_at + TIMEOUT;
-            attempt.result == "success" && lease_ran_out && self.had_interrupting_fault(&during(attempt))
+            let usual_gap = if attempt.result == "timeout" { TIMEOUT + RECORDING } else { TIMEOUT };
+            let lease_ran_out = next.started_at >= attempt.started_at + usual_gap;
+            attempt.result != "interrupted" && lease_ran_out && self.had_interrupting_fault(&during(attempt))
         });
         let unfinished = (interrupted().count() + timed_out.count()).saturating_sub(count(visits, Reaction::Hang));
         let excuses = unfinished + recorded_late.count();
