@@ -24,7 +24,7 @@ pub struct Schedule {
     pub retry_delays: Vec<Duration>,
     /// One attempt may take this long.
     pub timeout: Duration,
-    /// A delivery expires if its first attempt has not started by this age.
+    /// A delivery expires if its first attempt has not started by this age, unless it is being held.
     pub expire_after: Option<Duration>,
 }
 

@@ -21,9 +21,9 @@ use crate::store::lifecycle::{Lease, Next, Outcome};
 const LATEST_START: Duration = LEASE_MARGIN.saturating_sub(Duration::from_secs(3));
 /// A time-out that is noticed this much too late shows that the node itself stood still.
 const STALL: Duration = Duration::from_secs(2);
-/// A refused connection fails in microseconds, so without a pause a dead endpoint's backlog would take a whole core.
-const PAUSE_AFTER_NO_ANSWER: Duration = Duration::from_millis(50);
-const PAUSE_AFTER_OUR_FAULT: Duration = Duration::from_secs(1);
+/// A refused connection fails in microseconds, so without a cooldown a dead endpoint's backlog would take a whole core.
+const COOLDOWN_AFTER_NO_ANSWER: Duration = Duration::from_millis(50);
+const COOLDOWN_AFTER_OUR_FAULT: Duration = Duration::from_secs(1);
 const DEFAULT_REST: Duration = Duration::from_secs(1);
 pub const LONGEST_REST: Duration = Duration::from_secs(60);
 /// The attempt's outcome waits for the pause of its webhook, and must still be written within the lease.
@@ -40,8 +40,8 @@ pub struct Permit {
 pub struct Leased {
     pub id: Uuid,
     pub event: Event,
-    /// This many attempts of its current schedule have failed.
-    pub step: i16,
+    /// This many attempts of its retry schedule have failed. Our own faults do not count, and a replay resets it.
+    pub attempts_spent: i16,
     pub is_first: bool,
     /// It has an ordering key, so another delivery may be waiting behind it.
     pub is_ordered: bool,
@@ -52,7 +52,7 @@ pub struct Leased {
 impl Leased {
     /// Makes one that was leased as it was stored.
     pub fn new(id: Uuid, event: Event, lease: Lease, leased_at: Instant) -> Self {
-        Self { id, event, step: 0, is_first: true, is_ordered: false, lease, leased_at }
+        Self { id, event, attempts_spent: 0, is_first: true, is_ordered: false, lease, leased_at }
     }
 }
 
@@ -64,7 +64,7 @@ impl Dispatcher {
     async fn attempt(self: Arc<Self>, permit: Permit, delivery: Leased) {
         let Permit { endpoint, slot, memory: _memory } = permit;
         if delivery.leased_at.elapsed() > LATEST_START {
-            return self.outcomes.give_back(delivery.id, delivery.lease, delivery.step);
+            return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
         }
         let attempt = self.request(&endpoint, &delivery).await;
         let next = self.decide(&endpoint, &delivery, &attempt);
@@ -75,15 +75,16 @@ impl Dispatcher {
 
         let feedback = feedback(&attempt);
         let took = attempt.duration;
-        let pause = pause_after(&attempt);
-        let origin = Origin { webhook: endpoint.scheduled(), is_ordered: delivery.is_ordered, feedback };
+        let cooldown = cooldown_after(&attempt);
+        let origin = Origin { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, feedback };
         let outcome = Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), next };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
         self.outcomes.push(outcome, origin).await;
-        if let Some(pause) = pause {
-            self.claiming.sleep(pause).await;
+        if let Some(cooldown) = cooldown {
+            // The claiming group is the first to stop, so a stopping node does not wait for this.
+            self.claiming.sleep(cooldown).await;
         }
-        slot.release(feedback, took);
+        slot.finish(feedback, took);
     }
 
     async fn request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
@@ -114,18 +115,20 @@ impl Dispatcher {
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
         let ended_at = attempt.ended_at();
-        let step = delivery.step;
+        let attempts_spent = delivery.attempts_spent;
         match attempt.error_kind() {
-            Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, step },
-            // It spends no step, so only the growing wait keeps a long fault from filling the log of attempts.
+            Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
+            // It spends no attempt, so only the growing wait keeps a long fault from filling the log of attempts.
             Some(ErrorKind::Internal) => {
                 let age = (ended_at - id::time_of(delivery.id)).to_std().unwrap_or_default();
                 let wait = (age / 10).clamp(Duration::from_secs(1), Duration::from_secs(60));
-                Next::Retry { at: ended_at + wait, step }
+                Next::Retry { at: ended_at + wait, attempts_spent }
             }
-            _ => match self.settings.schedules.verdict(endpoint.dialect, step, attempt) {
+            _ => match self.settings.schedules.verdict(endpoint.dialect, attempts_spent, attempt) {
                 Verdict::Delivered => Next::Delivered,
-                Verdict::RetryAfter(delay) => Next::Retry { at: ended_at + delay, step: step.saturating_add(1) },
+                Verdict::RetryAfter(delay) => {
+                    Next::Retry { at: ended_at + delay, attempts_spent: attempts_spent.saturating_add(1) }
+                }
                 Verdict::Exhausted => Next::Failed(Reason::AttemptsExhausted),
                 Verdict::Gone => Next::Failed(Reason::EndpointGone),
             },
@@ -161,10 +164,10 @@ fn feedback(attempt: &Attempt) -> Feedback {
 }
 
 /// Says how long the slot stays taken after a request that failed without an answer.
-fn pause_after(attempt: &Attempt) -> Option<Duration> {
+fn cooldown_after(attempt: &Attempt) -> Option<Duration> {
     match attempt.error_kind() {
-        Some(kind) if kind.is_our_fault() => Some(PAUSE_AFTER_OUR_FAULT),
-        Some(kind) if kind != ErrorKind::Timeout && attempt.reply.is_none() => Some(PAUSE_AFTER_NO_ANSWER),
+        Some(kind) if kind.is_our_fault() => Some(COOLDOWN_AFTER_OUR_FAULT),
+        Some(kind) if kind != ErrorKind::Timeout && attempt.reply.is_none() => Some(COOLDOWN_AFTER_NO_ANSWER),
         _ => None,
     }
 }

@@ -107,7 +107,7 @@ impl Sendable {
         for (row, slot) in claimed.deliveries.into_iter().zip(slots) {
             let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, row.payload_bytes as usize)
             else {
-                dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.step);
+                dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.attempts_spent);
                 wait = Some(WAIT_FOR_MEMORY);
                 continue;
             };
@@ -116,8 +116,8 @@ impl Sendable {
             let delivery = Leased {
                 id: row.delivery_id,
                 event: Event { id: row.event_id, account_id: endpoint.account_id, event_type: row.event_type, payload },
-                step: row.step,
-                is_first: row.step == 0 && !row.manual_replay,
+                attempts_spent: row.attempts_spent,
+                is_first: row.attempts_spent == 0 && !row.manual_replay,
                 is_ordered: row.is_ordered,
                 lease: self.lease,
                 leased_at: self.leased_at,
@@ -146,7 +146,7 @@ async fn send_large(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit, Leased
             delivery.event.payload = payload.clone();
             dispatcher.send(permit, delivery);
         } else {
-            dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.step);
+            dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
         }
     }
 }

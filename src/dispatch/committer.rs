@@ -16,7 +16,7 @@ use super::attempt::{Leased, Permit};
 use super::publication::{Candidate, Receipt, ReceiptLine};
 use super::routes::{Route, Routes};
 use crate::model::{Event, OrderingKey};
-use crate::store::lifecycle::{self, Accepted, Lease, NewDelivery, NewEvent, Place};
+use crate::store::lifecycle::{self, Accepted, DeliveryInsert, EventInsert, Lease, Place};
 use crate::store::{Share, within};
 
 /// A group takes no further request once it has this much.
@@ -95,9 +95,9 @@ impl Group {
 
 /// A delivery that exists only if the commit stores its event.
 struct Planned<'a> {
-    new: NewDelivery<'a>,
+    new: DeliveryInsert<'a>,
     route: &'a Route,
-    /// It has one if it is to be sent at once.
+    /// Only a delivery that is to be sent at once has a permit.
     permit: Option<Permit>,
 }
 
@@ -133,13 +133,13 @@ async fn store(dispatcher: &Arc<Dispatcher>, kept: Option<Connection>, mut jobs:
     }
     // A kept connection may have died while idle. Trying again is safe, since each event keeps its id.
     if let Some(mut connection) = kept
-        && commit(dispatcher, &mut connection, &mut jobs).await.is_ok()
+        && commit_and_send(dispatcher, &mut connection, &mut jobs).await.is_ok()
     {
         return Some(connection);
     }
     let on_new_connection = async {
         let mut connection = dispatcher.ops.db.share(Share::Commits).pool.acquire().await?;
-        commit(dispatcher, &mut connection, &mut jobs).await?;
+        commit_and_send(dispatcher, &mut connection, &mut jobs).await?;
         Ok(connection)
     };
     let committed: sqlx::Result<Connection> = on_new_connection.await;
@@ -147,17 +147,22 @@ async fn store(dispatcher: &Arc<Dispatcher>, kept: Option<Connection>, mut jobs:
 }
 
 /// Stores the jobs' events, answers their publishers and starts their first attempts.
-async fn commit(dispatcher: &Arc<Dispatcher>, connection: &mut Connection, jobs: &mut Vec<Job>) -> sqlx::Result<()> {
+async fn commit_and_send(
+    dispatcher: &Arc<Dispatcher>,
+    connection: &mut Connection,
+    jobs: &mut Vec<Job>,
+) -> sqlx::Result<()> {
     let mut events = Vec::new();
     let mut plans = Vec::new();
     for job in jobs.iter() {
         for entry in &job.entries {
-            events.push(new_event(job.token_id, entry));
+            events.push(event_insert(job.token_id, entry));
             plans.push((&entry.candidate.event, plan_deliveries(dispatcher, entry)));
         }
     }
     events.sort_by_key(|new| (new.event.account_id, new.idempotency_key));
-    let deliveries: Vec<NewDelivery<'_>> = plans.iter().flat_map(|(_, plan)| plan).map(|planned| planned.new).collect();
+    let deliveries: Vec<DeliveryInsert<'_>> =
+        plans.iter().flat_map(|(_, plan)| plan).map(|planned| planned.new).collect();
 
     let lease = Lease::new(dispatcher.ops.db.clock.now());
     let leased_at = Instant::now();
@@ -186,7 +191,7 @@ async fn commit(dispatcher: &Arc<Dispatcher>, connection: &mut Connection, jobs:
             if let Some(permit) = permit {
                 to_send.push((permit, Leased::new(new.id, event.clone(), lease, leased_at)));
             } else if let (Some(endpoint), Place::Held) = (&route.endpoint, new.place) {
-                dispatcher.scheduler.note_held(endpoint.scheduled());
+                dispatcher.scheduler.note_held(endpoint.limits());
             }
         }
     }
@@ -204,8 +209,8 @@ async fn commit(dispatcher: &Arc<Dispatcher>, connection: &mut Connection, jobs:
     Ok(())
 }
 
-fn new_event(token_id: Uuid, entry: &Entry) -> NewEvent<'_> {
-    NewEvent {
+fn event_insert(token_id: Uuid, entry: &Entry) -> EventInsert<'_> {
+    EventInsert {
         event: &entry.candidate.event,
         idempotency_key: entry.candidate.idempotency_key.as_deref(),
         payment_ids: &entry.candidate.payment_ids,
@@ -221,7 +226,7 @@ fn plan_deliveries<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned
         let ordering_key = if route.is_ordered { entry.candidate.payment_ids.ordering_key } else { None };
         let (place, permit) = choose_place(dispatcher, event, route, ordering_key);
         let id = dispatcher.ops.db.clock.new_id();
-        let new = NewDelivery { id, event, webhook_id: route.webhook_id, ordering_key, place };
+        let new = DeliveryInsert { id, event, webhook_id: route.webhook_id, ordering_key, place };
         plan.push(Planned { new, route, permit });
     }
     plan
@@ -243,7 +248,7 @@ fn choose_place(
     if ordering_key.is_some() || endpoint.options.rate_limit.is_some() {
         return (Place::Held, None);
     }
-    let Some(slot) = dispatcher.scheduler.admit(endpoint.scheduled()) else {
+    let Some(slot) = dispatcher.scheduler.admit(endpoint.limits()) else {
         return (Place::Held, None);
     };
     let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, event.payload.len()) else {

@@ -80,7 +80,7 @@ impl Dispatcher {
                 }
             }
 
-            for (index, receipt) in routed.into_iter().zip(self.commit(token_id, entries).await?) {
+            for (index, receipt) in routed.into_iter().zip(self.submit_to_committer(token_id, entries).await?) {
                 match receipt {
                     Some(receipt) => results[index] = Published::New(receipt),
                     None => open.push(index),
@@ -105,7 +105,11 @@ impl Dispatcher {
         self.publishing_routes.get(&account_ids).await.map_err(|error| self.lookup_failed(&error))
     }
 
-    async fn commit(&self, token_id: Uuid, entries: Vec<Entry>) -> Result<Vec<Option<Receipt>>, PublishError> {
+    async fn submit_to_committer(
+        &self,
+        token_id: Uuid,
+        entries: Vec<Entry>,
+    ) -> Result<Vec<Option<Receipt>>, PublishError> {
         if entries.is_empty() {
             return Ok(Vec::new());
         }

@@ -2,9 +2,9 @@
 //!
 //! 1. `ingest` finds each event's webhooks in `routes`, and hands it to the `committer`.
 //! 2. The `committer` stores it, and starts an `attempt` for each delivery that the `scheduler` has a slot for.
-//! 3. The other deliveries wait in the database. The `poller` finds them, and the `claimer` leases them
-//!    for the same `attempt`.
-//! 4. Every attempt ends in `outcomes`, which writes it.
+//! 3. Every attempt ends in `outcomes`, which writes it, with the time of its retry if it failed.
+//! 4. The `poller` makes each due retry a held delivery, and tells the `scheduler` which webhooks have any.
+//! 5. In each webhook's turn, the `claimer` leases its held deliveries for the same `attempt`.
 
 mod attempt;
 mod claimer;

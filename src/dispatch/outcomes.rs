@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use uuid::Uuid;
 
-use super::scheduler::{Feedback, Webhook};
+use super::scheduler::{Feedback, WebhookLimits};
 use super::{DATABASE_TIMEOUT, Dispatcher, lock};
 use crate::model::Time;
 use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, rests};
@@ -21,14 +21,14 @@ const RETRY_AFTER: Duration = Duration::from_millis(200);
 
 /// What the writer needs to know of an attempt, beyond what it stores.
 pub struct Origin {
-    pub webhook: Webhook,
+    pub webhook: WebhookLimits,
     pub is_ordered: bool,
     pub feedback: Feedback,
 }
 
 pub struct Unwritten {
     outcome: Outcome,
-    /// A lease that is given back unused has none.
+    /// There is no origin if no request was made.
     origin: Option<Origin>,
 }
 
@@ -49,8 +49,9 @@ impl OutcomeQueue {
     }
 
     /// Makes a delivery that was never sent due at once. With no room here, its lease runs out instead.
-    pub fn give_back(&self, delivery_id: Uuid, lease: Lease, step: i16) {
-        let outcome = Outcome { delivery_id, lease, attempt: None, next: Next::Retry { at: lease.since, step } };
+    pub fn give_back(&self, delivery_id: Uuid, lease: Lease, attempts_spent: i16) {
+        let outcome =
+            Outcome { delivery_id, lease, attempt: None, next: Next::Retry { at: lease.since, attempts_spent } };
         let _ = self.queue.try_send(Unwritten { outcome, origin: None });
     }
 
@@ -94,7 +95,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Unwritt
 
 /// Returns the outcomes whose rows were locked.
 async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten> {
-    share_rests(dispatcher, &batch).await;
+    store_rests(dispatcher, &batch).await;
     let outcomes: Vec<&Outcome> = batch.iter().map(|unwritten| &unwritten.outcome).collect();
     let results = loop {
         match within(DATABASE_TIMEOUT, lifecycle::settle(&dispatcher.ops.db, &outcomes)).await {
@@ -127,7 +128,7 @@ async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten>
 }
 
 /// Tells the other nodes of the rests that receivers have asked for. If this fails, each learns from a 429 of its own.
-async fn share_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
+async fn store_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
     let mut ends: BTreeMap<Uuid, Time> = BTreeMap::new();
     for Unwritten { outcome, origin } in batch {
         if let (Some(origin), Some(attempt)) = (origin, &outcome.attempt)

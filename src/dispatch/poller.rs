@@ -16,7 +16,7 @@ use crate::store::lifecycle::waiting_work::{self, HeldWebhook, Page};
 use crate::store::{lifecycle, within};
 
 const POLL: Duration = Duration::from_millis(250);
-const RELEASED_AT_A_TIME: i64 = 1_000;
+const QUEUED_AT_A_TIME: i64 = 1_000;
 const PAGE_SIZE: i64 = 200;
 const CATCH_UP_PAGE_SIZE: i64 = 2_000;
 /// A change bears the time at which it was made, and is seen only once it has committed.
@@ -95,22 +95,22 @@ impl Poller {
             self.is_catching_up &= !survey.next_page_after.is_nil();
         }
 
-        let more_is_due = survey.anything_due && within(DATABASE_TIMEOUT, self.release_due(survey.taken_at)).await?;
+        let more_is_due = survey.anything_due && within(DATABASE_TIMEOUT, self.queue_due(survey.taken_at)).await?;
         Ok(more_is_due || (self.is_catching_up && !survey.braked))
     }
 
     /// Says whether more is due already.
-    async fn release_due(&self, surveyed_at: Time) -> sqlx::Result<bool> {
+    async fn queue_due(&self, surveyed_at: Time) -> sqlx::Result<bool> {
         let Dispatcher { ops, outcomes, reporter, .. } = &*self.dispatcher;
         let lapsed_before = match self.contact {
             Contact::Steady { .. } => Some(outcomes.unwritten_since().map_or(surveyed_at, |at| at.min(surveyed_at))),
             Contact::Lost | Contact::Regained { .. } => None,
         };
-        let released = lifecycle::release_due(&ops.db, RELEASED_AT_A_TIME, lapsed_before).await?;
-        reporter.ended_unsent(Reason::ExpiryGuard, released.expired as u64);
-        reporter.taken_over(released.interrupted as u64);
-        self.note_backlogs(&released.webhooks).await?;
-        Ok(released.due == RELEASED_AT_A_TIME)
+        let queued = lifecycle::queue_due(&ops.db, QUEUED_AT_A_TIME, lapsed_before).await?;
+        reporter.ended_unsent(Reason::ExpiryGuard, queued.expired as u64);
+        reporter.taken_over(queued.interrupted as u64);
+        self.note_backlogs(&queued.webhooks).await?;
+        Ok(queued.due == QUEUED_AT_A_TIME)
     }
 
     async fn note_backlogs(&self, webhooks: &[HeldWebhook]) -> sqlx::Result<()> {
@@ -120,7 +120,7 @@ impl Poller {
         }
         let ids: Vec<(AccountId, Uuid)> = webhooks.iter().map(|held| (held.account_id, held.webhook_id)).collect();
         for endpoint in sending_routes.endpoints(&ids).await?.into_iter().flatten() {
-            scheduler.note_backlog(endpoint.scheduled());
+            scheduler.note_backlog(endpoint.limits());
         }
         Ok(())
     }

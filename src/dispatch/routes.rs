@@ -53,10 +53,10 @@ impl Routes {
 }
 
 impl Endpoint {
-    /// Returns the webhook as the scheduler knows it.
-    pub fn scheduled(&self) -> scheduler::Webhook {
+    /// Returns what the scheduler needs to know of the webhook.
+    pub fn limits(&self) -> scheduler::WebhookLimits {
         let max_concurrency = self.options.max_concurrency.map(|most| most as usize);
-        scheduler::Webhook { id: self.webhook_id, account_id: self.account_id, max_concurrency }
+        scheduler::WebhookLimits { id: self.webhook_id, account_id: self.account_id, max_concurrency }
     }
 }
 

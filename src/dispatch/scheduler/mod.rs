@@ -4,7 +4,7 @@
 //!
 //! | File | Decides |
 //! | --- | --- |
-//! | `endpoint` | how many requests one endpoint may have at once, and whether it is prompt or slow |
+//! | `endpoint_state` | how many requests one endpoint may have at once, and whether it is prompt or slow |
 //! | `pace` | how an endpoint rests and resumes after a 429 |
 //! | `backlog` | how many of its held deliveries are worth claiming |
 //! | `slots` | how the node's slots are shared, so that slow endpoints cannot take them all |
@@ -13,7 +13,7 @@
 //! This file adds the lock, the real clock, and slots that free themselves.
 
 mod backlog;
-mod endpoint;
+mod endpoint_state;
 mod pace;
 mod policy;
 #[cfg(test)]
@@ -29,7 +29,7 @@ use uuid::Uuid;
 use super::lock;
 use crate::model::AccountId;
 pub use backlog::ClaimResult;
-pub use endpoint::{Feedback, Webhook};
+pub use endpoint_state::{Feedback, WebhookLimits};
 use policy::Policy;
 use slots::SlotKind;
 
@@ -48,7 +48,7 @@ pub struct Slot {
 
 /// Slots that are set aside for a webhook's held deliveries. [`Scheduler::end_turn`] must follow.
 pub struct Turn {
-    pub webhook: Webhook,
+    pub webhook: WebhookLimits,
     pub slots: Vec<Slot>,
 }
 
@@ -64,18 +64,18 @@ impl Scheduler {
     }
 
     /// Asks for a slot for a new delivery.
-    pub fn admit(self: &Arc<Self>, webhook: Webhook) -> Option<Slot> {
+    pub fn admit(self: &Arc<Self>, webhook: WebhookLimits) -> Option<Slot> {
         let kind = lock(&self.policy).admit(webhook, Instant::now())?;
         Some(self.slot(webhook.id, kind))
     }
 
     /// This node has just stored a held delivery.
-    pub fn note_held(&self, webhook: Webhook) {
+    pub fn note_held(&self, webhook: WebhookLimits) {
         self.change(|policy, now| policy.note_held(webhook, now));
     }
 
     /// The database has held deliveries for this webhook, or may have.
-    pub fn note_backlog(&self, webhook: Webhook) {
+    pub fn note_backlog(&self, webhook: WebhookLimits) {
         self.change(|policy, now| policy.note_backlog(webhook, now));
     }
 
@@ -131,7 +131,7 @@ impl Scheduler {
         }
     }
 
-    fn turn(self: &Arc<Self>, webhook: Webhook, kinds: Vec<SlotKind>) -> Turn {
+    fn turn(self: &Arc<Self>, webhook: WebhookLimits, kinds: Vec<SlotKind>) -> Turn {
         Turn { webhook, slots: kinds.into_iter().map(|kind| self.slot(webhook.id, kind)).collect() }
     }
 
@@ -142,13 +142,13 @@ impl Scheduler {
 
 impl Slot {
     /// Frees the slot, and tells the scheduler what its request showed and how long it took.
-    pub fn release(mut self, feedback: Feedback, took: Duration) {
+    pub fn finish(mut self, feedback: Feedback, took: Duration) {
         self.result = Some((feedback, took));
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.scheduler.change(|policy, now| policy.release(self.webhook_id, self.kind, self.result, now));
+        self.scheduler.change(|policy, now| policy.free_slot(self.webhook_id, self.kind, self.result, now));
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::backlog::ClaimResult;
-use super::endpoint::{Endpoint, Feedback, Place, Standing, Webhook};
+use super::endpoint_state::{EndpointState, Feedback, Place, Standing, WebhookLimits};
 use super::slots::{Entitlement, SlotKind, Slots};
 use crate::model::AccountId;
 
@@ -17,7 +17,7 @@ const STANDINGS: [Standing; 3] = [Standing::Slow, Standing::Untried, Standing::P
 pub struct Policy {
     is_sending: bool,
     slots: Slots,
-    endpoints: HashMap<Uuid, Endpoint>,
+    endpoints: HashMap<Uuid, EndpointState>,
     /// These have a backlog, and something has changed since they were last looked at.
     ready: VecDeque<Uuid>,
     /// These have a backlog and nothing in flight, and found no slot. There is one queue for each standing.
@@ -28,7 +28,7 @@ pub struct Policy {
 
 /// What came of offering an endpoint a turn.
 enum Offer {
-    Taken(Webhook, Vec<SlotKind>),
+    Taken(WebhookLimits, Vec<SlotKind>),
     /// It has no use for one now.
     Passed,
     NoSlot,
@@ -47,7 +47,7 @@ impl Policy {
     }
 
     /// Gives a new delivery a slot, unless that would take it from a delivery that was waiting before.
-    pub fn admit(&mut self, webhook: Webhook, now: Instant) -> Option<SlotKind> {
+    pub fn admit(&mut self, webhook: WebhookLimits, now: Instant) -> Option<SlotKind> {
         let endpoint = known(&mut self.endpoints, webhook, now);
         let has_room = endpoint.room(now).is_ok_and(|room| room > endpoint.backlog.ahead());
         let standing = endpoint.standing(now);
@@ -59,20 +59,20 @@ impl Policy {
         start_request(&mut self.slots, endpoint, standing, slow_are_waiting, now)
     }
 
-    pub fn note_held(&mut self, webhook: Webhook, now: Instant) {
+    pub fn note_held(&mut self, webhook: WebhookLimits, now: Instant) {
         known(&mut self.endpoints, webhook, now).backlog.count_one();
         self.wake(webhook.id);
     }
 
-    pub fn note_backlog(&mut self, webhook: Webhook, now: Instant) {
+    pub fn note_backlog(&mut self, webhook: WebhookLimits, now: Instant) {
         known(&mut self.endpoints, webhook, now).backlog.suspect_more();
         self.wake(webhook.id);
     }
 
     pub fn note_rest(&mut self, account_id: AccountId, webhook_id: Uuid, until: Instant, now: Instant) {
         // Its real settings come with its first delivery.
-        let webhook = Webhook { id: webhook_id, account_id, max_concurrency: None };
-        self.endpoints.entry(webhook_id).or_insert_with(|| Endpoint::new(webhook, now)).rest(until, now);
+        let webhook = WebhookLimits { id: webhook_id, account_id, max_concurrency: None };
+        self.endpoints.entry(webhook_id).or_insert_with(|| EndpointState::new(webhook, now)).rest(until, now);
     }
 
     pub fn is_slow(&self, webhook_id: Uuid, now: Instant) -> bool {
@@ -80,7 +80,7 @@ impl Policy {
     }
 
     /// Frees a slot. There is no result if no request was made.
-    pub fn release(&mut self, webhook_id: Uuid, kind: SlotKind, result: Option<(Feedback, Duration)>, now: Instant) {
+    pub fn free_slot(&mut self, webhook_id: Uuid, kind: SlotKind, result: Option<(Feedback, Duration)>, now: Instant) {
         let Some(endpoint) = self.endpoints.get_mut(&webhook_id) else { return };
         if let Some((feedback, took)) = result {
             endpoint.learn(feedback, took, now);
@@ -93,7 +93,7 @@ impl Policy {
     }
 
     /// Sets aside up to `most` slots for held deliveries. Those that have waited for a slot go first, in their order.
-    pub fn next_turns(&mut self, mut most: usize, now: Instant) -> Vec<(Webhook, Vec<SlotKind>)> {
+    pub fn next_turns(&mut self, mut most: usize, now: Instant) -> Vec<(WebhookLimits, Vec<SlotKind>)> {
         let mut turns = Vec::new();
         if !self.is_sending {
             return turns;
@@ -220,15 +220,15 @@ impl Policy {
 }
 
 /// Returns the webhook's endpoint, which from now on has these settings.
-fn known(endpoints: &mut HashMap<Uuid, Endpoint>, webhook: Webhook, now: Instant) -> &mut Endpoint {
-    let endpoint = endpoints.entry(webhook.id).or_insert_with(|| Endpoint::new(webhook, now));
+fn known(endpoints: &mut HashMap<Uuid, EndpointState>, webhook: WebhookLimits, now: Instant) -> &mut EndpointState {
+    let endpoint = endpoints.entry(webhook.id).or_insert_with(|| EndpointState::new(webhook, now));
     endpoint.webhook.max_concurrency = webhook.max_concurrency;
     endpoint
 }
 
 fn start_request(
     slots: &mut Slots,
-    endpoint: &mut Endpoint,
+    endpoint: &mut EndpointState,
     standing: Standing,
     slow_are_waiting: bool,
     now: Instant,

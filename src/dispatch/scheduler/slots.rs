@@ -3,7 +3,7 @@
 //! An endpoint that is about to hang looks like any other, so no judgement of endpoints can protect the
 //! rest. The division does: an endpoint holds at most one slot of the first two kinds, which are over half of all.
 
-use super::endpoint::{Endpoint, Standing};
+use super::endpoint_state::{EndpointState, Standing};
 use crate::dispatch::fair_share::FairShare;
 use crate::model::AccountId;
 
@@ -55,7 +55,7 @@ impl Slots {
         }
     }
 
-    pub fn take(&mut self, endpoint: &Endpoint, entitlement: Entitlement) -> Option<SlotKind> {
+    pub fn take(&mut self, endpoint: &EndpointState, entitlement: Entitlement) -> Option<SlotKind> {
         let account_id = endpoint.webhook.account_id;
         let needs_first = !endpoint.holds_first;
         let kind = if needs_first && entitlement.standing != Standing::Slow && self.free_first_unless_slow > 0 {

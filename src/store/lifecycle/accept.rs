@@ -10,7 +10,7 @@ use super::Lease;
 use crate::model::{Event, OrderingKey, PaymentIds, Time, id};
 use crate::store::named;
 
-pub struct NewEvent<'a> {
+pub struct EventInsert<'a> {
     pub event: &'a Event,
     pub idempotency_key: Option<&'a str>,
     pub payment_ids: &'a PaymentIds,
@@ -20,7 +20,7 @@ pub struct NewEvent<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct NewDelivery<'a> {
+pub struct DeliveryInsert<'a> {
     pub id: Uuid,
     pub event: &'a Event,
     pub webhook_id: Uuid,
@@ -47,7 +47,7 @@ pub struct Accepted {
     pub braked: bool,
 }
 
-impl NewDelivery<'_> {
+impl DeliveryInsert<'_> {
     fn leased_until(&self, lease: Lease) -> Option<Time> {
         match self.place {
             Place::Leased { lease_for } => Some(lease.since + lease_for),
@@ -72,8 +72,8 @@ impl NewDelivery<'_> {
 /// - Accounts are looked up one by one, since `= ANY` scans the whole table until it has thousands of rows.
 pub async fn accept(
     connection: &mut PgConnection,
-    events: &[NewEvent<'_>],
-    deliveries: &[NewDelivery<'_>],
+    events: &[EventInsert<'_>],
+    deliveries: &[DeliveryInsert<'_>],
     lease: Lease,
 ) -> sqlx::Result<Accepted> {
     let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
@@ -163,7 +163,7 @@ pub async fn accept(
         delivery_ordering_keys = deliveries.iter().map(|new| new.ordering_key.map(i64::from)).bind_iter(),
         held = deliveries.iter().map(|new| matches!(new.place, Place::Held)).bind_iter(),
         leased_until = deliveries.iter().map(|new| new.leased_until(lease)).bind_iter(),
-        expires_at = deliveries.iter().map(NewDelivery::expires_at).bind_iter(),
+        expires_at = deliveries.iter().map(DeliveryInsert::expires_at).bind_iter(),
         lease = lease.token,
         leased_at = lease.since,
     );
@@ -175,8 +175,8 @@ pub async fn accept(
 /// Stores an event of pixhook's own, a test or a notice, for each `(delivery id, webhook id)`.
 pub async fn enqueue(connection: &mut PgConnection, event: &Event, deliveries: &[(Uuid, Uuid)]) -> sqlx::Result<()> {
     let payment_ids = &PaymentIds::default();
-    let new = NewEvent { event, idempotency_key: None, payment_ids, account_version: None, token_id: None };
-    let held = |&(id, webhook_id)| NewDelivery { id, event, webhook_id, ordering_key: None, place: Place::Held };
-    let deliveries: Vec<NewDelivery<'_>> = deliveries.iter().map(held).collect();
+    let new = EventInsert { event, idempotency_key: None, payment_ids, account_version: None, token_id: None };
+    let held = |&(id, webhook_id)| DeliveryInsert { id, event, webhook_id, ordering_key: None, place: Place::Held };
+    let deliveries: Vec<DeliveryInsert<'_>> = deliveries.iter().map(held).collect();
     accept(connection, &[new], &deliveries, Lease::new(event.accepted_at())).await.map(drop)
 }

@@ -38,7 +38,8 @@ pub struct Claimed {
 pub struct ClaimedDelivery {
     pub delivery_id: Uuid,
     webhook_id: Uuid,
-    pub step: i16,
+    #[sqlx(rename = "step")]
+    pub attempts_spent: i16,
     pub bulk: bool,
     pub is_ordered: bool,
     pub manual_replay: bool,

@@ -1,9 +1,18 @@
 //! Every change of a delivery's state. `docs/architecture.md` draws them.
 //!
+//! A pending delivery has one row in `delivery_queue`, in one of four places:
+//!
+//! | Place | It waits for | Its columns | `due_at` is |
+//! | --- | --- | --- | --- |
+//! | leased | its request's answer | `lease` is set | when another node may take it over |
+//! | held | its webhook's turn | `held` | since when it has waited |
+//! | blocked | an earlier delivery of its ordering key | `blocked` | when it is looked at again anyway |
+//! | timed | the time of its retry | none of these | that time |
+//!
 //! | File | Moves a delivery |
 //! | --- | --- |
 //! | `accept` | into being: leased, held or timed |
-//! | `release` | from timed to held or `expired`, and from a lapsed lease to held |
+//! | `due` | from timed to held or `expired`, and from a lapsed lease to held |
 //! | `claim` | from held to leased |
 //! | `order` | from held to blocked. A trigger moves it back when the delivery before it ends |
 //! | `settle` | from leased to timed, `delivered` or `failed` |
@@ -15,19 +24,19 @@
 mod accept;
 pub mod brake;
 mod claim;
+mod due;
 pub mod earlier_event;
 mod intervene;
 mod order;
 mod rate_limit;
-mod release;
 pub mod rests;
 mod settle;
 pub mod waiting_work;
 
-pub use accept::{Accepted, NewDelivery, NewEvent, Place, accept, enqueue};
+pub use accept::{Accepted, DeliveryInsert, EventInsert, Place, accept, enqueue};
 pub use claim::{Claim, Claimed, claim, payloads};
+pub use due::queue_due;
 pub use intervene::{Pace, ReplayOptions, ReplayResult, abandon, cancel, replay, wait_for_replays};
-pub use release::release_due;
 pub use settle::{Next, Outcome, Settled, settle};
 
 use crate::model::Time;

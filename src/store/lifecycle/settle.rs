@@ -11,7 +11,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::Lease;
-use super::order::can_release_next;
+use super::order::can_unblock_next;
 use crate::model::{Attempt, Failure, Reason, Response, Time};
 use crate::store::{Db, named};
 
@@ -27,10 +27,10 @@ pub struct Outcome {
 pub enum Next {
     Delivered,
     Failed(Reason),
-    /// `step` is the number of the schedule's attempts that are spent.
+    /// Our own faults spend no attempt, and a replay starts the count again. The queue calls it `step`.
     Retry {
         at: Time,
-        step: i16,
+        attempts_spent: i16,
     },
 }
 
@@ -45,10 +45,10 @@ pub enum Settled {
 }
 
 /// A delivery's id and a lease's token.
-type Held = (Uuid, i64);
+type LeaseKey = (Uuid, i64);
 
 impl Outcome {
-    fn held(&self) -> Held {
+    fn lease_key(&self) -> LeaseKey {
         (self.delivery_id, self.lease.token)
     }
 }
@@ -61,26 +61,32 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         match outcome.next {
             Next::Delivered => finished.push((outcome, None)),
             Next::Failed(reason) => finished.push((outcome, Some(reason))),
-            Next::Retry { at, step } => retried.push((outcome, at, step)),
+            Next::Retry { at, attempts_spent } => retried.push((outcome, at, attempts_spent)),
         }
     }
 
     let mut tx = db.begin_queue_work().await?;
-    let mut applied: HashSet<Held> = HashSet::with_capacity(outcomes.len());
+    let mut applied: HashSet<LeaseKey> = HashSet::with_capacity(outcomes.len());
     applied.extend(finish(&mut tx, &finished).await?);
     applied.extend(reschedule(&mut tx, &retried).await?);
 
-    let missed: Vec<&Outcome> = outcomes.iter().copied().filter(|outcome| !applied.contains(&outcome.held())).collect();
-    let locked: HashSet<Held> = sort_out_missed(&mut tx, &missed).await?.into_iter().collect();
+    let missed: Vec<&Outcome> =
+        outcomes.iter().copied().filter(|outcome| !applied.contains(&outcome.lease_key())).collect();
+    let mut locked: HashSet<LeaseKey> = HashSet::new();
+    if !missed.is_empty() {
+        // If a delivery still has our lease, its row was skipped for being locked.
+        locked.extend(current_leases(&mut tx, &missed).await?);
+        forget_interruptions(&mut tx, &missed).await?;
+    }
 
     let mut results = Vec::with_capacity(outcomes.len());
     let mut attempts = Vec::with_capacity(outcomes.len());
     for outcome in outcomes {
-        if locked.contains(&outcome.held()) {
+        if locked.contains(&outcome.lease_key()) {
             results.push(Settled::Locked);
             continue;
         }
-        let is_applied = applied.contains(&outcome.held());
+        let is_applied = applied.contains(&outcome.lease_key());
         results.push(if is_applied { Settled::Applied } else { Settled::LeaseLost });
         if let Some(attempt) = &outcome.attempt {
             attempts.push((outcome.delivery_id, attempt));
@@ -91,7 +97,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
     Ok(results)
 }
 
-async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Reason>)]) -> sqlx::Result<Vec<Held>> {
+async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Reason>)]) -> sqlx::Result<Vec<LeaseKey>> {
     if finished.is_empty() {
         return Ok(Vec::new());
     }
@@ -104,7 +110,7 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
                 WHERE (ended.delivery_id, ended.lease) = (outcome.delivery_id, outcome.lease)
                   AND ended.delivery_id = ANY (ARRAY(
                       SELECT delivery_id FROM delivery_queue queued WHERE delivery_id = ANY ({ids}) AND ",
-            can_release_next!(),
+            can_unblock_next!(),
             "         FOR UPDATE SKIP LOCKED
                   ))
                 RETURNING outcome.*
@@ -122,7 +128,7 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
     statement.fetch_all(connection).await
 }
 
-async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i16)]) -> sqlx::Result<Vec<Held>> {
+async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i16)]) -> sqlx::Result<Vec<LeaseKey>> {
     if retried.is_empty() {
         return Ok(Vec::new());
     }
@@ -139,29 +145,30 @@ async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i
         ids = retried.iter().map(|(outcome, ..)| outcome.delivery_id).bind_iter(),
         leases = retried.iter().map(|(outcome, ..)| outcome.lease.token).bind_iter(),
         due_at = retried.iter().map(|(_, at, _)| *at).bind_iter(),
-        steps = retried.iter().map(|(.., step)| *step).bind_iter(),
+        steps = retried.iter().map(|(.., attempts_spent)| *attempts_spent).bind_iter(),
     );
     statement.fetch_all(connection).await
 }
 
-/// Returns the leases that their deliveries have now. A takeover has logged an interrupted attempt for each lost
-/// lease, and that entry goes, because the lease's holder knows what really happened.
-async fn sort_out_missed(connection: &mut PgConnection, missed: &[&Outcome]) -> sqlx::Result<Vec<Held>> {
-    if missed.is_empty() {
-        return Ok(Vec::new());
-    }
-    let statement = named!(
-        sqlx::query_as,
-        "WITH corrected AS (
-            DELETE FROM delivery_attempts
-            WHERE delivery_id = ANY ({ids}) AND error_kind = 'interrupted'
-              AND (delivery_id, started_at) IN (SELECT unnest({ids}::uuid[]), unnest({leased_at}::timestamptz[]))
-        )
-        SELECT delivery_id, lease FROM delivery_queue WHERE delivery_id = ANY ({ids}) AND lease IS NOT NULL",
-        ids = missed.iter().map(|outcome| outcome.delivery_id).bind_iter(),
-        leased_at = missed.iter().map(|outcome| outcome.lease.since).bind_iter(),
+async fn current_leases(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<Vec<LeaseKey>> {
+    let select = sqlx::query_as(
+        "SELECT delivery_id, lease FROM delivery_queue WHERE delivery_id = ANY ($1) AND lease IS NOT NULL",
     );
-    statement.fetch_all(connection).await
+    select.bind(outcomes.iter().map(|outcome| outcome.delivery_id).bind_iter()).fetch_all(connection).await
+}
+
+/// A takeover logs an interrupted attempt for the lease that it ends. That entry goes when the lease's
+/// holder turns up after all, because the holder knows what really happened.
+async fn forget_interruptions(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<()> {
+    let statement = named!(
+        sqlx::query,
+        "DELETE FROM delivery_attempts
+         WHERE delivery_id = ANY ({ids}::uuid[]) AND error_kind = 'interrupted'
+           AND (delivery_id, started_at) IN (SELECT unnest({ids}::uuid[]), unnest({leased_at}::timestamptz[]))",
+        ids = outcomes.iter().map(|outcome| outcome.delivery_id).bind_iter(),
+        leased_at = outcomes.iter().map(|outcome| outcome.lease.since).bind_iter(),
+    );
+    statement.execute(connection).await.map(drop)
 }
 
 async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt)]) -> sqlx::Result<()> {

@@ -1,5 +1,5 @@
-//! Looking at the queue without changing it. A look costs by what has just changed, and by one page of
-//! webhooks, however many deliveries or webhooks are waiting.
+//! Looking at the queue without changing it. The cost grows with the recent changes, and not with the
+//! number of deliveries or webhooks that wait.
 
 use std::time::{Duration, Instant};
 
@@ -72,7 +72,8 @@ struct Found {
 /// A webhook has news if it has had a delivery held, or its account changed, after `since`.
 /// This also sets the node's clock by the database's.
 pub async fn survey(db: &Db, since: Time, page: Page) -> sqlx::Result<Survey> {
-    // `step >= 0` always holds. It keeps the planner from using that index for any other statement.
+    // `step >= 0` is always true. The partial index `queue_newly_held` repeats it, so that the planner
+    // cannot choose that index for a statement that wants one webhook's rows.
     let statement = named!(
         sqlx::query_as,
         concat!(

@@ -28,6 +28,7 @@ pub const MIGRATIONS: &[Migration] = &[
     Statements(include_str!("../../../migrations/0008_retractions.sql")),
     Statements(include_str!("../../../migrations/0009_pace_and_order.sql")),
     Statements(include_str!("../../../migrations/0010_scheduling.sql")),
+    // Migrations 11 to 14 have no file, since each is one line of SQL.
     Index {
         name: "accounts_by_change",
         sql: "CREATE INDEX CONCURRENTLY accounts_by_change

@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::Behaviour::{self, Answers, Limits};
 use super::World;
 use crate::dispatch::scheduler::Feedback;
-use crate::dispatch::scheduler::endpoint::FIRST_CAP;
+use crate::dispatch::scheduler::endpoint_state::FIRST_CAP;
 
 const SLOTS: usize = 4_096;
 const AT_ONCE: Duration = Duration::ZERO;

@@ -11,10 +11,10 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use uuid::Uuid;
 
-use super::endpoint::HIGHEST_CAP;
+use super::endpoint_state::HIGHEST_CAP;
 use super::policy::Policy;
 use super::slots::SlotKind;
-use super::{ClaimResult, Feedback, Webhook};
+use super::{ClaimResult, Feedback, WebhookLimits};
 
 const CLAIM_TAKES: Duration = Duration::from_millis(2);
 
@@ -27,7 +27,7 @@ enum Behaviour {
 }
 
 struct Receiver {
-    webhook: Webhook,
+    webhook: WebhookLimits,
     behaviour: Behaviour,
     /// When each held delivery was published.
     held: VecDeque<Duration>,
@@ -45,7 +45,7 @@ struct Receiver {
 enum Step {
     Publish(usize),
     Answer(usize, SlotKind, Feedback, Duration),
-    Claimed(Vec<(Webhook, Vec<SlotKind>)>),
+    Claimed(Vec<(WebhookLimits, Vec<SlotKind>)>),
 }
 
 struct World {
@@ -80,7 +80,7 @@ impl World {
     fn add(&mut self, account_id: i64, behaviour: Behaviour) -> usize {
         let index = self.receivers.len();
         self.receivers.push(Receiver {
-            webhook: Webhook { id: Uuid::from_u128(index as u128), account_id, max_concurrency: None },
+            webhook: WebhookLimits { id: Uuid::from_u128(index as u128), account_id, max_concurrency: None },
             behaviour,
             held: VecDeque::new(),
             in_flight: 0,
@@ -137,7 +137,7 @@ impl World {
                     receiver.refusals += 1;
                     receiver.resting_until = self.now + rest;
                 }
-                self.policy.release(receiver.webhook.id, kind, Some((feedback, took)), now);
+                self.policy.free_slot(receiver.webhook.id, kind, Some((feedback, took)), now);
             }
             Step::Claimed(turns) => {
                 self.is_claiming = false;
@@ -163,14 +163,14 @@ impl World {
         }
     }
 
-    fn use_turn(&mut self, webhook: Webhook, kinds: Vec<SlotKind>) {
+    fn use_turn(&mut self, webhook: WebhookLimits, kinds: Vec<SlotKind>) {
         let index = webhook.id.as_u128() as usize;
         let mut result = ClaimResult::Filled { reached_bulk: false };
         for kind in kinds {
             if let Some(published_at) = self.receivers[index].held.pop_front() {
                 self.request(index, kind, published_at);
             } else {
-                self.policy.release(webhook.id, kind, None, self.instant());
+                self.policy.free_slot(webhook.id, kind, None, self.instant());
                 result = ClaimResult::Emptied;
             }
         }

@@ -20,7 +20,7 @@ const REMEMBERED_FOR: Duration = Duration::from_secs(60);
 
 /// The little that the scheduler needs to know of a webhook.
 #[derive(Clone, Copy, Debug)]
-pub struct Webhook {
+pub struct WebhookLimits {
     pub id: Uuid,
     pub account_id: AccountId,
     pub max_concurrency: Option<usize>,
@@ -61,8 +61,8 @@ pub enum Place {
     Claiming,
 }
 
-pub struct Endpoint {
-    pub webhook: Webhook,
+pub struct EndpointState {
+    pub webhook: WebhookLimits,
     pub place: Place,
     pub backlog: Backlog,
     pub in_flight: usize,
@@ -75,8 +75,8 @@ pub struct Endpoint {
     successes: PerSecond,
 }
 
-impl Endpoint {
-    pub fn new(webhook: Webhook, now: Instant) -> Self {
+impl EndpointState {
+    pub fn new(webhook: WebhookLimits, now: Instant) -> Self {
         Self {
             webhook,
             place: Place::Idle,

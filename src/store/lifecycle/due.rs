@@ -7,7 +7,7 @@ use crate::model::Time;
 use crate::store::{Db, named};
 
 #[derive(sqlx::FromRow)]
-pub struct Released {
+pub struct Queued {
     pub due: i64,
     pub expired: i64,
     pub interrupted: i64,
@@ -17,12 +17,12 @@ pub struct Released {
     pub webhooks: Vec<HeldWebhook>,
 }
 
-/// Holds up to `limit` due deliveries for their webhooks' turns, or expires them. A lease is taken over only if
+/// Makes up to `limit` due deliveries held, or expires them. A lease is taken over only if
 /// it ran out before `lapsed_before`.
 ///
 /// The expiry guard spares a delivery whose webhook, account or cluster is paused, since that one is being held.
 /// A retry that fell due in its webhook's rest goes in front of the others.
-pub async fn release_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx::Result<Released> {
+pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx::Result<Queued> {
     let statement = named!(
         sqlx::query_as,
         "WITH due AS (
@@ -47,12 +47,12 @@ pub async fn release_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sq
             UPDATE webhook_deliveries SET status = 'expired', reason = 'expiry_guard', finished_at = now()
             WHERE id = ANY (ARRAY(SELECT delivery_id FROM due WHERE expired))
         ), held AS (
-            UPDATE delivery_queue released
+            UPDATE delivery_queue queued
             SET held = true, blocked = false, expires_at = NULL, lease = NULL, leased_at = NULL,
                 due_at = least(now(), CASE
-                    WHEN step > 0 AND due_at <= (SELECT ends_at FROM webhook_rests WHERE webhook_id = released.webhook_id) THEN
+                    WHEN step > 0 AND due_at <= (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id) THEN
                         (SELECT due_at - interval '1 microsecond' FROM delivery_queue
-                         WHERE held AND webhook_id = released.webhook_id AND bulk = released.bulk ORDER BY due_at LIMIT 1)
+                         WHERE held AND webhook_id = queued.webhook_id AND bulk = queued.bulk ORDER BY due_at LIMIT 1)
                 END)
             WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM due WHERE NOT expired))
         )
@@ -65,8 +65,8 @@ pub async fn release_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sq
         limit = limit,
     );
     let mut tx = db.begin_queue_work().await?;
-    let mut released: Released = statement.fetch_one(&mut *tx).await?;
-    released.webhooks = waiting_work::not_paused(&mut tx, &released.webhook_ids).await?;
+    let mut queued: Queued = statement.fetch_one(&mut *tx).await?;
+    queued.webhooks = waiting_work::not_paused(&mut tx, &queued.webhook_ids).await?;
     tx.commit().await?;
-    Ok(released)
+    Ok(queued)
 }
