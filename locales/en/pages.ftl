@@ -198,7 +198,15 @@ deliveries-by-end-to-end-id = Deliveries with this end-to-end id
 deliveries-of-this-event = Deliveries of this event
 deliveries-to-this-webhook = Deliveries to this webhook
 deliveries-with-this-external-id = Deliveries with this external id
-delivery-held-advice = Its endpoint is busy, or sending to it is paused. Waiting spends no attempt.
+delivery-held-advice = Waiting spends no attempt.
+held-account-inactive = Its account is inactive.
+held-concurrency = It goes when a slot is free for its endpoint.
+held-ordering = Another delivery with the same ordering key must finish first.
+held-rate-limit = Its webhook is sending as fast as its rate limit allows.
+held-sending-paused = All sending is paused.
+held-too-many-requests = Its endpoint answered 429, so the webhook is resting.
+held-until = The rest ends at { $time }.
+held-webhook-paused = Its webhook is paused.
 delivery-id = Delivery id
 end-to-end-id = End-to-end id
 event-accepted = Event accepted
@@ -301,6 +309,14 @@ accepted-count =
 all-is-well = All is well
 all-is-well-detail = Nothing is late, and no endpoint is failing.
 backlog-now = Backlog now
+behind = Behind
+behind-advice = Deliveries are waiting for their turn. The usual causes are slow answers, 429s and a low limit on the webhook.
+behind-count =
+    { $count ->
+        [1] { $count } endpoint is behind
+       *[other] { $count } endpoints are behind
+    }
+endpoints-behind = Endpoints that are behind
 chart-empty = No delivery ended in this period
 chart-empty-advice = To start, add an account with a webhook, and make a token for your publisher.
 deliveries-by-outcome = Deliveries by outcome
@@ -324,7 +340,7 @@ failing-count =
        *[other] { $count } endpoints are failing
     }
 failing-endpoints = Failing endpoints
-held-count = { $number } held by a cap or a pause
+held-count = { $number } held
 mean-from-acceptance = Mean, from acceptance
 pause-all-question = Nothing will be sent to any merchant until someone resumes. Events are still accepted, and wait.
 pause-all-sending = Pause all sending
@@ -390,6 +406,10 @@ more-options = More options
 name-of-header = Name of header { $number }
 new-secret = New secret
 new-secret-advice = Your receiver uses it to check the signature of each request.
+oldest-held = Longest wait
+response-time = Response time
+no-endpoint-is-behind = No endpoint is behind
+no-endpoint-is-behind-advice = One appears here when a delivery has waited 30 seconds for its turn.
 no-endpoint-is-failing = No endpoint is failing
 no-failing-endpoints-advice = One appears here from its first failed attempt until its next success.
 no-recent-deliveries-advice = Send a test event to check the receiver.

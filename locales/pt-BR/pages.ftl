@@ -198,7 +198,15 @@ deliveries-by-end-to-end-id = Entregas com este ID end-to-end
 deliveries-of-this-event = Entregas deste evento
 deliveries-to-this-webhook = Entregas para este webhook
 deliveries-with-this-external-id = Entregas com este ID externo
-delivery-held-advice = O endpoint está ocupado ou os envios estão pausados. A espera não gasta tentativas.
+delivery-held-advice = A espera não gasta tentativas.
+held-account-inactive = A conta está inativa.
+held-concurrency = Ela sai quando houver uma vaga para o endpoint.
+held-ordering = Outra entrega com a mesma chave de ordenação precisa terminar antes.
+held-rate-limit = O webhook já envia no ritmo máximo que o seu limite permite.
+held-sending-paused = Todos os envios estão pausados.
+held-too-many-requests = O endpoint respondeu 429, então o webhook faz um intervalo.
+held-until = O intervalo termina em { $time }.
+held-webhook-paused = O webhook está pausado.
 delivery-id = ID da entrega
 end-to-end-id = ID end-to-end
 event-accepted = Evento aceito
@@ -301,6 +309,14 @@ accepted-count =
 all-is-well = Tudo em ordem
 all-is-well-detail = Nada está atrasado e nenhum endpoint está falhando.
 backlog-now = Na fila agora
+behind = Atrasado
+behind-advice = Há entregas esperando a vez. As causas comuns são respostas lentas, respostas 429 e um limite baixo no webhook.
+behind-count =
+    { $count ->
+        [1] { $count } endpoint está atrasado
+       *[other] { $count } endpoints estão atrasados
+    }
+endpoints-behind = Endpoints atrasados
 chart-empty = Nenhuma entrega terminou neste período
 chart-empty-advice = Para começar, adicione uma conta com um webhook e crie um token para o seu publicador.
 deliveries-by-outcome = Entregas por resultado
@@ -324,7 +340,7 @@ failing-count =
        *[other] { $count } endpoints estão falhando
     }
 failing-endpoints = Endpoints falhando
-held-count = { $number } em espera por limite ou pausa
+held-count = { $number } em espera
 mean-from-acceptance = Média, desde o aceite
 pause-all-question = Nada será enviado a nenhum lojista até que alguém retome. Os eventos continuam sendo aceitos e ficam em espera.
 pause-all-sending = Pausar todos os envios
@@ -390,6 +406,10 @@ more-options = Mais opções
 name-of-header = Nome do cabeçalho { $number }
 new-secret = Novo segredo
 new-secret-advice = Seu receptor o usa para conferir a assinatura de cada requisição.
+oldest-held = Maior espera
+response-time = Tempo de resposta
+no-endpoint-is-behind = Nenhum endpoint está atrasado
+no-endpoint-is-behind-advice = Um endpoint aparece aqui quando uma entrega espera a vez por 30 segundos.
 no-endpoint-is-failing = Nenhum endpoint está falhando
 no-failing-endpoints-advice = Um endpoint aparece aqui da primeira falha até o próximo sucesso.
 no-recent-deliveries-advice = Envie um evento de teste para conferir o receptor.

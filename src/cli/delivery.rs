@@ -4,6 +4,7 @@ use uuid::Uuid;
 
 use super::flags::{self, Filters, Page};
 use super::output::{self, Format, or_dash};
+use crate::model::HeldReason;
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
 use crate::ops::input::filter::Search;
 use crate::ops::{Ops, Scope};
@@ -79,16 +80,28 @@ pub fn describe(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) ->
 }
 
 fn standing(delivery: &Delivery) -> String {
-    let detail = match (&delivery.reason, delivery.next_attempt_at) {
-        (Some(reason), _) => format!(" ({reason})"),
+    let detail = match (&delivery.reason, delivery.held_reason, delivery.next_attempt_at) {
+        (Some(reason), ..) => format!(" ({reason})"),
         _ if delivery.in_flight => ", being sent".to_owned(),
-        _ if delivery.held => ", held for a free slot or for a pause to end".to_owned(),
-        (_, Some(time)) => format!(", next attempt at {}", output::time(time)),
+        (_, Some(reason), _) => format!(", held {}", why_held(delivery, reason)),
+        (.., Some(time)) => format!(", next attempt at {}", output::time(time)),
         _ => String::new(),
     };
     let replayed = if delivery.manual_replay { ", replayed" } else { "" };
     let retracted = if delivery.retracted { ", its event is retracted" } else { "" };
     format!("{}{detail}{replayed}{retracted}", delivery.status)
+}
+
+fn why_held(delivery: &Delivery, reason: HeldReason) -> String {
+    match reason {
+        HeldReason::SendingPaused => "while all sending is paused".to_owned(),
+        HeldReason::AccountInactive => "while its account is disabled".to_owned(),
+        HeldReason::WebhookPaused => "while its webhook is paused".to_owned(),
+        HeldReason::Ordering => format!("behind delivery {}", or_dash(delivery.held_behind)),
+        HeldReason::TooManyRequests => format!("after a 429, until {}", or_dash(delivery.held_until.map(output::time))),
+        HeldReason::RateLimit => "by its webhook's rate limit".to_owned(),
+        HeldReason::Concurrency => "for a free slot".to_owned(),
+    }
 }
 
 fn attempt_row(attempt: &LoggedAttempt) -> [String; 5] {

@@ -29,7 +29,7 @@ pub async fn run(Args { last, format }: Args, ops: &Ops) -> anyhow::Result<()> {
 }
 
 fn describe(overview: &Overview) -> String {
-    let Overview { brake, backlog, window, total, failing, running_replays, .. } = overview;
+    let Overview { brake, backlog, window, total, failing, behind, running_replays, .. } = overview;
     let outcomes = format!(
         "{} accepted; {} delivered, {} failed, {} expired",
         output::count(total.accepted, "event", "events"),
@@ -47,12 +47,15 @@ fn describe(overview: &Overview) -> String {
         ("event feed", feed(overview.feed_lag_seconds)),
         ("bulk replays", format!("{running_replays} running")),
         ("failing webhooks", number(backlog.failing_webhooks)),
+        ("webhooks behind", number(overview.webhooks_behind)),
     ];
     if !overview.upgrade_finished {
         fields.push(("upgrade", format!("NOT FINISHED: {}", upgrade::HOW_TO_FINISH)));
     }
     let summary = output::fields(fields);
-    format!("{summary}\n\n{}", webhook::health_table(failing, "")).trim_end().to_owned()
+    let only_failing = failing.iter().filter(|webhook| behind.iter().all(|listed| listed.id != webhook.id));
+    let in_trouble: Vec<_> = behind.iter().chain(only_failing).cloned().collect();
+    format!("{summary}\n\n{}", webhook::health_table(&in_trouble, "")).trim_end().to_owned()
 }
 
 fn pending(backlog: &Backlog) -> String {

@@ -30,6 +30,24 @@ word_enum! {
 }
 
 word_enum! {
+    /// Why a delivery is held. If several apply, the first of these is given.
+    HeldReason {
+        /// An operator has paused all sending.
+        SendingPaused,
+        AccountInactive,
+        WebhookPaused,
+        /// Another delivery with its ordering key must end first.
+        Ordering,
+        /// Its webhook is resting after a 429.
+        TooManyRequests,
+        /// Its webhook's `rate_limit` allows no more requests yet.
+        RateLimit,
+        /// It waits for a free slot.
+        Concurrency,
+    }
+}
+
+word_enum! {
     /// A replay is `done` once all its matches are back in the queue; the last may still be on their way.
     ReplayState {
         Running,

@@ -23,7 +23,7 @@ mod webhook_options;
 pub use actor::{Actor, ActorKind, Role};
 pub use attempt::{Attempt, ErrorKind, Failure, Response};
 pub use clock::Clock;
-pub use delivery::{Reason, ReplayState, Status, Verdict};
+pub use delivery::{HeldReason, Reason, ReplayState, Status, Verdict};
 pub use event::{Event, OrderingKey, PaymentIds};
 pub use field_errors::FieldErrors;
 pub use filter::Filter;

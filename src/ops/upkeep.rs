@@ -2,9 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use uuid::Uuid;
+
 use super::access::sign_ins;
 use super::history::retention::{self, Sweep};
 use super::incidents::replays;
+use super::monitoring::lag;
 pub use super::monitoring::notices::Settings;
 use super::monitoring::notices::{self, Destination};
 use super::{Ops, Result};
@@ -22,6 +25,7 @@ enum Chore {
     Replays { turn: usize },
     Retention(Sweep),
     Leftovers,
+    Lag { after: Uuid, notice_after: Duration },
     Notices { destination: Option<Box<Destination>>, configured: bool, failing_for: Duration },
 }
 
@@ -33,6 +37,7 @@ pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Outp
         Chore::Replays { turn: 0 },
         Chore::Retention(Sweep::default()),
         Chore::Leftovers,
+        Chore::Lag { after: Uuid::nil(), notice_after: settings.notice_after },
     ];
     Ok(async move { drop(futures_util::future::join_all(chores.map(|chore| chore.repeat(&ops))).await) })
 }
@@ -87,6 +92,10 @@ impl Chore {
                 let more_items = replays::discard_stopped(ops).await?;
                 if retention::remove_leftovers(ops).await? || more_items { began.elapsed() * 10 } else { MINUTE }
             }
+            Self::Lag { after, notice_after } => {
+                *after = lag::pass(ops, *after, *notice_after).await?;
+                SECOND
+            }
             Self::Notices { destination, configured, failing_for } => {
                 if !*configured {
                     notices::configure(ops, destination.as_deref()).await?;
@@ -105,6 +114,7 @@ impl Chore {
         match self {
             Self::Replays { .. } => "bulk replay",
             Self::Retention(_) | Self::Leftovers => "retention",
+            Self::Lag { .. } => "webhooks behind",
             Self::Notices { .. } => "notices",
         }
     }

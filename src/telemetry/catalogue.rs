@@ -21,7 +21,7 @@ const GAUGES: [(&str, &str); 11] = [
     ("pixhook_client_certificate_expiry_timestamp_seconds", "When this node's client certificate expires."),
     ("pixhook_oldest_due_delivery_age_seconds", "How long the oldest due delivery has waited for any node."),
     ("pixhook_deliveries_pending", "Pending deliveries of all nodes, held ones included."),
-    ("pixhook_deliveries_held", "Deliveries that wait on an endpoint's cap or on a pause."),
+    ("pixhook_deliveries_held", "Deliveries that wait for a pause, a rest, a limit or an earlier delivery."),
     ("pixhook_webhooks_failing", "Active webhooks with a failed attempt since their last success."),
     ("pixhook_feed_lag_seconds", "The age of the oldest stored event that the event feed cannot give yet."),
     ("pixhook_paused", "1 while the emergency brake holds all sending."),

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::notice::Notice;
 use super::view::View;
-use crate::model::{ActorKind, ErrorKind, Language, Message, Reason, Role, Status, Stored, UserRole};
+use crate::model::{ActorKind, ErrorKind, HeldReason, Language, Message, Reason, Role, Status, Stored, UserRole};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
@@ -48,8 +48,29 @@ impl View {
         match (webhook.is_active, webhook.failing_since, webhook.last_success_at) {
             (false, ..) => Badge { tone: "warn", label: self.t("paused") },
             (_, Some(_), _) => Badge { tone: "bad", label: self.t("failing") },
+            _ if webhook.behind => Badge { tone: "warn", label: self.t("behind") },
             (_, _, Some(_)) => Badge { tone: "good", label: self.t("healthy") },
             _ => Badge { tone: "plain", label: self.t("not-tried-yet") },
+        }
+    }
+
+    pub fn response_time(&self, webhook: &WebhookHealth) -> String {
+        webhook.response_ms.map_or_else(|| "–".to_owned(), |mean| self.milliseconds(mean))
+    }
+
+    pub fn oldest_held(&self, webhook: &WebhookHealth) -> String {
+        webhook.oldest_held_seconds.map_or_else(|| "–".to_owned(), |seconds| self.milliseconds(seconds * 1_000.0))
+    }
+
+    pub fn held_reason(&self, reason: &HeldReason) -> &'static str {
+        match reason {
+            HeldReason::SendingPaused => self.t("held-sending-paused"),
+            HeldReason::AccountInactive => self.t("held-account-inactive"),
+            HeldReason::WebhookPaused => self.t("held-webhook-paused"),
+            HeldReason::Ordering => self.t("held-ordering"),
+            HeldReason::TooManyRequests => self.t("held-too-many-requests"),
+            HeldReason::RateLimit => self.t("held-rate-limit"),
+            HeldReason::Concurrency => self.t("held-concurrency"),
         }
     }
 

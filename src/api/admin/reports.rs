@@ -17,7 +17,7 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(show_overview)).routes(routes!(list_health)).routes(routes!(list_audit))
 }
 
-/// Show the brake, the backlog, outcomes over time and failing webhooks
+/// Show the brake, the backlog, outcomes over time and the webhooks that are failing or behind
 #[utoipa::path(get, path = "/overview",
     params(("window" = Option<Window>, Query, description = "How far back to look; `hour` by default")),
     responses((status = 200, description = "How things stand", body = Worked<Overview>)),
@@ -28,14 +28,15 @@ async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> 
     Ok(Worked::new(overview::show(&reader.ops, window).await?))
 }
 
-/// List webhooks across accounts, each with its backlog, last success and last error
+/// List webhooks across accounts, each with its backlog, response time, last success and last error
 #[utoipa::path(get, path = "/webhooks",
     params(
         ("failing" = Option<bool>, Query, description = "Whether an attempt has failed since its last success"),
+        ("behind" = Option<bool>, Query, description = "Whether it is behind. `true` gives the worst `limit`, worst first, and no cursor"),
         ("account_id" = Option<i64>, Query, description = "Only this account's"),
         PagingQuery,
     ),
-    responses((status = 200, description = "Newest first", body = Worked<HealthPage>)),
+    responses((status = 200, description = "Newest first, unless `behind` is true", body = Worked<HealthPage>)),
 )]
 async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<HealthPage> {
     Ok(Worked::new(health::list(&ops, scope, &health::Query::parse(params)?).await?))

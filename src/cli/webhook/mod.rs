@@ -41,7 +41,7 @@ enum Action {
         #[command(flatten)]
         new: flags::New,
     },
-    /// List webhooks, each with its backlog, last success and last error
+    /// List webhooks, each with its backlog, response time, last success and last error
     List {
         /// Only this account's
         #[arg(long, value_name = "ID")]
@@ -49,6 +49,9 @@ enum Action {
         /// Only those with a failed attempt since their last success
         #[arg(long)]
         failing: bool,
+        /// Only those that are behind, worst first and on one page
+        #[arg(long)]
+        behind: bool,
         #[command(flatten)]
         page: Page,
     },
@@ -97,12 +100,21 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             };
             format.print(&created, text)
         }
-        Action::List { account, failing, page } => {
-            let filters =
-                [("account_id", account.map(|id| id.to_string())), ("failing", failing.then(|| true.to_string()))];
+        Action::List { account, failing, behind, page } => {
+            let filters = [
+                ("account_id", account.map(|id| id.to_string())),
+                ("failing", failing.then(|| true.to_string())),
+                ("behind", behind.then(|| true.to_string())),
+            ];
             let query = health::Query::parse(page.params(given(filters))).map_err(refusal)?;
             let page = health::list(ops, Operator, &query).await?;
-            let table = health_table(&page.webhooks, if failing { "No webhook is failing." } else { "No webhooks." });
+            let when_empty = match (failing, behind) {
+                (true, true) => "No webhook is both failing and behind.",
+                (true, false) => "No webhook is failing.",
+                (false, true) => "No webhook is behind.",
+                (false, false) => "No webhooks.",
+            };
+            let table = health_table(&page.webhooks, when_empty);
             format.print(&page, paged(table, page.next_cursor.as_ref()))
         }
         Action::Show { id } => show(webhooks::get(ops, Operator, id).await?),
@@ -155,17 +167,22 @@ pub fn health_table(webhooks: &[WebhookHealth], when_empty: &str) -> String {
         let failing = webhook.failing_since.map(|since| {
             format!("{} since {}", output::or_dash(webhook.last_error_kind.as_ref()), output::time(since))
         });
+        let waited = webhook.oldest_held_seconds.map(|seconds| Duration::from_secs(seconds as u64));
         [
             webhook.id.to_string(),
             webhook.account_id.to_string(),
-            state(webhook.is_active),
+            if webhook.behind { "behind".to_owned() } else { state(webhook.is_active) },
             format!("{}{}", webhook.backlog, if webhook.backlog_capped { "+" } else { "" }),
+            output::or_dash(waited.map(humantime::format_duration)),
+            output::or_dash(webhook.response_ms.map(|millis| format!("{millis:.0} ms"))),
             output::or_dash(webhook.last_success_at.map(output::time)),
             output::or_dash(failing),
             webhook.url.clone(),
         ]
     });
-    output::table(["webhook", "account", "state", "backlog", "last success", "failing", "url"], rows, when_empty)
+    let header =
+        ["webhook", "account", "state", "backlog", "oldest held", "response", "last success", "failing", "url"];
+    output::table(header, rows, when_empty)
 }
 
 fn fields(webhook: &Webhook) -> Vec<(String, String)> {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, Reason, Status, Stored, Time, message};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time, message};
 use crate::ops::Scope;
 use crate::store::history::deliveries::{AttemptRow, DeliveryRow};
 
@@ -29,11 +29,18 @@ pub struct Delivery {
     pub manual_replay: bool,
     /// An operator has declared its event false.
     pub retracted: bool,
-    /// Pending, and waiting for a free slot at its endpoint or for a pause to end.
+    /// Pending, and waiting for what `held_reason` names.
     pub held: bool,
+    /// Null unless it is held.
+    pub held_reason: Option<HeldReason>,
+    /// When the rest after a 429 ends. Null unless `held_reason` is `too_many_requests`.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub held_until: Option<Time>,
+    /// The delivery that must end first. Null unless `held_reason` is `ordering`.
+    pub held_behind: Option<Uuid>,
     /// Pending, and being sent now.
     pub in_flight: bool,
-    /// Null unless it is pending and not in flight. A held delivery's is in the past.
+    /// Null unless it is pending and not in flight. A held delivery's is in the past, or null if `held_reason` is `ordering`.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub next_attempt_at: Option<Time>,
     #[schema(value_type = String, format = DateTime)]
@@ -72,6 +79,8 @@ pub struct LoggedAttempt {
 
 impl From<DeliveryRow> for Delivery {
     fn from(row: DeliveryRow) -> Self {
+        let is_in_line = row.held_reason == Some(HeldReason::Ordering);
+        let is_resting = row.held_reason == Some(HeldReason::TooManyRequests);
         Self {
             id: row.id,
             event_id: row.event_id,
@@ -85,9 +94,12 @@ impl From<DeliveryRow> for Delivery {
             reason: row.reason,
             manual_replay: row.manual_replay,
             retracted: row.retracted,
-            held: row.held,
+            held: row.held_reason.is_some(),
+            held_reason: row.held_reason,
+            held_until: row.rest_ends_at.filter(|_| is_resting),
+            held_behind: row.waits_for.filter(|_| is_in_line),
             in_flight: row.leased,
-            next_attempt_at: row.due_at.filter(|_| !row.leased),
+            next_attempt_at: row.due_at.filter(|_| !row.leased && !is_in_line),
             inserted_at: row.inserted_at,
             finished_at: row.finished_at,
             attempt_count: row.attempt_count,

@@ -21,7 +21,7 @@ const EXPIRY_QUIET: Duration = Duration::from_mins(15);
 #[derive(clap::Args, Clone)]
 #[group(skip)]
 pub struct Settings {
-    /// URL that is told when a webhook keeps failing, recovers or is gone, and when deliveries expire
+    /// URL that is told when a webhook keeps failing, falls behind, recovers or is gone, and when deliveries expire
     #[arg(long, env = "PIXHOOK_NOTICE_URL", value_name = "PIXHOOK_NOTICE_URL", hide_env_values = true)]
     notice_url: Option<String>,
 
@@ -107,7 +107,7 @@ pub async fn webhook_gone(change: &mut Change, account_id: AccountId, webhook_id
     send(change, "pixhook.webhook.gone", json!({"account_id": account_id, "webhook_id": webhook_id})).await
 }
 
-async fn send(change: &mut Change, event_type: &str, payload: Value) -> Result<()> {
+pub(super) async fn send(change: &mut Change, event_type: &str, payload: Value) -> Result<()> {
     if store::monitoring::notices::are_wanted(&mut change.tx).await? {
         let clock = &change.ops.db.clock;
         let (event_type, payload) = (event_type.to_owned(), payload.to_string().into());

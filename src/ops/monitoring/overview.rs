@@ -6,17 +6,16 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::health::{HealthFilter, WebhookHealth};
+use super::health::{BACKLOG_COUNTED, HealthFilter, WebhookHealth};
 use crate::model::{Time, word_enum};
 use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::{Ops, Result, upgrade};
 use crate::store::history::{feed_lag, replays};
 use crate::store::monitoring::activity::{self, ActivityRow};
 use crate::store::monitoring::queue_size::{self, QueueSize};
-use crate::store::monitoring::webhook_health;
+use crate::store::monitoring::{lag, webhook_health};
 
-const FAILING_SHOWN: i64 = 10;
-const BACKLOG_COUNTED: i64 = 10_000;
+const WEBHOOKS_SHOWN: i64 = 10;
 
 word_enum! {
     /// How far back the overview looks.
@@ -73,7 +72,7 @@ impl From<ActivityRow> for Activity {
 pub struct Backlog {
     /// Deliveries that are held, in flight or waiting for a retry.
     pub pending: i64,
-    /// Deliveries that wait on an endpoint's cap or on a pause.
+    /// Deliveries that wait for a pause, a rest, a limit or an earlier delivery.
     pub held: i64,
     /// The counts are too large to take exactly, and may lag by a minute or so.
     pub estimated: bool,
@@ -110,6 +109,10 @@ pub struct Overview {
     pub series: Vec<Activity>,
     /// At most ten.
     pub failing: Vec<WebhookHealth>,
+    /// How many webhooks are behind.
+    pub webhooks_behind: i64,
+    /// The ten of them whose deliveries have waited longest, worst first.
+    pub behind: Vec<WebhookHealth>,
     pub running_replays: usize,
     /// The age of the oldest event that is stored but that the event feed cannot give yet; 0 if there is none.
     pub feed_lag_seconds: f64,
@@ -121,13 +124,16 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let (span_seconds, spans) = window.spans();
     let first_span = ops.db.clock.now().timestamp() / i64::from(span_seconds) - i64::from(spans - 1);
     let start = Time::from_timestamp(first_span * i64::from(span_seconds), 0).unwrap_or_default();
-    let only_failing = HealthFilter { account_id: None, failing: Some(true) };
+    let only_failing = HealthFilter { failing: Some(true), ..HealthFilter::default() };
+    let only_behind = HealthFilter { behind: Some(true), ..HealthFilter::default() };
 
     let mut tx = ops.db.begin_lookup().await?;
     let rows = activity::spans(&mut tx, start, Duration::from_secs(span_seconds.into()), spans).await?;
     let running_replays = replays::running(&mut *tx, None).await?.len();
     let failing =
-        webhook_health::list(&mut tx, only_failing, Uuid::max(), FAILING_SHOWN, Some(BACKLOG_COUNTED)).await?;
+        webhook_health::list(&mut tx, only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let behind = webhook_health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let webhooks_behind = lag::count_behind(&mut tx).await?;
     tx.commit().await?;
 
     let series: Vec<Activity> = rows.into_iter().map(Activity::from).collect();
@@ -138,7 +144,9 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         total: total(start, &series),
         span_seconds,
         series,
-        failing,
+        failing: failing.into_iter().map(WebhookHealth::from).collect(),
+        webhooks_behind,
+        behind: behind.into_iter().map(WebhookHealth::from).collect(),
         running_replays,
         feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
         upgrade_finished: upgrade::is_finished(ops).await?,

@@ -4,7 +4,8 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::matches::use_indexes;
-use crate::model::{AccountId, ErrorKind, Reason, Status, Stored, Time};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time};
+use crate::store::lifecycle::delivery_before;
 
 /// A delivery with what is known of its webhook and its event. A lost commit may have taken either's row.
 #[derive(sqlx::FromRow)]
@@ -21,7 +22,10 @@ pub struct DeliveryRow {
     pub reason: Option<Stored<Reason>>,
     pub manual_replay: bool,
     pub retracted: bool,
-    pub held: bool,
+    pub held_reason: Option<HeldReason>,
+    /// The delivery of its ordering key that it waits for.
+    pub waits_for: Option<Uuid>,
+    pub rest_ends_at: Option<Time>,
     pub leased: bool,
     pub due_at: Option<Time>,
     pub inserted_at: Time,
@@ -49,22 +53,47 @@ pub struct BodySource {
     pub payload: Option<Vec<u8>>,
 }
 
-const BY_IDS: &str = "
-    SELECT delivery.id, event_id, account_id, webhook_id, event_type, status, reason, manual_replay, inserted_at, finished_at,
+/// A blocked row's `due_at` is only a recheck, so it is left out.
+///
+/// While the rate limit is what holds a webhook back, each claim pushes `next_request_at` into the future.
+/// It stays in the past for longer than the gap between claims only if something else does.
+const BY_IDS: &str = concat!("
+    SELECT delivery.id, event_id, account_id, delivery.webhook_id, event_type, status, reason, manual_replay, inserted_at, finished_at,
            end_to_end_id, external_id, last_response_status, last_error_kind,
            (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id) AS url,
            (SELECT true FROM retractions WHERE event_id = delivery.event_id) IS TRUE AS retracted,
-           queue.held IS TRUE AS held, queue.lease IS NOT NULL AS leased, queue.due_at,
+           queued.lease IS NOT NULL AS leased, CASE WHEN NOT queued.blocked THEN queued.due_at END AS due_at,
+           waits_for, rest_ends_at,
+           CASE WHEN (queued.held OR queued.blocked) IS NOT TRUE THEN NULL
+                WHEN (SELECT paused_at IS NOT NULL FROM cluster) THEN 'sending_paused'
+                WHEN (SELECT NOT is_active FROM accounts WHERE id = delivery.account_id) THEN 'account_inactive'
+                WHEN (SELECT NOT is_active FROM webhooks WHERE id = delivery.webhook_id) THEN 'webhook_paused'
+                WHEN queued.blocked OR waits_for IS NOT NULL THEN 'ordering'
+                WHEN rest_ends_at IS NOT NULL THEN 'too_many_requests'
+                WHEN (SELECT rate_limit IS NOT NULL FROM webhooks WHERE id = delivery.webhook_id)
+                     AND (SELECT next_request_at > now() - interval '250 ms' FROM webhook_rates WHERE webhook_id = delivery.webhook_id)
+                     THEN 'rate_limit'
+                ELSE 'concurrency'
+           END AS held_reason,
            (SELECT count(*) FROM delivery_attempts WHERE delivery_id = delivery.id) AS attempt_count
     FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ($1) OFFSET 0) delivery
     LEFT JOIN LATERAL (SELECT end_to_end_id, external_id FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
-    LEFT JOIN LATERAL (SELECT held, lease, due_at FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queue ON true
+    LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
+    LEFT JOIN LATERAL (
+        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND ends_at > now()) AS rest_ends_at,
+               CASE WHEN queued.ordering_key IS NOT NULL THEN coalesce((", delivery_before!(), "), (
+                   SELECT delivery_id FROM delivery_queue sent
+                   WHERE sent.webhook_id = queued.webhook_id AND sent.ordering_key = queued.ordering_key AND sent.lease IS NOT NULL
+                   ORDER BY sent.webhook_id, sent.ordering_key LIMIT 1
+               )) END AS waits_for
+        WHERE queued.held OR queued.blocked LIMIT 1
+    ) wait ON true
     LEFT JOIN LATERAL (
         SELECT response_status AS last_response_status, error_kind AS last_error_kind
         FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at DESC LIMIT 1
     ) latest ON true
     WHERE $2::bigint IS NULL OR delivery.account_id = $2
-    ORDER BY delivery.id DESC";
+    ORDER BY delivery.id DESC");
 
 /// Those that exist, and are of the account `within` if there is one; newest first.
 pub async fn by_ids(

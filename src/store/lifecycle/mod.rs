@@ -37,6 +37,7 @@ pub use accept::{Accepted, DeliveryInsert, EventInsert, Place, accept, enqueue};
 pub use claim::{Claim, Claimed, claim, payloads};
 pub use due::queue_due;
 pub use intervene::{Pace, ReplayOptions, ReplayResult, abandon, cancel, replay, wait_for_replays};
+pub(in crate::store) use order::delivery_before;
 pub use settle::{Next, Outcome, Settled, settle};
 
 use crate::model::Time;

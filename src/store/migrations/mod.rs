@@ -50,6 +50,13 @@ pub const MIGRATIONS: &[Migration] = &[
               ON delivery_queue (webhook_id, ordering_key) WHERE ordering_key IS NOT NULL AND lease IS NOT NULL",
     },
     Statements(include_str!("../../../migrations/0015_error_codes.sql")),
+    Statements(include_str!("../../../migrations/0016_slow_webhooks.sql")),
+    // `step >= 0` is always true. It keeps the planner from using this index for any statement but the count.
+    Index {
+        name: "queue_blocked",
+        sql: "CREATE INDEX CONCURRENTLY queue_blocked
+              ON delivery_queue (webhook_id) WHERE blocked AND step >= 0",
+    },
 ];
 
 #[derive(Clone, Copy)]

@@ -1,12 +1,13 @@
 //! Adding a node's recent results to the shared summaries: activity by the minute, and each webhook's health.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use sqlx::postgres::PgBindIterExt;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::model::{Attempt, Failure, Time};
+use crate::model::{Attempt, ErrorKind, Failure, Time};
 use crate::store::Db;
 
 /// Both maps are ordered, so that nodes lock rows in one order.
@@ -21,6 +22,16 @@ struct Health {
     last_success_at: Option<Time>,
     failing_since: Option<Time>,
     last_failure: Option<(Time, Failure)>,
+    /// These two count the requests that were answered or timed out.
+    timed_requests: u32,
+    time_taken: Duration,
+}
+
+impl Health {
+    fn add_time(&mut self, attempt: &Attempt) {
+        self.timed_requests += 1;
+        self.time_taken += attempt.duration;
+    }
 }
 
 impl Summary {
@@ -35,6 +46,7 @@ impl Summary {
             None => {
                 let health = self.health.entry(webhook_id).or_default();
                 (health.last_success_at, health.failing_since) = (Some(at), None);
+                health.add_time(attempt);
             }
             Some(failure) if failure.kind.is_our_fault() => {}
             Some(failure) => {
@@ -42,6 +54,9 @@ impl Summary {
                 let health = self.health.entry(webhook_id).or_default();
                 health.failing_since.get_or_insert(at);
                 health.last_failure = Some((at, failure.clone()));
+                if attempt.reply.is_some() || failure.kind == ErrorKind::Timeout {
+                    health.add_time(attempt);
+                }
             }
         }
     }
@@ -75,6 +90,16 @@ const MERGE_HEALTH: &str = "
             WHERE failure > greatest(old.last_success_at, excluded.last_success_at, '-infinity')
         )";
 
+/// Earlier requests lose half their weight each minute. The exponent is bounded, since PostgreSQL refuses an underflow.
+const MERGE_RESPONSE_TIMES: &str = "
+    INSERT INTO webhook_response_times AS old (webhook_id, milliseconds, requests, measured_at)
+    SELECT *, now() FROM unnest($1::uuid[], $2::float8[], $3::float8[]) AS new (webhook_id, milliseconds, requests)
+    WHERE requests > 0
+    ON CONFLICT (webhook_id) DO UPDATE SET (milliseconds, requests, measured_at) = (
+        SELECT old.milliseconds * weight + excluded.milliseconds, old.requests * weight + excluded.requests, now()
+        FROM power(0.5::float8, least(abs(date_part('epoch', now() - old.measured_at)) / 60, 50)) AS weight
+    )";
+
 pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
     let Summary { activity, health } = summary;
     let failures = || health.values().map(|health| health.last_failure.as_ref());
@@ -89,9 +114,14 @@ pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
         .bind(failures().map(|failure| failure.map(|(_, failure)| failure.kind)).bind_iter())
         .bind(failures().map(|failure| failure.map(|(_, failure)| &failure.message[..])).bind_iter())
         .bind(failures().map(|failure| failure.map(|(_, failure)| Json(&failure.coded))).bind_iter());
+    let merge_response_times = sqlx::query(MERGE_RESPONSE_TIMES)
+        .bind(health.keys().copied().bind_iter())
+        .bind(health.values().map(|health| health.time_taken.as_secs_f64() * 1_000.0).bind_iter())
+        .bind(health.values().map(|health| f64::from(health.timed_requests)).bind_iter());
 
     let mut tx = db.begin_queue_work().await?;
     add_activity.execute(&mut *tx).await?;
     merge_health.execute(&mut *tx).await?;
+    merge_response_times.execute(&mut *tx).await?;
     tx.commit().await
 }

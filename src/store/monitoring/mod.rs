@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod counters;
+pub mod lag;
 pub mod notices;
 pub mod queue_size;
 pub mod webhook_health;

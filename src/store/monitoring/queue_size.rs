@@ -16,19 +16,23 @@ pub struct QueueSize {
     pub paused: bool,
 }
 
+/// Callers count a blocked row as held, although the queue keeps it among the timed ones.
 const MEASURE: &str = "
     WITH counted AS MATERIALIZED (
         SELECT (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE held ORDER BY webhook_id LIMIT $1) head) AS held,
-               (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT $1) head) AS timed
+               (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT $1) head) AS timed,
+               (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE blocked AND step >= 0 ORDER BY webhook_id LIMIT $1) head) AS blocked
     ), sized AS (
         SELECT CASE WHEN held < $1 THEN held
                     ELSE greatest(held, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_lanes'::regclass)) END AS held,
                CASE WHEN timed < $1 THEN timed
                     ELSE greatest(timed, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_timer'::regclass)) END AS timed,
+               CASE WHEN blocked < $1 THEN blocked
+                    ELSE greatest(blocked, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_blocked'::regclass)) END AS blocked,
                $1 IN (held, timed) AS estimated
         FROM counted
     )
-    SELECT held + timed AS pending, held, estimated,
+    SELECT held + timed AS pending, held + least(blocked, timed) AS held, estimated,
            greatest(extract(epoch FROM now() - (SELECT due_at FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT 1)), 0)::float8
                AS oldest_due_seconds,
            (SELECT count(*) FROM webhook_health

@@ -80,7 +80,8 @@ impl Page<'_> {
     }
 
     fn refresh_seconds(&self) -> Option<u8> {
-        let is_far = self.delivery.next_attempt_at.is_some_and(|at| (at - self.v.now).abs() > TimeDelta::seconds(10));
+        let is_far = self.delivery.held_behind.is_some()
+            || self.delivery.next_attempt_at.is_some_and(|at| (at - self.v.now).abs() > TimeDelta::seconds(10));
         (self.delivery.status == Status::Pending).then_some(if is_far { 5 } else { 1 })
     }
 

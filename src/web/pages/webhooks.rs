@@ -37,6 +37,7 @@ pub fn routes() -> Router {
 struct List<'a> {
     v: &'a View,
     only_failing: bool,
+    only_behind: bool,
     found: HealthPage,
 }
 
@@ -53,12 +54,17 @@ struct Page<'a> {
 async fn list(visitor: Visitor, form: Form) -> PageResult {
     let query = health::Query::parse(form.params())?;
     let found = health::list(&visitor.ops, visitor.scope, &query).await?;
-    page(&List { v: &visitor.v, only_failing: query.filter.failing == Some(true), found })
+    page(&List {
+        v: &visitor.v,
+        only_failing: query.filter.failing == Some(true),
+        only_behind: query.filter.behind == Some(true),
+        found,
+    })
 }
 
 /// An account has fewer webhooks than a page holds.
 pub async fn of_account(visitor: &Visitor, account_id: AccountId) -> ops::Result<Vec<WebhookHealth>> {
-    let filter = HealthFilter { account_id: Some(account_id), failing: None };
+    let filter = HealthFilter { account_id: Some(account_id), ..HealthFilter::default() };
     Ok(health::list(&visitor.ops, visitor.scope, &health::Query { filter, paging: Paging::default() }).await?.webhooks)
 }
 

@@ -11,6 +11,7 @@ mod restore;
 mod retention;
 mod retraction;
 mod search;
+mod waiting;
 
 use std::ops::Range;
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 
-const SECRET: (&str, &str) = ("PIXHOOK_NOTICE_SECRET", "whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIz");
+pub(super) const SECRET: (&str, &str) = ("PIXHOOK_NOTICE_SECRET", "whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIz");
 
 #[tokio::test]
 async fn each_incident_makes_one_notice_however_many_nodes_see_it() {

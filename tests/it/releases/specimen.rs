@@ -120,6 +120,13 @@ impl Shop {
         self.receiver.wait_for(10).await;
         db.wait_for_count("webhook_health", 5).await;
         sender.kill().await;
+        // These tables hold passing states, which would otherwise take long waits to reach.
+        db.execute(
+            "INSERT INTO webhook_rests SELECT id, now(), now() FROM webhooks LIMIT 1;
+             INSERT INTO webhook_rates SELECT id FROM webhooks LIMIT 1;
+             INSERT INTO webhooks_behind (webhook_id, noticed) SELECT id, true FROM webhooks WHERE NOT is_active",
+        )
+        .await;
 
         let exhausted = json!({"reason": "attempts_exhausted"});
         let stopped = admin.post("/api/admin/replays", exhausted.clone()).await.expect(202);

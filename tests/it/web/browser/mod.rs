@@ -3,6 +3,7 @@
 //! It needs `chromedriver` on the `PATH`, and `AXE_CORE_JS` naming axe-core's `axe.min.js`.
 
 mod every_page;
+mod waiting;
 mod walks;
 
 use fantoccini::{Client, ClientBuilder, Locator};
