@@ -8,7 +8,7 @@ use crate::model::Role;
 use crate::ops::access::tokens::Token;
 use crate::ops::{self, Ops};
 
-/// What follows `scheme` in the `Authorization` header.
+/// Returns what follows `scheme` in the `Authorization` header.
 pub fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
     let (given, rest) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     given.eq_ignore_ascii_case(scheme).then(|| rest.trim())
@@ -19,7 +19,7 @@ pub fn presented(headers: &HeaderMap) -> Result<&str, ApiError> {
         .ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
 }
 
-/// The token, if it is an admin's or has the role `enough`.
+/// Returns the token, if it is an admin's or has the role `enough`.
 pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
     let token = ops::access::tokens::authenticate(ops, bearer).await?;
     let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;

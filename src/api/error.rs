@@ -30,13 +30,13 @@ enum Envelope {
     Other(OtherErrorBody),
 }
 
-/// Every field that is wrong, each with its messages.
+/// This lists every field that is wrong, each with its messages.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct FieldsErrorBody {
     errors: FieldErrors,
 }
 
-/// The credentials, the address or the permission will not do.
+/// The credentials are wrong, or may not do this from this address.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct AccessErrorBody {
     #[schema(inline)]
@@ -52,7 +52,7 @@ struct Denial {
 /// Any other refusal.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct OtherErrorBody {
-    /// Always false.
+    /// This is always false.
     worked: bool,
     detail: String,
 }
@@ -74,7 +74,7 @@ impl ApiError {
         Self { status, envelope: Envelope::Other(OtherErrorBody { worked: false, detail: detail.into() }) }
     }
 
-    /// A fault of our own. Its cause is for the log, not for the caller.
+    /// Answers 503 for a fault of our own. Its cause is for the log, not for the caller.
     pub fn unavailable(cause: impl std::fmt::Display) -> Self {
         // In an outage every request fails alike.
         static THROTTLE: LogThrottle<()> = LogThrottle::new(Duration::from_secs(1));

@@ -40,7 +40,7 @@ async fn create_replay(
     Ok((StatusCode::ACCEPTED, Worked::new(replay.into())))
 }
 
-/// Whether the request, with its path inside an API, is for [`create_replay`].
+/// Says whether the request, with its path inside an API, is for [`create_replay`].
 pub fn counts_matches(request: &Parts) -> bool {
     request.method == Method::POST && request.uri.path() == "/replays"
 }

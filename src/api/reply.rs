@@ -14,13 +14,13 @@ pub type ApiResultWithStatus<T> = Result<(StatusCode, Worked<T>), ApiError>;
 
 #[derive(Serialize, ToSchema)]
 pub struct Worked<T> {
-    /// Always true.
+    /// This is always true.
     worked: bool,
     #[serde(flatten)]
     content: T,
 }
 
-/// Nothing more to say.
+/// The request succeeded, and the reply has no other field.
 #[derive(Serialize, ToSchema)]
 pub struct Done {}
 

@@ -36,7 +36,7 @@ impl FromRequestParts<App> for WebhookId {
         let Id(id) = Id::from_request_parts(parts, app).await?;
         let OwnerId(owner) = OwnerId::from_request_parts(parts, app).await?;
         let Reader { ops, scope } = Reader::from_request_parts(parts, app).await?;
-        // A merchant's scope sees to this by itself.
+        // A merchant's scope already hides other accounts' webhooks.
         if scope == Scope::Operator && webhooks::get(&ops, scope, id).await?.account_id != owner {
             return Err(Error::NotFound("webhook").into());
         }
@@ -64,7 +64,7 @@ impl Input for Rotation {
 
 #[derive(Serialize, ToSchema)]
 struct NewSecret {
-    /// Shown only this once.
+    /// The secret is shown only this once.
     secret: String,
 }
 

@@ -91,7 +91,8 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
 async fn show(ops: &Ops, id: AccountId, format: Format) -> anyhow::Result<()> {
     let account = accounts::get(ops, id).await?;
     let signing_key = signing_key::get(ops, id).await?;
-    let (keys, webhooks) = (api_keys::list(ops, id).await?, webhooks::list(ops, Scope::Operator, id).await?);
+    let keys = api_keys::list(ops, id).await?;
+    let webhooks = webhooks::list(ops, Scope::Operator, id).await?;
 
     let hint = signing_key.as_ref().map(|key| format!("ends in {}, made {}", key.last4, output::time(key.created_at)));
     let summary = output::fields(fields(&account).into_iter().chain([("signing key", output::or_dash(hint))]));

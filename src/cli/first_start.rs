@@ -14,7 +14,7 @@ use crate::outbound::Target;
 
 const ACCOUNT: AccountId = 1;
 const OPERATOR: &str = "admin@example.com";
-/// Where `pixhook listen` listens by default.
+/// This is where `pixhook listen` listens by default.
 const LISTENER: &str = "http://127.0.0.1:9000/pix";
 
 struct Starter {
@@ -40,7 +40,7 @@ pub async fn greet(ops: &Ops, address: SocketAddr) -> anyhow::Result<()> {
     output::print(greeting(&starter, &format!("http://{address}"), may_reach_listener))
 }
 
-/// Where a client on this machine finds a server that listens on `address`.
+/// Returns where a client on this machine finds a server that listens on `address`.
 pub fn reachable(mut address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
@@ -59,7 +59,8 @@ async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starte
 }
 
 fn greeting(Starter { token, key, operator, link }: &Starter, origin: &str, may_reach_listener: bool) -> String {
-    let (client_id, client_secret) = (&key.key.client_id, &key.client_secret);
+    let client_id = &key.key.client_id;
+    let client_secret = &key.client_secret;
     let link = crate::web::password_link(origin, operator, link);
     let secret = hex::encode(rand::random::<[u8; 8]>());
     let restart = if may_reach_listener {

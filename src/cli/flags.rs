@@ -75,7 +75,8 @@ impl Filters {
         ])
     }
 
-    /// It ends at `now`, so that what is published while the operator reads the count is left alone.
+    /// Returns the filter of a bulk change. It ends at `now`, so that what is published while the operator reads
+    /// the count is left alone.
     pub fn bulk(&self, all: bool, now: Time) -> anyhow::Result<Bulk> {
         let mut pairs = self.pairs();
         ensure!(all || !pairs.is_empty(), "give a filter such as --account or --since, or --all to mean every account");
@@ -101,14 +102,14 @@ pub struct Page {
 }
 
 impl Page {
-    /// The parameters of this page of the list that `filters` select.
+    /// Returns the parameters of this page of the list that `filters` select.
     pub fn params(&self, filters: Pairs) -> Params {
         let paging = given([("limit", Some(self.limit.to_string())), ("cursor", self.cursor.clone())]);
         Params::new(filters.into_iter().chain(paging))
     }
 }
 
-/// A page's table, and how to get the next.
+/// Adds to a page's table the flag that gets the next page.
 pub fn paged(table: String, next_cursor: Option<&String>) -> String {
     match next_cursor {
         Some(cursor) => format!("{table}\n\nThere are more. Add --cursor {cursor}"),
@@ -120,7 +121,7 @@ pub fn given<const N: usize>(pairs: [(&'static str, Option<String>); N]) -> Pair
     pairs.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
-/// The errors of parameters, under their flags' names.
+/// Reports the errors of parameters, under their flags' names.
 pub fn refusal(errors: FieldErrors) -> anyhow::Error {
     let flags = errors.0.into_iter().map(|(name, messages)| (format!("--{}", name.replace('_', "-")), messages));
     anyhow!(output::clean(&FieldErrors(flags.collect()).to_string()))

@@ -17,8 +17,9 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
         Box::new(File::open(path).with_context(cannot_read)?)
     };
     let mut bytes = Vec::new();
-    let length = source.take((MAX_MEBIBYTES << 20) + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
-    ensure!(length as u64 <= MAX_MEBIBYTES << 20, "{} is larger than {MAX_MEBIBYTES} MiB: split it", path.display());
+    let max_bytes = MAX_MEBIBYTES * 1024 * 1024;
+    let length = source.take(max_bytes + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
+    ensure!(length as u64 <= max_bytes, "{} is larger than {MAX_MEBIBYTES} MiB: split it", path.display());
     Ok(bytes)
 }
 
@@ -34,7 +35,7 @@ pub fn with_plain_lines(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// A secret given as a flag, or for `-` on standard input, where no process list or shell history shows it.
+/// Returns a secret given as a flag, or for `-` on standard input, where no process list or shell history shows it.
 pub fn secret(flag: Option<String>) -> anyhow::Result<Option<String>> {
     match flag.as_deref() {
         Some("-") => Ok(Some(read_text(Path::new("-"))?.trim_end_matches('\n').to_owned())),

@@ -74,7 +74,8 @@ async fn list(ops: &Ops, page: &Page, format: Format) -> anyhow::Result<()> {
 
 /// Waits for a replay to end. It takes steps too, so that a small one ends with no node running.
 pub async fn follow(ops: &Ops, mut replay: Replay) -> anyhow::Result<Replay> {
-    let (id, count) = (replay.id, counted(replay.matched, replay.lower_bound));
+    let id = replay.id;
+    let count = counted(replay.matched, replay.lower_bound);
     output::note(format!("Job {id} replays {count}. It goes on if you leave; `pixhook job stop {id}` ends it."));
     let progress = terminal::progress("Replaying", replay.matched as u64);
     let mut moved_at = Some(Instant::now());
@@ -88,14 +89,16 @@ pub async fn follow(ops: &Ops, mut replay: Replay) -> anyhow::Result<Replay> {
         if done > progress.position() {
             progress.set_position(done);
             moved_at = Some(Instant::now());
-        } else if moved_at.take_if(|moved_at| moved_at.elapsed() > STALLED_AFTER).is_some() {
+        } else if moved_at.is_some_and(|moved_at| moved_at.elapsed() > STALLED_AFTER) {
+            // The note is printed once for each stall.
+            moved_at = None;
             progress.suspend(|| output::note("It is waiting for a slow or paused webhook, or for a node that sends."));
         }
     }
     Ok(replay)
 }
 
-/// As in "80 deliveries" and "at least 1,000,001 deliveries".
+/// Writes a count of deliveries, as in "80 deliveries" and "at least 1,000,001 deliveries".
 pub fn counted(number: i64, lower_bound: bool) -> String {
     let at_least = if lower_bound && number > limits::EXACT_COUNT { "at least " } else { "" };
     format!("{at_least}{}", output::deliveries(number))

@@ -41,7 +41,7 @@ use crate::store::describe_error;
 use crate::telemetry::{self, LogGuard};
 use database::with_ops;
 
-/// How long an ending node waits for someone to read its last lines.
+/// An ending node waits this long for someone to read its last lines.
 const LAST_LINES_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Sends the webhooks of PIX payments: stored, signed, retried and replayable.
@@ -199,7 +199,7 @@ fn run(log: &mut Option<LogGuard>) -> anyhow::Result<()> {
     result
 }
 
-/// Every command and flag, as `--help` and completions show them.
+/// Returns every command and flag, as `--help` and completions show them.
 fn definition() -> clap::Command {
     naming_variables(Cli::command())
 }
@@ -228,7 +228,7 @@ fn serving_by_default(definition: &clap::Command, mut arguments: Vec<OsString>) 
     arguments
 }
 
-/// The audit log's name for whoever runs a command.
+/// Returns the audit log's name for whoever runs a command.
 fn actor() -> Actor {
     let name = ["SUDO_USER", "USER"].into_iter().find_map(|variable| std::env::var(variable).ok());
     let name = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));

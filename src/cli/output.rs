@@ -47,7 +47,7 @@ pub fn write_line(text: &str) -> anyhow::Result<()> {
     }
 }
 
-/// One line of text, with each control character and change of writing direction spelt out.
+/// Returns one line of text, with each control character and change of writing direction spelt out.
 pub fn clean(text: &str) -> String {
     escape(text, steers_terminal)
 }
@@ -73,7 +73,7 @@ fn escape(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
     escaped
 }
 
-/// Aligned columns under a header, or `when_empty` if there is no row.
+/// Lays out aligned columns under a header, or `when_empty` if there is no row.
 pub fn table<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
@@ -87,12 +87,12 @@ pub fn table<const N: usize>(
     render(table)
 }
 
-/// One record, a field to a line.
+/// Lays out one record, a field to a line.
 pub fn fields(fields: impl IntoIterator<Item = (impl Into<String>, String)>) -> String {
     render(columns(fields.into_iter().map(|(name, value)| [name.into(), value])))
 }
 
-/// A record that holds a new secret.
+/// Lays out a record that holds a new secret.
 pub fn shown_once(record: impl IntoIterator<Item = (impl Into<String>, String)>) -> String {
     format!("{}\n\nCopy the secret now. It is not shown again.", fields(record))
 }
@@ -110,7 +110,7 @@ fn render(mut table: comfy_table::Table) -> String {
     table.trim_fmt()
 }
 
-/// A time in the form that `--since` and `--until` take back.
+/// Writes a time in the form that `--since` and `--until` take back.
 pub fn time(time: Time) -> String {
     time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
 }
@@ -128,7 +128,7 @@ pub fn deliveries(number: impl TryInto<u64>) -> String {
     count(number, "delivery", "deliveries")
 }
 
-/// As in "1 delivery" and "80,000 deliveries".
+/// Writes a count with its noun, as in "1 delivery" and "80,000 deliveries".
 pub fn count(count: impl TryInto<u64>, one: &str, many: &str) -> String {
     let count = count.try_into().unwrap_or(0);
     format!("{} {}", indicatif::HumanCount(count), if count == 1 { one } else { many })

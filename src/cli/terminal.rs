@@ -30,7 +30,7 @@ impl Consent {
     }
 }
 
-/// A bar that shows only on a terminal, and clears itself when dropped.
+/// Returns a bar that shows only on a terminal, and clears itself when dropped.
 pub fn progress(label: &str, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}, {eta} left");
     ProgressBar::new(total).with_style(style.expect("a constant template")).with_message(label.to_owned())

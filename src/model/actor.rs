@@ -33,7 +33,7 @@ pub struct Actor {
 }
 
 impl Actor {
-    /// pixhook acting by itself.
+    /// Returns the actor of the changes that pixhook makes by itself.
     pub fn system() -> Self {
         Self { kind: ActorKind::System, name: "pixhook".to_owned(), address: None }
     }

@@ -16,7 +16,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// A clock that reads 1970 until its first observation.
+    /// Returns a clock that reads 1970 until its first observation.
     pub fn unset() -> Self {
         Self { origin: Instant::now(), offset_micros: AtomicI64::new(0), last_id_micros: AtomicI64::new(0) }
     }
@@ -33,7 +33,7 @@ impl Clock {
         Time::from_timestamp_micros(self.now_micros()).unwrap_or_default()
     }
 
-    /// An id that holds the present time. This node's ids rise, unless the database's clock is set back.
+    /// Returns an id that holds the present time. This node's ids rise, unless the database's clock is set back.
     pub fn new_id(&self) -> Uuid {
         let now = self.now_micros();
         let after = |last: i64| if (0..1_000_000).contains(&(last - now)) { last + 1 } else { now };

@@ -20,11 +20,11 @@ word_enum! {
         AttemptsExhausted,
         /// The receiver answered that the URL is gone for good, which also paused its webhook.
         EndpointGone,
-        /// Held for too long, during which its webhook had no success.
+        /// The delivery was held for too long, during which its webhook had no success.
         EndpointUnavailable,
         WebhookDeleted,
         Cancelled,
-        /// Its first attempt did not start in time. The only reason of an `expired` delivery.
+        /// Its first attempt did not start in time. This is the only reason of an `expired` delivery.
         ExpiryGuard,
     }
 }

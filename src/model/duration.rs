@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Longer than any setting needs, and short enough to add to any time.
+/// This is longer than any setting needs, and short enough to add to any time.
 const LONGEST: Duration = Duration::from_hours(100 * 365 * 24);
 
 pub fn parse(text: &str) -> Result<Duration, &'static str> {

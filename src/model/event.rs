@@ -11,7 +11,7 @@ pub struct Event {
     pub id: Uuid,
     pub account_id: AccountId,
     pub event_type: String,
-    /// A JSON object, as the bytes that came.
+    /// This is a JSON object, as the bytes that came.
     pub payload: Bytes,
 }
 

@@ -10,27 +10,27 @@ pub struct Filter {
     pub account_id: Option<AccountId>,
     pub webhook_id: Option<Uuid>,
     pub event_id: Option<Uuid>,
-    /// Any of these; empty for any at all.
+    /// A delivery may have any of these statuses. An empty list takes every status.
     pub status: Vec<Status>,
     pub reason: Option<Reason>,
     pub event_type: Option<String>,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
-    /// Whether its event has been retracted.
+    /// This says whether its event has been retracted.
     pub retracted: Option<bool>,
-    /// On `inserted_at`, included.
+    /// A delivery's `inserted_at` must be at or after this.
     pub since: Option<Time>,
-    /// On `inserted_at`, excluded.
+    /// A delivery's `inserted_at` must be before this.
     pub until: Option<Time>,
 }
 
 impl Filter {
-    /// Whether a delivery with this status can meet the filter's `status`.
+    /// Says whether a delivery with this status can meet the filter's `status`.
     pub fn takes(&self, status: Status) -> bool {
         self.status.is_empty() || self.status.contains(&status)
     }
 
-    /// The parts that are set, as names and values that parse back to this filter.
+    /// Returns the parts that are set, as names and values that parse back to this filter.
     pub fn pairs(&self) -> Vec<(&'static str, String)> {
         let time = |time: Time| time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true);
         let statuses: Vec<&str> = self.status.iter().map(Into::into).collect();

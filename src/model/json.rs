@@ -9,9 +9,9 @@ use serde::de::{self, Deserializer, MapAccess};
 use serde_json::value::RawValue;
 
 pub struct Member<'a> {
-    /// The name with its escapes decoded, for comparing.
+    /// This is the name with its escapes decoded, for comparing.
     pub name: Cow<'a, str>,
-    /// The name as it was written, with its quotes.
+    /// This is the name as it was written, with its quotes.
     pub raw_name: &'a str,
     pub value: &'a str,
 }

@@ -40,7 +40,7 @@ pub use webhook_options::WebhookOptions;
 pub type AccountId = i64;
 pub type Time = chrono::DateTime<chrono::Utc>;
 
-/// The account that holds the operator's notices. Merchants' ids start at 1.
+/// This account holds the operator's notices. Merchants' ids start at 1.
 pub const NOTICES_ACCOUNT: AccountId = 0;
 
 /// Declares an enum that is stored, sent and typed as one snake_case word.

@@ -9,7 +9,7 @@ const CATCH_UP: f64 = 0.25;
 #[derive(Clone, Copy, Debug)]
 pub struct Spacing {
     per_second: f64,
-    /// The seconds until the next request is due. It is negative if the sender is late.
+    /// The next request is due in this many seconds. It is negative if the sender is late.
     until_next: f64,
 }
 

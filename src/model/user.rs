@@ -17,7 +17,7 @@ word_enum! {
 pub struct User {
     pub id: Uuid,
     pub email: String,
-    /// The one account whose portal they use; none for an operator.
+    /// The user signs in to this account's portal. An operator has no account.
     pub account_id: Option<AccountId>,
     pub role: Stored<UserRole>,
     pub has_password: bool,

@@ -6,7 +6,7 @@ use super::Time;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct WebhookSecrets {
-    /// The whole URL, which may carry a password.
+    /// This is the whole URL, which may carry a password.
     pub url: String,
     pub secret: Option<String>,
     pub previous: Option<PreviousSecret>,

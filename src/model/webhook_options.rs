@@ -5,10 +5,10 @@ use serde::Serialize;
 /// Each option is a column of `webhooks`, a member of the APIs' webhook and a column of the import, under one name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct WebhookOptions {
-    /// A ceiling on requests in flight from each node.
+    /// Each node has at most this many requests in flight.
     #[schema(minimum = 1)]
     pub max_concurrency: Option<i32>,
-    /// The most requests a second, from all nodes together.
+    /// All nodes together send at most this many requests a second.
     #[schema(minimum = 1, maximum = 10_000)]
     pub rate_limit: Option<i32>,
     /// Deliveries with the same ordering key go one at a time, oldest first.

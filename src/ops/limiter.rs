@@ -13,7 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::{Error, Result};
 use crate::model::{AccountId, message};
 
-/// How long a request waits for a permit before it is refused.
+/// A request waits this long for a permit before it is refused.
 const WAIT: Duration = Duration::from_secs(10);
 
 pub struct Limiter {
@@ -47,7 +47,7 @@ impl Limiter {
         }
     }
 
-    /// For looking up a key or a sign-in, while its account is not known yet.
+    /// Takes a permit for looking up a key or a sign-in, while its account is not known yet.
     /// It goes by the whole secret, so a stranger cannot use up a merchant's permits.
     pub async fn for_credentials(&self, secret: &[u8]) -> Result<Permit> {
         acquire(self.credentials.of(Sha256::digest(secret).into())).await

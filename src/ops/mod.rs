@@ -33,12 +33,12 @@ pub struct Ops {
     pub guard: Guard,
     pub retention: Duration,
     pub limiter: Arc<limiter::Limiter>,
-    /// Told after each change, so that this node's worker looks for work before its next poll.
+    /// This is notified after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,
 }
 
 impl Ops {
-    /// The same operations, on the connections of another kind of work.
+    /// Returns the same operations, on the connections of another kind of work.
     pub fn share(&self, share: Share) -> Self {
         Self { db: self.db.share(share), ..self.clone() }
     }
@@ -47,9 +47,9 @@ impl Ops {
 /// Whose data a caller may touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// Every account's, with URL passwords masked.
+    /// An operator sees every account's data, with URL passwords masked.
     Operator,
-    /// One account's, without our internal errors. Any other's is not found.
+    /// A merchant sees one account's data, without our internal errors. Any other's is not found.
     Merchant(AccountId),
 }
 

@@ -15,7 +15,7 @@ use crate::store;
 
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
-/// Between looks at a replay that waits for its receivers.
+/// The chore rests this long between looks at a replay that waits for its receivers.
 const REPLAY_WAIT: Duration = Duration::from_millis(250);
 /// A silent link to the database never fails by itself.
 const STEP_LIMIT: Duration = Duration::from_secs(30);
@@ -39,7 +39,10 @@ pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Outp
         Chore::Leftovers,
         Chore::Lag { after: Uuid::nil(), notice_after: settings.notice_after },
     ];
-    Ok(async move { drop(futures_util::future::join_all(chores.map(|chore| chore.repeat(&ops))).await) })
+    Ok(async move {
+        let running = chores.map(|chore| chore.repeat(&ops));
+        futures_util::future::join_all(running).await;
+    })
 }
 
 impl Chore {
@@ -90,7 +93,8 @@ impl Chore {
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
                 let more_items = replays::discard_stopped(ops).await?;
-                if retention::remove_leftovers(ops).await? || more_items { began.elapsed() * 10 } else { MINUTE }
+                let more_leftovers = retention::remove_leftovers(ops).await?;
+                if more_leftovers || more_items { began.elapsed() * 10 } else { MINUTE }
             }
             Self::Lag { after, notice_after } => {
                 *after = lag::pass(ops, *after, *notice_after).await?;

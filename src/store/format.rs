@@ -2,14 +2,14 @@
 
 use sqlx::PgExecutor;
 
-/// The format of this release.
+/// This is the format of this release.
 const CURRENT: i32 = 2;
 
 pub async fn is_current(executor: impl PgExecutor<'_>) -> sqlx::Result<bool> {
     sqlx::query_scalar("SELECT format >= $1 FROM cluster").bind(CURRENT).fetch_one(executor).await
 }
 
-/// Says whether that changed anything.
+/// Raises the stored format to this release's, and says whether that changed anything.
 pub async fn raise(executor: impl PgExecutor<'_>) -> sqlx::Result<bool> {
     let raise = sqlx::query("UPDATE cluster SET format = $1 WHERE format < $1").bind(CURRENT);
     Ok(raise.execute(executor).await?.rows_affected() == 1)

@@ -21,7 +21,7 @@ pub async fn forget_retiring(connection: &mut PgConnection, active: KeyId) -> sq
     Ok(forget.bind(active).execute(connection).await?.rows_affected() == 1)
 }
 
-/// The account that holds the operator's notices is among them.
+/// Lists the accounts with a secret under another key, including the one that holds the operator's notices.
 pub async fn stale_accounts(pool: &PgPool, key: KeyId) -> sqlx::Result<Vec<AccountId>> {
     let stale = sqlx::query_scalar(
         "SELECT id FROM accounts WHERE substr(signing_key, 1, 8) <> $1

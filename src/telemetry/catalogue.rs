@@ -28,8 +28,12 @@ const GAUGES: [(&str, &str); 11] = [
 ];
 
 pub fn describe() {
-    COUNTERS.into_iter().for_each(|(name, help)| describe_counter!(name, help));
-    GAUGES.into_iter().for_each(|(name, help)| describe_gauge!(name, help));
+    for (name, help) in COUNTERS {
+        describe_counter!(name, help);
+    }
+    for (name, help) in GAUGES {
+        describe_gauge!(name, help);
+    }
     describe_histogram!("pixhook_first_attempt_seconds", "From accepting an event to starting a first attempt.");
 }
 
@@ -37,7 +41,7 @@ pub fn describe() {
 pub fn start_at_zero() {
     gauge!("pixhook_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
     gauge!("pixhook_requests_in_flight").set(0);
-    drop(histogram!("pixhook_first_attempt_seconds"));
+    let _registered = histogram!("pixhook_first_attempt_seconds");
     counter!("pixhook_events_accepted_total").absolute(0);
     counter!("pixhook_log_lines_dropped_total").absolute(0);
     for result in ErrorKind::VARIANTS.iter().map(<&str>::from).chain(["success"]) {

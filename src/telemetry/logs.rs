@@ -49,7 +49,8 @@ enum Severity {
     Debug,
 }
 
-/// Call it once. A thread of its own writes the lines, so that no work ever waits for their reader.
+/// Starts the log, and may be called only once. A thread of its own writes the lines, so that no work ever waits
+/// for their reader.
 pub fn start_logging(settings: &LogSettings) -> LogGuard {
     let level = match settings.log_level {
         Severity::Error => Level::ERROR,

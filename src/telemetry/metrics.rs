@@ -21,7 +21,7 @@ const QUERY_TIMEOUT: Duration = Duration::from_secs(4);
 pub struct Metrics(PrometheusHandle);
 
 impl Metrics {
-    /// Call it once, before anything is measured, since earlier measurements are lost.
+    /// Installs the recorder. Call it once, before anything is measured, since earlier measurements are lost.
     pub fn install() -> anyhow::Result<Self> {
         let handle = PrometheusBuilder::new().set_buckets(&BUCKET_SECONDS)?.install_recorder()?;
         catalogue::describe();

@@ -13,7 +13,7 @@ const STYLE: &str =
 const SCRIPT: &str = include_str!("assets/app.js");
 const ICON: &str = include_str!("assets/icon.svg");
 
-/// The query of each asset's URL, so that a browser may keep the file for good.
+/// This is the query of each asset's URL, so that a browser may keep the file for good.
 pub static VERSION: LazyLock<String> =
     LazyLock::new(|| hex::encode(&Sha256::digest([STYLE, SCRIPT, ICON].concat())[..6]));
 

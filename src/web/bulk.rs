@@ -75,9 +75,11 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResul
             }
             Err(ops::Error::Fields(mut errors)) => {
                 // A cancellation's form has neither field to mark.
-                for name in ["status", "reason"].into_iter().filter(|_| action == Action::Cancel) {
-                    for message in errors.0.remove(name).into_iter().flatten() {
-                        form.show_above(v, name, &message);
+                if action == Action::Cancel {
+                    for name in ["status", "reason"] {
+                        for message in errors.0.remove(name).unwrap_or_default() {
+                            form.show_above(v, name, &message);
+                        }
                     }
                 }
                 filter_form::refuse(v, &mut form, errors);

@@ -10,7 +10,7 @@ use super::site::Site;
 pub const SIGN_IN: &str = "pixhook_sign_in";
 pub const NOTICE: &str = "pixhook_notice";
 pub const LANGUAGE: &str = "pixhook_language";
-/// Minutes east of UTC. The script sets it.
+/// This cookie holds the reader's zone, in minutes east of UTC. The script sets it.
 pub const ZONE: &str = "pixhook_zone";
 
 pub type SetCookie = [(HeaderName, String); 1];

@@ -108,14 +108,14 @@ fn choices(blank: &str, mut known: Options, typed: &str) -> Options {
     known
 }
 
-/// The filter that a job has kept.
+/// Reads the filter that a job has kept.
 pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
     let json = json.to_string();
     let params = Params::from_json_filters(&model::json::members(&json).unwrap_or_default());
     Search::parse(params, v.now).unwrap_or_default().filter
 }
 
-/// Each part as a label and a value, for reading.
+/// Returns each part of the filter as a label and a value, for reading.
 pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
     let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(&Stored::Known(*status)).label).collect();
     let parts = [
@@ -134,7 +134,7 @@ pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
     parts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }
 
-/// What is acted on is what was counted: nothing that is accepted after this page was made.
+/// Ends the filter at the time of this page, so that the action touches only what was counted.
 pub fn as_counted(v: &View, filter: &Filter) -> Filter {
     Filter { until: Some(filter.until.map_or(v.now, |until| until.min(v.now))), ..filter.clone() }
 }

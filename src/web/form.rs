@@ -15,7 +15,7 @@ use crate::ops;
 use crate::ops::input::filter::Params;
 use crate::ops::input::value::{FromValue, Value};
 
-/// The name under which an error of the whole form is kept.
+/// An error of the whole form is kept under this name.
 pub const WHOLE: &str = "";
 
 /// The body of a `POST`, or the query of a `GET`.

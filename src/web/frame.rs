@@ -41,8 +41,13 @@ pub async fn surround(
 ) -> Response {
     let mut v = frame.view(&request, &uri);
     let reply = tokio::time::timeout(PAGE_TIMEOUT, frame.serve(&mut v, peer, request, next)).await;
-    let response = reply.unwrap_or(Err(Problem::Unavailable)).unwrap_or_else(|problem| problem.show(&v));
-    (v.notice.map(|_| cookies::clear(frame.site, cookies::NOTICE)), response).into_response()
+    let response = match reply {
+        Ok(Ok(response)) => response,
+        Ok(Err(problem)) => problem.show(&v),
+        Err(_timed_out) => Problem::Unavailable.show(&v),
+    };
+    let clear_notice = v.notice.map(|_| cookies::clear(frame.site, cookies::NOTICE));
+    (clear_notice, response).into_response()
 }
 
 impl Frame {

@@ -31,5 +31,8 @@ pub fn is_cross_site(headers: &HeaderMap) -> bool {
 /// Tells where the browser that posted this form reaches us. Behind a proxy, only the browser knows.
 pub fn origin(headers: &HeaderMap) -> String {
     let text = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
-    text(header::ORIGIN).map_or_else(|| format!("http://{}", text(header::HOST).unwrap_or_default()), str::to_owned)
+    match text(header::ORIGIN) {
+        Some(origin) => origin.to_owned(),
+        None => format!("http://{}", text(header::HOST).unwrap_or_default()),
+    }
 }

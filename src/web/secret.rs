@@ -12,6 +12,6 @@ pub struct Secret<'a> {
     pub advice: &'a str,
     /// Each value comes after its label.
     pub values: &'a [(&'a str, &'a str)],
-    /// The path inside the site that comes next.
+    /// The dialog leads on to this path inside the site.
     pub next: &'a str,
 }

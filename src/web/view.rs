@@ -17,12 +17,12 @@ pub struct View {
     pub language: Language,
     pub zone: FixedOffset,
     pub now: Time,
-    /// This page's path and query.
+    /// This holds the page's path and query.
     pub here: String,
     pub user: Option<User>,
-    /// Whose portal this is.
+    /// The portal belongs to this account. The console has none.
     pub account: Option<Account>,
-    /// Since when the emergency brake has been on. Only the console is told.
+    /// The emergency brake has been on since this time. Only the console is told.
     pub paused_at: Option<Time>,
     pub notice: Option<Notice>,
     /// This is how long a delivery may be held while its webhook has no success.

@@ -25,7 +25,7 @@ pub struct Guest {
     pub ops: Ops,
     pub address: IpAddr,
     pub origin: String,
-    /// The token of the sign-in that the cookie names.
+    /// This is the token of the sign-in that the cookie names.
     pub token: Option<String>,
 }
 

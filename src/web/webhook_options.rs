@@ -7,7 +7,7 @@ pub struct OptionField {
     pub name: &'static str,
     pub label: &'static str,
     pub hint: &'static str,
-    /// What the form's field holds. It is empty while the option is off.
+    /// The form's field holds this text. It is empty while the option is off.
     pub value: String,
     /// The form shows a box to tick, in place of a number.
     pub is_switch: bool,

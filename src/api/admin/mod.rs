@@ -45,7 +45,7 @@ async fn admit(
         let role = if parts.method.is_safe() { Role::Viewer } else { Role::Admin };
         let token = bearer::authorize(&app.ops, bearer::presented(&parts.headers)?, role).await?;
         body::require_json(&parts.headers, &body)?;
-        // Read before any transaction begins, so that a slow sender holds no connection.
+        // The body is read before any transaction begins, so that a slow sender holds no connection.
         let body = body::read(body, limits::OTHER_BODY_BYTES).await?;
 
         let address = client_address(&parts.headers, peer.ip(), &app.trusted_proxies);

@@ -41,7 +41,7 @@ type Reader = fn(&str) -> Result<Vec<Result<Publication, ApiError>>, ApiError>;
 
 #[derive(Serialize, utoipa::ToSchema)]
 struct BatchReply {
-    /// In the order of the events.
+    /// The results are in the order of the events.
     results: Vec<BatchResult>,
 }
 

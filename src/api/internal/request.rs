@@ -20,11 +20,11 @@ pub struct NewEvent<'a> {
     #[serde(borrow)]
     #[schema(value_type = i64, required, example = 10014)]
     account_id: Option<&'a RawValue>,
-    /// Any event of a dialect's catalogue but `webhook.test`.
+    /// This is any event of a dialect's catalogue but `webhook.test`.
     #[serde(borrow)]
     #[schema(value_type = String, required, example = "pix.charge.paid")]
     event_type: Option<&'a RawValue>,
-    /// Unique in its account. Always send one, and retry with it.
+    /// The key is unique in its account. Always send one, and retry with it.
     #[serde(borrow)]
     #[schema(value_type = Option<String>, min_length = 1, max_length = 256, example = "ledger-7731")]
     idempotency_key: Option<&'a RawValue>,
@@ -42,7 +42,8 @@ pub struct NewEvent<'a> {
 #[derive(Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields, expecting = "a JSON object")]
 pub struct Batch<'a> {
-    /// Holds one more than the limit if there were too many.
+    /// Each event is stored or refused by itself.
+    // Reading stops at one event past the limit, which is enough to refuse the batch.
     #[serde(borrow, default, deserialize_with = "first_events")]
     #[schema(value_type = Vec<NewEvent>, required, max_items = 1_000)]
     pub events: Option<Vec<&'a RawValue>>,

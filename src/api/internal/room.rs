@@ -26,7 +26,7 @@ struct Share {
     bytes: Semaphore,
     /// Half-read requests could fill the share and then wait for each other. So one at a time may go beyond it.
     overdraft: Semaphore,
-    /// How long one request may wait for room, in all.
+    /// One request may wait this long for room, in all.
     longest_wait: Duration,
 }
 

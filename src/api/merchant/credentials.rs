@@ -10,7 +10,7 @@ use crate::ops::access::api_keys::{self, ApiKey};
 
 const MISSING: &str = "Missing API key credentials. Use Authorization: ApiKey <client_id>:<client_secret>";
 
-/// The key, and its secret.
+/// Returns the request's API key and its secret.
 pub async fn authenticate(ops: &Ops, headers: &HeaderMap) -> Result<(ApiKey, String), ApiError> {
     let pair = pair(headers).unwrap_or_default();
     let (client_id, client_secret) = pair.trim().split_once(':').ok_or_else(|| ApiError::unauthorized(MISSING))?;

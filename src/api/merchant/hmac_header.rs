@@ -31,7 +31,7 @@ pub fn verify(headers: &HeaderMap, client_secret: &str, body: &Bytes) -> Result<
     }
 }
 
-/// Keys sorted at every depth, no spaces, non-ASCII unescaped, and numbers as they were written.
+/// Rewrites the body with keys sorted at every depth, no spaces, non-ASCII unescaped, and numbers as they were written.
 fn compact(body: &[u8]) -> Option<String> {
     let body = if body.is_empty() { b"{}" } else { body };
     // Only this reading refuses a nesting deep enough to overflow the stack.

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use crate::api::error::ApiError;
 use crate::model::json;
 
-/// The member that holds a publisher's own JSON, whose names and bytes are not ours to change.
+/// This member holds a publisher's own JSON, whose names and bytes are not ours to change.
 const PAYLOAD: &str = "body";
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::api::{ADMIN_PREFIX, MERCHANT_PREFIX};
 use crate::model::limits;
 
-/// Each status, with its name among the shared responses and its meaning.
+/// This lists each status, with its name among the shared responses and its meaning.
 const REFUSALS: [(&str, &str, &str); 9] = [
     ("400", "BadRequest", "A field is wrong, or the request cannot be read"),
     ("401", "Unauthorized", "The credentials or the `hmac` header are missing or wrong"),
@@ -51,10 +51,12 @@ pub fn complete(path: &str, method: &str, operation: &mut Value) {
     operation["tags"] = json!([api]);
     // One handler may serve two APIs.
     operation["operationId"] = json!(format!("{api}_{}", operation["operationId"].as_str().unwrap_or_default()));
-    operation["security"] = match (open, merchant) {
-        (true, _) => json!([]),
-        (_, true) => json!([{"api_key": []}, {"api_key_as_basic": []}]),
-        _ => json!([{"token": []}]),
+    operation["security"] = if open {
+        json!([])
+    } else if merchant {
+        json!([{"api_key": []}, {"api_key_as_basic": []}])
+    } else {
+        json!([{"token": []}])
     };
 
     let mut parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
@@ -66,8 +68,11 @@ pub fn complete(path: &str, method: &str, operation: &mut Value) {
         ("Hmac", merchant && takes_input),
         ("IdempotencyKey", merchant && method == "post"),
     ];
-    parameters
-        .extend(shared.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| reference("parameters", name)));
+    for (name, applies) in shared {
+        if applies {
+            parameters.push(reference("parameters", name));
+        }
+    }
     operation["parameters"] = parameters.into();
 
     let applies = |status| match status {

@@ -9,10 +9,10 @@ use crate::model::{Event, WebhookSecrets};
 
 const SAMPLE_ID: Uuid = uuid::uuid!("019ca952-3800-7000-8000-5f3a9c1e7b42");
 const SAMPLE_ACCOUNT: i64 = 10_014;
-/// Has the form that every dialect takes.
+/// This secret has the form that every dialect takes.
 const SAMPLE_SECRET: &str = "whsec_ZXhhbXBsZS1leGFtcGxlLWV4YW1wbGUt";
 
-/// One for each event of each dialect.
+/// Describes one request for each event of each dialect.
 pub fn requests() -> Value {
     let of_dialect = |&dialect: &Dialect| {
         dialect

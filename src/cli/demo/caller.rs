@@ -22,7 +22,7 @@ pub struct Caller {
 }
 
 pub struct Answer {
-    /// The method and the path, as in `POST /api/admin/accounts`.
+    /// This holds the method and the path, as in `POST /api/admin/accounts`.
     pub request: String,
     pub status: StatusCode,
     pub body: Value,

@@ -11,7 +11,7 @@ use crate::model::AccountId;
 pub struct Merchant {
     pub id: AccountId,
     pub name: &'static str,
-    /// Its share of the traffic.
+    /// This is its share of the traffic.
     pub weight: u32,
     pub dialect: Dialect,
     pub endpoints: &'static [Endpoint],

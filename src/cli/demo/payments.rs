@@ -9,7 +9,7 @@ use crate::cli::output;
 use crate::dialect::{self, Dialect};
 use crate::model::Time;
 
-/// What can happen to a payment, and how often.
+/// This lists what can happen to a payment, and how often.
 const EVENT_SEQUENCES: &[(&[&str], u32)] = &[
     (&["pix.charge.created", "pix.charge.paid"], 24),
     (&["pix.charge.created", "pix.charge.expired"], 4),

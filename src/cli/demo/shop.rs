@@ -45,7 +45,7 @@ impl Shop {
         self.is_down.store(is_down, SeqCst);
     }
 
-    /// The next request, which must be `delivery_id`'s and be signed with `secret`.
+    /// Waits for the next request, which must be `delivery_id`'s and be signed with `secret`.
     pub async fn receive(&mut self, delivery_id: &str, secret: &str) -> anyhow::Result<Request> {
         let arrival = tokio::time::timeout(TIMEOUT, self.requests.recv()).await;
         let request = arrival.ok().flatten().context("no request reached the shop")?;

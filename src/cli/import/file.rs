@@ -4,7 +4,7 @@ use anyhow::{Context, bail, ensure};
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
-/// Every record has it, so it tells the header from the titles above.
+/// Every record has this column, so it tells the header from the titles above.
 const KEY_COLUMN: &str = "account_id";
 
 /// Values by snake_case name. Those from CSV are all strings.

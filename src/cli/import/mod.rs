@@ -72,7 +72,9 @@ fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<us
         });
         match row {
             Ok(row) => rows.push(row),
-            Err(error) => bad_rows.extend([(line, error)]),
+            Err(error) => {
+                bad_rows.insert(line, error);
+            }
         }
     }
     // A misspelt is_active, passed over, would wake every paused webhook.

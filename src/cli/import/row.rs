@@ -28,7 +28,7 @@ const COLUMNS: [&str; 14] = [
 ];
 const ACCOUNT_COLUMNS: usize = 4;
 
-/// What exports write for an absent value. Taken as text, one would become a secret that no receiver knows.
+/// Exports write these words for an absent value. Taken as text, one would become a secret that no receiver knows.
 const NOTHING: [&str; 9] = ["", "null", "\\n", "none", "nan", "na", "n/a", "#n/a", "-"];
 
 /// Lists every column that a file may have, the webhook's options included.

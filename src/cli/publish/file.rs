@@ -23,7 +23,7 @@ pub struct Defaults<'a> {
 #[derive(Default)]
 pub struct Contents {
     pub events: Vec<NewEvent>,
-    /// The line on which each of `events` starts.
+    /// This holds the line on which each of `events` starts.
     pub lines: Vec<usize>,
     pub bad_lines: Vec<BadLine>,
 }
@@ -31,12 +31,14 @@ pub struct Contents {
 pub fn read(text: &str, defaults: Defaults) -> anyhow::Result<Contents> {
     let records = split(text).context("it is not valid JSON")?;
     ensure!(!records.is_empty(), "it holds no event");
-    let (mut contents, mut keys) = (Contents::default(), Keys::default());
-    let (mut line, mut counted) = (1, 0);
+    let mut contents = Contents::default();
+    let mut keys = Keys::default();
+    let mut line = 1;
+    let mut counted_up_to = 0;
     for record in records {
         let start = record.as_ptr().addr() - text.as_ptr().addr();
-        line += text[counted..start].matches('\n').count();
-        counted = start;
+        line += text[counted_up_to..start].matches('\n').count();
+        counted_up_to = start;
         match event(record, defaults, &mut keys) {
             Ok(event) => {
                 contents.events.push(event);
@@ -48,7 +50,7 @@ pub fn read(text: &str, defaults: Defaults) -> anyhow::Result<Contents> {
     Ok(contents)
 }
 
-/// The slices of `text` that each hold one record. An array or indented JSON must be valid as a whole, since
+/// Returns the slices of `text` that each hold one record. An array or indented JSON must be valid as a whole, since
 /// a line from the middle of it could pass for an event.
 fn split(text: &str) -> serde_json::Result<Vec<&str>> {
     let lines = || text.lines().filter(|line| !line.trim().is_empty());
@@ -115,7 +117,7 @@ fn agree<T: PartialEq + std::fmt::Display>(name: &str, own: Option<T>, given: Op
     }
 }
 
-/// The parser's message without its line number, which counts from the record and not from the file.
+/// Returns the parser's message without its line number, which counts from the record and not from the file.
 fn cause(error: &serde_json::Error) -> String {
     error.to_string().replace(&format!(" at line {} column ", error.line()), " at column ")
 }

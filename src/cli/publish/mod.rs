@@ -92,7 +92,9 @@ async fn publish_sample(
         Outcome::Refused(cause) => bail!("the event was refused: {}", output::clean(&cause)),
     };
     let mut lines = vec![format!("Published {event_type} to account {account_id} as event {}.", receipt.id)];
-    lines.extend(receipt.deliveries.iter().map(|it| format!("  delivery {} to webhook {}", it.id, it.webhook_id)));
+    for delivery in &receipt.deliveries {
+        lines.push(format!("  delivery {} to webhook {}", delivery.id, delivery.webhook_id));
+    }
     if receipt.deliveries.is_empty() {
         lines.push("No webhook of the account subscribes to it, so nothing is sent.".to_owned());
     }
@@ -100,7 +102,8 @@ async fn publish_sample(
 }
 
 fn known_events() -> String {
-    let mut names: Vec<_> = Dialect::VARIANTS.iter().flat_map(|it| it.catalogue()).map(|kind| kind.name).collect();
+    let kinds = Dialect::VARIANTS.iter().flat_map(|dialect| dialect.catalogue());
+    let mut names: Vec<_> = kinds.map(|kind| kind.name).collect();
     names.sort_unstable();
     names.dedup();
     names.join(", ")
@@ -119,7 +122,9 @@ async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Re
         let outcomes = service.publish(batch).await.with_context(|| {
             format!("stopped at line {}; run the same command again, and nothing is sent twice", lines[done])
         })?;
-        outcomes.into_iter().zip(&lines[done..]).for_each(|(outcome, &line)| summary.add(line, outcome));
+        for (outcome, &line) in outcomes.into_iter().zip(&lines[done..]) {
+            summary.add(line, outcome);
+        }
         done += batch.len();
         progress.set_position(done as u64);
     }

@@ -27,7 +27,7 @@ pub struct NewEvent {
 }
 
 impl NewEvent {
-    /// About the size of its JSON.
+    /// Estimates the size of its JSON.
     pub fn bytes(&self) -> usize {
         self.event_type.len() + self.idempotency_key.len() + self.payload.get().len()
     }
@@ -61,14 +61,18 @@ struct Results {
     results: Vec<Value>,
 }
 
-/// As many of the first events as fit one request with room to spare.
+/// Returns as many of the first events as fit one request with room to spare.
 pub fn next_batch(events: &[NewEvent]) -> &[NewEvent] {
     let mut bytes = 0;
-    let fitting = events.iter().take(limits::BATCH_EVENTS).take_while(|event| {
+    let mut fitting = 0;
+    for event in events.iter().take(limits::BATCH_EVENTS) {
         bytes += event.bytes();
-        bytes <= limits::BATCH_BYTES / 2
-    });
-    &events[..fitting.count()]
+        if bytes > limits::BATCH_BYTES / 2 {
+            break;
+        }
+        fitting += 1;
+    }
+    &events[..fitting]
 }
 
 pub struct Service {
@@ -93,16 +97,17 @@ impl Service {
         Ok(Self { client: client.build()?, route, authorization })
     }
 
-    /// One outcome for each event, in order.
+    /// Posts the events, and returns one outcome for each event, in order.
     pub async fn publish(&self, events: &[NewEvent]) -> anyhow::Result<Vec<Outcome>> {
         let mut outcomes: Vec<Option<Outcome>> = events.iter().map(|_| None).collect();
         let mut trouble = String::new();
         for pause in PAUSES_BEFORE_TRIES_MS {
             tokio::time::sleep(Duration::from_millis(pause)).await;
-            let (events, open): (_, Vec<_>) = events.iter().zip(&mut outcomes).filter(|(_, it)| it.is_none()).unzip();
+            let unanswered = events.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.is_none());
+            let (events, slots): (_, Vec<_>) = unanswered.unzip();
             match self.post(Batch { events }).await? {
                 Ok(results) => {
-                    for (slot, result) in open.into_iter().zip(results) {
+                    for (slot, result) in slots.into_iter().zip(results) {
                         match outcome(&result)? {
                             None => trouble = cause(&result),
                             settled => *slot = settled,
@@ -118,7 +123,7 @@ impl Service {
         bail!("{} is not accepting events: {}", self.origin(), output::clean(&trouble))
     }
 
-    /// The inner error is one that may pass; the outer one is not.
+    /// Posts one batch. The inner error is temporary and worth a retry, and the outer one is final.
     async fn post(&self, batch: Batch<'_>) -> anyhow::Result<Result<Vec<Value>, String>> {
         let request =
             self.client.post(self.route.clone()).header(header::AUTHORIZATION, &self.authorization).json(&batch);
@@ -136,7 +141,12 @@ impl Service {
         };
         if status != StatusCode::OK {
             let cause = cause(&serde_json::from_slice(&body).unwrap_or_default());
-            ensure!(may_pass(status.as_u16().into()), "{} answered {status}: {}", self.origin(), output::clean(&cause));
+            ensure!(
+                is_temporary(status.as_u16().into()),
+                "{} answered {status}: {}",
+                self.origin(),
+                output::clean(&cause)
+            );
             return Ok(Err(format!("{status}: {cause}")));
         }
         let Results { results } = serde_json::from_slice(&body)
@@ -149,25 +159,25 @@ impl Service {
     }
 }
 
-fn may_pass(status: u64) -> bool {
+fn is_temporary(status: u64) -> bool {
     status == 429 || status >= 500
 }
 
-/// None for an event that should be posted again.
+/// Reads one event's result. Returns `None` for an event that should be posted again.
 fn outcome(result: &Value) -> serde_json::Result<Option<Outcome>> {
     Ok(match result["status"].as_u64() {
         Some(202) => Some(Outcome::Published(Receipt::deserialize(result)?)),
         Some(200) => Some(Outcome::AlreadyPublished(Receipt::deserialize(result)?)),
-        Some(status) if may_pass(status) => None,
+        Some(status) if is_temporary(status) => None,
         _ => Some(Outcome::Refused(cause(result))),
     })
 }
 
-/// The message in any of the API's three error envelopes.
+/// Finds the message in any of the API's three error envelopes.
 fn cause(reply: &Value) -> String {
-    match (Deserialize::deserialize(&reply["errors"]), reply["detail"].as_str().or(reply["error"]["message"].as_str()))
-    {
-        (Ok(errors), _) => FieldErrors(errors).to_string(),
-        (_, message) => message.unwrap_or("no cause was given").to_owned(),
+    if let Ok(errors) = Deserialize::deserialize(&reply["errors"]) {
+        return FieldErrors(errors).to_string();
     }
+    let message = reply["detail"].as_str().or(reply["error"]["message"].as_str());
+    message.unwrap_or("no cause was given").to_owned()
 }

@@ -20,9 +20,9 @@ const LINES_NAMED: usize = 20;
 #[derive(Default, Serialize)]
 struct Report {
     matched: usize,
-    /// Of those matched. A replay sends them once more.
+    /// This many of those matched were already delivered. A replay sends them once more.
     already_delivered: usize,
-    /// How many of those matched were cancelled or retracted. Naming them has them sent all the same.
+    /// This many of those matched were cancelled or retracted. Naming them has them sent all the same.
     cancelled: usize,
     #[serde(flatten)]
     outcome: Replayed,
@@ -48,7 +48,9 @@ pub async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Res
 
 pub async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow::Result<()> {
     // Ids are ASCII, so the encoding of the text around them does not matter.
-    let file = id_file::parse(&input::with_plain_lines(&String::from_utf8_lossy(&input::read(path)?)));
+    let bytes = input::read(path)?;
+    let text = input::with_plain_lines(&String::from_utf8_lossy(&bytes));
+    let file = id_file::parse(&text);
     ensure!(
         !file.ids.is_empty() || !file.damaged.is_empty(),
         "{} holds no delivery id. Expected UUIDs, in a file saved as UTF-8 text or CSV",
@@ -72,19 +74,24 @@ pub async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> any
     Ok(())
 }
 
-/// The ids that are deliveries', each once.
+/// Returns the ids that name a delivery, each once, and a report that lists the others.
 async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<Uuid>, Report)> {
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
-    let (mut found, mut report) = (HashSet::new(), Report::default());
+    let mut found = HashSet::new();
+    let mut report = Report::default();
     for some in ids.chunks(AT_A_TIME) {
         for delivery in deliveries::by_ids(ops, scope, some).await? {
             found.insert(delivery.id);
-            report.already_delivered += usize::from(delivery.status == Status::Delivered);
-            report.cancelled += usize::from(delivery.retracted || delivery.failed_for(Reason::Cancelled));
+            if delivery.status == Status::Delivered {
+                report.already_delivered += 1;
+            }
+            if delivery.retracted || delivery.failed_for(Reason::Cancelled) {
+                report.cancelled += 1;
+            }
         }
     }
-    let known: Vec<Uuid>;
-    (known, report.outcome.unknown) = ids.into_iter().partition(|id| found.contains(id));
+    let (known, unknown): (Vec<Uuid>, Vec<Uuid>) = ids.into_iter().partition(|id| found.contains(id));
+    report.outcome.unknown = unknown;
     report.matched = known.len();
     Ok((known, report))
 }

@@ -5,9 +5,9 @@ use uuid::Uuid;
 #[derive(Debug, Default, PartialEq)]
 pub struct IdFile {
     pub ids: Vec<Uuid>,
-    /// Words that were meant as ids, but were cut short or mistyped.
+    /// These are words that were meant as ids, but were cut short or mistyped.
     pub damaged: Vec<String>,
-    /// The numbers of the lines that hold text but no id, such as a header.
+    /// These are the numbers of the lines that hold text but no id, such as a header.
     pub skipped_lines: Vec<usize>,
 }
 

@@ -49,8 +49,8 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     if args.ids.is_empty() && args.file.is_none() {
         return by_filter(&args, ops).await;
     }
-    let other_filters = args.filters.pairs().len() - usize::from(args.filters.account.is_some());
-    ensure!(other_filters == 0, "ids can be limited by --account, and by no other filter");
+    let has_other_filter = args.filters.pairs().iter().any(|(name, _)| *name != "account_id");
+    ensure!(!has_other_filter, "ids can be limited by --account, and by no other filter");
     let scope = args.filters.account.map_or(Scope::Operator, Scope::Merchant);
     match &args.file {
         Some(path) => by_id::from_file(&args, ops, scope, path).await,

@@ -132,7 +132,7 @@ fn trimmed(events: Vec<String>) -> Vec<String> {
     events.iter().map(|name| name.trim().to_owned()).collect()
 }
 
-/// This is not left to clap, which would print a value that it refuses.
+/// Splits each `--header` at its colon. This is not left to clap, which would print a value that it refuses.
 fn headers(lines: &[String]) -> anyhow::Result<Vec<CustomHeader>> {
     let header = |line: &String| {
         let (key, value) = line.split_once(':').context("--header must look like 'X-Api-Key: value'")?;

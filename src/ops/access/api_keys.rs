@@ -26,7 +26,7 @@ pub struct ApiKey {
     pub client_id: String,
     #[schema(value_type = i64)]
     pub account_id: AccountId,
-    /// The networks that may use it.
+    /// Only these networks may use the key.
     #[schema(value_type = Vec<String>)]
     pub allowed_ips: Vec<IpNet>,
     pub permissions: Vec<String>,
@@ -56,10 +56,10 @@ pub struct PresentedKey {
 
 #[derive(Default, ToSchema)]
 pub struct NewApiKey {
-    /// The addresses or CIDRs that may use the key.
+    /// Only these addresses or CIDRs may use the key.
     #[schema(required, min_items = 1, examples(json!(["127.0.0.1", "10.20.0.0/16"])))]
     pub allowed_ips: Vec<String>,
-    /// `webhook:read`, `webhook:write`, or by default both.
+    /// A key may have `webhook:read` and `webhook:write`. By default it has both.
     #[schema(min_items = 1, examples(json!(["webhook:read"])))]
     pub permissions: Option<Vec<String>>,
     #[schema(max_length = 500)]
@@ -96,7 +96,7 @@ impl Input for NewApiKey {
 pub struct CreatedApiKey {
     #[serde(flatten)]
     pub key: ApiKey,
-    /// Shown only this once.
+    /// The secret is shown only this once.
     pub client_secret: String,
 }
 

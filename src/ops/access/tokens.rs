@@ -13,7 +13,7 @@ use crate::store::history::audit::Entry;
 
 #[derive(Serialize)]
 pub struct CreatedToken {
-    /// Shown only this once.
+    /// The token is shown only this once.
     pub token: String,
     #[serde(flatten)]
     pub record: Token,

@@ -77,7 +77,7 @@ pub async fn set_password(change: &mut Change, id: Uuid, password: &NewPassword)
     Ok(user)
 }
 
-/// Their sign-ins end with them.
+/// Removes a user, which also ends their sign-ins.
 pub async fn remove(change: &mut Change, id: Uuid) -> Result<User> {
     let user = store::access::users::delete(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))?;
     change.audit(entry("user.remove", &user)).await?;

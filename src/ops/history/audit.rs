@@ -20,13 +20,13 @@ pub struct AuditEntry {
     #[schema(value_type = ActorKind)]
     pub actor_kind: Stored<ActorKind>,
     pub actor: String,
-    /// The caller's IP address, if the change came over the network.
+    /// This is the caller's IP address, if the change came over the network.
     pub address: Option<String>,
-    /// `noun.verb`, as in `webhook.create`.
+    /// The action has the form `noun.verb`, as in `webhook.create`.
     pub action: String,
     #[schema(value_type = Option<i64>)]
     pub account_id: Option<AccountId>,
-    /// The id of what was changed.
+    /// This is the id of what was changed.
     pub subject: Option<String>,
     #[schema(value_type = Object)]
     pub details: serde_json::Value,
@@ -60,11 +60,11 @@ impl Query {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct AuditPage {
     pub entries: Vec<AuditEntry>,
-    /// Null on the last page.
+    /// This is null on the last page.
     pub next_cursor: Option<String>,
 }
 
-/// Newest first. For operators only.
+/// Lists entries, newest first. Only operators may call it.
 pub async fn list(ops: &Ops, Query { filter, paging }: &Query) -> Result<AuditPage> {
     let mut tx = ops.db.begin_lookup().await?;
     let mut rows = store::history::audit::list(&mut tx, filter, paging.before, paging.to_fetch()).await?;

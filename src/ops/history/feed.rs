@@ -24,18 +24,18 @@ pub struct FeedEvent {
     pub event_type: String,
     #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,
-    /// The body that an Owem or FyPay webhook would get.
+    /// This is the body that an Owem or FyPay webhook would get.
     #[schema(value_type = Object)]
     pub body: Box<RawValue>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct FeedPage {
-    /// Oldest first. The reader has caught up when this list is empty and `lag_seconds` is 0.
+    /// The oldest event comes first. The reader has caught up when this list is empty and `lag_seconds` is 0.
     pub events: Vec<FeedEvent>,
-    /// Never null. Keep the latest, from an empty page too.
+    /// This is never null. Keep the latest cursor, from an empty page too.
     pub next_cursor: String,
-    /// The age of the account's oldest event that is stored but that the feed cannot give yet; 0 if there is none.
+    /// This is the age of the account's oldest stored event that the feed cannot give yet, or 0 if there is none.
     pub lag_seconds: f64,
 }
 

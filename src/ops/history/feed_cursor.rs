@@ -13,15 +13,15 @@ use crate::store::history::feed::Place;
 /// Nodes of 1.0.0 read these too, and ignore what follows `floor`. So fields are only ever added at the end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
-    /// The last event that the reader got.
+    /// This is the last event that the reader got.
     pub after: Place,
-    /// In Unix milliseconds.
+    /// The cursor was issued at this time, in Unix milliseconds.
     pub issued_at: i64,
-    /// The history of that event's epoch.
+    /// This is a short hash of the history of that event's epoch.
     pub history: [u8; 4],
-    /// The account's furthest removed event when the cursor was issued.
+    /// This was the account's furthest removed event when the cursor was issued.
     pub floor: Uuid,
-    /// The last event that the reader got from an earlier epoch, if that is known.
+    /// This is the last event that the reader got from an earlier epoch, if that is known.
     pub before_epoch: Option<Place>,
 }
 

@@ -11,7 +11,7 @@ use crate::store;
 
 const STEP: i64 = 500;
 
-/// Often enough that what is kept overshoots the period by a tenth at most.
+/// Returns the time between sweeps. What is kept then overshoots the period by a tenth at most.
 pub fn interval(retention: Duration) -> Duration {
     (retention / 10).clamp(Duration::from_millis(250), Duration::from_secs(60))
 }
@@ -19,7 +19,7 @@ pub fn interval(retention: Duration) -> Duration {
 /// A walk from the oldest event to the youngest that is old enough.
 #[derive(Default)]
 pub struct Sweep {
-    /// The last event looked at, and the cutoff. That stays fixed, so a sweep ends and the next one
+    /// This holds the last event looked at, and the cutoff. The cutoff stays fixed, so a sweep ends and the next one
     /// comes back to the events that were not ready.
     under_way: Option<(Uuid, Time)>,
 }

@@ -19,7 +19,7 @@ use crate::store::history::matches::{Matches, Order};
 use crate::store::history::retractions::{self, EventWalk, Standing};
 use crate::store::{self, lifecycle};
 
-/// How many deliveries one transaction cancels.
+/// One transaction cancels this many deliveries.
 const STEP: usize = 1_000;
 /// A locked delivery is tried again this often, for longer than a frozen node keeps its locks.
 const RETRY_EVERY: Duration = Duration::from_millis(25);
@@ -36,13 +36,14 @@ pub struct Request {
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
 pub struct Cancellation {
     pub matched: i64,
-    /// 0 in a dry run.
+    /// This is 0 in a dry run.
     pub cancelled: i64,
-    /// With `retract`, how many events match.
+    /// With `retract`, this many events match.
     pub matched_events: i64,
-    /// How many of those events are retracted. A dry run counts those that already were.
+    /// This many of those events are retracted. A dry run counts those that already were.
     pub retracted: i64,
-    /// How many of those events' deliveries are `delivered`. `GET /deliveries?retracted=true&status=delivered` lists them.
+    /// This many of those events' deliveries are `delivered`. `GET /deliveries?retracted=true&status=delivered`
+    /// lists them.
     pub already_delivered: i64,
     /// If true, a dry run stopped counting past a million, so there may be more.
     pub lower_bound: bool,
@@ -75,7 +76,7 @@ impl Request {
     }
 }
 
-/// The dry run.
+/// Counts what the request would cancel or retract, and changes nothing.
 pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Cancellation> {
     let before = ops.db.clock.new_id();
     let mut found = Cancellation::default();
@@ -196,7 +197,8 @@ impl Job {
             let cancelled = lifecycle::cancel(&self.ops.db.pool, &ids, self.audit_id).await?;
             self.done.matched += cancelled.count;
             self.done.cancelled += cancelled.count;
-            let (status, reason): (&str, &str) = (Status::Failed.into(), Reason::Cancelled.into());
+            let status: &str = Status::Failed.into();
+            let reason: &str = Reason::Cancelled.into();
             metrics::counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason)
                 .increment(cancelled.count as u64);
 

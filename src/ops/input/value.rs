@@ -15,11 +15,11 @@ const HEADERS_EXAMPLE: &str = r#"[{"key": "X-Api-Key", "value": "abc"}]"#;
 /// A value as it came. Its source decides how strictly it is read.
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
-    /// Plain text, from a query, a form or a flag.
+    /// This is plain text, from a query, a form or a flag.
     Text(&'a str),
-    /// Valid JSON from a request's body, which must have the right type.
+    /// This is valid JSON from a request's body, which must have the right type.
     Json(&'a str),
-    /// Valid JSON from an import's file, where anything may be in quotes and spelt as a spreadsheet does.
+    /// This is valid JSON from an import's file, where anything may be in quotes and spelt as a spreadsheet does.
     Cell(&'a str),
 }
 

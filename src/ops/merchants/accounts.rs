@@ -33,7 +33,7 @@ impl From<Row> for Account {
 pub struct NewAccount {
     #[schema(required, min_length = 1, max_length = 200, examples("Padaria Central"))]
     pub name: String,
-    /// The id that your own systems know the merchant by. Without it, the next free one.
+    /// Give the id that your own systems know the merchant by. Without it, the next free one is taken.
     #[schema(value_type = Option<i64>, minimum = 1, examples(10014))]
     pub id: Option<AccountId>,
 }
@@ -78,9 +78,9 @@ impl Input for AccountChanges {
 #[derive(Default, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AccountQuery {
-    /// A whole id, or a part of a name.
+    /// Give a whole id, or a part of a name.
     pub search: Option<String>,
-    /// The `next_cursor` of the page before.
+    /// Give the `next_cursor` of the page before.
     pub cursor: Option<String>,
     #[param(minimum = 1, maximum = 1000, default = 100)]
     pub limit: Option<i64>,
@@ -89,7 +89,7 @@ pub struct AccountQuery {
 #[derive(Serialize, ToSchema)]
 pub struct AccountPage {
     pub accounts: Vec<Account>,
-    /// Null on the last page.
+    /// This is null on the last page.
     pub next_cursor: Option<String>,
 }
 

@@ -29,7 +29,7 @@ pub struct Report {
     pub webhooks: Counts,
     /// These accounts have a webhook that signs with the account's key, and no key.
     pub accounts_without_key: BTreeSet<AccountId>,
-    /// What is wrong with each bad row, by line.
+    /// This says what is wrong with each bad row, by line.
     #[serde(skip)]
     pub bad_rows: BTreeMap<usize, String>,
 }
@@ -59,7 +59,7 @@ pub async fn apply(change: &mut Change, rows: Vec<Row>, mut progress: impl FnMut
 struct Import<'a> {
     change: &'a mut Change,
     report: Report,
-    /// The line that first named each webhook.
+    /// This holds the line that first named each webhook.
     webhook_lines: HashMap<Uuid, usize>,
 }
 
@@ -93,7 +93,8 @@ impl Import<'_> {
         }
         let name = rows.iter().find_map(|row| row.account_name.clone()).unwrap_or_else(|| format!("Account {id}"));
         let mut account = accounts::create(self.change, NewAccount { id: Some(id), name }).await?;
-        if let is_active @ Some(false) = rows.iter().find_map(|row| row.account_is_active) {
+        let is_active = rows.iter().find_map(|row| row.account_is_active);
+        if is_active == Some(false) {
             account = accounts::update(self.change, id, AccountChanges { name: None, is_active }).await?;
         }
         self.report.accounts.new += 1;

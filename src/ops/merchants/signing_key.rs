@@ -17,7 +17,7 @@ const SHORTEST_HINTED: usize = 8;
 /// All that is shown of a signing key after it has been made.
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct SigningKey {
-    /// The key's last four characters.
+    /// These are the key's last four characters.
     pub last4: String,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
@@ -31,7 +31,7 @@ impl From<Row> for SigningKey {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct CreatedSigningKey {
-    /// Shown only this once.
+    /// The key is shown only this once.
     pub key: String,
     #[serde(flatten)]
     pub shown: SigningKey,

@@ -17,10 +17,10 @@ pub struct NewWebhook {
     /// Only an import gives one.
     #[serde(skip)]
     pub id: Option<Uuid>,
-    /// Where requests go. A `user:password@` in it is sent as Basic authentication.
+    /// Requests go to this URL. A `user:password@` in it is sent as Basic authentication.
     #[schema(required, min_length = 1, max_length = 2048)]
     pub url: String,
-    /// Names from the dialect's catalogue.
+    /// The names come from the dialect's catalogue.
     #[schema(required, min_items = 1)]
     pub events: Vec<String>,
     #[schema(required = false)]
@@ -28,17 +28,17 @@ pub struct NewWebhook {
     /// Without it, a random one is made.
     #[schema(max_length = 256)]
     pub secret: Option<String>,
-    /// Makes a legacy Owem webhook with no secret. Only in the admin API.
+    /// True makes a legacy Owem webhook with no secret. Only the admin API takes it.
     #[schema(required = false)]
     pub unsigned: bool,
     #[schema(max_length = 500)]
     pub description: Option<String>,
-    /// Permits an `http` URL.
+    /// True permits an `http` URL.
     #[schema(required = false)]
     pub allow_insecure: bool,
-    /// True by default; false makes it paused.
+    /// This is true by default. False makes the webhook start paused.
     pub is_active: Option<bool>,
-    /// Sent with each request.
+    /// These headers are sent with each request.
     #[schema(required = false, max_items = 5)]
     pub headers: Vec<CustomHeader>,
     #[serde(flatten)]
@@ -91,14 +91,14 @@ pub struct WebhookChanges {
     pub allow_insecure: Option<bool>,
     /// False pauses the webhook: its deliveries are held until it is true again.
     pub is_active: Option<bool>,
-    /// Replaces the whole list.
+    /// This replaces the whole list.
     #[schema(max_items = 5)]
     pub headers: Option<Vec<HeaderChange>>,
     #[serde(flatten)]
     pub options: OptionChanges,
-    /// Refused unless it is the present one.
+    /// The dialect cannot change, so any but the present one is refused.
     pub dialect: Option<Dialect>,
-    /// Refused: rotate the secret instead.
+    /// This field is refused. Rotate the secret instead.
     pub secret: Option<String>,
 }
 

@@ -26,12 +26,12 @@ pub struct Webhook {
     #[schema(value_type = Dialect)]
     pub dialect: Stored<Dialect>,
     pub description: Option<String>,
-    /// False while it is paused.
+    /// This is false while the webhook is paused.
     pub is_active: bool,
     pub allow_insecure: bool,
-    /// True for a legacy Owem webhook with no secret.
+    /// This is true for a legacy Owem webhook with no secret.
     pub unsigned: bool,
-    /// True if its secrets are damaged or its dialect is unknown to this node, which then holds its deliveries.
+    /// This is true if its secrets are damaged or its dialect is unknown to this node, which then holds its deliveries.
     pub unreadable: bool,
     pub headers: Vec<HeaderKey>,
     #[serde(flatten)]
@@ -52,7 +52,7 @@ pub struct HeaderKey {
 pub struct CreatedWebhook {
     #[serde(flatten)]
     pub webhook: Webhook,
-    /// Shown only this once. Null for a `fypay` or an unsigned webhook.
+    /// The secret is shown only this once. It is null for a `fypay` or an unsigned webhook.
     pub secret: Option<String>,
 }
 

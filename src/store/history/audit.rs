@@ -8,10 +8,10 @@ use crate::model::{AccountId, Actor, ActorKind, Stored, Time};
 
 /// One change. `details` never holds a secret.
 pub struct Entry {
-    /// `noun.verb`, as in `webhook.create`.
+    /// The action has the form `noun.verb`, as in `webhook.create`.
     pub action: &'static str,
     pub account_id: Option<AccountId>,
-    /// The id of what was changed.
+    /// This is the id of what was changed.
     pub subject: Option<String>,
     pub details: serde_json::Value,
 }
@@ -59,7 +59,7 @@ pub struct AuditFilter {
     pub subject: Option<String>,
 }
 
-/// Newest first.
+/// Lists entries, newest first.
 pub async fn list(
     connection: &mut PgConnection,
     filter: &AuditFilter,

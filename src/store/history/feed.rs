@@ -37,7 +37,7 @@ pub struct FeedRow {
     pub payload: Vec<u8>,
 }
 
-/// Read it before the events, so that their snapshot sees all that it calls final.
+/// Returns the horizon. Read it before the events, so that their snapshot sees all that it calls final.
 pub async fn horizon(connection: &mut PgConnection) -> sqlx::Result<Horizon> {
     sqlx::query_as(
         "SELECT epoch_start, epoch_start | pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS final_below FROM feed",
@@ -70,13 +70,14 @@ pub async fn read(
     select.bind(horizon.final_below).bind(limit).bind(max_bytes).fetch_all(connection).await
 }
 
-/// The furthest place that retention has emptied. Read it after the events, so that it covers any that were missing.
+/// Returns the furthest place that retention has emptied. Read it after the events, so that it covers any that were
+/// missing.
 pub async fn floor(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<Place> {
     let select = sqlx::query_as("SELECT feed_position, event_id AS id FROM feed_floors WHERE account_id = $1");
     Ok(select.bind(account_id).fetch_optional(connection).await?.unwrap_or_default())
 }
 
-/// The last stored event at or before `place`, or the start of the feed if there is none.
+/// Returns the last stored event at or before `place`, or the start of the feed if there is none.
 pub async fn last_up_to(connection: &mut PgConnection, account_id: AccountId, place: Place) -> sqlx::Result<Place> {
     const LAST: &str = "
         SELECT feed_position, id FROM events WHERE account_id = $1 AND (feed_position, id) <= ($2, $3)
@@ -86,7 +87,7 @@ pub async fn last_up_to(connection: &mut PgConnection, account_id: AccountId, pl
     Ok(select.fetch_optional(connection).await?.unwrap_or_default())
 }
 
-/// A short hash of the history that the place's epoch had in this database. The epochs of 1.0.0 have none.
+/// Returns a short hash of the history that the place's epoch had in this database. The epochs of 1.0.0 have none.
 pub async fn history_of(connection: &mut PgConnection, place: Place) -> sqlx::Result<Option<[u8; 4]>> {
     let select = sqlx::query_scalar("SELECT substr(sha256(history::bytea), 1, 4) FROM feed_epochs WHERE epoch = $1");
     select.bind(place.epoch()).fetch_optional(connection).await

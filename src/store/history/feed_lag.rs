@@ -33,12 +33,12 @@ const OF_ALL_ACCOUNTS: &str = "
     )
     SELECT greatest(extract(epoch FROM clock_timestamp() - min(withheld_since)), 0)::float8 FROM search";
 
-/// The age in seconds of the account's first event beyond the horizon, or 0 if it has none.
+/// Returns the age in seconds of the account's first event beyond the horizon, or 0 if it has none.
 pub async fn of_account(connection: &mut PgConnection, account_id: AccountId, horizon: Horizon) -> sqlx::Result<f64> {
     sqlx::query_scalar(OF_ACCOUNT).bind(account_id).bind(horizon.final_below).fetch_one(connection).await
 }
 
-/// The same over all accounts.
+/// Returns the same age as [`of_account`], over all accounts.
 pub async fn of_all_accounts(db: &Db) -> sqlx::Result<f64> {
     let mut tx = db.begin_lookup().await?;
     use_indexes(&mut tx).await?;

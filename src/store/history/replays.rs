@@ -20,9 +20,9 @@ pub struct ReplayRow {
     pub cancelled: i64,
     pub replayed: i64,
     pub skipped: i64,
-    /// How many matches have been copied to the replay's items.
+    /// This many matches have been copied to the replay's items.
     pub listed: i64,
-    /// The last of those, while there are more to copy.
+    /// This is the last match that was copied, while there are more to copy.
     pub resume_after: Option<Uuid>,
     pub created_at: Time,
     pub finished_at: Option<Time>,
@@ -130,7 +130,7 @@ pub async fn save_listing(connection: &mut PgConnection, replay: &ReplayRow) -> 
     save.execute(connection).await.map(drop)
 }
 
-/// Says whether it was running.
+/// Stops a replay, and says whether it was running.
 pub async fn stop(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<bool> {
     let stop =
         sqlx::query("UPDATE replays SET state = 'cancelled', finished_at = now() WHERE id = $1 AND state = 'running'");
@@ -191,7 +191,7 @@ pub async fn take(connection: &mut PgConnection, id: Uuid, limit: i64, most_wait
     sqlx::query_scalar(TAKE).bind(id).bind(limit).bind(most_waiting).fetch_all(connection).await
 }
 
-/// Those of `delivery_ids` that nothing has settled, replayed or retracted since the replay was made.
+/// Returns those of `delivery_ids` that nothing has settled, replayed or retracted since the replay was made.
 pub async fn still_wanted(connection: &mut PgConnection, id: Uuid, delivery_ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
     let select = sqlx::query_scalar(
         "SELECT delivery.id FROM webhook_deliveries delivery, replays replay

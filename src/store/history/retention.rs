@@ -47,7 +47,8 @@ pub async fn remove_events(db: &Db, after: Uuid, cutoff: Time, limit: i64) -> sq
         sqlx::query(REMOVE_EVENTS).bind(&ids).bind(cutoff).execute(&mut *tx).await?;
     }
     tx.commit().await?;
-    Ok(ids.last().copied().filter(|_| our_turn && ids.len() == limit as usize))
+    let more_may_follow = our_turn && ids.len() == limit as usize;
+    Ok(if more_may_follow { ids.last().copied() } else { None })
 }
 
 const REMOVE_LEFTOVERS: &str = "
@@ -70,7 +71,7 @@ const REMOVE_LEFTOVERS: &str = "
     )
     SELECT $2 IN ((SELECT count(*) FROM replies), (SELECT count(*) FROM minutes), (SELECT count(*) FROM jobs))";
 
-/// Kept replies past their day, counts that no overview reaches, and bulk replays that ended before
+/// Removes kept replies past their day, counts that no overview reaches, and bulk replays that ended before
 /// `cutoff`. Says whether there may be more.
 pub async fn remove_leftovers(db: &Db, cutoff: Time, limit: i64) -> sqlx::Result<bool> {
     let mut tx = db.begin_queue_work().await?;

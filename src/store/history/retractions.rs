@@ -6,9 +6,9 @@ use uuid::Uuid;
 use super::matches::{Sql, any_of, id_range, use_indexes};
 use crate::model::Filter;
 
-/// How many index entries one step reads, whether or not they match.
+/// One step reads this many index entries, whether or not they match.
 const STEP: i64 = 5_000;
-/// How many entries of an index are counted in order to choose between two.
+/// This many entries of an index are counted in order to choose between two.
 const SAMPLE: i64 = 100_000;
 
 #[derive(Clone, Copy, Default, sqlx::FromRow)]
@@ -29,7 +29,7 @@ pub struct EventWalk {
     filter: Filter,
     /// Both ends are excluded.
     range: (Uuid, Uuid),
-    /// Whether it follows the account's feed, and not the ids. The first step decides.
+    /// This says whether it follows the account's feed, and not the ids. The first step decides.
     along_feed: Option<bool>,
     reached: Option<Position>,
     ended: bool,
@@ -45,7 +45,7 @@ impl EventWalk {
         self.ended
     }
 
-    /// The ids of the next matches. There may be none although the walk has not ended.
+    /// Returns the ids of the next matches. There may be none although the walk has not ended.
     pub async fn next(&mut self, connection: &mut PgConnection) -> sqlx::Result<Vec<Uuid>> {
         use_indexes(connection).await?;
         let along_feed = match self.along_feed {
@@ -64,7 +64,7 @@ impl EventWalk {
         self.filter.event_id.is_some() || self.filter.end_to_end_id.is_some() || self.filter.external_id.is_some()
     }
 
-    /// Whether the account has fewer events than all accounts have between the filter's times.
+    /// Says whether the account has fewer events than all accounts have between the filter's times.
     async fn feed_is_shorter(&self, connection: &mut PgConnection) -> sqlx::Result<bool> {
         let Some(account_id) = self.filter.account_id.filter(|_| !self.names_events()) else { return Ok(false) };
         let count = sqlx::query_as(
@@ -115,11 +115,11 @@ impl EventWalk {
 /// Where some events and their deliveries stand.
 #[derive(Default, sqlx::FromRow)]
 pub struct Standing {
-    /// How many of the events are retracted.
+    /// This many of the events are retracted.
     pub retracted: i64,
-    /// The ids of their pending deliveries.
+    /// These are the ids of their pending deliveries.
     pub pending: Vec<Uuid>,
-    /// How many of their deliveries are delivered.
+    /// This many of their deliveries are delivered.
     pub delivered: i64,
 }
 

@@ -9,11 +9,11 @@ const OLDEST_POSTGRESQL: i32 = 14;
 struct Found {
     major_version: i32,
     encoding: String,
-    /// The schema of the first `schema_migrations` on the search path.
+    /// This is the schema of the first `schema_migrations` on the search path.
     table_schema: Option<String>,
     /// Many migration tools use that name. Ours always stands beside `feed_floors`.
     table_is_ours: bool,
-    /// Where new tables would be made.
+    /// New tables would be made in this schema.
     current_schema: Option<String>,
 }
 
@@ -27,7 +27,7 @@ const INSPECT: &str = "
     FROM (SELECT) AS one_row
     LEFT JOIN pg_namespace ON pg_namespace.oid = (SELECT relnamespace FROM pg_class WHERE oid = to_regclass('schema_migrations'))";
 
-/// The last migration applied, or 0 if pixhook is not installed. Fails if it cannot be.
+/// Returns the last migration applied, or 0 if pixhook is not installed. Fails if the database is unfit for it.
 pub async fn version(connection: &mut PgConnection) -> anyhow::Result<usize> {
     let found: Found = sqlx::query_as(INSPECT).fetch_one(&mut *connection).await?;
     let Found { major_version, encoding, table_schema, table_is_ours, current_schema } = found;

@@ -16,7 +16,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
 use Migration::*;
 use progress::Progress;
 
-/// In order; a migration's version is its place, from 1. A released one is never edited.
+/// A migration's version is its place in this list, from 1. A released one is never edited.
 pub const MIGRATIONS: &[Migration] = &[
     Statements(include_str!("../../../migrations/0001_accounts.sql")),
     Statements(include_str!("../../../migrations/0002_deliveries.sql")),
@@ -104,7 +104,7 @@ async fn execute(connection: &mut PgConnection, statements: &str) -> sqlx::Resul
     sqlx::raw_sql(AssertSqlSafe(statements)).execute(connection).await.map(drop)
 }
 
-/// The statement that marks a migration as applied.
+/// Returns the statement that marks a migration as applied.
 fn mark_applied(version: usize) -> String {
     format!("INSERT INTO schema_migrations (version) VALUES ({version})")
 }

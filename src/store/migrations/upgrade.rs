@@ -20,8 +20,8 @@ const TRY_LOCK: &str = "SELECT pg_try_advisory_xact_lock(8100137794744052565)";
 /// This leaves publishers time to catch up between two tries.
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 
-/// `lock_not_available`, `deadlock_detected` and `query_canceled`. A pooler may run an index build on
-/// a connection that still has its time-out, which gives the last of them.
+/// These are the codes of `lock_not_available`, `deadlock_detected` and `query_canceled`. A pooler may run an index
+/// build on a connection that still has its time-out, which gives the last of them.
 const RETRIED_ERRORS: [&str; 3] = ["55P03", "40P01", "57014"];
 
 /// Returns how many migrations this node completed. Other nodes may be doing the same.
@@ -46,7 +46,9 @@ pub async fn run(
         if has_lock {
             match step(pool, connection, version, migration, &mut progress).await {
                 Ok(is_complete) => {
-                    applied += usize::from(is_complete);
+                    if is_complete {
+                        applied += 1;
+                    }
                     continue;
                 }
                 Err(error) if is_retried(&error) => {

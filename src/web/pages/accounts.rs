@@ -87,7 +87,8 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
     let new = NewAccount { name: form.typed("name").to_owned(), id: form.whole_number("id")? };
     let mut change = admin.change().await?;
     let account = accounts::create(&mut change, new).await?;
-    change.commit().await.map(|()| account)
+    change.commit().await?;
+    Ok(account)
 }
 
 async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {

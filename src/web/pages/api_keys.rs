@@ -54,14 +54,16 @@ async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResu
 }
 
 async fn add(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<CreatedApiKey> {
+    let addresses = form.typed("allowed_ips").replace([',', ';'], " ");
     let new = NewApiKey {
-        allowed_ips: form.typed("allowed_ips").replace([',', ';'], " ").split_whitespace().map(str::to_owned).collect(),
+        allowed_ips: addresses.split_whitespace().map(str::to_owned).collect(),
         permissions: Some(form.all("permissions").into_iter().map(str::to_owned).collect()),
         description: form.text("description").map(str::to_owned),
     };
     let mut change = admin.change().await?;
     let created = api_keys::create(&mut change, account_id, new).await?;
-    change.commit().await.map(|()| created)
+    change.commit().await?;
+    Ok(created)
 }
 
 async fn revoke(admin: Admin, Id(client_id): Id<String>) -> PageResult {

@@ -25,13 +25,13 @@ struct Page<'a> {
     v: &'a View,
     chosen: &'a Filter,
     retract: bool,
-    /// How many deliveries, or events to retract, matched at the start.
+    /// This many deliveries, or events to retract, matched at the start.
     matched: i64,
     now: Cancellation,
 }
 
 impl Page<'_> {
-    /// How many of those that matched are still to be done.
+    /// Counts how many of those that matched are still to be done.
     fn left(&self) -> i64 {
         if self.retract { self.now.matched_events - self.now.retracted } else { self.now.matched }
     }
@@ -48,7 +48,7 @@ impl Page<'_> {
         filter_form::query(&Filter { status: Vec::new(), reason: Some(Reason::Cancelled), ..self.chosen.clone() })
     }
 
-    /// It has no `until`, since a delivery is made a moment after its event.
+    /// The query has no `until`, since a delivery is made a moment after its event.
     fn delivered_query(&self) -> String {
         let status = vec![Status::Delivered];
         filter_form::query(&Filter { status, retracted: Some(true), until: None, ..self.chosen.clone() })

@@ -40,7 +40,7 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    /// Its matches as they are now, whatever has become of them.
+    /// Returns the query that lists the replay's matches, whatever has become of them.
     fn deliveries_query(&self) -> String {
         filter_form::query(&Filter { status: Vec::new(), reason: None, ..self.chosen.clone() })
     }

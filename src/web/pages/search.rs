@@ -37,7 +37,9 @@ struct Group {
 }
 
 async fn search(visitor: Visitor, form: Form) -> PageResult {
-    let (v, ops, scope) = (&visitor.v, &visitor.ops, visitor.scope);
+    let v = &visitor.v;
+    let ops = &visitor.ops;
+    let scope = visitor.scope;
     let Some(text) = form.text("q") else { return visitor.go("/deliveries") };
     let mut errors = FieldErrors::default();
     errors.check_line("search", text, limits::PAYMENT_ID_CHARS);

@@ -37,7 +37,8 @@ async fn show(guest: Guest, form: Form) -> PageResult {
 
 async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
     let v = &guest.v;
-    let (email, password) = (form.typed("email"), form.typed("password"));
+    let email = form.typed("email");
+    let password = form.typed("password");
     let credentials = Credentials { email, password, operator: v.is_console(), address: guest.address };
     let (status, message) = match sign_ins::sign_in(&guest.ops, credentials).await? {
         Ok(token) => {

@@ -37,7 +37,8 @@ async fn render(visitor: &Visitor, form: &Form) -> PageResult {
 }
 
 async fn replace(admin: Admin, mut form: Form) -> PageResult {
-    let (v, account) = (&admin.v, admin.account(&form).await?);
+    let v = &admin.v;
+    let account = admin.account(&form).await?;
     if let Err(error) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
         form.errors.add("password", error.message());
         return render(&admin, &form).await;

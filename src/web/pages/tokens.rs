@@ -74,7 +74,8 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<CreatedToken> {
     let role = form.choice("role")?;
     let mut change = admin.change().await?;
     let created = tokens::create(&mut change, form.typed("name"), role).await?;
-    change.commit().await.map(|()| created)
+    change.commit().await?;
+    Ok(created)
 }
 
 async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> PageResult {

@@ -82,7 +82,8 @@ async fn invite(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> op
     let mut change = admin.change().await?;
     let user = users::create(&mut change, form.typed("email"), account_id, role).await?;
     let linked = users::link(&mut change, user.id).await?;
-    change.commit().await.map(|()| linked)
+    change.commit().await?;
+    Ok(linked)
 }
 
 async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {

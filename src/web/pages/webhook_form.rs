@@ -29,9 +29,9 @@ pub fn routes() -> Router {
 struct Page<'a> {
     v: &'a View,
     form: &'a Form,
-    /// Whose new webhook this is.
+    /// A new webhook will belong to this account.
     account: Option<&'a Account>,
-    /// The webhook that is being changed.
+    /// This is the webhook that is being changed.
     present: Option<&'a Webhook>,
 }
 

@@ -11,7 +11,7 @@ use crate::ops::{Ops, Result};
 use crate::store::history::replays::{self as store, ReplayRow};
 use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult};
 
-/// How many deliveries one step puts in the queue.
+/// One step puts this many deliveries in the queue.
 const STEP: i64 = 100;
 /// A replay goes no further ahead of a webhook than this, so that cancelling it stops it soon.
 const MOST_WAITING: i64 = 1_000;
@@ -74,7 +74,8 @@ async fn list_page(ops: &Ops, seen: &ReplayRow, selection: &Selection) -> Result
     replay.listed += page.matches.len() as i64;
     replay.resume_after = page.resume_after;
     // The first count may have been a lower bound.
-    let known_to_match = replay.listed + i64::from(page.resume_after.is_some());
+    let more_follow = page.resume_after.is_some();
+    let known_to_match = if more_follow { replay.listed + 1 } else { replay.listed };
     replay.matched = replay.matched.max(known_to_match);
     store::add_items(&mut change.tx, replay.id, &page.matches).await?;
     store::save_listing(&mut change.tx, &replay).await?;

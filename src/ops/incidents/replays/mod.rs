@@ -30,7 +30,7 @@ pub async fn dry_run(ops: &Ops, scope: Scope, bulk: &Bulk, permit: &CountPermit)
     Ok(receipt)
 }
 
-/// As [`dry_run`], for a caller that already holds a connection.
+/// Does the same as [`dry_run`], for a caller that already holds a connection.
 pub async fn dry_run_within(
     change: &mut Change,
     scope: Scope,
@@ -98,14 +98,14 @@ pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<Replay> {
     store::find(&ops.db.pool, id, scope.account_id()).await?.map(Replay::from).ok_or_else(not_found)
 }
 
-/// Newest first.
+/// Lists replays, newest first.
 pub async fn list(ops: &Ops, scope: Scope, paging: Paging) -> Result<ReplayPage> {
     let mut rows = store::list(&ops.db.pool, scope.account_id(), paging.before, paging.to_fetch()).await?;
     let next_cursor = paging.cut(&mut rows, |row| row.id);
     Ok(ReplayPage { replays: rows.into_iter().map(Replay::from).collect(), next_cursor })
 }
 
-/// What it has already put in the queue is still sent. A replay that has ended is left as it is.
+/// Stops a replay. What it has already put in the queue is still sent. A replay that has ended is left as it is.
 pub async fn cancel(change: &mut Change, scope: Scope, id: Uuid) -> Result<Replay> {
     store::find(&mut *change.tx, id, scope.account_id()).await?.ok_or_else(not_found)?;
     let was_running = store::stop(&mut change.tx, id).await?;

@@ -20,7 +20,7 @@ pub struct Counts {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Replay {
     pub id: Uuid,
-    /// The merchant that asked for it; null for an operator's.
+    /// This is the merchant that asked for the replay, or null if an operator did.
     #[schema(value_type = Option<i64>)]
     pub account_id: Option<AccountId>,
     #[schema(value_type = Object)]
@@ -28,15 +28,16 @@ pub struct Replay {
     #[schema(value_type = ReplayState)]
     pub state: Stored<ReplayState>,
     pub matched: i64,
-    /// How many it left out for being pending.
+    /// The replay left out this many for being pending.
     pub retrying: i64,
-    /// How many it left out for being cancelled or retracted.
+    /// The replay left out this many for being cancelled or retracted.
     pub cancelled: i64,
     /// If true, counting stopped early, and each count above a million is a lower bound.
     pub lower_bound: bool,
-    /// Put back in the queue so far.
+    /// This many have been put back in the queue so far.
     pub replayed: i64,
-    /// Delivered, cancelled, replayed or removed since the replay was made; in flight; or of a deleted webhook.
+    /// This many were passed over. They were in flight, their webhook was deleted, or they had been delivered,
+    /// cancelled, replayed or removed since the replay was made.
     pub skipped: i64,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
@@ -47,7 +48,7 @@ pub struct Replay {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ReplayPage {
     pub replays: Vec<Replay>,
-    /// Null on the last page.
+    /// This is null on the last page.
     pub next_cursor: Option<String>,
 }
 
@@ -55,18 +56,18 @@ pub struct ReplayPage {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ReplayReceipt {
     pub id: Option<Uuid>,
-    /// The merchant that asked for it; null for an operator's.
+    /// This is the merchant that asked for the replay, or null if an operator did.
     #[schema(value_type = Option<i64>)]
     pub account_id: Option<AccountId>,
     #[schema(value_type = Object)]
     pub filter: serde_json::Value,
     #[schema(value_type = Option<ReplayState>)]
     pub state: Option<Stored<ReplayState>>,
-    /// How many it will send.
+    /// The replay will send this many deliveries.
     pub matched: i64,
-    /// How many it leaves out for being pending.
+    /// The replay leaves out this many for being pending.
     pub retrying: i64,
-    /// How many it leaves out for being cancelled or retracted.
+    /// The replay leaves out this many for being cancelled or retracted.
     pub cancelled: i64,
     /// If true, counting stopped early, and each count above a million is a lower bound.
     pub lower_bound: bool,

@@ -7,7 +7,7 @@ use super::record::Counts;
 use crate::model::{AccountId, Filter, Reason, Status, Time, limits};
 use crate::store::history::matches::{Exclusions, Match, Matches, Order};
 
-/// How many matches are listed at a time.
+/// This many matches are listed at a time.
 pub const PAGE: i64 = 5_000;
 
 pub struct Selection {
@@ -19,7 +19,7 @@ pub struct Selection {
 #[derive(Default)]
 pub struct Page {
     pub matches: Vec<Match>,
-    /// The last of them, if more follow.
+    /// This is the id of the last match, if more follow.
     pub resume_after: Option<Uuid>,
 }
 
@@ -42,7 +42,7 @@ impl Selection {
         page_of(self.sendable(&self.filter, None), connection).await
     }
 
-    /// The page that follows the id `after`, of those that matched at `made_at` and still do.
+    /// Returns the page that follows the id `after`, of those that matched at `made_at` and still do.
     pub async fn later_page(&self, connection: &mut PgConnection, after: Uuid, made_at: Time) -> sqlx::Result<Page> {
         let matches = self.sendable(&self.filter, Some(made_at));
         page_of(matches.map(|matches| matches.after(after)), connection).await
@@ -64,7 +64,8 @@ impl Selection {
         Ok(Counts { matched, retrying, cancelled, lower_bound })
     }
 
-    /// Those that `filter` reaches and that may be sent. Here and below, `None` means that there can be none.
+    /// Selects the deliveries that `filter` reaches and that may be sent. Here and below, `None` means that there
+    /// can be none.
     fn sendable(&self, filter: &Filter, matched_after: Option<Time>) -> Option<Matches> {
         let cancelled = !self.takes_cancelled();
         let mut filter = filter.clone();

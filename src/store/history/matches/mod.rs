@@ -57,7 +57,7 @@ pub(in crate::store) async fn use_indexes(connection: &mut PgConnection) -> sqlx
     sqlx::raw_sql(USE_INDEXES).execute(connection).await.map(drop)
 }
 
-/// The ids that lie within the filter's times and below `before`. Both ends are excluded.
+/// Returns the ids that lie within the filter's times and below `before`. Both ends are excluded.
 pub(super) fn id_range(filter: &Filter, before: Uuid) -> (Uuid, Uuid) {
     let just_before = |time| Uuid::from_u128(id::first_at(time).as_u128() - 1);
     let after = filter.since.map_or(Uuid::nil(), just_before);
@@ -66,7 +66,7 @@ pub(super) fn id_range(filter: &Filter, before: Uuid) -> (Uuid, Uuid) {
 }
 
 impl Matches {
-    /// Matches with an id below `before`, and of the account `within` if there is one.
+    /// Starts a walk over the matches with an id below `before`, and of the account `within` if there is one.
     pub fn new(filter: &Filter, within: Option<AccountId>, before: Uuid, order: Order) -> Self {
         let account_id = filter.account_id.or(within);
         let names_another_account = within.is_some() && within != account_id;
@@ -100,7 +100,7 @@ impl Matches {
         sql.build_query_scalar().fetch_one(connection).await
     }
 
-    /// The next `limit` matches, or fewer at the end.
+    /// Returns the next `limit` matches, or fewer at the end.
     pub async fn next(&mut self, connection: &mut PgConnection, limit: i64) -> sqlx::Result<Vec<Match>> {
         let paths = self.paths(connection).await?;
         if paths.is_empty() {
@@ -122,7 +122,7 @@ impl Matches {
         Ok(found)
     }
 
-    /// Readies this transaction's planner too.
+    /// Returns the walk's paths, and sets this transaction's planner to use only indexes.
     async fn paths(&mut self, connection: &mut PgConnection) -> sqlx::Result<Vec<Path>> {
         use_indexes(connection).await?;
         if self.paths.is_none() {

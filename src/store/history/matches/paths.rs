@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::{Exclusions, Matches, Order, Sql};
 use crate::model::{Filter, Reason, Status, Stored};
 
-/// So few index entries that reading them all costs little.
+/// Reading this many index entries costs little.
 const FEW: i64 = 1_000;
 /// Up to this many retracted events, it is quicker to start from them than to look for them.
 const FEW_RETRACTIONS: i64 = 50_000;
@@ -17,16 +17,16 @@ const FEW_RETRACTIONS: i64 = 50_000;
 /// One way to reach some of the matches.
 #[derive(Clone)]
 pub(super) enum Path {
-    /// Along the index of `webhook_deliveries` that starts with this column.
+    /// This path runs along the index of `webhook_deliveries` that starts with this column.
     Index(&'static str),
-    /// Along the undelivered that have this reason.
+    /// This path runs along the undelivered that have this reason.
     Reason(String),
-    /// Along the queue, for these webhooks or for all.
+    /// This path runs along the queue, for these webhooks or for all.
     Queue(Option<Vec<Uuid>>),
     Ids(Vec<Uuid>),
-    /// From the events that the filter names by an id.
+    /// This path starts from the events that the filter names by an id.
     Events,
-    /// From the retracted events.
+    /// This path starts from the retracted events.
     Retractions,
 }
 
@@ -111,7 +111,7 @@ impl Matches {
         Ok(if ids.len() < FEW as usize { Path::Ids(ids) } else { Path::Queue(Some(webhooks)) })
     }
 
-    /// How far along the ids the densest of `paths` gets in [`FEW`] entries.
+    /// Measures how far along the ids the densest of `paths` gets in [`FEW`] entries.
     async fn reach(&self, connection: &mut PgConnection, paths: &[Path]) -> sqlx::Result<u128> {
         let mut sql = Sql::new("");
         for (index, path) in paths.iter().enumerate() {
@@ -127,7 +127,7 @@ impl Matches {
         Ok(reached.into_iter().map(distance).min().unwrap_or(u128::MAX))
     }
 
-    /// The part of the filter that a path's index answers by itself.
+    /// Returns the part of the filter that a path's index answers by itself.
     fn key_of(&self, path: &Path) -> Filter {
         let filter = &self.filter;
         let mut key = Filter::default();
