@@ -22,7 +22,7 @@ pub fn require_json(headers: &HeaderMap, body: &Body) -> Result<(), ApiError> {
 
 /// Returns the body without any byte-order mark.
 pub async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
-    read_as_sent(body, limit).await.map(|bytes| without_mark(&bytes))
+    read_as_sent(body, limit).await.map(|bytes| strip_bom(&bytes))
 }
 
 pub async fn read_as_sent(body: Body, limit: usize) -> Result<Bytes, ApiError> {
@@ -54,6 +54,6 @@ pub fn too_large(limit: usize) -> ApiError {
     ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {} KiB", limit / 1024))
 }
 
-pub fn without_mark(bytes: &Bytes) -> Bytes {
+pub fn strip_bom(bytes: &Bytes) -> Bytes {
     bytes.slice_ref(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))
 }

@@ -15,7 +15,7 @@ use crate::model::{self, FieldErrors, Filter, Stored};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
-const RARER: [&str; 6] = ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id"];
+const MORE_FILTERS: [&str; 6] = ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id"];
 const USUAL: [&str; 4] = ["status", "event_type", "since", "until"];
 
 /// A submitted form says which zone its times are in; a URL does not.
@@ -55,15 +55,16 @@ pub fn form_of(v: &View, filter: &Filter) -> Form {
 /// An error whose field is not on the page is shown above the form.
 pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
     for (name, messages) in errors.0 {
-        let is_shown = RARER.contains(&&*name) || USUAL.contains(&&*name) || (name == "account_id" && v.is_console());
+        let is_shown =
+            MORE_FILTERS.contains(&&*name) || USUAL.contains(&&*name) || (name == "account_id" && v.is_console());
         for message in messages {
             if is_shown { form.errors.add(&name, message) } else { form.show_above(v, &name, &message) }
         }
     }
 }
 
-pub fn has_rarer(form: &Form) -> bool {
-    RARER.iter().any(|name| form.text(name).is_some())
+pub fn uses_more_filters(form: &Form) -> bool {
+    MORE_FILTERS.iter().any(|name| form.text(name).is_some())
 }
 
 /// `blank` says what choosing none means.

@@ -71,6 +71,9 @@ fn sql_stays_in_the_store_and_the_inner_layers_know_nothing_of_flags_or_replies(
         if folder != "store" {
             forbidden.extend(["sqlx::query", "raw_sql", "begin_with", "QueryBuilder"]);
         }
+        if folder == "store" {
+            forbidden.push("utoipa");
+        }
         if ["model", "dialect", "store", "dispatch"].contains(&folder.as_str()) {
             forbidden.push("clap");
         }

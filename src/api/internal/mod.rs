@@ -1,8 +1,8 @@
 //! `/api/internal`: publishing events. This is the hot path, so it has no middleware.
 
+mod memory;
 mod publishers;
 mod request;
-mod room;
 
 use std::sync::Arc;
 
@@ -23,15 +23,15 @@ use crate::dispatch::{Dispatcher, Publication, PublishError, Published, Receipt}
 use crate::model::{FieldErrors, limits, message};
 use crate::ops::Ops;
 use crate::store::Share;
+use memory::{BodyMemory, NotRead};
 use publishers::Publishers;
 use request::{Batch, NewEvent};
-use room::{NotRead, Room};
 
 struct Intake {
     ops: Ops,
     dispatcher: Arc<Dispatcher>,
     publishers: Publishers,
-    room: Room,
+    memory: BodyMemory,
 }
 
 /// What became of one event.
@@ -71,7 +71,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         ops: app.ops.share(Share::Publishing),
         dispatcher: app.dispatcher.clone(),
         publishers: Publishers::default(),
-        room: Room::new(),
+        memory: BodyMemory::new(),
     };
     OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch)).with_state(Arc::new(intake))
 }
@@ -111,11 +111,12 @@ impl Intake {
         let answers = self.read_and_store(token_id, &head.headers, body, limit, read).await;
 
         // Storing an event has checked the token. Any other answer must not go to a token that was revoked.
-        let needs_no_check = match &answers {
-            Ok(answers) => answers.iter().any(|answer| matches!(answer, Ok((StatusCode::ACCEPTED, _)))),
-            Err(error) => error.status == StatusCode::SERVICE_UNAVAILABLE,
+        let was_stored = |answer: &Answer| matches!(answer, Ok((StatusCode::ACCEPTED, _)));
+        let must_recheck_token = match &answers {
+            Ok(answers) => !answers.iter().any(was_stored),
+            Err(error) => error.status != StatusCode::SERVICE_UNAVAILABLE,
         };
-        if !needs_no_check {
+        if must_recheck_token {
             Box::pin(self.publishers.confirm(&self.ops, token)).await?;
         }
         answers
@@ -130,12 +131,12 @@ impl Intake {
         read: Reader,
     ) -> Result<Vec<Answer>, ApiError> {
         body::require_json(headers, &body)?;
-        let (bytes, _room_until_answered) = match self.room.read(body, limit).await {
+        let (bytes, _reserved_until_answered) = match self.memory.read(body, limit).await {
             Ok(read) => read,
             Err(NotRead::Body(error)) => return Err(error.into()),
             Err(NotRead::NoRoom) => return Err(self.dispatcher.count_overload().into()),
         };
-        let events = read(body::as_text(&body::without_mark(&bytes))?)?;
+        let events = read(body::as_text(&body::strip_bom(&bytes))?)?;
         drop(bytes);
 
         let mut publications = Vec::with_capacity(events.len());

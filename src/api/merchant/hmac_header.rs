@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use sha2::Sha512;
 
-use crate::api::body::without_mark;
+use crate::api::body::strip_bom;
 use crate::api::error::ApiError;
 
 const WHAT_TO_SIGN: &str = "Invalid HMAC signature. Send the hex HMAC-SHA512, keyed with the client secret, \
@@ -24,7 +24,7 @@ pub fn verify(headers: &HeaderMap, client_secret: &str, body: &Bytes) -> Result<
     // Some of Owem's clients tighten their JSON by replacing text, which reaches inside strings too.
     let covers_compact =
         |form: String| covers(form.as_bytes()) || covers(form.replace(": ", ":").replace(", ", ",").as_bytes());
-    if covers(body) || compact(&without_mark(body)).is_some_and(covers_compact) {
+    if covers(body) || compact(&strip_bom(body)).is_some_and(covers_compact) {
         Ok(())
     } else {
         Err(ApiError::unauthorized(WHAT_TO_SIGN))

@@ -102,7 +102,7 @@ impl Checks {
             return Err(ApiError::forbidden(format!("API key lacks permission: {permission}")));
         }
 
-        let body = case.read_request(&mut parts.uri, body::without_mark(&body))?;
+        let body = case.read_request(&mut parts.uri, body::strip_bom(&body))?;
         let caller = Caller::new(Scope::Merchant(key.account_id), actor, change);
         let (mut response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
         if let Some(mut change) = change {

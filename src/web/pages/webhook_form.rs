@@ -52,7 +52,7 @@ impl Page<'_> {
     }
 
     /// Tells whether the fields under "More options" hold a value or an error, and so must be shown.
-    fn has_rarer(&self) -> bool {
+    fn uses_more_options(&self) -> bool {
         let is_used = |name: &str| self.form.text(name).is_some() || !self.form.errors_of(name).is_empty();
         let has_option = self.options().iter().any(|option| is_used(option.name));
         let has_header = is_used("headers") || header_rows(self.form).next().is_some();

@@ -17,7 +17,7 @@ const SHARE_BYTES: usize = limits::BATCH_BYTES;
 /// A request that is being stored costs about this much, however short its body is.
 const SMALLEST_REQUEST_BYTES: usize = 8 * 1024;
 
-pub struct Room {
+pub struct BodyMemory {
     small: Share,
     large: Share,
 }
@@ -43,7 +43,7 @@ pub enum NotRead {
     NoRoom,
 }
 
-impl Room {
+impl BodyMemory {
     pub fn new() -> Self {
         let share =
             |longest_wait| Share { bytes: Semaphore::new(SHARE_BYTES), overdraft: Semaphore::new(1), longest_wait };
