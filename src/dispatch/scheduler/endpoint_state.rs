@@ -99,6 +99,10 @@ impl EndpointState {
         }
     }
 
+    pub fn last_request_ended(&self) -> Option<Instant> {
+        self.last_request.map(|(at, _)| at)
+    }
+
     /// An endpoint that ends n requests a second promptly needs at most n at once. One that has just
     /// begun to hang ends none, so it loses this within two seconds, whatever it did before.
     pub fn proven_concurrency(&mut self, now: Instant) -> usize {

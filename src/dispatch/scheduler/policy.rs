@@ -1,4 +1,4 @@
-//! Whose turn it is. No step costs more for the number of endpoints that wait.
+//! Whose turn it is. No step visits all the endpoints that wait.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
@@ -104,6 +104,7 @@ impl Policy {
             self.timers.pop();
             self.ready.push_back(webhook_id);
         }
+        self.move_lapsed_to_untried(now);
 
         for standing in STANDINGS {
             while most > 0
@@ -127,7 +128,7 @@ impl Policy {
             let standing = self.endpoints[&webhook_id].standing(now);
             let must_queue = !self.without_slot[standing as usize].is_empty();
             match self.offer(webhook_id, standing, must_queue, most, now) {
-                Offer::NoSlot => self.without_slot[standing as usize].push_back(webhook_id),
+                Offer::NoSlot => self.wait_for_slot(webhook_id, standing),
                 Offer::Passed => {}
                 Offer::Taken(webhook, kinds) => {
                     most -= kinds.len();
@@ -178,6 +179,27 @@ impl Policy {
         {
             endpoint.place = Place::Queued;
             self.ready.push_back(webhook_id);
+        }
+    }
+
+    /// Prompt endpoints wait in the order of their last answers, and the others in the order that they came.
+    fn wait_for_slot(&mut self, webhook_id: Uuid, standing: Standing) {
+        let queue = &mut self.without_slot[standing as usize];
+        if standing == Standing::Prompt {
+            let last_answer = |id: &Uuid| self.endpoints[id].last_request_ended();
+            let place = queue.partition_point(|other| last_answer(other) <= last_answer(&webhook_id));
+            queue.insert(place, webhook_id);
+        } else {
+            queue.push_back(webhook_id);
+        }
+    }
+
+    /// When thousands begin to hang at once, all of them were prompt too. One that was still answering
+    /// after them is the last to lapse, so it ends up first in line for the next slot.
+    fn move_lapsed_to_untried(&mut self, now: Instant) {
+        let has_lapsed = |id: &mut Uuid| self.endpoints[id].standing(now) != Standing::Prompt;
+        while let Some(webhook_id) = self.without_slot[Standing::Prompt as usize].pop_front_if(has_lapsed) {
+            self.without_slot[Standing::Untried as usize].push_front(webhook_id);
         }
     }
 

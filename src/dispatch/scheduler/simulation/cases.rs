@@ -58,7 +58,8 @@ fn beyond_half_a_prompt_endpoint_waits_one_time_out_at_most_and_nobody_starves()
     cloud_outage(&mut world, 10_000, 3);
     world.run_for(seconds(600));
 
-    assert!(world.receivers[healthy].longest_wait() <= TIMEOUT);
+    let longest_wait = world.receivers[healthy].longest_wait();
+    assert!(longest_wait <= TIMEOUT, "{longest_wait:?}");
     assert!(world.receivers.iter().all(|receiver| receiver.held.is_empty()));
 }
 
