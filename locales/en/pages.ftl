@@ -228,6 +228,10 @@ original-text = Original text
 request-body = Request body
 results-for = Results for “{ $text }”
 since = Since
+transaction-id = Transaction id (transactionId, medId or txid)
+attempt-evidence = Where it went, and its headers
+request-headers = Request headers
+response-headers = Response headers
 the-receivers-reply = The receiver's reply
 until = Until
 

@@ -228,6 +228,10 @@ original-text = Texto original, em inglês
 request-body = Corpo da requisição
 results-for = Resultados para “{ $text }”
 since = Desde
+transaction-id = Id da transação (transactionId, medId ou txid)
+attempt-evidence = Para onde foi, e seus cabeçalhos
+request-headers = Cabeçalhos da requisição
+response-headers = Cabeçalhos da resposta
 the-receivers-reply = Resposta do receptor
 until = Até
 

@@ -15,7 +15,7 @@ use crate::ops::input::filter::{Bulk, Params};
 /// A name, its type and its meaning.
 type Described = (&'static str, Type, &'static str);
 
-const FILTERS: [Described; 11] = [
+const FILTERS: [Described; 12] = [
     ("account_id", Type::Integer, "An account's id"),
     ("webhook_id", Type::String, "A webhook's id"),
     ("event_id", Type::String, "An event's id"),
@@ -24,6 +24,7 @@ const FILTERS: [Described; 11] = [
     ("event_type", Type::String, "As in `pix.charge.paid`"),
     ("end_to_end_id", Type::String, "The payload's `end_to_end_id` or `endToEndId`"),
     ("external_id", Type::String, "The payload's `external_id` or `externalId`"),
+    ("transaction_id", Type::String, "The payload's `transactionId`, `medId` or `txid`"),
     ("retracted", Type::Boolean, "Whether an operator has retracted its event"),
     ("since", Type::String, "Made at or after this: RFC 3339, a date in UTC, or an age such as `2h`"),
     ("until", Type::String, "Made before this, written as `since` is"),

@@ -75,8 +75,21 @@ pub fn describe(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) ->
         ("external id", or_dash(delivery.external_id.as_ref())),
     ]);
     let header = ["attempt", "started", "took", "answer", "detail"];
-    let attempts = output::table(header, attempts.iter().map(attempt_row), "No attempt has ended yet.");
-    format!("{summary}\n\n{}\n\n{attempts}", output::clean(body.get()))
+    let table = output::table(header, attempts.iter().map(attempt_row), "No attempt has ended yet.");
+    let evidence: String = attempts.iter().filter_map(evidence).collect();
+    format!("{summary}\n\n{}\n\n{table}{evidence}", output::clean(body.get()))
+}
+
+/// Shows where an attempt went, then its request's headers after `>` and its reply's after `<`, as curl does.
+pub fn evidence(attempt: &LoggedAttempt) -> Option<String> {
+    let address = attempt.remote_address.map(|address| format!(" at {address}")).unwrap_or_default();
+    let mut text = format!("\n\nAttempt {} went to {}{address}", attempt.number, output::clean(attempt.url.as_ref()?));
+    for (mark, headers) in [('>', &attempt.request_headers), ('<', &attempt.response_headers)] {
+        for (name, value) in headers.iter().flatten() {
+            text += &format!("\n{mark} {}", output::clean(&format!("{name}: {value}")));
+        }
+    }
+    Some(text)
 }
 
 fn standing(delivery: &Delivery) -> String {

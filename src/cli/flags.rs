@@ -47,6 +47,9 @@ pub struct Filters {
     /// The merchant's own id for a payment
     #[arg(long, value_name = "ID")]
     external_id: Option<String>,
+    /// A payload's transactionId, medId or txid
+    #[arg(long, value_name = "ID")]
+    transaction_id: Option<String>,
     /// Only those whose event was retracted
     #[arg(long)]
     retracted: bool,
@@ -69,6 +72,7 @@ impl Filters {
             ("event_type", self.event_type.clone()),
             ("end_to_end_id", self.end_to_end_id.clone()),
             ("external_id", self.external_id.clone()),
+            ("transaction_id", self.transaction_id.clone()),
             ("retracted", self.retracted.then(|| true.to_string())),
             ("since", self.since.clone()),
             ("until", self.until.clone()),

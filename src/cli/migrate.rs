@@ -24,7 +24,10 @@ pub async fn run(args: Args, database: &Database) -> anyhow::Result<()> {
 }
 
 async fn finish(ops: &Ops) -> anyhow::Result<()> {
-    if commit(ops, upgrade::finish).await? {
+    let was_unfinished = commit(ops, upgrade::finish).await?;
+    output::note("Dropping the indexes that only 1.0.0 used. This waits for older transactions, such as a backup's.");
+    upgrade::drop_old_indexes(ops).await?;
+    if was_unfinished {
         output::print("The upgrade is finished. Never start a node of the last release on this database again.")
     } else {
         output::print("The upgrade was finished already.")

@@ -7,6 +7,7 @@ mod custom_headers;
 mod fypay;
 mod json;
 mod owem;
+mod packed_headers;
 mod publishing;
 mod schedules;
 mod signature;
@@ -23,7 +24,8 @@ use uuid::Uuid;
 
 pub use custom_headers::check_custom_headers;
 pub use json::compact;
-pub use publishing::{check_event, feed_body, sample, test_event};
+pub use packed_headers::{AttemptFacts, pack_headers, unpack_headers};
+pub use publishing::{check_event, feed_body, payment_ids, sample, test_event};
 pub use schedules::{Schedule, Schedules, defaults};
 pub use signature::new_account_key;
 pub use verification::{Rejection, verify};

@@ -38,11 +38,12 @@ pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> R
         Dialect::Owem | Dialect::Standard => owem::check(kind, account_id, &mut check),
     }
     check.errors.into_result()?;
-    Ok(PaymentIds {
-        end_to_end_id: payment_id(&payload, ["end_to_end_id", "endToEndId"]),
-        external_id: payment_id(&payload, ["external_id", "externalId"]),
-        ordering_key: ordering_key(&payload),
-    })
+    Ok(ids_in(&payload))
+}
+
+/// Finds the same ids in a stored payload.
+pub fn payment_ids(payload: &[u8]) -> PaymentIds {
+    Object::parse(payload).map(|payload| ids_in(&payload)).unwrap_or_default()
 }
 
 /// Returns an event's body in the dialect whose catalogue names it.
@@ -94,6 +95,17 @@ fn quote(text: &str) -> String {
     text.chars().take(QUOTED_CHARS).flat_map(char::escape_debug).collect()
 }
 
+fn ids_in(payload: &Object) -> PaymentIds {
+    PaymentIds {
+        end_to_end_id: payment_id(payload, &["end_to_end_id", "endToEndId"]),
+        external_id: payment_id(payload, &["external_id", "externalId"]),
+        transaction_id: payment_id(payload, &["transactionId"]),
+        med_id: payment_id(payload, &["medId"]),
+        txid: payment_id(payload, &["txid"]),
+        ordering_key: ordering_key(payload),
+    }
+}
+
 fn ordering_key(payload: &Object) -> Option<OrderingKey> {
     let mut ids = ORDERING_MEMBERS.into_iter().filter_map(|name| id_text(payload, name));
     ids.next().map(|id| OrderingKey::of(&id))
@@ -106,8 +118,8 @@ fn id_text<'a>(payload: &'a Object, name: &str) -> Option<Cow<'a, str>> {
     Some(id).filter(|id| !id.is_empty())
 }
 
-fn payment_id(payload: &Object, spellings: [&str; 2]) -> Option<String> {
-    spellings.into_iter().find_map(|name| {
+fn payment_id(payload: &Object, spellings: &[&str]) -> Option<String> {
+    spellings.iter().find_map(|name| {
         let id = id_text(payload, name)?;
         let is_searchable = !id.contains('\0') && id.chars().count() <= limits::PAYMENT_ID_CHARS;
         is_searchable.then(|| id.into_owned())

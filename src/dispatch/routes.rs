@@ -38,6 +38,7 @@ pub struct Endpoint {
     pub options: WebhookOptions,
     pub dialect: Dialect,
     pub target: Target,
+    pub url_revision: i32,
     pub secrets: WebhookSecrets,
     pub account_key: Option<String>,
 }
@@ -172,6 +173,7 @@ fn unseal(vault: &Vault, account: &AccountRow, webhook: &WebhookRow) -> anyhow::
         options: webhook.options,
         dialect: webhook.dialect.parse().context("its dialect is unknown to this release")?,
         target: Target::parse(&secrets.url).map_err(|cause| anyhow!("its URL {cause}"))?,
+        url_revision: webhook.url_revision,
         account_key: account.signing_key.as_deref().map(open_key).transpose()?,
         secrets,
     })

@@ -1,5 +1,6 @@
 //! One try of a delivery, and the ways it can end.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -67,6 +68,8 @@ pub struct Response {
     pub status: u16,
     pub location: Option<String>,
     pub retry_after: Option<String>,
+    /// Only a failure's are kept, as one `name: value` to a line.
+    pub headers: Option<String>,
     pub excerpt: Bytes,
 }
 
@@ -111,6 +114,16 @@ impl Failure {
     }
 }
 
+/// What an attempt sent, and where.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// This names the URL that the webhook had.
+    pub url_revision: i32,
+    /// There is none if no connection was made.
+    pub remote_address: Option<IpAddr>,
+    pub packed_headers: Vec<u8>,
+}
+
 /// An ended attempt, as it is logged.
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -118,6 +131,7 @@ pub struct Attempt {
     pub duration: Duration,
     pub reply: Option<Response>,
     pub failure: Option<Failure>,
+    pub evidence: Evidence,
 }
 
 impl Attempt {
@@ -126,7 +140,7 @@ impl Attempt {
             Ok(reply) => (reply.failure(), Some(reply)),
             Err(failure) => (Some(failure), None),
         };
-        Self { started_at, duration, reply, failure }
+        Self { started_at, duration, reply, failure, evidence: Evidence::default() }
     }
 
     pub fn error_kind(&self) -> Option<ErrorKind> {

@@ -21,11 +21,14 @@ impl Event {
     }
 }
 
-/// What says which payment an event is about. Each of the two ids fits an index and holds no NUL.
+/// What says which payment an event is about. Each id is short enough to search for and holds no NUL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PaymentIds {
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
+    pub transaction_id: Option<String>,
+    pub med_id: Option<String>,
+    pub txid: Option<String>,
     pub ordering_key: Option<OrderingKey>,
 }
 

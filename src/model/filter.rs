@@ -16,6 +16,8 @@ pub struct Filter {
     pub event_type: Option<String>,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
+    /// This is a payload's `transactionId`, `medId` or `txid`.
+    pub transaction_id: Option<String>,
     /// This says whether its event has been retracted.
     pub retracted: Option<bool>,
     /// A delivery's `inserted_at` must be at or after this.
@@ -28,6 +30,12 @@ impl Filter {
     /// Says whether a delivery with this status can meet the filter's `status`.
     pub fn takes(&self, status: Status) -> bool {
         self.status.is_empty() || self.status.contains(&status)
+    }
+
+    /// Says whether it names events by their own id or by a payment's.
+    pub fn names_events(&self) -> bool {
+        let payment_ids = [&self.end_to_end_id, &self.external_id, &self.transaction_id];
+        self.event_id.is_some() || payment_ids.iter().any(|id| id.is_some())
     }
 
     /// Returns the parts that are set, as names and values that parse back to this filter.
@@ -43,6 +51,7 @@ impl Filter {
             ("event_type", self.event_type.clone()),
             ("end_to_end_id", self.end_to_end_id.clone()),
             ("external_id", self.external_id.clone()),
+            ("transaction_id", self.transaction_id.clone()),
             ("retracted", self.retracted.map(|retracted| retracted.to_string())),
             ("since", self.since.map(time)),
             ("until", self.until.map(time)),

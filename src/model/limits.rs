@@ -13,7 +13,7 @@ pub const SECRET_CHARS: usize = 256;
 pub const IDEMPOTENCY_KEY_CHARS: usize = 256;
 pub const ORDERING_KEY_CHARS: usize = 256;
 pub const HEADER_VALUE_CHARS: usize = 4_096;
-/// A longer `end_to_end_id` or `external_id` is delivered, but cannot be searched for.
+/// A longer payment id, such as an `external_id`, is delivered, but cannot be searched for.
 pub const PAYMENT_ID_CHARS: usize = 256;
 
 pub const CUSTOM_HEADERS: usize = 5;

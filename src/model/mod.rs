@@ -21,7 +21,7 @@ mod webhook;
 mod webhook_options;
 
 pub use actor::{Actor, ActorKind, Role};
-pub use attempt::{Attempt, ErrorKind, Failure, Response};
+pub use attempt::{Attempt, ErrorKind, Evidence, Failure, Response};
 pub use clock::Clock;
 pub use delivery::{HeldReason, Reason, ReplayState, Status, Verdict};
 pub use event::{Event, OrderingKey, PaymentIds};

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::{Change, Error, Ops, Result};
 use crate::model::message;
-use crate::store::format;
 use crate::store::history::audit::Entry;
+use crate::store::{format, migrations};
 
 pub const HOW_TO_FINISH: &str = "stop the nodes of the last release, then run `pixhook migrate --finish`";
 
@@ -19,6 +19,11 @@ pub async fn require_finished(change: &mut Change, feature: &str) -> Result<()> 
         return Ok(());
     }
     Err(Error::Conflict(message!("upgrade-unfinished", feature)))
+}
+
+/// Frees the space and the work of the indexes that only the last release used. Call it after [`finish`].
+pub async fn drop_old_indexes(ops: &Ops) -> Result<()> {
+    Ok(migrations::drop_superseded_indexes(&ops.db.pool).await?)
 }
 
 /// Returns false if it was finished already.

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::{HeaderMap, HeaderValue, Response};
 use hyper::body::Incoming;
 use rustls::ClientConfig;
@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use super::identity::Identity;
 use super::proxy::Proxy;
 use super::resolver::{self, Lookup, Resolver};
-use super::transport::{Network, Options, Transport};
+use super::transport::{Connection, Network, Options, Transport};
 use super::{Guard, Settings, Target, failure, response, spare, tls};
 use crate::model::{self, ErrorKind, Failure};
 
@@ -22,14 +22,33 @@ const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
 
 pub struct Request<'a> {
-    pub target: &'a Target,
-    /// An `Authorization` here wins over the URL's credentials.
-    pub headers: HeaderMap,
-    pub body: Bytes,
+    target: &'a Target,
+    headers: HeaderMap,
+    body: Bytes,
     /// It covers the whole attempt, from the DNS lookup to the response.
-    pub timeout: Duration,
+    timeout: Duration,
     /// Whether to write `Content-Type` rather than `content-type`.
-    pub title_case: bool,
+    title_case: bool,
+}
+
+impl<'a> Request<'a> {
+    /// Adds the headers that describe the body and the URL. An `Authorization` in `headers` wins over the URL's.
+    pub fn new(target: &'a Target, mut headers: HeaderMap, body: Bytes, timeout: Duration, title_case: bool) -> Self {
+        headers.insert(CONTENT_TYPE, JSON);
+        headers.insert(CONTENT_LENGTH, body.len().into());
+        // Some firewalls take a request without it for a robot's.
+        headers.entry(ACCEPT).or_insert(ANYTHING);
+        if let Some(authorization) = &target.authorization {
+            headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
+        }
+        headers.insert(HOST, HeaderValue::from_str(target.host()).expect("a parsed host is visible ASCII"));
+        Self { target, headers, body, timeout, title_case }
+    }
+
+    /// Returns every header that will be sent.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
 }
 
 pub struct Client {
@@ -70,22 +89,15 @@ impl Client {
         Ok(Self { guard, network, identity: identity.map(Mutex::new), pools })
     }
 
-    pub async fn send(&self, request: Request<'_>) -> Result<model::Response, Failure> {
-        let Request { target, mut headers, body, timeout, title_case } = request;
+    /// It leaves in `connection` the one that it used last, even if it is cancelled.
+    pub async fn send(&self, request: Request<'_>, connection: &mut Connection) -> Result<model::Response, Failure> {
+        let Request { target, headers, body, timeout, title_case } = request;
         // An IP address never reaches the resolver, and may have been allowed when it was registered.
         self.guard.check(target)?;
 
-        headers.insert(CONTENT_TYPE, JSON);
-        headers.insert(CONTENT_LENGTH, body.len().into());
-        // Some firewalls take a request without it for a robot's.
-        headers.entry(ACCEPT).or_insert(ANYTHING);
-        if let Some(authorization) = &target.authorization {
-            headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
-        }
-
         let pool = self.pool(Options { title_case, connect_timeout: timeout });
         let deadline = Instant::now() + timeout;
-        match timeout_at(deadline, spare::awaiting(pool.post(target, headers, body))).await {
+        match timeout_at(deadline, spare::awaiting(pool.post(target, headers, body, connection))).await {
             Ok(Ok(response)) => Ok(response::read(response, deadline).await),
             Ok(Err(failure)) if failure.kind == ErrorKind::Internal && self.has_no_route_to(target) => {
                 Err(failure::no_ipv6_route())
@@ -131,11 +143,17 @@ impl Pools {
 }
 
 impl Pool {
-    async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<Response<Incoming>, Failure> {
-        match self.reusing.post(target, headers.clone(), body.clone()).await {
+    async fn post(
+        &self,
+        target: &Target,
+        headers: HeaderMap,
+        body: Bytes,
+        connection: &mut Connection,
+    ) -> Result<Response<Incoming>, Failure> {
+        match self.reusing.post(target, headers.clone(), body.clone(), connection).await {
             // The connection may have died while it was idle, and so may every other in the pool.
             Err(failure) if failure.kind == ErrorKind::ConnectionClosed => {
-                Box::pin(self.fresh.post(target, headers, body)).await
+                Box::pin(self.fresh.post(target, headers, body, connection)).await
             }
             result => result,
         }

@@ -9,6 +9,7 @@ mod resolver;
 mod response;
 mod settings;
 mod spare;
+mod stream;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -18,5 +19,6 @@ mod transport;
 pub use client::{Client, Request};
 pub use guard::Guard;
 pub use settings::Settings;
-pub use target::Target;
+pub use target::{Target, host_of};
 pub use tls::{config as tls_config, system_roots};
+pub use transport::Connection;

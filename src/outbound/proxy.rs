@@ -15,13 +15,12 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::resolver::Resolver;
+use super::stream::{RemoteAddress, Socket, Stream};
 use super::{Target, failure};
 use crate::model::{ErrorKind, Failure, message};
 
 /// This is cut to fit inside the attempt's time-out, so that a silent proxy is not taken for a silent receiver.
 const PROXY_TIMEOUT: Duration = Duration::from_secs(3);
-
-pub type Stream = TokioIo<TcpStream>;
 
 #[derive(Clone)]
 pub struct Proxy {
@@ -55,14 +54,14 @@ impl Proxy {
             let stream = self.open(PROXY_TIMEOUT.min(limit / 2)).await?;
             let tunnel = self.tunnel(stream, SocketAddr::new(address.to_canonical(), port_of(destination)));
             match timeout(share, tunnel).await.unwrap_or_else(|_| Err(failure::connect_timeout())) {
-                Ok(stream) => return Ok(stream),
+                Ok(socket) => return Ok(Stream { socket, to: RemoteAddress(address.to_canonical()) }),
                 Err(failure) => first_failure.get_or_insert(failure),
             };
         }
         Err(first_failure.unwrap_or_else(failure::connect_timeout))
     }
 
-    async fn open(&self, limit: Duration) -> Result<Stream, Failure> {
+    async fn open(&self, limit: Duration) -> Result<Socket, Failure> {
         let connected = timeout(limit, TcpStream::connect(&self.address)).await;
         let stream = connected
             .map_err(|_| failure::internal(message!("attempt-proxy-silent", proxy = self.address)))?
@@ -72,7 +71,7 @@ impl Proxy {
     }
 
     /// hyper-util's `Tunnel` hides the proxy's status, which tells whose fault a refusal is.
-    async fn tunnel(&self, stream: Stream, to: SocketAddr) -> Result<Stream, Failure> {
+    async fn tunnel(&self, stream: Socket, to: SocketAddr) -> Result<Socket, Failure> {
         let mut request = http::Request::connect(to.to_string()).header(HOST, to.to_string());
         if let Some(authorization) = &self.authorization {
             request = request.header(PROXY_AUTHORIZATION, authorization);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use http::HeaderValue;
-use http::header::{LOCATION, RETRY_AFTER};
+use http::header::{CONTENT_LOCATION, LOCATION, RETRY_AFTER, SET_COOKIE};
+use http::{HeaderMap, HeaderValue};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::time::{Instant, timeout_at};
@@ -25,6 +25,7 @@ pub async fn read(response: http::Response<Incoming>, deadline: Instant) -> Resp
     if !response.status().is_success() {
         kept.location = response.headers().get(LOCATION).map(|value| without_secrets(&text_of(value)));
         kept.retry_after = response.headers().get(RETRY_AFTER).map(text_of);
+        kept.headers = Some(header_lines(response.headers()));
     }
     let mut body = response.into_body();
     if body.is_end_stream() {
@@ -45,6 +46,22 @@ pub async fn read(response: http::Response<Incoming>, deadline: Instant) -> Resp
     let _ = timeout_at(deadline.min(Instant::now() + BODY_TIMEOUT), drain).await;
     kept.excerpt = excerpt.into();
     kept
+}
+
+fn header_lines(headers: &HeaderMap) -> String {
+    let mut lines = String::new();
+    for (name, value) in headers.iter().filter(|(name, _)| *name != SET_COOKIE) {
+        let mut value = String::from_utf8_lossy(value.as_bytes()).into_owned();
+        if name == LOCATION || name == CONTENT_LOCATION {
+            value = without_secrets(&value);
+        }
+        lines += &format!("{name}: {value}\n");
+        if lines.len() >= REPLY_EXCERPT_BYTES {
+            break;
+        }
+    }
+    lines.truncate(lines.floor_char_boundary(REPLY_EXCERPT_BYTES));
+    lines
 }
 
 fn text_of(value: &HeaderValue) -> String {

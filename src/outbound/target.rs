@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderValue, Uri};
 use percent_encoding::percent_decode_str;
 use rustls::pki_types::DnsName;
-use url::{Host, ParseError, Url};
+use url::{Host, ParseError, Position, Url};
 
 use crate::model::limits::URL_CHARS;
 use crate::model::{Message, message};
@@ -73,6 +73,11 @@ impl Target {
         &self.origin
     }
 
+    /// Returns the value of a request's `Host` header.
+    pub fn host(&self) -> &str {
+        host_in(&self.url)
+    }
+
     pub fn is_https(&self) -> bool {
         self.url.scheme() == "https"
     }
@@ -85,6 +90,15 @@ impl Target {
             Host::Domain(_) => None,
         }
     }
+}
+
+/// Returns [`Target::host`] of a URL that was stored, whatever rules URLs have had to meet since.
+pub fn host_of(url: &str) -> Option<String> {
+    Url::parse(url).ok().map(|url| host_in(&url).to_owned())
+}
+
+fn host_in(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
 }
 
 /// Refuses what the URL parser would silently mend, since the result might not be what was meant.

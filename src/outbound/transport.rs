@@ -3,16 +3,18 @@
 //! This is the client beneath reqwest. reqwest itself can only hand a proxy a name, which would
 //! bypass the guard, and its layers for redirects and retries cost an eighth of a node's CPU.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::TryFutureExt;
-use http::{HeaderMap, Method, Response, Uri};
+use http::{Extensions, HeaderMap, Method, Response, Uri};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
-use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::client::legacy;
+use hyper_util::client::legacy::connect::{CaptureConnection, HttpConnector, capture_connection};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::ClientConfig;
 use tokio::sync::Semaphore;
@@ -20,8 +22,9 @@ use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
 use super::failure::{Known, explain};
-use super::proxy::{Proxy, Stream};
+use super::proxy::Proxy;
 use super::resolver::Resolver;
+use super::stream::{RemoteAddress, Stream};
 use super::{Target, spare};
 use crate::model::Failure;
 
@@ -40,6 +43,18 @@ pub struct Options {
     pub title_case: bool,
     /// A name's addresses share this time, so that a silent one leaves time for the next.
     pub connect_timeout: Duration,
+}
+
+/// Tells afterwards where a request went.
+#[derive(Default)]
+pub struct Connection(Option<CaptureConnection>);
+
+impl Connection {
+    pub fn remote_address(&self) -> Option<IpAddr> {
+        let mut extras = Extensions::new();
+        self.0.as_ref()?.connection_metadata().as_ref()?.get_extras(&mut extras);
+        extras.get().map(|RemoteAddress(address)| *address)
+    }
 }
 
 type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<Stream>, BoxError>;
@@ -68,11 +83,18 @@ impl Transport {
     }
 
     /// Returns once the reply's headers have come.
-    pub async fn post(&self, target: &Target, headers: HeaderMap, body: Bytes) -> Result<Response<Incoming>, Failure> {
+    pub async fn post(
+        &self,
+        target: &Target,
+        headers: HeaderMap,
+        body: Bytes,
+        connection: &mut Connection,
+    ) -> Result<Response<Incoming>, Failure> {
         let mut request = http::Request::new(Full::new(body));
         *request.method_mut() = Method::POST;
         *request.uri_mut() = target.uri.clone();
         *request.headers_mut() = headers;
+        connection.0 = Some(capture_connection(&mut request));
         self.0.request(request).await.map_err(|error| explain(&error))
     }
 }
@@ -88,6 +110,8 @@ impl Network {
         direct.enforce_http(false);
         direct.set_nodelay(true);
         direct.set_connect_timeout(Some(limit));
-        Ok(direct.oneshot(to).await?)
+        let socket = direct.oneshot(to).await?;
+        let to = RemoteAddress(socket.inner().peer_addr()?.ip().to_canonical());
+        Ok(Stream { socket, to })
     }
 }

@@ -15,7 +15,8 @@ use crate::model::{self, FieldErrors, Filter, Stored};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
-const MORE_FILTERS: [&str; 6] = ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id"];
+const MORE_FILTERS: [&str; 7] =
+    ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id", "transaction_id"];
 const USUAL: [&str; 4] = ["status", "event_type", "since", "until"];
 
 /// A submitted form says which zone its times are in; a URL does not.
@@ -128,6 +129,7 @@ pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
         (v.t("event-id"), filter.event_id.map(|id| id.to_string())),
         (v.t("end-to-end-id"), filter.end_to_end_id.clone()),
         (v.t("external-id"), filter.external_id.clone()),
+        (v.t("transaction-id"), filter.transaction_id.clone()),
         (v.t("retracted"), filter.retracted.map(|retracted| yes_or_no(v, retracted).to_owned())),
         (v.t("since"), filter.since.map(|time| v.time(&time))),
         (v.t("until"), filter.until.map(|time| v.time(&time))),

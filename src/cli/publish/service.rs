@@ -1,5 +1,6 @@
 //! A client of the batch route. Every event has a key, so whatever got no answer is safe to post again.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use url::Url;
 use uuid::Uuid;
 
 use crate::cli::output;
-use crate::model::{AccountId, FieldErrors, limits};
+use crate::model::{AccountId, limits};
 use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -175,8 +176,9 @@ fn outcome(result: &Value) -> serde_json::Result<Option<Outcome>> {
 
 /// Finds the message in any of the API's three error envelopes.
 fn cause(reply: &Value) -> String {
-    if let Ok(errors) = Deserialize::deserialize(&reply["errors"]) {
-        return FieldErrors(errors).to_string();
+    if let Ok(errors) = BTreeMap::<String, Vec<String>>::deserialize(&reply["errors"]) {
+        let of_field = |(field, messages): (String, Vec<String>)| format!("{field} {}", messages.join(", and "));
+        return errors.into_iter().map(of_field).collect::<Vec<_>>().join("; ");
     }
     let message = reply["detail"].as_str().or(reply["error"]["message"].as_str());
     message.unwrap_or("no cause was given").to_owned()

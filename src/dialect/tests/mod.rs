@@ -2,6 +2,7 @@
 
 mod bodies;
 mod checks;
+mod packing;
 mod properties;
 mod signatures;
 

@@ -1,14 +1,15 @@
 //! Finding deliveries, and replaying them by id.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use bytes::Bytes;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
+use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
 use crate::dialect::Dialect;
 use crate::model::{Event, message};
@@ -16,7 +17,7 @@ use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
 use crate::store::history::audit::Entry;
-use crate::store::history::deliveries::{BodySource, DeliveryRow};
+use crate::store::history::deliveries::{AttemptRow, BodySource};
 use crate::store::history::matches::{Matches, Order};
 use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult};
 
@@ -34,6 +35,19 @@ pub struct DeliveryDetail {
     /// The request's body, byte for byte.
     #[schema(value_type = Object)]
     pub body: Box<RawValue>,
+    pub attempts: Vec<LoggedAttempt>,
+}
+
+impl DeliveryDetail {
+    pub fn strip_queries(&mut self) {
+        strip_queries(&mut self.delivery, &mut self.attempts);
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DeliveryWithAttempts {
+    #[serde(flatten)]
+    pub delivery: Delivery,
     pub attempts: Vec<LoggedAttempt>,
 }
 
@@ -71,21 +85,50 @@ pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Deliver
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     let mut tx = ops.db.begin_lookup().await?;
-    let mut found = store::history::deliveries::by_ids(&mut tx, &[id], scope.account_id()).await?;
-    let row = found.pop().ok_or_else(not_found)?;
-    let attempt_rows = store::history::deliveries::attempts(&mut tx, id).await?;
-    let source = store::history::deliveries::body_source(&mut tx, &row).await?;
+    let mut found = details(&mut tx, scope, &[id]).await?;
     tx.commit().await?;
+    found.pop().ok_or_else(not_found)
+}
 
-    // The range leaves out an attempt that has ended since the delivery was read.
-    let numbered = (1..=row.attempt_count).zip(attempt_rows);
-    let attempts = numbered.map(|(number, attempt)| LoggedAttempt::shown_to(scope, number, attempt)).collect();
-    let body = body(&row, source).unwrap_or_else(|| RawValue::NULL.to_owned());
-    Ok(DeliveryDetail { delivery: row.into(), body, attempts })
+/// Returns those of `ids` that exist, newest first, with their bodies and attempts.
+pub async fn details(connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<DeliveryDetail>> {
+    let found = with_attempts(connection, scope, ids).await?;
+    let pairs: Vec<(Uuid, Uuid)> = found.iter().map(|one| (one.delivery.webhook_id, one.delivery.event_id)).collect();
+    let sources = store::history::deliveries::body_sources(connection, &pairs).await?;
+
+    let mut details = Vec::with_capacity(found.len());
+    for (DeliveryWithAttempts { delivery, attempts }, source) in found.into_iter().zip(sources) {
+        let body = body(&delivery, source).unwrap_or_else(|| RawValue::NULL.to_owned());
+        details.push(DeliveryDetail { delivery, body, attempts });
+    }
+    Ok(details)
+}
+
+/// Returns those of `ids` that exist, newest first.
+pub(super) async fn with_attempts(
+    connection: &mut PgConnection,
+    scope: Scope,
+    ids: &[Uuid],
+) -> Result<Vec<DeliveryWithAttempts>> {
+    let rows = store::history::deliveries::by_ids(connection, ids, scope.account_id()).await?;
+    let mut by_delivery: HashMap<Uuid, Vec<AttemptRow>> = HashMap::with_capacity(rows.len());
+    for attempt in store::history::deliveries::attempts(connection, &rows).await? {
+        by_delivery.entry(attempt.delivery_id).or_default().push(attempt);
+    }
+
+    let mut found = Vec::with_capacity(rows.len());
+    for row in rows {
+        let delivery = Delivery::from(row);
+        // The range leaves out an attempt that has ended since the delivery was read.
+        let numbered = (1..=delivery.attempt_count).zip(by_delivery.remove(&delivery.id).unwrap_or_default());
+        let attempts = numbered.map(|(number, row)| LoggedAttempt::shown_to(scope, &delivery, number, row)).collect();
+        found.push(DeliveryWithAttempts { delivery, attempts });
+    }
+    Ok(found)
 }
 
 /// There is none if the webhook's or the event's row is lost, or if the dialect is a newer release's.
-fn body(delivery: &DeliveryRow, source: BodySource) -> Option<Box<RawValue>> {
+fn body(delivery: &Delivery, source: BodySource) -> Option<Box<RawValue>> {
     let dialect: Dialect = source.dialect?.parse().ok()?;
     let event = Event {
         id: delivery.event_id,
@@ -146,7 +189,7 @@ async fn replay_at(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace) 
     Ok(outcome)
 }
 
-pub(super) fn raw_json(body: &Bytes) -> Result<Box<RawValue>> {
+pub(super) fn raw_json(body: &[u8]) -> Result<Box<RawValue>> {
     serde_json::from_slice(body).map_err(damaged)
 }
 

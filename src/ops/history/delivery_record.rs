@@ -1,15 +1,20 @@
 //! A delivery and its attempts, as callers are shown them.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::dialect::{AttemptFacts, unpack_headers};
 use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time, message};
 use crate::ops::Scope;
+use crate::outbound::host_of;
 use crate::store::history::deliveries::{AttemptRow, DeliveryRow};
 
 /// One event on its way to one webhook.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Delivery {
     /// The id that the receiver sees, on every attempt and replay.
     pub id: Uuid,
@@ -17,7 +22,7 @@ pub struct Delivery {
     #[schema(value_type = i64)]
     pub account_id: AccountId,
     pub webhook_id: Uuid,
-    /// The webhook's present URL, with any password masked.
+    /// Where its last attempt went, or the webhook's URL while none is on record. A password is masked.
     pub url: String,
     pub event_type: String,
     pub end_to_end_id: Option<String>,
@@ -56,7 +61,7 @@ pub struct Delivery {
 }
 
 /// One ended try of a delivery.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Attempt)]
 pub struct LoggedAttempt {
     /// From 1, running on across replays.
@@ -75,6 +80,15 @@ pub struct LoggedAttempt {
     pub error_coded: Option<serde_json::Value>,
     /// The start of the receiver's reply. Bytes that are not UTF-8 show as U+FFFD.
     pub response_excerpt: Option<String>,
+    /// Where it went, with any password masked. This and the next three are null if they were not recorded.
+    pub url: Option<String>,
+    /// The address that was connected to. Null if no connection was made.
+    #[schema(value_type = Option<String>)]
+    pub remote_address: Option<IpAddr>,
+    /// The headers as sent. `Authorization` and custom headers have the value `***`.
+    pub request_headers: Option<BTreeMap<String, String>>,
+    /// The first 1 KiB of a failed reply's headers, less `Set-Cookie`.
+    pub response_headers: Option<BTreeMap<String, String>>,
 }
 
 impl From<DeliveryRow> for Delivery {
@@ -116,23 +130,51 @@ impl Delivery {
 }
 
 impl LoggedAttempt {
-    pub(super) fn shown_to(scope: Scope, number: i64, row: AttemptRow) -> Self {
-        let AttemptRow {
-            started_at,
-            duration_ms,
-            response_status,
-            error_kind,
-            mut error,
-            mut error_coded,
-            response_excerpt,
-        } = row;
-        let mut response_excerpt = response_excerpt.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        if scope != Scope::Operator && !is_for_merchants(error_kind.as_ref()) {
-            error = error_for_merchants(error_kind.as_ref());
-            error_coded = None;
-            response_excerpt = None;
+    pub(super) fn shown_to(scope: Scope, delivery: &Delivery, number: i64, row: AttemptRow) -> Self {
+        let facts = AttemptFacts {
+            host: &row.url.as_deref().and_then(host_of).unwrap_or_default(),
+            delivery_id: delivery.id,
+            event_type: &delivery.event_type,
+            unix_time: row.started_at.timestamp(),
+        };
+        let mut attempt = Self {
+            number,
+            started_at: row.started_at,
+            duration_ms: row.duration_ms,
+            response_status: row.response_status,
+            error_kind: row.error_kind,
+            error: row.error,
+            error_coded: row.error_coded,
+            response_excerpt: row.response_excerpt.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+            url: row.url,
+            remote_address: row.remote_address,
+            request_headers: row.request_headers.map(|packed| unpack_headers(&packed, &facts)),
+            response_headers: row.response_headers.as_deref().map(by_name),
+        };
+        if scope != Scope::Operator && !is_for_merchants(attempt.error_kind.as_ref()) {
+            attempt.error = error_for_merchants(attempt.error_kind.as_ref());
+            attempt.error_coded = None;
+            attempt.response_excerpt = None;
         }
-        Self { number, started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt }
+        attempt
+    }
+}
+
+/// Reads lines of `name: value`. The values of a repeated name are joined with commas, as HTTP allows.
+fn by_name(lines: &str) -> BTreeMap<String, String> {
+    let mut headers: BTreeMap<String, String> = BTreeMap::new();
+    for (name, value) in lines.lines().filter_map(|line| line.split_once(": ")) {
+        let add = |earlier: &mut String| *earlier = format!("{earlier}, {value}");
+        headers.entry(name.to_owned()).and_modify(add).or_insert_with(|| value.to_owned());
+    }
+    headers
+}
+
+/// A query often holds a merchant's token, so it stays out of files that leave the database.
+pub(super) fn strip_queries(delivery: &mut Delivery, attempts: &mut [LoggedAttempt]) {
+    let attempts_urls = attempts.iter_mut().filter_map(|attempt| attempt.url.as_mut());
+    for url in attempts_urls.chain([&mut delivery.url]) {
+        url.truncate(url.find(['?', '#']).unwrap_or(url.len()));
     }
 }
 

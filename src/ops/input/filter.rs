@@ -52,6 +52,7 @@ fn take_filter(params: &mut Params, now: Time) -> Filter {
         event_type: params.text("event_type"),
         end_to_end_id: params.text("end_to_end_id"),
         external_id: params.text("external_id"),
+        transaction_id: params.text("transaction_id"),
         retracted: params.flag("retracted"),
         since: params.take("since", |text| parse_time(text, now)),
         until: params.take("until", |text| parse_time(text, now)),

@@ -30,7 +30,7 @@ fn client(
 
 async fn post(client: &Client, host: &str, port: u16, timeout: Duration) -> Result<Response, Failure> {
     let target = &Target::parse(&format!("http://{host}:{port}/")).unwrap();
-    client.send(Request { target, headers: Default::default(), body: "".into(), timeout, title_case: true }).await
+    client.send(Request::new(target, Default::default(), "".into(), timeout, true), &mut Default::default()).await
 }
 
 async fn kind(client: &Client, host: &str, port: u16) -> Option<ErrorKind> {

@@ -1,11 +1,15 @@
 //! Reading deliveries, and their attempts, by id.
 
+use std::net::IpAddr;
+
 use sqlx::PgConnection;
+use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::matches::use_indexes;
 use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time};
 use crate::store::lifecycle::delivery_before;
+use crate::store::named;
 
 /// A delivery with what is known of its webhook and its event. A lost commit may have taken either's row.
 #[derive(sqlx::FromRow)]
@@ -37,6 +41,7 @@ pub struct DeliveryRow {
 
 #[derive(sqlx::FromRow)]
 pub struct AttemptRow {
+    pub delivery_id: Uuid,
     pub started_at: Time,
     pub duration_ms: i32,
     pub response_status: Option<i16>,
@@ -44,6 +49,10 @@ pub struct AttemptRow {
     pub error: Option<String>,
     pub error_coded: Option<serde_json::Value>,
     pub response_excerpt: Option<Vec<u8>>,
+    pub url: Option<String>,
+    pub remote_address: Option<IpAddr>,
+    pub request_headers: Option<Vec<u8>>,
+    pub response_headers: Option<String>,
 }
 
 /// What a delivery's body is written from.
@@ -60,7 +69,8 @@ pub struct BodySource {
 const BY_IDS: &str = concat!("
     SELECT delivery.id, event_id, account_id, delivery.webhook_id, event_type, status, reason, manual_replay, inserted_at, finished_at,
            end_to_end_id, external_id, last_response_status, last_error_kind,
-           (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id) AS url,
+           coalesce((SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
+                    (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id)) AS url,
            (SELECT true FROM retractions WHERE event_id = delivery.event_id) IS TRUE AS retracted,
            queued.lease IS NOT NULL AS leased, CASE WHEN NOT queued.blocked THEN queued.due_at END AS due_at,
            waits_for, rest_ends_at,
@@ -75,7 +85,7 @@ const BY_IDS: &str = concat!("
                      THEN 'rate_limit'
                 ELSE 'concurrency'
            END AS held_reason,
-           (SELECT count(*) FROM delivery_attempts WHERE delivery_id = delivery.id) AS attempt_count
+           attempt_count
     FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ($1) OFFSET 0) delivery
     LEFT JOIN LATERAL (SELECT end_to_end_id, external_id FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
     LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
@@ -88,10 +98,12 @@ const BY_IDS: &str = concat!("
                )) END AS waits_for
         WHERE queued.held OR queued.blocked LIMIT 1
     ) wait ON true
-    LEFT JOIN LATERAL (
-        SELECT response_status AS last_response_status, error_kind AS last_error_kind
-        FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at DESC LIMIT 1
-    ) latest ON true
+    CROSS JOIN LATERAL (
+        SELECT count(*) AS attempt_count,
+               (array_agg(response_status))[1] AS last_response_status, (array_agg(error_kind))[1] AS last_error_kind,
+               (array_agg(url_revision) FILTER (WHERE url_revision IS NOT NULL))[1] AS last_url_revision
+        FROM (SELECT * FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at DESC) newest_first
+    ) attempts
     WHERE $2::bigint IS NULL OR delivery.account_id = $2
     ORDER BY delivery.id DESC");
 
@@ -105,18 +117,35 @@ pub async fn by_ids(
     sqlx::query_as(BY_IDS).bind(ids).bind(within).fetch_all(connection).await
 }
 
-pub async fn body_source(connection: &mut PgConnection, delivery: &DeliveryRow) -> sqlx::Result<BodySource> {
-    let select = sqlx::query_as(
-        "SELECT (SELECT dialect FROM webhooks WHERE id = $1) AS dialect, (SELECT payload FROM events WHERE id = $2) AS payload",
+/// Takes pairs of a webhook and an event, and answers in their order.
+pub async fn body_sources(connection: &mut PgConnection, pairs: &[(Uuid, Uuid)]) -> sqlx::Result<Vec<BodySource>> {
+    let select = named!(
+        sqlx::query_as,
+        "SELECT (SELECT dialect FROM webhooks WHERE id = webhook_id) AS dialect,
+                (SELECT payload FROM events WHERE id = event_id) AS payload
+         FROM unnest({webhook_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY AS pair (webhook_id, event_id, place)
+         ORDER BY place",
+        webhook_ids = pairs.iter().map(|(webhook_id, _)| *webhook_id).bind_iter(),
+        event_ids = pairs.iter().map(|(_, event_id)| *event_id).bind_iter(),
     );
-    select.bind(delivery.webhook_id).bind(delivery.event_id).fetch_one(connection).await
+    select.fetch_all(connection).await
 }
 
-/// Oldest first.
-pub async fn attempts(connection: &mut PgConnection, delivery_id: Uuid) -> sqlx::Result<Vec<AttemptRow>> {
-    let select = sqlx::query_as(
-        "SELECT started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt
-         FROM delivery_attempts WHERE delivery_id = $1 ORDER BY started_at",
+/// Returns each delivery's attempts together, oldest first.
+pub async fn attempts(connection: &mut PgConnection, deliveries: &[DeliveryRow]) -> sqlx::Result<Vec<AttemptRow>> {
+    let select = named!(
+        sqlx::query_as,
+        "SELECT attempt.*
+         FROM unnest({ids}::uuid[], {webhook_ids}::uuid[]) AS delivery (id, webhook_id),
+         LATERAL (
+             SELECT delivery_id, started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt,
+                    remote_address, request_headers, response_headers,
+                    (SELECT shown_url FROM webhook_urls
+                     WHERE webhook_id = delivery.webhook_id AND url_revision = delivery_attempts.url_revision LIMIT 1) AS url
+             FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at
+         ) attempt",
+        ids = deliveries.iter().map(|delivery| delivery.id).bind_iter(),
+        webhook_ids = deliveries.iter().map(|delivery| delivery.webhook_id).bind_iter(),
     );
-    select.bind(delivery_id).fetch_all(connection).await
+    select.fetch_all(connection).await
 }

@@ -50,9 +50,11 @@ const READ: &str = "
     SELECT feed_position, id, event_type, payload FROM (
         SELECT feed_position, id, event_type, payload,
                sum(octet_length(payload)) OVER (ORDER BY feed_position, id ROWS UNBOUNDED PRECEDING) AS bytes
-        FROM events WHERE account_id = $1 AND (feed_position, id) > ($2, $3) AND feed_position < $4
-          AND (SELECT true FROM retractions WHERE event_id = events.id) IS NULL
-        ORDER BY feed_position, id LIMIT $5
+        FROM (
+            SELECT * FROM events WHERE account_id = $1 AND (feed_position, id) > ($2, $3) AND feed_position < $4
+              AND (SELECT true FROM retractions WHERE event_id = events.id) IS NULL
+            ORDER BY feed_position, id LIMIT $5
+        ) next_events
     ) page
     WHERE bytes <= $6 ORDER BY feed_position, id";
 

@@ -11,7 +11,7 @@ use crate::store::Db;
 
 const OF_ACCOUNT: &str = "
     SELECT greatest(extract(epoch FROM clock_timestamp() - (
-        SELECT inserted_at FROM events WHERE account_id = $1 AND feed_position >= $2 ORDER BY feed_position, id LIMIT 1
+        SELECT inserted_at FROM events WHERE account_id = $1 AND feed_position >= $2 ORDER BY feed_position LIMIT 1
     )), 0)::float8";
 
 /// No index holds all accounts' positions, but positions rise with time, and an id begins with its

@@ -2,6 +2,8 @@
 
 pub mod audit;
 pub mod deliveries;
+mod event_index;
+pub mod event_rows;
 pub mod feed;
 pub mod feed_lag;
 pub mod matches;

@@ -3,6 +3,7 @@
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
+use super::event_index::push_named_events;
 use super::matches::{Sql, any_of, id_range, use_indexes};
 use crate::model::Filter;
 
@@ -60,13 +61,9 @@ impl EventWalk {
         Ok(visited.iter().filter(|event| event.matches).map(|event| event.position.id).collect())
     }
 
-    fn names_events(&self) -> bool {
-        self.filter.event_id.is_some() || self.filter.end_to_end_id.is_some() || self.filter.external_id.is_some()
-    }
-
     /// Says whether the account has fewer events than all accounts have between the filter's times.
     async fn feed_is_shorter(&self, connection: &mut PgConnection) -> sqlx::Result<bool> {
-        let Some(account_id) = self.filter.account_id.filter(|_| !self.names_events()) else { return Ok(false) };
+        let Some(account_id) = self.filter.account_id.filter(|_| !self.filter.names_events()) else { return Ok(false) };
         let count = sqlx::query_as(
             "SELECT (SELECT count(*) FROM (SELECT FROM events WHERE account_id = $1 ORDER BY feed_position LIMIT $4) own),
                     (SELECT count(*) FROM (SELECT FROM events WHERE id > $2 AND id < $3 ORDER BY id LIMIT $4) in_range)",
@@ -98,13 +95,11 @@ impl EventWalk {
 
     fn push_events_by_id(&self, sql: &mut Sql) {
         let filter = &self.filter;
-        if self.names_events() {
+        if self.filter.names_events() {
             // `OFFSET 0` makes the planner use these ids' own indexes before it looks at the range.
-            sql.push("(SELECT feed_position, id, account_id, event_type FROM events WHERE true");
-            any_of(sql, "id", filter.event_id.map(|id| [id]));
-            any_of(sql, "end_to_end_id", filter.end_to_end_id.as_deref().map(|id| [id]));
-            any_of(sql, "external_id", filter.external_id.as_deref().map(|id| [id]));
-            sql.push(" OFFSET 0) ");
+            sql.push("(SELECT feed_position, id, account_id, event_type FROM events WHERE id = ANY (ARRAY(");
+            push_named_events(sql, filter);
+            sql.push(")) OFFSET 0) ");
         }
         let after = self.reached.map_or(self.range.0, |reached| reached.id);
         sql.push("events WHERE id > ").push_bind(after);

@@ -91,15 +91,18 @@ pub async fn accept(
                    unnest({idempotency_keys}::text[]) AS idempotency_key,
                    unnest({end_to_end_ids}::text[]) AS end_to_end_id,
                    unnest({external_ids}::text[]) AS external_id,
+                   unnest({transaction_ids}::text[]) AS transaction_id,
+                   unnest({med_ids}::text[]) AS med_id,
+                   unnest({txids}::text[]) AS txid,
                    unnest({event_ordering_keys}::bigint[]) AS ordering_key,
                    unnest({payloads}::bytea[]) AS payload,
                    unnest({account_versions}::bigint[]) AS version,
                    unnest({token_ids}::uuid[]) AS token_id
         ), stored AS (
             INSERT INTO events (id, account_id, feed_position, inserted_at, event_type,
-                                idempotency_key, end_to_end_id, external_id, ordering_key, payload)
+                                idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload)
             SELECT id, account_id, (SELECT position FROM this_commit), inserted_at, event_type,
-                   idempotency_key, end_to_end_id, external_id, ordering_key, payload
+                   idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload
             FROM new_event
             WHERE (version IS NULL OR (account_id, version) IN (
                       SELECT named, (SELECT version FROM accounts WHERE id = named)
@@ -149,6 +152,9 @@ pub async fn accept(
         idempotency_keys = events.iter().map(|new| new.idempotency_key).bind_iter(),
         end_to_end_ids = events.iter().map(|new| new.payment_ids.end_to_end_id.as_deref()).bind_iter(),
         external_ids = events.iter().map(|new| new.payment_ids.external_id.as_deref()).bind_iter(),
+        transaction_ids = events.iter().map(|new| new.payment_ids.transaction_id.as_deref()).bind_iter(),
+        med_ids = events.iter().map(|new| new.payment_ids.med_id.as_deref()).bind_iter(),
+        txids = events.iter().map(|new| new.payment_ids.txid.as_deref()).bind_iter(),
         event_ordering_keys = events.iter().map(|new| new.payment_ids.ordering_key.map(i64::from)).bind_iter(),
         payloads = events.iter().map(|new| &new.event.payload[..]).bind_iter(),
         account_versions = events.iter().map(|new| new.account_version).bind_iter(),

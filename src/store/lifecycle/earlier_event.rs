@@ -15,6 +15,7 @@ pub struct EarlierEvent {
     pub webhook_ids: Vec<Uuid>,
 }
 
+/// The index holds two hashes. With the same key, the second is equal only in the same account.
 const FIND: &str = "
     SELECT place, earlier.id, (earlier.event_type, earlier.payload) = (new.event_type, new.payload) AS same_content,
            ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS delivery_ids,
@@ -22,7 +23,10 @@ const FIND: &str = "
     FROM unnest($1::uuid[], $2::bigint[], $3::text[], $4::text[], $5::bytea[]) WITH ORDINALITY
          AS new (id, account_id, idempotency_key, event_type, payload, place),
     LATERAL (
-        SELECT id, event_type, payload FROM events WHERE account_id = new.account_id AND idempotency_key = new.idempotency_key
+        SELECT id, event_type, payload FROM events
+        WHERE hashtextextended(idempotency_key, 0) = hashtextextended(new.idempotency_key, 0)
+          AND (hashtextextended(idempotency_key, 1) # account_id) = (hashtextextended(new.idempotency_key, 1) # new.account_id)
+          AND idempotency_key = new.idempotency_key
         UNION ALL
         SELECT id, event_type, payload FROM events WHERE id = new.id
         LIMIT 1

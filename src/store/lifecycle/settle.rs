@@ -174,15 +174,18 @@ async fn forget_interruptions(connection: &mut PgConnection, outcomes: &[&Outcom
 async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt)]) -> sqlx::Result<()> {
     let responses = || attempts.iter().map(|(_, attempt)| -> Option<&Response> { attempt.reply.as_ref() });
     let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
-    // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes at all.
+    // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes or replies' headers.
     let up_to_last_failure = failures().rposition(|failure| failure.is_some()).map_or(0, |last| last + 1);
     let statement = named!(
         sqlx::query,
         "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
-                                        error_kind, error, error_coded)
+                                        error_kind, error, error_coded, response_headers,
+                                        url_revision, remote_address, request_headers)
          SELECT unnest({ids}::uuid[]), unnest({started_at}::timestamptz[]), unnest({duration_ms}::integer[]),
                 unnest({statuses}::smallint[]), unnest({excerpts}::bytea[]),
-                unnest({error_kinds}::text[]), unnest({errors}::text[]), unnest({coded}::jsonb[])
+                unnest({error_kinds}::text[]), unnest({errors}::text[]), unnest({coded}::jsonb[]),
+                unnest({response_headers}::text[]),
+                unnest({url_revisions}::integer[]), unnest({addresses}::inet[]), unnest({request_headers}::bytea[])
          ON CONFLICT DO NOTHING",
         ids = attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter(),
         started_at = attempts.iter().map(|(_, attempt)| attempt.started_at).bind_iter(),
@@ -192,6 +195,11 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt
         error_kinds = failures().map(|failure| Some(failure?.kind)).bind_iter(),
         errors = failures().map(|failure| Some(failure?.message.as_str())).bind_iter(),
         coded = failures().take(up_to_last_failure).map(|failure| Some(Json(&failure?.coded))).bind_iter(),
+        response_headers =
+            responses().take(up_to_last_failure).map(|response| response?.headers.as_deref()).bind_iter(),
+        url_revisions = attempts.iter().map(|(_, attempt)| attempt.evidence.url_revision).bind_iter(),
+        addresses = attempts.iter().map(|(_, attempt)| attempt.evidence.remote_address).bind_iter(),
+        request_headers = attempts.iter().map(|(_, attempt)| &attempt.evidence.packed_headers[..]).bind_iter(),
     );
     statement.execute(connection).await.map(drop)
 }

@@ -30,6 +30,7 @@ pub struct WebhookRow {
     #[sqlx(flatten)]
     pub options: WebhookOptions,
     pub updated_at: Time,
+    pub url_revision: i32,
 }
 
 /// Returns those of the accounts that exist. Their versions are read first, so a change in between
@@ -39,7 +40,7 @@ pub async fn load(db: &Db, account_ids: &[AccountId]) -> sqlx::Result<Vec<Accoun
     let accounts = sqlx::query_as("SELECT id, version, is_active, signing_key FROM accounts WHERE id = ANY ($1)");
     let mut accounts: Vec<AccountRow> = accounts.bind(account_ids).fetch_all(&mut *tx).await?;
     let webhooks = sqlx::query_as(concat!(
-        "SELECT id, account_id, dialect, events, secrets, is_active, updated_at, ",
+        "SELECT id, account_id, dialect, events, secrets, is_active, updated_at, url_revision, ",
         option_columns!(),
         " FROM webhooks WHERE account_id = ANY ($1) AND deleted_at IS NULL",
     ));

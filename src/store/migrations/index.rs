@@ -37,7 +37,9 @@ pub async fn build(
         return Ok(());
     }
 
-    let mut building = std::pin::pin!(build_afresh(pool, name, sql));
+    // A build that failed has left an invalid index behind.
+    let statements = [format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), sql.to_owned()];
+    let mut building = std::pin::pin!(run_concurrently(pool, &statements));
     loop {
         match tokio::time::timeout(POLL, &mut building).await {
             Ok(result) => return result,
@@ -46,13 +48,14 @@ pub async fn build(
     }
 }
 
-async fn build_afresh(pool: &PgPool, name: &str, sql: &str) -> sqlx::Result<()> {
+/// Runs statements that build or drop an index with `CONCURRENTLY`.
+pub async fn run_concurrently(pool: &PgPool, statements: &[String]) -> sqlx::Result<()> {
     let mut connection = pool.acquire().await?.detach();
     // No writer queues behind the locks that these statements wait for, so they may take their time.
     execute(&mut connection, "SET statement_timeout = 0; SET lock_timeout = 0").await?;
-    // A build that failed has left an invalid index behind.
-    execute(&mut connection, &format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
-    execute(&mut connection, sql).await?;
+    for statement in statements {
+        execute(&mut connection, statement).await?;
+    }
     // A pooler hands the session on to other clients.
     execute(&mut connection, "RESET statement_timeout; RESET lock_timeout").await?;
     connection.close().await

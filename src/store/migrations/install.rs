@@ -3,7 +3,7 @@
 use anyhow::Context;
 use sqlx::PgConnection;
 
-use super::{Migration, execute, inspect, mark_applied};
+use super::{Migration, execute, inspect, mark_applied, superseded};
 use crate::store::format;
 
 /// The advisory lock's key is "pixhook" in ASCII. Nodes of 1.0.0 take the same one.
@@ -32,6 +32,7 @@ pub async fn run(connection: &mut PgConnection, migrations: &[Migration]) -> any
         let statements = format!("{}\n;{}", on_empty_tables(*migration), mark_applied(version));
         execute(connection, &statements).await.with_context(|| format!("migration {version} failed"))?;
     }
+    superseded::drop_at_install(connection).await?;
     format::raise(&mut *connection).await?;
     execute(connection, "COMMIT").await?;
     Ok(true)

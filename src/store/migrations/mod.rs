@@ -8,6 +8,7 @@ mod index;
 mod inspect;
 mod install;
 mod progress;
+mod superseded;
 mod upgrade;
 
 use anyhow::ensure;
@@ -15,6 +16,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
 
 use Migration::*;
 use progress::Progress;
+pub use superseded::drop_superseded_indexes;
 
 /// A migration's version is its place in this list, from 1. A released one is never edited.
 pub const MIGRATIONS: &[Migration] = &[
@@ -56,6 +58,61 @@ pub const MIGRATIONS: &[Migration] = &[
         name: "queue_blocked",
         sql: "CREATE INDEX CONCURRENTLY queue_blocked
               ON delivery_queue (webhook_id) WHERE blocked AND step >= 0",
+    },
+    Statements(include_str!("../../../migrations/0018_evidence.sql")),
+    // Two hashes make 128 bits. With the account mixed in so, one key in two accounts can never collide.
+    Index {
+        name: "events_by_key_hash",
+        sql: "CREATE UNIQUE INDEX CONCURRENTLY events_by_key_hash
+              ON events (hashtextextended(idempotency_key, 0), (hashtextextended(idempotency_key, 1) # account_id))
+              WHERE idempotency_key IS NOT NULL",
+    },
+    Index {
+        name: "events_by_end_to_end_id_hash",
+        sql: "CREATE INDEX CONCURRENTLY events_by_end_to_end_id_hash
+              ON events (search_block, hashtext(end_to_end_id)) WHERE end_to_end_id IS NOT NULL",
+    },
+    Index {
+        name: "events_by_external_id_hash",
+        sql: "CREATE INDEX CONCURRENTLY events_by_external_id_hash
+              ON events (search_block, hashtext(external_id)) WHERE external_id IS NOT NULL",
+    },
+    Index {
+        name: "events_by_transaction_id_hash",
+        sql: "CREATE INDEX CONCURRENTLY events_by_transaction_id_hash
+              ON events (search_block, hashtext(transaction_id)) WHERE transaction_id IS NOT NULL",
+    },
+    Index {
+        name: "events_by_med_id_hash",
+        sql: "CREATE INDEX CONCURRENTLY events_by_med_id_hash
+              ON events (search_block, hashtext(med_id)) WHERE med_id IS NOT NULL",
+    },
+    Index {
+        name: "events_by_txid_hash",
+        sql: "CREATE INDEX CONCURRENTLY events_by_txid_hash
+              ON events (search_block, hashtext(txid)) WHERE txid IS NOT NULL",
+    },
+    // PostgreSQL fills the pages of an index of two small columns that rise, and leaves others half empty.
+    Index {
+        name: "events_of_account",
+        sql: "CREATE INDEX CONCURRENTLY events_of_account
+              ON events (account_id, feed_position)",
+    },
+    Index {
+        name: "deliveries_of_webhook",
+        sql: "CREATE INDEX CONCURRENTLY deliveries_of_webhook
+              ON webhook_deliveries (uuid_hash_extended(webhook_id, 0), inserted_at)",
+    },
+    // All rows of one type and second share an entry.
+    Index {
+        name: "deliveries_of_type",
+        sql: "CREATE INDEX CONCURRENTLY deliveries_of_type
+              ON webhook_deliveries (event_type, date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00'))",
+    },
+    Index {
+        name: "events_of_type",
+        sql: "CREATE INDEX CONCURRENTLY events_of_type
+              ON events (event_type, date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00'))",
     },
 ];
 

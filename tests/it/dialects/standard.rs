@@ -35,7 +35,7 @@ async fn retry_after_lengthens_the_wait_and_gone_pauses_the_webhook() {
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
     let webhook = merchant.webhook_with(&receiver.url(), json!({"dialect": "standard"})).await;
     receiver.script([
-        Answer::with(429, &[("Retry-After", "3600")], ""),
+        Answer::with(500, &[("Retry-After", "3600")], ""),
         Answer::with(503, &[("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT")], ""),
         Answer::Status(410),
     ]);
@@ -58,4 +58,9 @@ async fn retry_after_lengthens_the_wait_and_gone_pauses_the_webhook() {
 
     merchant.api.patch(&path, json!({"is_active": true})).await.expect(200);
     node.wait_for_status(&held, "delivered").await;
+
+    // This comes last, because the whole webhook rests after it.
+    receiver.answer(Answer::with(429, &[("Retry-After", "3600")], ""));
+    let refused = node.publish(merchant.account_id).await;
+    assert_eq!(wait_of(&node.wait_for_attempts(&refused, 1).await).round(), 3_600.0);
 }

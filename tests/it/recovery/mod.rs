@@ -1,6 +1,7 @@
 //! Finding out what happened, and putting it right.
 
 mod bulk;
+mod evidence;
 mod feed;
 mod incidents;
 mod locks;

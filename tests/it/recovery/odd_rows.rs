@@ -17,8 +17,16 @@ async fn a_delivery_is_listed_although_its_webhook_or_event_is_lost() {
         format!("DELETE FROM webhooks WHERE id = '{}'; DELETE FROM events WHERE external_id = 'order-1'", lost.id);
     node.db.execute(&lose).await;
 
-    let page = merchant.api.get("/api/external/deliveries").await.expect(200);
-    assert_eq!(each(&page["deliveries"], "url"), [NOWHERE, NOWHERE, ""]);
+    for (api, path) in [(node.admin(), "admin/deliveries"), (merchant.api.clone(), "external/deliveries?status=failed")]
+    {
+        let page = api.get(&format!("/api/{path}")).await.expect(200);
+        assert_eq!(each(&page["deliveries"], "url"), [NOWHERE, NOWHERE, ""]);
+    }
+    // An account's whole history is found through its webhooks, so only the lost one's id leads to that delivery.
+    for (query, urls) in [(String::new(), &[NOWHERE, NOWHERE][..]), (format!("webhook_id={}", lost.id), &[""])] {
+        let page = merchant.api.get(&format!("/api/external/deliveries?{query}")).await.expect(200);
+        assert_eq!(each(&page["deliveries"], "url"), urls);
+    }
     for (n, has_body, replay_status) in [(0, false, 409), (1, false, 404), (2, true, 202)] {
         assert_eq!(node.delivery(&seeded_id(n)).await["body"].is_object(), has_body);
         let replay = format!("/api/admin/deliveries/{}/replay", seeded_id(n));

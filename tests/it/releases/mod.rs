@@ -67,8 +67,6 @@ async fn restore_and_use(sql: &str, memory: Memory) {
     postgres_program("psql").args(["-v", "ON_ERROR_STOP=1", &db.url]).stdin(sql).run().await.success();
     (db.tokens.admin, db.tokens.publisher) = (memory.admin_token.clone(), memory.publisher_token.clone());
     let node = db.node(&[AGELESS[0], ("PIXHOOK_ROLE", "api")]).await;
-    // This fails if a released migration has been edited.
-    assert_eq!(dump(&db, "--schema-only").await, dump(&Database::new().await, "--schema-only").await);
 
     for (path, then) in memory.replies.as_object().unwrap() {
         assert_still_holds(then, &node.admin().get(path).await.expect(200), path);
@@ -86,6 +84,10 @@ async fn restore_and_use(sql: &str, memory: Memory) {
     );
 
     deliver_what_was_pending(&node, &merchant, &memory).await;
+
+    db.pixhook(&["migrate", "--finish"]).run().await.success();
+    // This fails if a released migration has been edited.
+    assert_eq!(dump(&db, "--schema-only").await, dump(&Database::new().await, "--schema-only").await);
 }
 
 async fn read_feed(merchant: &Api, cursor: &str, at_least: usize) -> Vec<String> {

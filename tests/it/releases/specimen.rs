@@ -112,7 +112,9 @@ impl Shop {
         let fields = json!({"events": ["pix.charge.created"], "is_active": false});
         let doomed = self.merchant.webhook_with(&self.receiver.url(), fields).await;
         self.publish(&sender, "pix.charge.created").await;
-        self.merchant.api.delete(&format!("/api/external/webhooks/{}", doomed.id)).await.expect(200);
+        let path = format!("/api/external/webhooks/{}", doomed.id);
+        self.merchant.api.patch(&path, json!({"url": format!("{}/moved", self.receiver.url())})).await.expect(200);
+        self.merchant.api.delete(&path).await.expect(200);
         finished("webhook_deleted", 1).await;
 
         self.receiver.answer(Answer::Hold);
@@ -122,8 +124,7 @@ impl Shop {
         sender.kill().await;
         // These tables hold passing states, which would otherwise take long waits to reach.
         db.execute(
-            "INSERT INTO webhook_rests SELECT id, now(), now() FROM webhooks LIMIT 1;
-             INSERT INTO webhook_rates SELECT id FROM webhooks LIMIT 1;
+            "INSERT INTO webhook_rates SELECT id FROM webhooks LIMIT 1;
              INSERT INTO webhooks_behind (webhook_id, noticed) SELECT id, true FROM webhooks WHERE NOT is_active",
         )
         .await;

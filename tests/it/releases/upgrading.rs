@@ -52,6 +52,7 @@ async fn an_install_and_an_upgrade_agree_where_wal_and_control_functions_are_ref
         node.wait_for_status(&node.publish(merchant.account_id).await, "delivered").await;
         let feed = async || merchant.api.get("/api/external/events").await.expect(200);
         until("the feed", async || feed().await["events"] != json!([])).await;
+        db.pixhook(&["migrate", "--finish"]).run().await.success();
         schemas.push(dump(&db, "--schema-only").await);
     }
     assert_eq!(schemas[0], schemas[1]);
@@ -119,4 +120,41 @@ async fn the_tables_that_1_0_0_reads_with_a_star_keep_their_columns() {
     let released: String = db.value(COLUMNS).await;
     db.pixhook(&["migrate"]).run().await.success();
     assert_eq!(db.value::<String>(COLUMNS).await, released);
+}
+
+/// 1.0.0 inserts with a bare `ON CONFLICT DO NOTHING`, which would store a repeat if no index stood in its way.
+#[tokio::test]
+async fn old_and_new_nodes_honour_one_key_and_the_old_indexes_go_only_at_the_finish() {
+    const OLD_INDEXES: &str =
+        "pg_indexes WHERE indexname IN ('events_by_key', 'events_in_feed', 'deliveries_by_account')";
+    let mut db = Database::empty().await;
+    install_1_0_0(&db).await;
+    let publish_as_1_0_0 = async |db: &Database, key: &str| {
+        db.execute(&format!(
+            "INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, idempotency_key, external_id, payload)
+             VALUES (gen_random_uuid(), 7, 1, now(), 'pix.charge.paid', '{key}', '{key}', '{{}}') ON CONFLICT DO NOTHING"
+        ))
+        .await
+    };
+    assert_eq!(publish_as_1_0_0(&db, "before").await, 1);
+    db.create_tokens().await;
+    let node = db.node(&[]).await;
+    for id in [7, 8] {
+        node.admin().post("/api/admin/accounts", json!({"id": id, "name": "Shop"})).await.expect(201);
+    }
+    let publish = async |account_id: i64, key: &str| {
+        let event =
+            json!({"account_id": account_id, "event_type": "pix.charge.paid", "idempotency_key": key, "payload": {}});
+        node.publisher().post("/api/internal/events", event).await.status
+    };
+    assert_eq!((publish_as_1_0_0(&db, "beside").await, publish(7, "new").await), (1, 202));
+
+    for old_indexes in [3, 0] {
+        assert_eq!(db.count(OLD_INDEXES).await, old_indexes);
+        for key in ["before", "beside", "new"] {
+            assert_eq!((publish_as_1_0_0(&db, key).await, publish(7, key).await), (0, 200), "{key}");
+        }
+        db.pixhook(&["migrate", "--finish"]).run().await.success();
+    }
+    assert_eq!(publish(8, "before").await, 202);
 }

@@ -3,7 +3,7 @@
 //!
 //! An incident is just when the planner's statistics are wrong, so the index is chosen here. Keys
 //! are compared with `= ANY`, which keeps them in `ORDER BY`, and with sorting off only the chosen
-//! index can then give the order.
+//! index can then give the order. Where an index orders by time, an incremental sort settles the ties.
 
 mod paths;
 mod select;
@@ -50,7 +50,7 @@ pub struct Matches {
 /// Leaves the planner only the indexes, until the transaction ends.
 pub(in crate::store) const USE_INDEXES: &str = "
     SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
-    SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off;
+    SET LOCAL enable_sort = off;
     SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off";
 
 pub(in crate::store) async fn use_indexes(connection: &mut PgConnection) -> sqlx::Result<()> {
@@ -131,12 +131,12 @@ impl Matches {
         Ok(self.paths.clone().unwrap_or_default())
     }
 
-    /// Selects up to `limit` matches along each path. No two paths reach the same delivery.
+    /// Selects up to `limit` matches along each path, or for each of its webhooks. No two paths reach the same delivery.
     fn push_union(&self, sql: &mut Sql, paths: &[Path], limit: i64) {
         for (index, path) in paths.iter().enumerate() {
             sql.push(if index == 0 { "(" } else { " UNION ALL (" });
-            self.push_select(sql, path, &self.filter, self.exclusions);
-            sql.push(" LIMIT ").push_bind(limit).push(")");
+            self.push_select(sql, path, &self.filter, self.exclusions, 0..limit);
+            sql.push(")");
         }
     }
 }

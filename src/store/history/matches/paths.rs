@@ -19,6 +19,10 @@ const FEW_RETRACTIONS: i64 = 50_000;
 pub(super) enum Path {
     /// This path runs along the index of `webhook_deliveries` that starts with this column.
     Index(&'static str),
+    /// This path runs along each of these webhooks' deliveries. An account has no index of its own.
+    Webhooks(Vec<Uuid>),
+    /// This path runs along the deliveries of the filter's event type.
+    EventType,
     /// This path runs along the undelivered that have this reason.
     Reason(String),
     /// This path runs along the queue, for these webhooks or for all.
@@ -42,16 +46,15 @@ const STORED_REASONS: &str = "
 impl Matches {
     pub(super) async fn choose_paths(&self, connection: &mut PgConnection) -> sqlx::Result<Vec<Path>> {
         let filter = &self.filter;
-        if filter.event_id.is_some() || filter.end_to_end_id.is_some() || filter.external_id.is_some() {
+        if filter.names_events() {
             return Ok(vec![Path::Events]);
         }
         if filter.retracted == Some(true) && retractions_are_few(connection).await? {
             return Ok(vec![Path::Retractions]);
         }
-        let owner = filter.webhook_id.map(|_| "webhook_id").or(filter.account_id.map(|_| "account_id"));
         let mut paths = vec![];
         if filter.reason.is_none() && filter.takes(Status::Delivered) {
-            paths.push(Path::Index(owner.unwrap_or("id")));
+            paths.push(self.webhooks(connection).await?.map_or(Path::Index("id"), Path::Webhooks));
         } else {
             paths.extend(self.reason_paths(connection).await?);
             if filter.reason.is_none() && filter.takes(Status::Pending) {
@@ -59,10 +62,11 @@ impl Matches {
             }
         }
         // Each of these indexes holds every match too. Scan whichever has fewer entries in this range.
-        let by_owner = owner.filter(|_| only_undelivered(filter));
-        let by_type = filter.event_type.as_ref().map(|_| "event_type");
-        for column in by_owner.into_iter().chain(by_type) {
-            let other = vec![Path::Index(column)];
+        let owner = filter.webhook_id.map(|_| "webhook_id").or(filter.account_id.map(|_| "account_id"));
+        let by_owner = owner.filter(|_| only_undelivered(filter)).map(Path::Index);
+        let by_type = filter.event_type.as_ref().map(|_| Path::EventType);
+        for other in by_owner.into_iter().chain(by_type) {
+            let other = vec![other];
             if !paths.is_empty() && self.reach(connection, &other).await? >= self.reach(connection, &paths).await? {
                 paths = other;
             }
@@ -92,16 +96,21 @@ impl Matches {
         Ok(words.into_iter().filter(may_match).map(Path::Reason).collect())
     }
 
-    /// The queue's indexes by webhook are not in the order of ids, so they serve only if they hold few rows.
-    async fn pending_path(&self, connection: &mut PgConnection) -> sqlx::Result<Path> {
-        let webhooks: Vec<Uuid> = match (self.filter.webhook_id, self.filter.account_id) {
-            (None, None) => return Ok(Path::Queue(None)),
-            (Some(webhook_id), _) => vec![webhook_id],
+    /// Returns the webhooks that the filter is limited to, deleted ones too, or nothing if it takes any.
+    async fn webhooks(&self, connection: &mut PgConnection) -> sqlx::Result<Option<Vec<Uuid>>> {
+        match (self.filter.webhook_id, self.filter.account_id) {
+            (None, None) => Ok(None),
+            (Some(webhook_id), _) => Ok(Some(vec![webhook_id])),
             (None, Some(account_id)) => {
                 let of_account = sqlx::query_scalar("SELECT id FROM webhooks WHERE account_id = $1");
-                of_account.bind(account_id).fetch_all(&mut *connection).await?
+                Ok(Some(of_account.bind(account_id).fetch_all(connection).await?))
             }
-        };
+        }
+    }
+
+    /// The queue's indexes by webhook are not in the order of ids, so they serve only if they hold few rows.
+    async fn pending_path(&self, connection: &mut PgConnection) -> sqlx::Result<Path> {
+        let Some(webhooks) = self.webhooks(connection).await? else { return Ok(Path::Queue(None)) };
         let queued = sqlx::query_scalar(
             "(SELECT delivery_id FROM delivery_queue WHERE held AND webhook_id = ANY ($1) ORDER BY webhook_id LIMIT $2)
              UNION ALL
@@ -116,8 +125,8 @@ impl Matches {
         let mut sql = Sql::new("");
         for (index, path) in paths.iter().enumerate() {
             sql.push(if index == 0 { "(" } else { " UNION ALL (" });
-            self.push_select(&mut sql, path, &self.key_of(path), Exclusions::default());
-            sql.push(" LIMIT 1 OFFSET ").push_bind(FEW).push(")");
+            self.push_select(&mut sql, path, &self.key_of(path), Exclusions::default(), FEW..FEW + 1);
+            sql.push(")");
         }
         let reached: Vec<Uuid> = sql.build_query_scalar().fetch_all(connection).await?;
         let distance = |id: Uuid| match self.order {
@@ -134,7 +143,7 @@ impl Matches {
         match path {
             Path::Index("webhook_id") => key.webhook_id = filter.webhook_id,
             Path::Index("account_id") => key.account_id = filter.account_id,
-            Path::Index("event_type") => key.event_type = filter.event_type.clone(),
+            Path::EventType => key.event_type = filter.event_type.clone(),
             _ => {}
         }
         if (key.webhook_id.is_some() || key.account_id.is_some()) && only_undelivered(filter) {

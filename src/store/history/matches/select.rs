@@ -1,30 +1,66 @@
 //! Writing the statement that follows one path.
 
+use std::ops::Range;
+
+use chrono::SubsecRound;
 use sqlx::{Postgres, QueryBuilder};
 
 use super::paths::{Path, only_undelivered};
 use super::{Exclusions, Matches, Order};
-use crate::model::{Filter, Status, Time};
+use crate::model::{Filter, Status, Time, id};
+use crate::store::history::event_index::push_named_events;
 
 pub(in crate::store::history) type Sql = QueryBuilder<Postgres>;
 
+/// The indexes by event type hold this, which is the second of `inserted_at`.
+pub(in crate::store::history) const SECOND: &str =
+    "date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00')";
+
 impl Matches {
-    /// Selects `id` and `webhook_id`, in the walk's order.
-    pub(super) fn push_select(&self, sql: &mut Sql, path: &Path, filter: &Filter, exclusions: Exclusions) {
+    /// Selects `id` and `webhook_id` of the matches at these `places` in the walk's order.
+    pub(super) fn push_select(
+        &self,
+        sql: &mut Sql,
+        path: &Path,
+        filter: &Filter,
+        exclusions: Exclusions,
+        places: Range<i64>,
+    ) {
+        if let Path::Webhooks(webhooks) = path {
+            sql.push("SELECT found.* FROM unnest(").push_bind(webhooks).push(") AS sought_webhook, LATERAL (");
+        }
         sql.push("SELECT id, webhook_id FROM ");
         push_source(sql, path, filter);
-        sql.push(" AND id > ").push_bind(self.range.0);
-        sql.push(" AND id < ").push_bind(self.range.1);
+        self.push_range(sql, path);
         push_filter(sql, filter);
         push_exclusions(sql, filter, exclusions);
 
         let key = match path {
             Path::Index(column) => column,
+            Path::Webhooks(_) => "inserted_at",
+            Path::EventType => SECOND,
             Path::Reason(_) => "reason",
             _ => "id",
         };
         let direction = if self.order == Order::NewestFirst { "DESC" } else { "ASC" };
         sql.push(format_args!(" ORDER BY {key} {direction}, id {direction}"));
+        sql.push(" OFFSET ").push_bind(places.start).push(" LIMIT ").push_bind(places.end - places.start);
+        if let Path::Webhooks(_) = path {
+            sql.push(") found");
+        }
+    }
+
+    /// An id holds its row's `inserted_at`, so an index by time can start where the range of ids does.
+    fn push_range(&self, sql: &mut Sql, path: &Path) {
+        let (after, before) = self.range;
+        sql.push(" AND id > ").push_bind(after).push(" AND id < ").push_bind(before);
+        let time = match path {
+            Path::Webhooks(_) => "inserted_at",
+            Path::EventType => SECOND,
+            _ => return,
+        };
+        sql.push(format_args!(" AND {time} BETWEEN ")).push_bind(id::time_of(after).trunc_subsecs(0));
+        sql.push(" AND ").push_bind(id::time_of(before));
     }
 }
 
@@ -34,6 +70,13 @@ fn push_source(sql: &mut Sql, path: &Path, filter: &Filter) {
     match path {
         Path::Index(_) => {
             sql.push("webhook_deliveries delivery WHERE true");
+        }
+        Path::Webhooks(_) => {
+            sql.push("webhook_deliveries delivery WHERE webhook_id = sought_webhook");
+            sql.push(" AND uuid_hash_extended(webhook_id, 0) = uuid_hash_extended(sought_webhook, 0)");
+        }
+        Path::EventType => {
+            sql.push("webhook_deliveries delivery WHERE event_type = ").push_bind(filter.event_type.as_deref());
         }
         Path::Reason(reason) => {
             sql.push("webhook_deliveries delivery WHERE reason = ANY (").push_bind([reason.as_str()]).push(")");
@@ -49,10 +92,8 @@ fn push_source(sql: &mut Sql, path: &Path, filter: &Filter) {
             sql.push(") OFFSET 0) delivery WHERE status = 'pending'");
         }
         Path::Events => {
-            sql.push("(SELECT * FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT id FROM events WHERE true");
-            any_of(sql, "id", filter.event_id.map(|id| [id]));
-            any_of(sql, "end_to_end_id", filter.end_to_end_id.as_deref().map(|id| [id]));
-            any_of(sql, "external_id", filter.external_id.as_deref().map(|id| [id]));
+            sql.push("(SELECT * FROM webhook_deliveries WHERE event_id = ANY (ARRAY(");
+            push_named_events(sql, filter);
             sql.push(")) OFFSET 0) delivery WHERE true");
         }
         Path::Retractions => {
