@@ -25,6 +25,8 @@ services:
 
   postgres:
     image: postgres:17
+    # docs/production.md explains these.
+    command: postgres -c shared_buffers=1GB -c max_wal_size=16GB -c checkpoint_timeout=15min
     environment:
       POSTGRES_USER: pixhook
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}

@@ -47,7 +47,9 @@ impl Api {
     pub async fn add_webhook(&self, account_id: i64, url: &str, options: &Value) -> anyhow::Result<Uuid> {
         let mut fields = options.clone();
         fields["url"] = json!(url);
-        fields["events"] = json!([event::TYPE]);
+        if fields["events"].is_null() {
+            fields["events"] = json!([event::TYPE]);
+        }
         fields["allow_insecure"] = json!(true);
         let webhook = self.post(&format!("/api/admin/accounts/{account_id}/webhooks"), fields).await?;
         Ok(webhook["id"].as_str().context("a new webhook has no id")?.parse()?)

@@ -45,12 +45,16 @@ pub fn write(out: &mut Vec<u8>, account_id: i64, number: u64, payment: Option<u6
     out.write_all(b"}")
 }
 
-/// What a publisher posts for several, each given as its account, number and payment.
-pub fn write_batch(out: &mut Vec<u8>, events: impl Iterator<Item = (i64, u64, Option<u64>)>) -> std::io::Result<()> {
+/// What a publisher posts for several events.
+pub fn write_batch<T>(
+    out: &mut Vec<u8>,
+    events: impl Iterator<Item = T>,
+    write_one: impl Fn(&mut Vec<u8>, T) -> std::io::Result<()>,
+) -> std::io::Result<()> {
     out.write_all(br#"{"events":["#)?;
-    for (index, (account_id, number, payment)) in events.enumerate() {
+    for (index, event) in events.enumerate() {
         out.write_all(if index == 0 { b"" } else { b"," })?;
-        write(out, account_id, number, payment)?;
+        write_one(out, event)?;
     }
     out.write_all(b"]}")
 }

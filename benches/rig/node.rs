@@ -132,7 +132,7 @@ impl Deployment {
     }
 
     /// Neither the caller's variables nor a `.env` file may change what is measured.
-    fn command(&self) -> std::io::Result<Command> {
+    pub fn command(&self) -> std::io::Result<Command> {
         let mut command = Command::new(executable()?);
         if let Some(limit) = self.open_files {
             command = Command::new("/bin/sh");

@@ -16,6 +16,7 @@ use crate::queue::Queue;
 use crate::rig::event;
 use crate::rig::wire::Wire;
 use crate::tracker::Tracker;
+use crate::traffic::Traffic;
 
 const LAST_REPLY_WITHIN: Duration = Duration::from_secs(60);
 const PAUSE_WHEN_REFUSED: Duration = Duration::from_millis(100);
@@ -32,6 +33,7 @@ pub struct Route {
     pub addresses: Arc<[SocketAddr]>,
     pub token: Arc<str>,
     pub sender: Sender,
+    pub traffic: Traffic,
     pub tracker: Arc<Tracker>,
     pub most_steady_connections: usize,
 }
@@ -129,12 +131,11 @@ impl Route {
     fn write_body(&self, body: &mut Vec<u8>, numbers: Range<u64>) -> std::io::Result<&str> {
         match &self.sender {
             Sender::Pixhook { accounts, .. } => {
-                let account_of = |number: u64| accounts[number as usize % accounts.len()];
                 if numbers.end - numbers.start == 1 {
-                    event::write(body, account_of(numbers.start), numbers.start, None)?;
+                    self.traffic.write(body, accounts, numbers.start)?;
                     return Ok("/api/internal/events");
                 }
-                event::write_batch(body, numbers.map(|number| (account_of(number), number, None)))?;
+                event::write_batch(body, numbers, |out, number| self.traffic.write(out, accounts, number))?;
                 Ok("/api/internal/events/batch")
             }
             Sender::Svix { path } => {

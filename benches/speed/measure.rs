@@ -64,8 +64,12 @@ pub fn arrival_rate(route: &Route, from: u64, began: Instant) -> anyhow::Result<
 
 /// Measures the latency under a light load that lasts until `end`.
 pub async fn latency(route: &Route, end: impl Future<Output = ()>) -> anyhow::Result<Latency> {
+    latency_at(route, LIGHT_RATE, end).await
+}
+
+pub async fn latency_at(route: &Route, rate: u32, end: impl Future<Output = ()>) -> anyhow::Result<Latency> {
     let from = route.tracker.next_number();
-    route.steady(LIGHT_RATE, end).await?;
+    route.steady(rate, end).await?;
     route.settle().await?;
     let mut times: Vec<Duration> = route.tracker.timings(from).iter().map(|(sent, arrived)| *arrived - *sent).collect();
     let mut at = |share| percentile(&mut times, share).map(millis);

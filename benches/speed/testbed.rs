@@ -11,8 +11,13 @@ use crate::queue::Queue;
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::rig::api::Api;
 use crate::rig::node::{Deployment, Node};
+use crate::traffic::Traffic;
 
 const ADDED_AT_ONCE: usize = 12;
+pub const WAL_BYTES: &str = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8";
+pub const STORED_BYTES: &str = "
+    SELECT (pg_total_relation_size('events') + pg_total_relation_size('webhook_deliveries')
+            + pg_total_relation_size('delivery_attempts'))::float8";
 
 pub struct Testbed {
     pub deployment: Deployment,
@@ -69,6 +74,7 @@ impl Testbed {
             addresses: nodes.iter().map(|node| node.address).collect(),
             token: self.deployment.publisher_token.as_str().into(),
             sender: Sender::Pixhook { accounts: accounts.into(), queue: Queue { pool: self.pool.clone(), webhooks } },
+            traffic: Traffic::Plain,
             tracker: merchants.receiver.tracker.clone(),
             most_steady_connections: MOST_STEADY_CONNECTIONS,
         }

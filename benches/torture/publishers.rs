@@ -111,7 +111,8 @@ impl Sender<'_> {
         let account_id = |number| account_of(self.accounts, number).id;
         let payment = |number| account_of(self.accounts, number).is_ordered.then_some(number / STEPS);
         if is_batch {
-            event::write_batch(&mut body, numbers.clone().map(|number| (account_id(number), number, payment(number))))?;
+            let write_one = |out: &mut Vec<u8>, number| event::write(out, account_id(number), number, payment(number));
+            event::write_batch(&mut body, numbers.clone(), write_one)?;
         } else {
             event::write(&mut body, account_id(numbers.start), numbers.start, payment(numbers.start))?;
         }

@@ -14,9 +14,9 @@ use crate::report::{self, note, whole};
 use crate::rig::{event, scramble};
 use crate::seed::{Outcome, Seeded, seed};
 use crate::testbed::{Merchants, Testbed};
+use crate::traffic::RARE_TYPE;
 use crate::usage;
 
-pub const RARE_TYPE: &str = "pix.charge.expired";
 const SPAN: Duration = Duration::from_hours(30 * 24);
 const FIRST_OF_OUTAGE: u64 = FIRST_LIVE / 2;
 

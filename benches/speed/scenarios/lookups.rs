@@ -9,11 +9,13 @@ use reqwest::StatusCode;
 use reqwest::header::{COOKIE, SET_COOKIE};
 use serde_json::Value;
 
-use super::history::{History, RARE_TYPE};
+use super::history::History;
 use crate::bench::Bench;
 use crate::measure::{Runs, millis};
+use crate::rig::node::Node;
 use crate::rig::{api, event};
-use crate::testbed::Merchant;
+use crate::testbed::{Merchant, Testbed};
+use crate::traffic::RARE_TYPE;
 
 /// The number of a seeded event, among the oldest.
 const PAYMENT: u64 = 16;
@@ -27,10 +29,23 @@ pub async fn search(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Re
     let event_id = found["deliveries"][0]["event_id"].as_str().context("a seeded payment was not found")?;
     for (name, query, finds_any) in filters(history, event_id) {
         let what = format!("First page of {}: {name}", HumanCount(history.count));
-        let answer = time(bench, &what, 50.0, async || page(&query).await).await?;
-        let listed = serde_json::from_str::<Value>(&answer)?["deliveries"].as_array().map_or(0, Vec::len);
-        ensure!((listed > 0) == finds_any, "the filter {query} listed {listed} deliveries");
+        first_page(bench, &node, "deliveries", &what, &query, finds_any).await?;
     }
+    Ok(())
+}
+
+/// Times the first page of the admin API's `list`, which is `deliveries` or `events`.
+pub async fn first_page(
+    bench: &mut Bench,
+    node: &Node,
+    list: &str,
+    what: &str,
+    query: &str,
+    finds_any: bool,
+) -> anyhow::Result<()> {
+    let answer = time(bench, what, 50.0, async || node.admin.get(&format!("/api/admin/{list}?{query}")).await).await?;
+    let listed = serde_json::from_str::<Value>(&answer)?[list].as_array().map_or(0, Vec::len);
+    ensure!((listed > 0) == finds_any, "the filter {query} listed {listed} {list}");
     Ok(())
 }
 
@@ -65,11 +80,23 @@ fn filters(history: &History, event_id: &str) -> Vec<(&'static str, String, bool
 }
 
 pub async fn pages(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Result<()> {
-    const EMAIL: &str = "operator@example.com";
     let history = History::large(bench, kept).await?;
-    let password = hex::encode(rand::random::<[u8; 16]>());
-    history.testbed.deployment.run(&["user", "create", EMAIL, "--password-stdin"], &password).await?;
     let node = history.testbed.start().await?;
+    let name = format!("Console with {}", HumanCount(history.count));
+    console(bench, &history.testbed, &node, &name, &event::end_to_end_id(PAYMENT + 32).to_string()).await
+}
+
+/// Times the console's main pages, and its search for `payment_id`.
+pub async fn console(
+    bench: &mut Bench,
+    testbed: &Testbed,
+    node: &Node,
+    title: &str,
+    payment_id: &str,
+) -> anyhow::Result<()> {
+    const EMAIL: &str = "operator@example.com";
+    let password = hex::encode(rand::random::<[u8; 16]>());
+    testbed.deployment.run(&["user", "create", EMAIL, "--password-stdin"], &password).await?;
     let browser = api::client()?;
     let console = format!("http://{}/console", node.address);
 
@@ -82,8 +109,9 @@ pub async fn pages(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Res
     let pages = [
         ("the overview of an hour", String::new(), "<svg"),
         ("the overview of a week", "?window=week".to_owned(), "<svg"),
-        ("a search", format!("/search?q={}", event::end_to_end_id(PAYMENT + 32)), event::TYPE),
-        ("the list of failures", "/deliveries?status=failed".to_owned(), event::TYPE),
+        ("a search", format!("/search?q={payment_id}"), event::TYPE),
+        ("the list of deliveries", "/deliveries".to_owned(), event::TYPE),
+        ("the list of events", "/events".to_owned(), event::TYPE),
     ];
     for (name, path, shown) in pages {
         let open = async || {
@@ -91,7 +119,7 @@ pub async fn pages(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Res
             ensure!(reply.status() == StatusCode::OK, "{name} answered {}", reply.status());
             Ok(reply.text().await?)
         };
-        let page = time(bench, &format!("Console with {}: {name}", HumanCount(history.count)), 200.0, open).await?;
+        let page = time(bench, &format!("{title}: {name}"), 200.0, open).await?;
         ensure!(page.contains(shown), "{name} does not show {shown}");
     }
     Ok(())

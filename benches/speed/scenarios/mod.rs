@@ -1,9 +1,11 @@
 //! The scenarios, in the order that they run.
 
+mod archive;
 mod backlog;
 mod history;
 mod isolation;
 mod large;
+mod lifelike;
 mod light;
 mod lookups;
 mod order;
@@ -82,6 +84,10 @@ pub enum Scenario {
     Pages,
     /// A bulk replay of 200,000 beside a live endpoint, with 5 million stored
     Replay,
+    /// 20,000 accounts and random ids, with 10 million stored, searched, exported and archived; runs only when named
+    Lifelike,
+    /// The lifelike load while retention archives as fast as events come; runs only when named
+    Archive,
     /// A long steady load under a short retention; runs only when named
     Soak,
 }
@@ -121,6 +127,8 @@ impl Scenario {
             Self::Search => lookups::search(bench, large).await,
             Self::Pages => lookups::pages(bench, large).await,
             Self::Replay => history::replay(bench, large).await,
+            Self::Lifelike => lifelike::run(bench).await,
+            Self::Archive => archive::beside_sending(bench).await,
             Self::Soak => soak::run(bench).await,
         }
     }

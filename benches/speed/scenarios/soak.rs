@@ -5,15 +5,24 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 
 use crate::bench::Bench;
+use crate::load::Route;
 use crate::measure::Growth;
 use crate::report::{note, whole};
-use crate::testbed::Merchants;
+use crate::rig::node::Node;
+use crate::testbed::{Merchants, Testbed};
 use crate::usage;
 
 const SAMPLES: u32 = 20;
 const TABLES_MIB: &str = "
     SELECT sum(pg_total_relation_size(name))::float8 / 1024 / 1024
     FROM unnest('{events,webhook_deliveries,delivery_attempts,delivery_queue}'::regclass[]) AS name";
+
+/// A steady load of `rate` events a second.
+pub struct Load {
+    pub route: Route,
+    pub rate: u32,
+    pub time: Duration,
+}
 
 pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let time = bench.options.soak_time;
@@ -26,7 +35,12 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let merchants = Merchants::healthy(&node).await?;
     let route = testbed.route(&[&node], &merchants);
     note("Soak", format!("{} events a second, kept for {retention}", whole(rate.into())));
+    watch(bench, "Soak", &testbed, &node, Load { route, rate, time }).await
+}
 
+/// Judges whether the rate, the memory and the tables level off under the load.
+pub async fn watch(bench: &mut Bench, name: &str, testbed: &Testbed, node: &Node, load: Load) -> anyhow::Result<()> {
+    let Load { route, rate, time } = load;
     let mut rates = Vec::new();
     let mut memory = Vec::new();
     let mut tables = Vec::new();
@@ -41,7 +55,7 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
             let used = usage::memory_mib(node.pid)?;
             let size = testbed.figure(TABLES_MIB).await?;
             let measured = format!("{}/s, memory {used:.1} MiB, tables {size:.1} MiB", whole(arriving));
-            note(format!("Soak at {} s", began.elapsed().as_secs()), measured);
+            note(format!("{name}, after {} s", began.elapsed().as_secs()), measured);
             rates.push(arriving);
             memory.push(used);
             tables.push(size);
@@ -56,14 +70,14 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let slowest = rates[half..].iter().copied().fold(f64::INFINITY, f64::min);
     let keeps_up = slowest >= f64::from(rate) * 0.95;
     bench.report.judge(
-        "Soak: lowest rate of the second half",
+        format!("{name}: lowest rate of the second half"),
         format!("{}/s", whole(slowest)),
         "0.95 × the load",
         keeps_up,
     );
     for (what, samples) in [("memory", memory), ("table size", tables)] {
         let growth = Growth::of(&samples[half..]);
-        let what = format!("Soak: {what} in the last two quarters");
+        let what = format!("{name}: {what} in the last two quarters");
         bench.report.judge(what, growth.in_mib(), Growth::TARGET, growth.is_flat());
     }
     Ok(())

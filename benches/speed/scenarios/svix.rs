@@ -9,6 +9,7 @@ use crate::measure::{Figures, LIGHT_RATE, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report;
 use crate::rig::api::Api;
+use crate::traffic::Traffic;
 
 /// Measures the server, if one was named, and keeps its figures for the scenarios that compare with them.
 pub async fn measure(bench: &mut Bench) -> anyhow::Result<()> {
@@ -25,6 +26,7 @@ pub async fn measure(bench: &mut Bench) -> anyhow::Result<()> {
     // This spares it from echoing the payload, which pixhook does not do either.
     let sender = Sender::Svix { path: format!("{application}/msg?with_content=false").into() };
     let route = Route {
+        traffic: Traffic::Plain,
         addresses: [address].into(),
         token: token.as_str().into(),
         sender,

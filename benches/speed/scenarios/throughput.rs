@@ -11,17 +11,13 @@ use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, Reference, note, whole};
 use crate::rig::node::Node;
-use crate::testbed::{Merchants, Testbed};
+use crate::testbed::{Merchants, STORED_BYTES, Testbed, WAL_BYTES};
 use crate::{baseline, usage};
 
-const MAIN_RATE: &str = "the main rate";
-const WAL_BYTES: &str = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8";
+pub const MAIN_RATE: &str = "the main rate";
 const ON_RECORD: &str = "
     SELECT least((SELECT count(*) FROM webhook_deliveries WHERE status = 'delivered'),
                  (SELECT count(*) FROM delivery_attempts))::float8";
-const STORED_BYTES: &str = "
-    SELECT (pg_total_relation_size('events') + pg_total_relation_size('webhook_deliveries')
-            + pg_total_relation_size('delivery_attempts'))::float8";
 
 /// Returns the main rate, which is measured at the first call.
 pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<Reference> {
@@ -63,10 +59,10 @@ async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
 
     note("Baseline: pgbench, 64 clients, one insert a commit", report::rates(&baselines));
     bench.report.other_bar("pgbench: one insert a commit", baselines.median());
-    bench.report.judge_rate("The main rate", &rates, 0.55, ("the baseline", baselines.median()));
+    bench.report.judge_rate("The main rate", &rates, 0.7, ("the baseline", baselines.median()));
     if let Some(svix) = bench.svix {
         let ratio = rates.median() / svix.rate;
-        bench.report.judge("The main rate against Svix's", format!("{ratio:.1} ×"), "10 ×", ratio >= 10.0);
+        bench.report.judge("The main rate against Svix's", format!("{ratio:.1} ×"), "13 ×", ratio >= 13.0);
     }
     let memory = usage::peak_memory_mib(node.pid)?;
     bench.report.judge("Peak memory at that rate", format!("{memory:.1} MiB"), "64 MiB", memory <= 64.0);

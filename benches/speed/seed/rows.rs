@@ -61,14 +61,14 @@ impl Moment {
 }
 
 fn event_row(out: &mut Vec<u8>, seeded: &Seeded, moment: Moment) -> Result<()> {
-    // Below the position of any event published later.
-    const FEED_POSITION: i64 = 1;
+    // Twenty events share a commit. Each position is below that of any event published later.
+    let feed_position = moment.index / 20 + 1;
     let mut payload = Vec::with_capacity(320);
     event::write_payload(&mut payload, seeded.number)?;
     let fields: [Option<&[u8]>; _] = [
         Some(&moment.event_id()),
         Some(&seeded.merchant.account_id.to_be_bytes()),
-        Some(&FEED_POSITION.to_be_bytes()),
+        Some(&feed_position.to_be_bytes()),
         Some(&time(moment.millis)),
         Some(seeded.event_type.as_bytes()),
         Some(&event::key(seeded.number).to_string().into_bytes()),
