@@ -127,6 +127,8 @@ event-match-count =
         [1] { $count } event matches
        *[other] { $count } events match
     }
+event-erased = This event was erased
+event-erased-advice = Its payload was removed for good, with the requests' headers and the receiver's replies. It cannot be sent again.
 event-retracted = This event was retracted
 event-retracted-advice = An operator declared it false. Do not act on it.
 filter-required = Choose a filter, or tick the box to take everything.

@@ -127,6 +127,8 @@ event-match-count =
         [1] { $count } evento encontrado
        *[other] { $count } eventos encontrados
     }
+event-erased = Este evento foi apagado
+event-erased-advice = Seu conteúdo foi removido em definitivo, junto com os cabeçalhos das requisições e as respostas do receptor. Não é possível reenviá-lo.
 event-retracted = Este evento foi anulado
 event-retracted-advice = Um operador declarou que ele é falso. Desconsidere-o.
 filter-required = Escolha um filtro ou marque a caixa para incluir tudo.

@@ -40,6 +40,7 @@ async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> ApiResult<D
 #[utoipa::path(post, path = "/deliveries/{id}/replay", responses(
     (status = 202, description = "It is due now", body = Worked<Delivery>),
     (status = 409, description = "An attempt is in flight, its webhook is deleted, or a merchant names one that is cancelled or retracted"),
+    (status = 410, description = "Its event has been erased"),
 ))]
 async fn replay_delivery(Id(id): Id, mut writer: Writer) -> ApiResultWithStatus<Delivery> {
     Ok((StatusCode::ACCEPTED, Worked::new(deliveries::replay(&mut writer.change, writer.scope, id).await?)))

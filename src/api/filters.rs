@@ -10,6 +10,7 @@ use super::App;
 use super::error::ApiError;
 use super::json::JsonParams;
 use crate::model::message;
+use crate::ops::history::erasures::Selection;
 use crate::ops::input::filter::{Bulk, Params};
 
 /// A name, its type and its meaning.
@@ -41,6 +42,13 @@ const RETRACT: Described = (
     "Declare the matching events false. It cannot go with `webhook_id`, `status`, `reason` or `retracted`",
 );
 
+const ERASURE: [Described; 4] = [
+    ("event_id", Type::String, "An event's id"),
+    ("account_id", Type::Integer, "An account's id"),
+    ("containing", Type::String, "From 8 to 256 characters of a payload's decoded text, such as a CPF"),
+    ("dry_run", Type::Boolean, "Only count the matches"),
+];
+
 const PAGING: [Described; 2] = [
     ("limit", Type::Integer, "The most in a page: 100 by default, 1,000 at most"),
     ("cursor", Type::String, "The `next_cursor` of the page before"),
@@ -61,6 +69,11 @@ pub struct CancellationRequest {
     pub retract: bool,
 }
 
+pub struct ErasureRequest {
+    pub selection: Selection,
+    pub dry_run: bool,
+}
+
 impl FromRequest<App> for BulkRequest {
     type Rejection = ApiError;
 
@@ -79,6 +92,16 @@ impl FromRequest<App> for CancellationRequest {
         let dry_run = params.flag("dry_run") == Some(true);
         let retract = params.flag("retract") == Some(true);
         Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run, retract })
+    }
+}
+
+impl FromRequest<App> for ErasureRequest {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
+        let mut params = body_params(request, app).await?;
+        let dry_run = params.flag("dry_run") == Some(true);
+        Ok(Self { selection: Selection::parse(params)?, dry_run })
     }
 }
 
@@ -105,6 +128,14 @@ impl ToSchema for CancellationRequest {}
 impl PartialSchema for CancellationRequest {
     fn schema() -> RefOr<Schema> {
         closed_object(FILTERS.into_iter().chain(BULK).chain([RETRACT]))
+    }
+}
+
+impl ToSchema for ErasureRequest {}
+
+impl PartialSchema for ErasureRequest {
+    fn schema() -> RefOr<Schema> {
+        closed_object(ERASURE.into_iter())
     }
 }
 

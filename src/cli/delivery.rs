@@ -102,7 +102,8 @@ fn standing(delivery: &Delivery) -> String {
     };
     let replayed = if delivery.manual_replay { ", replayed" } else { "" };
     let retracted = if delivery.retracted { ", its event is retracted" } else { "" };
-    format!("{}{detail}{replayed}{retracted}", delivery.status)
+    let erased = if delivery.erased { ", its event is erased" } else { "" };
+    format!("{}{detail}{replayed}{retracted}{erased}", delivery.status)
 }
 
 fn why_held(delivery: &Delivery, reason: HeldReason) -> String {

@@ -8,6 +8,8 @@ mod completions;
 mod database;
 mod delivery;
 mod demo;
+mod erase;
+mod erasure;
 mod first_start;
 mod flags;
 mod import;
@@ -74,6 +76,11 @@ enum Command {
     Job(job::Args),
     /// Fail the pending deliveries that match a filter
     Cancel(Box<cancel::Args>),
+    /// Remove a payer's data from the history and the archive, for LGPD
+    Erase(erase::Args),
+    /// Follow erasures
+    #[command(alias = "erasures")]
+    Erasure(erasure::Args),
     /// Hold all sending on all nodes, while publishing goes on
     Pause(output::Format),
     /// Undo `pause`, and send what was held
@@ -122,6 +129,8 @@ impl Command {
             Self::Replay(args) => with_ops(database, async |ops| replay::run(*args, ops).await).await,
             Self::Job(args) => with_ops(database, async |ops| job::run(args, ops).await).await,
             Self::Cancel(args) => with_ops(database, async |ops| cancel::run(*args, ops).await).await,
+            Self::Erase(args) => with_ops(database, async |ops| erase::run(args, ops).await).await,
+            Self::Erasure(args) => with_ops(database, async |ops| erasure::run(args, ops).await).await,
             Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
             Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
             Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,

@@ -35,3 +35,9 @@ pub fn progress(label: &str, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}, {eta} left");
     ProgressBar::new(total).with_style(style.expect("a constant template")).with_message(label.to_owned())
 }
+
+/// Returns a running count, for work whose total is not known. It too shows only on a terminal.
+pub fn counter(what: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {human_pos} {msg} in {elapsed}");
+    ProgressBar::no_length().with_style(style.expect("a constant template")).with_message(what.to_owned())
+}

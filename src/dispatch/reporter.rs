@@ -90,7 +90,7 @@ impl Reporter {
     pub fn recorded(&self, webhook_id: Uuid, outcome: &Outcome) {
         let mut summary = lock(&self.summary);
         if let Some(attempt) = &outcome.attempt {
-            summary.note(webhook_id, attempt);
+            summary.note(webhook_id, outcome.delivery_id, attempt);
         }
         match outcome.next {
             Next::Delivered => count_finished(&mut summary, None, 1),

@@ -33,6 +33,9 @@ word_enum! {
 }
 
 impl ErrorKind {
+    /// Only this kind's error holds words of the receiver's, which could echo a payload. An erasure relies on that.
+    pub const QUOTES_RECEIVER: Self = Self::Redirect;
+
     /// Our own faults spend none of a delivery's schedule, and their details are not for merchants.
     pub fn is_our_fault(self) -> bool {
         matches!(self, Self::Interrupted | Self::Internal)

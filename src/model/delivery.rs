@@ -24,6 +24,8 @@ word_enum! {
         EndpointUnavailable,
         WebhookDeleted,
         Cancelled,
+        /// Its event was erased before it could be delivered.
+        Erased,
         /// Its first attempt did not start in time. This is the only reason of an `expired` delivery.
         ExpiryGuard,
     }

@@ -25,3 +25,5 @@ pub const PAGE_DEFAULT: i64 = 100;
 pub const PAGE_MAX: i64 = 1_000;
 /// Counting for a bulk change stops just past this.
 pub const EXACT_COUNT: i64 = 1_000_000;
+/// A shorter text would select the events of many people.
+pub const ERASED_TEXT_MIN_CHARS: usize = 8;

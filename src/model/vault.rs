@@ -45,6 +45,7 @@ pub enum Purpose<'a> {
     Webhook(Uuid),
     SigningKey(AccountId),
     IdempotentReply { client_id: &'a str },
+    Erasure(Uuid),
 }
 
 impl Purpose<'_> {
@@ -53,6 +54,7 @@ impl Purpose<'_> {
             Self::Webhook(id) => format!("webhook {id}"),
             Self::SigningKey(account_id) => format!("signing key {account_id}"),
             Self::IdempotentReply { client_id } => format!("reply {client_id}"),
+            Self::Erasure(id) => format!("erasure {id}"),
         }
     }
 }

@@ -14,6 +14,7 @@ pub struct Resealed {
     pub webhooks: u64,
     pub signing_keys: u64,
     pub idempotent_replies: u64,
+    pub erasures: u64,
 }
 
 /// Returns nothing if no other key was in use. It commits in small steps; if it is cut short,
@@ -38,6 +39,12 @@ pub async fn run(ops: &Ops, actor: Actor, mut progress: impl FnMut(usize, usize)
         change.commit().await?;
         progress(done, accounts.len());
     }
+    let mut change = ops.change(actor.clone()).await?;
+    for (id, stale) in store::lock_stale_erasures(&mut change.tx, key).await? {
+        store::set_erasure_text(&mut change.tx, id, &reseal(ops, Purpose::Erasure(id), &stale)?).await?;
+        resealed.erasures += 1;
+    }
+    change.commit().await?;
     loop {
         let mut change = ops.change(actor.clone()).await?;
         let replies = store::lock_stale_replies(&mut change.tx, key).await?;

@@ -15,7 +15,12 @@ pub async fn is_finished(ops: &Ops) -> Result<bool> {
 
 /// Refuses `feature` while a node that would violate it may still be running.
 pub async fn require_finished(change: &mut Change, feature: &str) -> Result<()> {
-    if format::is_current(&mut *change.tx).await? {
+    refuse_unfinished(&mut *change.tx, feature).await
+}
+
+/// Does the same as [`require_finished`], outside a change.
+pub(super) async fn refuse_unfinished(executor: impl sqlx::PgExecutor<'_>, feature: &str) -> Result<()> {
+    if format::is_current(executor).await? {
         return Ok(());
     }
     Err(Error::Conflict(message!("upgrade-unfinished", feature)))

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::access::sign_ins;
+use super::history::erasures;
 use super::history::retention::{self, Sweep};
 use super::incidents::replays;
 use super::monitoring::lag;
@@ -23,6 +24,7 @@ const AFTER_ERROR: Duration = Duration::from_secs(5);
 
 enum Chore {
     Replays { turn: usize },
+    Erasures,
     Retention(Sweep),
     Leftovers,
     Lag { after: Uuid, notice_after: Duration },
@@ -35,6 +37,7 @@ pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Outp
     let chores = [
         Chore::Notices { destination, configured: false, failing_for: settings.notice_after },
         Chore::Replays { turn: 0 },
+        Chore::Erasures,
         Chore::Retention(Sweep::default()),
         Chore::Leftovers,
         Chore::Lag { after: Uuid::nil(), notice_after: settings.notice_after },
@@ -83,6 +86,7 @@ impl Chore {
                 }
                 REPLAY_WAIT.max(began.elapsed() * 10)
             }
+            Self::Erasures => erasures::step(ops, None).await?.unwrap_or(SECOND),
             Self::Retention(sweep) => {
                 if sweep.step(ops).await? {
                     began.elapsed()
@@ -117,6 +121,7 @@ impl Chore {
     fn name(&self) -> &'static str {
         match self {
             Self::Replays { .. } => "bulk replay",
+            Self::Erasures => "erasure",
             Self::Retention(_) | Self::Leftovers => "retention",
             Self::Lag { .. } => "webhooks behind",
             Self::Notices { .. } => "notices",

@@ -99,6 +99,7 @@ impl View {
             Reason::EndpointUnavailable => self.t("the-endpoint-stayed-unavailable"),
             Reason::WebhookDeleted => self.t("the-webhook-was-deleted"),
             Reason::Cancelled => self.t("cancelled-by-an-operator"),
+            Reason::Erased => self.t("event-erased"),
             Reason::ExpiryGuard => self.t("too-late-to-send"),
         }
     }
@@ -113,6 +114,7 @@ impl View {
             }
             Reason::WebhookDeleted => self.t("reason-webhook-deleted-advice").to_owned(),
             Reason::Cancelled => self.t("reason-cancelled-advice").to_owned(),
+            Reason::Erased => self.t("event-erased-advice").to_owned(),
             Reason::ExpiryGuard => self.t("reason-expiry-guard-advice").to_owned(),
         }
     }

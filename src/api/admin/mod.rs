@@ -2,6 +2,7 @@
 
 mod accounts;
 mod emergency;
+mod erasures;
 mod keys;
 mod reports;
 mod test_event;
@@ -29,6 +30,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         .merge(super::deliveries::routes())
         .merge(super::replays::routes())
         .merge(emergency::routes())
+        .merge(erasures::routes())
         .merge(reports::routes())
         .route_layer(from_fn_with_state(app.clone(), admit))
 }

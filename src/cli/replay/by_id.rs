@@ -106,6 +106,7 @@ async fn replay(ops: &Ops, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result
         total.unknown.extend(outcome.unknown);
         total.in_flight.extend(outcome.in_flight);
         total.webhook_deleted.extend(outcome.webhook_deleted);
+        total.erased.extend(outcome.erased);
         progress.inc(some.len() as u64);
     }
     Ok(())
@@ -121,7 +122,7 @@ impl Report {
     }
 
     fn describe(&self, dry_run: bool) -> String {
-        let Replayed { replayed, unknown, in_flight, webhook_deleted, .. } = &self.outcome;
+        let Replayed { replayed, unknown, in_flight, webhook_deleted, erased, .. } = &self.outcome;
         let summary = if dry_run {
             format!("Found {}, and replayed none.", self.found())
         } else {
@@ -131,6 +132,7 @@ impl Report {
             (unknown, "no such delivery"),
             (in_flight, "it is being sent now"),
             (webhook_deleted, "its webhook has been deleted"),
+            (erased, "its event has been erased"),
         ];
         let refused =
             causes.into_iter().flat_map(|(ids, cause)| ids.iter().map(move |id| [id.to_string(), cause.to_owned()]));

@@ -32,7 +32,7 @@ pub struct DeliveryPage {
 pub struct DeliveryDetail {
     #[serde(flatten)]
     pub delivery: Delivery,
-    /// The request's body, byte for byte.
+    /// The request's body, byte for byte. It is null if the event was erased.
     #[schema(value_type = Object)]
     pub body: Box<RawValue>,
     pub attempts: Vec<LoggedAttempt>,
@@ -58,6 +58,7 @@ pub struct Replayed {
     pub unknown: Vec<Uuid>,
     pub in_flight: Vec<Uuid>,
     pub webhook_deleted: Vec<Uuid>,
+    pub erased: Vec<Uuid>,
     /// These are cancelled or retracted, which stops only a merchant.
     #[serde(skip)]
     pub cancelled: Vec<Uuid>,
@@ -127,8 +128,11 @@ pub(super) async fn with_attempts(
     Ok(found)
 }
 
-/// There is none if the webhook's or the event's row is lost, or if the dialect is a newer release's.
+/// There is none if the event is erased, if the webhook's or the event's row is lost, or if the dialect is a newer release's.
 fn body(delivery: &Delivery, source: BodySource) -> Option<Box<RawValue>> {
+    if delivery.erased {
+        return None;
+    }
     let dialect: Dialect = source.dialect?.parse().ok()?;
     let event = Event {
         id: delivery.event_id,
@@ -142,6 +146,9 @@ fn body(delivery: &Delivery, source: BodySource) -> Option<Box<RawValue>> {
 /// Starts a new schedule now, from any state. Only an operator may replay what was cancelled or retracted.
 pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Delivery> {
     let outcome = replay_at(change, scope, &[id], Pace::Live).await?;
+    if !outcome.erased.is_empty() {
+        return Err(Error::Gone(message!("replay-erased")));
+    }
     if !outcome.in_flight.is_empty() {
         return Err(Error::Conflict(message!("replay-in-flight")));
     }
@@ -171,6 +178,7 @@ async fn replay_at(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace) 
             ReplayResult::InFlight => outcome.in_flight.push(row.id),
             ReplayResult::WebhookDeleted => outcome.webhook_deleted.push(row.id),
             ReplayResult::Cancelled => outcome.cancelled.push(row.id),
+            ReplayResult::Erased => outcome.erased.push(row.id),
             ReplayResult::Replayed => {
                 outcome.replayed.push(row.id);
                 let entry = Entry {

@@ -34,6 +34,8 @@ pub struct Delivery {
     pub manual_replay: bool,
     /// An operator has declared its event false.
     pub retracted: bool,
+    /// Its event was erased, so it has no body, payment ids, headers, replies or error texts.
+    pub erased: bool,
     /// Pending, and waiting for what `held_reason` names.
     pub held: bool,
     /// Null unless it is held.
@@ -108,6 +110,7 @@ impl From<DeliveryRow> for Delivery {
             reason: row.reason,
             manual_replay: row.manual_replay,
             retracted: row.retracted,
+            erased: row.erased,
             held: row.held_reason.is_some(),
             held_reason: row.held_reason,
             held_until: row.rest_ends_at.filter(|_| is_resting),

@@ -28,6 +28,8 @@ pub struct EventDetail {
     pub external_id: Option<String>,
     /// An operator has declared it false.
     pub retracted: bool,
+    /// An operator has erased it, so its payload is `{}`.
+    pub erased: bool,
     /// The bytes that the publisher sent.
     #[schema(value_type = Object)]
     pub payload: Box<RawValue>,
@@ -63,6 +65,7 @@ pub async fn load(connection: &mut PgConnection, scope: Scope, event_ids: &[Uuid
             end_to_end_id: row.end_to_end_id,
             external_id: row.external_id,
             retracted: row.retracted,
+            erased: row.erased,
             payload: deliveries::raw_json(&row.payload)?,
             deliveries: by_event.remove(&row.id).unwrap_or_default(),
         });

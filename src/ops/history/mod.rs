@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod deliveries;
 pub(super) mod delivery_record;
+pub mod erasures;
 pub mod event_record;
 pub mod feed;
 mod feed_cursor;

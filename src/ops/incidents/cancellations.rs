@@ -187,28 +187,41 @@ impl Job {
         Ok(())
     }
 
-    async fn cancel(&mut self, mut ids: Vec<Uuid>) -> Result<()> {
-        let began = Instant::now();
-        while !ids.is_empty() {
-            if began.elapsed() > RETRY_FOR {
-                let cause = format!("another transaction keeps {} of the deliveries locked", ids.len());
-                return Err(sqlx::Error::from(std::io::Error::new(std::io::ErrorKind::TimedOut, cause)).into());
-            }
-            let cancelled = lifecycle::cancel(&self.ops.db.pool, &ids, self.audit_id).await?;
-            self.done.matched += cancelled.count;
-            self.done.cancelled += cancelled.count;
-            let status: &str = Status::Failed.into();
-            let reason: &str = Reason::Cancelled.into();
-            metrics::counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason)
-                .increment(cancelled.count as u64);
-
-            ids = cancelled.locked;
-            if !ids.is_empty() {
-                tokio::time::sleep(RETRY_EVERY).await;
-            }
-        }
+    async fn cancel(&mut self, ids: Vec<Uuid>) -> Result<()> {
+        let cancelled = fail_pending(&self.ops, ids, Reason::Cancelled, Some(self.audit_id)).await?;
+        self.done.matched += cancelled;
+        self.done.cancelled += cancelled;
         Ok(())
     }
+}
+
+/// Fails those of the deliveries that are pending, in flight too, and returns how many.
+pub(in crate::ops) async fn fail_pending(
+    ops: &Ops,
+    mut ids: Vec<Uuid>,
+    reason: Reason,
+    audit_id: Option<Uuid>,
+) -> Result<i64> {
+    let began = Instant::now();
+    let mut failed = 0;
+    while !ids.is_empty() {
+        if began.elapsed() > RETRY_FOR {
+            let cause = format!("another transaction keeps {} of the deliveries locked", ids.len());
+            return Err(sqlx::Error::from(std::io::Error::new(std::io::ErrorKind::TimedOut, cause)).into());
+        }
+        let cancelled = lifecycle::cancel(&ops.db.pool, &ids, reason, audit_id).await?;
+        failed += cancelled.count;
+        let status: &str = Status::Failed.into();
+        let reason: &str = reason.into();
+        metrics::counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason)
+            .increment(cancelled.count as u64);
+
+        ids = cancelled.locked;
+        if !ids.is_empty() {
+            tokio::time::sleep(RETRY_EVERY).await;
+        }
+    }
+    Ok(failed)
 }
 
 async fn next_events(ops: &Ops, events: &mut EventWalk) -> Result<Vec<Uuid>> {

@@ -26,6 +26,7 @@ pub struct DeliveryRow {
     pub reason: Option<Stored<Reason>>,
     pub manual_replay: bool,
     pub retracted: bool,
+    pub erased: bool,
     pub held_reason: Option<HeldReason>,
     /// The delivery of its ordering key that it waits for.
     pub waits_for: Option<Uuid>,
@@ -71,7 +72,8 @@ const BY_IDS: &str = concat!("
            end_to_end_id, external_id, last_response_status, last_error_kind,
            coalesce((SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
                     (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id)) AS url,
-           (SELECT true FROM retractions WHERE event_id = delivery.event_id) IS TRUE AS retracted,
+           (SELECT retracted_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
+           (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
            queued.lease IS NOT NULL AS leased, CASE WHEN NOT queued.blocked THEN queued.due_at END AS due_at,
            waits_for, rest_ends_at,
            CASE WHEN (queued.held OR queued.blocked) IS NOT TRUE THEN NULL

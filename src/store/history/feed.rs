@@ -10,7 +10,9 @@ use super::matches::use_indexes;
 use crate::model::AccountId;
 
 /// One transaction may store many events, so their ids order them within a position.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, sqlx::FromRow)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, sqlx::FromRow,
+)]
 pub struct Place {
     pub feed_position: i64,
     pub id: Uuid,

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod deliveries;
+pub mod erasures;
 mod event_index;
 pub mod event_rows;
 pub mod feed;

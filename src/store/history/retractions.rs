@@ -121,7 +121,7 @@ pub struct Standing {
 pub async fn standing(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Standing> {
     use_indexes(connection).await?;
     let select = sqlx::query_as(
-        "SELECT (SELECT count(*) FROM retractions WHERE event_id = ANY ($1)) AS retracted,
+        "SELECT (SELECT count(*) FROM retractions WHERE event_id = ANY ($1) AND retracted_at IS NOT NULL) AS retracted,
                 coalesce(array_agg(id) FILTER (WHERE status = 'pending'), '{}') AS pending,
                 count(*) FILTER (WHERE status = 'delivered') AS delivered
          FROM webhook_deliveries WHERE event_id = ANY ($1)",
@@ -133,7 +133,9 @@ pub async fn standing(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx
 pub async fn insert(pool: &PgPool, event_ids: &[Uuid], audit_id: Uuid) -> sqlx::Result<()> {
     let insert = sqlx::query(
         "WITH marked AS (
-             INSERT INTO retractions (event_id) SELECT unnest($1::uuid[]) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING 1
+             INSERT INTO retractions AS old (event_id) SELECT unnest($1::uuid[]) ORDER BY 1
+             ON CONFLICT (event_id) DO UPDATE SET retracted_at = now() WHERE old.retracted_at IS NULL
+             RETURNING 1
          )
          UPDATE audit_log
          SET details = details || jsonb_build_object('retracted', (details->>'retracted')::bigint + (SELECT count(*) FROM marked))

@@ -158,10 +158,13 @@ async fn lease_heads(
     statement.fetch_all(connection).await
 }
 
-/// Returns each event's id and payload, once however often it is named.
+/// Returns each event's id and payload, once however often it is named. It leaves out one that was erased after the claim.
 pub async fn payloads(db: &Db, event_ids: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Vec<u8>)>> {
     let mut tx = db.begin_queue_work().await?;
-    let select = sqlx::query_as("SELECT id, payload FROM events WHERE id = ANY ($1)");
+    let select = sqlx::query_as(
+        "SELECT id, payload FROM events
+         WHERE id = ANY ($1) AND (SELECT erased_at FROM retractions WHERE event_id = events.id) IS NULL",
+    );
     let payloads = select.bind(event_ids).fetch_all(&mut *tx).await?;
     tx.commit().await?;
     Ok(payloads)

@@ -10,6 +10,7 @@ use crate::store::Db;
 pub struct EarlierEvent {
     place: i64,
     pub id: Uuid,
+    /// An erased event has nothing left to compare, so it counts as the same.
     pub same_content: bool,
     pub delivery_ids: Vec<Uuid>,
     pub webhook_ids: Vec<Uuid>,
@@ -17,7 +18,9 @@ pub struct EarlierEvent {
 
 /// The index holds two hashes. With the same key, the second is equal only in the same account.
 const FIND: &str = "
-    SELECT place, earlier.id, (earlier.event_type, earlier.payload) = (new.event_type, new.payload) AS same_content,
+    SELECT place, earlier.id,
+           (earlier.event_type, earlier.payload) = (new.event_type, new.payload)
+               OR (SELECT erased_at FROM retractions WHERE event_id = earlier.id) IS NOT NULL AS same_content,
            ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS delivery_ids,
            ARRAY(SELECT webhook_id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS webhook_ids
     FROM unnest($1::uuid[], $2::bigint[], $3::text[], $4::text[], $5::bytea[]) WITH ORDINALITY

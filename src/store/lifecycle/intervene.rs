@@ -36,6 +36,7 @@ pub enum ReplayResult {
     InFlight,
     WebhookDeleted,
     Cancelled,
+    Erased,
 }
 
 #[derive(sqlx::FromRow)]
@@ -55,6 +56,7 @@ const REPLAY_LOCK: i64 = 8100137794744052568;
 const REPLAY: &str = "
     WITH found AS (
         SELECT id, event_id, webhook_id, account_id, status, CASE
+            WHEN (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
             WHEN NOT $4 AND (reason = 'cancelled' OR (SELECT true FROM retractions WHERE event_id = delivery.event_id))
                 THEN 'cancelled'
@@ -97,7 +99,7 @@ pub async fn replay(
     ids: &[Uuid],
     options: ReplayOptions,
 ) -> sqlx::Result<Vec<ReplayedRow>> {
-    // The lock has a statement of its own, so that the next one sees each retraction that came before it.
+    // The lock has a statement of its own, so that the next one sees each retraction and erasure that came before it.
     let prepare = format!("{USE_INDEXES}; SELECT pg_advisory_xact_lock_shared({REPLAY_LOCK})");
     sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *connection).await?;
     let replay = sqlx::query_as(REPLAY).bind(ids).bind(options.pace == Pace::Bulk);
@@ -115,12 +117,13 @@ pub struct Cancelled {
     pub locked: Vec<Uuid>,
 }
 
-/// Fails those that are pending, and adds their number to the audit entry's `cancelled`.
+/// Fails those that are pending, and adds their number to the audit entry's `cancelled` if there is one.
 /// An attempt in flight is still logged, but changes nothing.
 ///
 /// This must lock leased rows, so it is sent as one message, which the server commits without waiting
-/// for us. Such a message takes no parameters. Only UUIDs are written into it.
-pub async fn cancel(pool: &PgPool, ids: &[Uuid], audit_id: Uuid) -> sqlx::Result<Cancelled> {
+/// for us. Such a message takes no parameters. Only UUIDs and a reason are written into it.
+pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, audit_id: Option<Uuid>) -> sqlx::Result<Cancelled> {
+    let audit_id = audit_id.unwrap_or(Uuid::nil());
     let ids = ids.iter().map(Uuid::to_string).collect::<Vec<_>>().join(",");
     let message = format!(
         "{USE_INDEXES};
@@ -133,7 +136,7 @@ pub async fn cancel(pool: &PgPool, ids: &[Uuid], audit_id: Uuid) -> sqlx::Result
              ))
              RETURNING delivery_id
          ), failed AS (
-             UPDATE webhook_deliveries SET status = 'failed', reason = 'cancelled', finished_at = now()
+             UPDATE webhook_deliveries SET status = 'failed', reason = '{reason}', finished_at = now()
              WHERE id = ANY (ARRAY(SELECT delivery_id FROM dropped))
          ), audited AS (
              UPDATE audit_log

@@ -16,7 +16,7 @@
 //! | `claim` | from held to leased |
 //! | `order` | from held to blocked. A trigger moves it back when the delivery before it ends |
 //! | `settle` | from leased to timed, `delivered` or `failed` |
-//! | `intervene` | by someone's decision: replayed, cancelled or abandoned |
+//! | `intervene` | by someone's decision: replayed, cancelled, erased or abandoned |
 //!
 //! The other files only read, or keep what a claim must obey: the brake, rests and rate limits.
 //! A statement that changes both tables locks the queue's rows first.

@@ -13,6 +13,7 @@ use uuid::Uuid;
 use super::Lease;
 use super::order::can_unblock_next;
 use crate::model::{Attempt, Failure, Reason, Response, Time};
+use crate::store::history::erasures::late_results;
 use crate::store::{Db, named};
 
 pub struct Outcome {
@@ -38,7 +39,7 @@ pub enum Next {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Settled {
     Applied,
-    /// The delivery was taken over or cancelled meanwhile, so only the attempt was logged.
+    /// The delivery was taken over, cancelled or erased meanwhile, so only the attempt was logged.
     LeaseLost,
     /// Somebody else has its row locked, and nothing was written.
     Locked,
@@ -81,6 +82,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
 
     let mut results = Vec::with_capacity(outcomes.len());
     let mut attempts = Vec::with_capacity(outcomes.len());
+    let mut late_attempts = Vec::new();
     for outcome in outcomes {
         if locked.contains(&outcome.lease_key()) {
             results.push(Settled::Locked);
@@ -90,9 +92,13 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         results.push(if is_applied { Settled::Applied } else { Settled::LeaseLost });
         if let Some(attempt) = &outcome.attempt {
             attempts.push((outcome.delivery_id, attempt));
+            if !is_applied {
+                late_attempts.push((outcome.delivery_id, attempt.started_at));
+            }
         }
     }
     log_attempts(&mut tx, &attempts).await?;
+    late_results::scrub_attempts(&mut tx, &late_attempts).await?;
     tx.commit().await?;
     Ok(results)
 }

@@ -114,6 +114,12 @@ pub const MIGRATIONS: &[Migration] = &[
         sql: "CREATE INDEX CONCURRENTLY events_of_type
               ON events (event_type, date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00'))",
     },
+    Statements(include_str!("../../../migrations/0029_erasures.sql")),
+    Index {
+        name: "audit_with_payment_ids",
+        sql: "CREATE INDEX CONCURRENTLY audit_with_payment_ids
+              ON audit_log (id) WHERE details->'filter' ?| ARRAY['end_to_end_id', 'external_id', 'transaction_id']",
+    },
 ];
 
 #[derive(Clone, Copy)]

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use crate::model::{Attempt, ErrorKind, Failure, Time};
 use crate::store::Db;
+use crate::store::history::erasures::late_results;
 
 /// Both maps are ordered, so that nodes lock rows in one order.
 #[derive(Default)]
@@ -22,6 +23,8 @@ struct Health {
     last_success_at: Option<Time>,
     failing_since: Option<Time>,
     last_failure: Option<(Time, Failure)>,
+    /// This is the delivery of the last failure, if that failure quotes the receiver.
+    quoted_delivery: Option<Uuid>,
     /// These two count the requests that were answered or timed out.
     timed_requests: u32,
     time_taken: Duration,
@@ -40,7 +43,7 @@ impl Summary {
     }
 
     /// Our own faults say nothing of a webhook's health.
-    pub fn note(&mut self, webhook_id: Uuid, attempt: &Attempt) {
+    pub fn note(&mut self, webhook_id: Uuid, delivery_id: Uuid, attempt: &Attempt) {
         let at = attempt.ended_at();
         match &attempt.failure {
             None => {
@@ -54,6 +57,7 @@ impl Summary {
                 let health = self.health.entry(webhook_id).or_default();
                 health.failing_since.get_or_insert(at);
                 health.last_failure = Some((at, failure.clone()));
+                health.quoted_delivery = (failure.kind == ErrorKind::QUOTES_RECEIVER).then_some(delivery_id);
                 if attempt.reply.is_some() || failure.kind == ErrorKind::Timeout {
                     health.add_time(attempt);
                 }
@@ -118,10 +122,12 @@ pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
         .bind(health.keys().copied().bind_iter())
         .bind(health.values().map(|health| health.time_taken.as_secs_f64() * 1_000.0).bind_iter())
         .bind(health.values().map(|health| f64::from(health.timed_requests)).bind_iter());
+    let quoted_deliveries: Vec<Uuid> = health.values().filter_map(|health| health.quoted_delivery).collect();
 
     let mut tx = db.begin_queue_work().await?;
     add_activity.execute(&mut *tx).await?;
     merge_health.execute(&mut *tx).await?;
+    late_results::scrub_last_errors(&mut tx, &quoted_deliveries).await?;
     merge_response_times.execute(&mut *tx).await?;
     tx.commit().await
 }

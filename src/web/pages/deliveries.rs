@@ -88,7 +88,7 @@ impl Page<'_> {
     fn may_replay(&self) -> bool {
         let needs_operator = self.delivery.retracted || self.delivery.failed_for(Reason::Cancelled);
         let is_allowed = self.v.may_change() && (self.v.is_console() || !needs_operator);
-        is_allowed && !self.delivery.failed_for(Reason::WebhookDeleted)
+        is_allowed && !self.delivery.erased && !self.delivery.failed_for(Reason::WebhookDeleted)
     }
 }
 

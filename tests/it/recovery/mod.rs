@@ -1,6 +1,8 @@
 //! Finding out what happened, and putting it right.
 
 mod bulk;
+mod erasure;
+mod erasure_jobs;
 mod evidence;
 mod feed;
 mod incidents;
@@ -26,7 +28,7 @@ const NOWHERE: &str = "https://shop.example/never-sent";
 
 /// Puts a word that this release does not know in each column that holds one.
 pub const FROM_A_NEWER_RELEASE: &str = "
-    UPDATE webhook_deliveries SET status = 'failed', reason = 'erased' WHERE status <> 'parked';
+    UPDATE webhook_deliveries SET status = 'failed', reason = 'embargoed' WHERE status <> 'parked';
     INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
     SELECT id, now(), 1, 'quantum', 'proxy.corp is down' FROM webhook_deliveries;
     INSERT INTO webhook_health (webhook_id, failing_since, last_failure_at, last_error_kind, last_error)

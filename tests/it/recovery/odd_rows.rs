@@ -46,7 +46,7 @@ async fn unknown_words_are_listed_as_they_were_stored() {
 
     let viewer = node.viewer();
     for (path, pointer, word) in [
-        ("/deliveries?status=failed", "/deliveries/0/reason", "erased"),
+        ("/deliveries?status=failed", "/deliveries/0/reason", "embargoed"),
         ("/deliveries", "/deliveries/0/status", "parked"),
         (&format!("/deliveries/{}", seeded_id(0)), "/attempts/0/error_kind", "quantum"),
         ("/webhooks", "/webhooks/0/last_error_kind", "quantum"),

@@ -7,7 +7,7 @@ use super::*;
 const CANCELLATIONS: &str = "/api/admin/cancellations";
 
 /// Reads the feed from `cursor` until it has `expected` events, and returns the page.
-async fn feed(merchant: &Merchant, cursor: Option<&Value>, expected: usize) -> Value {
+pub(super) async fn feed(merchant: &Merchant, cursor: Option<&Value>, expected: usize) -> Value {
     let query = cursor.map(|cursor| format!("?cursor={}", text(cursor))).unwrap_or_default();
     let read = async || {
         let page = merchant.api.get(&format!("/api/external/events{query}")).await.expect(200);

@@ -109,6 +109,7 @@ async fn deliver_what_was_pending(node: &Node, merchant: &Api, memory: &Memory) 
     node.db.expire_leases().await;
     let _worker = node.db.node(&[AGELESS[0], AGELESS[1], ("PIXHOOK_ROLE", "worker")]).await;
     node.db.wait_for_count("replays WHERE state = 'running'", 0).await;
+    node.db.wait_for_count("erasures WHERE finished_at IS NULL", 0).await;
     node.db.wait_for_count("webhook_deliveries WHERE status = 'pending'", 0).await;
 
     // The running bulk replay matched the one that ran out of attempts.

@@ -107,6 +107,8 @@ impl Shop {
         db.wait_for_count("delivery_queue WHERE bulk", 1).await;
         let false_event = self.publish(&sender, "pix.charge.expired").await.1["id"].clone();
         admin.post("/api/admin/cancellations", json!({"event_id": false_event, "retract": true})).await.expect(200);
+        let erased_event = self.publish(&sender, "pix.charge.expired").await.1["id"].clone();
+        erase(&sender, json!({"event_id": erased_event})).await;
         self.publish(&sender, "pix.charge.expired").await;
 
         let fields = json!({"events": ["pix.charge.created"], "is_active": false});
@@ -133,6 +135,7 @@ impl Shop {
         let stopped = admin.post("/api/admin/replays", exhausted.clone()).await.expect(202);
         admin.delete(&format!("/api/admin/replays/{}", text(&stopped["id"]))).await.expect(200);
         admin.post("/api/admin/replays", exhausted).await.expect(202);
+        admin.post("/api/admin/erasures", json!({"containing": CPF})).await.expect(202);
     }
 
     async fn remember(self) -> (Database, Memory) {
@@ -152,7 +155,7 @@ impl Shop {
 
         let account = format!("accounts/{}", merchant.account_id);
         let mut paths = ["", "/webhooks", "/api-keys", "/signing-key"].map(|path| format!("{account}{path}")).to_vec();
-        paths.extend(["replays", "audit"].map(str::to_owned));
+        paths.extend(["replays", "erasures", "audit"].map(str::to_owned));
         paths.extend(db.value::<Vec<String>>("SELECT array_agg('deliveries/' || id) FROM webhook_deliveries").await);
         let mut replies = json!({});
         for path in paths.iter().map(|path| format!("/api/admin/{path}")) {
@@ -203,6 +206,6 @@ async fn assert_covers_everything(db: &Database) {
         assert_ne!(db.count(&rows).await, 0, "the specimen has nothing in {rows}");
     }
     let kinds = async |query| db.value::<i64>(query).await;
-    assert_eq!(kinds("SELECT count(DISTINCT (status, reason)) FROM webhook_deliveries").await, 8);
+    assert_eq!(kinds("SELECT count(DISTINCT (status, reason)) FROM webhook_deliveries").await, 9);
     assert_eq!(kinds("SELECT count(DISTINCT state) FROM replays").await, 3);
 }

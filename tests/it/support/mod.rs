@@ -21,6 +21,7 @@
 
 mod api;
 mod database;
+mod erasure;
 mod fleet;
 mod merchant;
 mod node;
@@ -32,6 +33,7 @@ mod wait;
 
 pub use api::{Api, Call, Reply, hmac_sha512, http_client};
 pub use database::{Database, MASTER_KEY, postgres_program};
+pub use erasure::{CPF, dump_of, echo_everywhere, erase, holds, payer_event, wait_for_erasure};
 pub use fleet::import_merchants;
 pub use merchant::{Merchant, Webhook};
 pub use node::{Node, paid_event};

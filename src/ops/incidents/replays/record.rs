@@ -37,7 +37,7 @@ pub struct Replay {
     /// This many have been put back in the queue so far.
     pub replayed: i64,
     /// This many were passed over. They were in flight, their webhook was deleted, or they had been delivered,
-    /// cancelled, replayed or removed since the replay was made.
+    /// cancelled, erased, replayed or removed since the replay was made.
     pub skipped: i64,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,

@@ -98,10 +98,10 @@ impl Selection {
         Some(self.matches(&filter, Exclusions { cancelled: true, ..Exclusions::default() }))
     }
 
-    /// A deleted webhook's deliveries are in no count.
+    /// The deliveries of a deleted webhook or an erased event are in no count.
     fn matches(&self, filter: &Filter, exclusions: Exclusions) -> Matches {
         let matches = Matches::new(filter, self.within, self.before, Order::OldestFirst);
-        matches.excluding(Exclusions { deleted_webhooks: true, ..exclusions })
+        matches.excluding(Exclusions { deleted_webhooks: true, erased: true, ..exclusions })
     }
 }
 

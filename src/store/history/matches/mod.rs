@@ -32,6 +32,7 @@ pub struct Match {
 pub struct Exclusions {
     pub deleted_webhooks: bool,
     pub cancelled: bool,
+    pub erased: bool,
     /// Excludes a delivery that came to match after this time.
     pub matched_after: Option<Time>,
 }

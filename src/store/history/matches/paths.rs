@@ -89,6 +89,7 @@ impl Matches {
         }
         let may_match = |word: &String| match Stored::<Reason>::parse(word).known() {
             Some(Reason::Cancelled) if self.exclusions.cancelled => false,
+            Some(Reason::Erased) if self.exclusions.erased => false,
             Some(Reason::WebhookDeleted) if self.exclusions.deleted_webhooks => false,
             Some(reason) => filter.takes(reason.status()),
             None => true,

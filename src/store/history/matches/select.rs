@@ -115,12 +115,17 @@ fn push_filter(sql: &mut Sql, filter: &Filter) {
         sql.push(" AND reason IS NOT NULL");
     }
     if let Some(retracted) = filter.retracted {
-        // The two bounds are read once, and spare a probe for each row outside them.
-        sql.push(" AND ((event_id BETWEEN (SELECT event_id FROM retractions ORDER BY event_id LIMIT 1)");
-        sql.push(" AND (SELECT event_id FROM retractions ORDER BY event_id DESC LIMIT 1)) IS TRUE");
-        sql.push(" AND (SELECT true FROM retractions WHERE event_id = delivery.event_id))");
+        push_is_marked(sql, "retracted_at");
         sql.push(if retracted { " IS TRUE" } else { " IS NOT TRUE" });
     }
+}
+
+/// Adds `AND` and a condition that is true if the delivery's event has this time in `retractions`.
+fn push_is_marked(sql: &mut Sql, column: &str) {
+    // The two bounds are read once, and spare a probe for each row outside them.
+    sql.push(" AND ((event_id BETWEEN (SELECT event_id FROM retractions ORDER BY event_id LIMIT 1)");
+    sql.push(" AND (SELECT event_id FROM retractions ORDER BY event_id DESC LIMIT 1)) IS TRUE");
+    sql.push(format_args!(" AND (SELECT {column} IS NOT NULL FROM retractions WHERE event_id = delivery.event_id))"));
 }
 
 fn push_exclusions(sql: &mut Sql, filter: &Filter, exclusions: Exclusions) {
@@ -131,6 +136,10 @@ fn push_exclusions(sql: &mut Sql, filter: &Filter, exclusions: Exclusions) {
     }
     if exclusions.cancelled {
         sql.push(" AND (reason = 'cancelled') IS NOT TRUE");
+    }
+    if exclusions.erased {
+        push_is_marked(sql, "erased_at");
+        sql.push(" IS NOT TRUE");
     }
     if let Some(time) = exclusions.matched_after {
         push_matched_at(sql, filter, time);

@@ -1,0 +1,60 @@
+//! Erasing events, for LGPD.
+
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::api::App;
+use crate::api::caller::Caller;
+use crate::api::error::ApiError;
+use crate::api::extract::{Id, QueryParams};
+use crate::api::filters::{ErasureRequest, PagingQuery};
+use crate::api::reply::{ApiResult, Worked};
+use crate::ops::history::erasures::{self, Erasure, ErasureCount, ErasurePage, QUICK_COUNT};
+use crate::ops::input::filter::Paging;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(create_erasure, list_erasures)).routes(routes!(show_erasure))
+}
+
+/// Erase the events that meet every selector, in the database and the archive
+///
+/// Their payloads go, with all that was made from them or could echo them. Ids, times and outcomes stay.
+/// It cannot be stopped or undone, so send a dry run first. A count stops after 3 seconds; the job does not.
+#[utoipa::path(post, path = "/erasures", request_body = ErasureRequest, responses(
+    (status = 200, description = "A dry run's count", body = Worked<ErasureCount>),
+    (status = 202, description = "The erasure is stored", body = Worked<Erasure>),
+    (status = 409, description = "It needs the upgrade to be finished"),
+    (status = 429, description = "Too many bulk changes are being counted"),
+))]
+async fn create_erasure(State(app): State<App>, caller: Caller, asked: ErasureRequest) -> Result<Response, ApiError> {
+    let permit = app.ops.limiter.for_count().await?;
+    let count = erasures::count(&app.ops, &asked.selection, QUICK_COUNT, &permit, |_| ()).await?;
+    if asked.dry_run {
+        return Ok(Worked::new(count).into_response());
+    }
+    let mut change = app.ops.change(caller.actor).await?;
+    let erasure = erasures::create(&mut change, &asked.selection, &count).await?;
+    change.commit().await?;
+    Ok((StatusCode::ACCEPTED, Worked::new(erasure)).into_response())
+}
+
+/// List erasures, newest first
+#[utoipa::path(get, path = "/erasures", params(PagingQuery), responses(
+    (status = 200, description = "Those that are running or done", body = Worked<ErasurePage>),
+))]
+async fn list_erasures(State(app): State<App>, QueryParams(mut params): QueryParams) -> ApiResult<ErasurePage> {
+    let paging = Paging::take(&mut params);
+    params.finish()?;
+    Ok(Worked::new(erasures::list(&app.ops, paging).await?))
+}
+
+/// Show an erasure's progress
+#[utoipa::path(get, path = "/erasures/{id}", responses(
+    (status = 200, description = "The erasure", body = Worked<Erasure>),
+))]
+async fn show_erasure(State(app): State<App>, Id(id): Id) -> ApiResult<Erasure> {
+    Ok(Worked::new(erasures::show(&app.ops, id).await?))
+}
