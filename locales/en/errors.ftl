@@ -107,7 +107,9 @@ import-not-events = must be a list of event types
 import-not-headers = must be JSON such as { $example }
 import-not-positive = must be a whole number above 0, in digits only
 import-not-text = must be text, in quotes
+import-not-time = must be a time such as 2026-03-01T14:30:00Z
 import-rounded = has been rounded by a spreadsheet: format its column as text
+import-withheld = says that the row lacks the secrets in { $columns }: export again with --with-secrets, or fill them in and remove withheld
 
 ## Replays, cancellations and the feed
 
@@ -122,6 +124,7 @@ replay-in-flight = an attempt is in flight; replay it when that has ended
 replay-webhook-deleted = its webhook has been deleted
 retract-takes-event-filters = can't be given with retract, which selects whole events
 too-many-at-once = Too many requests are waiting for their turn. Send fewer at once
+too-many-exports = { $number } exports of this account are being downloaded already. Wait for one to end, or cancel it
 too-many-replays = { $number } replays are running already; cancel one or let it finish
 webhook-dialect-unknown = this release does not know the dialect { $name }, so it cannot change this webhook
 

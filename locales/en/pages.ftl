@@ -197,6 +197,7 @@ attempts = Attempts
 cancel-pending-link = Cancel pending…
 clear = Clear
 deliveries-by-end-to-end-id = Deliveries with this end-to-end id
+deliveries-by-transaction-id = Deliveries with this transaction id
 deliveries-of-this-event = Deliveries of this event
 deliveries-to-this-webhook = Deliveries to this webhook
 deliveries-with-this-external-id = Deliveries with this external id
@@ -215,13 +216,14 @@ event-accepted = Event accepted
 event-id = Event id
 event-type = Event type
 exact-bytes = The exact bytes, as signed
+export-csv = Export CSV
 external-id = External id
 more-filters = More filters
 newest-first = Newest first
 next-attempt = Next attempt
 no-deliveries-advice = Open a webhook and send it a test event to see the first.
 no-delivery-matches = No delivery matches
-nothing-found-advice = An id must be whole and exact. An event that no webhook was subscribed to has no delivery.
+nothing-found-advice = An id must be whole and exact.
 nothing-was-found = Nothing was found
 reason = Reason
 replay = Replay
@@ -236,6 +238,23 @@ request-headers = Request headers
 response-headers = Response headers
 the-receivers-reply = The receiver's reply
 until = Until
+
+## Events
+
+events-by-end-to-end-id = Events with this end-to-end id
+events-by-external-id = Events with this external id
+events-by-idempotency-key = Events with this idempotency key
+events-by-transaction-id = Events with this transaction id
+events-intro = Everything that was published, whether or not a webhook subscribed to it.
+idempotency-key = Idempotency key
+no-delivery = No delivery
+no-delivery-advice = No webhook subscribed to this type when the event was accepted.
+no-event-matches = No event matches
+no-event-matches-so-far = No event matches so far
+no-events-advice = Each one appears here as soon as it is accepted.
+no-events-yet = No events yet
+no-match-so-far-advice = The next page searches further back.
+payload = Payload
 
 ## The frame, tables and times
 
@@ -266,8 +285,8 @@ no-password-yet = Has not set a password yet
 remove = Remove
 remove-user-question = { $email } will be signed out, and cannot sign in again.
 resume-sending = Resume sending
-search-hint-console = Delivery, event, end-to-end or external id, or account
-search-hint-portal = Delivery, event, end-to-end or external id
+search-hint-console = Delivery, event or payment id, or account
+search-hint-portal = Delivery, event, end-to-end, external or transaction id
 secret-copied = I have copied it to a safe place
 secret-shown-once = This is the only time that it is shown.
 sign-out = Sign out

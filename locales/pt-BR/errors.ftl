@@ -107,7 +107,9 @@ import-not-events = deve ser uma lista de tipos de evento
 import-not-headers = deve ser um JSON como { $example }
 import-not-positive = deve ser um número inteiro maior que 0, só com dígitos
 import-not-text = deve ser um texto, entre aspas
+import-not-time = deve ser um horário como 2026-03-01T14:30:00Z
 import-rounded = foi arredondado por uma planilha: formate a coluna como texto
+import-withheld = indica que faltam na linha os segredos de { $columns }: exporte de novo com --with-secrets, ou preencha-os e remova withheld
 
 ## Replays, cancellations and the feed
 
@@ -122,6 +124,7 @@ replay-in-flight = há uma tentativa em andamento; reenvie quando ela terminar
 replay-webhook-deleted = o webhook desta entrega foi excluído
 retract-takes-event-filters = não pode ser informado ao anular, pois a anulação vale para eventos inteiros
 too-many-at-once = Há requisições demais aguardando a vez. Envie menos de cada vez
+too-many-exports = Já há { $number } exportações desta conta sendo baixadas. Espere uma terminar, ou cancele-a
 too-many-replays = já há { $number } reenvios em andamento; interrompa um ou espere terminar
 webhook-dialect-unknown = esta versão não conhece o dialeto { $name }, então não pode alterar este webhook
 

@@ -197,6 +197,7 @@ attempts = Tentativas
 cancel-pending-link = Cancelar pendentes…
 clear = Limpar
 deliveries-by-end-to-end-id = Entregas com este ID end-to-end
+deliveries-by-transaction-id = Entregas com este ID de transação
 deliveries-of-this-event = Entregas deste evento
 deliveries-to-this-webhook = Entregas para este webhook
 deliveries-with-this-external-id = Entregas com este ID externo
@@ -215,13 +216,14 @@ event-accepted = Evento aceito
 event-id = ID do evento
 event-type = Tipo de evento
 exact-bytes = Os bytes exatos, como foram assinados
+export-csv = Exportar CSV
 external-id = ID externo
 more-filters = Mais filtros
 newest-first = Mais recentes primeiro
 next-attempt = Próxima tentativa
 no-deliveries-advice = Abra um webhook e envie um evento de teste para ver a primeira.
 no-delivery-matches = Nenhuma entrega encontrada
-nothing-found-advice = O ID precisa estar completo e exato. Um evento que nenhum webhook assinava não tem entregas.
+nothing-found-advice = O ID precisa estar completo e exato.
 nothing-was-found = Nada foi encontrado
 reason = Motivo
 replay = Reenviar
@@ -236,6 +238,23 @@ request-headers = Cabeçalhos da requisição
 response-headers = Cabeçalhos da resposta
 the-receivers-reply = Resposta do receptor
 until = Até
+
+## Events
+
+events-by-end-to-end-id = Eventos com este ID end-to-end
+events-by-external-id = Eventos com este ID externo
+events-by-idempotency-key = Eventos com esta chave de idempotência
+events-by-transaction-id = Eventos com este ID de transação
+events-intro = Tudo o que foi publicado, mesmo que nenhum webhook assinasse o evento.
+idempotency-key = Chave de idempotência
+no-delivery = Nenhuma entrega
+no-delivery-advice = Nenhum webhook assinava este tipo quando o evento foi aceito.
+no-event-matches = Nenhum evento encontrado
+no-event-matches-so-far = Nenhum evento encontrado até aqui
+no-events-advice = Cada um aparece aqui assim que é aceito.
+no-events-yet = Nenhum evento ainda
+no-match-so-far-advice = A próxima página procura entre os mais antigos.
+payload = Payload
 
 ## The frame, tables and times
 
@@ -266,8 +285,8 @@ no-password-yet = Ainda não definiu a senha
 remove = Remover
 remove-user-question = { $email } perderá o acesso e não poderá mais entrar.
 resume-sending = Retomar os envios
-search-hint-console = ID de entrega, de evento, end-to-end, externo ou conta
-search-hint-portal = ID de entrega, de evento, end-to-end ou externo
+search-hint-console = ID de entrega, de evento ou de pagamento, ou conta
+search-hint-portal = ID de entrega, de evento, end-to-end, externo ou de transação
 secret-copied = Já copiei para um lugar seguro
 secret-shown-once = Este valor só é exibido desta vez.
 sign-out = Sair

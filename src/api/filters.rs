@@ -31,6 +31,11 @@ const FILTERS: [Described; 12] = [
     ("until", Type::String, "Made before this, written as `since` is"),
 ];
 
+/// Events are found by the other filters too.
+const ONLY_OF_DELIVERIES: [&str; 5] = ["webhook_id", "event_id", "status", "reason", "retracted"];
+
+const IDEMPOTENCY_KEY: Described = ("idempotency_key", Type::String, "The key that it was published with");
+
 const BULK: [Described; 2] = [
     ("all", Type::Boolean, "Must be true if no filter is given"),
     ("dry_run", Type::Boolean, "Only count the matches"),
@@ -55,6 +60,8 @@ const PAGING: [Described; 2] = [
 ];
 
 pub struct FilterQuery;
+
+pub struct EventFilterQuery;
 
 pub struct PagingQuery;
 
@@ -150,6 +157,13 @@ fn closed_object(members: impl Iterator<Item = Described>) -> RefOr<Schema> {
 impl IntoParams for FilterQuery {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
         FILTERS.map(in_query).into()
+    }
+}
+
+impl IntoParams for EventFilterQuery {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        let shared = FILTERS.into_iter().filter(|(name, ..)| !ONLY_OF_DELIVERIES.contains(name));
+        shared.chain([IDEMPOTENCY_KEY]).map(in_query).collect()
     }
 }
 

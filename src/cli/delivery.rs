@@ -74,14 +74,18 @@ pub fn describe(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) ->
         ("end-to-end id", or_dash(delivery.end_to_end_id.as_ref())),
         ("external id", or_dash(delivery.external_id.as_ref())),
     ]);
+    format!("{summary}\n\n{}\n\n{}", output::clean(body.get()), describe_attempts(attempts))
+}
+
+pub fn describe_attempts(attempts: &[LoggedAttempt]) -> String {
     let header = ["attempt", "started", "took", "answer", "detail"];
     let table = output::table(header, attempts.iter().map(attempt_row), "No attempt has ended yet.");
     let evidence: String = attempts.iter().filter_map(evidence).collect();
-    format!("{summary}\n\n{}\n\n{table}{evidence}", output::clean(body.get()))
+    table + &evidence
 }
 
 /// Shows where an attempt went, then its request's headers after `>` and its reply's after `<`, as curl does.
-pub fn evidence(attempt: &LoggedAttempt) -> Option<String> {
+fn evidence(attempt: &LoggedAttempt) -> Option<String> {
     let address = attempt.remote_address.map(|address| format!(" at {address}")).unwrap_or_default();
     let mut text = format!("\n\nAttempt {} went to {}{address}", attempt.number, output::clean(attempt.url.as_ref()?));
     for (mark, headers) in [('>', &attempt.request_headers), ('<', &attempt.response_headers)] {
@@ -92,7 +96,7 @@ pub fn evidence(attempt: &LoggedAttempt) -> Option<String> {
     Some(text)
 }
 
-fn standing(delivery: &Delivery) -> String {
+pub fn standing(delivery: &Delivery) -> String {
     let detail = match (&delivery.reason, delivery.held_reason, delivery.next_attempt_at) {
         (Some(reason), ..) => format!(" ({reason})"),
         _ if delivery.in_flight => ", being sent".to_owned(),

@@ -38,6 +38,29 @@ pub struct Filters {
     /// Why they failed or expired, such as attempts_exhausted
     #[arg(long)]
     reason: Option<String>,
+    /// Only those whose event was retracted
+    #[arg(long)]
+    retracted: bool,
+    #[command(flatten)]
+    shared: SharedFilters,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters")]
+pub struct EventFilters {
+    /// One account's events
+    #[arg(long, visible_alias = "account-id", value_name = "ID")]
+    account: Option<AccountId>,
+    /// The key that it was published with
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
+    #[command(flatten)]
+    shared: SharedFilters,
+}
+
+// These flags find both events and deliveries.
+#[derive(clap::Args)]
+struct SharedFilters {
     /// Such as pix.charge.paid
     #[arg(long, value_name = "TYPE")]
     event_type: Option<String>,
@@ -50,9 +73,6 @@ pub struct Filters {
     /// A payload's transactionId, medId or txid
     #[arg(long, value_name = "ID")]
     transaction_id: Option<String>,
-    /// Only those whose event was retracted
-    #[arg(long)]
-    retracted: bool,
     /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -61,22 +81,40 @@ pub struct Filters {
     until: Option<String>,
 }
 
+impl SharedFilters {
+    fn pairs(&self) -> Pairs {
+        given([
+            ("event_type", self.event_type.clone()),
+            ("end_to_end_id", self.end_to_end_id.clone()),
+            ("external_id", self.external_id.clone()),
+            ("transaction_id", self.transaction_id.clone()),
+            ("since", self.since.clone()),
+            ("until", self.until.clone()),
+        ])
+    }
+}
+
+impl EventFilters {
+    pub fn pairs(&self) -> Pairs {
+        let own = given([
+            ("account_id", self.account.map(|id| id.to_string())),
+            ("idempotency_key", self.idempotency_key.clone()),
+        ]);
+        [own, self.shared.pairs()].concat()
+    }
+}
+
 impl Filters {
     pub fn pairs(&self) -> Pairs {
-        given([
+        let own = given([
             ("account_id", self.account.map(|id| id.to_string())),
             ("webhook_id", self.webhook.clone()),
             ("event_id", self.event.clone()),
             ("status", self.status.clone()),
             ("reason", self.reason.clone()),
-            ("event_type", self.event_type.clone()),
-            ("end_to_end_id", self.end_to_end_id.clone()),
-            ("external_id", self.external_id.clone()),
-            ("transaction_id", self.transaction_id.clone()),
             ("retracted", self.retracted.then(|| true.to_string())),
-            ("since", self.since.clone()),
-            ("until", self.until.clone()),
-        ])
+        ]);
+        [own, self.shared.pairs()].concat()
     }
 
     /// Returns the filter of a bulk change. It ends at `now`, so that what is published while the operator reads

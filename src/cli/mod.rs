@@ -10,6 +10,8 @@ mod delivery;
 mod demo;
 mod erase;
 mod erasure;
+mod event;
+mod export;
 mod first_start;
 mod flags;
 mod import;
@@ -69,6 +71,9 @@ enum Command {
     /// Find deliveries, and see what each receiver answered
     #[command(alias = "deliveries")]
     Delivery(delivery::Args),
+    /// Find published events, whether or not a webhook got them
+    #[command(alias = "events")]
+    Event(event::Args),
     /// Send deliveries again: by id, by a file of ids, or all that failed or expired and match a filter
     Replay(Box<replay::Args>),
     /// Follow or stop bulk replays
@@ -101,6 +106,8 @@ enum Command {
     Token(token::Args),
     /// Take over another sender's accounts and webhooks, with their ids and secrets
     Import(import::Args),
+    /// Write deliveries or webhooks to standard output, as a file
+    Export(export::Args),
     /// Bring the database's schema up to date
     Migrate(migrate::Args),
     /// Seal every stored secret under PIXHOOK_MASTER_KEY, once all nodes have it and the previous key
@@ -126,6 +133,7 @@ impl Command {
             Self::Demo(args) => demo::run(args).await,
             Self::Status(args) => with_ops(database, async |ops| status::run(args, ops).await).await,
             Self::Delivery(args) => with_ops(database, async |ops| delivery::run(args, ops).await).await,
+            Self::Event(args) => with_ops(database, async |ops| event::run(args, ops).await).await,
             Self::Replay(args) => with_ops(database, async |ops| replay::run(*args, ops).await).await,
             Self::Job(args) => with_ops(database, async |ops| job::run(args, ops).await).await,
             Self::Cancel(args) => with_ops(database, async |ops| cancel::run(*args, ops).await).await,
@@ -139,6 +147,7 @@ impl Command {
             Self::Webhook(args) => with_ops(database, async |ops| webhook::run(*args, ops).await).await,
             Self::Token(args) => with_ops(database, async |ops| token::run(args, ops).await).await,
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
+            Self::Export(args) => with_ops(database, async |ops| export::run(args, ops).await).await,
             Self::Migrate(args) => migrate::run(args, database).await,
             Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
             Self::Rekey(format) => with_ops(database, async |ops| rekey::run(format, ops).await).await,

@@ -30,7 +30,7 @@ pub use schedules::{Schedule, Schedules, defaults};
 pub use signature::new_account_key;
 pub use verification::{Rejection, verify};
 
-use crate::model::{Attempt, Event, Message, Time, Verdict, WebhookSecrets, message, word_enum};
+use crate::model::{Attempt, Event, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message, word_enum};
 use json::Object;
 
 word_enum! {
@@ -99,6 +99,11 @@ trait Rules {
     /// The receiver's side of [`Rules::sign`].
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection>;
 
+    /// Returns the secret that a rotation replaced, for as long as it signs beside the new one.
+    fn previous_secret_in_use<'a>(&self, _secrets: &'a WebhookSecrets, _now: Time) -> Option<&'a PreviousSecret> {
+        None
+    }
+
     /// Decides what follows a failed attempt, given the schedule's next delay.
     fn after_failure(&self, delay: Option<Duration>, _attempt: &Attempt) -> Verdict {
         delay.map_or(Verdict::Exhausted, Verdict::RetryAfter)
@@ -144,6 +149,11 @@ impl Dialect {
     /// The error is a message for its `secret` field.
     pub fn new_secret(self, given: Option<&str>) -> Result<Option<String>, Message> {
         self.rules().new_secret(given)
+    }
+
+    /// Returns the secret that a rotation replaced, for as long as it signs beside the new one.
+    pub fn previous_secret_in_use(self, secrets: &WebhookSecrets, now: Time) -> Option<&PreviousSecret> {
+        self.rules().previous_secret_in_use(secrets, now)
     }
 
     /// Whether it signs with one key for the whole account, in place of a secret for each webhook.

@@ -14,7 +14,7 @@ use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{OUR_USER_AGENT, Profile, Rules, Signing, owem};
-use crate::model::{Attempt, Event, Message, Time, Verdict, message};
+use crate::model::{Attempt, Event, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
 
 pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
 pub(super) const TIMEOUT: &str = "30s";
@@ -70,7 +70,7 @@ impl Rules for Standard {
         let mut id = Uuid::encode_buffer();
         let id = &*signing.delivery_id.hyphenated().encode_lower(&mut id);
         let timestamp = signing.now.timestamp().to_string();
-        let previous = signing.secrets.previous.as_ref().filter(|old| signing.now - old.replaced_at < ROTATION_OVERLAP);
+        let previous = self.previous_secret_in_use(signing.secrets, signing.now);
         let secrets = signing.secrets.secret.iter().chain(previous.map(|old| &old.secret));
         let signatures: Vec<_> = secrets.filter_map(|secret| signature(secret, id, &timestamp, signing.body)).collect();
         set(headers, const { HeaderName::from_static(ID) }, id);
@@ -82,6 +82,10 @@ impl Rules for Standard {
         let expected = signature(secret, header(headers, ID)?, header(headers, TIMESTAMP)?, body);
         any_equals(header(headers, SIGNATURE)?.split(' '), &expected.ok_or(Rejection::WrongSignature)?)?;
         is_fresh(headers, TIMESTAMP, now)
+    }
+
+    fn previous_secret_in_use<'a>(&self, secrets: &'a WebhookSecrets, now: Time) -> Option<&'a PreviousSecret> {
+        secrets.previous.as_ref().filter(|old| now - old.replaced_at < ROTATION_OVERLAP)
     }
 
     fn after_failure(&self, delay: Option<Duration>, attempt: &Attempt) -> Verdict {

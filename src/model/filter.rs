@@ -1,4 +1,4 @@
-//! Which deliveries are meant.
+//! Which deliveries or events are meant.
 
 use uuid::Uuid;
 
@@ -61,5 +61,27 @@ impl Filter {
 
     pub fn to_json(&self) -> serde_json::Value {
         self.pairs().into_iter().collect()
+    }
+}
+
+/// An event matches if it meets every part that is set.
+#[derive(Clone, Debug, Default)]
+pub struct EventFilter {
+    /// These are the parts that an event shares with its deliveries. Those about sending do not apply.
+    pub shared: Filter,
+    pub idempotency_key: Option<String>,
+}
+
+impl From<Filter> for EventFilter {
+    fn from(shared: Filter) -> Self {
+        Self { shared, idempotency_key: None }
+    }
+}
+
+impl EventFilter {
+    pub fn pairs(&self) -> Vec<(&'static str, String)> {
+        let mut pairs = self.shared.pairs();
+        pairs.extend(self.idempotency_key.clone().map(|key| ("idempotency_key", key)));
+        pairs
     }
 }

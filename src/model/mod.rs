@@ -28,7 +28,7 @@ pub use delivery::{HeldReason, Reason, ReplayState, Status, Verdict};
 pub use erasure::{ErasureStage, ErasureState};
 pub use event::{Event, OrderingKey, PaymentIds};
 pub use field_errors::FieldErrors;
-pub use filter::Filter;
+pub use filter::{EventFilter, Filter};
 pub use log_throttle::LogThrottle;
 pub(crate) use messages::message;
 pub use messages::{Language, Message};

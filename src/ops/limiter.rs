@@ -8,21 +8,25 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::{Error, Result};
 use crate::model::{AccountId, message};
 
 /// A request waits this long for a permit before it is refused.
 const WAIT: Duration = Duration::from_secs(10);
+/// An account may download this many exports at once. Each keeps a batch in memory until its client has read it.
+const EXPORTS_FOR_ACCOUNT: usize = 2;
 
 pub struct Limiter {
     credentials: Semaphores<[u8; 32]>,
     accounts: Semaphores<AccountId>,
     counts: Arc<Semaphore>,
+    exports: Semaphores<AccountId>,
+    export_reads: Semaphore,
 }
 
-/// The right to use one connection, until it is dropped.
+/// The right to use one connection or to download one export, until it is dropped.
 #[must_use]
 pub struct Permit {
     _held: OwnedSemaphorePermit,
@@ -36,7 +40,7 @@ pub struct CountPermit {
 }
 
 impl Limiter {
-    /// One account may use a third of the connections, and all counts together half of them.
+    /// One account may use a third of the connections, all exports together a third, and all counts together half.
     pub fn new(connections: u32) -> Self {
         let third = (connections as usize / 3).max(1);
         let half = (connections as usize / 2).max(1);
@@ -44,6 +48,8 @@ impl Limiter {
             credentials: Semaphores::new(third),
             accounts: Semaphores::new(third),
             counts: Arc::new(Semaphore::new(half)),
+            exports: Semaphores::new(EXPORTS_FOR_ACCOUNT),
+            export_reads: Semaphore::new(third),
         }
     }
 
@@ -59,6 +65,19 @@ impl Limiter {
 
     pub async fn for_count(&self) -> Result<CountPermit> {
         Ok(CountPermit { _held: Arc::new(acquire(self.counts.clone()).await?) })
+    }
+
+    /// Takes a permit for one whole download. It does not wait, since the others may go on for minutes.
+    pub fn for_export(&self, account_id: AccountId) -> Result<Permit> {
+        match self.exports.of(account_id).try_acquire_owned() {
+            Ok(permit) => Ok(Permit { _held: permit }),
+            Err(_) => Err(Error::Busy(message!("too-many-exports", number = EXPORTS_FOR_ACCOUNT))),
+        }
+    }
+
+    /// Takes a permit for reading one batch of an export. Exports take turns, and wait as long as that takes.
+    pub async fn for_export_read(&self) -> SemaphorePermit<'_> {
+        self.export_reads.acquire().await.expect("the semaphore is never closed")
     }
 }
 

@@ -4,6 +4,7 @@
 pub mod access;
 mod change;
 mod error;
+pub mod exports;
 pub mod history;
 pub mod incidents;
 pub mod input;

@@ -1,4 +1,4 @@
-//! A filter of deliveries, between its form and its URL.
+//! A filter of deliveries or events, between its form and its URL.
 //!
 //! A form holds times in the reader's zone. A URL holds them in UTC, so that it means the same to whoever is sent it.
 
@@ -11,13 +11,15 @@ use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
 use crate::dialect::Dialect;
-use crate::model::{self, FieldErrors, Filter, Stored};
+use crate::model::{self, EventFilter, FieldErrors, Filter, Stored};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
 const MORE_FILTERS: [&str; 7] =
     ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id", "transaction_id"];
 const USUAL: [&str; 4] = ["status", "event_type", "since", "until"];
+const MORE_EVENT_FILTERS: [&str; 4] = ["end_to_end_id", "external_id", "transaction_id", "idempotency_key"];
+const USUAL_FOR_EVENTS: [&str; 3] = ["event_type", "since", "until"];
 
 /// A submitted form says which zone its times are in; a URL does not.
 pub fn was_submitted(form: &Form) -> bool {
@@ -53,11 +55,26 @@ pub fn form_of(v: &View, filter: &Filter) -> Form {
     form
 }
 
-/// An error whose field is not on the page is shown above the form.
+pub fn form_of_event_filter(v: &View, filter: &EventFilter) -> Form {
+    let mut form = form_of(v, &filter.shared);
+    if let Some(key) = &filter.idempotency_key {
+        form.add("idempotency_key", key);
+    }
+    form
+}
+
 pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
+    place_errors(v, form, errors, &[&USUAL[..], &MORE_FILTERS].concat());
+}
+
+pub fn refuse_event_filter(v: &View, form: &mut Form, errors: FieldErrors) {
+    place_errors(v, form, errors, &[&USUAL_FOR_EVENTS[..], &MORE_EVENT_FILTERS].concat());
+}
+
+/// An error whose field is not on the page is shown above the form.
+fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: &[&str]) {
     for (name, messages) in errors.0 {
-        let is_shown =
-            MORE_FILTERS.contains(&&*name) || USUAL.contains(&&*name) || (name == "account_id" && v.is_console());
+        let is_shown = fields.contains(&&*name) || (name == "account_id" && v.is_console());
         for message in messages {
             if is_shown { form.errors.add(&name, message) } else { form.show_above(v, &name, &message) }
         }
@@ -66,6 +83,10 @@ pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
 
 pub fn uses_more_filters(form: &Form) -> bool {
     MORE_FILTERS.iter().any(|name| form.text(name).is_some())
+}
+
+pub fn uses_more_event_filters(form: &Form) -> bool {
+    MORE_EVENT_FILTERS.iter().any(|name| form.text(name).is_some())
 }
 
 /// `blank` says what choosing none means.

@@ -4,6 +4,8 @@ pub fn outline(name: &str) -> &'static str {
     match name {
         "overview" => "M3 12h4l3-8 4 16 3-8h4",
         "send" => "M21 3 3 10l7.5 3.5L14 21zM21 3 10.5 13.5",
+        "event" => "M13 3 5 13.5h6L10.5 21 19 10.5h-6z",
+        "download" => "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
         "link" => "M9 7H7A5 5 0 0 0 7 17h2M15 7h2a5 5 0 0 1 0 10h-2M8 12h8",
         "replay" => "M4.5 14a8 8 0 1 0 .5-5.5M4 3.5V9h5.5",
         "shop" => "M3 9l2-5h14l2 5zM5 9v11h14V9M10 20v-6h4v6",

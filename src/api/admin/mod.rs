@@ -3,6 +3,7 @@
 mod accounts;
 mod emergency;
 mod erasures;
+mod events;
 mod keys;
 mod reports;
 mod test_event;
@@ -27,6 +28,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         .merge(accounts::routes())
         .nest("/accounts/{account_id}", keys::routes().merge(super::webhooks::routes()))
         .merge(test_event::routes())
+        .merge(events::routes())
         .merge(super::deliveries::routes())
         .merge(super::replays::routes())
         .merge(emergency::routes())

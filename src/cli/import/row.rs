@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::file::Record;
 use crate::dialect;
-use crate::model::{FieldErrors, Message, WebhookOptions, message};
+use crate::model::{FieldErrors, Message, PreviousSecret, WebhookOptions, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
 /// The account's columns come first.
-const COLUMNS: [&str; 14] = [
+const COLUMNS: [&str; 16] = [
     "account_id",
     "account_name",
     "account_is_active",
@@ -20,6 +20,8 @@ const COLUMNS: [&str; 14] = [
     "events",
     "dialect",
     "secret",
+    "previous_secret",
+    "secret_rotated_at",
     "unsigned",
     "description",
     "allow_insecure",
@@ -27,6 +29,8 @@ const COLUMNS: [&str; 14] = [
     "headers",
 ];
 const ACCOUNT_COLUMNS: usize = 4;
+/// `pixhook export webhooks` writes these, which describe the row itself.
+const ROW_COLUMNS: [&str; 2] = ["exact", "withheld"];
 
 /// Exports write these words for an absent value. Taken as text, one would become a secret that no receiver knows.
 const NOTHING: [&str; 9] = ["", "null", "\\n", "none", "nan", "na", "n/a", "#n/a", "-"];
@@ -34,11 +38,12 @@ const NOTHING: [&str; 9] = ["", "null", "\\n", "none", "nan", "na", "n/a", "#n/a
 /// Lists every column that a file may have, the webhook's options included.
 pub fn columns() -> Vec<String> {
     let options = WebhookOptions::default().by_name().into_iter().map(|(name, _)| name);
-    COLUMNS.into_iter().map(str::to_owned).chain(options).collect()
+    COLUMNS.into_iter().map(str::to_owned).chain(options).chain(ROW_COLUMNS.map(str::to_owned)).collect()
 }
 
 pub fn read(line: usize, mut record: Record) -> Result<Row, FieldErrors> {
-    record.retain(|_, value| !is_nothing(value));
+    let is_exact = take_row_columns(&mut record)?;
+    record.retain(|_, value| if is_exact { !value.is_null() } else { !is_nothing(value) });
     let has_webhook = record.keys().any(|name| !COLUMNS[..ACCOUNT_COLUMNS].contains(&name.as_str()));
     let has_account_id = record.contains_key("account_id");
     let mut params = Params::from_import_row(record);
@@ -59,12 +64,29 @@ pub fn read(line: usize, mut record: Record) -> Result<Row, FieldErrors> {
         errors.check_name("account_name", name);
     }
     if let Some(key) = &row.signing_key {
-        errors.add_from("signing_key", check_not_rounded(key).and_then(|()| dialect::new_account_key(Some(key))));
+        errors.add_from("signing_key", dialect::new_account_key(Some(key)));
+    }
+    if !is_exact {
+        let secret = row.webhook.as_ref().and_then(|webhook| webhook.secret.as_deref());
+        errors.add_from("secret", secret.map(check_not_rounded).transpose());
+        errors.add_from("signing_key", row.signing_key.as_deref().map(check_not_rounded).transpose());
     }
     params.refuse_others(errors);
     // The caller reports unknown columns, once for the whole file.
     params.finish_ignoring_others()?;
     Ok(row)
+}
+
+/// Refuses a row that lacks its secrets, and says whether the row's values are to be taken exactly as they are.
+fn take_row_columns(record: &mut Record) -> Result<bool, FieldErrors> {
+    let cells = ROW_COLUMNS.iter().filter_map(|name| record.remove_entry(*name));
+    let mut params = Params::from_import_row(cells.filter(|(_, value)| !is_nothing(value)).collect());
+    let is_exact = params.get("exact").unwrap_or_default();
+    let withheld: Vec<String> = params.get("withheld").unwrap_or_default();
+    if !withheld.is_empty() {
+        params.refuse("withheld", message!("import-withheld", columns = withheld.join(", ")));
+    }
+    params.finish().map(|()| is_exact)
 }
 
 fn is_nothing(value: &Value) -> bool {
@@ -76,10 +98,8 @@ fn is_nothing(value: &Value) -> bool {
 }
 
 fn read_webhook(params: &mut Params) -> NewWebhook {
-    let new = NewWebhook { id: params.get("webhook_id"), ..NewWebhook::read(params) };
-    if let Some(Err(error)) = new.secret.as_deref().map(check_not_rounded) {
-        params.refuse("secret", error);
-    }
+    let previous_secret = read_previous_secret(params);
+    let new = NewWebhook { id: params.get("webhook_id"), previous_secret, ..NewWebhook::read(params) };
     // Under a dialect that could not be read, the events and the secret would be misjudged.
     if params.is_refused("dialect") {
         return new;
@@ -90,6 +110,15 @@ fn read_webhook(params: &mut Params) -> NewWebhook {
     }
     params.refuse_others(errors);
     new
+}
+
+fn read_previous_secret(params: &mut Params) -> Option<PreviousSecret> {
+    let replaced_at = params.take("secret_rotated_at", |text| text.parse().map_err(|_| message!("import-not-time")));
+    let secret = params.get("previous_secret")?;
+    if replaced_at.is_none() {
+        params.refuse_others(FieldErrors::one("secret_rotated_at", message!("blank")));
+    }
+    Some(PreviousSecret { secret, replaced_at: replaced_at? })
 }
 
 /// A spreadsheet turns a long run of digits into a number such as 1,23457E+19.

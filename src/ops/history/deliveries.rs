@@ -9,8 +9,8 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
+use super::url_queries::strip_queries;
 use crate::dialect::Dialect;
 use crate::model::{Event, message};
 use crate::ops::input::filter::Search;

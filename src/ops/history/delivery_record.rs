@@ -173,14 +173,6 @@ fn by_name(lines: &str) -> BTreeMap<String, String> {
     headers
 }
 
-/// A query often holds a merchant's token, so it stays out of files that leave the database.
-pub(super) fn strip_queries(delivery: &mut Delivery, attempts: &mut [LoggedAttempt]) {
-    let attempts_urls = attempts.iter_mut().filter_map(|attempt| attempt.url.as_mut());
-    for url in attempts_urls.chain([&mut delivery.url]) {
-        url.truncate(url.find(['?', '#']).unwrap_or(url.len()));
-    }
-}
-
 /// Merchants do not see the details of our own faults, nor of an unknown kind of failure, which may be one.
 pub(in crate::ops) fn is_for_merchants(kind: Option<&Stored<ErrorKind>>) -> bool {
     kind.is_none_or(|kind| kind.known().is_some_and(|kind| !kind.is_our_fault()))

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::deliveries::{self, DeliveryWithAttempts};
-use super::delivery_record::strip_queries;
+use super::url_queries::strip_queries;
 use crate::model::{AccountId, Time};
 use crate::ops::{Result, Scope};
 use crate::store::history::event_rows;

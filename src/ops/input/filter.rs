@@ -3,7 +3,7 @@
 pub use super::paging::Paging;
 pub use super::params::Params;
 use super::params::{parse_time, parse_word};
-use crate::model::{FieldErrors, Filter, Time, message};
+use crate::model::{EventFilter, FieldErrors, Filter, Time, message};
 
 /// A filter, with `limit` and `cursor`.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,22 @@ impl Search {
     pub fn parse(mut params: Params, now: Time) -> Result<Self, FieldErrors> {
         let search = Self { filter: take_filter(&mut params, now), paging: Paging::take(&mut params) };
         params.finish().map(|()| search)
+    }
+}
+
+/// A filter of events, with `limit` and `cursor`.
+#[derive(Clone, Debug, Default)]
+pub struct EventSearch {
+    pub filter: EventFilter,
+    pub paging: Paging,
+}
+
+impl EventSearch {
+    pub fn parse(mut params: Params, now: Time) -> Result<Self, FieldErrors> {
+        let shared = take_shared_filter(&mut params, now);
+        let filter = EventFilter { shared, idempotency_key: params.text("idempotency_key") };
+        let paging = Paging::take(&mut params);
+        params.finish().map(|()| Self { filter, paging })
     }
 }
 
@@ -43,19 +59,28 @@ impl Bulk {
 }
 
 fn take_filter(params: &mut Params, now: Time) -> Filter {
-    let filter = Filter {
-        account_id: params.account_id(),
+    let shared = take_shared_filter(params, now);
+    Filter {
         webhook_id: params.id("webhook_id"),
         event_id: params.id("event_id"),
         status: params.take("status", |list| list.split(',').map(parse_word).collect()).unwrap_or_default(),
         reason: params.take("reason", parse_word),
+        retracted: params.flag("retracted"),
+        ..shared
+    }
+}
+
+/// Takes the parts by which both events and deliveries are found.
+fn take_shared_filter(params: &mut Params, now: Time) -> Filter {
+    let filter = Filter {
+        account_id: params.account_id(),
         event_type: params.text("event_type"),
         end_to_end_id: params.text("end_to_end_id"),
         external_id: params.text("external_id"),
         transaction_id: params.text("transaction_id"),
-        retracted: params.flag("retracted"),
         since: params.take("since", |text| parse_time(text, now)),
         until: params.take("until", |text| parse_time(text, now)),
+        ..Filter::default()
     };
     if filter.since.zip(filter.until).is_some_and(|(since, until)| until < since) {
         params.refuse("until", message!("before-since"));

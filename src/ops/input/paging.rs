@@ -42,7 +42,11 @@ impl Paging {
     pub(in crate::ops) fn cut<T>(self, rows: &mut Vec<T>, id: impl Fn(&T) -> Uuid) -> Option<String> {
         let more = rows.len() > self.limit as usize;
         rows.truncate(self.limit as usize);
-        rows.last().filter(|_| more).map(|last| BASE64_URL_SAFE_NO_PAD.encode(id(last)))
+        rows.last().filter(|_| more).map(|last| Self::cursor_after(id(last)))
+    }
+
+    pub(in crate::ops) fn cursor_after(id: Uuid) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(id)
     }
 }
 

@@ -168,10 +168,11 @@ impl Import<'_> {
 /// Names the fields in which a row differs from the stored webhook.
 fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> Vec<String> {
     let Unsealed { row, secrets, .. } = stored;
-    // The id found the stored webhook, and `unsigned` follows from the secret.
+    // The id found the stored webhook, `unsigned` follows from the secret, and a previous secret soon lapses.
     let NewWebhook {
         id: _,
         unsigned: _,
+        previous_secret: _,
         url,
         events,
         dialect,

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::OptionChanges;
 use crate::dialect::{self, Dialect};
-use crate::model::{CustomHeader, FieldErrors, Message, WebhookOptions, limits, message};
+use crate::model::{CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
 use crate::outbound::Target;
@@ -28,6 +28,9 @@ pub struct NewWebhook {
     /// Without it, a random one is made.
     #[schema(max_length = 256)]
     pub secret: Option<String>,
+    /// Only an import gives one.
+    #[serde(skip)]
+    pub previous_secret: Option<PreviousSecret>,
     /// True makes a legacy Owem webhook with no secret. Only the admin API takes it.
     #[schema(required = false)]
     pub unsigned: bool,
@@ -53,6 +56,7 @@ impl Input for NewWebhook {
             events: params.get("events").unwrap_or_default(),
             dialect: params.get("dialect").unwrap_or_default(),
             secret: params.get("secret"),
+            previous_secret: None,
             unsigned: params.get("unsigned").unwrap_or_default(),
             description: params.get("description"),
             allow_insecure: params.get("allow_insecure").unwrap_or_default(),
@@ -68,6 +72,9 @@ impl Input for NewWebhook {
         errors.merge(dialect::check_custom_headers(&self.headers));
         errors.add_from("events", self.dialect.check_events(&self.events));
         errors.add_from("secret", self.dialect.new_secret(self.secret.as_deref()));
+        if let Some(previous) = &self.previous_secret {
+            errors.add_from("previous_secret", self.dialect.new_secret(Some(&previous.secret)));
+        }
         if self.unsigned && !self.dialect.may_be_unsigned() {
             errors.add("unsigned", message!("unsigned-in-dialect", dialect = self.dialect));
         } else if self.unsigned && self.secret.is_some() {

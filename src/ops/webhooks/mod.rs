@@ -74,7 +74,7 @@ pub async fn create(
         secrets: WebhookSecrets {
             url: target.as_str().to_owned(),
             secret: secret.clone(),
-            previous: None,
+            previous: new.previous_secret,
             headers: new.headers,
         },
     };

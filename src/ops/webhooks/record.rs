@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use crate::dialect::Dialect;
 use crate::model::{AccountId, Purpose, Stored, Time, VaultError, WebhookOptions, WebhookSecrets, message};
+use crate::ops::history::url_queries::without_query;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::merchants::webhooks::Row;
@@ -113,7 +114,7 @@ impl Webhook {
 }
 
 impl Unsealed {
-    pub(super) fn open(ops: &Ops, row: Row) -> Result<Self> {
+    pub fn open(ops: &Ops, row: Row) -> Result<Self> {
         let dialect = known_dialect(&Stored::parse(&row.dialect))?;
         Ok(Self { secrets: ops.vault.open_webhook(row.id, &row.secrets)?, dialect, row })
     }
@@ -141,7 +142,7 @@ impl Unsealed {
 
 pub(super) fn audit_entry(action: &'static str, row: &Row, secrets: Option<&WebhookSecrets>) -> Entry {
     // A URL's query may be a secret too.
-    let url = row.shown_url.split(['?', '#']).next();
+    let url = without_query(&row.shown_url);
     let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
     let header_names: Vec<&str> = headers.map(|header| header.key.as_str()).collect();
     let mut details = json!({

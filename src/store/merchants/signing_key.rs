@@ -23,6 +23,12 @@ pub async fn sealed(connection: &mut PgConnection, account_id: AccountId) -> sql
     sqlx::query_scalar("SELECT signing_key FROM accounts WHERE id = $1").bind(account_id).fetch_one(connection).await
 }
 
+/// Returns the key of each of these accounts that has one.
+pub async fn sealed_of_accounts(pool: &PgPool, account_ids: &[AccountId]) -> sqlx::Result<Vec<(AccountId, Vec<u8>)>> {
+    let select = sqlx::query_as("SELECT id, signing_key FROM accounts WHERE id = ANY ($1) AND signing_key IS NOT NULL");
+    select.bind(account_ids).fetch_all(pool).await
+}
+
 pub async fn set(
     connection: &mut PgConnection,
     account_id: AccountId,

@@ -53,12 +53,17 @@ pub async fn get(executor: impl PgExecutor<'_>, id: Uuid) -> sqlx::Result<Option
 }
 
 pub async fn list(executor: impl PgExecutor<'_>, account_id: AccountId) -> sqlx::Result<Vec<Row>> {
+    of_accounts(executor, &[account_id]).await
+}
+
+/// Lists these accounts' webhooks, oldest first.
+pub async fn of_accounts(executor: impl PgExecutor<'_>, account_ids: &[AccountId]) -> sqlx::Result<Vec<Row>> {
     let list = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
-        " FROM webhooks WHERE account_id = $1 AND deleted_at IS NULL ORDER BY created_at, id"
+        " FROM webhooks WHERE account_id = ANY ($1) AND deleted_at IS NULL ORDER BY created_at, id"
     ));
-    list.bind(account_id).fetch_all(executor).await
+    list.bind(account_ids).fetch_all(executor).await
 }
 
 pub async fn count(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<i64> {

@@ -6,12 +6,10 @@ use axum::routing::{get, post};
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::ROWS;
+use super::{ROWS, account_name};
 use crate::model::{Filter, Reason, Status};
-use crate::ops;
 use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
 use crate::ops::input::filter::Search;
-use crate::ops::merchants::accounts;
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::indent::indent;
@@ -94,10 +92,7 @@ impl Page<'_> {
 
 async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let found = deliveries::show(&visitor.ops, visitor.scope, id).await?;
-    let account_name = match accounts::get(&visitor.ops, found.delivery.account_id).await {
-        Err(ops::Error::NotFound(_)) => None,
-        account => Some(account?.name),
-    };
+    let account_name = account_name(&visitor.ops, found.delivery.account_id).await?;
     page(&Page {
         v: &visitor.v,
         delivery: &found.delivery,

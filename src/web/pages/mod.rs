@@ -5,6 +5,8 @@ mod api_keys;
 mod audit;
 mod cancellations;
 mod deliveries;
+mod events;
+mod export;
 mod overview;
 mod password;
 mod replays;
@@ -22,6 +24,8 @@ use axum::routing::get;
 pub use self::password::password_link;
 use super::site::Site;
 use super::visitor::Visitor;
+use crate::model::AccountId;
+use crate::ops::{self, Ops};
 
 /// A page of a list has this many rows.
 const ROWS: i64 = 50;
@@ -32,6 +36,8 @@ pub fn routes(site: Site) -> Router {
         .merge(password::routes())
         .merge(search::routes())
         .merge(deliveries::routes())
+        .merge(events::routes())
+        .merge(export::routes())
         .merge(replays::routes())
         .merge(webhooks::routes())
         .merge(webhook_form::routes())
@@ -46,5 +52,13 @@ pub fn routes(site: Site) -> Router {
             .merge(users::routes())
             .merge(tokens::routes())
             .merge(audit::routes()),
+    }
+}
+
+/// There is no name for the account that holds the operator's notices.
+async fn account_name(ops: &Ops, id: AccountId) -> ops::Result<Option<String>> {
+    match ops::merchants::accounts::get(ops, id).await {
+        Err(ops::Error::NotFound(_)) => Ok(None),
+        account => Ok(Some(account?.name)),
     }
 }

@@ -1,6 +1,8 @@
 //! The commands, through the real executable.
 
 mod demo;
+mod export_deliveries;
+mod export_webhooks;
 mod first_start;
 mod help;
 mod import;

@@ -3,6 +3,7 @@
 mod bulk;
 mod erasure;
 mod erasure_jobs;
+mod events;
 mod evidence;
 mod feed;
 mod incidents;

@@ -29,6 +29,7 @@ mod process;
 mod proxy;
 mod receiver;
 mod signatures;
+mod spreadsheet;
 mod wait;
 
 pub use api::{Api, Call, Reply, hmac_sha512, http_client};
@@ -42,6 +43,7 @@ pub use proxy::Proxy;
 pub use receiver::{Answer, Received, Receiver};
 pub use rustix::process::Signal;
 pub use signatures::hmac_sha256;
+pub use spreadsheet::csv_rows;
 pub use wait::{DEADLINE, eventually, in_time, until};
 
 /// A string in a JSON reply: `text(&webhook["id"])`.

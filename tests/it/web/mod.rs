@@ -5,6 +5,7 @@ mod access;
 mod browser;
 mod errors;
 mod forms;
+mod history;
 mod recovery;
 mod sign_in;
 

@@ -20,7 +20,7 @@ async fn markup_stays_text_and_every_page_is_accessible() {
     let url = format!("{}?{MARKUP}", receiver.url());
     let webhook = Merchant::of(&node, 7).await.webhook_with(&url, fields).await.id;
     let delivery = publish_order(&node, 7, MARKUP).await;
-    node.wait_for_status(&delivery, "failed").await;
+    let event = text(&node.wait_for_status(&delivery, "failed").await["event_id"]);
     let replay =
         admin.post("/api/admin/replays", json!({"external_id": MARKUP, "status": "expired"})).await.expect(202);
     node.db.pixhook(&["token", "create", "--role", "viewer", "--name", MARKUP]).run().await.success();
@@ -34,6 +34,9 @@ async fn markup_stays_text_and_every_page_is_accessible() {
     let shared = [
         format!("/deliveries?external_id={typed}"),
         format!("/deliveries/{delivery}"),
+        format!("/events?external_id={typed}"),
+        format!("/events?idempotency_key={typed}"),
+        format!("/events/{event}"),
         format!("/search?q={typed}"),
         format!("/replays/new?external_id={typed}&event_type={typed}"),
         "/webhooks".to_owned(),

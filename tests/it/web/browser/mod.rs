@@ -2,6 +2,7 @@
 //!
 //! It needs `chromedriver` on the `PATH`, and `AXE_CORE_JS` naming axe-core's `axe.min.js`.
 
+mod events;
 mod every_page;
 mod waiting;
 mod walks;

@@ -1,0 +1,198 @@
+//! Deliveries as a CSV that Excel opens in Brazil, where the comma is the decimal mark and the semicolon parts cells.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use chrono::SecondsFormat;
+
+use crate::model::Time;
+use crate::ops::history::deliveries::{Delivery, DeliveryDetail, LoggedAttempt};
+
+/// Without it, Excel does not read the file as UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+/// Excel holds 32,767 characters in a cell. It spills the rest into new rows, where a formula would run.
+const CELL_BYTES: usize = 32_000;
+/// Excel shows a longer number as 1,23457E+11, and loses the digits after the fifteenth.
+const PLAIN_NUMBER_DIGITS: usize = 11;
+
+const DELIVERY_COLUMNS: [&str; 14] = [
+    "delivery_id",
+    "event_id",
+    "account_id",
+    "webhook_id",
+    "event_type",
+    "end_to_end_id",
+    "external_id",
+    "status",
+    "reason",
+    "manual_replay",
+    "retracted",
+    "erased",
+    "inserted_at",
+    "finished_at",
+];
+const ATTEMPT_COLUMNS: [&str; 11] = [
+    "url",
+    "attempt",
+    "started_at",
+    "duration_ms",
+    "remote_address",
+    "request_headers",
+    "response_status",
+    "response_headers",
+    "response_excerpt",
+    "error_kind",
+    "error",
+];
+/// These have room for the largest body.
+const BODY_COLUMNS: [&str; 9] =
+    ["body", "body_2", "body_3", "body_4", "body_5", "body_6", "body_7", "body_8", "body_9"];
+
+type Cell<'a> = Cow<'a, str>;
+
+pub fn header() -> Vec<u8> {
+    let names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &BODY_COLUMNS].concat();
+    format!("{BYTE_ORDER_MARK}{}\r\n", names.join(";")).into_bytes()
+}
+
+/// Writes a row for each attempt, and one for a delivery that has none.
+pub fn rows(deliveries: &[DeliveryDetail]) -> Vec<u8> {
+    const IN_MEMORY: &str = "rows of equal length can be written to memory";
+    let mut writer =
+        csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    for DeliveryDetail { delivery, body, attempts } in deliveries {
+        let before = delivery_cells(delivery);
+        let after = body_cells(body.get());
+        let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()]| {
+            let cells = before.iter().chain(&middle).chain(&after);
+            writer.write_record(cells.map(|cell| cell.as_bytes())).expect(IN_MEMORY);
+        };
+        if attempts.is_empty() {
+            let mut only_url: [Cell; _] = Default::default();
+            only_url[0] = text(&delivery.url);
+            write_row(only_url);
+        }
+        for attempt in attempts {
+            write_row(attempt_cells(attempt));
+        }
+    }
+    writer.into_inner().expect(IN_MEMORY)
+}
+
+fn delivery_cells(delivery: &Delivery) -> [Cell<'_>; DELIVERY_COLUMNS.len()] {
+    [
+        delivery.id.to_string().into(),
+        delivery.event_id.to_string().into(),
+        written(Some(delivery.account_id)),
+        delivery.webhook_id.to_string().into(),
+        text(&delivery.event_type),
+        optional(&delivery.end_to_end_id),
+        optional(&delivery.external_id),
+        written(Some(&delivery.status)),
+        written(delivery.reason.as_ref()),
+        written(Some(delivery.manual_replay)),
+        written(Some(delivery.retracted)),
+        written(Some(delivery.erased)),
+        time(delivery.inserted_at),
+        delivery.finished_at.map(time).unwrap_or_default(),
+    ]
+}
+
+fn attempt_cells(attempt: &LoggedAttempt) -> [Cell<'_>; ATTEMPT_COLUMNS.len()] {
+    [
+        optional(&attempt.url),
+        written(Some(attempt.number)),
+        time(attempt.started_at),
+        written(Some(attempt.duration_ms)),
+        written(attempt.remote_address.as_ref()),
+        headers(attempt.request_headers.as_ref()),
+        written(attempt.response_status),
+        headers(attempt.response_headers.as_ref()),
+        optional(&attempt.response_excerpt),
+        written(attempt.error_kind.as_ref()),
+        optional(&attempt.error),
+    ]
+}
+
+/// A body that is too long for one cell goes on in the next.
+fn body_cells(mut body: &str) -> [Cell<'_>; BODY_COLUMNS.len()] {
+    std::array::from_fn(|_| {
+        let (part, rest) = body.split_at(body.floor_char_boundary(CELL_BYTES));
+        body = rest;
+        text(part)
+    })
+}
+
+fn time(time: Time) -> Cell<'static> {
+    time.to_rfc3339_opts(SecondsFormat::Micros, true).into()
+}
+
+fn headers(headers: Option<&BTreeMap<String, String>>) -> Cell<'static> {
+    headers.and_then(|headers| serde_json::to_string(headers).ok()).unwrap_or_default().into()
+}
+
+fn optional(value: &Option<String>) -> Cell<'_> {
+    text(value.as_deref().unwrap_or_default())
+}
+
+fn written(value: Option<impl ToString>) -> Cell<'static> {
+    value.map(|value| text(&value.to_string()).into_owned()).unwrap_or_default().into()
+}
+
+/// Puts an apostrophe before text that a spreadsheet would run or convert. Text that starts with one gets
+/// another, so that a program can always take the first away.
+fn text(text: &str) -> Cell<'_> {
+    let is_unprintable = |c: char| c < ' ' && !matches!(c, '\t' | '\r' | '\n');
+    let mut cell = Cell::from(text);
+    if text.contains(is_unprintable) {
+        cell = text.replace(is_unprintable, "\u{fffd}").into();
+    }
+    if may_run(text) || may_convert(text.trim()) || text.starts_with('\'') {
+        cell = format!("'{cell}").into();
+    }
+    cell
+}
+
+/// Some spreadsheets pass over leading space, and some take the full-width signs too.
+fn may_run(text: &str) -> bool {
+    text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+}
+
+/// Says whether the text may be read as a number, a date or a time, and then be shown as something else.
+fn may_convert(text: &str) -> bool {
+    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return text.len() > PLAIN_NUMBER_DIGITS || (text.len() > 1 && text.starts_with('0'));
+    }
+    let is_numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == ',' || c == '.')
+        && text.bytes().all(|byte| byte.is_ascii_digit() || b"eE+-.,/:% ".contains(&byte));
+    // An IP address is safe unless its dots could be Brazilian thousands separators, as in 200.147.100.200.
+    let is_safe_address = || text.split('.').count() == 4 && text.split('.').skip(1).any(|group| group.len() < 3);
+    is_numeric && !is_safe_address()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::limits;
+
+    #[test]
+    fn text_that_would_run_or_be_converted_gets_an_apostrophe() {
+        let formulas = ["=1+1", "+55 11", "-1", "@SUM(A1)", " =1", "\t1", "\r=1", "＝1", "'quoted"];
+        let numbers = ["123456789012", "007", "12e45", "10,50", "1.000", "03/02", "2026-03-01", "200.147.100.200"];
+        for unsafe_text in formulas.into_iter().chain(numbers) {
+            assert_eq!(text(unsafe_text), format!("'{unsafe_text}"));
+        }
+        for safe in ["", "0", "12345678901", "E12345678202603011430", "order-88", "203.0.113.7", "a=b", "{}"] {
+            assert_eq!(text(safe), safe);
+        }
+        assert_eq!(text("\0=1\x1b"), "\u{fffd}=1\u{fffd}");
+    }
+
+    #[test]
+    fn the_largest_body_fits_its_cells() {
+        let body = format!("{{{}", "€".repeat((limits::EVENT_BYTES + 1_024) / 3));
+        let cells = body_cells(&body);
+        assert_eq!(cells.concat(), body);
+        assert!(cells.iter().all(|cell| cell.len() <= CELL_BYTES));
+    }
+}

@@ -1,0 +1,70 @@
+//! The list of events, and one event with its deliveries.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::get;
+use uuid::Uuid;
+
+use super::{ROWS, account_name};
+use crate::ops::history::deliveries::Delivery;
+use crate::ops::history::event_record::EventDetail;
+use crate::ops::history::events::{self, EventPage};
+use crate::ops::input::filter::EventSearch;
+use crate::web::filter_form;
+use crate::web::form::{self, Form};
+use crate::web::indent::indent;
+use crate::web::problem::{PageResult, page};
+use crate::web::view::View;
+use crate::web::visitor::{Id, Visitor};
+
+pub fn routes() -> Router {
+    Router::new().route("/events", get(list)).route("/events/{id}", get(show))
+}
+
+#[derive(Template)]
+#[template(path = "events.html")]
+struct List<'a> {
+    v: &'a View,
+    form: &'a Form,
+    /// There is no list if the filter was refused.
+    found: Option<EventPage>,
+}
+
+async fn list(visitor: Visitor, mut form: Form) -> PageResult {
+    let v = &visitor.v;
+    let mut search = match EventSearch::parse(filter_form::params(&form), v.now) {
+        Ok(search) => search,
+        Err(errors) => {
+            filter_form::refuse_event_filter(v, &mut form, errors);
+            return form.page(&List { v, form: &form, found: None });
+        }
+    };
+    if filter_form::was_submitted(&form) {
+        return visitor.go(&format!("/events?{}", form::query(search.filter.pairs())));
+    }
+    search.paging.limit = search.paging.limit.min(ROWS);
+    let found = events::search(&visitor.ops, visitor.scope, &search).await?;
+    page(&List { v, form: &filter_form::form_of_event_filter(v, &search.filter), found: Some(found) })
+}
+
+#[derive(Template)]
+#[template(path = "event.html")]
+struct Page<'a> {
+    v: &'a View,
+    event: &'a EventDetail,
+    deliveries: Vec<&'a Delivery>,
+    payload: String,
+    account_name: Option<String>,
+}
+
+async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+    let event = events::show(&visitor.ops, visitor.scope, id).await?;
+    let account_name = account_name(&visitor.ops, event.account_id).await?;
+    page(&Page {
+        v: &visitor.v,
+        event: &event,
+        deliveries: event.deliveries.iter().map(|sent| &sent.delivery).collect(),
+        payload: indent(event.payload.get()),
+        account_name,
+    })
+}
