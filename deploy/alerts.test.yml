@@ -15,6 +15,8 @@ tests:
       - { series: 'pixhook_webhooks_failing{instance="a"}', values: 1x20 }
       - { series: 'pixhook_paused{instance="a"}', values: 0x20 }
       - { series: 'pixhook_feed_lag_seconds{instance="a"}', values: 0.01x9 90 0.01x9 }
+      - { series: 'pixhook_archive_overdue_seconds{instance="a"}', values: 0x9 3 0x9 }
+      - { series: 'pixhook_archive_failing{instance="a"}', values: 0x9 1 0x9 }
       - { series: 'pixhook_first_attempt_seconds_bucket{le="1"}', values: 0+99x20 }
       - { series: 'pixhook_first_attempt_seconds_bucket{le="+Inf"}', values: 0+100x20 }
       - { series: 'pixhook_deliveries_held{instance="a"}', values: 6000x20 }
@@ -39,6 +41,8 @@ tests:
       - { series: 'pixhook_webhooks_failing{instance="a"}', values: 40x20 }
       - { series: 'pixhook_paused{instance="a"}', values: 1x20 }
       - { series: 'pixhook_feed_lag_seconds{instance="a"}', values: 0+60x20 }
+      - { series: 'pixhook_archive_overdue_seconds{instance="a"}', values: 0+60x20 }
+      - { series: 'pixhook_archive_failing{instance="a"}', values: 1x9 0 1x9 }
       - { series: 'pixhook_first_attempt_seconds_bucket{le="15"}', values: 0+1x20 }
       - { series: 'pixhook_first_attempt_seconds_bucket{le="+Inf"}', values: 0+100x20 }
       - { series: 'pixhook_deliveries_held{instance="a"}', values: 50000x20 }
@@ -60,5 +64,7 @@ tests:
           - { labels: '{alertname="PixhookDeliveriesFailed"}', value: 1 }
           - { labels: '{alertname="PixhookManyHeld"}', value: 1 }
           - { labels: '{alertname="PixhookFeedBehind"}', value: 1 }
+          - { labels: '{alertname="PixhookArchiveBehind"}', value: 1 }
+          - { labels: '{alertname="PixhookArchiveFailing"}', value: 1 }
           - { labels: '{alertname="PixhookPoolFull"}', value: 1 }
           - { labels: '{alertname="PixhookClientCertificateExpiring"}', value: 1 }

@@ -91,6 +91,22 @@ groups:
           summary: The event feed is {{ $value | humanizeDuration }} behind
           description: A transaction that has written is still open in some database of the server. Find it in pg_stat_activity or pg_prepared_xacts, and end it.
 
+      - alert: PixhookArchiveBehind
+        expr: max(pixhook_archive_overdue_seconds) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The archive is {{ $value | humanizeDuration }} overdue
+          description: Old events are not being removed in time, so the database grows. `pixhook status` names the cause, if a node has failed.
+
+      - alert: PixhookArchiveFailing
+        expr: max_over_time(pixhook_archive_failing[5m]) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot archive"
+          description: The store is down or full, or this node's PIXHOOK_ARCHIVE_URL is missing or wrong. Its log names the cause.
+
       - alert: PixhookPoolFull
         expr: sum by (instance) (pixhook_pool_connections{state="busy"}) >= sum by (instance) (pixhook_pool_max_connections)
         for: 5m

@@ -1,6 +1,7 @@
 //! pixhook is a program, not a library: see the README. Nothing here is a stable interface but [`main`].
 
 mod api;
+mod archive;
 mod cli;
 mod config;
 mod dialect;

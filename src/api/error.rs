@@ -107,7 +107,7 @@ impl From<ops::Error> for ApiError {
             ops::Error::Unprocessable(detail) => Self::detail(StatusCode::UNPROCESSABLE_ENTITY, detail.to_string()),
             ops::Error::Gone(detail) => Self::detail(StatusCode::GONE, detail.to_string()),
             ops::Error::Busy(detail) => Self::detail(StatusCode::TOO_MANY_REQUESTS, detail.to_string()),
-            ops::Error::Database(_) | ops::Error::Vault(_) => Self::unavailable(error),
+            ops::Error::Database(_) | ops::Error::Vault(_) | ops::Error::Archive(_) => Self::unavailable(error),
         }
     }
 }

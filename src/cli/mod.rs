@@ -1,6 +1,7 @@
 //! The commands.
 
 mod account;
+mod archive;
 mod audit;
 mod brake;
 mod cancel;
@@ -92,6 +93,8 @@ enum Command {
     Resume(output::Format),
     /// Show who changed or replayed what, newest first
     Audit(audit::Args),
+    /// Find events that retention has moved to the archive
+    Archive(archive::Args),
     /// Manage merchants' accounts
     #[command(alias = "accounts")]
     Account(account::Args),
@@ -142,6 +145,7 @@ impl Command {
             Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
             Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
             Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,
+            Self::Archive(args) => archive::run(args, database).await,
             Self::Account(args) => with_ops(database, async |ops| account::run(args, ops).await).await,
             Self::Key(args) => with_ops(database, async |ops| key::run(args, ops).await).await,
             Self::Webhook(args) => with_ops(database, async |ops| webhook::run(*args, ops).await).await,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::HumanCount;
 
 use super::output::{self, Format};
-use super::{brake, flags, webhook};
+use super::{archive, brake, flags, webhook};
 use crate::ops::monitoring::overview::{self, Backlog, Overview, Window};
 use crate::ops::{Ops, upgrade};
 
@@ -49,6 +49,9 @@ fn describe(overview: &Overview) -> String {
         ("failing webhooks", number(backlog.failing_webhooks)),
         ("webhooks behind", number(overview.webhooks_behind)),
     ];
+    if let Some(status) = &overview.archive {
+        fields.push(("archive", archive::state(status)));
+    }
     if !overview.upgrade_finished {
         fields.push(("upgrade", format!("NOT FINISHED: {}", upgrade::HOW_TO_FINISH)));
     }

@@ -11,6 +11,7 @@ use clap::builder::BoolishValueParser;
 use ipnet::IpNet;
 
 use super::database_url::{DatabaseUrl, certificate_advice};
+use crate::archive::Location;
 use crate::embedded::{self, Postgres};
 use crate::model::{MasterKey, Vault, VaultError, duration};
 use crate::ops::Ops;
@@ -52,6 +53,10 @@ pub struct Database {
     #[arg(long, global = true, env = "PIXHOOK_RETENTION", default_value = "90d", value_parser = duration::parse)]
     pub retention: Duration,
 
+    /// file:///a/folder or s3://bucket/prefix, to which events go when they are no longer kept
+    #[arg(long, global = true, env = "PIXHOOK_ARCHIVE_URL")]
+    pub archive_url: Option<String>,
+
     /// Comma-separated CIDRs that webhooks may reach although they are private
     #[arg(long, global = true, env = "PIXHOOK_ALLOW_NETWORKS", value_delimiter = ',', value_parser = super::network)]
     pub allow_networks: Vec<IpNet>,
@@ -68,6 +73,7 @@ impl Database {
         let previous = key("PIXHOOK_MASTER_KEY_PREVIOUS", self.master_key_previous.as_deref())?;
         const NO_KEY: &str = "PIXHOOK_MASTER_KEY is required with DATABASE_URL: make one with `openssl rand -hex 32`";
         ensure!(current.is_some() || self.database_url.is_none(), NO_KEY);
+        let archive = self.archive()?;
 
         let (db, embedded) = self.connect().await?;
         if self.migrate {
@@ -86,7 +92,7 @@ impl Database {
         let guard = Guard::new(self.allow_networks.clone());
         let limiter = Arc::new(Limiter::new(db.pool.options().get_max_connections()));
         let ops =
-            Ops { db, vault: Arc::new(vault), guard, retention: self.retention, limiter, changed: Arc::default() };
+            Ops { db, vault: Arc::new(vault), guard, retention: self.retention, archive, limiter, changed: Arc::default() };
         Ok(Opened { ops, embedded })
     }
 
@@ -100,6 +106,11 @@ impl Database {
 
     pub fn url(&self) -> anyhow::Result<Option<DatabaseUrl>> {
         self.database_url.as_deref().map(DatabaseUrl::parse).transpose()
+    }
+
+    pub fn archive(&self) -> anyhow::Result<Option<Location>> {
+        let parsed = self.archive_url.as_deref().map(str::parse).transpose();
+        parsed.map_err(|expected| anyhow!("invalid PIXHOOK_ARCHIVE_URL: {expected}"))
     }
 
     async fn connect(&self) -> anyhow::Result<(Db, Option<Postgres>)> {

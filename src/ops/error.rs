@@ -24,11 +24,13 @@ pub enum Error {
     /// The request waited too long for its share of the connections.
     #[error("{0}")]
     Busy(Message),
-    /// This fault and the next are our own. They are for the log and the operator, never for a merchant.
+    /// This fault and those below are our own. They are for the log and the operator, never for a merchant.
     #[error("database: {}", describe_error(.0))]
     Database(sqlx::Error),
     #[error(transparent)]
     Vault(#[from] VaultError),
+    #[error(transparent)]
+    Archive(#[from] crate::archive::Error),
 }
 
 // `#[from]` would also make the cause this error's source, and a report would then print it twice.

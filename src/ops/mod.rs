@@ -23,6 +23,7 @@ pub use change::Change;
 pub use error::{Error, Result};
 use tokio::sync::Notify;
 
+use crate::archive::Location;
 use crate::model::{AccountId, Vault};
 use crate::outbound::Guard;
 use crate::store::{Db, Share};
@@ -33,6 +34,8 @@ pub struct Ops {
     pub vault: Arc<Vault>,
     pub guard: Guard,
     pub retention: Duration,
+    /// Use it through [`history::archive::reach`], which checks that it is the database's.
+    pub archive: Option<Location>,
     pub limiter: Arc<limiter::Limiter>,
     /// This is notified after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,

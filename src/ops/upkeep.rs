@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::access::sign_ins;
 use super::history::erasures;
+use super::history::archive::Archiver;
 use super::history::retention::{self, Sweep};
 use super::incidents::replays;
 use super::monitoring::lag;
@@ -20,18 +21,21 @@ const MINUTE: Duration = Duration::from_secs(60);
 const REPLAY_WAIT: Duration = Duration::from_millis(250);
 /// A silent link to the database never fails by itself.
 const STEP_LIMIT: Duration = Duration::from_secs(30);
+/// The archiver's step is a whole file, and waits on the archive's store too.
+const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(5);
 const AFTER_ERROR: Duration = Duration::from_secs(5);
 
 enum Chore {
     Replays { turn: usize },
     Erasures,
     Retention(Sweep),
+    Archive(Archiver),
     Leftovers,
     Lag { after: Uuid, notice_after: Duration },
     Notices { destination: Option<Box<Destination>>, configured: bool, failing_for: Duration },
 }
 
-/// Refuses a bad setting at once. Each step is one transaction, so stopping in the middle loses nothing.
+/// Refuses a bad setting at once. Stopping in the middle of a step loses nothing.
 pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Output = ()> + use<>> {
     let destination = settings.destination(&ops.guard)?.map(Box::new);
     let chores = [
@@ -39,6 +43,7 @@ pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Outp
         Chore::Replays { turn: 0 },
         Chore::Erasures,
         Chore::Retention(Sweep::default()),
+        Chore::Archive(Archiver::new(&ops)),
         Chore::Leftovers,
         Chore::Lag { after: Uuid::nil(), notice_after: settings.notice_after },
     ];
@@ -51,14 +56,18 @@ pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Outp
 impl Chore {
     async fn repeat(mut self, ops: &Ops) {
         let mut last_complaint: Option<Instant> = None;
+        let (limit, silence) = match self {
+            Self::Archive(_) => (ARCHIVE_STEP_LIMIT, "the database or the archive did not answer in time"),
+            _ => (STEP_LIMIT, "the database did not answer in time"),
+        };
         loop {
-            let cause = match tokio::time::timeout(STEP_LIMIT, self.step(ops)).await {
+            let cause = match tokio::time::timeout(limit, self.step(ops)).await {
                 Ok(Ok(rest)) => {
                     tokio::time::sleep(rest).await;
                     continue;
                 }
                 Ok(Err(error)) => error.to_string(),
-                Err(_) => "the database did not answer in time".to_owned(),
+                Err(_) => silence.to_owned(),
             };
             if last_complaint.is_none_or(|at| at.elapsed() > MINUTE) {
                 tracing::warn!(chore = self.name(), cause, "a background chore failed and will be tried again");
@@ -94,6 +103,7 @@ impl Chore {
                     retention::interval(ops.retention)
                 }
             }
+            Self::Archive(archiver) => archiver.step(ops).await?,
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
                 let more_items = replays::discard_stopped(ops).await?;
@@ -123,6 +133,7 @@ impl Chore {
             Self::Replays { .. } => "bulk replay",
             Self::Erasures => "erasure",
             Self::Retention(_) | Self::Leftovers => "retention",
+            Self::Archive(_) => "archive",
             Self::Lag { .. } => "webhooks behind",
             Self::Notices { .. } => "notices",
         }

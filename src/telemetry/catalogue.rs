@@ -13,7 +13,7 @@ const COUNTERS: [(&str, &str); 5] = [
     ("pixhook_deliveries_finished_total", "Deliveries that this node has finished, by status and reason."),
 ];
 
-const GAUGES: [(&str, &str); 11] = [
+const GAUGES: [(&str, &str); 13] = [
     ("pixhook_build_info", "Always 1, with this node's version."),
     ("pixhook_requests_in_flight", "Requests to receivers that this node is waiting on."),
     ("pixhook_pool_connections", "This node's pooled database connections, by state."),
@@ -24,6 +24,8 @@ const GAUGES: [(&str, &str); 11] = [
     ("pixhook_deliveries_held", "Deliveries that wait for a pause, a rest, a limit or an earlier delivery."),
     ("pixhook_webhooks_failing", "Active webhooks with a failed attempt since their last success."),
     ("pixhook_feed_lag_seconds", "The age of the oldest stored event that the event feed cannot give yet."),
+    ("pixhook_archive_failing", "1 if this node's last try to archive failed."),
+    ("pixhook_archive_overdue_seconds", "How far the archive has fallen behind, beyond its allowed lag."),
     ("pixhook_paused", "1 while the emergency brake holds all sending."),
 ];
 
@@ -41,6 +43,7 @@ pub fn describe() {
 pub fn start_at_zero() {
     gauge!("pixhook_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
     gauge!("pixhook_requests_in_flight").set(0);
+    gauge!("pixhook_archive_failing").set(0);
     let _registered = histogram!("pixhook_first_attempt_seconds");
     counter!("pixhook_events_accepted_total").absolute(0);
     counter!("pixhook_log_lines_dropped_total").absolute(0);

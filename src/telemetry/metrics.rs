@@ -6,7 +6,7 @@ use metrics::gauge;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 
 use super::catalogue;
-use crate::store::history::feed_lag;
+use crate::store::history::{archive, feed_lag};
 use crate::store::monitoring::queue_size::{self, QueueSize};
 use crate::store::{Db, describe_error, within};
 
@@ -32,7 +32,11 @@ impl Metrics {
     pub async fn render(&self, db: &Db) -> String {
         measure_pool(db);
         measure_queue(read("the queue", queue_size::measure(db)).await);
-        let lag = read("the feed's lag", feed_lag::of_all_accounts(db)).await;
+        let (lag, overdue) = tokio::join!(
+            read("the feed's lag", feed_lag::of_all_accounts(db)),
+            read("the archive's lag", archive::overdue_seconds(&db.pool)),
+        );
+        gauge!("pixhook_archive_overdue_seconds").set(overdue.unwrap_or(f64::NAN));
         gauge!("pixhook_feed_lag_seconds").set(lag.unwrap_or(f64::NAN));
         self.0.render()
     }

@@ -42,7 +42,7 @@ impl From<ops::Error> for Problem {
             ops::Error::Unprocessable(message) => Self::Refused(StatusCode::UNPROCESSABLE_ENTITY, message),
             ops::Error::Gone(message) => Self::Refused(StatusCode::GONE, message),
             ops::Error::Busy(message) => Self::Refused(StatusCode::TOO_MANY_REQUESTS, message),
-            ops::Error::Database(_) | ops::Error::Vault(_) => {
+            ops::Error::Database(_) | ops::Error::Vault(_) | ops::Error::Archive(_) => {
                 tracing::error!(%error, "cannot serve a page");
                 Self::Unavailable
             }

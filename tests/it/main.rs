@@ -1,4 +1,5 @@
 mod api;
+mod archive;
 mod commands;
 mod delivery;
 mod dialects;

@@ -1,5 +1,6 @@
 //! What has happened: deliveries, the event feed and the audit log, and how long they are kept.
 
+pub mod archive;
 pub mod audit;
 pub mod deliveries;
 pub(super) mod delivery_record;

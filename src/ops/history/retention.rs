@@ -27,6 +27,10 @@ pub struct Sweep {
 impl Sweep {
     /// Says whether the sweep has further to go. If not, the next step begins another.
     pub async fn step(&mut self, ops: &Ops) -> Result<bool> {
+        // The archiver removes the events instead. The database may not have recorded the archive yet.
+        if ops.archive.is_some() {
+            return Ok(false);
+        }
         let (after, cutoff) = self.under_way.unwrap_or_else(|| (Uuid::nil(), cutoff(ops)));
         let reached = store::history::retention::remove_events(&ops.db, after, cutoff, STEP).await?;
         self.under_way = reached.map(|id| (id, cutoff));
@@ -39,7 +43,7 @@ pub async fn remove_leftovers(ops: &Ops) -> Result<bool> {
     Ok(store::history::retention::remove_leftovers(&ops.db, cutoff(ops), STEP).await?)
 }
 
-fn cutoff(ops: &Ops) -> Time {
+pub(super) fn cutoff(ops: &Ops) -> Time {
     let cutoff =
         TimeDelta::from_std(ops.retention).ok().and_then(|period| ops.db.clock.now().checked_sub_signed(period));
     cutoff.unwrap_or_default().max(Time::UNIX_EPOCH)

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::health::{BACKLOG_COUNTED, HealthFilter, WebhookHealth};
 use crate::model::{Time, word_enum};
+use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::{Ops, Result, upgrade};
 use crate::store::history::{feed_lag, replays};
@@ -118,6 +119,8 @@ pub struct Overview {
     pub feed_lag_seconds: f64,
     /// False from an upgrade's migrations until `pixhook migrate --finish`.
     pub upgrade_finished: bool,
+    /// Null if the database has no archive.
+    pub archive: Option<ArchiveStatus>,
 }
 
 pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
@@ -150,6 +153,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         running_replays,
         feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
         upgrade_finished: upgrade::is_finished(ops).await?,
+        archive: archive::status(ops).await?,
     })
 }
 

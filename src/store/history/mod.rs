@@ -1,5 +1,7 @@
 //! What has happened: reading it, replaying it in bulk, and removing it when it is old.
 
+pub mod archive;
+pub mod archive_file;
 pub mod audit;
 pub mod deliveries;
 pub mod erasures;

@@ -6,13 +6,14 @@ use crate::model::{Time, id};
 use crate::store::Db;
 
 /// The key is "pixhookR" in ASCII. Two nodes at once would only skip each other's rows.
-const TAKE_TURN: &str = "SELECT pg_try_advisory_xact_lock(8100137794744052562)";
+/// A database that has an archive gives nobody a turn, whatever that node's settings are.
+const TAKE_TURN: &str = "SELECT pg_try_advisory_xact_lock(8100137794744052562) AND NOT EXISTS (SELECT FROM archive)";
 
 const OLD_EVENTS: &str = "SELECT id FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3";
 
 /// An event goes only if every one of its deliveries is locked here and still finished. A replay
 /// holds a lock that this skips; one that comes later waits, and then finds nothing.
-const REMOVE_EVENTS: &str = "
+pub(super) const REMOVE_EVENTS: &str = "
     WITH locked AS (
         SELECT id FROM webhook_deliveries WHERE event_id = ANY ($1) AND finished_at < $2 FOR UPDATE SKIP LOCKED
     ), events_gone AS (

@@ -120,6 +120,7 @@ pub const MIGRATIONS: &[Migration] = &[
         sql: "CREATE INDEX CONCURRENTLY audit_with_payment_ids
               ON audit_log (id) WHERE details->'filter' ?| ARRAY['end_to_end_id', 'external_id', 'transaction_id']",
     },
+    Statements(include_str!("../../../migrations/0031_archive.sql")),
 ];
 
 #[derive(Clone, Copy)]

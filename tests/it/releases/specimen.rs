@@ -145,6 +145,12 @@ impl Shop {
         sign_in(node, "a wrong password").await.expect(422);
         let kept_reply = replay_nothing(&merchant.api).await.expect(202);
         let published = self.publish(node, "pix.payout.failed").await;
+        db.execute(
+            "INSERT INTO archive (id, url, due_by) VALUES (gen_random_uuid(), 's3://archive', now());
+             INSERT INTO archive_open_file (name, day, cutoff, after_id, worker, leased_until)
+             SELECT 'day=2026-01-01/a.parquet', '2026-01-01', now(), id, id, now() FROM archive",
+        )
+        .await;
         assert_covers_everything(&db).await;
 
         let first_page = async || Some(merchant.api.get("/api/external/events?limit=1").await.expect(200));

@@ -13,6 +13,8 @@ async fn a_bad_value_stops_the_start_with_its_name_and_the_form_expected() {
         ("PIXHOOK_ROLE", "boss", "worker"),
         ("PIXHOOK_RETENTION", "soon", "90d"),
         ("PIXHOOK_RETENTION", "9999999y", "100 years"),
+        ("PIXHOOK_ARCHIVE_URL", "/var/archive", "file:///"),
+        ("PIXHOOK_ARCHIVE_URL", "s3://key:hunter2@bucket", "AWS_"),
         ("PIXHOOK_OWEM_RETRY_DELAYS", "30s,later", "30s"),
         ("PIXHOOK_ALLOW_NETWORKS", "10.0.0.0/8,office", "CIDR"),
         ("PIXHOOK_MIGRATE", "perhaps", "boolean"),

@@ -1,0 +1,125 @@
+//! Encoding rows as a Parquet file, in memory.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, Int64Type};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::parser::parse_message_type;
+
+use super::row::{PAYMENT_IDS, SCHEMA};
+use super::{Result, Row};
+
+/// A row group is what a writer or a reader holds in memory at once. It ends at either of these.
+const GROUP_ROWS: usize = 25_000;
+const GROUP_BYTES: usize = 16 << 20;
+
+/// A search reads one row group in this many for nothing.
+const BLOOM_FALSE_POSITIVES: f64 = 0.001;
+
+pub struct Writer {
+    file: SerializedFileWriter<Vec<u8>>,
+    group: Vec<Row>,
+    group_bytes: usize,
+}
+
+impl Writer {
+    pub fn new() -> Result<Self> {
+        let file = SerializedFileWriter::new(Vec::new(), Arc::new(parse_message_type(SCHEMA)?), Arc::new(properties()))?;
+        Ok(Self { file, group: Vec::new(), group_bytes: 0 })
+    }
+
+    /// Give the rows in the order of their ids.
+    pub fn push(&mut self, row: Row) -> Result<()> {
+        self.group_bytes += row.payload.len() + row.deliveries.len();
+        self.group.push(row);
+        if self.group.len() >= GROUP_ROWS || self.group_bytes >= GROUP_BYTES {
+            self.write_group()?;
+        }
+        Ok(())
+    }
+
+    /// Returns the size of the row groups that are complete.
+    pub fn bytes_written(&self) -> usize {
+        self.file.bytes_written()
+    }
+
+    pub fn finish(mut self) -> Result<Bytes> {
+        if !self.group.is_empty() {
+            self.write_group()?;
+        }
+        Ok(self.file.into_inner()?.into())
+    }
+
+    /// Writes the columns in the order of [`SCHEMA`].
+    fn write_group(&mut self) -> Result<()> {
+        let mut columns = Columns { group: self.file.next_row_group()?, rows: &mut self.group };
+        columns.text(|row| Some(row.id.to_string()))?;
+        columns.write::<Int64Type>(|row| Some(row.account_id))?;
+        columns.text(|row| Some(std::mem::take(&mut row.event_type)))?;
+        columns.write::<Int64Type>(|row| Some(row.inserted_at.timestamp_micros()))?;
+        columns.text(|row| row.idempotency_key.take())?;
+        columns.text(|row| row.end_to_end_id.take())?;
+        columns.text(|row| row.external_id.take())?;
+        columns.text(|row| row.transaction_id.take())?;
+        columns.text(|row| row.med_id.take())?;
+        columns.text(|row| row.txid.take())?;
+        columns.write::<BoolType>(|row| Some(row.retracted))?;
+        columns.write::<BoolType>(|row| Some(row.erased))?;
+        columns.text(|row| Some(std::mem::take(&mut row.payload)))?;
+        columns.text(|row| Some(std::mem::take(&mut row.deliveries)))?;
+        columns.write::<Int64Type>(|row| Some(row.fan_out_seconds))?;
+        columns.group.close()?;
+
+        self.group.clear();
+        self.group_bytes = 0;
+        Ok(())
+    }
+}
+
+struct Columns<'a> {
+    group: SerializedRowGroupWriter<'a, Vec<u8>>,
+    rows: &'a mut [Row],
+}
+
+impl Columns<'_> {
+    fn text(&mut self, take: impl Fn(&mut Row) -> Option<String>) -> Result<()> {
+        self.write::<ByteArrayType>(|row| take(row).map(|text| ByteArray::from(text.into_bytes())))
+    }
+
+    /// Writes the next column. Parquet takes the values that are not null, and a level that says where they belong.
+    fn write<T: DataType>(&mut self, take: impl Fn(&mut Row) -> Option<T::T>) -> Result<()> {
+        let cells: Vec<Option<T::T>> = self.rows.iter_mut().map(take).collect();
+        let levels: Vec<i16> = cells.iter().map(|cell| i16::from(cell.is_some())).collect();
+        let values: Vec<T::T> = cells.into_iter().flatten().collect();
+
+        let mut column = self.group.next_column()?.expect("the schema has a column for each field");
+        column.typed::<T>().write_batch(&values, Some(&levels), None)?;
+        Ok(column.close()?)
+    }
+}
+
+fn properties() -> WriterProperties {
+    // Statistics quote a column's least and greatest values, so only the columns that searches narrow by have them.
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_dictionary_enabled(false)
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_column_encoding("id".into(), Encoding::DELTA_BYTE_ARRAY)
+        .set_column_encoding("inserted_at".into(), Encoding::DELTA_BINARY_PACKED);
+    for column in ["id", "account_id", "event_type", "inserted_at", "fan_out_seconds"] {
+        properties = properties.set_column_statistics_enabled(column.into(), EnabledStatistics::Chunk);
+    }
+    for column in ["account_id", "event_type"] {
+        properties = properties.set_column_dictionary_enabled(column.into(), true);
+    }
+    for column in PAYMENT_IDS {
+        properties = properties
+            .set_column_encoding(column.into(), Encoding::DELTA_LENGTH_BYTE_ARRAY)
+            .set_column_bloom_filter_fpp(column.into(), BLOOM_FALSE_POSITIVES)
+            .set_column_bloom_filter_max_ndv(column.into(), GROUP_ROWS as u64);
+    }
+    properties.set_column_encoding("idempotency_key".into(), Encoding::DELTA_LENGTH_BYTE_ARRAY).build()
+}

@@ -1,0 +1,155 @@
+//! The chore that decides when a file is due.
+//!
+//! An event is *ready* once retention may remove it. A file is begun only when an event has been ready for a while,
+//! and then takes all that are ready. So a busy provider's files are full, and a quiet provider has few.
+
+use std::time::Duration;
+
+use metrics::gauge;
+use uuid::Uuid;
+
+use super::{open_file, open_recorded, turn_on};
+use crate::archive;
+use crate::model::{Time, id};
+use crate::ops::history::retention;
+use crate::ops::{Error, Ops, Result};
+use crate::store::history::archive::{self as record, ArchiveRow};
+use crate::store::history::archive_file::{self, OpenFile};
+
+const STEP: i64 = 1_000;
+
+/// The times that follow from the retention period.
+struct Pace {
+    /// A ready event is in the archive within this time.
+    allowed_lag: Duration,
+    /// A ready event waits this long for others to share its file.
+    gathering: Duration,
+    between_sweeps: Duration,
+}
+
+impl Pace {
+    fn of(retention: Duration) -> Self {
+        let allowed_lag = (retention / 10).clamp(Duration::from_secs(10), Duration::from_hours(24 * 365));
+        Self {
+            allowed_lag,
+            gathering: (allowed_lag / 2).min(Duration::from_hours(24)),
+            between_sweeps: (allowed_lag / 10).min(Duration::from_secs(60)),
+        }
+    }
+}
+
+/// A walk from the oldest event to the youngest that has waited long enough.
+struct Sweep {
+    begun_at: Time,
+    cutoff: Time,
+    after: Uuid,
+}
+
+pub struct Archiver {
+    /// This names the node in a file's lease.
+    worker: Uuid,
+    pace: Pace,
+    sweep: Option<Sweep>,
+}
+
+impl Archiver {
+    pub fn new(ops: &Ops) -> Self {
+        Self { worker: Uuid::new_v4(), pace: Pace::of(ops.retention), sweep: None }
+    }
+
+    /// Archives one file at most, and returns how long to rest.
+    pub async fn step(&mut self, ops: &Ops) -> Result<Duration> {
+        let recorded = record::get(&ops.db.pool).await?;
+        let result = match self.work(ops, recorded).await {
+            // Another node has done the same work first.
+            Err(Error::Archive(archive::Error::Conflict)) => Ok(false),
+            result => result,
+        };
+        gauge!("pixhook_archive_failing").set(u8::from(result.is_err()));
+        if let Err(error) = &result {
+            // The caller logs the error, so it does no harm if this fails.
+            let _ = record::report_problem(&ops.db.pool, &error.to_string()).await;
+        }
+        Ok(if result? { Duration::ZERO } else { self.pace.between_sweeps })
+    }
+
+    /// Says whether there is more to do at once.
+    async fn work(&mut self, ops: &Ops, recorded: Option<ArchiveRow>) -> Result<bool> {
+        let archive_id = recorded.as_ref().and_then(|recorded| recorded.id);
+        if let (Some(location), None) = (&ops.archive, archive_id) {
+            turn_on(ops, location, ops.db.clock.now() + self.pace.allowed_lag).await?;
+            return Ok(true);
+        }
+        let Some(recorded) = recorded else { return Ok(false) };
+        let archive = open_recorded(ops, &recorded).await?;
+
+        match &recorded.open_file {
+            Some(name) => open_file::finish(ops, &archive, name, self.worker).await,
+            None => self.begin_file(ops, archive_id).await,
+        }
+    }
+
+    /// Goes on with the sweep, and begins a file at the next event that has waited long enough.
+    /// Says whether there was one.
+    async fn begin_file(&mut self, ops: &Ops, archive_id: Option<Uuid>) -> Result<bool> {
+        // A sweep that fails starts again, since it may have passed an event for which no file was begun.
+        let mut sweep = self.sweep.take().unwrap_or_else(|| Sweep {
+            begun_at: ops.db.clock.now(),
+            cutoff: retention::cutoff(ops) - self.pace.gathering,
+            after: Uuid::nil(),
+        });
+        let Some(first) = sweep.next_ready(ops).await? else {
+            let due_by = sweep.begun_at + (self.pace.allowed_lag - self.pace.gathering);
+            record::extend_due_by(&ops.db.pool, due_by).await?;
+            return Ok(false);
+        };
+
+        let day = archive::day_of(first);
+        let file = OpenFile {
+            name: archive::file_name(day, ops.db.clock.new_id()),
+            day,
+            cutoff: retention::cutoff(ops),
+            after_id: Uuid::from_u128(first.as_u128() - 1),
+            kept: vec![],
+        };
+        if archive_file::begin(&ops.db.pool, &file, archive_id, self.worker).await? {
+            self.sweep = Some(sweep);
+        }
+        Ok(true)
+    }
+}
+
+impl Sweep {
+    async fn next_ready(&mut self, ops: &Ops) -> Result<Option<Uuid>> {
+        let before = id::first_at(self.cutoff);
+        loop {
+            let mut tx = ops.db.begin_lookup().await?;
+            let events = archive_file::old_events(&mut tx, self.after, before, self.cutoff, STEP).await?;
+            tx.commit().await?;
+
+            for event in &events {
+                self.after = event.id;
+                if event.is_ready {
+                    return Ok(Some(event.id));
+                }
+            }
+            if events.len() < STEP as usize {
+                return Ok(None);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waiting_and_resting_leave_time_to_write_within_the_allowed_lag() {
+        for seconds in [0, 1, 100, 101, 3_600, 90 * 86_400, u64::MAX] {
+            let pace = Pace::of(Duration::from_secs(seconds));
+            assert!(pace.allowed_lag.as_secs() <= (seconds / 10).max(10));
+            assert!(pace.gathering + pace.between_sweeps + Duration::from_secs(4) <= pace.allowed_lag);
+        }
+    }
+}

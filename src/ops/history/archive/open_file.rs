@@ -1,0 +1,111 @@
+//! Moving events into one file. Any node can take over at any step, and a step that is done twice does no harm.
+//!
+//! 1. The file is written, unless it exists. If two nodes write it, the first one's stays.
+//! 2. The ids are read back from the stored file, and those events are removed, a few at a time.
+//! 3. An event that was replayed or retracted meanwhile is not removed. It is taken out of the file instead.
+//! 4. The file is closed. Only then can another be begun, so no event is ever in two.
+//!
+//! The lease only saves two nodes from doing the same work.
+
+use chrono::{Days, NaiveTime};
+use uuid::Uuid;
+
+use super::{files, reach, rows};
+use crate::archive::{self, Archive, Writer};
+use crate::model::id;
+use crate::ops::history::event_record::{self, EventDetail};
+use crate::ops::{Ops, Result, Scope};
+use crate::store::history::archive_file::{self, LEASE, OpenFile};
+
+/// A file ends soon after it reaches either of these.
+const FILE_EVENTS: usize = 100_000;
+const FILE_BYTES: usize = 32 << 20;
+
+/// One statement reads or removes at most this many events.
+const STEP: usize = 500;
+/// One read also ends at about this size, where a delivery with its attempts counts as `DELIVERY_BYTES`.
+const STEP_BYTES: i64 = 4 << 20;
+const DELIVERY_BYTES: i64 = 4 << 10;
+
+/// Does what is left of the open file. Says false if another node is at it.
+pub async fn finish(ops: &Ops, archive: &Archive, name: &str, worker: Uuid) -> Result<bool> {
+    let Some(file) = archive_file::lease(&ops.db.pool, name, worker).await? else { return Ok(false) };
+    tokio::select! {
+        moved = move_events(ops, archive, file) => moved,
+        () = renew_until_lost(ops, name, worker) => Ok(false),
+    }
+}
+
+async fn renew_until_lost(ops: &Ops, name: &str, worker: Uuid) {
+    loop {
+        tokio::time::sleep(LEASE / 4).await;
+        if let Ok(None) = archive_file::lease(&ops.db.pool, name, worker).await {
+            return;
+        }
+    }
+}
+
+async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result<bool> {
+    if !archive.confirm(&file.name).await? {
+        write(ops, archive, &file).await?;
+    }
+    let mut ids = files::ids(archive, &file.name).await?;
+    ids.retain(|id| *id > file.after_id);
+    // If the disk was unmounted meanwhile, the file has gone into the bare mount point.
+    reach(ops).await?;
+
+    for some in ids.chunks(STEP) {
+        match archive_file::remove_events(&ops.db, &file, some).await? {
+            Some(advanced) => file = advanced,
+            None => return Ok(false),
+        }
+    }
+    if !file.kept.is_empty() {
+        files::take_out(archive, &file.name, file.kept).await?;
+    }
+    archive_file::close(&ops.db.pool, &file.name).await?;
+    tracing::debug!(file = file.name, events = ids.len(), "archived");
+    Ok(true)
+}
+
+/// Writes even a file with no events, so that a late writer finds its name taken.
+async fn write(ops: &Ops, archive: &Archive, file: &OpenFile) -> Result<()> {
+    let mut writer = Writer::new()?;
+    let (mut after, mut count) = (file.after_id, 0);
+    while count < FILE_EVENTS && writer.bytes_written() < FILE_BYTES {
+        let Some((events, reached)) = read_next(ops, file, after).await? else { break };
+        after = reached;
+        count += events.len();
+        writer = archive::off_thread(move || {
+            for event in events {
+                writer.push(rows::to_row(event)?)?;
+            }
+            Ok(writer)
+        })
+        .await?;
+    }
+    let content = archive::off_thread(move || writer.finish()).await?;
+    Ok(archive.create(&file.name, content).await?)
+}
+
+/// Returns the ready ones among the file's next events, and the last id that it looked at. Returns nothing at the end.
+async fn read_next(ops: &Ops, file: &OpenFile, after: Uuid) -> Result<Option<(Vec<EventDetail>, Uuid)>> {
+    let end_of_day = (file.day + Days::new(1)).and_time(NaiveTime::MIN).and_utc();
+    let before = id::first_at(file.cutoff.min(end_of_day));
+
+    let mut tx = ops.db.begin_lookup().await?;
+    let (mut ids, mut bytes, mut reached) = (Vec::new(), 0, None);
+    for event in archive_file::old_events(&mut tx, after, before, file.cutoff, STEP as i64).await? {
+        reached = Some(event.id);
+        if event.is_ready {
+            ids.push(event.id);
+            bytes += i64::from(event.payload_bytes) + event.deliveries * DELIVERY_BYTES;
+        }
+        if bytes >= STEP_BYTES {
+            break;
+        }
+    }
+    let events = event_record::load(&mut tx, Scope::Operator, &ids).await?;
+    tx.commit().await?;
+    Ok(reached.map(|reached| (events, reached)))
+}

@@ -1,0 +1,120 @@
+//! An event as a row of the archive, and back.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use crate::archive::{Error, Result, Row};
+use crate::dialect;
+use crate::model::{Reason, Status, Stored, Time, id};
+use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
+use crate::ops::history::event_record::{DeliveryWithAttempts, EventDetail};
+
+/// One element of the column `deliveries`. It leaves out what its row or its attempts already say,
+/// and what only a pending delivery has.
+#[derive(Serialize, Deserialize)]
+struct ArchivedDelivery {
+    id: Uuid,
+    webhook_id: Uuid,
+    url: String,
+    status: Stored<Status>,
+    reason: Option<Stored<Reason>>,
+    manual_replay: bool,
+    inserted_at: Time,
+    finished_at: Option<Time>,
+    attempts: Vec<LoggedAttempt>,
+}
+
+pub fn to_row(mut event: EventDetail) -> Result<Row> {
+    event.strip_queries();
+    let deliveries: Vec<ArchivedDelivery> = event.deliveries.into_iter().map(ArchivedDelivery::from).collect();
+    let fan_out = deliveries.iter().map(|delivery| (id::time_of(delivery.id) - id::time_of(event.id)).abs()).max();
+    // The database has no transaction ids for the events that 1.0.0 stored.
+    let payment_ids = dialect::payment_ids(event.payload.get().as_bytes());
+    Ok(Row {
+        id: event.id,
+        account_id: event.account_id,
+        event_type: event.event_type,
+        inserted_at: event.inserted_at,
+        idempotency_key: event.idempotency_key,
+        end_to_end_id: event.end_to_end_id,
+        external_id: event.external_id,
+        transaction_id: payment_ids.transaction_id,
+        med_id: payment_ids.med_id,
+        txid: payment_ids.txid,
+        retracted: event.retracted,
+        erased: false,
+        payload: Box::<str>::from(event.payload).into(),
+        deliveries: serde_json::to_string(&deliveries).map_err(|_| unreadable("deliveries", event.id))?,
+        fan_out_seconds: fan_out.map_or(0, |longest| longest.num_seconds() + 1),
+    })
+}
+
+pub fn to_event(row: Row) -> Result<EventDetail> {
+    let archived: Vec<ArchivedDelivery> =
+        serde_json::from_str(&row.deliveries).map_err(|_| unreadable("deliveries", row.id))?;
+    let deliveries = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
+    Ok(EventDetail {
+        id: row.id,
+        account_id: row.account_id,
+        event_type: row.event_type,
+        idempotency_key: row.idempotency_key,
+        inserted_at: row.inserted_at,
+        end_to_end_id: row.end_to_end_id,
+        external_id: row.external_id,
+        retracted: row.retracted,
+        payload: RawValue::from_string(row.payload).map_err(|_| unreadable("payload", row.id))?,
+        deliveries,
+    })
+}
+
+pub fn has_delivery(row: &Row, id: Uuid) -> bool {
+    // The text rules out nearly every row at little cost. It is no proof, since a receiver's reply can hold any id.
+    row.deliveries.contains(&id.to_string())
+        && serde_json::from_str::<Vec<ArchivedDelivery>>(&row.deliveries)
+            .is_ok_and(|deliveries| deliveries.iter().any(|delivery| delivery.id == id))
+}
+
+/// The parser's own message could quote the payload.
+fn unreadable(column: &str, event_id: Uuid) -> Error {
+    Error::Damaged(format!("cannot read the {column} of event {event_id}"))
+}
+
+impl From<DeliveryWithAttempts> for ArchivedDelivery {
+    fn from(DeliveryWithAttempts { delivery, attempts }: DeliveryWithAttempts) -> Self {
+        let Delivery { id, webhook_id, url, status, reason, manual_replay, inserted_at, finished_at, .. } = delivery;
+        Self { id, webhook_id, url, status, reason, manual_replay, inserted_at, finished_at, attempts }
+    }
+}
+
+impl ArchivedDelivery {
+    fn of_event(self, event: &Row) -> DeliveryWithAttempts {
+        let last_attempt = self.attempts.last();
+        let delivery = Delivery {
+            id: self.id,
+            event_id: event.id,
+            account_id: event.account_id,
+            webhook_id: self.webhook_id,
+            url: self.url,
+            event_type: event.event_type.clone(),
+            end_to_end_id: event.end_to_end_id.clone(),
+            external_id: event.external_id.clone(),
+            status: self.status,
+            reason: self.reason,
+            manual_replay: self.manual_replay,
+            retracted: event.retracted,
+            held: false,
+            held_reason: None,
+            held_until: None,
+            held_behind: None,
+            in_flight: false,
+            next_attempt_at: None,
+            inserted_at: self.inserted_at,
+            finished_at: self.finished_at,
+            attempt_count: self.attempts.len() as i64,
+            last_response_status: last_attempt.and_then(|attempt| attempt.response_status),
+            last_error_kind: last_attempt.and_then(|attempt| attempt.error_kind.clone()),
+        };
+        DeliveryWithAttempts { delivery, attempts: self.attempts }
+    }
+}

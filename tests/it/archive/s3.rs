@@ -1,0 +1,116 @@
+//! An archive in a bucket of SeaweedFS, which checks each request's signature.
+
+use futures_util::TryStreamExt;
+use object_store::aws::AmazonS3Builder;
+use object_store::{ObjectStore, ObjectStoreExt};
+
+use super::*;
+
+const KEY_ID: &str = "archiver";
+const SECRET: &str = "the-bucket's-secret";
+const PORTS: [&str; 8] = [
+    "s3.port",
+    "s3.port.grpc",
+    "master.port",
+    "master.port.grpc",
+    "volume.port",
+    "volume.port.grpc",
+    "filer.port",
+    "filer.port.grpc",
+];
+
+struct Seaweed {
+    data: TempDir,
+    ports: [u16; 8],
+    endpoint: String,
+}
+
+impl Seaweed {
+    fn new() -> Self {
+        let listeners = PORTS.map(|_| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+        let ports = listeners.map(|listener| listener.local_addr().unwrap().port());
+        Self { data: tempfile::tempdir().unwrap(), ports, endpoint: format!("http://127.0.0.1:{}", ports[0]) }
+    }
+
+    /// Returns once the bucket `records` exists.
+    async fn start(&self) -> Process {
+        let credentials = json!([{"accessKey": KEY_ID, "secretKey": SECRET}]);
+        let users = json!({"identities": [{"name": KEY_ID, "credentials": credentials, "actions": ["Admin"]}]});
+        let server = Program::new("weed")
+            .file("users.json", users.to_string())
+            .args(["server", "-s3", "-s3.config=users.json", "-s3.port.iceberg=0", "-master.telemetry=false"])
+            .args(["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.peers=none"])
+            .args(["-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0"])
+            .args([format!("-dir={}", self.data.path().display())])
+            .args(PORTS.iter().zip(self.ports).map(|(name, port)| format!("-{name}={port}")))
+            .spawn();
+        let bucket = format!("http://127.0.0.1:{}/buckets/records/", self.ports[6]);
+        let make_bucket = async || http_client().post(&bucket).send().await.is_ok_and(|reply| reply.status() != 503);
+        until("the bucket", make_bucket).await;
+        server
+    }
+
+    fn settings(&self) -> [(&str, &str); 6] {
+        [
+            ("PIXHOOK_ARCHIVE_URL", "s3://records/pix/hook"),
+            ("AWS_ENDPOINT_URL", &self.endpoint),
+            ("AWS_ALLOW_HTTP", "true"),
+            ("AWS_REGION", "sa-east-1"),
+            ("AWS_ACCESS_KEY_ID", KEY_ID),
+            ("AWS_SECRET_ACCESS_KEY", SECRET),
+        ]
+    }
+
+    async fn download(&self) -> Folder {
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let builder = AmazonS3Builder::new().with_endpoint(&self.endpoint).with_allow_http(true);
+        let builder = builder.with_access_key_id(KEY_ID).with_secret_access_key(SECRET);
+        let bucket = builder.with_bucket_name("records").build().unwrap();
+
+        let folder = Folder::new();
+        for object in bucket.list(None).try_collect::<Vec<_>>().await.unwrap() {
+            let path = folder.path().join(object.location.as_ref().strip_prefix("pix/hook/").unwrap());
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bucket.get(&object.location).await.unwrap().bytes().await.unwrap()).unwrap();
+        }
+        folder
+    }
+}
+
+#[tokio::test]
+async fn two_nodes_archive_to_a_bucket_through_an_outage() {
+    let (shop, seaweed) = (Shop::open().await, Seaweed::new());
+    let settings = seaweed.settings();
+    let (first, _second) = tokio::join!(worker(&shop.db, &settings), worker(&shop.db, &settings));
+    let mut ids = shop.publish(30).await;
+    first.process.wait_for_output("Connection refused").await;
+    shop.receiver.wait_for(30).await;
+    assert_eq!(shop.db.count("events").await, 30);
+
+    // A replay between the write and the removal makes the file be replaced.
+    faults::refuse(&shop.db, "UPDATE OF after_id", "true").await;
+    let _server = seaweed.start().await;
+    shop.db.wait_for_count(&format!("archive WHERE problem LIKE '%{}%'", faults::REFUSED), 1).await;
+    shop.api.admin().post(&format!("/api/admin/deliveries/{}/replay", ids[0]), json!({})).await.expect(202);
+    faults::allow(&shop.db).await;
+    ids.extend(shop.publish(30).await);
+    shop.wait_until_archived().await;
+    seaweed.download().await.assert_holds_once(&ids).await;
+
+    let find = || pixhook(&["archive", "find", "--delivery", &ids[0], "--json"]).settings(&settings);
+    assert_eq!(find().run().await.json()[0]["deliveries"][0]["attempt_count"], 2);
+    let refusal = find().env("AWS_SECRET_ACCESS_KEY", "hunter2").run().await.failure();
+    assert!(refusal.contains("403") && !refusal.contains("hunter2"), "{refusal}");
+    assert!(!first.logs().contains(SECRET));
+}
+
+#[tokio::test]
+async fn a_store_that_ignores_conditions_is_refused() {
+    let (db, store) = (Database::new().await, Receiver::start().await);
+    let marker = json!({"id": uuid::Uuid::nil()}).to_string();
+    store.answer(Answer::with(200, &[("ETag", "\"1\""), ("Last-Modified", "Sun, 01 Mar 2026 12:00:00 GMT")], marker));
+    let careless = Seaweed { endpoint: format!("http://{}", store.address), ..Seaweed::new() };
+    let node = worker(&db, &careless.settings()).await;
+    node.process.wait_for_output("ignores If-None-Match").await;
+    assert_eq!(db.count("archive WHERE id IS NULL").await, 1);
+}
