@@ -54,6 +54,9 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     let found = erasures::count(ops, &selection, time_limit, &permit, |found| bar.set_position(found.searched as u64));
     let found = found.await?;
     drop(bar);
+    if let Some(problem) = &found.archive_problem {
+        output::note(format!("The archive could not be counted: {}", output::clean(problem)));
+    }
 
     if args.dry_run {
         let mut lines = vec![format!("Found {}, and erased none.", describe(&found))];

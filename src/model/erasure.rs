@@ -14,7 +14,9 @@ word_enum! {
     /// The part of its work that an erasure has reached. They come in this order.
     ErasureStage {
         Database,
+        Archive,
         /// It is erasing the operator's notices that quote a receiver's answer to an erased event.
         Notices,
+        ArchivedNotices,
     }
 }

@@ -1,6 +1,8 @@
 //! Retention with an archive.
 
 #[cfg(feature = "external-tests")]
+mod erasing;
+#[cfg(feature = "external-tests")]
 mod faults;
 mod finding;
 mod identity;

@@ -7,7 +7,8 @@ use super::*;
 
 #[tokio::test]
 async fn an_erasure_outlives_its_node_and_covers_what_was_stored_before_it() {
-    let api = Node::with(&[NEVER_SENDS]).await;
+    // The lock below would stall the feeds of the other tests on a shared server.
+    let api = Database::on_own_server(&[]).await.node(&[NEVER_SENDS]).await;
     let (db, merchant) = (&api.db, api.merchant().await);
     seed(db, &merchant.webhook_with(NOWHERE, json!({"is_active": false})).await, 0..2_400, "pending", "NULL").await;
     db.execute(&format!(r#"UPDATE events SET payload = '{{"cpf": "{CPF}"}}' WHERE external_id ~ '[02468]$'"#)).await;

@@ -21,13 +21,26 @@ pub(super) async fn ids(archive: &Archive, name: &str) -> Result<Vec<Uuid>> {
     Ok(read.await?)
 }
 
-/// Returns the ids of the events that `wanted` picks.
-pub async fn matching_ids(
+/// Passes each event that `wanted` picks to `add`. Returns what that gathered, and how many events the file has.
+pub async fn gather<T: Default + Send + 'static>(
     archive: &Archive,
     name: &str,
     wanted: impl Fn(&Row) -> bool + Send + 'static,
-) -> Result<Vec<Uuid>> {
-    Ok(archive.read(name, move |reader| matches(reader, &wanted)).await?)
+    add: fn(&mut T, &EventDetail),
+) -> Result<(T, i64)> {
+    let read = archive.read(name, move |reader| {
+        let (mut gathered, mut searched) = (T::default(), 0);
+        for group in reader.groups() {
+            for row in group.rows()? {
+                searched += 1;
+                if wanted(&row) {
+                    add(&mut gathered, &rows::to_event(row)?);
+                }
+            }
+        }
+        Ok((gathered, searched))
+    });
+    Ok(read.await?)
 }
 
 /// Applies `change` to each event that `wanted` picks, and returns their ids.

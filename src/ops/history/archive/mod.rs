@@ -9,7 +9,7 @@ mod open_file;
 mod rows;
 
 pub use archiver::Archiver;
-pub use files::{matching_ids, rewrite};
+pub use files::{gather, rewrite};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;

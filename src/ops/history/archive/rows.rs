@@ -7,8 +7,8 @@ use uuid::Uuid;
 use crate::archive::{Error, Result, Row};
 use crate::dialect;
 use crate::model::{Reason, Status, Stored, Time, id};
-use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
-use crate::ops::history::event_record::{DeliveryWithAttempts, EventDetail};
+use crate::ops::history::deliveries::{Delivery, DeliveryWithAttempts, LoggedAttempt};
+use crate::ops::history::event_record::EventDetail;
 
 /// One element of the column `deliveries`. It leaves out what its row or its attempts already say,
 /// and what only a pending delivery has.
@@ -36,14 +36,15 @@ pub fn to_row(mut event: EventDetail) -> Result<Row> {
         account_id: event.account_id,
         event_type: event.event_type,
         inserted_at: event.inserted_at,
-        idempotency_key: event.idempotency_key,
+        // A key may hold the erased text, and only the database needs it to recognise a repeated publish.
+        idempotency_key: event.idempotency_key.filter(|_| !event.erased),
         end_to_end_id: event.end_to_end_id,
         external_id: event.external_id,
         transaction_id: payment_ids.transaction_id,
         med_id: payment_ids.med_id,
         txid: payment_ids.txid,
         retracted: event.retracted,
-        erased: false,
+        erased: event.erased,
         payload: Box::<str>::from(event.payload).into(),
         deliveries: serde_json::to_string(&deliveries).map_err(|_| unreadable("deliveries", event.id))?,
         fan_out_seconds: fan_out.map_or(0, |longest| longest.num_seconds() + 1),
@@ -63,6 +64,7 @@ pub fn to_event(row: Row) -> Result<EventDetail> {
         end_to_end_id: row.end_to_end_id,
         external_id: row.external_id,
         retracted: row.retracted,
+        erased: row.erased,
         payload: RawValue::from_string(row.payload).map_err(|_| unreadable("payload", row.id))?,
         deliveries,
     })
@@ -103,6 +105,7 @@ impl ArchivedDelivery {
             reason: self.reason,
             manual_replay: self.manual_replay,
             retracted: event.retracted,
+            erased: event.erased,
             held: false,
             held_reason: None,
             held_until: None,

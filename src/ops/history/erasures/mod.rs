@@ -6,8 +6,10 @@
 //! | `count` | Counts them, and changes nothing |
 //! | `job` | Takes the job's steps, stage by stage |
 //! | `stored` | Erases a page of the database's events |
+//! | `archived` | Erases the events of one of the archive's files |
 //! | `traces` | Removes what filters and webhooks' last errors hold of them |
 
+mod archived;
 mod count;
 mod job;
 mod record;

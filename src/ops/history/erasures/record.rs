@@ -20,6 +20,8 @@ pub struct ErasureCount {
     pub searched: i64,
     /// If true, not every event was looked at, so more may match.
     pub lower_bound: bool,
+    /// This says why the archive could not be counted. It is null if nothing went wrong.
+    pub archive_problem: Option<String>,
 }
 
 /// An erasure and its progress.

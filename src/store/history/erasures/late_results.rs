@@ -16,19 +16,8 @@ use crate::model::Time;
 /// The key is "pixhookL" in ASCII.
 const LOCK: i64 = 8100137794744052556;
 
-/// The query for the deliveries among `$1` whose events are erased.
-macro_rules! erased_deliveries {
-    ($column:literal) => {
-        concat!(
-            "SELECT ",
-            $column,
-            " FROM webhook_deliveries delivery
-             WHERE id = ANY ($1) AND (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL"
-        )
-    };
-}
-
-/// Scrubs those of these newly logged attempts whose events are erased. Each is a delivery's id and a start.
+/// Scrubs those of these newly logged attempts whose events are erased, or are gone and so may have been.
+/// Each is a delivery's id and a start.
 pub async fn scrub_attempts(connection: &mut PgConnection, attempts: &[(Uuid, Time)]) -> sqlx::Result<()> {
     if attempts.is_empty() {
         return Ok(());
@@ -36,9 +25,10 @@ pub async fn scrub_attempts(connection: &mut PgConnection, attempts: &[(Uuid, Ti
     share_lock(connection).await?;
     let scrub = sqlx::query(concat!(
         update_attempts!(),
-        "WHERE delivery_id = ANY (ARRAY(",
-        erased_deliveries!("id"),
-        ")) AND ((delivery_id, started_at) IN (SELECT unnest($1::uuid[]), unnest($2::timestamptz[]))) IS TRUE"
+        "WHERE delivery_id = ANY ($1)
+           AND ((delivery_id, started_at) IN (SELECT unnest($1::uuid[]), unnest($2::timestamptz[]))) IS TRUE
+           AND (SELECT (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NULL
+                FROM webhook_deliveries delivery WHERE id = delivery_id) IS NOT TRUE"
     ))
     .bind(attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter())
     .bind(attempts.iter().map(|(_, started_at)| *started_at).bind_iter());
@@ -51,7 +41,10 @@ pub async fn scrub_last_errors(connection: &mut PgConnection, delivery_ids: &[Uu
         return Ok(());
     }
     share_lock(connection).await?;
-    let select = sqlx::query_scalar(erased_deliveries!("webhook_id"));
+    let select = sqlx::query_scalar(
+        "SELECT webhook_id FROM webhook_deliveries delivery
+         WHERE id = ANY ($1) AND (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL",
+    );
     let webhook_ids: Vec<Uuid> = select.bind(delivery_ids).fetch_all(&mut *connection).await?;
     scrub::last_errors(connection, &webhook_ids).await
 }
