@@ -28,7 +28,11 @@ pub struct Location {
 enum Place {
     Folder(PathBuf),
     /// The client is made at the first use and then kept, with its connections and credentials.
-    Bucket { name: String, prefix: Path, client: Arc<OnceLock<Arc<dyn ObjectStore>>> },
+    Bucket {
+        name: String,
+        prefix: Path,
+        client: Arc<OnceLock<Arc<dyn ObjectStore>>>,
+    },
 }
 
 impl FromStr for Location {
@@ -89,6 +93,7 @@ impl Place {
 
 fn s3_client(bucket: &str, prefix: Path) -> Result<Arc<dyn ObjectStore>> {
     // reqwest needs a default provider. This fails only if there is one already.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
     let _ = rustls::crypto::ring::default_provider().install_default();
 
     let builder = AmazonS3Builder::from_env();

@@ -27,7 +27,8 @@ pub struct Writer {
 
 impl Writer {
     pub fn new() -> Result<Self> {
-        let file = SerializedFileWriter::new(Vec::new(), Arc::new(parse_message_type(SCHEMA)?), Arc::new(properties()))?;
+        let file =
+            SerializedFileWriter::new(Vec::new(), Arc::new(parse_message_type(SCHEMA)?), Arc::new(properties()))?;
         Ok(Self { file, group: Vec::new(), group_bytes: 0 })
     }
 
@@ -71,7 +72,7 @@ impl Writer {
         columns.text(|row| Some(std::mem::take(&mut row.payload)))?;
         columns.text(|row| Some(std::mem::take(&mut row.deliveries)))?;
         columns.write::<Int64Type>(|row| Some(row.fan_out_seconds))?;
-        columns.group.close()?;
+        columns.close()?;
 
         self.group.clear();
         self.group_bytes = 0;
@@ -98,6 +99,11 @@ impl Columns<'_> {
         let mut column = self.group.next_column()?.expect("the schema has a column for each field");
         column.typed::<T>().write_batch(&values, Some(&levels), None)?;
         Ok(column.close()?)
+    }
+
+    fn close(self) -> Result<()> {
+        self.group.close()?;
+        Ok(())
     }
 }
 

@@ -91,8 +91,15 @@ impl Database {
 
         let guard = Guard::new(self.allow_networks.clone());
         let limiter = Arc::new(Limiter::new(db.pool.options().get_max_connections()));
-        let ops =
-            Ops { db, vault: Arc::new(vault), guard, retention: self.retention, archive, limiter, changed: Arc::default() };
+        let ops = Ops {
+            db,
+            vault: Arc::new(vault),
+            guard,
+            retention: self.retention,
+            archive,
+            limiter,
+            changed: Arc::default(),
+        };
         Ok(Opened { ops, embedded })
     }
 

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::access::sign_ins;
-use super::history::erasures;
 use super::history::archive::Archiver;
+use super::history::erasures;
 use super::history::retention::{self, Sweep};
 use super::incidents::replays;
 use super::monitoring::lag;

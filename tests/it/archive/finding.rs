@@ -17,7 +17,9 @@ async fn an_archived_event_is_shown_as_it_was_and_found_by_each_of_its_ids() {
 
     // The other event's reply quotes this one's delivery, which must not make it a match.
     receiver.script([Answer::with(500, &[("Retry-After", "1")], "busy")]);
-    let request = format!(r#"{{"account_id":{account_id},"event_type":"pix.charge.paid","idempotency_key":"k","payload":{PAYLOAD}}}"#);
+    let request = format!(
+        r#"{{"account_id":{account_id},"event_type":"pix.charge.paid","idempotency_key":"k","payload":{PAYLOAD}}}"#
+    );
     let publish = node.publisher().post_raw("/api/internal/events", request).header("content-type", "application/json");
     let receipt = publish.await.expect(202);
     let (event, delivery) = (text(&receipt["id"]), text(&receipt["deliveries"][0]["id"]));

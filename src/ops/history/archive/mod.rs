@@ -72,7 +72,9 @@ async fn turn_on(ops: &Ops, location: &Location, due_by: Time) -> Result<()> {
     let mut change = ops.change(Actor::system()).await?;
     upgrade::require_finished(&mut change, "PIXHOOK_ARCHIVE_URL").await?;
     if record::insert(&mut *change.tx, &url, due_by).await? {
-        change.audit(Entry { action: "archive.on", account_id: None, subject: None, details: json!({"url": url}) }).await?;
+        change
+            .audit(Entry { action: "archive.on", account_id: None, subject: None, details: json!({"url": url}) })
+            .await?;
     }
     change.commit().await?;
 

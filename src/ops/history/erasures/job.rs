@@ -128,7 +128,8 @@ impl<'a> Job<'a> {
             archive::reach(self.ops).await?;
             return Ok(StepResult::StageEnded);
         };
-        let searched = archived::erase(self.ops, self.erasure.id, &archive, &name, &self.selection, self.before).await?;
+        let searched =
+            archived::erase(self.ops, self.erasure.id, &archive, &name, &self.selection, self.before).await?;
         Ok(StepResult::Moved { resume_after: json!(ArchiveCursor::After(name)), searched })
     }
 
