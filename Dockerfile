@@ -1,4 +1,6 @@
 FROM rust:1.95-slim-bookworm AS build
+# OpenSSL is built from source, with these.
+RUN apt-get update && apt-get install --yes --no-install-recommends make perl
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/source/target \

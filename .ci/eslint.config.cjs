@@ -4,6 +4,6 @@ const globals = require("globals");
 
 module.exports = [
   configs.recommended,
-  { files: ["examples/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["examples/*.mjs", "tests/**/*.cjs"], languageOptions: { globals: globals.node } },
   { files: ["src/web/assets/*.js"], languageOptions: { globals: globals.browser, sourceType: "script" } },
 ];

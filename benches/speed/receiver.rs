@@ -29,6 +29,8 @@ pub enum Answer {
     AtOnce,
     After(Duration),
     Never,
+    /// Takes the connection, and says nothing at all.
+    NoHandshake,
     GatewayTimeoutAfter(Duration),
     TooManyRequests,
     /// Fails a third of the requests, and every one for the event with this number.
@@ -82,10 +84,13 @@ impl Receiver {
         let shared = (state.clone(), tracker.clone());
         let serving = tokio::spawn(async move {
             let mut connections = JoinSet::new();
-            while let Ok((stream, _)) = listener.accept().await {
+            while let Ok((mut stream, _)) = listener.accept().await {
                 let (state, tracker) = shared.clone();
                 let tls = tls.clone();
                 connections.spawn(async move {
+                    if matches!(*state.answer.borrow(), Answer::NoHandshake) {
+                        return tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop);
+                    }
                     match tls {
                         Some(tls) => serve(tls.accept(stream).await?, &state, &tracker).await,
                         None => serve(stream, &state, &tracker).await,

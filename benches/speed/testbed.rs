@@ -44,6 +44,15 @@ impl Testbed {
         Ok(Self { deployment: Deployment::new(database_url).await?, pool })
     }
 
+    /// Makes an HTTPS receiver, which the nodes that start from now on trust for as long as the file is kept.
+    pub fn trusted_receiver(&mut self) -> anyhow::Result<(Receiver, tempfile::NamedTempFile)> {
+        let (receiver, certificate) = Receiver::secure()?;
+        let roots = tempfile::NamedTempFile::new()?;
+        std::fs::write(&roots, certificate)?;
+        self.deployment.set("PIXHOOK_CA_FILE", roots.path().to_string_lossy());
+        Ok((receiver, roots))
+    }
+
     pub async fn start(&self) -> anyhow::Result<Node> {
         self.deployment.start().await
     }

@@ -19,6 +19,7 @@ not-list = must be a list
 not-list-of-objects = must be a list of objects
 not-list-of-strings = has a value that is not a string
 not-number = must be a number
+not-object = must be an object
 not-one-of = must be one of { $choices }
 not-positive = must be greater than 0
 not-string = must be a string
@@ -57,6 +58,8 @@ passwords-differ = is not the same as the first
 
 ## Webhooks
 
+certificate-expired-on = expired on { $date }
+certificate-unusable = is not safe to use: { $cause }
 dialect-fixed = can't be changed; make another webhook
 header-bad-character = has a line break, NUL or other non-printable-ASCII character in { $key }
 header-bad-key = has an invalid key in header { $number }: it must be 1 to { $max } letters, digits or hyphens, such as X-Api-Key
@@ -66,11 +69,19 @@ header-too-long = has a value of { $key } over { $max } characters
 header-twice = can't set { $key } twice
 https-required = URL must use HTTPS
 invalid-events = contains invalid events: { $items }
+key-of-another-certificate = is not the key of the first certificate in the chain
+key-unsupported = must be RSA of 2048 to 4096 bits, EC or Ed25519
 no-secret-to-rotate = A { $dialect } webhook has no secret of its own: it is signed with the account's key
+oauth2-beside-authorization = can't be used beside an Authorization header or a password in the URL, since the token takes that header
 operator-only = can only be set by an operator
+pem-damaged = has a PEM block that is damaged or cut short
+pem-no-certificate = holds no certificate; expected PEM, with -----BEGIN CERTIFICATE-----
+pem-no-key = holds no whole private key; expected PEM, without a passphrase
 secret-bad-form = must be { $prefix } followed by the base64 of { $min } to { $max } bytes
 secret-fixed = can't be changed here; use rotate-secret
 secret-on-fypay = can't be set on a fypay webhook, which is signed with the account's key
+token-url-https-required = The token URL must use HTTPS
+token-url-with-password = must not hold a user or a password; give them as client_id and client_secret
 too-many-headers = should have at most { $max } headers
 too-many-webhooks = An account can have at most { $max } webhooks
 unsigned-in-dialect = can't be set on a { $dialect } webhook
@@ -79,8 +90,11 @@ url-backslash = must not contain a backslash
 url-bad-host = must have a valid host name or IP address
 url-bad-port = must have a port from 1 to 65535
 url-control-character = must not contain line breaks or other control characters
+url-cut-password = seems to have a /, ? or # in its password, which ends the host early; write them as %2F, %3F and %23, and any @ after the host as %40
+url-invisible-character = has an invisible character, { $code }, which often comes with pasted text; type the URL again
 url-not-encoded = has a character that must be percent-encoded
 url-not-http = must start with https:// or http://
+url-scheme-twice = has http or https twice at its start
 webhook-id-taken = a webhook with this id already exists, or has been deleted
 
 ## Publishing

@@ -19,6 +19,7 @@ not-list = deve ser uma lista
 not-list-of-objects = deve ser uma lista de objetos
 not-list-of-strings = tem um valor que não é texto
 not-number = deve ser um número
+not-object = deve ser um objeto
 not-one-of = deve ser um destes: { $choices }
 not-positive = deve ser maior que 0
 not-string = deve ser um texto
@@ -57,6 +58,8 @@ passwords-differ = não é igual à primeira
 
 ## Webhooks
 
+certificate-expired-on = expirou em { $date }
+certificate-unusable = não é seguro: { $cause }
 dialect-fixed = não pode ser alterado; crie outro webhook
 header-bad-character = há um caractere fora do ASCII imprimível em { $key }
 header-bad-key = o nome do cabeçalho { $number } é inválido: use de 1 a { $max } letras, dígitos ou hifens, como X-Api-Key
@@ -66,11 +69,19 @@ header-too-long = o valor de { $key } passa de { $max } caracteres
 header-twice = não é possível definir { $key } duas vezes
 https-required = A URL deve usar HTTPS
 invalid-events = contém eventos inválidos: { $items }
+key-of-another-certificate = não é a chave do primeiro certificado da cadeia
+key-unsupported = deve ser RSA de 2048 a 4096 bits, EC ou Ed25519
 no-secret-to-rotate = Um webhook { $dialect } não tem segredo próprio: ele é assinado com a chave da conta
+oauth2-beside-authorization = O OAuth 2 não pode ser usado junto com um cabeçalho Authorization ou uma senha na URL, pois o token ocupa esse cabeçalho
 operator-only = só pode ser definido por um operador
+pem-damaged = tem um bloco PEM danificado ou incompleto
+pem-no-certificate = não contém um certificado; use PEM, com -----BEGIN CERTIFICATE-----
+pem-no-key = não contém uma chave privada completa; use PEM, sem senha
 secret-bad-form = deve ser { $prefix } seguido do base64 de { $min } a { $max } bytes
 secret-fixed = não pode ser alterado aqui; use rotate-secret
 secret-on-fypay = não se aplica a um webhook FyPay, que é assinado com a chave da conta
+token-url-https-required = A URL do token deve usar HTTPS
+token-url-with-password = não pode conter usuário ou senha; informe-os como ID e segredo do cliente
 too-many-headers = deve ter no máximo { $max } cabeçalhos
 too-many-webhooks = Uma conta pode ter no máximo { $max } webhooks
 unsigned-in-dialect = não se aplica a um webhook { $dialect }
@@ -79,8 +90,11 @@ url-backslash = não pode conter barra invertida
 url-bad-host = deve ter um nome de host ou endereço IP válido
 url-bad-port = deve ter uma porta de 1 a 65535
 url-control-character = não pode conter quebras de linha ou outros caracteres de controle
+url-cut-password = parece ter /, ? ou # na senha, o que encerra o host antes da hora; escreva-os como %2F, %3F e %23, e qualquer @ depois do host como %40
+url-invisible-character = tem um caractere invisível, { $code }, comum em texto colado; digite a URL de novo
 url-not-encoded = tem um caractere que precisa ser codificado com %
 url-not-http = deve começar com https:// ou http://
+url-scheme-twice = tem http ou https duas vezes no início
 webhook-id-taken = um webhook com este ID já existe ou foi excluído
 
 ## Publishing

@@ -71,7 +71,7 @@ struct NewSecret {
 /// Register a webhook
 #[utoipa::path(post, path = "/webhooks", request_body = NewWebhook, responses(
     (status = 201, description = "The webhook, with its secret", body = Worked<CreatedWebhook>),
-    (status = 409, description = "`rate_limit` and `ordered` cannot be turned on until an upgrade is finished"),
+    (status = 409, description = "`rate_limit`, `ordered`, `oauth2` and `client_certificate` wait until an upgrade is finished"),
     (status = 422, description = "The URL is not HTTPS or is a private address, or the account has 50 webhooks"),
 ))]
 async fn create_webhook(
@@ -98,7 +98,7 @@ async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope }: Reader) -
 /// Change, pause or resume a webhook
 #[utoipa::path(patch, path = "/webhooks/{id}", request_body = WebhookChanges, responses(
     (status = 200, description = "The webhook as it now is", body = Worked<Webhook>),
-    (status = 409, description = "`rate_limit` and `ordered` cannot be turned on until an upgrade is finished"),
+    (status = 409, description = "`rate_limit`, `ordered`, `oauth2` and `client_certificate` wait until an upgrade is finished"),
     (status = 422, description = "The URL is not HTTPS or is a private address"),
 ))]
 async fn update_webhook(

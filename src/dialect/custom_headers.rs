@@ -1,10 +1,10 @@
 //! The headers that a merchant adds to its webhook's requests.
 
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::{HeaderName, HeaderValue};
 use strum::VariantArray;
 
 use super::Dialect;
-use crate::model::{CustomHeader, FieldErrors, limits, message};
+use crate::model::{CustomHeader, FieldErrors, Headers, limits, message};
 
 const NAME_CHARS: usize = 256;
 
@@ -39,7 +39,7 @@ pub fn check_custom_headers(headers: &[CustomHeader]) -> FieldErrors {
             errors.add("headers", message!("header-bad-key", number = index + 1, max = NAME_CHARS));
             continue;
         }
-        if is_reserved(&key.to_ascii_lowercase()) {
+        if is_reserved(key) {
             errors.add("headers", message!("header-reserved", key));
         }
         if headers[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(key)) {
@@ -57,17 +57,16 @@ pub fn check_custom_headers(headers: &[CustomHeader]) -> FieldErrors {
 }
 
 fn is_reserved(name: &str) -> bool {
-    RESERVED.contains(&name) || Dialect::VARIANTS.iter().any(|dialect| dialect.profile().headers.contains(&name))
+    let of_dialects = Dialect::VARIANTS.iter().flat_map(|dialect| dialect.profile().headers);
+    RESERVED.iter().chain(of_dialects).any(|reserved| reserved.eq_ignore_ascii_case(name))
 }
 
 /// Adds headers that have passed [`check_custom_headers`].
-pub(super) fn add(custom: &[CustomHeader], headers: &mut HeaderMap) {
+pub(super) fn add(custom: &[CustomHeader], headers: &mut Headers) {
     for header in custom {
-        if let (Ok(name), Ok(mut value)) =
-            (HeaderName::try_from(&header.key), HeaderValue::from_str(header.value.trim()))
-        {
+        if let Ok(mut value) = HeaderValue::from_str(header.value.trim()) {
             value.set_sensitive(true);
-            headers.insert(name, value);
+            headers.set_as_typed(&header.key, value);
         }
     }
 }

@@ -1,14 +1,14 @@
 //! FyPay's dialect: its own events in a flat body, signed under one key for the whole account.
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName};
+use http::HeaderMap;
 
 use super::check::Check;
 use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header};
 use super::{EventKind, OUR_USER_AGENT, Profile, Rules, Signing, TEST_EVENT, kind};
-use crate::model::{Event, Message, Time, message};
+use crate::model::{Event, HeaderCase, Headers, Message, Time, message};
 
 pub(super) const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
 pub(super) const TIMEOUT: &str = "10s";
@@ -37,7 +37,7 @@ const TRANSACTION_DEFAULTS: [(&str, &str); 8] = [
     ("metadata", "{}"),
 ];
 
-const SIGNATURE: &str = "x-avista-signature";
+const SIGNATURE: &str = "X-Avista-Signature";
 
 pub(super) struct Fypay;
 
@@ -49,7 +49,7 @@ impl Rules for Fypay {
             headers: &[SIGNATURE],
             id_header: None,
             user_agent: OUR_USER_AGENT,
-            title_case_headers: true,
+            header_case: HeaderCase::Title,
             uses_account_key: true,
             may_be_unsigned: false,
             type_member: "event",
@@ -83,9 +83,9 @@ impl Rules for Fypay {
         body.finish()
     }
 
-    fn sign(&self, signing: &Signing, headers: &mut HeaderMap) {
+    fn sign(&self, signing: &Signing, headers: &mut Headers) {
         if let Some(key) = signing.account_key {
-            set(headers, const { HeaderName::from_static(SIGNATURE) }, &signature(key, signing.body));
+            set(headers, SIGNATURE, &signature(key, signing.body));
         }
     }
 

@@ -30,7 +30,7 @@ pub use schedules::{Schedule, Schedules, defaults};
 pub use signature::new_account_key;
 pub use verification::{Rejection, verify};
 
-use crate::model::{Attempt, Event, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message, word_enum};
+use crate::model::{Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message, word_enum};
 use json::Object;
 
 word_enum! {
@@ -76,11 +76,11 @@ pub struct Signing<'a> {
 struct Profile {
     title: &'static str,
     catalogue: &'static [EventKind],
-    /// The headers that it sets, in lower case. The first holds the signature.
+    /// It sets these headers. The first holds the signature.
     headers: &'static [&'static str],
     id_header: Option<&'static str>,
     user_agent: &'static str,
-    title_case_headers: bool,
+    header_case: HeaderCase,
     uses_account_key: bool,
     may_be_unsigned: bool,
     /// The body's member that holds the event's type.
@@ -94,7 +94,7 @@ trait Rules {
 
     fn body(&self, event: &Event, payload: &Object) -> Bytes;
 
-    fn sign(&self, signing: &Signing, headers: &mut HeaderMap);
+    fn sign(&self, signing: &Signing, headers: &mut Headers);
 
     /// The receiver's side of [`Rules::sign`].
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection>;
@@ -145,7 +145,7 @@ impl Dialect {
         if invalid.is_empty() { Ok(()) } else { Err(message!("invalid-events", items = invalid.join(", "))) }
     }
 
-    /// Checks the given secret, or makes a random one. It returns none if the dialect takes no secret.
+    /// Checks the given secret and returns it as it is stored, or makes a random one. It returns none if the dialect takes no secret.
     /// The error is a message for its `secret` field.
     pub fn new_secret(self, given: Option<&str>) -> Result<Option<String>, Message> {
         self.rules().new_secret(given)
@@ -166,10 +166,6 @@ impl Dialect {
         self.profile().may_be_unsigned
     }
 
-    pub fn title_case_headers(self) -> bool {
-        self.profile().title_case_headers
-    }
-
     /// Returns the same bytes each time for the same event.
     pub fn body(self, event: &Event) -> Bytes {
         match Object::parse(&event.payload) {
@@ -180,10 +176,10 @@ impl Dialect {
     }
 
     /// Returns one attempt's headers, the webhook's custom ones included. The client adds those that describe the body.
-    pub fn sign(self, signing: &Signing) -> HeaderMap {
-        let mut headers = HeaderMap::with_capacity(8 + signing.secrets.headers.len());
+    pub fn sign(self, signing: &Signing) -> Headers {
+        let mut headers = Headers::new(self.profile().header_case);
         custom_headers::add(&signing.secrets.headers, &mut headers);
-        headers.insert(http::header::USER_AGENT, http::HeaderValue::from_static(self.profile().user_agent));
+        headers.set("User-Agent", http::HeaderValue::from_static(self.profile().user_agent));
         self.rules().sign(signing, &mut headers);
         headers
     }

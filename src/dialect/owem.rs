@@ -1,7 +1,7 @@
 //! Owem Pay's dialect: a flat body, signed with its timestamp under the webhook's secret.
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName};
+use http::HeaderMap;
 use uuid::Uuid;
 
 use super::check::Check;
@@ -9,7 +9,7 @@ use super::json::{Object, Writer};
 use super::signature::{hmac, set, text_key};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{Dialect, EventKind, Profile, Rules, Signing, TEST_EVENT, kind};
-use crate::model::{AccountId, Event, Message, Time, message};
+use crate::model::{AccountId, Event, HeaderCase, Headers, Message, Time, message};
 
 pub(super) const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
 pub(super) const TIMEOUT: &str = "30s";
@@ -34,10 +34,10 @@ pub(super) const CATALOGUE: &[EventKind] = &[
     kind(TEST_EVENT, &["test"], message!("event-test")),
 ];
 
-const SIGNATURE: &str = "x-owem-signature";
-const TIMESTAMP: &str = "x-owem-timestamp";
-const EVENT_ID: &str = "x-owem-event-id";
-const EVENT_TYPE: &str = "x-owem-event-type";
+const SIGNATURE: &str = "X-Owem-Signature";
+const TIMESTAMP: &str = "X-Owem-Timestamp";
+const EVENT_ID: &str = "X-Owem-Event-Id";
+const EVENT_TYPE: &str = "X-Owem-Event-Type";
 const UNSIGNED: &str = "unsigned";
 
 pub(super) struct Owem;
@@ -50,7 +50,7 @@ impl Rules for Owem {
             headers: &[SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE],
             id_header: Some(EVENT_ID),
             user_agent: "Owem-Webhook/1.0",
-            title_case_headers: true,
+            header_case: HeaderCase::Title,
             uses_account_key: false,
             may_be_unsigned: true,
             type_member: "event_type",
@@ -71,18 +71,18 @@ impl Rules for Owem {
         body.finish()
     }
 
-    fn sign(&self, signing: &Signing, headers: &mut HeaderMap) {
+    fn sign(&self, signing: &Signing, headers: &mut Headers) {
         let timestamp = signing.now.timestamp().to_string();
         let signature = signing.secrets.secret.as_deref().map(|secret| signature(secret, &timestamp, signing.body));
         let mut id = Uuid::encode_buffer();
-        set(headers, const { HeaderName::from_static(SIGNATURE) }, signature.as_deref().unwrap_or(UNSIGNED));
-        set(headers, const { HeaderName::from_static(TIMESTAMP) }, &timestamp);
+        set(headers, SIGNATURE, signature.as_deref().unwrap_or(UNSIGNED));
+        set(headers, TIMESTAMP, &timestamp);
         set(
             headers,
-            const { HeaderName::from_static(EVENT_ID) },
+            EVENT_ID,
             signing.delivery_id.hyphenated().encode_lower(&mut id),
         );
-        set(headers, const { HeaderName::from_static(EVENT_TYPE) }, signing.event_type);
+        set(headers, EVENT_TYPE, signing.event_type);
     }
 
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use http::HeaderMap;
 use uuid::Uuid;
 
+use crate::model::Headers;
 use Value::*;
 
 const MASK: &str = "***";
@@ -56,14 +56,12 @@ pub struct AttemptFacts<'a> {
     pub unix_time: i64,
 }
 
-/// A sensitive value is masked. `title_case` says how the names were spelt on the wire.
-pub fn pack_headers(headers: &HeaderMap, title_case: bool, facts: &AttemptFacts) -> Vec<u8> {
+/// A sensitive value is masked.
+pub fn pack_headers(headers: &Headers, facts: &AttemptFacts) -> Vec<u8> {
     let mut packed = Vec::with_capacity(64);
-    for (name, value) in headers {
-        let name = name.as_str();
+    for (name, value) in headers.iter() {
         let value = if value.is_sensitive() { MASK } else { value.to_str().unwrap_or(MASK) };
-        let is_its_name = |known: &str| known.eq_ignore_ascii_case(name) && (known != name) == title_case;
-        let known = (1..).zip(KNOWN).find(|(_, (known, kind))| is_its_name(known) && kind.fits(value, facts));
+        let known = (1..).zip(KNOWN).find(|(_, (known, kind))| *known == name && kind.fits(value, facts));
         match known {
             Some((place, (_, kind))) => {
                 packed.push(place);
@@ -71,7 +69,7 @@ pub fn pack_headers(headers: &HeaderMap, title_case: bool, facts: &AttemptFacts)
             }
             None => {
                 packed.push(0);
-                write_text(&if title_case { in_title_case(name) } else { name.to_owned() }, &mut packed);
+                write_text(name, &mut packed);
                 write_text(value, &mut packed);
             }
         }
@@ -140,10 +138,4 @@ fn read_text(packed: &mut &[u8]) -> Option<String> {
     let length = packed.iter().position(|byte| *byte == b'\n')?;
     let line = packed.split_off(..=length)?;
     Some(String::from_utf8_lossy(&line[..length]).into_owned())
-}
-
-/// Spells a name as the HTTP client does.
-fn in_title_case(name: &str) -> String {
-    let capitalise = |word: &str| word[..1].to_ascii_uppercase() + &word[1..];
-    name.split_inclusive('-').map(capitalise).collect()
 }

@@ -1,10 +1,10 @@
 //! The keys, digests and header values that the dialects' signatures share.
 
 use hmac::{Hmac, KeyInit, Mac};
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::HeaderValue;
 use sha2::Sha256;
 
-use crate::model::{Message, limits, message};
+use crate::model::{Headers, Message, limits, message};
 
 /// Checks an account's given signing key, or makes a random one. The error is a message for its field.
 pub fn new_account_key(given: Option<&str>) -> Result<String, Message> {
@@ -34,8 +34,8 @@ pub(super) fn hmac(key: &[u8], parts: &[&[u8]]) -> [u8; 32] {
 }
 
 /// Sets one of a dialect's own headers, whose values are digits, hex, base64 or a catalogue's names.
-pub(super) fn set(headers: &mut HeaderMap, name: HeaderName, value: &str) {
+pub(super) fn set(headers: &mut Headers, name: &'static str, value: &str) {
     if let Ok(value) = HeaderValue::from_str(value) {
-        headers.insert(name, value);
+        headers.set(name, value);
     }
 }

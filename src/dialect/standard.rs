@@ -4,17 +4,17 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
+use base64::engine::general_purpose::{STANDARD as BASE64, STANDARD_NO_PAD};
 use bytes::Bytes;
 use chrono::{SecondsFormat, TimeDelta};
-use http::{HeaderMap, HeaderName, StatusCode};
+use http::{HeaderMap, StatusCode};
 use uuid::Uuid;
 
 use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{OUR_USER_AGENT, Profile, Rules, Signing, owem};
-use crate::model::{Attempt, Event, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
+use crate::model::{Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
 
 pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
 pub(super) const TIMEOUT: &str = "30s";
@@ -40,7 +40,7 @@ impl Rules for Standard {
             headers: &[SIGNATURE, ID, TIMESTAMP],
             id_header: Some(ID),
             user_agent: OUR_USER_AGENT,
-            title_case_headers: false,
+            header_case: HeaderCase::Lower,
             uses_account_key: false,
             may_be_unsigned: false,
             type_member: "type",
@@ -48,14 +48,11 @@ impl Rules for Standard {
     }
 
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
-        match given {
-            None => Ok(Some(format!("{SECRET_PREFIX}{}", BASE64.encode(rand::random::<[u8; 32]>())))),
-            Some(secret) if key_of(secret).is_some() => Ok(Some(secret.to_owned())),
-            Some(_) => {
-                let (min, max) = KEY_BYTES.into_inner();
-                Err(message!("secret-bad-form", prefix = SECRET_PREFIX, min, max))
-            }
-        }
+        let key = given.map_or_else(|| Some(rand::random::<[u8; 32]>().to_vec()), key_of);
+        let (min, max) = KEY_BYTES.into_inner();
+        let key = key.ok_or_else(|| message!("secret-bad-form", prefix = SECRET_PREFIX, min, max))?;
+        // It is stored with its padding, without which a node of 1.0.0 could not sign.
+        Ok(Some(format!("{SECRET_PREFIX}{}", BASE64.encode(key))))
     }
 
     fn body(&self, event: &Event, payload: &Object) -> Bytes {
@@ -66,16 +63,16 @@ impl Rules for Standard {
         body.finish()
     }
 
-    fn sign(&self, signing: &Signing, headers: &mut HeaderMap) {
+    fn sign(&self, signing: &Signing, headers: &mut Headers) {
         let mut id = Uuid::encode_buffer();
         let id = &*signing.delivery_id.hyphenated().encode_lower(&mut id);
         let timestamp = signing.now.timestamp().to_string();
         let previous = self.previous_secret_in_use(signing.secrets, signing.now);
         let secrets = signing.secrets.secret.iter().chain(previous.map(|old| &old.secret));
         let signatures: Vec<_> = secrets.filter_map(|secret| signature(secret, id, &timestamp, signing.body)).collect();
-        set(headers, const { HeaderName::from_static(ID) }, id);
-        set(headers, const { HeaderName::from_static(TIMESTAMP) }, &timestamp);
-        set(headers, const { HeaderName::from_static(SIGNATURE) }, &signatures.join(" "));
+        set(headers, ID, id);
+        set(headers, TIMESTAMP, &timestamp);
+        set(headers, SIGNATURE, &signatures.join(" "));
     }
 
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
@@ -101,7 +98,8 @@ impl Rules for Standard {
 }
 
 fn key_of(secret: &str) -> Option<Vec<u8>> {
-    BASE64.decode(secret.strip_prefix(SECRET_PREFIX)?).ok().filter(|key| KEY_BYTES.contains(&key.len()))
+    let unpadded = secret.strip_prefix(SECRET_PREFIX)?.trim_end_matches('=');
+    STANDARD_NO_PAD.decode(unpadded).ok().filter(|key| KEY_BYTES.contains(&key.len()))
 }
 
 fn signature(secret: &str, id: &str, timestamp: &str, body: &[u8]) -> Option<String> {

@@ -13,7 +13,7 @@ use super::{Dispatcher, LEASE_MARGIN};
 use crate::dialect::{AttemptFacts, Signing, pack_headers};
 use crate::model::{Attempt, ErrorKind, Event, Evidence, Failure, Reason, Verdict, id, message};
 use crate::ops;
-use crate::outbound::{Connection, Request};
+use crate::outbound::Request;
 use crate::store::Share;
 use crate::store::lifecycle::{Lease, Next, Outcome};
 
@@ -101,26 +101,26 @@ impl Dispatcher {
             account_key: endpoint.account_key.as_deref(),
         });
         let timeout = self.settings.schedules.timeout(dialect);
-        let title_case = dialect.title_case_headers();
-        let request = Request::new(&endpoint.target, headers, body, timeout, title_case);
-        let facts = AttemptFacts {
-            host: endpoint.target.host(),
-            delivery_id: delivery.id,
-            event_type: &delivery.event.event_type,
-            unix_time: started_at.timestamp(),
-        };
-        let packed_headers = pack_headers(request.headers(), title_case, &facts);
-
-        let mut connection = Connection::default();
-        let sent = self.client.send(request, &mut connection);
+        let mut request = Request::new(&endpoint.target, headers, body);
+        let sent = self.client.send(&mut request, &endpoint.authentication, timeout);
         let result = match self.sending.stopping.run_until_cancelled(sent).await {
             Some(Ok(response)) => Ok(response),
             Some(Err(failure)) if started.elapsed() < timeout + STALL => Err(failure),
             // The node is stopping, or it was frozen. Either way the receiver may have answered in time.
             _ => Err(Failure::new(ErrorKind::Interrupted, message!("attempt-node-stopped"))),
         };
-        let remote_address = connection.remote_address();
-        let evidence = Evidence { url_revision: endpoint.url_revision, remote_address, packed_headers };
+
+        let facts = AttemptFacts {
+            host: endpoint.target.host(),
+            delivery_id: delivery.id,
+            event_type: &delivery.event.event_type,
+            unix_time: started_at.timestamp(),
+        };
+        let evidence = Evidence {
+            url_revision: endpoint.url_revision,
+            remote_address: request.remote_address,
+            packed_headers: pack_headers(&request.headers, &facts),
+        };
         Attempt { evidence, ..Attempt::new(started_at, started.elapsed(), result) }
     }
 

@@ -10,7 +10,7 @@ use super::{lock, scheduler};
 use crate::dialect::Dialect;
 use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets};
 use crate::ops::Ops;
-use crate::outbound::Target;
+use crate::outbound::{Authentication, Target};
 use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};
 
 /// Past this many accounts, the cache starts again.
@@ -40,6 +40,7 @@ pub struct Endpoint {
     pub target: Target,
     pub url_revision: i32,
     pub secrets: WebhookSecrets,
+    pub authentication: Authentication,
     pub account_key: Option<String>,
 }
 
@@ -175,6 +176,7 @@ fn unseal(vault: &Vault, account: &AccountRow, webhook: &WebhookRow) -> anyhow::
         target: Target::parse(&secrets.url).map_err(|cause| anyhow!("its URL {cause}"))?,
         url_revision: webhook.url_revision,
         account_key: account.signing_key.as_deref().map(open_key).transpose()?,
+        authentication: Authentication::new(&secrets.credentials)?,
         secrets,
     })
 }

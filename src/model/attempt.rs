@@ -25,6 +25,8 @@ word_enum! {
         ClientCertificateRefused,
         Tls,
         InvalidResponse,
+        /// The webhook's token endpoint gave no token.
+        Oauth2,
         /// The node that was sending it stopped before it could record the result.
         Interrupted,
         /// A fault of our own, such as no free socket or an unreachable proxy.
@@ -59,6 +61,7 @@ impl ErrorKind {
             (Self::ClientCertificateRefused, _) => message!("kind-client-certificate-refused"),
             (Self::Tls, _) => message!("kind-tls"),
             (Self::InvalidResponse, _) => message!("kind-invalid-response"),
+            (Self::Oauth2, _) => message!("kind-oauth2"),
             (Self::Interrupted, _) => message!("kind-interrupted"),
             (Self::Internal, _) => message!("attempt-our-fault"),
         }

@@ -46,6 +46,12 @@ impl FieldErrors {
         }
     }
 
+    /// Adds the errors of an object's members, each as `object.member`.
+    pub fn merge_under(&mut self, object: &str, members: Self) {
+        let renamed = members.0.into_iter().map(|(member, messages)| (format!("{object}.{member}"), messages));
+        self.merge(Self(renamed.collect()));
+    }
+
     /// Requires one line of at most `max_chars`. PostgreSQL refuses NUL, and a line break could forge a header or a log line.
     pub fn check_line(&mut self, field: &str, text: &str, max_chars: usize) {
         if text.chars().count() > max_chars {

@@ -13,6 +13,10 @@ pub const SECRET_CHARS: usize = 256;
 pub const IDEMPOTENCY_KEY_CHARS: usize = 256;
 pub const ORDERING_KEY_CHARS: usize = 256;
 pub const HEADER_VALUE_CHARS: usize = 4_096;
+/// This holds for each of a webhook's OAuth 2 client id, client secret and scope.
+pub const OAUTH2_FIELD_CHARS: usize = 2_048;
+/// This holds for a webhook's client certificate with its chain, and for its key.
+pub const PEM_BYTES: usize = 16 * 1024;
 /// A longer payment id, such as an `external_id`, is delivered, but cannot be searched for.
 pub const PAYMENT_ID_CHARS: usize = 256;
 

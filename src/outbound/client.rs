@@ -1,161 +1,198 @@
-//! Makes one attempt's request.
+//! Makes one attempt's request: gets its token, finds it a connection, and sends it again if that was not its fault.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST};
-use http::{HeaderMap, HeaderValue, Response};
-use hyper::body::Incoming;
-use rustls::ClientConfig;
-use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
+use super::connection::{Answer, Connection, Limits, Route, Stream};
+use super::connector::Connector;
 use super::identity::Identity;
+use super::oauth2::TokenSource;
+use super::pool::Pool;
 use super::proxy::Proxy;
-use super::resolver::{self, Lookup, Resolver};
-use super::transport::{Connection, Network, Options, Transport};
-use super::{Guard, Settings, Target, failure, response, spare, tls};
-use crate::model::{self, ErrorKind, Failure};
+use super::resolver::{self, Lookup};
+use super::tls::Tls;
+use super::{Certificate, Guard, Request, Settings, failure, response};
+use crate::model::limits::REPLY_EXCERPT_BYTES;
+use crate::model::{Credentials, ErrorKind, Failure, Response};
 
-const JSON: HeaderValue = HeaderValue::from_static("application/json");
-const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
+/// The status has settled the attempt, so a slow body is not worth a slot for long.
+const BODY_TIMEOUT: Duration = Duration::from_millis(500);
 
-pub struct Request<'a> {
-    target: &'a Target,
-    headers: HeaderMap,
-    body: Bytes,
-    /// It covers the whole attempt, from the DNS lookup to the response.
-    timeout: Duration,
-    /// Whether to write `Content-Type` rather than `content-type`.
-    title_case: bool,
+/// One webhook's credentials, ready to use. Its token and its certificate's connections are its own.
+#[derive(Default)]
+pub struct Authentication {
+    certificate: Option<Arc<Certificate>>,
+    tokens: Option<Arc<TokenSource>>,
 }
 
-impl<'a> Request<'a> {
-    /// Adds the headers that describe the body and the URL. An `Authorization` in `headers` wins over the URL's.
-    pub fn new(target: &'a Target, mut headers: HeaderMap, body: Bytes, timeout: Duration, title_case: bool) -> Self {
-        headers.insert(CONTENT_TYPE, JSON);
-        headers.insert(CONTENT_LENGTH, body.len().into());
-        // Some firewalls take a request without it for a robot's.
-        headers.entry(ACCEPT).or_insert(ANYTHING);
-        if let Some(authorization) = &target.authorization {
-            headers.entry(AUTHORIZATION).or_insert_with(|| authorization.clone());
+impl Authentication {
+    pub fn new(credentials: &Credentials) -> anyhow::Result<Self> {
+        let mut authentication = Self::default();
+        if let Some(pair) = &credentials.client_certificate {
+            let certificate = Certificate::from_pem(pair.certificate.as_bytes(), pair.key.as_bytes())?;
+            authentication.certificate = Some(Arc::new(certificate));
         }
-        headers.insert(HOST, HeaderValue::from_str(target.host()).expect("a parsed host is visible ASCII"));
-        Self { target, headers, body, timeout, title_case }
-    }
-
-    /// Returns every header that will be sent.
-    pub fn headers(&self) -> &HeaderMap {
-        &self.headers
+        if let Some(oauth2) = &credentials.oauth2 {
+            authentication.tokens = Some(Arc::new(TokenSource::new(oauth2, authentication.certificate.clone())?));
+        }
+        Ok(authentication)
     }
 }
 
 pub struct Client {
-    guard: Guard,
-    network: Arc<Network>,
-    identity: Option<Mutex<Identity>>,
-    /// A renewal replaces the pools, so that no busy connection goes on under the old certificate.
-    pools: RwLock<Pools>,
-}
-
-/// Options belong to a connection, so each set of them has its pool: at most one for each dialect.
-struct Pools {
-    tls: ClientConfig,
-    made: Vec<(Options, Arc<Pool>)>,
-}
-
-struct Pool {
-    reusing: Transport,
-    /// This one keeps no connection.
-    fresh: Transport,
+    connector: Connector,
+    tls: Tls,
+    identity: Option<Identity>,
+    pool: Pool,
 }
 
 impl Client {
-    pub fn new(settings: &Settings, guard: Guard) -> anyhow::Result<Self> {
-        Self::with_lookup(settings, guard, Arc::new(resolver::system_lookup))
+    /// It keeps at most `most_kept` connections for reuse.
+    pub fn new(settings: &Settings, guard: Guard, most_kept: usize) -> anyhow::Result<Self> {
+        Self::with_lookup(settings, guard, most_kept, Arc::new(resolver::system_lookup))
     }
 
-    pub(super) fn with_lookup(settings: &Settings, guard: Guard, lookup: Lookup) -> anyhow::Result<Self> {
+    pub(super) fn with_lookup(
+        settings: &Settings,
+        guard: Guard,
+        most_kept: usize,
+        lookup: Lookup,
+    ) -> anyhow::Result<Self> {
         let proxy = settings.egress_proxy.as_deref().map(Proxy::parse).transpose()?;
-        let spares = Arc::new(Semaphore::new(spare::MAX_SPARES));
-        let network = Arc::new(Network { resolver: Resolver::new(guard.clone(), lookup), proxy, spares });
-        let (identity, key) = Identity::open(settings)?.unzip();
-        let mut tls = tls::config(settings.ca_file.as_deref())?;
-        if let Some(key) = key {
-            tls = tls::with_client_certificate(&tls, key);
-        }
-        let pools = RwLock::new(Pools { tls, made: Vec::new() });
-        Ok(Self { guard, network, identity: identity.map(Mutex::new), pools })
+        Ok(Self {
+            connector: Connector::new(guard, lookup, proxy),
+            identity: Identity::open(settings)?,
+            tls: Tls::new(settings.ca_file.as_deref())?,
+            pool: Pool::new(most_kept),
+        })
     }
 
-    /// It leaves in `connection` the one that it used last, even if it is cancelled.
-    pub async fn send(&self, request: Request<'_>, connection: &mut Connection) -> Result<model::Response, Failure> {
-        let Request { target, headers, body, timeout, title_case } = request;
-        // An IP address never reaches the resolver, and may have been allowed when it was registered.
-        self.guard.check(target)?;
-
-        let pool = self.pool(Options { title_case, connect_timeout: timeout });
+    /// `timeout` covers the whole attempt, from the token and the DNS lookup to the answer.
+    pub async fn send(
+        self: &Arc<Self>,
+        request: &mut Request<'_>,
+        authentication: &Authentication,
+        timeout: Duration,
+    ) -> Result<Response, Failure> {
         let deadline = Instant::now() + timeout;
-        match timeout_at(deadline, spare::awaiting(pool.post(target, headers, body, connection))).await {
-            Ok(Ok(response)) => Ok(response::read(response, deadline).await),
-            Ok(Err(failure)) if failure.kind == ErrorKind::Internal && self.has_no_route_to(target) => {
-                Err(failure::no_ipv6_route())
-            }
-            Ok(Err(failure)) => Err(failure),
-            Err(_) => Err(failure::timeout(timeout)),
+        let limits = Limits { deadline, timeout, body_timeout: BODY_TIMEOUT, body_bytes: REPLY_EXCERPT_BYTES };
+        let answer = match &authentication.tokens {
+            Some(tokens) => Box::pin(tokens.post_with_token(self, request, limits)).await?,
+            None => self.post(request, authentication.certificate.as_ref(), limits).await?,
+        };
+        Ok(response::of(answer))
+    }
+
+    /// Closes idle connections, and takes up a renewed client certificate. It reads one small file.
+    pub fn upkeep(&self) {
+        self.pool.close_idle();
+        if let Some(identity) = &self.identity {
+            identity.refresh();
         }
     }
 
-    /// Takes up a renewed client certificate. It reads one small file.
-    pub fn refresh_identity(&self) {
-        let Some(identity) = &self.identity else { return };
-        let Some(key) = identity.lock().unwrap_or_else(PoisonError::into_inner).renewed() else { return };
-        let mut pools = self.pools.write().unwrap_or_else(PoisonError::into_inner);
-        *pools = Pools { tls: tls::with_client_certificate(&pools.tls, key), made: Vec::new() };
-    }
-
-    fn pool(&self, options: Options) -> Arc<Pool> {
-        let found = self.pools.read().unwrap_or_else(PoisonError::into_inner).find(options);
-        found.unwrap_or_else(|| self.add_pool(options))
-    }
-
-    fn add_pool(&self, options: Options) -> Arc<Pool> {
-        let mut pools = self.pools.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some(added_meanwhile) = pools.find(options) {
-            return added_meanwhile;
-        }
-        let transport = |max_idle| Transport::new(&self.network, &pools.tls, options, max_idle);
-        let pool = Arc::new(Pool { reusing: transport(usize::MAX), fresh: transport(0) });
-        pools.made.push((options, Arc::clone(&pool)));
-        pool
-    }
-
-    fn has_no_route_to(&self, target: &Target) -> bool {
-        self.network.proxy.is_none() && target.literal().is_some_and(resolver::lacks_ipv6_route)
-    }
-}
-
-impl Pools {
-    fn find(&self, options: Options) -> Option<Arc<Pool>> {
-        self.made.iter().find(|(made_with, _)| *made_with == options).map(|(_, pool)| Arc::clone(pool))
-    }
-}
-
-impl Pool {
-    async fn post(
+    /// Without a certificate of the webhook's own, it shows the operator's.
+    pub(super) async fn post(
         &self,
-        target: &Target,
-        headers: HeaderMap,
-        body: Bytes,
-        connection: &mut Connection,
-    ) -> Result<Response<Incoming>, Failure> {
-        match self.reusing.post(target, headers.clone(), body.clone(), connection).await {
-            // The connection may have died while it was idle, and so may every other in the pool.
-            Err(failure) if failure.kind == ErrorKind::ConnectionClosed => {
-                Box::pin(self.fresh.post(target, headers, body, connection)).await
+        request: &mut Request<'_>,
+        certificate: Option<&Arc<Certificate>>,
+        limits: Limits,
+    ) -> Result<Answer, Failure> {
+        let target = request.target;
+        let certificate = certificate.cloned().or_else(|| self.identity.as_ref().map(Identity::current));
+        let route = Route { port: target.port(), is_https: target.is_https(), certificate };
+
+        let way = self.find_way(request, &route, limits).await?;
+        let was_kept = matches!(way, Way::Kept(_));
+        let mut result = self.exchange(request, way, &route, limits).await;
+        if blames_the_connection(&result, was_kept) {
+            let addresses = self.look_up(request, limits).await?;
+            result = Box::pin(self.exchange(request, Way::New(addresses), &route, limits)).await;
+        }
+        if !result.as_ref().is_ok_and(|answer| answer.head.is_success()) {
+            self.pool.forget_addresses(target.name());
+        }
+        result
+    }
+
+    async fn find_way(&self, request: &Request<'_>, route: &Route, limits: Limits) -> Result<Way, Failure> {
+        let name = request.target.name();
+        if let Some(connection) = self.pool.take(name, route) {
+            return Ok(Way::Kept(connection));
+        }
+        // The lookup may confirm the address of a kept connection.
+        let addresses = self.look_up(request, limits).await?;
+        Ok(self.pool.take(name, route).map_or(Way::New(addresses), Way::Kept))
+    }
+
+    async fn look_up(&self, request: &Request<'_>, limits: Limits) -> Result<Vec<IpAddr>, Failure> {
+        let name = request.target.name();
+        let found = timeout_at(limits.deadline, self.connector.addresses(request.target)).await;
+        let found = found.unwrap_or_else(|_| Err(failure::lookup_timeout(name)));
+        self.pool.note_addresses(name, found.as_deref().unwrap_or_default());
+        found
+    }
+
+    async fn exchange(
+        &self,
+        request: &mut Request<'_>,
+        way: Way,
+        route: &Route,
+        limits: Limits,
+    ) -> Result<Answer, Failure> {
+        let mut connection = match way {
+            Way::Kept(connection) => connection,
+            Way::New(addresses) => {
+                let connecting = Box::pin(self.connect(request, addresses, route, limits));
+                timeout_at(limits.deadline, connecting).await.map_err(|_| failure::connect_timeout())??
             }
-            result => result,
+        };
+        request.remote_address = Some(connection.address);
+        let answer = connection.exchange(&request.to_bytes(), limits).await?;
+        if answer.leaves_connection_clean && answer.head.keeps_alive() {
+            self.pool.keep(request.target.name(), connection);
+        } else {
+            connection.close();
+        }
+        Ok(answer)
+    }
+
+    async fn connect(
+        &self,
+        request: &mut Request<'_>,
+        addresses: Vec<IpAddr>,
+        route: &Route,
+        limits: Limits,
+    ) -> Result<Connection, Failure> {
+        let time_left = limits.deadline - Instant::now();
+        let (socket, address) = self.connector.open(request.target, addresses, time_left).await?;
+        request.remote_address = Some(address);
+        let stream: Box<dyn Stream> = if route.is_https {
+            Box::new(self.tls.handshake(socket, request.target, route.certificate.as_deref()).await?)
+        } else {
+            Box::new(socket)
+        };
+        Ok(Connection { stream, address, route: route.clone(), place_in_pool: None })
+    }
+}
+
+/// How a request will reach its receiver.
+enum Way {
+    Kept(Connection),
+    New(Vec<IpAddr>),
+}
+
+/// Whether the same request deserves one more try, on a new connection.
+fn blames_the_connection(result: &Result<Answer, Failure>, was_kept: bool) -> bool {
+    match result {
+        Err(failure) if was_kept => failure.kind != ErrorKind::Timeout,
+        Err(failure) => failure.kind == ErrorKind::ConnectionClosed,
+        // A server that left the last body unread takes it for the start of this request, refuses that, and closes.
+        Ok(Answer { head, .. }) => {
+            was_kept && matches!(head.status, 400 | 405 | 408 | 414 | 501 | 505) && !head.keeps_alive()
         }
     }
 }

@@ -5,16 +5,11 @@ use std::io;
 use std::time::Duration;
 
 use rustix::io::Errno;
-use rustls::{AlertDescription as Alert, CertificateError as Certificate};
 
+use super::tls_failure;
 use crate::model::{ErrorKind, Failure, Message, message};
 
 type Cause<'a> = &'a (dyn Error + 'static);
-
-/// Carries a failure of our own resolver or tunnel through the HTTP client.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", .0.message)]
-pub struct Known(pub Failure);
 
 /// `error` must not print the URL.
 pub fn explain(error: Cause) -> Failure {
@@ -39,6 +34,10 @@ pub fn connect_timeout() -> Failure {
     Failure::new(ErrorKind::Timeout, message)
 }
 
+pub fn lookup_timeout(name: &str) -> Failure {
+    Failure::new(ErrorKind::Timeout, message!("attempt-lookup-timeout", name))
+}
+
 pub fn no_ipv6_route() -> Failure {
     Failure::new(ErrorKind::Unreachable, message!("attempt-no-ipv6-route"))
 }
@@ -57,16 +56,9 @@ fn cause_of(error: Cause<'_>) -> Option<Cause<'_>> {
 }
 
 fn recognise(cause: Cause) -> Option<Failure> {
-    if let Some(Known(failure)) = cause.downcast_ref() {
-        Some(failure.clone())
-    } else if let Some(error) = cause.downcast_ref() {
-        Some(of_tls(error))
-    } else if let Some(error) = cause.downcast_ref() {
-        of_socket(error)
-    } else if let Some(error) = cause.downcast_ref() {
-        of_http(error)
-    } else {
-        cause.is::<tower::timeout::error::Elapsed>().then(connect_timeout)
+    match cause.downcast_ref() {
+        Some(error) => Some(tls_failure::after_agreement(error)),
+        None => of_socket(cause.downcast_ref()?),
     }
 }
 
@@ -86,51 +78,6 @@ fn of_socket(error: &io::Error) -> Option<Failure> {
     }
 }
 
-fn of_http(error: &hyper::Error) -> Option<Failure> {
-    if error.is_parse() {
-        let message = message!("attempt-invalid-response", cause = error);
-        return Some(Failure::new(ErrorKind::InvalidResponse, message));
-    }
-    (error.is_incomplete_message() || error.is_canceled() || error.is_closed()).then(closed)
-}
-
-fn closed() -> Failure {
-    let message = message!("attempt-connection-closed");
-    Failure::new(ErrorKind::ConnectionClosed, message)
-}
-
-fn of_tls(error: &rustls::Error) -> Failure {
-    match error {
-        rustls::Error::InvalidCertificate(problem) => of_certificate(problem),
-        rustls::Error::AlertReceived(
-            alert @ (Alert::CertificateRequired
-            | Alert::NoCertificate
-            | Alert::BadCertificate
-            | Alert::UnsupportedCertificate
-            | Alert::CertificateRevoked
-            | Alert::CertificateExpired
-            | Alert::CertificateUnknown
-            | Alert::UnknownCA
-            | Alert::AccessDenied),
-        ) => Failure::new(
-            ErrorKind::ClientCertificateRefused,
-            message!("attempt-client-certificate-refused", alert = format!("{alert:?}")),
-        ),
-        _ => Failure::new(ErrorKind::Tls, message!("attempt-tls", cause = error)),
-    }
-}
-
-fn of_certificate(problem: &Certificate) -> Failure {
-    match problem {
-        Certificate::Expired | Certificate::ExpiredContext { .. } => {
-            Failure::new(ErrorKind::CertificateExpired, message!("attempt-certificate-expired"))
-        }
-        Certificate::NotValidYet | Certificate::NotValidYetContext { .. } => {
-            Failure::new(ErrorKind::CertificateExpired, message!("attempt-certificate-not-valid-yet"))
-        }
-        Certificate::NotValidForName | Certificate::NotValidForNameContext { .. } => {
-            Failure::new(ErrorKind::CertificateWrongName, message!("attempt-certificate-wrong-name"))
-        }
-        _ => Failure::new(ErrorKind::CertificateUntrusted, message!("attempt-certificate-untrusted")),
-    }
+pub fn closed() -> Failure {
+    Failure::new(ErrorKind::ConnectionClosed, message!("attempt-connection-closed"))
 }

@@ -1,24 +1,35 @@
 //! Requests to receivers: the HTTP client, the address guard and TLS.
+//!
+//! The client is our own, because hyper's cannot keep a header's spelling, refuses heads that curl
+//! accepts, and does not tell a kept connection from a new one.
 
+mod body;
+mod certificate;
 mod client;
+mod connection;
+mod connector;
 mod failure;
 mod guard;
+mod head;
 mod identity;
+mod oauth2;
+mod pool;
 mod proxy;
+mod request;
 mod resolver;
 mod response;
+mod roots;
 mod settings;
-mod spare;
-mod stream;
 mod target;
 #[cfg(test)]
 mod tests;
 mod tls;
-mod transport;
+mod tls_failure;
 
-pub use client::{Client, Request};
+pub use certificate::{Certificate, CertificateError, CertificateSummary};
+pub use client::{Authentication, Client};
 pub use guard::Guard;
+pub use request::Request;
+pub use roots::{rustls_config as tls_config, system_roots};
 pub use settings::Settings;
 pub use target::{Target, host_of};
-pub use tls::{config as tls_config, system_roots};
-pub use transport::Connection;

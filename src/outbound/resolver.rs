@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::net::{IpAddr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
+use std::net::{IpAddr, Ipv6Addr, ToSocketAddrs, UdpSocket};
 use std::os::unix::net::UnixDatagram;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hyper_util::client::legacy::connect::dns::Name;
 use tokio::sync::oneshot;
 
 use super::{Guard, failure};
@@ -59,16 +58,6 @@ impl Resolver {
             }
         }
         answer.await.map_err(|error| failure::internal(message!("attempt-dns-lookup-lost", cause = error)))?
-    }
-
-    /// Returns the permitted addresses that this machine can connect to by itself. The connector fills in the port.
-    pub async fn routable(self, name: Name) -> Result<impl Iterator<Item = SocketAddr>, Failure> {
-        let mut addresses = self.permitted(name.as_str()).await?;
-        addresses.retain(|address| !lacks_ipv6_route(*address));
-        if addresses.is_empty() {
-            return Err(failure::no_ipv6_route());
-        }
-        Ok(addresses.into_iter().map(|address| SocketAddr::new(address, 0)))
     }
 
     fn look_up(&self, name: &str) -> Answer {

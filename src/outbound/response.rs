@@ -1,75 +1,77 @@
-//! Reads as much of an answer as is worth keeping.
+//! Makes of an answer what is worth recording.
 
-use std::time::Duration;
+use encoding_rs::{Encoding, UTF_8};
+use mime::Mime;
 
-use http::header::{CONTENT_LOCATION, LOCATION, RETRY_AFTER, SET_COOKIE};
-use http::{HeaderMap, HeaderValue};
-use http_body_util::BodyExt;
-use hyper::body::{Body, Incoming};
-use tokio::time::{Instant, timeout_at};
-use url::Url;
-
-use super::target::with_credentials;
+use super::connection::Answer;
+use super::head::Head;
 use crate::model::Response;
 use crate::model::limits::REPLY_EXCERPT_BYTES;
 
-/// The status has settled the attempt, so a slow body is not worth a slot for long.
-const BODY_TIMEOUT: Duration = Duration::from_millis(500);
-/// A connection is reused only once its body has been read. Past this size a new one is cheaper.
-const DRAIN_BYTES: usize = 64 * 1024;
 const HEADER_BYTES: usize = 512;
 
-/// Cannot fail: a body that is cut, endless or late only shortens the excerpt.
-pub async fn read(response: http::Response<Incoming>, deadline: Instant) -> Response {
-    let mut kept = Response { status: response.status().as_u16(), ..Response::default() };
-    if !response.status().is_success() {
-        kept.location = response.headers().get(LOCATION).map(|value| without_secrets(&text_of(value)));
-        kept.retry_after = response.headers().get(RETRY_AFTER).map(text_of);
-        kept.headers = Some(header_lines(response.headers()));
+pub fn of(Answer { head, body, .. }: Answer) -> Response {
+    let mut response = Response { status: head.status, excerpt: in_utf_8(body, &head).into(), ..Response::default() };
+    if !head.is_success() {
+        response.location = head.get("location").map(|value| cut(without_secrets(&text_of(value)), HEADER_BYTES));
+        response.retry_after = head.get("retry-after").map(|value| cut(text_of(value), HEADER_BYTES));
+        response.headers = Some(header_lines(&head));
     }
-    let mut body = response.into_body();
-    if body.is_end_stream() {
-        return kept;
-    }
-
-    let mut excerpt = Vec::new();
-    let drain = async {
-        let mut drained = 0;
-        while drained <= DRAIN_BYTES
-            && let Some(Ok(frame)) = body.frame().await
-        {
-            let chunk = frame.into_data().unwrap_or_default();
-            drained += chunk.len();
-            excerpt.extend_from_slice(&chunk[..chunk.len().min(REPLY_EXCERPT_BYTES - excerpt.len())]);
-        }
-    };
-    let _ = timeout_at(deadline.min(Instant::now() + BODY_TIMEOUT), drain).await;
-    kept.excerpt = excerpt.into();
-    kept
+    response
 }
 
-fn header_lines(headers: &HeaderMap) -> String {
+/// A body that declares no other character set is kept as it came.
+fn in_utf_8(body: Vec<u8>, head: &Head) -> Vec<u8> {
+    if body.is_empty() {
+        return body;
+    }
+    match declared_encoding(head) {
+        Some(encoding) if encoding != UTF_8 => cut(encoding.decode(&body).0.into_owned(), REPLY_EXCERPT_BYTES).into(),
+        _ => body,
+    }
+}
+
+fn declared_encoding(head: &Head) -> Option<&'static Encoding> {
+    let media_type: Mime = str::from_utf8(head.get("content-type")?).ok()?.parse().ok()?;
+    Encoding::for_label_no_replacement(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
+fn header_lines(head: &Head) -> String {
     let mut lines = String::new();
-    for (name, value) in headers.iter().filter(|(name, _)| *name != SET_COOKIE) {
-        let mut value = String::from_utf8_lossy(value.as_bytes()).into_owned();
-        if name == LOCATION || name == CONTENT_LOCATION {
-            value = without_secrets(&value);
-        }
+    for (name, value) in head.headers() {
+        let name = text_of(name).to_ascii_lowercase();
+        let value = match name.as_str() {
+            "set-cookie" => continue,
+            "location" | "content-location" => without_secrets(&text_of(value)),
+            _ => text_of(value),
+        };
         lines += &format!("{name}: {value}\n");
         if lines.len() >= REPLY_EXCERPT_BYTES {
             break;
         }
     }
-    lines.truncate(lines.floor_char_boundary(REPLY_EXCERPT_BYTES));
-    lines
+    cut(lines, REPLY_EXCERPT_BYTES)
 }
 
-fn text_of(value: &HeaderValue) -> String {
-    String::from_utf8_lossy(&value.as_bytes()[..value.len().min(HEADER_BYTES)]).into_owned()
+/// A control character could break a log's line, and PostgreSQL's text cannot hold NUL.
+fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace(char::is_control, " ")
+}
+
+fn cut(mut text: String, most_bytes: usize) -> String {
+    text.truncate(text.floor_char_boundary(most_bytes));
+    text
 }
 
 /// A redirect often repeats the URL's own query, and the place that it names ends up in logs.
+/// What is hidden leaves a mark, so that nobody takes the rest for the whole URL.
 fn without_secrets(location: &str) -> String {
-    let place = location.split(['?', '#']).next().unwrap_or_default();
-    Url::parse(place).map_or_else(|_| place.to_owned(), |url| with_credentials(&url, "", None).into())
+    let location = location.split('#').next().unwrap_or_default();
+    let (place, query) = location.split_once('?').map_or((location, ""), |(place, _)| (place, "?***"));
+    let Some((scheme, rest)) = place.split_once("//") else { return format!("{place}{query}") };
+    let authority = rest.split('/').next().unwrap_or_default();
+    match authority.rfind('@') {
+        Some(at) => format!("{scheme}//***{}{query}", &rest[at..]),
+        None => format!("{place}{query}"),
+    }
 }

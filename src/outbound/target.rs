@@ -4,6 +4,8 @@ use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderValue, Uri};
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
 use percent_encoding::percent_decode_str;
 use rustls::pki_types::DnsName;
 use url::{Host, ParseError, Position, Url};
@@ -14,6 +16,7 @@ use crate::model::{Message, message};
 const NOT_HTTP: Message = message!("url-not-http");
 const BAD_HOST: Message = message!("url-bad-host");
 const BAD_PORT: Message = message!("url-bad-port");
+const CUT_PASSWORD: Message = message!("url-cut-password");
 const MASK: &str = "***";
 
 /// It has no `Debug` or `Display`, so that neither its password nor its query can slip into a log.
@@ -30,11 +33,30 @@ pub struct Target {
 }
 
 impl Target {
-    /// The error is a message for the URL's field.
+    /// Reads a URL that someone has just typed, and also refuses what is surely a slip.
+    pub fn parse_new(text: &str) -> Result<Self, Message> {
+        let invisible = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+        let is_invisible = |letter: &char| invisible.contains(*letter) || (letter.is_whitespace() && !letter.is_ascii());
+        if let Some(letter) = text.trim().chars().find(is_invisible) {
+            return Err(message!("url-invisible-character", code = format!("U+{:04X}", u32::from(letter))));
+        }
+        let target = Self::parse(text)?;
+        if matches!(target.name(), "http" | "https") {
+            return Err(message!("url-scheme-twice"));
+        }
+        let is_dotless = target.url.domain().is_some_and(|name| !name.contains('.'));
+        if is_dotless && has_late_at_sign(text) {
+            return Err(CUT_PASSWORD);
+        }
+        Ok(target)
+    }
+
+    /// Reads any URL that a release has accepted. The error is a message for the URL's field.
     pub fn parse(text: &str) -> Result<Self, Message> {
         let text = text.trim();
         check_text(text)?;
         let mut url = Url::parse(text).map_err(|error| match error {
+            ParseError::InvalidPort if has_late_at_sign(text) => CUT_PASSWORD,
             ParseError::InvalidPort => BAD_PORT,
             _ => BAD_HOST,
         })?;
@@ -78,6 +100,19 @@ impl Target {
         host_in(&self.url)
     }
 
+    /// Returns the host without its port.
+    pub(super) fn name(&self) -> &str {
+        &self.url[Position::BeforeHost..Position::AfterHost]
+    }
+
+    pub(super) fn port(&self) -> u16 {
+        self.url.port_or_known_default().unwrap_or_default()
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        self.authorization.is_some()
+    }
+
     pub fn is_https(&self) -> bool {
         self.url.scheme() == "https"
     }
@@ -101,6 +136,12 @@ fn host_in(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::AfterPort]
 }
 
+/// A `/`, `?` or `#` in a password ends the authority early, and makes a host of the user's name.
+fn has_late_at_sign(text: &str) -> bool {
+    let after_scheme = text.split_once("://").unwrap_or_default().1;
+    after_scheme.split_once(['/', '?', '#']).is_some_and(|(_, after_host)| after_host.contains('@'))
+}
+
 /// Refuses what the URL parser would silently mend, since the result might not be what was meant.
 fn check_text(text: &str) -> Result<(), Message> {
     if text.is_empty() {
@@ -122,7 +163,7 @@ fn check_text(text: &str) -> Result<(), Message> {
     if rest.starts_with('/') { Err(BAD_HOST) } else { Ok(()) }
 }
 
-pub(super) fn with_credentials(url: &Url, user: &str, password: Option<&str>) -> Url {
+fn with_credentials(url: &Url, user: &str, password: Option<&str>) -> Url {
     let mut url = url.clone();
     // These fail only on a URL with no host, which has no credentials either.
     let _ = (url.set_password(password), url.set_username(user));

@@ -35,14 +35,14 @@ pub struct Node {
 impl Node {
     pub async fn start(ops: Ops, settings: &Serve) -> anyhow::Result<Self> {
         let metrics = Metrics::install()?;
-        let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone())?);
+        // Requests in, requests out and kept connections get a quarter each. The rest is for lookups and the database.
+        let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
+        let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone(), sockets)?);
         let upkeep = ops::upkeep::prepare(ops.share(Share::Background), &settings.upkeep)?;
         let listener = connections::listen(settings.listen)
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
         let address = listener.local_addr()?;
 
-        // Requests in and out get a quarter each. The rest is for idle connections, lookups and the database.
-        let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
         let sends = settings.role != NodeRole::Api;
         let slots = if sends { sockets } else { 0 };
         let dispatch_settings: dispatch::Settings = settings.dispatch.clone().into();
@@ -106,7 +106,7 @@ async fn refresh(metrics: Metrics, client: Arc<Client>, stopping: CancellationTo
     while stopping.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await.is_some() {
         metrics.upkeep();
         telemetry::count_dropped_lines();
-        client.refresh_identity();
+        client.upkeep();
     }
     Ok(())
 }

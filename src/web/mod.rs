@@ -17,6 +17,7 @@ mod secret;
 mod site;
 mod view;
 mod visitor;
+mod webhook_credentials;
 mod webhook_options;
 mod words;
 

@@ -124,6 +124,7 @@ impl View {
         match kind {
             ErrorKind::HttpStatus => self.t("error-from-the-receiver"),
             ErrorKind::Redirect => self.t("redirected"),
+            ErrorKind::Oauth2 => self.t("no-oauth2-token"),
             ErrorKind::Timeout => self.t("timed-out"),
             ErrorKind::ConnectionRefused => self.t("connection-refused"),
             ErrorKind::ConnectionClosed => self.t("connection-closed"),

@@ -50,6 +50,29 @@ pub async fn hanging(bench: &mut Bench) -> anyhow::Result<()> {
     Ok(())
 }
 
+pub async fn hanging_tls(bench: &mut Bench) -> anyhow::Result<()> {
+    let endpoints = bench.scaled(2_000);
+    for (answer, when) in [(Answer::NoHandshake, "in the handshake"), (Answer::Never, "after the request")] {
+        let mut testbed = bench.testbed().await?;
+        let (receiver, _roots) = testbed.trusted_receiver()?;
+        receiver.answer(answer);
+        let node = testbed.start().await?;
+        let hanging = Merchants::add(&node, endpoints, receiver).await?;
+        let waiting = async {
+            testbed.route(&[&node], &hanging).flood(MAIN_LOAD, MINUTE, Some(endpoints * 5)).await?;
+            // This spans a time-out, so that a second wave of connections is counted too.
+            tokio::time::sleep(bench.run_time() * 7).await;
+            Ok(())
+        };
+        let ((), sockets) = measure::sampling(bench.run_time(), || usage::sockets(node.pid), waiting).await?;
+        let sockets = HumanCount(sockets.into_iter().max().unwrap_or_default() as u64);
+        let memory = usage::peak_memory_mib(node.pid)?;
+        let what = format!("Peak memory while {} HTTPS endpoints hang {when}", HumanCount(endpoints));
+        bench.report.judge(what, format!("{memory:.1} MiB, with {sockets} sockets"), "256 MiB", memory <= 256.0);
+    }
+    Ok(())
+}
+
 pub async fn burst(bench: &mut Bench) -> anyhow::Result<()> {
     let count = bench.scaled(5_000);
     let testbed = bench.testbed().await?;

@@ -42,6 +42,8 @@ pub enum Scenario {
     Snapshot,
     /// A healthy endpoint beside 200 that hang
     Hanging,
+    /// Memory while 2,000 HTTPS endpoints hang, in the handshake and after it
+    HangingTls,
     /// 5,000 events at once, to an endpoint that takes a second
     Burst,
     /// More publishing than the database can commit
@@ -106,6 +108,7 @@ impl Scenario {
             Self::Nodes => throughput::nodes(bench).await,
             Self::Snapshot => throughput::snapshot(bench).await,
             Self::Hanging => backlog::hanging(bench).await,
+            Self::HangingTls => backlog::hanging_tls(bench).await,
             Self::Burst => backlog::burst(bench).await,
             Self::Overload => overload::run(bench).await,
             Self::Outage => isolation::outage(bench).await,

@@ -1,6 +1,5 @@
 //! The main rate, and the same load with one thing changed.
 
-use std::io::Write;
 
 use anyhow::{Context, ensure};
 use indicatif::HumanCount;
@@ -98,11 +97,8 @@ pub async fn beside_main(bench: &mut Bench, route: &Route, flood: Flood) -> anyh
 }
 
 pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
-    let (receiver, certificate) = Receiver::secure()?;
-    let mut roots = tempfile::NamedTempFile::new()?;
-    roots.write_all(certificate.as_bytes())?;
     let mut testbed = bench.testbed().await?;
-    testbed.deployment.set("PIXHOOK_CA_FILE", roots.path().to_string_lossy());
+    let (receiver, _roots) = testbed.trusted_receiver()?;
     let node = testbed.start().await?;
     let merchants = Merchants::add(&node, 1, receiver).await?;
     let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;

@@ -15,6 +15,7 @@ use crate::ops::{self, Change, Ops};
 use crate::store::access::idempotent_replies::{self, Request};
 
 const HEADER: &str = "Idempotency-Key";
+const ECHO: HeaderName = HeaderName::from_static("idempotency-key");
 const REPLAY: HeaderName = HeaderName::from_static("x-idempotent-replay");
 const DUPLICATE_POLL: Duration = Duration::from_millis(40);
 
@@ -47,7 +48,7 @@ impl IdempotencyKey {
             let mut change = ops.change(actor.clone()).await?;
             let ours = idempotent_replies::try_lock(&mut change.tx, &self.0).await?;
             match idempotent_replies::find(&mut change.tx, &self.0).await? {
-                Some(sealed) => return Ok(Turn::Repeat(replayed(&ops.vault.open(self.purpose(), &sealed)?)?)),
+                Some(sealed) => return Ok(Turn::Repeat(self.replayed(&ops.vault.open(self.purpose(), &sealed)?)?)),
                 None if ours => return Ok(Turn::First(change)),
                 // Duplicates that waited inside the database would take the connections that the first may need.
                 None => change.tx.rollback().await?,
@@ -67,11 +68,12 @@ impl IdempotencyKey {
     fn purpose(&self) -> Purpose<'_> {
         Purpose::IdempotentReply { client_id: &self.0.client_id }
     }
-}
 
-/// A kept reply is its status, in three digits, and then its body.
-fn replayed(kept: &[u8]) -> Result<Response, VaultError> {
-    let (status, body) = kept.split_at_checked(3).ok_or(VaultError::Damaged)?;
-    let status = StatusCode::from_bytes(status).map_err(|_| VaultError::Damaged)?;
-    Ok((status, [(CONTENT_TYPE, "application/json"), (REPLAY, "true")], body.to_vec()).into_response())
+    /// A kept reply is its status, in three digits, and then its body.
+    fn replayed(&self, kept: &[u8]) -> Result<Response, VaultError> {
+        let (status, body) = kept.split_at_checked(3).ok_or(VaultError::Damaged)?;
+        let status = StatusCode::from_bytes(status).map_err(|_| VaultError::Damaged)?;
+        let headers = [(CONTENT_TYPE, "application/json"), (REPLAY, "true"), (ECHO, &self.0.key)];
+        Ok((status, headers, body.to_vec()).into_response())
+    }
 }

@@ -10,7 +10,7 @@ use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
 /// The account's columns come first.
-const COLUMNS: [&str; 16] = [
+const COLUMNS: [&str; 18] = [
     "account_id",
     "account_name",
     "account_is_active",
@@ -27,6 +27,8 @@ const COLUMNS: [&str; 16] = [
     "allow_insecure",
     "is_active",
     "headers",
+    "oauth2",
+    "client_certificate",
 ];
 const ACCOUNT_COLUMNS: usize = 4;
 /// `pixhook export webhooks` writes these, which describe the row itself.

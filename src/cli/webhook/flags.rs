@@ -2,10 +2,11 @@
 
 use anyhow::{Context, ensure};
 
+use super::credential_flags::CredentialFlags;
 use crate::cli::{flags, input};
 use crate::dialect::Dialect;
 use crate::model::{CustomHeader, WebhookOptions};
-use crate::ops::webhooks::{HeaderChange, NewWebhook, OptionChanges, WebhookChanges};
+use crate::ops::webhooks::{CredentialChanges, HeaderChange, NewWebhook, OptionChanges, WebhookChanges};
 
 #[derive(clap::Args)]
 pub struct New {
@@ -42,6 +43,8 @@ pub struct New {
     /// Send deliveries with the same ordering key one at a time, oldest first
     #[arg(long)]
     ordered: bool,
+    #[command(flatten)]
+    credentials: CredentialFlags,
 }
 
 impl New {
@@ -60,6 +63,7 @@ impl New {
                 rate_limit: self.rate_limit,
                 ordered: self.ordered,
             },
+            credentials: self.credentials.read()?,
             ..NewWebhook::default()
         })
     }
@@ -100,6 +104,14 @@ pub struct Changes {
     /// Send deliveries with the same ordering key one at a time, oldest first; --ordered=false stops that
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     ordered: Option<bool>,
+    #[command(flatten)]
+    credentials: CredentialFlags,
+    /// Stop sending an OAuth 2 token
+    #[arg(long, conflicts_with = "oauth2_token_url")]
+    no_oauth2: bool,
+    /// Remove the webhook's own client certificate
+    #[arg(long, conflicts_with = "client_certificate")]
+    no_client_certificate: bool,
 }
 
 impl Changes {
@@ -108,6 +120,7 @@ impl Changes {
         let headers = headers(&self.headers)?.into_iter();
         let headers: Vec<_> =
             headers.map(|CustomHeader { key, value }| HeaderChange { key, value: Some(value) }).collect();
+        let given = self.credentials.read()?;
         Ok(WebhookChanges {
             url: self.url,
             events: self.events.map(trimmed),
@@ -118,6 +131,10 @@ impl Changes {
                 max_concurrency: set_or_remove(self.max_concurrency, self.no_max_concurrency),
                 rate_limit: set_or_remove(self.rate_limit, self.no_rate_limit),
                 ordered: self.ordered,
+            },
+            credentials: CredentialChanges {
+                oauth2: set_or_remove(given.oauth2.flatten(), self.no_oauth2),
+                client_certificate: set_or_remove(given.client_certificate.flatten(), self.no_client_certificate),
             },
             ..WebhookChanges::default()
         })

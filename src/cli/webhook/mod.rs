@@ -1,5 +1,6 @@
 //! `pixhook webhook`: merchants' endpoints, and how they are doing.
 
+mod credential_flags;
 mod flags;
 
 use std::time::{Duration, Instant};
@@ -197,6 +198,13 @@ fn fields(webhook: &Webhook) -> Vec<(String, String)> {
         ("headers", output::list(webhook.headers.iter().map(|header| &header.key))),
     ];
     let mut fields = Vec::from(settings.map(|(label, value)| (label.to_owned(), value)));
+    if let Some(oauth2) = &webhook.oauth2 {
+        fields.push(("oauth2".to_owned(), format!("{} at {}", oauth2.client_id, oauth2.token_url)));
+    }
+    if let Some(certificate) = &webhook.client_certificate {
+        let summary = format!("{}, until {}", certificate.subject, output::time(certificate.expires_at));
+        fields.push(("client certificate".to_owned(), summary));
+    }
     for (name, value) in webhook.options.by_name() {
         fields.push((name.replace('_', " "), output::or_dash(Some(value).filter(|value| !value.is_null()))));
     }

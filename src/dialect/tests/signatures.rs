@@ -16,10 +16,11 @@ const OLD_WHSEC: &str = "whsec_QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVowMTIzNDU=";
 fn sign(dialect: Dialect, key: Option<&str>, previous: Option<PreviousSecret>) -> HeaderMap {
     let (account_key, secret) = if dialect.uses_account_key() { (key, None) } else { (Some("unused"), key) };
     let secrets =
-        WebhookSecrets { url: String::new(), secret: secret.map(str::to_owned), previous, headers: Vec::new() };
+        WebhookSecrets { secret: secret.map(str::to_owned), previous, ..WebhookSecrets::default() };
     let delivery_id = ID.parse().unwrap();
     let event_type = "pix.charge.paid";
-    dialect.sign(&Signing { delivery_id, event_type, body: BODY, now: noon(), secrets: &secrets, account_key })
+    let signing = Signing { delivery_id, event_type, body: BODY, now: noon(), secrets: &secrets, account_key };
+    dialect.sign(&signing).iter().map(|(name, value)| (name.parse().unwrap(), value.clone())).collect()
 }
 
 fn replaced(ago: TimeDelta) -> Option<PreviousSecret> {
@@ -81,4 +82,12 @@ fn the_verifier_tells_the_dialect_and_what_is_wrong() {
     for dialect in [Dialect::Owem, Dialect::Fypay] {
         assert_eq!(verify(&sign(dialect, None, None), BODY, &secrets, noon()).result, Err(Rejection::Unsigned));
     }
+}
+
+#[test]
+fn a_standard_secret_without_padding_is_stored_with_it() {
+    let unpadded = OLD_WHSEC.trim_end_matches('=');
+    assert_eq!(Dialect::Standard.new_secret(Some(unpadded)), Ok(Some(OLD_WHSEC.to_owned())));
+    let headers = sign(Dialect::Standard, Some(OLD_WHSEC), None);
+    assert_eq!(verify(&headers, BODY, &[unpadded.to_owned()], noon()).result, Ok(()));
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::dialect::Dialect;
-use crate::model::{AccountId, Actor, Purpose, Time, WebhookOptions};
+use crate::model::{AccountId, Actor, Credentials, Purpose, Time, WebhookOptions};
 use crate::ops::history::url_queries::without_query;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::Unsealed;
@@ -47,6 +47,8 @@ struct Webhook {
     allow_insecure: bool,
     is_active: bool,
     headers: Vec<Header>,
+    #[serde(flatten)]
+    credentials: Credentials,
     #[serde(flatten)]
     options: WebhookOptions,
     #[serde(skip)]
@@ -165,6 +167,12 @@ impl Row {
         if !webhook.headers.is_empty() {
             self.withheld.push("headers");
         }
+        if webhook.credentials.oauth2.take().is_some() {
+            self.withheld.push("oauth2");
+        }
+        if webhook.credentials.client_certificate.take().is_some() {
+            self.withheld.push("client_certificate");
+        }
     }
 }
 
@@ -186,6 +194,7 @@ impl Webhook {
             allow_insecure: row.allow_insecure,
             is_active: row.is_active,
             headers: headers.collect(),
+            credentials: secrets.credentials,
             options: row.options,
         }
     }

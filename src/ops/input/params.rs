@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 pub use super::value::parse_word;
 use super::value::{FromValue, Value};
-use crate::model::json::Member;
+use crate::model::json::{self, Member};
 use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
 
 /// Something that a caller sends as named fields.
@@ -37,7 +37,20 @@ pub struct Params {
     /// A body's and a row's values are JSON, and the others' are plain text.
     values: BTreeMap<String, String>,
     asked_for: Vec<&'static str>,
+    /// Nothing took these members of the objects that were read.
+    unread_members: Vec<String>,
     errors: FieldErrors,
+}
+
+impl FromValue for Params {
+    fn from_value(value: Value<'_>) -> Result<Self, Message> {
+        let object = match value {
+            Value::Json(json) => json.into(),
+            Value::Text(_) | Value::Cell(_) => value.unquoted(),
+        };
+        let members = json::members(&object).map_err(|_| message!("not-object"))?;
+        Ok(Self::from_json_body(&members))
+    }
 }
 
 impl Params {
@@ -127,6 +140,22 @@ impl Params {
         let is_removed = self.is_null(name) || (self.source == Source::Form && !self.values.contains_key(name));
         let value = self.get(name);
         (is_removed || value.is_some()).then_some(value)
+    }
+
+    /// Does the same for a field that holds an object. Its members' errors are named `field.member`.
+    pub fn get_object<T: Input>(&mut self, name: &'static str) -> Option<Option<T>> {
+        let Some(mut members) = self.get_removable::<Self>(name)? else { return Some(None) };
+        let object = T::read(&mut members);
+        self.unread_members.extend(members.unread_names().iter().map(|member| format!("{name}.{member}")));
+        // An import has no reply in which to list what it ignored.
+        let read = if self.source == Source::ImportRow { members.finish() } else { members.finish_ignoring_others() };
+        self.errors.merge_under(name, read.err().unwrap_or_default());
+        Some(Some(object))
+    }
+
+    /// Lists the fields that nothing has taken so far.
+    pub fn unread_names(&self) -> Vec<String> {
+        self.values.keys().chain(&self.unread_members).cloned().collect()
     }
 
     /// Takes a field that is on or off. A form leaves out a box that is not ticked, which means off.
@@ -231,7 +260,7 @@ mod tests {
     use super::*;
 
     fn body(json: &str) -> Params {
-        Params::from_json_body(&crate::model::json::members(json).unwrap())
+        Params::from_json_body(&json::members(json).unwrap())
     }
 
     #[test]

@@ -173,26 +173,31 @@ fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> Ve
         id: _,
         unsigned: _,
         previous_secret: _,
-        url,
+        ignored: _,
+        url: _,
+        secret: _,
+        headers: _,
+        credentials: _,
         events,
         dialect,
-        secret,
         description,
         allow_insecure,
         is_active,
-        headers,
         options,
     } = new;
+    let given = new.secrets();
     let mut fields = differing([
         ("account_id", row.account_id != account_id),
-        ("url", secrets.url != url.trim()),
+        ("url", secrets.url != given.url),
         ("events", BTreeSet::from_iter(&row.events) != BTreeSet::from_iter(events)),
         ("dialect", row.dialect != dialect.to_string()),
-        ("secret", secrets.secret != *secret),
+        ("secret", secrets.secret != given.secret),
         ("description", row.description != *description),
         ("allow_insecure", row.allow_insecure != *allow_insecure),
         ("is_active", row.is_active != is_active.unwrap_or(true)),
-        ("headers", secrets.headers != *headers),
+        ("headers", secrets.headers != given.headers),
+        ("oauth2", secrets.credentials.oauth2 != given.credentials.oauth2),
+        ("client_certificate", secrets.credentials.client_certificate != given.credentials.client_certificate),
     ]);
     let stored_options = row.options.by_name();
     for (name, value) in options.by_name() {

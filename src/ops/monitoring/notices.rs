@@ -68,7 +68,7 @@ pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<(
         }
         (Some(Destination { target, secret }), stored) => {
             let url = target.as_str().to_owned();
-            let secrets = json!(WebhookSecrets { url, secret: secret.clone(), previous: None, headers: vec![] });
+            let secrets = json!(WebhookSecrets { url, secret: secret.clone(), ..WebhookSecrets::default() });
             if let Some((sealed, true)) = stored
                 && json!(ops.vault.open_webhook(WEBHOOK_ID, &sealed)?) == secrets
             {

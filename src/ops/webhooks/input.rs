@@ -4,9 +4,9 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::OptionChanges;
+use super::{CredentialChanges, OptionChanges};
 use crate::dialect::{self, Dialect};
-use crate::model::{CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, limits, message};
+use crate::model::{Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
 use crate::outbound::Target;
@@ -46,6 +46,11 @@ pub struct NewWebhook {
     pub headers: Vec<CustomHeader>,
     #[serde(flatten)]
     pub options: WebhookOptions,
+    #[serde(flatten)]
+    pub credentials: CredentialChanges,
+    /// The caller sent these fields, which are none of the above.
+    #[serde(skip)]
+    pub ignored: Vec<String>,
 }
 
 impl Input for NewWebhook {
@@ -63,11 +68,15 @@ impl Input for NewWebhook {
             is_active: params.get("is_active"),
             headers: params.get("headers").unwrap_or_default(),
             options: WebhookOptions::read(params),
+            credentials: CredentialChanges::read(params),
+            ignored: params.unread_names(),
         }
     }
 
     fn check(&self) -> FieldErrors {
-        let mut errors = check_url_and_description(Some(&self.url), self.description.as_deref());
+        let mut errors = check_description(self.description.as_deref());
+        errors.add_from("url", Target::parse_new(&self.url));
+        errors.merge(self.credentials.applied_to(&Credentials::default()).1);
         errors.merge(self.options.check());
         errors.merge(dialect::check_custom_headers(&self.headers));
         errors.add_from("events", self.dialect.check_events(&self.events));
@@ -81,6 +90,23 @@ impl Input for NewWebhook {
             errors.add("unsigned", message!("unsigned-with-secret"));
         }
         errors
+    }
+}
+
+impl NewWebhook {
+    /// Gives the secrets as they are stored. It takes a webhook that has passed its check.
+    pub fn secrets(&self) -> WebhookSecrets {
+        let as_stored = |given: Option<&str>| self.dialect.new_secret(given).ok().flatten();
+        let previous = self.previous_secret.as_ref().and_then(|previous| {
+            Some(PreviousSecret { secret: as_stored(Some(&previous.secret))?, replaced_at: previous.replaced_at })
+        });
+        WebhookSecrets {
+            url: self.url.trim().to_owned(),
+            secret: as_stored(self.secret.as_deref()).filter(|_| !self.unsigned),
+            previous,
+            headers: self.headers.clone(),
+            credentials: self.credentials.applied_to(&Credentials::default()).0,
+        }
     }
 }
 
@@ -103,6 +129,8 @@ pub struct WebhookChanges {
     pub headers: Option<Vec<HeaderChange>>,
     #[serde(flatten)]
     pub options: OptionChanges,
+    #[serde(flatten)]
+    pub credentials: CredentialChanges,
     /// The dialect cannot change, so any but the present one is refused.
     pub dialect: Option<Dialect>,
     /// This field is refused. Rotate the secret instead.
@@ -133,6 +161,7 @@ impl Input for WebhookChanges {
             is_active: params.get("is_active"),
             headers: params.get("headers"),
             options: OptionChanges::read(params),
+            credentials: CredentialChanges::read(params),
             dialect: params.get("dialect"),
             secret: params.get("secret"),
         }
@@ -141,7 +170,8 @@ impl Input for WebhookChanges {
     /// Applies the rules that hold whichever webhook is changed.
     fn check(&self) -> FieldErrors {
         let description = self.description.as_ref().and_then(Option::as_deref);
-        let mut errors = check_url_and_description(self.url.as_deref(), description);
+        let mut errors = check_description(description);
+        errors.add_from("url", self.url.as_deref().map(Target::parse).transpose());
         errors.merge(self.options.check());
         if self.secret.is_some() {
             errors.add("secret", message!("secret-fixed"));
@@ -171,9 +201,8 @@ pub(super) fn without_repeats(events: Vec<String>) -> Vec<String> {
     events.into_iter().filter(|name| seen.insert(name.clone())).collect()
 }
 
-fn check_url_and_description(url: Option<&str>, description: Option<&str>) -> FieldErrors {
+fn check_description(description: Option<&str>) -> FieldErrors {
     let mut errors = FieldErrors::default();
-    errors.add_from("url", url.map(Target::parse).transpose());
     errors.check_line("description", description.unwrap_or_default(), limits::DESCRIPTION_CHARS);
     errors
 }

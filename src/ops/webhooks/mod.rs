@@ -1,11 +1,13 @@
 //! Registering, changing and deleting webhooks.
 
+mod credentials;
 mod gone;
 mod input;
 mod options;
 mod record;
 mod test_event;
 
+pub use credentials::{CertificateInput, CredentialChanges, OAuth2Input};
 pub use gone::pause_gone;
 pub use input::{HeaderChange, NewWebhook, WebhookChanges};
 pub use options::OptionChanges;
@@ -16,7 +18,7 @@ use uuid::Uuid;
 use super::input::params::Input;
 use super::merchants::accounts;
 use super::{Change, Error, Ops, Result, Scope};
-use crate::model::{AccountId, FieldErrors, PreviousSecret, WebhookSecrets, limits, message};
+use crate::model::{AccountId, Credentials, FieldErrors, Message, PreviousSecret, limits, message};
 use crate::outbound::Target;
 use crate::store;
 use crate::store::merchants::webhooks::Row;
@@ -45,15 +47,17 @@ pub async fn create(
         errors.add("unsigned", message!("operator-only"));
     }
     errors.into_result()?;
-    let target = permitted_target(&change.ops, &new.url, new.allow_insecure)?;
+    let secrets = new.secrets();
+    let target = permitted_target(&change.ops, Target::parse(&new.url), new.allow_insecure)?;
+    credentials::require_permitted(change, &secrets.credentials, &Credentials::default())?;
+    credentials::require_usable(change, &secrets, new.allow_insecure).await?;
     options::require_support(change, new.options).await?;
     if store::merchants::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
         return Err(Error::Unprocessable(message!("too-many-webhooks", max = limits::WEBHOOKS_PER_ACCOUNT)));
     }
 
-    let secret =
-        new.dialect.new_secret(new.secret.as_deref()).map_err(|message| FieldErrors::one("secret", message))?;
-    let secret = secret.filter(|_| !new.unsigned);
+    // A secret that the caller gave is returned as it was given.
+    let secret = new.secret.or_else(|| secrets.secret.clone());
     let now = change.ops.db.clock.now();
     let mut webhook = Unsealed {
         row: Row {
@@ -71,19 +75,14 @@ pub async fn create(
             updated_at: now,
         },
         dialect: new.dialect,
-        secrets: WebhookSecrets {
-            url: target.as_str().to_owned(),
-            secret: secret.clone(),
-            previous: new.previous_secret,
-            headers: new.headers,
-        },
+        secrets,
     };
     webhook.seal(change).await?;
     if !store::merchants::webhooks::insert(&mut change.tx, &webhook.row).await? {
         return Err(Error::Conflict(message!("webhook-id-taken")));
     }
     change.audit(webhook.entry("webhook.create")).await?;
-    Ok(CreatedWebhook { webhook: webhook.shown_to(scope), secret })
+    Ok(CreatedWebhook { webhook: webhook.shown_to(scope), secret, ignored: new.ignored })
 }
 
 pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: WebhookChanges) -> Result<Webhook> {
@@ -103,14 +102,19 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
         errors.merge(header_errors);
         secrets.headers = headers;
     }
+    let (credentials, credential_errors) = changes.credentials.applied_to(&secrets.credentials);
+    errors.merge(credential_errors);
     errors.into_result()?;
+    credentials::require_permitted(change, &credentials, &secrets.credentials)?;
+    secrets.credentials = credentials;
 
     // An operator who sends back the URL that they were shown must not turn its password into asterisks.
     let url = changes.url.filter(|url| url.trim() != row.shown_url && url.trim() != secrets.url);
     let allow_insecure = changes.allow_insecure.unwrap_or(row.allow_insecure);
     // Only a changed URL is judged, so that a webhook on a network that is no longer allowed can still be paused.
     if url.is_some() || allow_insecure != row.allow_insecure {
-        let target = permitted_target(&change.ops, url.as_ref().unwrap_or(&secrets.url), allow_insecure)?;
+        let parsed = url.map_or_else(|| Target::parse(&secrets.url), |url| Target::parse_new(&url));
+        let target = permitted_target(&change.ops, parsed, allow_insecure)?;
         secrets.url = target.as_str().to_owned();
         row.shown_url = target.masked().to_owned();
     }
@@ -119,6 +123,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     row.is_active = changes.is_active.unwrap_or(row.is_active);
     row.options = changes.options.applied_to(row.options);
     options::require_support(change, row.options).await?;
+    credentials::require_usable(change, secrets, allow_insecure).await?;
     save(change, &mut webhook, "webhook.update").await?;
     Ok(webhook.shown_to(scope))
 }
@@ -138,7 +143,7 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
         webhook.secrets.previous = Some(PreviousSecret { secret: old, replaced_at: change.ops.db.clock.now() });
     }
     save(change, &mut webhook, "webhook.rotate_secret").await?;
-    Ok(secret)
+    Ok(given.map_or(secret, str::to_owned))
 }
 
 /// The dispatcher fails its pending deliveries afterwards.
@@ -170,8 +175,8 @@ async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str)
     change.audit(webhook.entry(action)).await
 }
 
-fn permitted_target(ops: &Ops, url: &str, allow_insecure: bool) -> Result<Target> {
-    let target = Target::parse(url).map_err(|message| FieldErrors::one("url", message))?;
+fn permitted_target(ops: &Ops, parsed: Result<Target, Message>, allow_insecure: bool) -> Result<Target> {
+    let target = parsed.map_err(|message| FieldErrors::one("url", message))?;
     if !target.is_https() && !allow_insecure {
         return Err(Error::Unprocessable(message!("https-required")));
     }

@@ -8,10 +8,12 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::credentials::{OAuth2Summary, summaries};
 use crate::dialect::Dialect;
 use crate::model::{AccountId, Purpose, Stored, Time, VaultError, WebhookOptions, WebhookSecrets, message};
 use crate::ops::history::url_queries::without_query;
 use crate::ops::{Change, Error, Ops, Result, Scope};
+use crate::outbound::CertificateSummary;
 use crate::store::history::audit::Entry;
 use crate::store::merchants::webhooks::Row;
 
@@ -35,6 +37,8 @@ pub struct Webhook {
     /// This is true if its secrets are damaged or its dialect is unknown to this node, which then holds its deliveries.
     pub unreadable: bool,
     pub headers: Vec<HeaderKey>,
+    pub oauth2: Option<OAuth2Summary>,
+    pub client_certificate: Option<CertificateSummary>,
     #[serde(flatten)]
     pub options: WebhookOptions,
     #[schema(value_type = String, format = DateTime)]
@@ -55,6 +59,8 @@ pub struct CreatedWebhook {
     pub webhook: Webhook,
     /// The secret is shown only this once. It is null for a `fypay` or an unsigned webhook.
     pub secret: Option<String>,
+    /// The request had these fields, which pixhook does not know. Look here for a misspelt name.
+    pub ignored: Vec<String>,
 }
 
 pub struct Unsealed {
@@ -78,6 +84,8 @@ impl Webhook {
             _ => row.shown_url,
         };
         let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
+        let (oauth2, client_certificate) =
+            secrets.as_ref().map(|secrets| summaries(&secrets.credentials)).unwrap_or_default();
         Self {
             id: row.id,
             account_id: row.account_id,
@@ -90,6 +98,8 @@ impl Webhook {
             unreadable: secrets.is_none() || dialect.known().is_none(),
             dialect,
             headers: headers.map(|header| HeaderKey { key: header.key.clone() }).collect(),
+            oauth2,
+            client_certificate,
             options: row.options,
             created_at: row.created_at,
             updated_at: row.updated_at,
@@ -149,6 +159,13 @@ pub(super) fn audit_entry(action: &'static str, row: &Row, secrets: Option<&Webh
         "url": url, "dialect": row.dialect, "events": row.events, "is_active": row.is_active,
         "headers": header_names,
     });
+    let (oauth2, certificate) = secrets.map(|secrets| summaries(&secrets.credentials)).unwrap_or_default();
+    if let Some(oauth2) = oauth2 {
+        details["oauth2"] = json!({"token_url": without_query(&oauth2.token_url), "client_id": oauth2.client_id});
+    }
+    if let Some(certificate) = certificate {
+        details["client_certificate"] = json!(certificate);
+    }
     for (name, value) in row.options.by_name() {
         details[name] = value;
     }

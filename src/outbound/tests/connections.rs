@@ -10,34 +10,36 @@ use rustix::io::Errno;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 
-use crate::model::{ErrorKind, Failure, Response};
-use crate::outbound::spare::MAX_SPARES;
+use crate::model::{ErrorKind, Failure, HeaderCase, Headers, Response};
 use crate::outbound::{Client, Guard, Request, Settings, Target};
 
 const V4: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 const V6: IpAddr = IpAddr::V6(Ipv6Addr::LOCALHOST);
 const TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_KEPT: usize = 4;
 
 fn client(
     allowed: &[IpAddr],
     proxy: Option<&Server>,
     lookup: impl Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync + 'static,
-) -> Client {
+) -> Arc<Client> {
     let egress_proxy = proxy.map(|proxy| format!("http://127.0.0.1:{}", proxy.port));
     let guard = Guard::new(allowed.iter().map(|address| (*address).into()).collect());
-    Client::with_lookup(&Settings { egress_proxy, ..Settings::default() }, guard, Arc::new(lookup)).unwrap()
+    let settings = Settings { egress_proxy, ..Settings::default() };
+    Arc::new(Client::with_lookup(&settings, guard, MOST_KEPT, Arc::new(lookup)).unwrap())
 }
 
-async fn post(client: &Client, host: &str, port: u16, timeout: Duration) -> Result<Response, Failure> {
+async fn post(client: &Arc<Client>, host: &str, port: u16, timeout: Duration) -> Result<Response, Failure> {
     let target = &Target::parse(&format!("http://{host}:{port}/")).unwrap();
-    client.send(Request::new(target, Default::default(), "".into(), timeout, true), &mut Default::default()).await
+    let mut request = Request::new(target, Headers::new(HeaderCase::Title), "".into());
+    client.send(&mut request, &Default::default(), timeout).await
 }
 
-async fn kind(client: &Client, host: &str, port: u16) -> Option<ErrorKind> {
+async fn kind(client: &Arc<Client>, host: &str, port: u16) -> Option<ErrorKind> {
     post(client, host, port, TIMEOUT).await.err().map(|failure| failure.kind)
 }
 
-/// Answers 200 to every request. That includes a CONNECT, so it can play both a proxy and what lies beyond.
+/// Answers every request alike. That includes a CONNECT, so it can play both a proxy and what lies beyond.
 struct Server {
     port: u16,
     request_lines: Arc<Mutex<Vec<String>>>,
@@ -46,17 +48,17 @@ struct Server {
 
 impl Server {
     async fn start(extra_header: &'static str) -> Self {
-        Self::answering_only(usize::MAX, extra_header).await
+        Self::at((V4, 0), 200, extra_header).await
     }
 
-    async fn answering_only(connections: usize, extra_header: &'static str) -> Self {
-        let listener = TcpListener::bind((V4, 0)).await.unwrap();
+    async fn at(address: (IpAddr, u16), status: u16, extra_header: &'static str) -> Self {
+        let listener = TcpListener::bind(address).await.unwrap();
         let port = listener.local_addr().unwrap().port();
         let request_lines = Arc::<Mutex<Vec<_>>>::default();
         let open_connections = Arc::new(AtomicUsize::new(0));
         let server = Self { port, request_lines: request_lines.clone(), open_connections: open_connections.clone() };
         tokio::spawn(async move {
-            for number in 0.. {
+            loop {
                 let mut lines = BufReader::new(listener.accept().await.unwrap().0).lines();
                 let request_lines = request_lines.clone();
                 let open = open_connections.clone();
@@ -65,8 +67,8 @@ impl Server {
                     while let Ok(Some(line)) = lines.next_line().await {
                         if line.ends_with(" HTTP/1.1") {
                             request_lines.lock().unwrap().push(line);
-                        } else if line.is_empty() && number < connections {
-                            let reply = format!("HTTP/1.1 200 OK\r\n{extra_header}Content-Length: 0\r\n\r\n");
+                        } else if line.is_empty() {
+                            let reply = format!("HTTP/1.1 {status} OK\r\n{extra_header}Content-Length: 0\r\n\r\n");
                             lines.get_mut().write_all(reply.as_bytes()).await.unwrap();
                         }
                     }
@@ -192,20 +194,82 @@ async fn a_hanging_lookup_times_out_holds_one_thread_and_delays_no_other_name() 
     assert_eq!(hanging.load(SeqCst), 1);
 }
 
+/// Returns a client whose one name leads to an old server, a new server, and the switch that moves the name.
+#[cfg(target_os = "linux")] // where all of 127.0.0.0/8 is loopback
+async fn moving(old_status: u16) -> (Arc<Client>, Server, Server, impl Fn()) {
+    let new_address = IpAddr::from([127, 0, 0, 2]);
+    let old = Server::at((V4, 0), old_status, "").await;
+    let new = Server::at((new_address, old.port), 200, "").await;
+    let address = Arc::new(Mutex::new(V4));
+    let current = address.clone();
+    let client = client(&[V4, new_address], None, move |_| Ok(vec![*current.lock().unwrap()]));
+    (client, old, new, move || *address.lock().unwrap() = new_address)
+}
+
+#[cfg(target_os = "linux")]
 #[tokio::test]
-async fn stalled_new_connections_do_not_pile_up_beside_a_working_one() {
-    let proxy = Server::answering_only(1, "").await;
-    let client = client(&[V4], Some(&proxy), |_| Ok(vec![V4]));
-    let send = || post(&client, "127.0.0.1", proxy.port, TIMEOUT * 10);
-    send().await.unwrap();
-    // One of each pair finds the connection busy, starts another, and then gets the first after all.
-    for _ in 0..MAX_SPARES * 2 {
-        tokio::try_join!(send(), send()).unwrap();
+async fn a_new_address_is_used_by_the_next_request_after_a_failure() {
+    let (client, old, new, move_name) = moving(404).await;
+    let status = async || post(&client, "shop.test", old.port, TIMEOUT).await.unwrap().status;
+    assert_eq!((status().await, status().await), (404, 404));
+    assert_eq!(old.open_connections.load(SeqCst), 1, "a failure alone must not cost a new connection");
+    move_name();
+    assert_eq!(status().await, 200);
+    assert_eq!((old.request_lines().len(), new.request_lines().len()), (2, 1));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_new_address_is_used_within_a_minute_however_busy_the_old_connection_is() {
+    let (client, old, new, move_name) = moving(200).await;
+    assert_eq!(kind(&client, "shop.test", old.port).await, None);
+    move_name();
+    for _ in 0..60 {
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_secs(1)).await;
+        tokio::time::resume();
+        assert_eq!(kind(&client, "shop.test", old.port).await, None);
     }
-    let settled = async {
-        while proxy.open_connections.load(SeqCst) != MAX_SPARES + 1 {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
+    assert!(old.request_lines().len() > 1, "no connection was reused");
+    assert!(new.request_lines().len() >= 30, "{:?}", new.request_lines());
+}
+
+#[tokio::test]
+async fn only_so_many_connections_are_kept_and_only_for_so_long() {
+    let server = Server::start("").await;
+    let client = client(&[V4], None, |_| Ok(vec![V4]));
+    let until_open = async |count| {
+        let settled = async {
+            while server.open_connections.load(SeqCst) != count {
+                tokio::task::yield_now().await;
+            }
+        };
+        assert!(tokio::time::timeout(TIMEOUT, settled).await.is_ok(), "{:?}", server.open_connections);
     };
-    assert!(tokio::time::timeout(TIMEOUT, settled).await.is_ok(), "{:?}", proxy.open_connections);
+    for number in 0..MOST_KEPT * 3 {
+        assert_eq!(kind(&client, &format!("shop-{number}.test"), server.port).await, None);
+    }
+    until_open(MOST_KEPT).await;
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(4)).await;
+    tokio::time::resume();
+    client.upkeep();
+    until_open(0).await;
+}
+
+#[tokio::test]
+async fn a_receiver_that_answers_before_it_reads_still_gets_the_whole_body() {
+    const BODY_BYTES: usize = 32 * 1024 * 1024;
+    let listener = TcpListener::bind((V4, 0)).await.unwrap();
+    let target = Target::parse(&format!("http://{}/", listener.local_addr().unwrap())).unwrap();
+    let receiving = async {
+        let (mut stream, _) = listener.accept().await.unwrap();
+        stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n").await.unwrap();
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.unwrap()
+    };
+    let (client, authentication) = (client(&[V4], None, |_| Ok(vec![V4])), Default::default());
+    let mut request = Request::new(&target, Headers::new(HeaderCase::Title), vec![0; BODY_BYTES].into());
+    let (response, received) = tokio::join!(client.send(&mut request, &authentication, TIMEOUT), receiving);
+    assert_eq!(response.unwrap().status, 200);
+    assert!(received > BODY_BYTES as u64, "{received}");
 }

@@ -40,10 +40,31 @@ fn a_bad_url_gets_its_cause() {
     assert!(Target::parse(&long[..2_048]).is_ok());
 }
 
+#[test]
+fn a_slip_is_refused_in_a_new_url_and_a_stored_url_still_opens() {
+    for (text, cause) in [
+        ("https://loja:2024#Segredo@loja.example/pix", "%23"),
+        ("https://loja:2024/Segredo@loja.example/pix", "%2F"),
+        ("https://user:p@ss?word@loja.example/pix", "%3F"),
+        ("https://https://loja.example/", "twice"),
+        ("https://http//loja.example/", "twice"),
+        ("https://loja.example/pix\u{200b}", "U+200B"),
+        ("https://lo\u{ad}ja.example/pix", "U+00AD"),
+        ("https://loja.example/pix\u{a0}?a", "U+00A0"),
+    ] {
+        let error = Target::parse_new(text).err().map_or("accepted".to_owned(), |error| error.to_string());
+        assert!(error.contains(cause), "{text}: {error}");
+        assert!(Target::parse(text).is_ok(), "{text}");
+    }
+    for text in ["https://loja.example/@me?to=a@b.c", "http://u:p@intranet/pix", "http://[::1]/@", "https://http.example/"] {
+        assert!(Target::parse_new(text).is_ok(), "{text}");
+    }
+}
+
 proptest! {
     #![proptest_config(super::seeded())]
 
-    /// The guard reads `url` and hyper reads `uri`, so they must name the same place.
+    /// The guard reads `url` and the connector reads `uri`, so they must name the same place.
     #[test]
     fn the_guard_and_the_client_read_the_same_host(
         text in r"https?://([a-z0-9%:@]{1,5}@)?([a-fx0-9._ã-]{1,9}|[0-9x.]{1,9}|\[[0-9a-f]{0,3}::[0-9]{0,2}\])(:[0-9]{0,5})?([/?#@]\PC{0,12})?"

@@ -18,6 +18,7 @@ use crate::web::notice::Notice;
 use crate::web::problem::PageResult;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
+use crate::web::webhook_credentials;
 use crate::web::webhook_options::{self, OptionField};
 
 pub fn routes() -> Router {
@@ -49,6 +50,10 @@ impl Page<'_> {
 
     fn options(&self) -> Vec<OptionField> {
         webhook_options::fields(self.v, &WebhookOptions::default())
+    }
+
+    fn uses_credentials(&self) -> bool {
+        webhook_credentials::is_used(self.form) || self.present.is_some_and(|webhook| webhook.client_certificate.is_some())
     }
 
     /// Tells whether the fields under "More options" hold a value or an error, and so must be shown.
@@ -89,8 +94,8 @@ async fn blank(admin: Admin, asked: Form) -> PageResult {
 async fn create(admin: Admin, mut form: Form) -> PageResult {
     let account = admin.account(&form).await?;
     match register(&admin, account.id, &form).await {
-        Ok(CreatedWebhook { webhook, secret: Some(secret) }) => show_secret(&admin.v, webhook.id, &secret),
-        Ok(CreatedWebhook { webhook, secret: None }) => admin.done(Notice::Saved, &format!("/webhooks/{}", webhook.id)),
+        Ok(CreatedWebhook { webhook, secret: Some(secret), .. }) => show_secret(&admin.v, webhook.id, &secret),
+        Ok(CreatedWebhook { webhook, secret: None, .. }) => admin.done(Notice::Saved, &format!("/webhooks/{}", webhook.id)),
         Err(error) => {
             form.refuse(error, "url")?;
             form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
@@ -109,6 +114,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
         allow_insecure: form.is_ticked("allow_insecure"),
         headers: header_rows(form).map(|(key, value)| CustomHeader { key: key.into(), value: value.into() }).collect(),
         options: read_options(form)?,
+        credentials: webhook_credentials::read(form),
         ..NewWebhook::default()
     };
     let mut change = admin.change().await?;
@@ -126,6 +132,7 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
         form.add(option.name, option.value);
     }
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
+    webhook_credentials::fill(&mut form, &webhook);
     for event in &webhook.events {
         form.add(&events_field(&webhook.known_dialect()?), event);
     }
@@ -157,6 +164,7 @@ async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> 
         allow_insecure: Some(form.is_ticked("allow_insecure")),
         headers: Some(header_rows(form).map(header).collect()),
         options: read_options(form)?,
+        credentials: webhook_credentials::read(form),
         ..WebhookChanges::default()
     };
     let mut change = admin.change().await?;

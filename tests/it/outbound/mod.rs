@@ -1,13 +1,20 @@
 //! Requests to receivers, however they behave.
 
+#[cfg(feature = "external-tests")]
+mod apache;
 mod authority;
+mod client_certificates;
 mod mutual_tls;
 #[cfg(feature = "external-tests")]
 mod nginx;
+mod oauth2;
+#[cfg(feature = "external-tests")]
+mod oidc_provider;
 mod proxy;
 mod replies;
 mod requests;
 mod tls;
+mod urls;
 
 pub use authority::{Authority, Pair};
 use serde_json::Value;

@@ -36,6 +36,17 @@ async fn only_its_own_setting_names_the_proxy() {
     }
 }
 
+#[tokio::test]
+async fn smokescreens_denial_is_a_blocked_address_and_a_plain_407_is_our_fault() {
+    let (proxy, receiver) = (Receiver::start().await, Receiver::start().await);
+    let node = Node::with(&[NO_EARLY_RETRY, ("PIXHOOK_EGRESS_PROXY", &format!("http://{}", proxy.address))]).await;
+    proxy.answer(Answer::with(407, &[("X-Smokescreen-Error", "Egress proxying is denied to host")], "denied"));
+    assert_failed(&attempt_at(&node, &receiver.url()).await, "blocked_address", "proxy does not allow");
+    proxy.answer(Answer::Status(407));
+    assert_failed(&attempt_at(&node, &receiver.url()).await, "internal", "refused the credentials");
+    assert_eq!(receiver.connections(), 0);
+}
+
 #[cfg(feature = "external-tests")]
 #[tokio::test]
 async fn delivers_through_tinyproxy_with_the_guard_in_force() {

@@ -18,14 +18,17 @@ async fn a_redirect_is_recorded_and_not_followed() {
     for status in [301, 302, 303, 307, 308] {
         receiver.answer(Answer::with(status, &[("Location", &format!("{}?token=private", elsewhere.url()))], ""));
         let attempt = attempt_for(&node, account_id).await;
-        assert_failed(&attempt, "redirect", &format!("Location: {}. ", elsewhere.url()));
+        assert_failed(&attempt, "redirect", &format!("Location: {}?***. ", elsewhere.url()));
         assert_eq!(attempt["response_status"], status);
+        assert!(!attempt.to_string().contains("private"), "{attempt}");
     }
-    for location in ["/moved", "http://127.0.0.1:99999/", "http://[bad", "caf\u{e9}"] {
+    for location in ["/moved", "http://127.0.0.1:99999/", "http://[bad", "caf\u{e9}", "//a:private@shop.example/"] {
         receiver.answer(Answer::with(302, &[("Location", location)], ""));
-        assert_failed(&attempt_for(&node, account_id).await, "redirect", "register the final URL");
+        let attempt = attempt_for(&node, account_id).await;
+        assert_failed(&attempt, "redirect", "Do not register a home or sign-in page");
+        assert!(!attempt.to_string().contains("private"), "{attempt}");
     }
-    assert_eq!((receiver.requests().len(), elsewhere.connections()), (9, 0));
+    assert_eq!((receiver.requests().len(), elsewhere.connections()), (10, 0));
 }
 
 #[tokio::test]
@@ -56,6 +59,53 @@ async fn a_200_is_delivered_once_whatever_follows_it() {
 
     assert_eq!(node.db.count("webhook_deliveries WHERE status = 'delivered'").await, 10);
     assert_eq!(receiver.requests().len(), 10);
+}
+
+#[tokio::test]
+async fn a_200_with_a_sloppy_head_is_delivered_once() {
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    let receiver = Receiver::start().await;
+    let account_id = account_for(&node, &receiver.url()).await;
+    let after_status = |rest: &str| format!("HTTP/1.1 200 OK\r\n{rest}\r\n\r\n").into_bytes();
+    let heads = [
+        after_status(&["Set-Cookie: a=b"; 5_000].join("\r\n")),
+        after_status(&format!("X-Long: {}", "a".repeat(90_000))),
+        after_status("Content-Length: 0\r\nContent-Length: 5"),
+        after_status("Content-Length: none"),
+        after_status("Content-Length: 0, 0"),
+        after_status("Transfer-Encoding: identity"),
+        after_status(" folded: first\r\n: no name\r\nX-Bytes: \0\x01\x7f"),
+        b"HTTP/1.0 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n".to_vec(),
+        b"HTTP/1.1 200 Conclu\xeddo\x01\r\n\r\n".to_vec(),
+        b"\r\nHTTP/1.1  200OK\r\n\r\n".to_vec(),
+        b"HTTP/2 200\r\n\r\n".to_vec(),
+        b"HTTP/1.1 200 OK\r\nServer: hangs up here".to_vec(),
+        b"HTTP/1.1 200 OK".to_vec(),
+    ];
+    for (sent, head) in (1..).zip(heads) {
+        receiver.answer(Answer::Cut(head));
+        assert_succeeded(&attempt_for(&node, account_id).await);
+        assert_eq!(receiver.requests().len(), sent);
+    }
+    receiver.answer(Answer::Cut(b"HTTP/1.1 500 Oops\r\nX-\0Bytes: a\0\xff\r\n\r\n".to_vec()));
+    assert_failed(&attempt_for(&node, account_id).await, "http_status", "answered 500");
+}
+
+#[tokio::test]
+async fn an_excerpt_is_read_in_the_character_set_that_it_declares() {
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    let receiver = Receiver::start().await;
+    let account_id = account_for(&node, &receiver.url()).await;
+    for (media_type, body, excerpt) in [
+        ("text/html; charset=iso-8859-1", &b"n\xe3o"[..], "não"),
+        ("text/plain;Charset=\"Windows-1252\"", b"\x93n\xe3o\x94", "“não”"),
+        ("text/plain; charset=utf-16", b"\xff\xfen\0\xe3\0o\0", "não"),
+        ("text/plain; charset=unknown", "não".as_bytes(), "não"),
+        ("text/plain; charset=latin1", &[0xe3; 2_000], &"ã".repeat(512)),
+    ] {
+        receiver.answer(Answer::with(500, &[("Content-Type", media_type)], body));
+        assert_eq!(attempt_for(&node, account_id).await["response_excerpt"], excerpt);
+    }
 }
 
 #[tokio::test]

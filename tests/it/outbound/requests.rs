@@ -32,6 +32,61 @@ async fn header_names_are_spelt_as_each_provider_spells_them() {
 }
 
 #[tokio::test]
+async fn a_custom_headers_name_is_sent_and_recorded_as_it_was_typed() {
+    let node = Node::start().await;
+    let names = ["access_token", "x-API-key", "AUTHORIZATION", "accept"];
+    for dialect in ["owem", "standard"] {
+        let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
+        let headers = names.map(|name| json!({"key": name, "value": "v"}));
+        merchant.webhook_with(&receiver.url(), json!({"dialect": dialect, "headers": headers})).await;
+        let recorded = attempt_for(&node, merchant.account_id).await["request_headers"].clone();
+        let request = receiver.requests().remove(0);
+        assert_eq!(names.map(|name| request.header(name)), [Some("v"); 4]);
+        assert_eq!(request.header("Accept"), None);
+        assert!(request.headers.iter().all(|(name, _)| recorded[name].is_string()), "{recorded}");
+    }
+}
+
+#[cfg(feature = "external-tests")]
+#[tokio::test]
+async fn php_finds_a_header_under_its_typed_name() {
+    const SCRIPT: &str = "<?php http_response_code((getallheaders()['access_token'] ?? '') === 'abc' ? 200 : 401);";
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    let (_php, port) = spawn_listening(|port| {
+        Program::new("php").file("index.php", SCRIPT).args(["-S", &format!("127.0.0.1:{port}")])
+    })
+    .await;
+    let merchant = node.merchant().await;
+    let headers = json!({"headers": [{"key": "access_token", "value": "abc"}]});
+    merchant.webhook_with(&format!("http://127.0.0.1:{port}/"), headers).await;
+    assert_succeeded(&attempt_for(&node, merchant.account_id).await);
+}
+
+#[tokio::test]
+async fn a_connection_left_dirty_costs_no_attempt() {
+    const CLEAN: &str = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    // Each pair is the answer on a new connection, and what the next request on that connection would read.
+    for (first, next) in [
+        ("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nnão", "never read"),
+        ("HTTP/1.1 204 No Content\r\nContent-Length: 2\r\n\r\nok", "never read"),
+        (&format!("{CLEAN}HTTP/1.1 500 Oops\r\n\r\n"), "never read"),
+        (CLEAN, &*format!("late bytes{CLEAN}")),
+        (CLEAN, "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"),
+        (CLEAN, "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"),
+    ] {
+        let (receiver, mut used) = (Receiver::start().await, HashSet::new());
+        let (first, next) = (Answer::Raw(first.into()), Answer::Raw(next.into()));
+        receiver.answer_by(move |request| if used.insert(request.connection) { first.clone() } else { next.clone() });
+        let account_id = account_for(&node, &receiver.url()).await;
+        for _ in 0..3 {
+            let attempt = attempt_for(&node, account_id).await;
+            assert!(attempt["error_kind"].is_null(), "{attempt}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn credentials_in_a_url_become_basic_authentication_and_are_hidden_from_operators() {
     let node = Node::with(&[NO_EARLY_RETRY, ("PIXHOOK_LOG_LEVEL", "debug")]).await;
     let (merchant, receiver) = (node.merchant().await, Receiver::answering(Answer::Status(500)).await);

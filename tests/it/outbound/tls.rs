@@ -52,6 +52,5 @@ async fn ten_thousand_events_share_a_few_connections() {
         receiver.wait_for(progress).await;
     }
     node.db.wait_for_count("webhook_deliveries WHERE status = 'delivered'", 10_000).await;
-    eprintln!("HANDSHAKES {}", receiver.connections());
     assert!(receiver.connections() <= 4 * CONCURRENCY, "{} handshakes", receiver.connections());
 }

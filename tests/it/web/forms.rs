@@ -182,3 +182,40 @@ async fn a_paused_webhooks_page_gives_the_hold_limit_that_is_set() {
     let tab = Tab::signed_in(&node, "/console", "operator@example.com").await;
     expect_page(&tab.get(&format!("/webhooks/{}", webhook.id)).await, 200, &["for up to 5 h"]);
 }
+
+#[tokio::test]
+async fn the_form_sets_keeps_and_removes_a_webhooks_credentials() {
+    let (node, receiver) = (Node::start().await, Receiver::start().await);
+    let tokens = Receiver::answering(Answer::with(200, &[], r#"{"access_token": "t-1"}"#)).await;
+    let (tab, account_id) = (console(&node).await, node.account().await);
+    let pair = crate::outbound::Authority::new("clients").issue("shop");
+    let (account, url, token_url) = (account_id.to_string(), receiver.url(), tokens.url());
+    let plain = [
+        ("account_id", account.as_str()),
+        ("url", &url),
+        ("allow_insecure", "true"),
+        ("dialect", "owem"),
+        ("events.owem", "pix.charge.paid"),
+    ];
+    let shown = [("oauth2.token_url", token_url.as_str()), ("oauth2.client_id", "shop")];
+    let hidden = [("oauth2.client_secret", "hush-hush"), ("client_certificate.certificate", &pair.chain)];
+    let keyless = [&plain[..], &shown, &hidden].concat();
+    expect_page(&tab.post("/webhooks/new", &keyless).await, 422, &["client_certificate.key-hint\" aria-invalid"]);
+    tab.post("/webhooks/new", &[&keyless[..], &[("client_certificate.key", &pair.key)]].concat()).await.expect(200);
+
+    let page = format!("/webhooks/{}", node.db.value::<String>("SELECT id::text FROM webhooks").await);
+    let edit = format!("{page}/edit");
+    tab.post(&edit, &[&plain[..], &shown].concat()).await.expect(303);
+    for path in [&page, &edit] {
+        let reply = tab.get(path).await;
+        expect_page(&reply, 200, &[&token_url, "CN=rcgen self signed cert"]);
+        assert!(!reply.text.contains("hush-hush") && !reply.text.contains("BEGIN"), "{path}");
+    }
+    let request = receiver.wait_for_delivery(&node.publish(account_id).await).await;
+    assert_eq!(request.header("Authorization"), Some("Bearer t-1"));
+    assert_eq!(tokens.requests()[0].header("Authorization"), Some("Basic c2hvcDpodXNoLWh1c2g="));
+
+    tab.post(&edit, &[&plain[..], &[("client_certificate.remove", "true")]].concat()).await.expect(303);
+    let reply = tab.get(&page).await;
+    assert!(!reply.text.contains(&token_url) && !reply.text.contains("CN="));
+}

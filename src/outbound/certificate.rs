@@ -1,0 +1,114 @@
+//! A client certificate with its chain and its key, read from PEM.
+
+use openssl::error::ErrorStack;
+use openssl::pkey::{Id, PKey, Private};
+use openssl::ssl::Ssl;
+use openssl::x509::X509;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::tls;
+use crate::model::{Message, Time, message};
+
+/// Signing with a longer key would hold up a thread that other webhooks need.
+const RSA_BITS: std::ops::RangeInclusive<u32> = 2_048..=4_096;
+
+pub struct Certificate {
+    leaf: X509,
+    intermediates: Vec<X509>,
+    key: PKey<Private>,
+    pub summary: CertificateSummary,
+}
+
+/// What may be shown of a client certificate.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct CertificateSummary {
+    pub subject: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub expires_at: Time,
+}
+
+/// It says which of the two texts is at fault, and never quotes the key.
+#[derive(Debug, thiserror::Error)]
+pub enum CertificateError {
+    #[error("the certificate {0}")]
+    Chain(Message),
+    #[error("the key {0}")]
+    Key(Message),
+}
+
+impl Certificate {
+    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self, CertificateError> {
+        let damaged = || CertificateError::Chain(message!("pem-damaged"));
+        let chain = certificates(chain)?;
+        let summary = CertificateSummary::from_der(&chain[0]).ok_or_else(damaged)?;
+        let parsed: Result<Vec<X509>, _> = chain.iter().map(|der| X509::from_der(der)).collect();
+        let mut intermediates = parsed.map_err(|_| damaged())?;
+        let leaf = intermediates.remove(0);
+
+        let key = private_key(key).map_err(CertificateError::Key)?;
+        if !leaf.public_key().is_ok_and(|public| public.public_eq(&key)) {
+            return Err(CertificateError::Key(message!("key-of-another-certificate")));
+        }
+        let certificate = Self { leaf, intermediates, key, summary };
+        certificate.try_out().map_err(|errors| {
+            let cause = errors.errors().first().and_then(|error| error.reason()).unwrap_or_default();
+            CertificateError::Chain(message!("certificate-unusable", cause))
+        })?;
+        Ok(certificate)
+    }
+
+    pub(super) fn show_on(&self, ssl: &mut Ssl) -> Result<(), ErrorStack> {
+        ssl.set_certificate(&self.leaf)?;
+        for intermediate in &self.intermediates {
+            ssl.add_chain_cert(intermediate.clone())?;
+        }
+        ssl.set_private_key(&self.key)
+    }
+
+    /// Finds now what OpenSSL would refuse at each handshake, such as a weak signature.
+    fn try_out(&self) -> Result<(), ErrorStack> {
+        self.show_on(&mut Ssl::new(&tls::client_context()?.build())?)
+    }
+}
+
+impl CertificateSummary {
+    /// Describes the first certificate.
+    pub fn from_pem(chain: &str) -> Option<Self> {
+        Self::from_der(&certificates(chain.as_bytes()).ok()?[0])
+    }
+
+    fn from_der(der: &[u8]) -> Option<Self> {
+        let (_, leaf) = x509_parser::parse_x509_certificate(der).ok()?;
+        let expires_at = Time::from_timestamp(leaf.validity().not_after.timestamp(), 0)?;
+        // The subject goes into terminals and into PostgreSQL's JSON.
+        Some(Self { subject: leaf.subject().to_string().replace(char::is_control, " "), expires_at })
+    }
+}
+
+/// Returns the certificates in a PEM text, of which there must be at least one.
+pub fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, CertificateError> {
+    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(without_bom(pem)).collect();
+    match found {
+        Ok(found) if found.is_empty() => Err(CertificateError::Chain(message!("pem-no-certificate"))),
+        Ok(found) => Ok(found),
+        Err(_) => Err(CertificateError::Chain(message!("pem-damaged"))),
+    }
+}
+
+fn private_key(pem: &[u8]) -> Result<PKey<Private>, Message> {
+    // OpenSSL's own PEM reader would ask for a passphrase on the terminal.
+    let der = PrivateKeyDer::from_pem_slice(without_bom(pem)).ok();
+    let key = der.and_then(|der| PKey::private_key_from_der(der.secret_der()).ok()).ok_or(message!("pem-no-key"))?;
+    match key.id() {
+        Id::RSA if RSA_BITS.contains(&key.bits()) => Ok(key),
+        Id::EC | Id::ED25519 => Ok(key),
+        _ => Err(message!("key-unsupported")),
+    }
+}
+
+fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}

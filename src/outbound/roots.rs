@@ -1,0 +1,42 @@
+//! Whom pixhook trusts: the system's roots, and those that the operator adds.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Context;
+use rustls::pki_types::CertificateDer;
+use rustls::{ClientConfig, RootCertStore};
+
+use super::certificate::certificates;
+
+/// Returns the system's roots as they were at the first call.
+pub fn system_roots() -> &'static [CertificateDer<'static>] {
+    static ROOTS: LazyLock<Vec<CertificateDer>> = LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
+    &ROOTS
+}
+
+/// Hands `trust` each of the system's roots and each in `ca_file`. Only one in the file may not be refused.
+pub fn add_roots(
+    ca_file: Option<&Path>,
+    mut trust: impl FnMut(&CertificateDer<'static>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let trusted = system_roots().iter().filter(|root| trust(root).is_ok()).count();
+    let Some(path) = ca_file else {
+        if trusted == 0 {
+            tracing::warn!("no root certificates, so every https receiver will fail; install ca-certificates");
+        }
+        return Ok(());
+    };
+    let mut add_file = || certificates(&std::fs::read(path)?)?.iter().try_for_each(&mut trust);
+    add_file().with_context(|| format!("PIXHOOK_CA_FILE ({})", path.display()))
+}
+
+/// This is for the commands that call pixhook's own API. Deliveries go through OpenSSL.
+pub fn rustls_config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
+    let mut roots = RootCertStore::empty();
+    add_roots(ca_file, |root| Ok(roots.add(root.clone())?))?;
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
+    let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(config)
+}

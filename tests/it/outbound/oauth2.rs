@@ -1,0 +1,134 @@
+//! Tokens from endpoints that are odd, slow or broken, and the rules of the `oauth2` field.
+
+use serde_json::json;
+
+use super::*;
+
+const SECRET: &str = "hush+hush/é";
+
+fn token(name: &str) -> Answer {
+    Answer::with(200, &[], json!({"access_token": name, "expires_in": "3600"}).to_string())
+}
+
+fn with_oauth2(token_url: &str) -> Value {
+    json!({"oauth2": {"token_url": token_url, "client_id": "shop", "client_secret": SECRET, "scope": "pix hooks"}})
+}
+
+async fn account_with(node: &Node, receiver: &Receiver, token_url: &str) -> i64 {
+    let merchant = node.merchant().await;
+    merchant.webhook_with(&receiver.url(), with_oauth2(token_url)).await;
+    merchant.account_id
+}
+
+#[tokio::test]
+async fn a_server_that_wants_the_secret_in_the_body_gets_it_there_and_nothing_shows_it() {
+    let node = Node::with(&[NO_EARLY_RETRY, ("PIXHOOK_LOG_LEVEL", "debug")]).await;
+    let (tokens, receiver) = (Receiver::answering(token("token-1")).await, Receiver::start().await);
+    tokens.script([Answer::Status(401)]);
+    let account_id = account_with(&node, &receiver, &tokens.url()).await;
+    let attempt = attempt_for(&node, account_id).await;
+    assert_succeeded(&attempt);
+    assert_succeeded(&attempt_for(&node, account_id).await);
+
+    let asked = tokens.requests();
+    let form = "grant_type=client_credentials&scope=pix+hooks";
+    assert_eq!(asked.iter().map(Received::text).collect::<Vec<_>>(), [
+        form,
+        &format!("{form}&client_id=shop&client_secret=hush%2Bhush%2F%C3%A9")
+    ]);
+    assert!(receiver.requests().iter().all(|request| request.header("Authorization") == Some("Bearer token-1")));
+    assert_eq!(attempt["request_headers"]["Authorization"], "***");
+
+    let listed = node.admin().get(&format!("/api/admin/accounts/{account_id}/webhooks")).await;
+    let summary = json!({"token_url": tokens.url(), "client_id": "shop", "scope": "pix hooks"});
+    assert_eq!(listed.json["webhooks"][0]["oauth2"], summary);
+    for shown in [listed.text, node.admin().get("/api/admin/audit").await.text, node.logs(), dump_of(&node.db).await] {
+        assert!(!holds(&shown, "hush+hush") && !holds(&shown, "token-1"), "{shown}");
+    }
+}
+
+#[tokio::test]
+async fn a_token_is_renewed_by_its_lifetime_with_no_401_to_prompt_it() {
+    let node = Node::start().await;
+    let (tokens, receiver) = (Receiver::answering(token("second")).await, Receiver::start().await);
+    tokens.script([Answer::with(200, &[], r#"{"access_token": "first", "expires_in": 1}"#)]);
+    let account_id = account_with(&node, &receiver, &tokens.url()).await;
+    until("the second token", async || {
+        assert_succeeded(&attempt_for(&node, account_id).await);
+        receiver.requests().pop().unwrap().header("Authorization") == Some("Bearer second")
+    })
+    .await;
+    assert_eq!(tokens.requests().len(), 2);
+}
+
+#[tokio::test]
+async fn a_receiver_that_always_answers_401_costs_one_new_token_an_attempt() {
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    let (tokens, receiver) = (Receiver::answering(token("t")).await, Receiver::answering(Answer::Status(401)).await);
+    let attempt = attempt_for(&node, account_with(&node, &receiver, &tokens.url()).await).await;
+    assert_failed(&attempt, "http_status", "answered 401");
+    assert_eq!((tokens.requests().len(), receiver.requests().len()), (2, 2));
+}
+
+#[tokio::test]
+async fn with_no_token_the_attempt_fails_as_oauth2_and_the_next_asks_again() {
+    let node = Node::with(&[NO_EARLY_RETRY, ("PIXHOOK_OWEM_TIMEOUT", "4s")]).await;
+    let (tokens, receiver) = (Receiver::start().await, Receiver::start().await);
+    let account_id = account_with(&node, &receiver, &tokens.url()).await;
+    for (answer, cause) in [
+        (Answer::Hold, "did not answer within 2s"),
+        (Answer::with(401, &[], r#"{"error": "invalid_client"}"#), "answered 401 invalid_client"),
+        (Answer::with(400, &[], json!({"error": SECRET}).to_string()), "answered 400. "),
+        (Answer::with(302, &[("Location", &receiver.url())], ""), "answered 302"),
+        (Answer::with(200, &[], "<html>Sign in</html>"), "not with JSON that holds an access_token"),
+        (token("a\r\nX-Forged: 1"), "not with JSON that holds an access_token"),
+    ] {
+        tokens.answer(answer);
+        assert_failed(&attempt_for(&node, account_id).await, "oauth2", cause);
+    }
+    assert_eq!(receiver.connections(), 0);
+    tokens.answer(token("t"));
+    assert_succeeded(&attempt_for(&node, account_id).await);
+}
+
+#[tokio::test]
+async fn the_guard_holds_for_the_token_url() {
+    // Only another loopback address is allowed, so the token endpoint's is blocked.
+    let node = Node::with(&[NO_EARLY_RETRY, ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.2/32")]).await;
+    let (merchant, tokens) = (node.merchant().await, Receiver::answering(token("t")).await);
+    let by_name = tokens.url().replace("127.0.0.1", "localhost");
+    let webhook = merchant.webhook_with(&by_name, with_oauth2(&by_name)).await;
+    assert_failed(&attempt_for(&node, merchant.account_id).await, "oauth2", "leads only to private");
+    let refusal = merchant.api.patch(&format!("/api/external/webhooks/{}", webhook.id), with_oauth2(&tokens.url())).await;
+    assert!(refusal.expect(422).to_string().contains("private or reserved"));
+    assert_eq!(tokens.connections(), 0);
+}
+
+#[tokio::test]
+async fn a_change_keeps_the_secret_only_for_the_same_token_url() {
+    let node = Node::start().await;
+    let (merchant, tokens, receiver) = (node.merchant().await, Receiver::answering(token("t")).await, Receiver::start().await);
+    let webhook = merchant.webhook_with(&receiver.url(), with_oauth2(&tokens.url())).await;
+    let path = format!("/api/external/webhooks/{}", webhook.id);
+    let moved = json!({"oauth2": {"token_url": receiver.url(), "client_id": "shop"}});
+    let header = json!({"headers": [{"key": "authorization", "value": "a"}]});
+    let password = json!({"url": receiver.url().replace("://", "://a:b@")});
+    for (change, field, cause) in [
+        (moved, "oauth2.client_secret", "can't be blank"),
+        (header, "oauth2", "beside an Authorization header"),
+        (password, "oauth2", "a password in the URL"),
+        (with_oauth2("https://a:b@127.0.0.1:1/"), "oauth2.token_url", "must not hold a user"),
+        (with_oauth2("token"), "oauth2.token_url", "must start with https://"),
+    ] {
+        let errors = merchant.api.patch(&path, change).await.expect(400)["errors"].clone();
+        assert!(errors[field].to_string().contains(cause), "{cause}: {errors}");
+    }
+    let secure = json!({"url": "https://127.0.0.1:1/", "allow_insecure": false});
+    assert_eq!(merchant.api.patch(&path, secure).await.expect(422)["detail"], "The token URL must use HTTPS");
+
+    merchant.api.patch(&path, json!({"oauth2": {"token_url": tokens.url(), "client_id": "shop"}})).await.expect(200);
+    assert_succeeded(&attempt_for(&node, merchant.account_id).await);
+    let asked = tokens.requests().remove(0);
+    assert_eq!(asked.header("Authorization"), Some("Basic c2hvcDpodXNoJTJCaHVzaCUyRiVDMyVBOQ=="));
+    assert_eq!(asked.text(), "grant_type=client_credentials");
+}
