@@ -62,6 +62,7 @@ impl Seaweed {
     }
 
     async fn download(&self) -> Folder {
+        #[expect(deprecated, reason = "the tests need no post-quantum key exchange")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let builder = AmazonS3Builder::new().with_endpoint(&self.endpoint).with_allow_http(true);
         let builder = builder.with_access_key_id(KEY_ID).with_secret_access_key(SECRET);
