@@ -30,7 +30,9 @@ pub use schedules::{Schedule, Schedules, defaults};
 pub use signature::new_account_key;
 pub use verification::{Rejection, verify};
 
-use crate::model::{Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message, word_enum};
+use crate::model::{
+    Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message, word_enum,
+};
 use json::Object;
 
 word_enum! {

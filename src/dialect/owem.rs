@@ -77,11 +77,7 @@ impl Rules for Owem {
         let mut id = Uuid::encode_buffer();
         set(headers, SIGNATURE, signature.as_deref().unwrap_or(UNSIGNED));
         set(headers, TIMESTAMP, &timestamp);
-        set(
-            headers,
-            EVENT_ID,
-            signing.delivery_id.hyphenated().encode_lower(&mut id),
-        );
+        set(headers, EVENT_ID, signing.delivery_id.hyphenated().encode_lower(&mut id));
         set(headers, EVENT_TYPE, signing.event_type);
     }
 

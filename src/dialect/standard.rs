@@ -14,7 +14,9 @@ use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{OUR_USER_AGENT, Profile, Rules, Signing, owem};
-use crate::model::{Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
+use crate::model::{
+    Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message,
+};
 
 pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
 pub(super) const TIMEOUT: &str = "30s";

@@ -36,7 +36,8 @@ impl Target {
     /// Reads a URL that someone has just typed, and also refuses what is surely a slip.
     pub fn parse_new(text: &str) -> Result<Self, Message> {
         let invisible = CodePointSetData::new::<DefaultIgnorableCodePoint>();
-        let is_invisible = |letter: &char| invisible.contains(*letter) || (letter.is_whitespace() && !letter.is_ascii());
+        let is_invisible =
+            |letter: &char| invisible.contains(*letter) || (letter.is_whitespace() && !letter.is_ascii());
         if let Some(letter) = text.trim().chars().find(is_invisible) {
             return Err(message!("url-invisible-character", code = format!("U+{:04X}", u32::from(letter))));
         }

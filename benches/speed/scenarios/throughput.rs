@@ -1,6 +1,5 @@
 //! The main rate, and the same load with one thing changed.
 
-
 use anyhow::{Context, ensure};
 use indicatif::HumanCount;
 

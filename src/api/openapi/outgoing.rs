@@ -30,8 +30,7 @@ fn request(dialect: Dialect, kind: &EventKind) -> Value {
         None => test,
     };
     let body = dialect.body(&event);
-    let secrets =
-        WebhookSecrets { secret: Some(SAMPLE_SECRET.to_owned()), ..WebhookSecrets::default() };
+    let secrets = WebhookSecrets { secret: Some(SAMPLE_SECRET.to_owned()), ..WebhookSecrets::default() };
     let headers = dialect.sign(&Signing {
         delivery_id: SAMPLE_ID,
         event_type: kind.name,
@@ -40,10 +39,11 @@ fn request(dialect: Dialect, kind: &EventKind) -> Value {
         secrets: &secrets,
         account_key: Some(SAMPLE_SECRET),
     });
-    let parameters = headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("user-agent")).map(|(name, value)| {
-        let name = name.to_ascii_lowercase();
-        json!({"name": name, "in": "header", "schema": {"type": "string"}, "example": value.to_str().ok()})
-    });
+    let parameters =
+        headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("user-agent")).map(|(name, value)| {
+            let name = name.to_ascii_lowercase();
+            json!({"name": name, "in": "header", "schema": {"type": "string"}, "example": value.to_str().ok()})
+        });
     let example: Map<String, Value> = serde_json::from_slice(&body).unwrap_or_default();
     json!({
         "operationId": format!("{dialect}_{}", kind.name.replace('.', "_")),

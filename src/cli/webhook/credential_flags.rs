@@ -36,7 +36,8 @@ impl CredentialFlags {
         }
         if let (Some(certificate), Some(key)) = (self.client_certificate, self.client_key) {
             let (certificate, key) = (input::read_text(&certificate)?, input::read_text(&key)?);
-            changes.client_certificate = Some(Some(CertificateInput { certificate: Some(certificate), key: Some(key) }));
+            changes.client_certificate =
+                Some(Some(CertificateInput { certificate: Some(certificate), key: Some(key) }));
         }
         Ok(changes)
     }

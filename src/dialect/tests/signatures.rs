@@ -15,8 +15,7 @@ const OLD_WHSEC: &str = "whsec_QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVowMTIzNDU=";
 
 fn sign(dialect: Dialect, key: Option<&str>, previous: Option<PreviousSecret>) -> HeaderMap {
     let (account_key, secret) = if dialect.uses_account_key() { (key, None) } else { (Some("unused"), key) };
-    let secrets =
-        WebhookSecrets { secret: secret.map(str::to_owned), previous, ..WebhookSecrets::default() };
+    let secrets = WebhookSecrets { secret: secret.map(str::to_owned), previous, ..WebhookSecrets::default() };
     let delivery_id = ID.parse().unwrap();
     let event_type = "pix.charge.paid";
     let signing = Signing { delivery_id, event_type, body: BODY, now: noon(), secrets: &secrets, account_key };

@@ -6,7 +6,9 @@ use uuid::Uuid;
 
 use super::{CredentialChanges, OptionChanges};
 use crate::dialect::{self, Dialect};
-use crate::model::{Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits, message};
+use crate::model::{
+    Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits, message,
+};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
 use crate::outbound::Target;

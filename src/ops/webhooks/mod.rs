@@ -175,7 +175,7 @@ async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str)
     change.audit(webhook.entry(action)).await
 }
 
-fn permitted_target(ops: &Ops, parsed: Result<Target, Message>, allow_insecure: bool) -> Result<Target> {
+fn permitted_target(ops: &Ops, parsed: std::result::Result<Target, Message>, allow_insecure: bool) -> Result<Target> {
     let target = parsed.map_err(|message| FieldErrors::one("url", message))?;
     if !target.is_https() && !allow_insecure {
         return Err(Error::Unprocessable(message!("https-required")));

@@ -56,7 +56,9 @@ fn a_slip_is_refused_in_a_new_url_and_a_stored_url_still_opens() {
         assert!(error.contains(cause), "{text}: {error}");
         assert!(Target::parse(text).is_ok(), "{text}");
     }
-    for text in ["https://loja.example/@me?to=a@b.c", "http://u:p@intranet/pix", "http://[::1]/@", "https://http.example/"] {
+    for text in
+        ["https://loja.example/@me?to=a@b.c", "http://u:p@intranet/pix", "http://[::1]/@", "https://http.example/"]
+    {
         assert!(Target::parse_new(text).is_ok(), "{text}");
     }
 }

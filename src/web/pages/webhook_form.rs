@@ -53,7 +53,8 @@ impl Page<'_> {
     }
 
     fn uses_credentials(&self) -> bool {
-        webhook_credentials::is_used(self.form) || self.present.is_some_and(|webhook| webhook.client_certificate.is_some())
+        webhook_credentials::is_used(self.form)
+            || self.present.is_some_and(|webhook| webhook.client_certificate.is_some())
     }
 
     /// Tells whether the fields under "More options" hold a value or an error, and so must be shown.
@@ -95,7 +96,9 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
     let account = admin.account(&form).await?;
     match register(&admin, account.id, &form).await {
         Ok(CreatedWebhook { webhook, secret: Some(secret), .. }) => show_secret(&admin.v, webhook.id, &secret),
-        Ok(CreatedWebhook { webhook, secret: None, .. }) => admin.done(Notice::Saved, &format!("/webhooks/{}", webhook.id)),
+        Ok(CreatedWebhook { webhook, secret: None, .. }) => {
+            admin.done(Notice::Saved, &format!("/webhooks/{}", webhook.id))
+        }
         Err(error) => {
             form.refuse(error, "url")?;
             form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })

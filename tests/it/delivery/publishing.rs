@@ -152,7 +152,8 @@ async fn an_event_whose_publisher_hangs_up_mid_commit_is_still_sent() {
     let mut blocker = node.db.pool.begin().await.unwrap();
     sqlx::query("LOCK events IN SHARE MODE").execute(&mut *blocker).await.unwrap();
     let call = tokio::spawn(node.publisher().post(EVENTS, paid_event(merchant.account_id)).into_future());
-    let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%INSERT INTO events%'";
+    let waiting = "pg_locks JOIN pg_database ON oid = database
+                   WHERE datname = current_database() AND relation = 'events'::regclass AND mode = 'RowExclusiveLock' AND NOT granted";
     node.db.wait_for_count(waiting, 1).await;
     call.abort();
     assert!(call.await.is_err());

@@ -14,7 +14,8 @@ async fn a_connection_made_with_one_webhooks_certificate_serves_no_other() {
     let (operators, own) = (Authority::new("operator").issue("pixhook"), clients.issue("shop"));
     let db = Database::new().await;
     let files = [("PIXHOOK_CLIENT_CERT_FILE", "client.pem"), ("PIXHOOK_CLIENT_KEY_FILE", "client.key")];
-    let serve = db.pixhook(&["serve"]).settings(&files).settings(&[NO_EARLY_RETRY, ("PIXHOOK_CA_FILE", servers.file())]);
+    let serve =
+        db.pixhook(&["serve"]).settings(&files).settings(&[NO_EARLY_RETRY, ("PIXHOOK_CA_FILE", servers.file())]);
     let node = Node::run(&db, serve.file("client.pem", &operators.chain).file("client.key", &operators.key)).await;
     let receiver = Receiver::over_tls(servers.issue("127.0.0.1").server(Some(&clients))).await;
 
@@ -31,7 +32,9 @@ async fn a_connection_made_with_one_webhooks_certificate_serves_no_other() {
     assert!([connections[1], connections[3]].iter().all(|twins| ![connections[0], connections[2]].contains(twins)));
 
     let path = format!("/api/external/webhooks/{}", webhook.id);
-    assert!(first.api.patch(&path, json!({"client_certificate": null})).await.expect(200)["client_certificate"].is_null());
+    assert!(
+        first.api.patch(&path, json!({"client_certificate": null})).await.expect(200)["client_certificate"].is_null()
+    );
     assert_failed(&attempt_for(&node, first.account_id).await, "client_certificate_refused", "trust it");
 }
 

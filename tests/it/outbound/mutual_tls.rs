@@ -42,7 +42,12 @@ async fn a_bad_pair_or_root_file_stops_the_start_with_the_cause() {
     let locked_key = pair.key.replace("PRIVATE KEY", "ENCRYPTED PRIVATE KEY");
     let both = [CERT_FILE, KEY_FILE];
     let cases: [(&[_], &str, &str, &str); 8] = [
-        (&both, &pair.chain, &other.key, "PIXHOOK_CLIENT_KEY_FILE (client.key) is not the key of the first certificate"),
+        (
+            &both,
+            &pair.chain,
+            &other.key,
+            "PIXHOOK_CLIENT_KEY_FILE (client.key) is not the key of the first certificate",
+        ),
         (&both, &pair.chain, &locked_key, "without a passphrase"),
         (&both, &pair.chain, &pair.key[..100], "no whole private key"),
         (&both, &pair.chain[..200], &pair.key, "damaged or cut short"),

@@ -32,10 +32,10 @@ async fn a_server_that_wants_the_secret_in_the_body_gets_it_there_and_nothing_sh
 
     let asked = tokens.requests();
     let form = "grant_type=client_credentials&scope=pix+hooks";
-    assert_eq!(asked.iter().map(Received::text).collect::<Vec<_>>(), [
-        form,
-        &format!("{form}&client_id=shop&client_secret=hush%2Bhush%2F%C3%A9")
-    ]);
+    assert_eq!(
+        asked.iter().map(Received::text).collect::<Vec<_>>(),
+        [form, &format!("{form}&client_id=shop&client_secret=hush%2Bhush%2F%C3%A9")]
+    );
     assert!(receiver.requests().iter().all(|request| request.header("Authorization") == Some("Bearer token-1")));
     assert_eq!(attempt["request_headers"]["Authorization"], "***");
 
@@ -99,7 +99,8 @@ async fn the_guard_holds_for_the_token_url() {
     let by_name = tokens.url().replace("127.0.0.1", "localhost");
     let webhook = merchant.webhook_with(&by_name, with_oauth2(&by_name)).await;
     assert_failed(&attempt_for(&node, merchant.account_id).await, "oauth2", "leads only to private");
-    let refusal = merchant.api.patch(&format!("/api/external/webhooks/{}", webhook.id), with_oauth2(&tokens.url())).await;
+    let refusal =
+        merchant.api.patch(&format!("/api/external/webhooks/{}", webhook.id), with_oauth2(&tokens.url())).await;
     assert!(refusal.expect(422).to_string().contains("private or reserved"));
     assert_eq!(tokens.connections(), 0);
 }
@@ -107,7 +108,8 @@ async fn the_guard_holds_for_the_token_url() {
 #[tokio::test]
 async fn a_change_keeps_the_secret_only_for_the_same_token_url() {
     let node = Node::start().await;
-    let (merchant, tokens, receiver) = (node.merchant().await, Receiver::answering(token("t")).await, Receiver::start().await);
+    let (merchant, tokens, receiver) =
+        (node.merchant().await, Receiver::answering(token("t")).await, Receiver::start().await);
     let webhook = merchant.webhook_with(&receiver.url(), with_oauth2(&tokens.url())).await;
     let path = format!("/api/external/webhooks/{}", webhook.id);
     let moved = json!({"oauth2": {"token_url": receiver.url(), "client_id": "shop"}});

@@ -15,7 +15,9 @@ async fn a_url_with_a_slip_is_refused_without_showing_its_password() {
         ("https://shop.example/pix\u{200b}", "U+200B"),
     ] {
         let body = json!({"url": url, "events": ["pix.charge.paid"]});
-        for reply in [merchant.api.post("/api/external/webhooks", body.clone()).await, merchant.api.patch(&path, body).await] {
+        for reply in
+            [merchant.api.post("/api/external/webhooks", body.clone()).await, merchant.api.patch(&path, body).await]
+        {
             assert!(reply.expect(400)["errors"]["url"].to_string().contains(cause), "{}", reply.text);
             assert!(!reply.text.contains("Segredo"));
         }
