@@ -73,7 +73,8 @@ impl IdempotencyKey {
     fn replayed(&self, kept: &[u8]) -> Result<Response, VaultError> {
         let (status, body) = kept.split_at_checked(3).ok_or(VaultError::Damaged)?;
         let status = StatusCode::from_bytes(status).map_err(|_| VaultError::Damaged)?;
-        let headers = [(CONTENT_TYPE, "application/json"), (REPLAY, "true"), (ECHO, &self.0.key)];
-        Ok((status, headers, body.to_vec()).into_response())
+        let headers = [(CONTENT_TYPE, "application/json"), (REPLAY, "true")];
+        // The key goes back as the bytes that came, which need not be ASCII.
+        Ok((status, headers, [(ECHO, self.0.key.as_bytes())], body.to_vec()).into_response())
     }
 }

@@ -15,12 +15,13 @@ async fn each_change_reaches_the_receiver() {
     let mut made = merchant.api.post(WEBHOOKS, new_webhook_with(fields)).await.expect(201);
     let secret = text(&made.as_object_mut().unwrap().remove("secret").unwrap());
     assert_eq!(secret.len(), 64);
+    assert_eq!(made.as_object_mut().unwrap().remove("ignored"), Some(json!([])));
     assert!(text(&made["created_at"]).ends_with('Z'));
     let expected = json!({
         "worked": true, "id": made["id"], "account_id": merchant.account_id, "url": url, "events": ["pix.charge.paid"],
         "dialect": "owem", "description": null, "is_active": true, "allow_insecure": true, "unsigned": false,
         "headers": [{"key": "X-Shop"}], "max_concurrency": null, "rate_limit": null, "ordered": false, "unreadable": false,
-        "created_at": made["created_at"], "updated_at": made["created_at"],
+        "created_at": made["created_at"], "updated_at": made["created_at"], "oauth2": null, "client_certificate": null,
     });
     let id = text(&made["id"]);
     let path = format!("{WEBHOOKS}/{id}");

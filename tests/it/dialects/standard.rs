@@ -10,7 +10,7 @@ async fn both_secrets_sign_after_a_rotation() {
 
     let request = send().await;
     assert_eq!(request.header("webhook-signature"), Some(&*request.standard_signature(&webhook.secret)));
-    assert_eq!((request.header("content-type"), request.header("x-token")), (Some("application/json"), Some("t")));
+    assert_eq!((request.header("content-type"), request.header("X-Token")), (Some("application/json"), Some("t")));
     let data =
         json!({"event_type": "pix.charge.paid", "status": "paid", "account_id": merchant.account_id, "amount": 300000});
     assert_eq!((&request.json()["type"], &request.json()["data"]), (&json!("pix.charge.paid"), &data));

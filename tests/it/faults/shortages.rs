@@ -8,11 +8,14 @@ use crate::support::*;
 async fn without_file_descriptors_callers_wait_and_no_attempt_is_spent() {
     use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
 
-    let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "1h")]).await;
+    let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "1h,1h")]).await;
     let (account_id, receiver) = subscriber(&node, Answer::Status(200)).await;
-    receiver.script([Answer::with(500, &[("Connection", "close")], "")]);
+    receiver.script([500, 500].map(|status| Answer::with(status, &[("Connection", "close")], "")));
     let id = node.publish(account_id).await;
     node.wait_for_attempts(&id, 1).await;
+    // This retry makes the node open the database connections that the next one needs.
+    node.db.make_due().await;
+    node.wait_for_attempts(&id, 2).await;
 
     let none_free = Rlimit { current: Some(3), ..getrlimit(Resource::Nofile) };
     let usual = prlimit(Some(node.process.pid()), Resource::Nofile, none_free).unwrap();
@@ -20,7 +23,7 @@ async fn without_file_descriptors_callers_wait_and_no_attempt_is_spent() {
     let newcomer = tokio::spawn(Api::at(&node.url).get("/healthz").into_future());
     assert!(node.process.wait_for_output("cannot accept a connection").await.contains("Too many open files"));
     assert!(node.process.wait_for_output("cannot send").await.contains("Too many open files"));
-    until("the failure's record", async || node.db.count("delivery_attempts").await > 1).await;
+    until("the failure's record", async || node.db.count("delivery_attempts").await > 2).await;
 
     prlimit(Some(node.process.pid()), Resource::Nofile, usual).unwrap();
     newcomer.await.unwrap().expect(200);
@@ -28,7 +31,7 @@ async fn without_file_descriptors_callers_wait_and_no_attempt_is_spent() {
     let mut results = results(&delivery);
     results.dedup();
     assert_eq!(results[1..], ["internal", "success"]);
-    assert_eq!(receiver.requests().len(), 2);
+    assert_eq!(receiver.requests().len(), 3);
 }
 
 /// Only root can make a disk small enough to fill, so the tables raise PostgreSQL's error for it.

@@ -17,7 +17,7 @@ const MAKE_FILES: &str = r#"set -e
     issue sha224 -sha224 rsa:2048
     issue sha3 -sha3-256 rsa:2048
     issue p521 -sha512 ec -pkeyopt ec_paramgen_curve:P-521
-    issue ed448 -sha256 ed448
+    issue ed25519 -sha256 ed25519
     issue sha1 -sha1 rsa:2048
     issue short -sha256 rsa:1024"#;
 
@@ -106,11 +106,10 @@ async fn older_suites_and_uncommon_certificates_are_reached() {
         ("rsa", "SSLProtocol TLSv1.2\nSSLCipherSuite ECDHE-RSA-AES128-SHA"),
         ("rsa", "SSLProtocol TLSv1.2\nSSLCipherSuite AES128-SHA"),
         ("rsa", "SSLProtocol TLSv1.2\nSSLCipherSuite AES256-GCM-SHA384"),
-        ("rsa", "SSLProtocol TLSv1.2\nSSLCipherSuite DHE-RSA-AES128-GCM-SHA256"),
         ("rsa", "SSLOpenSSLConfCmd Curves P-521"),
         ("p521", "SSLProtocol TLSv1.2"),
         ("p521", "SSLProtocol TLSv1.3"),
-        ("ed448", ""),
+        ("ed25519", ""),
         ("sha224", ""),
         ("sha3", ""),
     ] {

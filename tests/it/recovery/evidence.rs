@@ -87,7 +87,7 @@ async fn a_failure_keeps_its_address_and_the_start_of_its_headers_without_cookie
     node.db.make_due().await;
     let attempts = &node.wait_for_attempts(&id, 2).await["attempts"];
     let kept = &attempts[0]["response_headers"];
-    assert_eq!((&kept["via"], &kept["location"]), (&json!("one, two"), &json!("https://shop.example/new")));
+    assert_eq!((&kept["via"], &kept["location"]), (&json!("one, two"), &json!("https://shop.example/new?***")));
     assert!((900..1024).contains(&text(&kept["x-long"]).len()) && !kept.to_string().contains("s3cret"), "{kept}");
     assert_eq!((&attempts[1]["error_kind"], &attempts[1]["remote_address"]), (&json!("timeout"), &json!("127.0.0.1")));
 }

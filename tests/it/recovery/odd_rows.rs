@@ -98,7 +98,7 @@ async fn an_edit_keeps_the_sealed_fields_that_it_does_not_know() {
         serde_json::from_slice(&plain.unwrap()).unwrap()
     };
     let mut newer = stored().await;
-    newer["oauth2"] = json!({"client_secret": "s3cret"});
+    newer["kerberos"] = json!({"client_secret": "s3cret"});
     newer["headers"][0]["spelling"] = json!("x-SHOP");
     let (nonce, plain) = ([7; 24], newer.to_string());
     let ciphertext = cipher.encrypt(&nonce.into(), Payload { msg: plain.as_bytes(), aad: purpose.as_bytes() });
@@ -110,5 +110,5 @@ async fn an_edit_keeps_the_sealed_fields_that_it_does_not_know() {
     let rotated = merchant.api.post(&format!("{path}/rotate-secret"), json!({})).await.expect(200);
     let now = stored().await;
     assert_eq!(json!([now["url"], now["secret"]]), json!(["https://shop.example/moved", rotated["secret"]]));
-    assert_eq!((&now["oauth2"], &now["headers"]), (&newer["oauth2"], &newer["headers"]));
+    assert_eq!((&now["kerberos"], &now["headers"]), (&newer["kerberos"], &newer["headers"]));
 }

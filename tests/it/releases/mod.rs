@@ -105,6 +105,10 @@ async fn deliver_what_was_pending(node: &Node, merchant: &Api, memory: &Memory) 
         let changes = json!({"url": format!("{}/{id}", receiver.url()), "is_active": true});
         merchant.patch(&format!("/api/external/webhooks/{id}"), changes).await.expect(200);
     }
+    // An erasure would wait for the specimen's archive, which is nowhere.
+    if node.db.count("archive").await > 0 {
+        node.db.pixhook(&["archive", "off", "--yes"]).run().await.success();
+    }
     node.db.make_due().await;
     node.db.expire_leases().await;
     let _worker = node.db.node(&[AGELESS[0], AGELESS[1], ("PIXHOOK_ROLE", "worker")]).await;

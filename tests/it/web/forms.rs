@@ -115,7 +115,7 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
         .next()
         .unwrap()
         .replace("&#38;", "&");
-    let rows = |page: &Reply| page.text.matches("href=\"/console/deliveries/").count();
+    let rows = |page: &Reply| page.text.matches("href=\"/console/deliveries/0").count();
     assert_eq!((rows(&first), rows(&tab.get(&next).await)), (50, 1));
 
     let counted = tab.get("/cancellations/new?all=true").await;
