@@ -23,7 +23,7 @@ pub struct IdempotencyKey(Request);
 
 pub enum Turn {
     /// No duplicate can act until this change ends.
-    First(Change),
+    First(Box<Change>),
     Repeat(Response),
 }
 
@@ -49,7 +49,7 @@ impl IdempotencyKey {
             let ours = idempotent_replies::try_lock(&mut change.tx, &self.0).await?;
             match idempotent_replies::find(&mut change.tx, &self.0).await? {
                 Some(sealed) => return Ok(Turn::Repeat(self.replayed(&ops.vault.open(self.purpose(), &sealed)?)?)),
-                None if ours => return Ok(Turn::First(change)),
+                None if ours => return Ok(Turn::First(Box::new(change))),
                 // Duplicates that waited inside the database would take the connections that the first may need.
                 None => change.tx.rollback().await?,
             }

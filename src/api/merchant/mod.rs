@@ -91,7 +91,7 @@ impl Checks {
         let idempotency_key = IdempotencyKey::of(&parts, &key.client_id)?;
         let change = match &idempotency_key {
             Some(idempotency_key) => match idempotency_key.take_turn(ops, &actor).await? {
-                Turn::First(change) => Some(change),
+                Turn::First(change) => Some(*change),
                 Turn::Repeat(earlier_reply) => return Ok(earlier_reply),
             },
             None => None,
