@@ -31,6 +31,7 @@ pub fn executable() -> std::io::Result<PathBuf> {
 
 /// A migrated database, with the settings and tokens of the nodes that run on it.
 pub struct Deployment {
+    pub executable: PathBuf,
     pub database_url: String,
     pub publisher_token: String,
     /// A limit on open files that the nodes cannot raise.
@@ -47,7 +48,7 @@ pub struct Node {
 }
 
 impl Deployment {
-    pub async fn new(database_url: String) -> anyhow::Result<Self> {
+    pub async fn new(executable: PathBuf, database_url: String) -> anyhow::Result<Self> {
         let settings = vec![
             ("DATABASE_URL", database_url.clone()),
             ("PIXHOOK_MASTER_KEY", hex::encode(rand::random::<[u8; 32]>())),
@@ -55,6 +56,7 @@ impl Deployment {
             ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.1/32".to_owned()),
         ];
         let mut new = Self {
+            executable,
             database_url,
             settings,
             publisher_token: String::new(),
@@ -133,10 +135,10 @@ impl Deployment {
 
     /// Neither the caller's variables nor a `.env` file may change what is measured.
     pub fn command(&self) -> std::io::Result<Command> {
-        let mut command = Command::new(executable()?);
+        let mut command = Command::new(&self.executable);
         if let Some(limit) = self.open_files {
             command = Command::new("/bin/sh");
-            command.arg("-c").arg(format!(r#"ulimit -n {limit} && exec "$0" "$@""#)).arg(executable()?);
+            command.arg("-c").arg(format!(r#"ulimit -n {limit} && exec "$0" "$@""#)).arg(&self.executable);
         }
         command.env_clear().envs(self.settings.iter().cloned()).current_dir("/").kill_on_drop(true);
         Ok(command)

@@ -109,7 +109,7 @@ fn main() -> ExitCode {
 async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evidence> {
     cluster.create_database("torture").await?;
     let address = Address::of(cluster)?;
-    let mut deployment = Deployment::new(address.url("torture")).await?;
+    let mut deployment = Deployment::new(rig::node::executable()?, address.url("torture")).await?;
     deployment.set("PIXHOOK_POOL_SIZE", POOL_SIZE.to_string());
     for name in ["PIXHOOK_OWEM_TIMEOUT", "PIXHOOK_STANDARD_TIMEOUT"] {
         deployment.set(name, humantime::format_duration(TIMEOUT).to_string());

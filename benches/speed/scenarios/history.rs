@@ -11,7 +11,7 @@ use crate::bench::Bench;
 use crate::measure::{self, Growth, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, note, whole};
-use crate::rig::{event, scramble};
+use crate::rig::{event, node, scramble};
 use crate::seed::{Outcome, Seeded, seed};
 use crate::testbed::{Merchants, Testbed};
 use crate::traffic::RARE_TYPE;
@@ -45,7 +45,7 @@ impl History {
         if let Some(history) = kept {
             return Ok(history);
         }
-        let testbed = Testbed::new(bench.cluster.create_database("history").await?).await?;
+        let testbed = Testbed::new(node::executable()?, bench.cluster.create_database("history").await?).await?;
         Ok(kept.insert(Self::seed(bench, testbed, 5_000_000).await?))
     }
 
