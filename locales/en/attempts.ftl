@@ -69,3 +69,7 @@ kind-timeout = The server did not answer in time. Check that no firewall blocks 
 kind-tls = The TLS handshake failed. Check that the URL's port serves HTTPS with TLS 1.2 or 1.3, and whether it demands a client certificate.
 kind-unknown-host = The URL's host name could not be found. Check its spelling and its DNS records.
 kind-unreachable = The server could not be reached. Check that it is up and that no firewall blocks it.
+
+## Dialects from files
+attempt-bad-template = The dialect { $dialect } cannot write this request. Line { $line } of its file: { $cause }. Add a corrected version, then replay the delivery.
+attempt-status-not-listed = The server answered { $status }; in this dialect only { $listed } counts as success.

@@ -146,3 +146,28 @@ webhook-dialect-unknown = this release does not know the dialect { $name }, so i
 
 upgrade-unfinished = { $feature } needs the upgrade to be finished: stop the nodes of the last release, then run `pixhook migrate --finish`
 upgrade-old-node-connected = the upgrade cannot be finished while a node of 1.0.0 is connected to this database; stop it first (sessions named `pixhook` in pg_stat_activity: { $connections })
+
+## Dialects and event types
+as-given = { $text }
+before-inicio = must not be before inicio
+chave-unused = is only for a bacen webhook that takes bacen.pix
+dialect-drops-events = This version lacks events that its webhooks take: { $items }. Keep them in the file, or change those webhooks first
+event-type-bad-name = must be up to { $max } letters, digits and any of . _ - : /, and begin with a letter or a digit
+event-type-built-in = belongs to pixhook's own events
+no-signature-to-rotate = A { $dialect } webhook has no secret, since its requests are not signed
+one-event-only = must be just one in this dialect; make a webhook for each
+secret-unusable = cannot be used by this dialect: { $cause }
+secret-unused = can't be set on a { $dialect } webhook, whose requests are not signed
+shape-date = must be a date, as in 2026-12-25
+shape-id = must be a string of { $min } to { $max } letters and digits
+shape-id-of-length = must be a string of { $length } letters and digits
+shape-list = must be a list
+shape-money = must be a string with two decimal places, as in "30.00"
+shape-text = must be a string of at most { $max } characters
+shape-time = must be a time in RFC 3339, as in 2026-12-25T12:00:00Z
+too-many-event-types = There may be at most { $max } event types of your own
+warning-no-webhook = The account has webhooks, and none of them takes this event
+warning-not-number = payload.{ $name } is not a number, and FyPay's receivers expect one
+warning-not-object = payload.{ $name } is not an object, and FyPay's receivers expect one
+warning-not-text = payload.{ $name } is not a string, and FyPay's receivers expect one
+webhook-twin = The webhook { $id } of this account already takes this event, for the same chave if it has one. Change that one instead

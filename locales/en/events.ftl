@@ -28,3 +28,8 @@ event-cash-out-reversal = A sent payment came back
 event-med-created = A MED refund claim was opened
 event-med-accepted = A MED refund claim was accepted
 event-med-rejected = A MED refund claim was rejected
+
+## The Banco Central's
+event-bacen-pix = A Pix with a txid reached the key, or a refund of it ended
+event-bacen-rec = A recurrence of Pix Automático changed
+event-bacen-cobr = A recurring charge of Pix Automático changed

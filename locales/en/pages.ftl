@@ -517,3 +517,19 @@ viewer = Viewer
 webhook-unreadable = This webhook cannot be read
 webhook-unreadable-advice = Its secrets are damaged, or a newer release wrote it. Its deliveries wait. If this lasts, delete it and register it again.
 wrong-password = The password is wrong.
+
+## Dialects and event types
+added-here = Added here
+built-in = Built in
+dialects = Dialects
+dialects-intro = The formats in which webhooks are sent. Add your own with the commands pixhook dialect add and pixhook event-type add.
+event-types = Event types
+meaning = Meaning
+merchants-may-choose-it = Merchants may choose it
+origin = Origin
+pix-key = PIX key
+pix-key-hint = Only for bacen.pix: the key whose payments this webhook gets. Tick one event, and make another webhook for each other.
+reason-bad-template-advice = The sender's format could not write this request, so nothing was sent. Once the sender has corrected it, replay the delivery.
+request-not-written = The request could not be written
+version = Version
+yes-the-default = Yes, and it is the default

@@ -69,3 +69,7 @@ kind-timeout = O servidor não respondeu a tempo. Verifique se nenhum firewall o
 kind-tls = A negociação TLS falhou. Verifique se a porta da URL atende HTTPS com TLS 1.2 ou 1.3 e se exige certificado de cliente.
 kind-unknown-host = O nome de host da URL não foi encontrado. Confira a grafia e os registros de DNS.
 kind-unreachable = Não foi possível alcançar o servidor. Verifique se ele está no ar e se nenhum firewall o bloqueia.
+
+## Dialetos de arquivos
+attempt-bad-template = O dialeto { $dialect } não consegue escrever esta requisição. Linha { $line } do arquivo: { $cause }. Adicione uma versão corrigida e reenvie a entrega.
+attempt-status-not-listed = O servidor respondeu { $status }; neste dialeto somente { $listed } conta como sucesso.

@@ -146,3 +146,28 @@ webhook-dialect-unknown = esta versão não conhece o dialeto { $name }, então 
 
 upgrade-unfinished = { $feature } exige que a atualização esteja concluída: pare os nós da versão anterior e execute `pixhook migrate --finish`
 upgrade-old-node-connected = a atualização não pode ser concluída enquanto um nó da versão 1.0.0 estiver conectado a este banco de dados; pare-o primeiro (sessões com o nome `pixhook` em pg_stat_activity: { $connections })
+
+## Dialetos e tipos de evento
+as-given = { $text }
+before-inicio = não pode ser anterior a inicio
+chave-unused = só vale para um webhook bacen que recebe bacen.pix
+dialect-drops-events = Faltam nesta versão eventos que os seus webhooks recebem: { $items }. Mantenha-os no arquivo, ou altere antes esses webhooks
+event-type-bad-name = deve ter até { $max } letras, dígitos e . _ - : /, e começar com letra ou dígito
+event-type-built-in = pertence aos eventos do próprio pixhook
+no-signature-to-rotate = Um webhook { $dialect } não tem segredo, pois suas requisições não são assinadas
+one-event-only = deve ser apenas um neste dialeto; crie um webhook para cada
+secret-unusable = não serve para este dialeto: { $cause }
+secret-unused = não se aplica a um webhook { $dialect }, cujas requisições não são assinadas
+shape-date = deve ser uma data, como 2026-12-25
+shape-id = deve ser um texto de { $min } a { $max } letras e dígitos
+shape-id-of-length = deve ser um texto de { $length } letras e dígitos
+shape-list = deve ser uma lista
+shape-money = deve ser um texto com duas casas decimais, como "30.00"
+shape-text = deve ser um texto de no máximo { $max } caracteres
+shape-time = deve ser um horário em RFC 3339, como 2026-12-25T12:00:00Z
+too-many-event-types = Pode haver no máximo { $max } tipos de evento próprios
+warning-no-webhook = A conta tem webhooks, e nenhum deles recebe este evento
+warning-not-number = payload.{ $name } não é um número, como os receptores da FyPay esperam
+warning-not-object = payload.{ $name } não é um objeto, como os receptores da FyPay esperam
+warning-not-text = payload.{ $name } não é um texto, como os receptores da FyPay esperam
+webhook-twin = O webhook { $id } desta conta já recebe este evento, para a mesma chave se houver uma. Altere esse webhook

@@ -28,3 +28,8 @@ event-cash-out-reversal = Um PIX enviado foi devolvido
 event-med-created = Um pedido de devolução (MED) foi aberto
 event-med-accepted = Um pedido de devolução (MED) foi aceito
 event-med-rejected = Um pedido de devolução (MED) foi rejeitado
+
+## Do Banco Central
+event-bacen-pix = Um Pix com txid chegou à chave, ou uma devolução dele terminou
+event-bacen-rec = Uma recorrência do Pix Automático mudou
+event-bacen-cobr = Uma cobrança recorrente do Pix Automático mudou

@@ -517,3 +517,19 @@ viewer = Leitor
 webhook-unreadable = Não é possível ler este webhook
 webhook-unreadable-advice = Seus segredos estão danificados, ou ele foi gravado por uma versão mais nova. As entregas aguardam. Se isso persistir, exclua-o e cadastre-o de novo.
 wrong-password = Senha incorreta.
+
+## Dialetos e tipos de evento
+added-here = Adicionado aqui
+built-in = Embutido
+dialects = Dialetos
+dialects-intro = Os formatos em que os webhooks são enviados. Adicione os seus com os comandos pixhook dialect add e pixhook event-type add.
+event-types = Tipos de evento
+meaning = Significado
+merchants-may-choose-it = Lojistas podem escolher
+origin = Origem
+pix-key = Chave PIX
+pix-key-hint = Só para bacen.pix: a chave cujos pagamentos este webhook recebe. Marque um evento, e crie outro webhook para cada um dos demais.
+reason-bad-template-advice = O formato do remetente não conseguiu escrever esta requisição, e nada foi enviado. Quando o remetente o corrigir, reenvie a entrega.
+request-not-written = Não foi possível escrever a requisição
+version = Versão
+yes-the-default = Sim, e é o padrão

@@ -84,6 +84,22 @@ impl ApiError {
         Self::detail(StatusCode::SERVICE_UNAVAILABLE, "The service cannot use its database just now. Try again shortly")
     }
 
+    pub fn fields(&self) -> Option<&FieldErrors> {
+        match &self.envelope {
+            Envelope::Fields(body) => Some(&body.errors),
+            Envelope::Access(_) | Envelope::Other(_) => None,
+        }
+    }
+
+    /// Gives the cause on one line, for an API that has an envelope of its own.
+    pub fn text(&self) -> String {
+        match &self.envelope {
+            Envelope::Fields(body) => body.errors.to_string(),
+            Envelope::Access(body) => body.error.message.clone(),
+            Envelope::Other(body) => body.detail.clone(),
+        }
+    }
+
     fn access(status: StatusCode, message: String) -> Self {
         Self {
             status,
@@ -114,13 +130,16 @@ impl From<ops::Error> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let mut response = (self.status, Json(self.envelope)).into_response();
-        let retry_after = match self.status {
-            StatusCode::TOO_MANY_REQUESTS => "60",
-            StatusCode::SERVICE_UNAVAILABLE => "1",
-            _ => return response,
-        };
-        response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static(retry_after));
-        response
+        with_retry_after((self.status, Json(self.envelope)).into_response())
     }
+}
+
+pub fn with_retry_after(mut response: Response) -> Response {
+    let retry_after = match response.status() {
+        StatusCode::TOO_MANY_REQUESTS => "60",
+        StatusCode::SERVICE_UNAVAILABLE => "1",
+        _ => return response,
+    };
+    response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static(retry_after));
+    response
 }

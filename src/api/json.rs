@@ -11,6 +11,9 @@ use crate::ops::input::params::{Input, Params};
 /// No body is the same as `{}`. Unknown members are ignored, as Owem's clients expect.
 pub struct JsonBody<T>(pub T);
 
+/// The same body, for an operation that reads it itself.
+pub struct JsonFields(pub Params);
+
 /// A body of filters, in which nothing may be ignored.
 pub struct JsonParams(pub Params);
 
@@ -18,8 +21,15 @@ impl<S: Sync, T: Input> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        let bytes = body::read(request.into_body(), limits::OTHER_BODY_BYTES).await?;
-        Ok(Self(Params::from_json_body(&members(&bytes)?).into_input()?))
+        Ok(Self(JsonFields::from_request(request, &()).await?.0.into_input()?))
+    }
+}
+
+impl<S: Sync> FromRequest<S> for JsonFields {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        fields(&body::read(request.into_body(), limits::OTHER_BODY_BYTES).await?).map(Self)
     }
 }
 
@@ -30,6 +40,10 @@ impl<S: Sync> FromRequest<S> for JsonParams {
         let bytes = body::read(request.into_body(), limits::OTHER_BODY_BYTES).await?;
         Ok(Self(Params::from_json_filters(&members(&bytes)?)))
     }
+}
+
+pub fn fields(bytes: &[u8]) -> Result<Params, ApiError> {
+    Ok(Params::from_json_body(&members(bytes)?))
 }
 
 fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, ApiError> {

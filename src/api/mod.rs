@@ -1,4 +1,4 @@
-//! The merchant, internal and admin APIs, with health checks, metrics and their own description.
+//! The merchant, internal and admin APIs and the API Pix, with health checks, metrics and their own description.
 
 mod admin;
 mod bearer;
@@ -13,6 +13,7 @@ mod internal;
 mod json;
 mod merchant;
 mod openapi;
+mod pix;
 mod probes;
 mod replays;
 mod reply;
@@ -32,6 +33,7 @@ use crate::telemetry::Metrics;
 use error::ApiError;
 
 const MERCHANT_PREFIX: &str = "/api/external";
+const PIX_PREFIX: &str = "/api/pix";
 const ADMIN_PREFIX: &str = "/api/admin";
 
 #[derive(Clone)]
@@ -44,8 +46,10 @@ pub struct App {
 
 /// `merchant_rate` is how many requests a minute the merchant API takes from one address.
 pub fn router(app: App, merchant_rate: u32) -> Router {
+    let gate = Arc::new(merchant::Gate::new(app.clone(), merchant_rate));
     let (routes, description) = OpenApiRouter::new()
-        .nest(MERCHANT_PREFIX, merchant::routes(&app, merchant_rate))
+        .nest(MERCHANT_PREFIX, merchant::routes(&gate))
+        .nest(PIX_PREFIX, pix::routes(&gate))
         .nest(ADMIN_PREFIX, admin::routes(&app))
         .merge(internal::routes(&app))
         .merge(probes::routes())

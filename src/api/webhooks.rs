@@ -13,7 +13,7 @@ use super::App;
 use super::caller::{Reader, Writer};
 use super::error::ApiError;
 use super::extract::{Id, OwnerId};
-use super::json::JsonBody;
+use super::json::{JsonBody, JsonFields};
 use super::reply::{ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, Webhook, WebhookChanges};
@@ -71,14 +71,16 @@ struct NewSecret {
 /// Register a webhook
 #[utoipa::path(post, path = "/webhooks", request_body = NewWebhook, responses(
     (status = 201, description = "The webhook, with its secret", body = Worked<CreatedWebhook>),
-    (status = 409, description = "`rate_limit`, `ordered`, `oauth2` and `client_certificate` wait until an upgrade is finished"),
+    (status = 409, description = "Another `bacen` webhook has this event and `chave`, or a feature waits until an upgrade is finished"),
     (status = 422, description = "The URL is not HTTPS or is a private address, or the account has 50 webhooks"),
 ))]
 async fn create_webhook(
     OwnerId(owner): OwnerId,
     mut writer: Writer,
-    JsonBody(new): JsonBody<NewWebhook>,
+    JsonFields(fields): JsonFields,
 ) -> ApiResultWithStatus<CreatedWebhook> {
+    let scope = writer.scope;
+    let new = webhooks::read_new(&mut writer.change, scope, fields).await?;
     let created = webhooks::create(&mut writer.change, writer.scope, owner, new).await?;
     Ok((StatusCode::CREATED, Worked::new(created)))
 }
@@ -98,7 +100,7 @@ async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope }: Reader) -
 /// Change, pause or resume a webhook
 #[utoipa::path(patch, path = "/webhooks/{id}", request_body = WebhookChanges, responses(
     (status = 200, description = "The webhook as it now is", body = Worked<Webhook>),
-    (status = 409, description = "`rate_limit`, `ordered`, `oauth2` and `client_certificate` wait until an upgrade is finished"),
+    (status = 409, description = "Another `bacen` webhook has this event and `chave`, or a feature waits until an upgrade is finished"),
     (status = 422, description = "The URL is not HTTPS or is a private address"),
 ))]
 async fn update_webhook(
@@ -121,7 +123,7 @@ async fn delete_webhook(WebhookId(id): WebhookId, mut writer: Writer) -> ApiResu
 /// Replace a webhook's secret
 #[utoipa::path(post, path = "/webhooks/{id}/rotate-secret", request_body = Option<Rotation>, responses(
     (status = 200, description = "The new secret", body = Worked<NewSecret>),
-    (status = 422, description = "The webhook is signed with the account's key"),
+    (status = 422, description = "The webhook's dialect has no secret for each webhook"),
 ))]
 async fn rotate_secret(
     WebhookId(id): WebhookId,

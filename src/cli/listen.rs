@@ -1,6 +1,7 @@
 //! `pixhook listen`: a local receiver that verifies and prints what arrives.
 
 use std::net::{IpAddr, Ipv4Addr};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -20,6 +21,10 @@ pub struct Args {
     #[arg(long = "secret", env = "WEBHOOK_SECRET", hide_env_values = true)]
     secrets: Vec<String>,
 
+    /// A dialect's file, to verify its requests as far as a receiver can
+    #[arg(long, value_name = "FILE")]
+    dialect: Option<PathBuf>,
+
     /// 0 takes any free port
     #[arg(long, default_value_t = 9000)]
     port: u16,
@@ -36,11 +41,16 @@ pub struct Args {
     format: Format,
 }
 
+struct Receiver {
+    args: Args,
+    from_file: Option<Dialect>,
+}
+
 #[derive(Serialize)]
 struct Arrival {
     received_at: Time,
     path: String,
-    dialect: Option<Dialect>,
+    dialect: Option<String>,
     event_type: Option<String>,
     delivery_id: Option<String>,
     verified: bool,
@@ -50,6 +60,8 @@ struct Arrival {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    let file = args.dialect.as_deref().map(super::dialect::read).transpose()?;
+    let from_file = file.map(|(_, version)| version.into_dialect());
     let listener = TcpListener::bind((args.host, args.port))
         .await
         .with_context(|| format!("cannot listen on port {} of {}: choose another with --port", args.port, args.host))?;
@@ -57,14 +69,16 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     if args.secrets.is_empty() {
         output::note("Signatures are not checked. Give the webhook's secret with --secret.");
     }
-    let receiver = axum::routing::post(receive).with_state(Arc::new(args));
+    let receiver = axum::routing::post(receive).with_state(Arc::new(Receiver { args, from_file }));
     Ok(axum::serve(listener, receiver.into_make_service()).await?)
 }
 
-async fn receive(State(args): State<Arc<Args>>, uri: Uri, headers: HeaderMap, body: Bytes) -> (StatusCode, String) {
+async fn receive(State(receiver): State<Arc<Receiver>>, uri: Uri, headers: HeaderMap, body: Bytes) -> (StatusCode, String) {
+    let Receiver { args, from_file } = &*receiver;
     let received_at = chrono::Utc::now();
-    let verification = dialect::verify(&headers, &body, &args.secrets, received_at);
-    let rejection: Option<Rejection> = verification.result.err().filter(|_| !args.secrets.is_empty());
+    let verification = dialect::verify(from_file.as_ref(), &headers, &body, &args.secrets, received_at);
+    let was_checked = |rejection: &Rejection| !args.secrets.is_empty() && *rejection != Rejection::NotCheckable;
+    let rejection = verification.result.err().filter(was_checked);
     let status = match rejection {
         Some(_) => StatusCode::UNAUTHORIZED,
         None => StatusCode::from_u16(args.status).unwrap_or_default(),
@@ -97,7 +111,7 @@ impl Arrival {
         let fields = output::fields([
             ("received", format!("{} at {}", output::time(self.received_at), self.path)),
             ("event", output::or_dash(self.event_type.as_ref())),
-            ("dialect", output::or_dash(self.dialect)),
+            ("dialect", output::or_dash(self.dialect.as_ref())),
             ("delivery", output::or_dash(self.delivery_id.as_ref())),
             ("signature", signature),
             ("answered", self.answered.to_string()),

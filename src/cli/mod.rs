@@ -9,9 +9,11 @@ mod completions;
 mod database;
 mod delivery;
 mod demo;
+mod dialect;
 mod erase;
 mod erasure;
 mod event;
+mod event_type;
 mod export;
 mod first_start;
 mod flags;
@@ -107,6 +109,12 @@ enum Command {
     /// Manage the bearer tokens of publishers and operators
     #[command(alias = "tokens")]
     Token(token::Args),
+    /// Add your own formats from files, and list the dialects
+    #[command(alias = "dialects")]
+    Dialect(dialect::Args),
+    /// Add your own types of event, and list them all
+    #[command(alias = "event-types")]
+    EventType(event_type::Args),
     /// Take over another sender's accounts and webhooks, with their ids and secrets
     Import(import::Args),
     /// Write deliveries or webhooks to standard output, as a file
@@ -127,7 +135,10 @@ enum Command {
 
 impl Command {
     fn reads_database_url(&self) -> bool {
-        !matches!(self, Self::Demo(_) | Self::Publish(_) | Self::Listen(_) | Self::Completions(_))
+        match self {
+            Self::Dialect(args) => args.needs_database(),
+            _ => !matches!(self, Self::Demo(_) | Self::Publish(_) | Self::Listen(_) | Self::Completions(_)),
+        }
     }
 
     async fn run(self, database: &Database) -> anyhow::Result<()> {
@@ -150,6 +161,8 @@ impl Command {
             Self::Key(args) => with_ops(database, async |ops| key::run(args, ops).await).await,
             Self::Webhook(args) => with_ops(database, async |ops| webhook::run(*args, ops).await).await,
             Self::Token(args) => with_ops(database, async |ops| token::run(args, ops).await).await,
+            Self::Dialect(args) => dialect::run(args, database).await,
+            Self::EventType(args) => with_ops(database, async |ops| event_type::run(args, ops).await).await,
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Export(args) => with_ops(database, async |ops| export::run(args, ops).await).await,
             Self::Migrate(args) => migrate::run(args, database).await,

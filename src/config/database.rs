@@ -12,10 +12,12 @@ use ipnet::IpNet;
 
 use super::database_url::{DatabaseUrl, certificate_advice};
 use crate::archive::Location;
+use crate::dialect::{self, Offer};
 use crate::embedded::{self, Postgres};
 use crate::model::{MasterKey, Vault, VaultError, duration};
 use crate::ops::Ops;
 use crate::ops::limiter::Limiter;
+use crate::ops::registry::RegistryCache;
 use crate::outbound::Guard;
 use crate::store::{Db, describe_error, master_key, migrations};
 
@@ -60,6 +62,14 @@ pub struct Database {
     /// Comma-separated CIDRs that webhooks may reach although they are private
     #[arg(long, global = true, env = "PIXHOOK_ALLOW_NETWORKS", value_delimiter = ',', value_parser = super::network)]
     pub allow_networks: Vec<IpNet>,
+
+    /// The dialect of a registration that names none
+    #[arg(long, global = true, env = "PIXHOOK_DEFAULT_DIALECT", default_value = dialect::DEFAULT)]
+    pub default_dialect: String,
+
+    /// Comma-separated dialects that merchants may choose. Without it, they may choose any
+    #[arg(long = "dialects", global = true, env = "PIXHOOK_DIALECTS", value_delimiter = ',')]
+    pub offered_dialects: Vec<String>,
 }
 
 pub struct Opened {
@@ -74,6 +84,7 @@ impl Database {
         const NO_KEY: &str = "PIXHOOK_MASTER_KEY is required with DATABASE_URL: make one with `openssl rand -hex 32`";
         ensure!(current.is_some() || self.database_url.is_none(), NO_KEY);
         let archive = self.archive()?;
+        let offer = self.offer()?;
 
         let (db, embedded) = self.connect().await?;
         if self.migrate {
@@ -98,6 +109,7 @@ impl Database {
             retention: self.retention,
             archive,
             limiter,
+            registry_cache: Arc::new(RegistryCache::new(offer)),
             changed: Arc::default(),
         };
         Ok(Opened { ops, embedded })
@@ -118,6 +130,18 @@ impl Database {
     pub fn archive(&self) -> anyhow::Result<Option<Location>> {
         let parsed = self.archive_url.as_deref().map(str::parse).transpose();
         parsed.map_err(|expected| anyhow!("invalid PIXHOOK_ARCHIVE_URL: {expected}"))
+    }
+
+    fn offer(&self) -> anyhow::Result<Offer> {
+        let plain = |name: &String| name.trim().to_lowercase();
+        let to_merchants = self.offered_dialects.iter().map(plain).filter(|name| !name.is_empty()).collect();
+        let offer = Offer { default: plain(&self.default_dialect), to_merchants };
+        ensure!(
+            offer.includes(&offer.default),
+            "PIXHOOK_DIALECTS lacks {}, which is the default. Add it, or set PIXHOOK_DEFAULT_DIALECT",
+            offer.default
+        );
+        Ok(offer)
     }
 
     async fn connect(&self) -> anyhow::Result<(Db, Option<Postgres>)> {

@@ -7,6 +7,16 @@ use crate::model::{FieldErrors, Message, message};
 pub(super) struct Check<'a> {
     pub payload: &'a Object<'a>,
     pub errors: FieldErrors,
+    /// These do not refuse the event.
+    pub warnings: Vec<Message>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum JsonType {
+    Text,
+    TextOrNull,
+    NumberOrNull,
+    Object,
 }
 
 impl Check<'_> {
@@ -28,6 +38,19 @@ impl Check<'_> {
         if self.payload.get(name).is_none_or(|member| matches!(member.value, "null" | "\"\"")) {
             self.refuse(name, message!("blank"));
         }
+    }
+
+    /// Warns of a member that is there, and has another type.
+    pub fn expect(&mut self, name: &str, expected: JsonType) {
+        let Some(member) = self.payload.get(name) else { return };
+        let (is_text, is_null) = (member.value.starts_with('"'), member.value == "null");
+        self.warnings.push(match expected {
+            JsonType::Text if !is_text => message!("warning-not-text", name),
+            JsonType::TextOrNull if !is_text && !is_null => message!("warning-not-text", name),
+            JsonType::NumberOrNull if !member.is_number() && !is_null => message!("warning-not-number", name),
+            JsonType::Object if !member.value.starts_with('{') => message!("warning-not-object", name),
+            _ => return,
+        });
     }
 
     pub fn number(&mut self, name: &str) {

@@ -1,19 +1,17 @@
 //! The headers that a merchant adds to its webhook's requests.
 
 use http::{HeaderName, HeaderValue};
-use strum::VariantArray;
 
-use super::Dialect;
+use super::{BUILT_IN, Dialect};
 use crate::model::{CustomHeader, FieldErrors, Headers, limits, message};
 
 const NAME_CHARS: usize = 256;
 
-/// Names that describe the request, its body or its connection.
-const RESERVED: &[&str] = &[
+/// These describe the body or the connection, so only the HTTP client may set them.
+const FOR_THE_CLIENT: &[&str] = &[
     "connection",
     "content-encoding",
     "content-length",
-    "content-type",
     "expect",
     "host",
     "keep-alive",
@@ -25,11 +23,13 @@ const RESERVED: &[&str] = &[
     "trailers",
     "transfer-encoding",
     "upgrade",
-    "user-agent",
 ];
+/// A dialect may set these, and a merchant may not.
+const FOR_THE_DIALECT: &[&str] = &["content-type", "user-agent"];
 
+impl Dialect {
 /// The errors are for the field `headers`. They name a header, and never repeat its value.
-pub fn check_custom_headers(headers: &[CustomHeader]) -> FieldErrors {
+pub fn check_custom_headers(&self, headers: &[CustomHeader]) -> FieldErrors {
     if headers.len() > limits::CUSTOM_HEADERS {
         return FieldErrors::one("headers", message!("too-many-headers", max = limits::CUSTOM_HEADERS));
     }
@@ -39,7 +39,7 @@ pub fn check_custom_headers(headers: &[CustomHeader]) -> FieldErrors {
             errors.add("headers", message!("header-bad-key", number = index + 1, max = NAME_CHARS));
             continue;
         }
-        if is_reserved(key) {
+        if self.reserves(key) {
             errors.add("headers", message!("header-reserved", key));
         }
         if headers[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(key)) {
@@ -56,12 +56,18 @@ pub fn check_custom_headers(headers: &[CustomHeader]) -> FieldErrors {
     errors
 }
 
-fn is_reserved(name: &str) -> bool {
-    let of_dialects = Dialect::VARIANTS.iter().flat_map(|dialect| dialect.profile().headers);
-    RESERVED.iter().chain(of_dialects).any(|reserved| reserved.eq_ignore_ascii_case(name))
+fn reserves(&self, name: &str) -> bool {
+    let of_dialects = BUILT_IN.iter().chain([self]).flat_map(|dialect| &dialect.profile.headers);
+    let mut reserved = of_dialects.map(String::as_str).chain(FOR_THE_DIALECT.iter().copied());
+    is_for_the_client(name) || reserved.any(|reserved| reserved.eq_ignore_ascii_case(name))
+}
 }
 
-/// Adds headers that have passed [`check_custom_headers`].
+pub(super) fn is_for_the_client(name: &str) -> bool {
+    FOR_THE_CLIENT.iter().any(|reserved| reserved.eq_ignore_ascii_case(name))
+}
+
+/// Adds headers that have passed [`Dialect::check_custom_headers`].
 pub(super) fn add(custom: &[CustomHeader], headers: &mut Headers) {
     for header in custom {
         if let Ok(mut value) = HeaderValue::from_str(header.value.trim()) {

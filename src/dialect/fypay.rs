@@ -3,13 +3,16 @@
 use bytes::Bytes;
 use http::HeaderMap;
 
-use super::check::Check;
+use super::check::{Check, JsonType};
 use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header};
-use super::{EventKind, OUR_USER_AGENT, Profile, Rules, Signing, TEST_EVENT, kind};
-use crate::model::{Event, HeaderCase, Headers, Message, Time, message};
+use super::event_kind::kind;
+use super::rules::{Profile, Rules, from_members};
+use super::{Dialect, EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
+use crate::model::{AccountId, Event, Message, Time, message};
 
+pub(super) const NAME: &str = "fypay";
 pub(super) const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
 pub(super) const TIMEOUT: &str = "10s";
 
@@ -37,25 +40,34 @@ const TRANSACTION_DEFAULTS: [(&str, &str); 8] = [
     ("metadata", "{}"),
 ];
 
+/// Receivers written from FyPay's manual declare these types. Release 1.0.0 took any, so another only gets a warning.
+const RECEIVERS_TYPES: [(&str, JsonType); 9] = [
+    ("transactionId", JsonType::Text),
+    ("processingDate", JsonType::Text),
+    ("externalId", JsonType::TextOrNull),
+    ("endToEndId", JsonType::TextOrNull),
+    ("pixKey", JsonType::TextOrNull),
+    ("errorCode", JsonType::TextOrNull),
+    ("errorMessage", JsonType::TextOrNull),
+    ("mismatchAmount", JsonType::NumberOrNull),
+    ("metadata", JsonType::Object),
+];
+
 const SIGNATURE: &str = "X-Avista-Signature";
 
-pub(super) struct Fypay;
+pub(super) fn dialect() -> Dialect {
+    let profile = Profile {
+        headers: vec![SIGNATURE.to_owned()],
+        signed_with: SignedWith::AccountKey,
+        type_member: Some("event"),
+        ..Profile::new(NAME, "FyPay", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
+    };
+    Dialect::new(profile, Fypay)
+}
+
+struct Fypay;
 
 impl Rules for Fypay {
-    fn profile(&self) -> &'static Profile {
-        &Profile {
-            title: "FyPay",
-            catalogue: CATALOGUE,
-            headers: &[SIGNATURE],
-            id_header: None,
-            user_agent: OUR_USER_AGENT,
-            header_case: HeaderCase::Title,
-            uses_account_key: true,
-            may_be_unsigned: false,
-            type_member: "event",
-        }
-    }
-
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
         match given {
             Some(_) => Err(message!("secret-on-fypay")),
@@ -63,7 +75,47 @@ impl Rules for Fypay {
         }
     }
 
-    fn body(&self, event: &Event, payload: &Object) -> Bytes {
+    fn body(&self, writing: &Writing) -> Result<Bytes, Message> {
+        Ok(from_members(writing.event, body))
+    }
+
+    fn sign(&self, signing: &Signing, Signed { headers, .. }: &mut Signed) -> Result<(), Message> {
+        if let Some(key) = signing.account_key {
+            set(headers, SIGNATURE, &signature(key, signing.body));
+        }
+        Ok(())
+    }
+
+    fn verify(&self, headers: &HeaderMap, body: &[u8], key: &str, _now: Time) -> Result<(), Rejection> {
+        any_equals([header(headers, SIGNATURE)?], &signature(key, body))
+    }
+
+    fn check_payload(&self, kind: &EventKind, _account_id: AccountId, check: &mut Check) {
+        check.one_of("event", &[&kind.name]);
+        let Some(constants) = transaction_constants(&kind.name) else {
+            check.present("medId");
+            return check.expect("medId", JsonType::Text);
+        };
+        for (name, text) in constants {
+            check.one_of(name, &[text]);
+        }
+        check.present("transactionId");
+        check.one_of("status", kind.statuses);
+        for amount in ["originalAmount", "feeAmount", "finalAmount"] {
+            check.number(amount);
+        }
+        check.present("processingDate");
+        for (name, expected) in RECEIVERS_TYPES {
+            check.expect(name, expected);
+        }
+    }
+
+    fn feed_body(&self, event: &Event) -> Bytes {
+        from_members(event, body)
+    }
+}
+
+    fn body(event: &Event, payload: &Object) -> Bytes {
         let mut body = Writer::around(&event.payload);
         body.copy_or_text(payload, "event", &event.event_type);
         body.copy_except(payload, &["event"]);
@@ -83,16 +135,6 @@ impl Rules for Fypay {
         body.finish()
     }
 
-    fn sign(&self, signing: &Signing, headers: &mut Headers) {
-        if let Some(key) = signing.account_key {
-            set(headers, SIGNATURE, &signature(key, signing.body));
-        }
-    }
-
-    fn verify(&self, headers: &HeaderMap, body: &[u8], key: &str, _now: Time) -> Result<(), Rejection> {
-        any_equals([header(headers, SIGNATURE)?], &signature(key, body))
-    }
-}
 
 fn signature(key: &str, body: &[u8]) -> String {
     hex::encode(hmac(key.as_bytes(), &[body]))
@@ -108,16 +150,3 @@ fn transaction_constants(event_type: &str) -> Option<[(&'static str, &'static st
     Some([("transactionType", "PIX"), ("movementType", movement)])
 }
 
-pub(super) fn check(kind: &EventKind, check: &mut Check) {
-    check.one_of("event", &[kind.name]);
-    let Some(constants) = transaction_constants(kind.name) else { return check.present("medId") };
-    for (name, text) in constants {
-        check.one_of(name, &[text]);
-    }
-    check.present("transactionId");
-    check.one_of("status", kind.statuses);
-    for amount in ["originalAmount", "feeAmount", "finalAmount"] {
-        check.number(amount);
-    }
-    check.present("processingDate");
-}

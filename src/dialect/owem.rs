@@ -8,9 +8,12 @@ use super::check::Check;
 use super::json::{Object, Writer};
 use super::signature::{hmac, set, text_key};
 use super::verification::{Rejection, any_equals, header, is_fresh};
-use super::{Dialect, EventKind, Profile, Rules, Signing, TEST_EVENT, kind};
-use crate::model::{AccountId, Event, HeaderCase, Headers, Message, Time, message};
+use super::event_kind::kind;
+use super::rules::{Profile, Rules, from_members};
+use super::{Dialect, EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
+use crate::model::{AccountId, Event, Message, Time, message};
 
+pub(super) const NAME: &str = "owem";
 pub(super) const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
 pub(super) const TIMEOUT: &str = "30s";
 pub(super) const EXPIRE_AFTER: &str = "5m";
@@ -40,45 +43,38 @@ const EVENT_ID: &str = "X-Owem-Event-Id";
 const EVENT_TYPE: &str = "X-Owem-Event-Type";
 const UNSIGNED: &str = "unsigned";
 
-pub(super) struct Owem;
+pub(super) fn dialect() -> Dialect {
+    let profile = Profile {
+        headers: [SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE].map(String::from).into(),
+        id_header: Some(EVENT_ID),
+        user_agent: "Owem-Webhook/1.0",
+        may_be_unsigned: true,
+        type_member: Some("event_type"),
+        ..Profile::new(NAME, "Owem", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
+    };
+    Dialect::new(profile, Owem)
+}
+
+struct Owem;
 
 impl Rules for Owem {
-    fn profile(&self) -> &'static Profile {
-        &Profile {
-            title: "Owem",
-            catalogue: CATALOGUE,
-            headers: &[SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE],
-            id_header: Some(EVENT_ID),
-            user_agent: "Owem-Webhook/1.0",
-            header_case: HeaderCase::Title,
-            uses_account_key: false,
-            may_be_unsigned: true,
-            type_member: "event_type",
-        }
-    }
-
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
         text_key(given).map(Some)
     }
 
-    fn body(&self, event: &Event, payload: &Object) -> Bytes {
-        let mut body = Writer::around(&event.payload);
-        write_flat_members(&mut body, event, payload);
-        // Owem documents `external_id` in both places, so receivers read it from either.
-        if let (Some(external_id), None) = (payload.get("external_id"), payload.get("data")) {
-            body.object("data", |data| data.raw("external_id", external_id.value));
-        }
-        body.finish()
+    fn body(&self, writing: &Writing) -> Result<Bytes, Message> {
+        Ok(from_members(writing.event, body))
     }
 
-    fn sign(&self, signing: &Signing, headers: &mut Headers) {
+    fn sign(&self, signing: &Signing, Signed { headers, .. }: &mut Signed) -> Result<(), Message> {
         let timestamp = signing.now.timestamp().to_string();
         let signature = signing.secrets.secret.as_deref().map(|secret| signature(secret, &timestamp, signing.body));
         let mut id = Uuid::encode_buffer();
         set(headers, SIGNATURE, signature.as_deref().unwrap_or(UNSIGNED));
         set(headers, TIMESTAMP, &timestamp);
         set(headers, EVENT_ID, signing.delivery_id.hyphenated().encode_lower(&mut id));
-        set(headers, EVENT_TYPE, signing.event_type);
+        set(headers, EVENT_TYPE, &signing.event.event_type);
+        Ok(())
     }
 
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
@@ -88,24 +84,38 @@ impl Rules for Owem {
         }
         is_fresh(headers, TIMESTAMP, now)
     }
+
+    fn check_payload(&self, kind: &EventKind, account_id: AccountId, check: &mut Check) {
+        check.one_of("event_type", &[&kind.name]);
+        check.one_of("status", kind.statuses);
+        if check.payload.get("account_id").is_some_and(|own| own.value.parse() != Ok(account_id)) {
+            check.refuse("account_id", message!("account-id-differs", account_id));
+        }
+    }
+
+    fn feed_body(&self, event: &Event) -> Bytes {
+        from_members(event, body)
+    }
+}
+
+fn body(event: &Event, payload: &Object) -> Bytes {
+    let mut body = Writer::around(&event.payload);
+    write_flat_members(&mut body, event, payload);
+    // Owem documents `external_id` in both places, so receivers read it from either.
+    if let (Some(external_id), None) = (payload.get("external_id"), payload.get("data")) {
+        body.object("data", |data| data.raw("external_id", external_id.value));
+    }
+    body.finish()
 }
 
 fn signature(secret: &str, timestamp: &str, body: &[u8]) -> String {
     format!("sha256={}", hex::encode(hmac(secret.as_bytes(), &[timestamp.as_bytes(), b".", body])))
 }
 
-pub(super) fn check(kind: &EventKind, account_id: AccountId, check: &mut Check) {
-    check.one_of("event_type", &[kind.name]);
-    check.one_of("status", kind.statuses);
-    if check.payload.get("account_id").is_some_and(|own| own.value.parse() != Ok(account_id)) {
-        check.refuse("account_id", message!("account-id-differs", account_id));
-    }
-}
-
 pub(super) fn write_flat_members(body: &mut Writer, event: &Event, payload: &Object) {
-    // The operator's notices are in no catalogue, and say for themselves which account they are about.
-    let Some(kind) = Dialect::Owem.kind(&event.event_type) else { return body.copy_except(payload, &[]) };
-    body.copy_or_text(payload, "event_type", kind.name);
+    // Nothing is added to the operator's own event types, or to its notices.
+    let Some(kind) = CATALOGUE.iter().find(|kind| kind.name == event.event_type) else { return body.copy_except(payload, &[]) };
+    body.copy_or_text(payload, "event_type", &kind.name);
     body.copy_or_text(payload, "status", kind.statuses[0]);
     match payload.get("account_id") {
         Some(own) => body.copy(own),

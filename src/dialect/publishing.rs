@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use uuid::Uuid;
 
 use super::check::Check;
 use super::json::{Object, compact, has_lone_surrogate};
-use super::{Dialect, EventKind, TEST_EVENT, fypay, owem};
+use super::{Registry, TEST_EVENT, event_kind};
 use crate::model::{AccountId, Event, FieldErrors, Message, OrderingKey, PaymentIds, limits, message};
 
 /// An error repeats at most this much of a publisher's own text.
@@ -17,28 +16,49 @@ const QUOTED_CHARS: usize = 64;
 const ORDERING_MEMBERS: [&str; 7] =
     ["external_id", "transactionId", "medId", "txid", "idRec", "end_to_end_id", "endToEndId"];
 
-/// Refuses an event that receivers could not rely on, and finds the ids by which it is searched for.
-pub fn check_event(account_id: AccountId, event_type: &str, payload: &[u8]) -> Result<PaymentIds, FieldErrors> {
-    let (kind, payload) = match (publishable_kind(event_type), read_payload(payload)) {
-        (Ok(kind), Ok(payload)) => (kind, payload),
-        (kind, payload) => {
-            let mut errors = FieldErrors::default();
-            if let Err(message) = kind {
-                errors.add("event_type", message);
-            }
-            if let Err(message) = payload {
-                errors.add("payload", message);
-            }
+/// What the checks have learnt of an event that they accept.
+#[derive(Debug)]
+pub struct Checked {
+    pub payment_ids: PaymentIds,
+    /// A webhook that has a `chave` gets the event only if it is this one.
+    pub chave: Option<String>,
+    pub warnings: Vec<Message>,
+}
+
+impl Registry {
+    /// Refuses an event that receivers could not rely on.
+    pub fn check_event(&self, account_id: AccountId, event_type: &str, payload: &[u8]) -> Result<Checked, FieldErrors> {
+        let mut errors = FieldErrors::default();
+        let is_publishable = errors.add_from("event_type", self.check_type(event_type)).is_some();
+        let Some(payload) = errors.add_from("payload", read_payload(payload)).filter(|_| is_publishable) else {
             return Err(errors);
+        };
+        let mut check = Check { payload: &payload, errors, warnings: Vec::new() };
+        let mut chave = None;
+        if let Some((dialect, kind)) = event_kind::built_in(event_type) {
+            dialect.rules.check_payload(kind, account_id, &mut check);
+            chave = dialect.rules.chave_of(&payload);
         }
-    };
-    let mut check = Check { payload: &payload, errors: FieldErrors::default() };
-    match defining_dialect(event_type) {
-        Dialect::Fypay => fypay::check(kind, &mut check),
-        Dialect::Owem | Dialect::Standard => owem::check(kind, account_id, &mut check),
+        check.errors.into_result()?;
+        Ok(Checked { payment_ids: ids_in(&payload), chave, warnings: check.warnings })
     }
-    check.errors.into_result()?;
-    Ok(ids_in(&payload))
+
+    fn check_type(&self, event_type: &str) -> Result<(), Message> {
+        match event_type {
+            "" => Err(message!("blank")),
+            TEST_EVENT => Err(message!("test-not-publishable", name = TEST_EVENT)),
+            _ if self.own_type(event_type).is_some() || event_kind::built_in(event_type).is_some() => Ok(()),
+            _ => Err(message!("unknown-event", name = quote(event_type))),
+        }
+    }
+}
+
+/// Checks the sample of an event type, and returns it on one line. The error is a message for its field.
+pub fn check_sample(sample: &str) -> Result<String, Message> {
+    if sample.len() > limits::SAMPLE_BYTES {
+        return Err(message!("too-long", max = limits::SAMPLE_BYTES));
+    }
+    read_payload(sample.as_bytes()).map(|_| compact(sample))
 }
 
 /// Finds the same ids in a stored payload.
@@ -46,33 +66,11 @@ pub fn payment_ids(payload: &[u8]) -> PaymentIds {
     Object::parse(payload).map(|payload| ids_in(&payload)).unwrap_or_default()
 }
 
-/// Returns an event's body in the dialect whose catalogue names it.
+/// Returns what the feed shows of an event.
 pub fn feed_body(event: &Event) -> Bytes {
-    defining_dialect(&event.event_type).body(event)
-}
-
-/// Returns the event that every dialect can send to try a webhook.
-pub fn test_event(id: Uuid, account_id: AccountId) -> Event {
-    Event { id, account_id, event_type: TEST_EVENT.to_owned(), payload: Bytes::from_static(b"{}") }
-}
-
-/// Returns a realistic payload, the same each time, for any event of any catalogue.
-pub fn sample(event_type: &str) -> Option<String> {
-    let samples = Object::parse(include_bytes!("samples.json")).ok()?;
-    samples.get(event_type).map(|sample| compact(sample.value))
-}
-
-fn defining_dialect(event_type: &str) -> Dialect {
-    if Dialect::Fypay.kind(event_type).is_some() { Dialect::Fypay } else { Dialect::Owem }
-}
-
-fn publishable_kind(event_type: &str) -> Result<&'static EventKind, Message> {
-    match event_type {
-        "" => Err(message!("blank")),
-        TEST_EVENT => Err(message!("test-not-publishable", name = TEST_EVENT)),
-        _ => defining_dialect(event_type)
-            .kind(event_type)
-            .ok_or_else(|| message!("unknown-event", name = quote(event_type))),
+    match event_kind::built_in(&event.event_type) {
+        Some((dialect, _)) => dialect.rules.feed_body(event),
+        None => event.payload.clone(),
     }
 }
 

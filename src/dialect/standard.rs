@@ -13,11 +13,13 @@ use uuid::Uuid;
 use super::json::{Object, Writer};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
-use super::{OUR_USER_AGENT, Profile, Rules, Signing, owem};
+use super::rules::{Profile, Rules, from_members};
+use super::{Dialect, Schedule, Signed, Signing, Writing, owem};
 use crate::model::{
-    Attempt, Event, HeaderCase, Headers, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message,
+    Attempt, Event, HeaderCase, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message,
 };
 
+pub(super) const NAME: &str = "standard";
 pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
 pub(super) const TIMEOUT: &str = "30s";
 
@@ -32,23 +34,21 @@ const SIGNATURE: &str = "webhook-signature";
 const ID: &str = "webhook-id";
 const TIMESTAMP: &str = "webhook-timestamp";
 
-pub(super) struct Standard;
+pub(super) fn dialect() -> Dialect {
+    let profile = Profile {
+        takes_own_types: true,
+        headers: [SIGNATURE, ID, TIMESTAMP].map(String::from).into(),
+        id_header: Some(ID),
+        header_case: HeaderCase::Lower,
+        type_member: Some("type"),
+        ..Profile::new(NAME, "Standard Webhooks", owem::CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
+    };
+    Dialect::new(profile, Standard)
+}
+
+struct Standard;
 
 impl Rules for Standard {
-    fn profile(&self) -> &'static Profile {
-        &Profile {
-            title: "Standard Webhooks",
-            catalogue: owem::CATALOGUE,
-            headers: &[SIGNATURE, ID, TIMESTAMP],
-            id_header: Some(ID),
-            user_agent: OUR_USER_AGENT,
-            header_case: HeaderCase::Lower,
-            uses_account_key: false,
-            may_be_unsigned: false,
-            type_member: "type",
-        }
-    }
-
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
         let key = given.map_or_else(|| Some(rand::random::<[u8; 32]>().to_vec()), key_of);
         let (min, max) = KEY_BYTES.into_inner();
@@ -57,15 +57,11 @@ impl Rules for Standard {
         Ok(Some(format!("{SECRET_PREFIX}{}", BASE64.encode(key))))
     }
 
-    fn body(&self, event: &Event, payload: &Object) -> Bytes {
-        let mut body = Writer::around(&event.payload);
-        body.text("type", &event.event_type);
-        body.text("timestamp", &event.accepted_at().to_rfc3339_opts(SecondsFormat::Micros, true));
-        body.object("data", |data| owem::write_flat_members(data, event, payload));
-        body.finish()
+    fn body(&self, writing: &Writing) -> Result<Bytes, Message> {
+        Ok(from_members(writing.event, body))
     }
 
-    fn sign(&self, signing: &Signing, headers: &mut Headers) {
+    fn sign(&self, signing: &Signing, Signed { headers, .. }: &mut Signed) -> Result<(), Message> {
         let mut id = Uuid::encode_buffer();
         let id = &*signing.delivery_id.hyphenated().encode_lower(&mut id);
         let timestamp = signing.now.timestamp().to_string();
@@ -75,6 +71,7 @@ impl Rules for Standard {
         set(headers, ID, id);
         set(headers, TIMESTAMP, &timestamp);
         set(headers, SIGNATURE, &signatures.join(" "));
+        Ok(())
     }
 
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
@@ -98,6 +95,14 @@ impl Rules for Standard {
         Verdict::RetryAfter(delay.max(asked.unwrap_or_default().min(MAX_RETRY_AFTER)))
     }
 }
+
+    fn body(event: &Event, payload: &Object) -> Bytes {
+        let mut body = Writer::around(&event.payload);
+        body.text("type", &event.event_type);
+        body.text("timestamp", &event.accepted_at().to_rfc3339_opts(SecondsFormat::Micros, true));
+        body.object("data", |data| owem::write_flat_members(data, event, payload));
+        body.finish()
+    }
 
 fn key_of(secret: &str) -> Option<Vec<u8>> {
     let unpadded = secret.strip_prefix(SECRET_PREFIX)?.trim_end_matches('=');

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 
 use http::HeaderMap;
-use strum::VariantArray;
 use subtle::ConstantTimeEq;
 
-use super::Dialect;
+use super::{BUILT_IN, Dialect};
 use super::json::Object;
 use crate::model::Time;
 
@@ -15,8 +14,8 @@ const TOLERANCE_SECONDS: u64 = 300;
 /// What a receiver can tell of a request. The texts are the sender's, whatever the result.
 #[derive(Debug)]
 pub struct Verification {
-    pub dialect: Option<Dialect>,
-    /// FyPay's requests carry none.
+    pub dialect: Option<String>,
+    /// Not every dialect's requests carry one.
     pub delivery_id: Option<String>,
     pub event_type: Option<String>,
     pub result: Result<(), Rejection>,
@@ -28,6 +27,8 @@ pub enum Rejection {
     Unsigned,
     #[error("no secret was given to check the signature with")]
     NoSecret,
+    #[error("no header of this dialect is signed from the body, the time and the id of the delivery alone")]
+    NotCheckable,
     #[error("the {0} header is missing or malformed")]
     BadHeader(&'static str),
     #[error("the signature does not match: the secret is another, or the request was changed")]
@@ -36,21 +37,27 @@ pub enum Rejection {
     Stale(u64),
 }
 
-/// Checks a request of any dialect. It passes if any of `secrets` signed it.
-pub fn verify(headers: &HeaderMap, body: &[u8], secrets: &[String], now: Time) -> Verification {
-    let dialect = Dialect::VARIANTS.iter().copied().find(|dialect| headers.contains_key(dialect.profile().headers[0]));
+/// Checks a request of the `expected` dialect, or else of any built-in one. It passes if any of `secrets` signed it.
+pub fn verify(
+    expected: Option<&Dialect>,
+    headers: &HeaderMap,
+    body: &[u8],
+    secrets: &[String],
+    now: Time,
+) -> Verification {
+    let has_signed = |dialect: &&Dialect| dialect.profile.headers.first().is_some_and(|name| headers.contains_key(name));
+    let dialect = expected.or_else(|| BUILT_IN.iter().find(has_signed));
     let result = dialect.map_or(Err(Rejection::Unsigned), |dialect| {
-        let results = secrets.iter().map(|secret| dialect.rules().verify(headers, body, secret, now));
+        let results = secrets.iter().map(|secret| dialect.rules.verify(headers, body, secret, now));
         // If one of several secrets matches, its result is the one to report.
         results.min_by_key(|result| *result == Err(Rejection::WrongSignature)).unwrap_or(Err(Rejection::NoSecret))
     });
-    // Only FyPay sends a request with no signature header.
-    let profile = dialect.unwrap_or(Dialect::Fypay).profile();
-    let event_type = Object::parse(body).ok().and_then(|body| body.get(profile.type_member)?.text());
+    let body = Object::parse(body).ok();
+    let type_in = |dialect: &Dialect| body.as_ref()?.get(dialect.profile.type_member?)?.text().map(Cow::into_owned);
     Verification {
-        dialect,
-        delivery_id: profile.id_header.and_then(|name| header(headers, name).ok()).map(str::to_owned),
-        event_type: event_type.map(Cow::into_owned),
+        dialect: dialect.map(Dialect::to_string),
+        delivery_id: dialect.and_then(|dialect| header(headers, dialect.profile.id_header?).ok()).map(str::to_owned),
+        event_type: dialect.map_or_else(|| BUILT_IN.iter().find_map(type_in), type_in),
         result,
     }
 }
@@ -66,6 +73,10 @@ pub(super) fn any_equals<'a>(given: impl IntoIterator<Item = &'a str>, expected:
 
 pub(super) fn is_fresh(headers: &HeaderMap, name: &'static str, now: Time) -> Result<(), Rejection> {
     let timestamp: i64 = header(headers, name)?.parse().map_err(|_| Rejection::BadHeader(name))?;
+    is_recent(timestamp, now)
+}
+
+pub(super) fn is_recent(timestamp: i64, now: Time) -> Result<(), Rejection> {
     match timestamp.abs_diff(now.timestamp()) {
         ..=TOLERANCE_SECONDS => Ok(()),
         seconds => Err(Rejection::Stale(seconds)),

@@ -10,8 +10,8 @@ use super::outcomes::Origin;
 use super::routes::Endpoint;
 use super::scheduler::{Feedback, Slot};
 use super::{Dispatcher, LEASE_MARGIN};
-use crate::dialect::{AttemptFacts, Signing, pack_headers};
-use crate::model::{Attempt, ErrorKind, Event, Evidence, Failure, Reason, Verdict, id, message};
+use crate::dialect::{AttemptFacts, Signed, Signing, Writing, pack_headers};
+use crate::model::{Attempt, ErrorKind, Event, Evidence, Failure, Message, Reason, Revision, Time, Verdict, id, message};
 use crate::ops;
 use crate::outbound::Request;
 use crate::store::Share;
@@ -40,6 +40,10 @@ pub struct Permit {
 pub struct Leased {
     pub id: Uuid,
     pub event: Event,
+    /// Its body is written as its dialect was at this revision.
+    pub body_revision: Revision,
+    /// The registry had this revision when the delivery was leased.
+    pub registry_revision: Revision,
     /// This many attempts of its retry schedule have failed. Our own faults do not count, and a replay resets it.
     pub attempts_spent: i16,
     pub is_first: bool,
@@ -51,8 +55,8 @@ pub struct Leased {
 
 impl Leased {
     /// Makes one that was leased as it was stored.
-    pub fn new(id: Uuid, event: Event, lease: Lease, leased_at: Instant) -> Self {
-        Self { id, event, attempts_spent: 0, is_first: true, is_ordered: false, lease, leased_at }
+    pub fn new(id: Uuid, event: Event, revision: Revision, lease: Lease, leased_at: Instant) -> Self {
+        Self { id, event, body_revision: revision, registry_revision: revision, attempts_spent: 0, is_first: true, is_ordered: false, lease, leased_at }
     }
 }
 
@@ -63,7 +67,11 @@ impl Dispatcher {
 
     async fn attempt(self: Arc<Self>, permit: Permit, delivery: Leased) {
         let Permit { endpoint, slot, memory: _memory } = permit;
-        if delivery.leased_at.elapsed() > LATEST_START {
+        let is_outdated = endpoint.dialect.is_outdated(delivery.registry_revision);
+        if is_outdated {
+            self.sending_routes.forget(endpoint.account_id);
+        }
+        if is_outdated || delivery.leased_at.elapsed() > LATEST_START {
             return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
         }
         let attempt = self.request(&endpoint, &delivery).await;
@@ -90,18 +98,16 @@ impl Dispatcher {
     async fn request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
         let started_at = self.ops.db.clock.now();
         let started = Instant::now();
-        let dialect = endpoint.dialect;
-        let body = dialect.body(&delivery.event);
-        let headers = dialect.sign(&Signing {
-            delivery_id: delivery.id,
-            event_type: &delivery.event.event_type,
-            body: &body,
-            now: started_at,
-            secrets: &endpoint.secrets,
-            account_key: endpoint.account_key.as_deref(),
-        });
+        let dialect = &endpoint.dialect;
+        let mut request = match write(endpoint, delivery, started_at) {
+            Ok(request) => request,
+            Err(cause) => {
+                let failure = Failure::new(ErrorKind::BadTemplate, cause);
+                let evidence = Evidence { url_revision: endpoint.url_revision, ..Evidence::default() };
+                return Attempt { started_at, duration: Duration::ZERO, reply: None, failure: Some(failure), evidence };
+            }
+        };
         let timeout = self.settings.schedules.timeout(dialect);
-        let mut request = Request::new(&endpoint.target, headers, body);
         let sent = self.client.send(&mut request, &endpoint.authentication, timeout);
         let result = match self.sending.stopping.run_until_cancelled(sent).await {
             Some(Ok(response)) => Ok(response),
@@ -121,7 +127,7 @@ impl Dispatcher {
             remote_address: request.remote_address,
             packed_headers: pack_headers(&request.headers, &facts),
         };
-        Attempt { evidence, ..Attempt::new(started_at, started.elapsed(), result) }
+        Attempt { evidence, ..Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply)) }
     }
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
@@ -129,13 +135,14 @@ impl Dispatcher {
         let attempts_spent = delivery.attempts_spent;
         match attempt.error_kind() {
             Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
+            Some(ErrorKind::BadTemplate) => Next::Failed(Reason::BadTemplate),
             // It spends no attempt, so only the growing wait keeps a long fault from filling the log of attempts.
             Some(ErrorKind::Internal) => {
                 let age = (ended_at - id::time_of(delivery.id)).to_std().unwrap_or_default();
                 let wait = (age / 10).clamp(Duration::from_secs(1), Duration::from_secs(60));
                 Next::Retry { at: ended_at + wait, attempts_spent }
             }
-            _ => match self.settings.schedules.verdict(endpoint.dialect, attempts_spent, attempt) {
+            _ => match self.settings.schedules.verdict(&endpoint.dialect, attempts_spent, attempt) {
                 Verdict::Delivered => Next::Delivered,
                 Verdict::RetryAfter(delay) => {
                     Next::Retry { at: ended_at + delay, attempts_spent: attempts_spent.saturating_add(1) }
@@ -158,10 +165,31 @@ impl Dispatcher {
     }
 }
 
+/// Has the dialect write the whole request.
+fn write<'a>(endpoint: &'a Endpoint, delivery: &Leased, now: Time) -> Result<Request<'a>, Message> {
+    let (delivery_id, event) = (delivery.id, &delivery.event);
+    let body = endpoint.dialect.body(&Writing { delivery_id, event, revision: delivery.body_revision })?;
+    let Signed { headers, url_ending } = endpoint.dialect.sign(&Signing {
+        delivery_id,
+        event,
+        body: &body,
+        attempt: u32::from(delivery.attempts_spent.unsigned_abs()) + 1,
+        now,
+        secrets: &endpoint.secrets,
+        account_key: endpoint.account_key.as_deref(),
+    })?;
+    let mut request = Request::new(&endpoint.target, headers, body);
+    request.url_ending = url_ending;
+    Ok(request)
+}
+
 fn feedback(attempt: &Attempt) -> Feedback {
     let Some(response) = &attempt.reply else {
-        let timed_out = attempt.error_kind() == Some(ErrorKind::Timeout);
-        return if timed_out { Feedback::Overloaded } else { Feedback::Unreachable };
+        return match attempt.error_kind() {
+            Some(ErrorKind::Timeout) => Feedback::Overloaded,
+            Some(ErrorKind::BadTemplate) => Feedback::Rejected,
+            _ => Feedback::Unreachable,
+        };
     };
     match response.status {
         200..300 => Feedback::Accepted,
@@ -177,6 +205,7 @@ fn feedback(attempt: &Attempt) -> Feedback {
 /// Says how long the slot stays taken after a request that failed without an answer.
 fn cooldown_after(attempt: &Attempt) -> Option<Duration> {
     match attempt.error_kind() {
+        Some(ErrorKind::BadTemplate) => None,
         Some(kind) if kind.is_our_fault() => Some(COOLDOWN_AFTER_OUR_FAULT),
         Some(kind) if kind != ErrorKind::Timeout && attempt.reply.is_none() => Some(COOLDOWN_AFTER_NO_ANSWER),
         _ => None,

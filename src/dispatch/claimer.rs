@@ -68,7 +68,7 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
             account_version: endpoint.account_version,
             options: endpoint.options,
             at_most: turn.slots.len(),
-            lease_for: dispatcher.lease_for(endpoint.dialect),
+            lease_for: dispatcher.lease_for(&endpoint.dialect),
         });
         reserved.push((endpoint, turn.slots));
     }
@@ -116,6 +116,8 @@ impl Sendable {
             let delivery = Leased {
                 id: row.delivery_id,
                 event: Event { id: row.event_id, account_id: endpoint.account_id, event_type: row.event_type, payload },
+                body_revision: row.body_revision,
+                registry_revision: row.registry_revision,
                 attempts_spent: row.attempts_spent,
                 is_first: row.attempts_spent == 0 && !row.manual_replay,
                 is_ordered: row.is_ordered,

@@ -15,7 +15,7 @@ use super::Dispatcher;
 use super::attempt::{Leased, Permit};
 use super::publication::{Candidate, Receipt, ReceiptLine};
 use super::routes::{Route, Routes};
-use crate::model::{Event, OrderingKey};
+use crate::model::{Event, OrderingKey, message};
 use crate::store::lifecycle::{self, Accepted, DeliveryInsert, EventInsert, Lease, Place};
 use crate::store::{Share, within};
 
@@ -50,9 +50,9 @@ pub struct Size {
 }
 
 impl Size {
-    pub fn add(&mut self, event: &Event, routes: &Routes) {
-        self.rows += 1 + routes.subscribed_to(&event.event_type).count();
-        self.bytes += event.payload.len();
+    pub fn add(&mut self, candidate: &Candidate, routes: &Routes) {
+        self.rows += 1 + routes.subscribed_to(candidate).count();
+        self.bytes += candidate.event.payload.len();
     }
 
     pub fn is_below(self, limit: Self) -> bool {
@@ -75,7 +75,7 @@ struct Group {
 impl Group {
     fn add(&mut self, job: Job) {
         for entry in &job.entries {
-            self.size.add(&entry.candidate.event, &entry.routes);
+            self.size.add(&entry.candidate, &entry.routes);
         }
         self.jobs.push(job);
     }
@@ -157,7 +157,7 @@ async fn commit_and_send(
     for job in jobs.iter() {
         for entry in &job.entries {
             events.push(event_insert(job.token_id, entry));
-            plans.push((&entry.candidate.event, plan_deliveries(dispatcher, entry)));
+            plans.push((entry, plan_deliveries(dispatcher, entry)));
         }
     }
     events.sort_by_key(|new| (new.event.account_id, new.idempotency_key));
@@ -173,23 +173,24 @@ async fn commit_and_send(
             dispatcher.outcomes.give_back(leased.id, lease, 0);
         }
     }
-    let Accepted { stored, braked } = accepted?;
+    let Accepted { stored, braked, registry_revision } = accepted?;
     dispatcher.reporter.accepted(stored.len());
 
     let mut receipts = Vec::with_capacity(plans.len());
     let mut to_send = Vec::with_capacity(deliveries.len());
-    for (event, plan) in plans {
+    for (entry, plan) in plans {
+        let event = &entry.candidate.event;
         if stored.binary_search(&event.id).is_err() {
             receipts.push(None);
             continue;
         }
-        receipts.push(Some(receipt(event, &plan)));
+        receipts.push(Some(receipt(entry, &plan)));
         if braked {
             continue;
         }
         for Planned { new, route, permit } in plan {
             if let Some(permit) = permit {
-                to_send.push((permit, Leased::new(new.id, event.clone(), lease, leased_at)));
+                to_send.push((permit, Leased::new(new.id, event.clone(), registry_revision, lease, leased_at)));
             } else if let (Some(endpoint), Place::Held) = (&route.endpoint, new.place) {
                 dispatcher.scheduler.note_held(endpoint.limits());
             }
@@ -222,7 +223,7 @@ fn event_insert(token_id: Uuid, entry: &Entry) -> EventInsert<'_> {
 fn plan_deliveries<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned<'a>> {
     let event = &entry.candidate.event;
     let mut plan = Vec::new();
-    for route in entry.routes.subscribed_to(&event.event_type) {
+    for route in entry.routes.subscribed_to(&entry.candidate) {
         let ordering_key = if route.is_ordered { entry.candidate.payment_ids.ordering_key } else { None };
         let (place, permit) = choose_place(dispatcher, event, route, ordering_key);
         let id = dispatcher.ops.db.clock.new_id();
@@ -241,7 +242,7 @@ fn choose_place(
 ) -> (Place, Option<Permit>) {
     let Some(endpoint) = &route.endpoint else { return (Place::Held, None) };
     if !dispatcher.scheduler.is_sending() {
-        let expires_after = dispatcher.settings.schedules.expire_after(endpoint.dialect);
+        let expires_after = dispatcher.settings.schedules.expire_after(&endpoint.dialect);
         return (Place::Timed { expires_after }, None);
     }
     // Order and a rate limit hold over all nodes, so only a claim in the database can obey them.
@@ -254,11 +255,13 @@ fn choose_place(
     let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, event.payload.len()) else {
         return (Place::Held, None);
     };
-    let place = Place::Leased { lease_for: dispatcher.lease_for(endpoint.dialect) };
+    let place = Place::Leased { lease_for: dispatcher.lease_for(&endpoint.dialect) };
     (place, Some(Permit { endpoint: endpoint.clone(), slot, memory }))
 }
 
-fn receipt(event: &Event, plan: &[Planned<'_>]) -> Receipt {
+fn receipt(entry: &Entry, plan: &[Planned<'_>]) -> Receipt {
     let line = |planned: &Planned<'_>| ReceiptLine { id: planned.new.id, webhook_id: planned.new.webhook_id };
-    Receipt { id: event.id, deliveries: plan.iter().map(line).collect() }
+    let is_missed = plan.is_empty() && !entry.routes.is_empty();
+    let warnings = Vec::from_iter(is_missed.then(|| message!("warning-no-webhook")));
+    Receipt { id: entry.candidate.event.id, deliveries: plan.iter().map(line).collect(), warnings }
 }

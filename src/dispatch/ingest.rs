@@ -157,7 +157,7 @@ fn first_part(candidates: &[Arc<Candidate>], routes: &[Option<Arc<Routes>>]) -> 
             return (count, size);
         }
         if let Some(routes) = routes {
-            size.add(&candidate.event, routes);
+            size.add(candidate, routes);
         }
     }
     (candidates.len(), size)
@@ -166,7 +166,7 @@ fn first_part(candidates: &[Arc<Candidate>], routes: &[Option<Arc<Routes>>]) -> 
 fn compare(event: &Event, earlier: EarlierEvent) -> Published {
     let deliveries = earlier.delivery_ids.into_iter().zip(earlier.webhook_ids);
     let deliveries = deliveries.map(|(id, webhook_id)| ReceiptLine { id, webhook_id }).collect();
-    let receipt = Receipt { id: earlier.id, deliveries };
+    let receipt = Receipt { id: earlier.id, deliveries, warnings: Vec::new() };
     if earlier.id == event.id {
         // This very request has stored it, in a commit whose answer was lost.
         Published::New(receipt)

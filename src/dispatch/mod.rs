@@ -141,7 +141,7 @@ impl Dispatcher {
         });
     }
 
-    fn lease_for(&self, dialect: Dialect) -> Duration {
+    fn lease_for(&self, dialect: &Dialect) -> Duration {
         self.settings.schedules.timeout(dialect) + LEASE_MARGIN
     }
 }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Event, PaymentIds};
+use crate::model::{AccountId, Event, Message, PaymentIds};
 
 /// An event that has passed its dialect's checks.
 pub struct Publication {
@@ -13,6 +13,7 @@ pub struct Publication {
     pub idempotency_key: Option<String>,
     pub payload: Bytes,
     pub payment_ids: PaymentIds,
+    pub chave: Option<String>,
 }
 
 /// A publication on its way, with the id that it keeps through every try.
@@ -20,6 +21,7 @@ pub struct Candidate {
     pub event: Event,
     pub idempotency_key: Option<String>,
     pub payment_ids: PaymentIds,
+    pub chave: Option<String>,
 }
 
 pub enum Published {
@@ -41,6 +43,14 @@ pub struct Receipt {
     pub id: Uuid,
     #[schema(inline)]
     pub deliveries: Vec<ReceiptLine>,
+    /// The event is stored, and yet these may need a fix. The member is absent if there is none.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "in_english")]
+    #[schema(value_type = Vec<String>, required = false)]
+    pub warnings: Vec<Message>,
+}
+
+fn in_english<S: serde::Serializer>(messages: &[Message], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(messages.iter().map(Message::to_string))
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -60,7 +70,7 @@ pub enum PublishError {
 
 impl Publication {
     pub(super) fn with_id(self, id: Uuid) -> Candidate {
-        let Self { account_id, event_type, idempotency_key, payload, payment_ids } = self;
-        Candidate { event: Event { id, account_id, event_type, payload }, idempotency_key, payment_ids }
+        let Self { account_id, event_type, idempotency_key, payload, payment_ids, chave } = self;
+        Candidate { event: Event { id, account_id, event_type, payload }, idempotency_key, payment_ids, chave }
     }
 }

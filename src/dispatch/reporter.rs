@@ -77,7 +77,7 @@ impl Reporter {
         if failure.kind.is_our_fault() {
             if self.troubles.allows(kind) {
                 let error = &failure.message;
-                tracing::error!(%delivery_id, %webhook_id, kind, error, "cannot send; the delivery keeps its attempts");
+                tracing::error!(%delivery_id, %webhook_id, kind, error, "cannot send, and the receiver is not to blame");
             }
         } else if self.failing_webhooks.allows(webhook_id) {
             let origin = endpoint.target.origin();

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, anyhow};
 use uuid::Uuid;
 
+use super::publication::Candidate;
 use super::{lock, scheduler};
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Registry};
 use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets};
 use crate::ops::Ops;
 use crate::outbound::{Authentication, Target};
@@ -24,6 +25,7 @@ pub struct Routes {
 pub struct Route {
     pub webhook_id: Uuid,
     events: Vec<String>,
+    chave: Option<String>,
     pub is_ordered: bool,
     /// There is none while the webhook is paused, or unreadable to this node. Its deliveries are then held.
     pub endpoint: Option<Arc<Endpoint>>,
@@ -45,8 +47,14 @@ pub struct Endpoint {
 }
 
 impl Routes {
-    pub fn subscribed_to<'a>(&'a self, event_type: &'a String) -> impl Iterator<Item = &'a Route> {
-        self.webhooks.iter().filter(move |route| route.events.contains(event_type))
+    pub fn subscribed_to<'a>(&'a self, candidate: &'a Candidate) -> impl Iterator<Item = &'a Route> {
+        let is_its_chave = |own: &String| candidate.chave.as_ref().is_some_and(|chave| chave.eq_ignore_ascii_case(own));
+        let of_its_type = self.webhooks.iter().filter(|route| route.events.contains(&candidate.event.event_type));
+        of_its_type.filter(move |route| route.chave.as_ref().is_none_or(is_its_chave))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.webhooks.is_empty()
     }
 
     fn endpoint(&self, webhook_id: Uuid) -> Option<Arc<Endpoint>> {
@@ -129,8 +137,10 @@ impl Loader {
 
         let missed: Vec<AccountId> = lock(&self.missed).drain().collect();
         let mut loaded = HashMap::new();
-        for account in stored::load(&self.ops.db, &missed).await? {
-            loaded.insert(account.id, Arc::new(unseal_account(&self.ops.vault, account)));
+        let accounts = stored::load(&self.ops.db, &missed).await?;
+        let registry = self.registry_for(&accounts).await?;
+        for account in accounts {
+            loaded.insert(account.id, Arc::new(unseal_account(&self.ops.vault, &registry, account)));
         }
         let fill_in = |(cached, account_id): (Option<_>, _)| loaded.get(account_id).cloned().or(cached);
         let routes = cached.into_iter().zip(account_ids).map(fill_in).collect();
@@ -142,14 +152,23 @@ impl Loader {
         cache.extend(loaded);
         Ok(routes)
     }
+
+    /// Only a dialect from a file is worth another query.
+    async fn registry_for(&self, accounts: &[AccountRow]) -> sqlx::Result<Arc<Registry>> {
+        let is_built_in = |webhook: &WebhookRow| Dialect::built_in(&webhook.dialect).is_some();
+        if accounts.iter().all(|account| account.webhooks.iter().all(is_built_in)) {
+            return Ok(self.ops.registry_cache.last_read());
+        }
+        self.ops.registry().await
+    }
 }
 
-fn unseal_account(vault: &Vault, mut account: AccountRow) -> Routes {
+fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -> Routes {
     let mut webhooks = Vec::new();
     for webhook in std::mem::take(&mut account.webhooks) {
         let mut endpoint = None;
         if account.is_active && webhook.is_active {
-            match unseal(vault, &account, &webhook) {
+            match unseal(vault, registry, &account, &webhook) {
                 Ok(unsealed) => endpoint = Some(Arc::new(unsealed)),
                 Err(error) => {
                     let webhook_id = webhook.id;
@@ -158,12 +177,12 @@ fn unseal_account(vault: &Vault, mut account: AccountRow) -> Routes {
             }
         }
         let is_ordered = webhook.options.ordered;
-        webhooks.push(Route { webhook_id: webhook.id, events: webhook.events, is_ordered, endpoint });
+        webhooks.push(Route { webhook_id: webhook.id, events: webhook.events, chave: webhook.chave, is_ordered, endpoint });
     }
     Routes { account_version: account.version, webhooks }
 }
 
-fn unseal(vault: &Vault, account: &AccountRow, webhook: &WebhookRow) -> anyhow::Result<Endpoint> {
+fn unseal(vault: &Vault, registry: &Registry, account: &AccountRow, webhook: &WebhookRow) -> anyhow::Result<Endpoint> {
     let secrets = vault.open_webhook(webhook.id, &webhook.secrets)?;
     let open_key = |sealed| vault.open_text(Purpose::SigningKey(account.id), sealed);
     Ok(Endpoint {
@@ -172,7 +191,7 @@ fn unseal(vault: &Vault, account: &AccountRow, webhook: &WebhookRow) -> anyhow::
         account_version: account.version,
         updated_at: webhook.updated_at,
         options: webhook.options,
-        dialect: webhook.dialect.parse().context("its dialect is unknown to this release")?,
+        dialect: registry.dialect(&webhook.dialect).context("its dialect is unknown to this release")?.clone(),
         target: Target::parse(&secrets.url).map_err(|cause| anyhow!("its URL {cause}"))?,
         url_revision: webhook.url_revision,
         account_key: account.signing_key.as_deref().map(open_key).transpose()?,

@@ -27,6 +27,8 @@ word_enum! {
         InvalidResponse,
         /// The webhook's token endpoint gave no token.
         Oauth2,
+        /// The dialect's file could not write the request, so none was sent.
+        BadTemplate,
         /// The node that was sending it stopped before it could record the result.
         Interrupted,
         /// A fault of our own, such as no free socket or an unreachable proxy.
@@ -40,7 +42,7 @@ impl ErrorKind {
 
     /// Our own faults spend none of a delivery's schedule, and their details are not for merchants.
     pub fn is_our_fault(self) -> bool {
-        matches!(self, Self::Interrupted | Self::Internal)
+        matches!(self, Self::Interrupted | Self::Internal | Self::BadTemplate)
     }
 
     /// Describes an error that was stored without a code, as far as its kind and the answer's status tell.
@@ -63,7 +65,7 @@ impl ErrorKind {
             (Self::InvalidResponse, _) => message!("kind-invalid-response"),
             (Self::Oauth2, _) => message!("kind-oauth2"),
             (Self::Interrupted, _) => message!("kind-interrupted"),
-            (Self::Internal, _) => message!("attempt-our-fault"),
+            (Self::Internal | Self::BadTemplate, _) => message!("attempt-our-fault"),
         }
     }
 }
@@ -141,9 +143,15 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(started_at: Time, duration: Duration, result: Result<Response, Failure>) -> Self {
+    /// `judge` says what is wrong with an answer.
+    pub fn new(
+        started_at: Time,
+        duration: Duration,
+        result: Result<Response, Failure>,
+        judge: impl FnOnce(&Response) -> Option<Failure>,
+    ) -> Self {
         let (failure, reply) = match result {
-            Ok(reply) => (reply.failure(), Some(reply)),
+            Ok(reply) => (judge(&reply), Some(reply)),
             Err(failure) => (Some(failure), None),
         };
         Self { started_at, duration, reply, failure, evidence: Evidence::default() }

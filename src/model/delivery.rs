@@ -26,6 +26,8 @@ word_enum! {
         Cancelled,
         /// Its event was erased before it could be delivered.
         Erased,
+        /// Its dialect's file could not write its request.
+        BadTemplate,
         /// Its first attempt did not start in time. This is the only reason of an `expired` delivery.
         ExpiryGuard,
     }

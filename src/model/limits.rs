@@ -31,3 +31,7 @@ pub const PAGE_MAX: i64 = 1_000;
 pub const EXACT_COUNT: i64 = 1_000_000;
 /// A shorter text would select the events of many people.
 pub const ERASED_TEXT_MIN_CHARS: usize = 8;
+
+pub const DIALECT_FILE_BYTES: usize = 32 * 1024;
+pub const SAMPLE_BYTES: usize = 16 * 1024;
+pub const OWN_EVENT_TYPES: usize = 1_000;

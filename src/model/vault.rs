@@ -46,6 +46,7 @@ pub enum Purpose<'a> {
     SigningKey(AccountId),
     IdempotentReply { client_id: &'a str },
     Erasure(Uuid),
+    AccessToken,
 }
 
 impl Purpose<'_> {
@@ -55,6 +56,7 @@ impl Purpose<'_> {
             Self::SigningKey(account_id) => format!("signing key {account_id}"),
             Self::IdempotentReply { client_id } => format!("reply {client_id}"),
             Self::Erasure(id) => format!("erasure {id}"),
+            Self::AccessToken => "access token".to_owned(),
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod input;
 pub mod limiter;
 pub mod merchants;
 pub mod monitoring;
+pub mod registry;
 pub mod rekey;
 pub mod upgrade;
 pub mod upkeep;
@@ -37,6 +38,7 @@ pub struct Ops {
     /// Use it through [`history::archive::reach`], which checks that it is the database's.
     pub archive: Option<Location>,
     pub limiter: Arc<limiter::Limiter>,
+    pub registry_cache: Arc<registry::RegistryCache>,
     /// This is notified after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,
 }

@@ -18,6 +18,12 @@ pub async fn require_finished(change: &mut Change, feature: &str) -> Result<()> 
     refuse_unfinished(&mut *change.tx, feature).await
 }
 
+/// Refuses a webhook whose deliveries a node of the last release could not send.
+pub async fn require_dialect(change: &mut Change, dialect: &str) -> Result<()> {
+    const OF_LAST_RELEASE: [&str; 3] = ["owem", "fypay", "standard"];
+    if OF_LAST_RELEASE.contains(&dialect) { Ok(()) } else { require_finished(change, dialect).await }
+}
+
 /// Does the same as [`require_finished`], outside a change.
 pub(super) async fn refuse_unfinished(executor: impl sqlx::PgExecutor<'_>, feature: &str) -> Result<()> {
     if format::is_current(executor).await? {

@@ -7,7 +7,7 @@ use http::HeaderValue;
 use url::Position;
 
 use super::Target;
-use crate::model::Headers;
+use crate::model::{Headers, UrlEnding};
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
@@ -17,6 +17,7 @@ pub struct Request<'a> {
     /// Once the request has been sent, these are all the headers that went with it.
     pub headers: Headers,
     body: Bytes,
+    pub url_ending: UrlEnding,
     /// Sending notes here the address that it last connected to, even if it is then cancelled.
     pub remote_address: Option<IpAddr>,
 }
@@ -37,14 +38,16 @@ impl<'a> Request<'a> {
                 headers.set(name, value);
             }
         }
-        Self { target, headers, body, remote_address: None }
+        Self { target, headers, body, url_ending: UrlEnding::None, remote_address: None }
     }
 
     /// The head and the body are written at once, since some receivers expect them in one read.
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(512 + self.body.len());
         bytes.extend_from_slice(b"POST ");
-        bytes.extend_from_slice(self.target.url[Position::BeforePath..].as_bytes());
+        for part in self.url_ending.after(&self.target.url[Position::BeforePath..]) {
+            bytes.extend_from_slice(part.as_bytes());
+        }
         bytes.extend_from_slice(b" HTTP/1.1\r\n");
         for (name, value) in self.headers.iter() {
             for part in [name.as_bytes(), b": ", value.as_bytes(), b"\r\n"] {

@@ -15,6 +15,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{NodeRole, Serve};
+use crate::dialect::Registry;
 use crate::dispatch::{self, Dispatcher};
 use crate::ops::{self, Ops};
 use crate::outbound::Client;
@@ -35,6 +36,7 @@ pub struct Node {
 impl Node {
     pub async fn start(ops: Ops, settings: &Serve) -> anyhow::Result<Self> {
         let metrics = Metrics::install()?;
+        warn_of_unknown_dialects(&*ops.registry().await?);
         // Requests in, requests out and kept connections get a quarter each. The rest is for lookups and the database.
         let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
         let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone(), sockets)?);
@@ -87,6 +89,15 @@ impl Node {
             let _ = tokio::time::timeout(Duration::from_secs(10), all_ended).await;
         };
         self.dispatcher.stop(requests_answered).await;
+    }
+}
+
+/// This is no error, since the operator may add the dialect next.
+fn warn_of_unknown_dialects(registry: &Registry) {
+    let default = [("PIXHOOK_DEFAULT_DIALECT", &registry.offer.default)];
+    let offered = registry.offer.to_merchants.iter().map(|name| ("PIXHOOK_DIALECTS", name));
+    for (setting, name) in offered.chain(default).filter(|(_, name)| registry.dialect(name).is_none()) {
+        tracing::warn!("{setting} names {name}, which is no dialect yet; `pixhook dialect add` adds one");
     }
 }
 

@@ -12,6 +12,7 @@ pub mod migrations;
 pub mod monitoring;
 mod named;
 mod pools;
+pub mod registry;
 pub mod rekey;
 
 pub use connection::{Db, Transaction, within};

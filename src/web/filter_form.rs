@@ -10,7 +10,6 @@ use strum::VariantArray;
 use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
-use crate::dialect::Dialect;
 use crate::model::{self, EventFilter, FieldErrors, Filter, Stored};
 use crate::ops::input::filter::{Params, Search};
 
@@ -113,8 +112,8 @@ fn yes_or_no(v: &View, answer: bool) -> &'static str {
 }
 
 pub fn event_types(v: &View, form: &Form) -> Options {
-    let names: BTreeSet<&str> =
-        Dialect::VARIANTS.iter().flat_map(|dialect| dialect.catalogue()).map(|kind| kind.name).collect();
+    let offered = v.registry.choices(v.is_console());
+    let names: BTreeSet<&str> = offered.iter().flat_map(|dialect| dialect.catalogue()).map(|kind| &*kind.name).collect();
     choices(
         v.t("any"),
         names.into_iter().map(|name| (name.to_owned(), name.to_owned())).collect(),

@@ -61,6 +61,7 @@ impl Frame {
         View {
             site: self.site,
             hold_limit: self.hold_limit,
+            registry: self.ops.registry_cache.last_read(),
             language: language.unwrap_or_else(|| Language::accepted(accepted)),
             zone: cookie(cookies::ZONE).and_then(|minutes| view::zone(&minutes)).unwrap_or(Utc.fix()),
             now: self.ops.db.clock.now(),
@@ -94,6 +95,9 @@ impl Frame {
             Some(Some(account_id)) => v.account = Some(ops::merchants::accounts::get(&self.ops, account_id).await?),
             Some(None) => v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at,
             None => {}
+        }
+        if v.user.is_some() {
+            v.registry = self.ops.registry().await.map_err(ops::Error::from)?;
         }
         let address = client_address(headers, peer.ip(), &self.trusted_proxies);
         let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin: protection::origin(headers), token };

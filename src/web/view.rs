@@ -1,6 +1,7 @@
 //! What every page knows of its reader, and writes with. Templates call it `v`.
 
 use std::fmt::Display;
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{FixedOffset, SecondsFormat, TimeDelta};
@@ -8,6 +9,7 @@ use chrono::{FixedOffset, SecondsFormat, TimeDelta};
 use super::assets;
 use super::notice::Notice;
 use super::site::Site;
+use crate::dialect::Registry;
 use crate::model::{Language, Message, Time, User, UserRole};
 use crate::ops::merchants::accounts::Account;
 
@@ -27,6 +29,7 @@ pub struct View {
     pub notice: Option<Notice>,
     /// This is how long a delivery may be held while its webhook has no success.
     pub hold_limit: Duration,
+    pub registry: Arc<Registry>,
 }
 
 impl View {

@@ -100,6 +100,7 @@ impl View {
             Reason::WebhookDeleted => self.t("the-webhook-was-deleted"),
             Reason::Cancelled => self.t("cancelled-by-an-operator"),
             Reason::Erased => self.t("event-erased"),
+            Reason::BadTemplate => self.t("request-not-written"),
             Reason::ExpiryGuard => self.t("too-late-to-send"),
         }
     }
@@ -115,6 +116,7 @@ impl View {
             Reason::WebhookDeleted => self.t("reason-webhook-deleted-advice").to_owned(),
             Reason::Cancelled => self.t("reason-cancelled-advice").to_owned(),
             Reason::Erased => self.t("event-erased-advice").to_owned(),
+            Reason::BadTemplate => self.t("reason-bad-template-advice").to_owned(),
             Reason::ExpiryGuard => self.t("reason-expiry-guard-advice").to_owned(),
         }
     }
@@ -137,6 +139,7 @@ impl View {
             ErrorKind::ClientCertificateRefused => self.t("client-certificate-refused"),
             ErrorKind::Tls => self.t("tls-failed"),
             ErrorKind::InvalidResponse => self.t("not-an-http-answer"),
+            ErrorKind::BadTemplate => self.t("request-not-written"),
             ErrorKind::Interrupted => self.t("interrupted"),
             ErrorKind::Internal => self.t("fault-on-the-senders-side"),
         }

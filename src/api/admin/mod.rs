@@ -5,6 +5,7 @@ mod emergency;
 mod erasures;
 mod events;
 mod keys;
+pub mod registry;
 mod reports;
 mod test_event;
 
@@ -33,6 +34,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         .merge(super::replays::routes())
         .merge(emergency::routes())
         .merge(erasures::routes())
+        .merge(registry::routes())
         .merge(reports::routes())
         .route_layer(from_fn_with_state(app.clone(), admit))
 }

@@ -17,10 +17,15 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
+use super::admin::registry::EventTypeList;
+use super::deadline::while_database_answers;
 use super::error::ApiError;
+use super::reply::{ApiResult, Worked};
 use super::{App, bearer, body};
+use crate::dialect::Registry;
 use crate::dispatch::{Dispatcher, Publication, PublishError, Published, Receipt};
-use crate::model::{FieldErrors, limits, message};
+use crate::model::{FieldErrors, Message, Role, limits, message};
+use crate::ops::registry::event_types;
 use crate::ops::Ops;
 use crate::store::Share;
 use memory::{BodyMemory, NotRead};
@@ -37,7 +42,9 @@ struct Intake {
 /// What became of one event.
 type Answer = Result<(StatusCode, Receipt), ApiError>;
 /// Splits a body into events, each checked by itself.
-type Reader = fn(&str) -> Result<Vec<Result<Publication, ApiError>>, ApiError>;
+type Reader = fn(&str, &Registry) -> Result<Vec<Read>, ApiError>;
+/// An event with the warnings about it, or why it is refused.
+type Read = Result<(Publication, Vec<Message>), ApiError>;
 
 #[derive(Serialize, utoipa::ToSchema)]
 struct BatchReply {
@@ -73,7 +80,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         publishers: Publishers::default(),
         memory: BodyMemory::new(),
     };
-    OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch)).with_state(Arc::new(intake))
+    OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch)).routes(routes!(list_event_types)).with_state(Arc::new(intake))
 }
 
 /// Publish an event
@@ -84,7 +91,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
     (status = 409, description = "This key was published before, with other content"),
 ))]
 async fn publish(State(intake): State<Arc<Intake>>, request: Request) -> Result<Response, ApiError> {
-    let mut answers = intake.take(request, limits::EVENT_BYTES, |body| Ok(vec![read_event(body)])).await?;
+    let mut answers = intake.take(request, limits::EVENT_BYTES, |body, registry| Ok(vec![read_event(body, registry)])).await?;
     let (status, receipt) = answers.swap_remove(0)?;
     Ok((status, Json(receipt)).into_response())
 }
@@ -100,6 +107,18 @@ async fn publish_batch(State(intake): State<Arc<Intake>>, request: Request) -> R
     };
     let answers = intake.take(request, limits::BATCH_BYTES, read_batch).await?;
     Ok(Json(BatchReply { results: answers.into_iter().map(result).collect() }))
+}
+
+/// List the event types, each with a sample
+#[utoipa::path(get, path = "/api/internal/event-types", responses(
+    (status = 200, description = "The built-in ones come first", body = Worked<EventTypeList>),
+))]
+async fn list_event_types(State(intake): State<Arc<Intake>>, headers: HeaderMap) -> ApiResult<EventTypeList> {
+    let list = async {
+        bearer::authorize(&intake.ops, bearer::presented(&headers)?, Role::Publisher).await?;
+        Ok(Worked::new(EventTypeList { event_types: event_types::list(&intake.ops).await? }))
+    };
+    while_database_answers(&intake.ops.db, list).await
 }
 
 impl Intake {
@@ -136,45 +155,57 @@ impl Intake {
             Err(NotRead::Body(error)) => return Err(error.into()),
             Err(NotRead::NoRoom) => return Err(self.dispatcher.count_overload().into()),
         };
-        let events = read(body::as_text(&body::strip_bom(&bytes))?)?;
+        let events = self.read_events(body::as_text(&body::strip_bom(&bytes))?, read).await?;
         drop(bytes);
 
         let mut publications = Vec::with_capacity(events.len());
-        let mut errors = Vec::with_capacity(events.len());
+        let mut checks = Vec::with_capacity(events.len());
         for event in events {
-            match event {
-                Ok(publication) => {
-                    publications.push(publication);
-                    errors.push(None);
-                }
-                Err(error) => errors.push(Some(error)),
-            }
+            checks.push(event.map(|(publication, warnings)| {
+                publications.push(publication);
+                warnings
+            }));
         }
 
         let mut published = self.dispatcher.publish(token_id, publications).await?.into_iter();
-        let answers = errors.into_iter().map(|error| match error {
-            Some(error) => Err(error),
-            None => answer(published.next()),
+        let answers = checks.into_iter().map(|check| {
+            let warnings = check?;
+            let (status, mut receipt) = answer(published.next())?;
+            receipt.warnings.extend(warnings);
+            Ok((status, receipt))
         });
         Ok(answers.collect())
     }
+
+    /// An event's type may have been added since this node last looked, so it looks again before it refuses one.
+    async fn read_events(&self, body: &str, read: Reader) -> Result<Vec<Read>, ApiError> {
+        let known = self.ops.registry_cache.last_read();
+        let events = read(body, &known)?;
+        let has_bad_type = |error: &ApiError| error.fields().is_some_and(|errors| errors.0.contains_key("event_type"));
+        if !events.iter().any(|event| event.as_ref().is_err_and(has_bad_type)) {
+            return Ok(events);
+        }
+        let look_again = async { self.ops.registry().await.map_err(ApiError::unavailable) };
+        let current = Box::pin(while_database_answers(&self.ops.db, look_again)).await?;
+        if current.revision == known.revision { Ok(events) } else { read(body, &current) }
+    }
 }
 
-fn read_event(json: &str) -> Result<Publication, ApiError> {
+fn read_event(json: &str, registry: &Registry) -> Read {
     if json.len() > limits::EVENT_BYTES {
         return Err(body::too_large(limits::EVENT_BYTES));
     }
-    Ok(request::parse::<NewEvent<'_>>(json).map_err(unreadable)?.check()?)
+    Ok(request::parse::<NewEvent<'_>>(json).map_err(unreadable)?.check(registry)?)
 }
 
-fn read_batch(json: &str) -> Result<Vec<Result<Publication, ApiError>>, ApiError> {
+fn read_batch(json: &str, registry: &Registry) -> Result<Vec<Read>, ApiError> {
     let Batch { events } = request::parse(json).map_err(unreadable)?;
     let events = events.ok_or_else(|| FieldErrors::one("events", message!("blank")))?;
     if events.len() > limits::BATCH_EVENTS {
         let detail = format!("The batch is over the limit of {} events", limits::BATCH_EVENTS);
         return Err(ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
-    Ok(events.into_iter().map(|event| read_event(event.get())).collect())
+    Ok(events.into_iter().map(|event| read_event(event.get(), registry)).collect())
 }
 
 fn unreadable(error: serde_json::Error) -> ApiError {

@@ -7,9 +7,9 @@ use serde::de::{self, IgnoredAny, SeqAccess};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::dialect;
+use crate::dialect::{Checked, Registry};
 use crate::dispatch::Publication;
-use crate::model::{AccountId, FieldErrors, OrderingKey, limits, message};
+use crate::model::{AccountId, FieldErrors, Message, OrderingKey, limits, message};
 use crate::ops::input::value::Value;
 
 /// One fact about a payment.
@@ -20,7 +20,7 @@ pub struct NewEvent<'a> {
     #[serde(borrow)]
     #[schema(value_type = i64, required, example = 10014)]
     account_id: Option<&'a RawValue>,
-    /// This is any event of a dialect's catalogue but `webhook.test`.
+    /// This is any built-in event type but `webhook.test`, or one that the operator has added.
     #[serde(borrow)]
     #[schema(value_type = String, required, example = "pix.charge.paid")]
     event_type: Option<&'a RawValue>,
@@ -58,7 +58,8 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
 }
 
 impl NewEvent<'_> {
-    pub fn check(self) -> Result<Publication, FieldErrors> {
+    /// Returns the event, and the warnings about it.
+    pub fn check(self, registry: &Registry) -> Result<(Publication, Vec<Message>), FieldErrors> {
         let mut errors = FieldErrors::default();
         for (name, value) in
             [("account_id", self.account_id), ("event_type", self.event_type), ("payload", self.payload)]
@@ -89,14 +90,14 @@ impl NewEvent<'_> {
 
         let payload = self.payload.map_or("{}", RawValue::get).as_bytes();
         let event_type = event_type.unwrap_or_default();
-        match (account_id, dialect::check_event(account_id.unwrap_or_default(), &event_type, payload)) {
-            (Some(account_id), Ok(mut payment_ids)) if errors.is_empty() => {
+        match (account_id, registry.check_event(account_id.unwrap_or_default(), &event_type, payload)) {
+            (Some(account_id), Ok(Checked { mut payment_ids, chave, warnings })) if errors.is_empty() => {
                 if let Some(key) = ordering_key {
                     payment_ids.ordering_key = Some(OrderingKey::of(&key));
                 }
                 // The payload is copied, so that one slow delivery does not keep a whole batch in memory.
                 let payload = Bytes::copy_from_slice(payload);
-                Ok(Publication { account_id, event_type, idempotency_key, payload, payment_ids })
+                Ok((Publication { account_id, event_type, idempotency_key, payload, payment_ids, chave }, warnings))
             }
             (_, checked) => {
                 errors.merge_other_fields(checked.err().unwrap_or_default());

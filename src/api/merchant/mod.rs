@@ -1,7 +1,8 @@
 //! The merchants' API, and the checks that each of its requests passes, in Owem's order.
 
-mod credentials;
+pub mod credentials;
 mod feed;
+mod gate;
 mod hmac_header;
 mod idempotency;
 mod key_case;
@@ -9,7 +10,6 @@ mod rate;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Instant;
 
 use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::{Next, from_fn_with_state};
@@ -21,42 +21,34 @@ use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
 use super::{App, body, replays};
-use crate::inbound::client_address;
 use crate::model::{Actor, ActorKind, limits};
 use crate::ops::Scope;
-use crate::ops::access::api_keys;
+pub use gate::Gate;
 use idempotency::{IdempotencyKey, Turn};
 use key_case::KeyCase;
-use rate::RateLimit;
 
-pub fn routes(app: &App, requests_a_minute: u32) -> OpenApiRouter<App> {
-    let checks = Arc::new(Checks { app: app.clone(), rate: RateLimit::new(requests_a_minute, Instant::now()) });
+pub fn routes(gate: &Arc<Gate>) -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(super::webhooks::routes())
         .merge(super::deliveries::routes())
         .merge(replays::routes())
         .merge(feed::routes())
-        .route_layer(from_fn_with_state(checks, admit))
-}
-
-struct Checks {
-    app: App,
-    rate: RateLimit,
+        .route_layer(from_fn_with_state(gate.clone(), admit))
 }
 
 async fn admit(
-    State(checks): State<Arc<Checks>>,
+    State(gate): State<Arc<Gate>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     handler: Next,
 ) -> Result<Response, ApiError> {
     body::require_json(request.headers(), request.body())?;
     let case = KeyCase::asked_in(request.headers());
-    let answer = while_database_answers(&checks.app.ops.db, checks.answer(peer, case, request, handler)).await;
+    let answer = while_database_answers(&gate.app.ops.db, gate.answer(peer, case, request, handler)).await;
     case.write_reply(answer.into_response()).await
 }
 
-impl Checks {
+impl Gate {
     async fn answer(
         &self,
         peer: SocketAddr,
@@ -67,19 +59,16 @@ impl Checks {
         let ops = &self.app.ops;
         let (mut parts, body) = request.into_parts();
 
-        let (key, client_secret) = credentials::authenticate(ops, &parts.headers).await?;
+        let (key, client_secret) = credentials::authenticate(ops, credentials::in_header(&parts.headers)).await?;
 
-        let address = client_address(&parts.headers, peer.ip(), &self.app.trusted_proxies);
-        if !key.allowed_ips.iter().any(|network| network.contains(&address)) {
-            return Err(ApiError::forbidden("ip not allowed"));
-        }
+        let address = self.allowed_address(&key, &parts.headers, peer)?;
 
         let body = body::read_as_sent(body, limits::OTHER_BODY_BYTES).await?;
         if matches!(parts.method, Method::POST | Method::PATCH) {
             hmac_header::verify(&parts.headers, &client_secret, &body)?;
         }
 
-        self.rate.count(address, Instant::now())?;
+        self.count(address)?;
 
         let _permit = ops.limiter.for_account(key.account_id).await?;
         // An idempotency key takes a connection before the handler runs, and no request may hold one while it waits.
@@ -97,10 +86,7 @@ impl Checks {
             None => None,
         };
 
-        let permission = if parts.method.is_safe() { api_keys::READ } else { api_keys::WRITE };
-        if !key.permissions.iter().any(|granted| granted == permission) {
-            return Err(ApiError::forbidden(format!("API key lacks permission: {permission}")));
-        }
+        Self::require_permission(&key, &parts.method)?;
 
         let body = case.read_request(&mut parts.uri, body::strip_bom(&body))?;
         let caller = Caller::new(Scope::Merchant(key.account_id), actor, change);

@@ -3,7 +3,12 @@
 mod operations;
 mod outgoing;
 
-use axum::Router;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::routing::get;
+use axum::{Json, Router};
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
 use utoipa::openapi::OpenApi;
@@ -11,12 +16,27 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::App;
 use super::error::{AccessErrorBody, FieldsErrorBody, OtherErrorBody};
+use crate::dialect::Dialect;
 use crate::model::FieldErrors;
+
+/// The description is still served while the database is silent.
+const REGISTRY_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub fn routes(from_handlers: &OpenApi) -> Router<App> {
     // By default the viewer would send our address to a public validator.
-    let viewer = SwaggerUi::new("/docs").config(Config::default().validator_url("none"));
-    viewer.external_url_unchecked("/openapi.json", document(from_handlers)).into()
+    let viewer = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
+    let fixed = Arc::new(document(from_handlers));
+    Router::from(viewer).route("/openapi.json", get(move |State(app): State<App>| with_dialects(app, fixed.clone())))
+}
+
+/// Adds what depends on the operator's own dialects and event types.
+async fn with_dialects(App { ops, .. }: App, fixed: Arc<Value>) -> Json<Value> {
+    let read = tokio::time::timeout(REGISTRY_TIMEOUT, ops.registry()).await;
+    let registry = read.ok().and_then(Result::ok).unwrap_or_else(|| ops.registry_cache.last_read());
+    let mut document = Value::clone(&fixed);
+    document["webhooks"] = outgoing::requests(&registry);
+    document["components"]["schemas"]["Dialect"]["enum"] = registry.dialects().iter().map(Dialect::name).collect();
+    Json(document)
 }
 
 /// Handlers describe what is their own. What an API's checks add to all its routes is added here.
@@ -30,11 +50,11 @@ fn document(from_handlers: &OpenApi) -> Value {
     });
     document["tags"] = json!([
         {"name": "merchant", "description": "An account's own webhooks, deliveries and events"},
+        {"name": "pix", "description": "The webhook routes of the Banco Central's API Pix"},
         {"name": "internal", "description": "Publishing events"},
         {"name": "admin", "description": "For operators. A viewer's token may only read"},
         {"name": "node", "description": "Health and metrics"},
     ]);
-    document["webhooks"] = outgoing::requests();
 
     let components = &mut document["components"];
     components["securitySchemes"] = json!({
@@ -43,6 +63,7 @@ fn document(from_handlers: &OpenApi) -> Value {
             "type": "apiKey", "in": "header", "name": "Authorization",
             "description": "`ApiKey <client_id>:<client_secret>`",
         },
+        "pix_token": {"type": "http", "scheme": "bearer", "description": "From `POST /api/pix/oauth/token`"},
         "api_key_as_basic": {"type": "http", "scheme": "basic", "description": "The client id and the client secret"},
     });
     inline_options(&mut components["schemas"]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api::{ADMIN_PREFIX, MERCHANT_PREFIX};
+use crate::api::{ADMIN_PREFIX, MERCHANT_PREFIX, PIX_PREFIX};
 use crate::model::limits;
 
 /// This lists each status, with its name among the shared responses and its meaning.
@@ -40,6 +40,9 @@ pub fn shared_parameters() -> Value {
 }
 
 pub fn complete(path: &str, method: &str, operation: &mut Value) {
+    if let Some(rest) = path.strip_prefix(PIX_PREFIX) {
+        return complete_pix(rest, method, operation);
+    }
     let api = match path {
         _ if path.starts_with(MERCHANT_PREFIX) => "merchant",
         _ if path.starts_with(ADMIN_PREFIX) => "admin",
@@ -90,6 +93,19 @@ pub fn complete(path: &str, method: &str, operation: &mut Value) {
     }
     for (status, name, _) in REFUSALS.into_iter().filter(|(status, ..)| applies(*status)) {
         responses.entry(status).or_insert_with(|| reference("responses", name));
+    }
+}
+
+/// The API Pix has credentials and refusals of its own.
+fn complete_pix(path: &str, method: &str, operation: &mut Value) {
+    let words: Vec<&str> = path.split(['/', '{', '}']).filter(|word| !matches!(*word, "" | "v2")).collect();
+    operation["tags"] = json!(["pix"]);
+    operation["operationId"] = json!(format!("pix_{method}_{}", words.join("_")));
+    let gives_token = path.starts_with("/oauth");
+    operation["security"] = if gives_token { json!([{}, {"api_key_as_basic": []}]) } else { json!([{"pix_token": []}]) };
+    if path.contains("{chave}") {
+        let schema = json!({"type": "string", "maxLength": 77});
+        operation["parameters"] = json!([{"name": "chave", "in": "path", "required": true, "schema": schema}]);
     }
 }
 

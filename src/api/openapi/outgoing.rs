@@ -1,50 +1,34 @@
 //! The requests that pixhook sends, described from samples that each dialect writes and signs.
 
 use serde_json::{Map, Value, json};
-use strum::VariantArray;
-use uuid::Uuid;
 
-use crate::dialect::{self, Dialect, EventKind, Signing};
-use crate::model::{Event, WebhookSecrets};
+use crate::dialect::{Dialect, EventKind, Registry, SampleRequest};
 
-const SAMPLE_ID: Uuid = uuid::uuid!("019ca952-3800-7000-8000-5f3a9c1e7b42");
-const SAMPLE_ACCOUNT: i64 = 10_014;
-/// This secret has the form that every dialect takes.
-const SAMPLE_SECRET: &str = "whsec_ZXhhbXBsZS1leGFtcGxlLWV4YW1wbGUt";
-
-/// Describes one request for each event of each dialect.
-pub fn requests() -> Value {
-    let of_dialect = |&dialect: &Dialect| {
-        dialect
-            .catalogue()
-            .iter()
-            .map(move |kind| (format!("{dialect} {}", kind.name), json!({"post": request(dialect, kind)})))
-    };
-    Dialect::VARIANTS.iter().flat_map(of_dialect).collect()
+/// Describes one request for each event of each dialect that merchants may choose.
+pub fn requests(registry: &Registry) -> Value {
+    let mut requests = Map::new();
+    for dialect in registry.choices(false) {
+        for kind in dialect.catalogue() {
+            if let Ok(sample) = dialect.sample_request(kind) {
+                requests.insert(format!("{dialect} {}", kind.name), json!({"post": request(dialect, kind, &sample)}));
+            }
+        }
+    }
+    requests.into()
 }
 
-fn request(dialect: Dialect, kind: &EventKind) -> Value {
-    let test = dialect::test_event(SAMPLE_ID, SAMPLE_ACCOUNT);
-    let event = match dialect::sample(kind.name).filter(|_| kind.name != test.event_type) {
-        Some(payload) => Event { event_type: kind.name.to_owned(), payload: payload.into(), ..test },
-        None => test,
-    };
-    let body = dialect.body(&event);
-    let secrets = WebhookSecrets { secret: Some(SAMPLE_SECRET.to_owned()), ..WebhookSecrets::default() };
-    let headers = dialect.sign(&Signing {
-        delivery_id: SAMPLE_ID,
-        event_type: kind.name,
-        body: &body,
-        now: event.accepted_at(),
-        secrets: &secrets,
-        account_key: Some(SAMPLE_SECRET),
+fn request(dialect: &Dialect, kind: &EventKind, sample: &SampleRequest) -> Value {
+    let headers = sample.signed.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("user-agent"));
+    // This description is public, and an operator's file may hold a key among its headers.
+    let is_built_in = Dialect::built_in(dialect.name()).is_some();
+    let parameters = headers.map(|(name, value)| {
+        let mut parameter = json!({"name": name.to_ascii_lowercase(), "in": "header", "schema": {"type": "string"}});
+        if is_built_in {
+            parameter["example"] = json!(value.to_str().ok());
+        }
+        parameter
     });
-    let parameters =
-        headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("user-agent")).map(|(name, value)| {
-            let name = name.to_ascii_lowercase();
-            json!({"name": name, "in": "header", "schema": {"type": "string"}, "example": value.to_str().ok()})
-        });
-    let example: Map<String, Value> = serde_json::from_slice(&body).unwrap_or_default();
+    let example: Map<String, Value> = serde_json::from_slice(&sample.body).unwrap_or_default();
     json!({
         "operationId": format!("{dialect}_{}", kind.name.replace('.', "_")),
         "summary": kind.meaning.to_string(),

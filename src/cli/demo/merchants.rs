@@ -13,7 +13,7 @@ pub struct Merchant {
     pub name: &'static str,
     /// This is its share of the traffic.
     pub weight: u32,
-    pub dialect: Dialect,
+    dialect: &'static str,
     pub endpoints: &'static [Endpoint],
 }
 
@@ -48,7 +48,7 @@ pub const MERCHANTS: &[Merchant] = &[
         id: 10014,
         name: "Padaria Exemplo",
         weight: 6,
-        dialect: Dialect::Owem,
+        dialect: "owem",
         endpoints: &[
             endpoint("/padaria/pedidos", "Loja virtual", "pix.", Behaviour::Healthy),
             endpoint("/padaria/erp", "ERP, para conciliação", "pix.charge.paid", Behaviour::Flaky),
@@ -59,28 +59,28 @@ pub const MERCHANTS: &[Merchant] = &[
         id: 10015,
         name: "Mercado Modelo",
         weight: 8,
-        dialect: Dialect::Owem,
+        dialect: "owem",
         endpoints: &[endpoint("/mercado/pix", "Frente de caixa", "pix.", Behaviour::Healthy)],
     },
     Merchant {
         id: 10016,
         name: "Farmácia Fictícia",
         weight: 3,
-        dialect: Dialect::Fypay,
+        dialect: "fypay",
         endpoints: &[endpoint("/farmacia/transacoes", "Entregas", "", Behaviour::Healthy)],
     },
     Merchant {
         id: 10017,
         name: "Livraria Amostra",
         weight: 2,
-        dialect: Dialect::Standard,
+        dialect: "standard",
         endpoints: &[endpoint("/livraria/eventos", "Assinaturas", "pix.", Behaviour::Slow)],
     },
     Merchant {
         id: 10018,
         name: "Oficina de Teste",
         weight: 1,
-        dialect: Dialect::Owem,
+        dialect: "owem",
         endpoints: &[endpoint("/oficina/webhook.php", "Ordens de serviço", "pix.", Behaviour::Down)],
     },
 ];
@@ -106,5 +106,11 @@ async fn answer(behaviour: Behaviour) -> (StatusCode, &'static str) {
         Behaviour::Down => (StatusCode::BAD_GATEWAY, "<html><body><h1>502 Bad Gateway</h1></body></html>"),
         Behaviour::WrongSecret => (StatusCode::UNAUTHORIZED, r#"{"error":"assinatura inválida"}"#),
         Behaviour::Healthy | Behaviour::Flaky | Behaviour::Slow => (StatusCode::OK, r#"{"received":true}"#),
+    }
+}
+
+impl Merchant {
+    pub fn dialect(&self) -> &'static Dialect {
+        Dialect::built_in(self.dialect).expect("the demo's dialects are built in")
     }
 }

@@ -33,7 +33,7 @@ pub struct Payment {
 }
 
 impl Payment {
-    pub fn invent(dialect: Dialect, number: u64, at: Time) -> anyhow::Result<Self> {
+    pub fn invent(dialect: &Dialect, number: u64, at: Time) -> anyhow::Result<Self> {
         let is_known = |name: &str| dialect.catalogue().iter().any(|kind| kind.name == name);
         let mut random = rand::rng();
         let chance = |(events, weight): &(&[&str], u32)| if is_known(events[0]) { *weight } else { 0 };
@@ -77,10 +77,10 @@ mod tests {
 
     #[test]
     fn every_sequence_can_be_published_and_found_by_its_order() {
-        let payment = Payment::invent(Dialect::default(), 88, Time::default()).unwrap();
+        let payment = Payment::invent(Dialect::built_in(dialect::DEFAULT).unwrap(), 88, Time::default()).unwrap();
         for event_type in EVENT_SEQUENCES.iter().flat_map(|(events, _)| *events) {
             let payload = payment.payload(event_type).unwrap();
-            let ids = dialect::check_event(1, event_type, payload.as_bytes()).unwrap();
+            let ids = dialect::Registry::built_in(Default::default()).check_event(1, event_type, payload.as_bytes()).unwrap().payment_ids;
             let is_found = ids.external_id.as_ref() == Some(&payment.order)
                 || ids.end_to_end_id.as_ref() == Some(&payment.end_to_end_id);
             assert!(is_found, "{event_type}: {payload}");

@@ -9,6 +9,7 @@ use super::caller::Caller;
 use super::merchants::{self, MERCHANTS, Merchant};
 use super::payments::Payment;
 use super::sandbox::{Sandbox, Site};
+use crate::dialect::SignedWith;
 use crate::cli::output::{self, print};
 use crate::model::{AccountId, Actor, UserRole};
 use crate::ops::access::users::{self, NewPassword};
@@ -52,17 +53,17 @@ pub async fn run(sandbox: &Sandbox) -> anyhow::Result<()> {
 
 async fn register(operator: &Caller, merchant: &Merchant, site: &Site) -> anyhow::Result<()> {
     operator.create_account(merchant.id, merchant.name).await?;
-    if merchant.dialect.uses_account_key() {
+    if merchant.dialect().signed_with() == SignedWith::AccountKey {
         operator.post(&format!("/api/admin/accounts/{}/signing-key", merchant.id), &json!({})).await?;
     }
     let caller = operator.merchant(&operator.create_api_key(merchant.id).await?)?;
     for endpoint in merchant.endpoints {
-        let names = merchant.dialect.catalogue().iter().map(|kind| kind.name);
+        let names = merchant.dialect().catalogue().iter().map(|kind| &kind.name);
         let webhook = json!({
             "url": site.url(endpoint.path),
             "events": names.filter(|name| name.starts_with(endpoint.event_prefix)).collect::<Vec<_>>(),
             "description": endpoint.description,
-            "dialect": merchant.dialect,
+            "dialect": merchant.dialect().name(),
             "allow_insecure": true,
         });
         caller.post("/api/external/webhooks", &webhook).await?;
@@ -97,7 +98,7 @@ fn invite(operator: &Caller, password: &str) -> anyhow::Result<()> {
 
 async fn pay(sandbox: &Sandbox, number: u64) -> anyhow::Result<()> {
     let merchant = MERCHANTS.choose_weighted(&mut rand::rng(), |merchant| merchant.weight)?;
-    let payment = Payment::invent(merchant.dialect, number, sandbox.ops().db.clock.now())?;
+    let payment = Payment::invent(merchant.dialect(), number, sandbox.ops().db.clock.now())?;
     for event_type in payment.event_types {
         let key = format!("{}/{event_type}", payment.order);
         sandbox.publisher.publish(merchant.id, event_type, &key, &payment.payload(event_type)?).await?;

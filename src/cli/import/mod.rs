@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::output::{self, Format};
 use super::{input, terminal};
+use crate::dialect::Registry;
 use crate::ops::Ops;
 use crate::ops::merchants::import::{self, Counts, Report, Row};
 
@@ -32,8 +33,9 @@ pub struct Args {
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     let text = input::read_text(&args.file)?;
+    let registry = ops.registry().await?;
     let (rows, mut bad_rows) =
-        read(&text, &args.ignore).with_context(|| format!("cannot import {}", args.file.display()))?;
+        read(&text, &args.ignore, &registry).with_context(|| format!("cannot import {}", args.file.display()))?;
 
     let progress = terminal::progress("Importing", rows.len() as u64);
     let mut change = ops.change(super::actor()).await?;
@@ -58,7 +60,7 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 }
 
 /// Returns the rows that can be read, and by line what is wrong with the others.
-fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<usize, String>)> {
+fn read(text: &str, ignored: &[String], registry: &Registry) -> anyhow::Result<(Vec<Row>, BTreeMap<usize, String>)> {
     let ignored: Vec<String> = ignored.iter().map(|name| name.to_snake_case()).collect();
     let known = row::columns();
     let mut rows = Vec::new();
@@ -68,7 +70,7 @@ fn read(text: &str, ignored: &[String]) -> anyhow::Result<(Vec<Row>, BTreeMap<us
         let row = record.and_then(|mut record| {
             record.retain(|name, _| !ignored.contains(name));
             unknown.extend(record.keys().filter(|name| !known.contains(name)).cloned());
-            row::read(line, record).map_err(|errors| errors.to_string())
+            row::read(line, record, registry).map_err(|errors| errors.to_string())
         });
         match row {
             Ok(row) => rows.push(row),

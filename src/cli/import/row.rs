@@ -3,14 +3,15 @@
 use serde_json::Value;
 
 use super::file::Record;
-use crate::dialect;
+use crate::dialect::{self, Registry, SignedWith};
 use crate::model::{FieldErrors, Message, PreviousSecret, WebhookOptions, message};
+use crate::ops::Scope;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
 /// The account's columns come first.
-const COLUMNS: [&str; 18] = [
+const COLUMNS: [&str; 19] = [
     "account_id",
     "account_name",
     "account_is_active",
@@ -19,6 +20,7 @@ const COLUMNS: [&str; 18] = [
     "url",
     "events",
     "dialect",
+    "chave",
     "secret",
     "previous_secret",
     "secret_rotated_at",
@@ -43,7 +45,7 @@ pub fn columns() -> Vec<String> {
     COLUMNS.into_iter().map(str::to_owned).chain(options).chain(ROW_COLUMNS.map(str::to_owned)).collect()
 }
 
-pub fn read(line: usize, mut record: Record) -> Result<Row, FieldErrors> {
+pub fn read(line: usize, mut record: Record, registry: &Registry) -> Result<Row, FieldErrors> {
     let is_exact = take_row_columns(&mut record)?;
     record.retain(|_, value| if is_exact { !value.is_null() } else { !is_nothing(value) });
     let has_webhook = record.keys().any(|name| !COLUMNS[..ACCOUNT_COLUMNS].contains(&name.as_str()));
@@ -58,7 +60,7 @@ pub fn read(line: usize, mut record: Record) -> Result<Row, FieldErrors> {
         account_name: params.get("account_name"),
         account_is_active: params.get("account_is_active"),
         signing_key: params.get("signing_key"),
-        webhook: has_webhook.then(|| read_webhook(&mut params)),
+        webhook: has_webhook.then(|| read_webhook(&mut params, registry)),
     };
 
     let mut errors = FieldErrors::default();
@@ -99,15 +101,17 @@ fn is_nothing(value: &Value) -> bool {
     }
 }
 
-fn read_webhook(params: &mut Params) -> NewWebhook {
+fn read_webhook(params: &mut Params, registry: &Registry) -> NewWebhook {
     let previous_secret = read_previous_secret(params);
     let new = NewWebhook { id: params.get("webhook_id"), previous_secret, ..NewWebhook::read(params) };
     // Under a dialect that could not be read, the events and the secret would be misjudged.
     if params.is_refused("dialect") {
         return new;
     }
-    let mut errors = new.check();
-    if new.secret.is_none() && !new.unsigned && !new.dialect.uses_account_key() {
+    let mut errors = new.check_in(registry, Scope::Operator);
+    let dialect = new.dialect_in(registry, Scope::Operator);
+    let needs_secret = dialect.is_ok_and(|dialect| dialect.signed_with() == SignedWith::Secret);
+    if needs_secret && new.secret.is_none() && !new.unsigned {
         errors.add("secret", message!("import-needs-secret"));
     }
     params.refuse_others(errors);

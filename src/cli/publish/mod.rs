@@ -3,17 +3,17 @@
 mod file;
 mod service;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use strum::VariantArray;
 use uuid::Uuid;
 
 use super::output::{self, Format};
 use super::{input, terminal};
-use crate::dialect::{self, Dialect};
+use crate::dialect;
 use crate::model::AccountId;
 use service::{NewEvent, Outcome, Service};
 
@@ -53,6 +53,9 @@ struct Summary {
     already_published: usize,
     deliveries: usize,
     refused: Vec<BadLine>,
+    /// This counts the events that got each warning.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    warnings: BTreeMap<String, usize>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -78,14 +81,15 @@ async fn publish_sample(
     account_id: AccountId,
     format: Format,
 ) -> anyhow::Result<()> {
-    let payload = dialect::sample(event_type).with_context(|| {
-        format!("{} is not a known event. Choose from: {}", output::clean(event_type), known_events())
-    })?;
+    let payload = match dialect::sample(event_type) {
+        Some(built_in) => RawValue::from_string(built_in)?,
+        None => sample_of_own_type(service, event_type).await?,
+    };
     let event = NewEvent {
         account_id,
         event_type: event_type.to_owned(),
         idempotency_key: format!("sample-{}", Uuid::new_v4()),
-        payload: RawValue::from_string(payload)?,
+        payload,
     };
     let receipt = match service.publish(&[event]).await?.remove(0) {
         Outcome::Published(receipt) | Outcome::AlreadyPublished(receipt) => receipt,
@@ -98,15 +102,19 @@ async fn publish_sample(
     if receipt.deliveries.is_empty() {
         lines.push("No webhook of the account subscribes to it, so nothing is sent.".to_owned());
     }
+    for warning in &receipt.warnings {
+        output::note(format!("warning: {}", output::clean(warning)));
+    }
     format.print(&receipt, lines.join("\n"))
 }
 
-fn known_events() -> String {
-    let kinds = Dialect::VARIANTS.iter().flat_map(|dialect| dialect.catalogue());
-    let mut names: Vec<_> = kinds.map(|kind| kind.name).collect();
-    names.sort_unstable();
-    names.dedup();
-    names.join(", ")
+async fn sample_of_own_type(service: &Service, name: &str) -> anyhow::Result<Box<RawValue>> {
+    let mut types = service.event_types().await?;
+    let Some(place) = types.iter().position(|event_type| event_type.name == name) else {
+        let names = output::list(types.iter().map(|event_type| &event_type.name));
+        bail!("{} is not a known event. Choose from: {names}", output::clean(name));
+    };
+    types.swap_remove(place).sample.with_context(|| format!("{name} has no sample. Give a payload with --file"))
 }
 
 async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Result<()> {
@@ -134,6 +142,9 @@ async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Re
     for BadLine { line, error } in &summary.refused {
         output::note(format!("line {line}: {}", output::clean(error)));
     }
+    for (warning, &count) in &summary.warnings {
+        output::note(format!("warning, for {}: {}", output::count(count, "event", "events"), output::clean(warning)));
+    }
     args.format.print(&summary, summary.describe())?;
     let refused = output::count(summary.refused.len(), "event was", "events were");
     ensure!(summary.refused.is_empty(), "{refused} refused. Correct the file and run it again: nothing is sent twice");
@@ -146,6 +157,9 @@ impl Summary {
             Outcome::Published(receipt) => {
                 self.published += 1;
                 self.deliveries += receipt.deliveries.len();
+                for warning in receipt.warnings {
+                    *self.warnings.entry(warning).or_default() += 1;
+                }
             }
             Outcome::AlreadyPublished(_) => self.already_published += 1,
             Outcome::Refused(error) => self.refused.push(BadLine { line, error }),

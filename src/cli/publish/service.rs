@@ -38,6 +38,19 @@ impl NewEvent {
 pub struct Receipt {
     pub id: Uuid,
     pub deliveries: Vec<Delivery>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct EventType {
+    pub name: String,
+    pub sample: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct EventTypes {
+    event_types: Vec<EventType>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -122,6 +135,13 @@ impl Service {
             }
         }
         bail!("{} is not accepting events: {}", self.origin(), output::clean(&trouble))
+    }
+
+    pub async fn event_types(&self) -> anyhow::Result<Vec<EventType>> {
+        let request = self.client.get(self.route.join("../event-types")?).header(header::AUTHORIZATION, &self.authorization);
+        let listed = async { request.send().await?.error_for_status()?.json::<EventTypes>().await };
+        let listed = listed.await.map_err(reqwest::Error::without_url);
+        Ok(listed.with_context(|| format!("cannot get the event types of {}", self.origin()))?.event_types)
     }
 
     /// Posts one batch. The inner error is temporary and worth a retry, and the outer one is final.

@@ -3,8 +3,7 @@
 use anyhow::{Context, ensure};
 
 use super::credential_flags::CredentialFlags;
-use crate::cli::{flags, input};
-use crate::dialect::Dialect;
+use crate::cli::input;
 use crate::model::{CustomHeader, WebhookOptions};
 use crate::ops::webhooks::{CredentialChanges, HeaderChange, NewWebhook, OptionChanges, WebhookChanges};
 
@@ -16,9 +15,12 @@ pub struct New {
     /// The event types that it wants, with commas between
     #[arg(long, required = true, value_delimiter = ',', value_name = "TYPES")]
     events: Vec<String>,
-    /// Whose way of writing, signing and retrying it expects
-    #[arg(long, default_value_t, value_parser = flags::word::<Dialect>())]
-    dialect: Dialect,
+    /// Whose way of writing, signing and retrying it expects, as `pixhook dialect list` names it. By default, owem
+    #[arg(long)]
+    dialect: Option<String>,
+    /// The PIX key whose payments a bacen.pix webhook gets
+    #[arg(long)]
+    chave: Option<String>,
     /// The secret to sign with, or - to read it from standard input. Without it, a random one
     #[arg(long)]
     secret: Option<String>,
@@ -52,7 +54,8 @@ impl New {
         Ok(NewWebhook {
             url: self.url,
             events: trimmed(self.events),
-            dialect: self.dialect,
+            dialect: self.dialect.map(|name| name.trim().to_lowercase()),
+            chave: self.chave,
             secret: input::secret(self.secret)?,
             unsigned: self.unsigned,
             description: self.description,
@@ -77,6 +80,9 @@ pub struct Changes {
     /// The event types that it wants from now on, with commas between
     #[arg(long, value_delimiter = ',', value_name = "TYPES")]
     events: Option<Vec<String>>,
+    /// The PIX key whose payments a bacen.pix webhook gets; an empty text removes it
+    #[arg(long)]
+    chave: Option<String>,
     /// Permit an http URL; --allow-insecure=false forbids it again
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     allow_insecure: Option<bool>,
@@ -124,6 +130,7 @@ impl Changes {
         Ok(WebhookChanges {
             url: self.url,
             events: self.events.map(trimmed),
+            chave: self.chave.map(|text| Some(text).filter(|text| !text.is_empty())),
             description: self.description.map(|text| Some(text).filter(|text| !text.is_empty())),
             allow_insecure: self.allow_insecure,
             headers: (self.no_headers || !headers.is_empty()).then_some(headers),

@@ -198,6 +198,9 @@ fn fields(webhook: &Webhook) -> Vec<(String, String)> {
         ("headers", output::list(webhook.headers.iter().map(|header| &header.key))),
     ];
     let mut fields = Vec::from(settings.map(|(label, value)| (label.to_owned(), value)));
+    if let Some(chave) = &webhook.chave {
+        fields.push(("chave".to_owned(), chave.clone()));
+    }
     if let Some(oauth2) = &webhook.oauth2 {
         fields.push(("oauth2".to_owned(), format!("{} at {}", oauth2.client_id, oauth2.token_url)));
     }

@@ -9,10 +9,7 @@ use std::time::Duration;
 use crate::dialect::{Schedule, Schedules, defaults};
 use crate::model::duration;
 
-const MAX_DELAYS: usize = 100;
-const DELAY: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_hours(30 * 24);
-const TIMEOUT: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(1);
-const GUARD: RangeInclusive<Duration> = Duration::from_millis(1)..=*DELAY.end();
+const GUARD: RangeInclusive<Duration> = Duration::from_millis(1)..=*Schedule::DELAY.end();
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Retries and time-outs")]
@@ -44,6 +41,14 @@ pub struct ScheduleFlags {
     /// How long one standard attempt may take
     #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", default_value = defaults::STANDARD_TIMEOUT, value_parser = timeout)]
     standard_timeout: Duration,
+
+    /// Waits between the attempts of a bacen delivery
+    #[arg(long, env = "PIXHOOK_BACEN_RETRY_DELAYS", default_value = defaults::BACEN_RETRY_DELAYS, value_parser = delays)]
+    bacen_retry_delays: Delays,
+
+    /// How long one bacen attempt may take
+    #[arg(long, env = "PIXHOOK_BACEN_TIMEOUT", default_value = defaults::BACEN_TIMEOUT, value_parser = timeout)]
+    bacen_timeout: Duration,
 }
 
 // clap would take a bare `Vec` for a repeated flag, and a bare `Option` for an absent one.
@@ -55,23 +60,14 @@ struct ExpiryGuard(Option<Duration>);
 
 impl From<ScheduleFlags> for Schedules {
     fn from(flags: ScheduleFlags) -> Self {
-        Self {
-            owem: Schedule {
-                retry_delays: flags.owem_retry_delays.0,
-                timeout: flags.owem_timeout,
-                expire_after: flags.owem_expire_after.0,
-            },
-            fypay: Schedule {
-                retry_delays: flags.fypay_retry_delays.0,
-                timeout: flags.fypay_timeout,
-                expire_after: None,
-            },
-            standard: Schedule {
-                retry_delays: flags.standard_retry_delays.0,
-                timeout: flags.standard_timeout,
-                expire_after: None,
-            },
-        }
+        let schedule = |delays: Delays, timeout| Schedule { retry_delays: delays.0, timeout, expire_after: None };
+        let expire_after = flags.owem_expire_after.0;
+        Self(vec![
+            ("owem", Schedule { expire_after, ..schedule(flags.owem_retry_delays, flags.owem_timeout) }),
+            ("fypay", schedule(flags.fypay_retry_delays, flags.fypay_timeout)),
+            ("standard", schedule(flags.standard_retry_delays, flags.standard_timeout)),
+            ("bacen", schedule(flags.bacen_retry_delays, flags.bacen_timeout)),
+        ])
     }
 }
 
@@ -83,14 +79,15 @@ fn delays(text: &str) -> Result<Delays, String> {
     if text.trim().eq_ignore_ascii_case("none") {
         return Ok(Delays(Vec::new()));
     }
-    let delays: Option<Vec<_>> = text.split(',').map(|delay| within(delay, DELAY)).collect();
-    delays.filter(|delays| delays.len() <= MAX_DELAYS).map(Delays).ok_or_else(|| {
-        format!("expected up to {MAX_DELAYS} durations of at most 30d with commas between, such as 30s,2m,1h, or none")
+    let delays: Option<Vec<_>> = text.split(',').map(|delay| within(delay, Schedule::DELAY)).collect();
+    let most = Schedule::MOST_DELAYS;
+    delays.filter(|delays| delays.len() <= most).map(Delays).ok_or_else(|| {
+        format!("expected up to {most} durations of at most 30d with commas between, such as 30s,2m,1h, or none")
     })
 }
 
 fn timeout(text: &str) -> Result<Duration, &'static str> {
-    within(text, TIMEOUT).ok_or("expected a duration from 1ms to 1h, such as 30s")
+    within(text, Schedule::TIMEOUT).ok_or("expected a duration from 1ms to 1h, such as 30s")
 }
 
 fn expiry_guard(text: &str) -> Result<ExpiryGuard, &'static str> {

@@ -13,17 +13,21 @@ fn parse(flags: &[&str]) -> Result<Schedules, clap::Error> {
     ScheduleFlags::from_arg_matches(&command.try_get_matches_from(flags)?).map(Schedules::from)
 }
 
+fn named(name: &str) -> &'static Dialect {
+    Dialect::built_in(name).unwrap()
+}
+
 fn noon() -> Time {
     "2026-12-25T12:00:00Z".parse().unwrap()
 }
 
 fn answered(status: u16, retry_after: Option<&str>) -> Attempt {
     let reply = Response { status, retry_after: retry_after.map(str::to_owned), ..Response::default() };
-    Attempt::new(noon(), Duration::ZERO, Ok(reply))
+    Attempt::new(noon(), Duration::ZERO, Ok(reply), Response::failure)
 }
 
 /// The waits between attempts that all end this way, up to the one that exhausts the schedule.
-fn waits(schedules: &Schedules, dialect: Dialect, attempt: &Attempt) -> Vec<Duration> {
+fn waits(schedules: &Schedules, dialect: &Dialect, attempt: &Attempt) -> Vec<Duration> {
     let wait = |spent| match schedules.verdict(dialect, spent, attempt) {
         Verdict::RetryAfter(wait) => Some(wait),
         Verdict::Exhausted => None,
@@ -38,13 +42,13 @@ fn owem_and_fypay_keep_their_exact_schedules_whatever_the_failure() {
     let owem = [30, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR].map(Duration::from_secs);
     let fypay = [30, MINUTE, 3 * MINUTE, 5 * MINUTE, 15 * MINUTE].map(Duration::from_secs);
     let timed_out =
-        Attempt::new(noon(), Duration::ZERO, Err(Failure::new(ErrorKind::Timeout, ErrorKind::Timeout.describe(None))));
+        Attempt::new(noon(), Duration::ZERO, Err(Failure::new(ErrorKind::Timeout, ErrorKind::Timeout.describe(None))), Response::failure);
     for attempt in [answered(500, None), answered(410, None), answered(429, Some("9999")), timed_out] {
-        assert_eq!(waits(&schedules, Dialect::Owem, &attempt), owem);
-        assert_eq!(waits(&schedules, Dialect::Fypay, &attempt), fypay);
+        assert_eq!(waits(&schedules, named("owem"), &attempt), owem);
+        assert_eq!(waits(&schedules, named("fypay"), &attempt), fypay);
     }
     for (dialect, timeout, guard) in
-        [(Dialect::Owem, 30, Some(300)), (Dialect::Fypay, 10, None), (Dialect::Standard, 30, None)]
+        [(named("owem"), 30, Some(300)), (named("fypay"), 10, None), (named("standard"), 30, None)]
     {
         assert_eq!(schedules.timeout(dialect), Duration::from_secs(timeout));
         assert_eq!(schedules.expire_after(dialect), guard.map(Duration::from_secs));
@@ -56,7 +60,7 @@ fn owem_and_fypay_keep_their_exact_schedules_whatever_the_failure() {
 fn standard_adds_up_to_a_tenth_to_each_of_its_delays() {
     let delays = [5, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 5 * HOUR, 10 * HOUR, 14 * HOUR, 20 * HOUR, 24 * HOUR];
     let schedules = parse(&[]).unwrap();
-    let runs: Vec<_> = (0..100).map(|_| waits(&schedules, Dialect::Standard, &answered(500, None))).collect();
+    let runs: Vec<_> = (0..100).map(|_| waits(&schedules, named("standard"), &answered(500, None))).collect();
     assert_ne!(runs[0], runs[1]);
     for run in runs {
         assert_eq!(run.len(), delays.len());
@@ -70,7 +74,7 @@ fn standard_adds_up_to_a_tenth_to_each_of_its_delays() {
 fn standard_obeys_gone_and_retry_after() {
     let schedules = parse(&[]).unwrap();
     let verdict =
-        |spent, status, retry_after| schedules.verdict(Dialect::Standard, spent, &answered(status, retry_after));
+        |spent, status, retry_after| schedules.verdict(named("standard"), spent, &answered(status, retry_after));
     assert_eq!([verdict(0, 410, None), verdict(9, 410, None)], [Verdict::Gone; 2]);
     assert_eq!(verdict(9, 429, Some("60")), Verdict::Exhausted);
     for (retry_after, seconds) in [
@@ -97,9 +101,9 @@ fn settings_replace_the_defaults_or_name_the_form_expected() {
     let schedules =
         parse(&["--owem-retry-delays=250ms, 2m", "--owem-expire-after=off", "--fypay-retry-delays=none"]).unwrap();
     let failed = answered(500, None);
-    assert_eq!(waits(&schedules, Dialect::Owem, &failed), [250, 120_000].map(Duration::from_millis));
-    assert!(waits(&schedules, Dialect::Fypay, &failed).is_empty());
-    assert_eq!(schedules.expire_after(Dialect::Owem), None);
+    assert_eq!(waits(&schedules, named("owem"), &failed), [250, 120_000].map(Duration::from_millis));
+    assert!(waits(&schedules, named("fypay"), &failed).is_empty());
+    assert_eq!(schedules.expire_after(named("owem")), None);
 
     for flag in
         ["--owem-retry-delays=30,60", "--standard-retry-delays=2M", "--fypay-timeout=0s", "--owem-expire-after=never"]

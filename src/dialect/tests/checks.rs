@@ -4,7 +4,7 @@ use crate::model::{CustomHeader, OrderingKey, PaymentIds};
 const PAID: &str = "pix.charge.paid";
 
 fn refusal(event_type: &str, payload: impl AsRef<[u8]>) -> String {
-    check_event(ACCOUNT, event_type, payload.as_ref()).unwrap_err().to_string()
+    check_event(event_type, payload.as_ref()).unwrap_err().to_string()
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn a_transaction_is_told_all_that_is_wrong_at_once() {
 #[test]
 fn nesting_is_counted_outside_strings_and_without_recursion() {
     let nested = |arrays: usize| format!(r#"{{"a":{}"[{{\"[\\"{}}}"#, "[".repeat(arrays), "]".repeat(arrays));
-    assert!(check_event(ACCOUNT, PAID, nested(63).as_bytes()).is_ok());
+    assert!(check_event(PAID, nested(63).as_bytes()).is_ok());
     for arrays in [64, 100_000] {
         assert_eq!(refusal(PAID, nested(arrays)), "payload has nesting deeper than 64 levels");
     }
@@ -57,7 +57,7 @@ fn nesting_is_counted_outside_strings_and_without_recursion() {
 #[test]
 fn payment_ids_are_found_in_either_spelling_if_they_can_be_indexed() {
     let ids = |payload: &str| {
-        let PaymentIds { end_to_end_id, external_id, .. } = check_event(ACCOUNT, PAID, payload.as_bytes()).unwrap();
+        let PaymentIds { end_to_end_id, external_id, .. } = check_event(PAID, payload.as_bytes()).unwrap();
         (end_to_end_id, external_id)
     };
     let both = (Some("E1".to_owned()), Some("88".to_owned()));
@@ -75,7 +75,7 @@ fn the_ordering_key_is_the_first_payment_id_that_is_a_string_or_a_number() {
         (r#"{"external_id":"","transactionId":{},"medId":null,"idRec":"R\u0031","end_to_end_id":"E1"}"#, Some("R1")),
         (r#"{"externalId":"88","amount":1}"#, None),
     ] {
-        let ids = check_event(ACCOUNT, PAID, payload.as_bytes()).unwrap();
+        let ids = check_event(PAID, payload.as_bytes()).unwrap();
         assert_eq!(ids.ordering_key, key.map(OrderingKey::of), "{payload}");
     }
 }
@@ -84,34 +84,34 @@ fn the_ordering_key_is_the_first_payment_id_that_is_a_string_or_a_number() {
 fn a_webhook_cannot_mix_catalogues() {
     let events = [PAID, "CashIn", "nope"].map(str::to_owned);
     assert_eq!(
-        Dialect::Standard.check_events(&events).unwrap_err().to_string(),
+        named("standard").check_events(&events).unwrap_err().to_string(),
         "contains invalid events: CashIn, nope"
     );
     assert_eq!(
-        Dialect::Fypay.check_events(&events[..2]).unwrap_err().to_string(),
+        named("fypay").check_events(&events[..2]).unwrap_err().to_string(),
         "contains invalid events: pix.charge.paid"
     );
-    assert_eq!(Dialect::Owem.check_events(&[]).unwrap_err().to_string(), "can't be blank");
+    assert_eq!(named("owem").check_events(&[]).unwrap_err().to_string(), "can't be blank");
 }
 
 #[test]
 fn each_dialect_has_its_form_of_secret() {
     use base64::prelude::*;
 
-    assert_eq!(Dialect::Owem.new_secret(None).unwrap().unwrap().len(), 64);
+    assert_eq!(named("owem").new_secret(None).unwrap().unwrap().len(), 64);
     assert_ne!(new_account_key(None), new_account_key(None));
     for bad in ["", "  ", "a\nb", "a\0", &"x".repeat(257)] {
-        assert!(Dialect::Owem.new_secret(Some(bad)).is_err() && new_account_key(Some(bad)).is_err(), "{bad:?}");
+        assert!(named("owem").new_secret(Some(bad)).is_err() && new_account_key(Some(bad)).is_err(), "{bad:?}");
     }
-    assert_eq!(Dialect::Fypay.new_secret(None), Ok(None));
-    assert!(Dialect::Fypay.new_secret(Some("s")).is_err());
+    assert_eq!(named("fypay").new_secret(None), Ok(None));
+    assert!(named("fypay").new_secret(Some("s")).is_err());
 
-    let made = Dialect::Standard.new_secret(None).unwrap();
-    assert_eq!(Dialect::Standard.new_secret(made.as_deref()), Ok(made.clone()));
+    let made = named("standard").new_secret(None).unwrap();
+    assert_eq!(named("standard").new_secret(made.as_deref()), Ok(made.clone()));
     for (bytes, is_valid) in [(23, false), (24, true), (64, true), (65, false)] {
         let key = BASE64_STANDARD.encode(vec![7; bytes]);
-        assert_eq!(Dialect::Standard.new_secret(Some(&format!("whsec_{key}"))).is_ok(), is_valid, "{bytes}");
-        assert!(Dialect::Standard.new_secret(Some(&key)).is_err());
+        assert_eq!(named("standard").new_secret(Some(&format!("whsec_{key}"))).is_ok(), is_valid, "{bytes}");
+        assert!(named("standard").new_secret(Some(&key)).is_err());
     }
 }
 

@@ -1,13 +1,15 @@
 //! The dialects as pure functions.
 
+mod bacen;
 mod bodies;
 mod checks;
+mod files;
 mod packing;
 mod properties;
 mod signatures;
 
 use super::*;
-use crate::model::id;
+use crate::model::{PaymentIds, id};
 
 const ACCOUNT: i64 = 10014;
 
@@ -20,8 +22,24 @@ fn event(event_type: &str, payload: &str) -> Event {
     Event { id: id::first_at(noon()), account_id: ACCOUNT, event_type: event_type.to_owned(), payload }
 }
 
+fn named(name: &str) -> &'static Dialect {
+    Dialect::built_in(name).unwrap()
+}
+
+fn checked(event_type: &str, payload: &[u8]) -> Result<Checked, FieldErrors> {
+    Registry::built_in(Offer::default()).check_event(ACCOUNT, event_type, payload)
+}
+
+fn check_event(event_type: &str, payload: &[u8]) -> Result<PaymentIds, FieldErrors> {
+    checked(event_type, payload).map(|checked| checked.payment_ids)
+}
+
+fn written(dialect: &Dialect, event: &Event) -> Bytes {
+    dialect.body(&samples::writing(event)).unwrap()
+}
+
 /// The body of an event that must be acceptable.
-fn body(dialect: Dialect, event_type: &str, payload: &str) -> String {
-    check_event(ACCOUNT, event_type, payload.as_bytes()).unwrap();
-    String::from_utf8(dialect.body(&event(event_type, payload)).into()).unwrap()
+fn body(dialect: &Dialect, event_type: &str, payload: &str) -> String {
+    check_event(event_type, payload.as_bytes()).unwrap();
+    String::from_utf8(written(dialect, &event(event_type, payload)).into()).unwrap()
 }

@@ -58,9 +58,9 @@ proptest! {
 
         let flat = format!(r#"{{"event_type":"{PAID}","status":"paid","account_id":10014,"medId":1{kept}}}"#);
         let wrapped = format!(r#"{{"type":"{PAID}","timestamp":"2026-12-25T12:00:00.000000Z","data":{flat}}}"#);
-        prop_assert_eq!(body(Dialect::Owem, PAID, &payload), flat);
-        prop_assert_eq!(body(Dialect::Standard, PAID, &payload), wrapped);
-        prop_assert_eq!(body(Dialect::Fypay, "MedCreated", &payload), format!(r#"{{"event":"MedCreated","medId":1{kept}}}"#));
+        prop_assert_eq!(body(named("owem"), PAID, &payload), flat);
+        prop_assert_eq!(body(named("standard"), PAID, &payload), wrapped);
+        prop_assert_eq!(body(named("fypay"), "MedCreated", &payload), format!(r#"{{"event":"MedCreated","medId":1{kept}}}"#));
     }
 
     #[test]
@@ -78,8 +78,8 @@ proptest! {
     fn a_damaged_payload_is_refused_or_gives_valid_json(at: prop::sample::Index, byte: u8, (value, _) in value()) {
         let mut payload = format!(r#"{{"external_id":{value},"status":"paid"}}"#).into_bytes();
         *at.get_mut(&mut payload) = byte;
-        if check_event(ACCOUNT, PAID, &payload).is_ok() {
-            let body = Dialect::Owem.body(&Event { payload: payload.into(), ..event(PAID, "") });
+        if check_event(PAID, &payload).is_ok() {
+            let body = written(named("owem"), &Event { payload: payload.into(), ..event(PAID, "") });
             prop_assert_eq!(&body[2..12], b"event_type");
             prop_assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok());
         }

@@ -13,7 +13,7 @@ use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
-use crate::store::access::api_keys::Row;
+use crate::store::access::api_keys::{PresentedRow, Row};
 use crate::store::history::audit::Entry;
 
 pub const READ: &str = "webhook:read";
@@ -52,6 +52,12 @@ impl From<Row> for ApiKey {
 pub struct PresentedKey {
     pub key: ApiKey,
     pub account_is_active: bool,
+}
+
+impl From<PresentedRow> for PresentedKey {
+    fn from(row: PresentedRow) -> Self {
+        Self { key: row.key.into(), account_is_active: row.account_is_active }
+    }
 }
 
 #[derive(Default, ToSchema)]
@@ -140,8 +146,8 @@ pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Re
     if !is_storable(client_id) {
         return Ok(None);
     }
-    let found = store::access::api_keys::presented(&ops.db.pool, client_id, &digest(client_secret)).await?;
-    Ok(found.map(|row| PresentedKey { key: row.key.into(), account_is_active: row.account_is_active }))
+    let found = store::access::api_keys::presented(&ops.db.pool, client_id, Some(&digest(client_secret))).await?;
+    Ok(found.map(PresentedKey::from))
 }
 
 /// Requires at least one item. `error` is given those that are not valid.

@@ -1,5 +1,6 @@
 //! Who may call: merchants' keys, bearer tokens, and the people who sign in.
 
+pub mod access_tokens;
 pub mod api_keys;
 mod password;
 mod secrets;

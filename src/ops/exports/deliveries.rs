@@ -74,7 +74,7 @@ impl Export {
     async fn read(self, ids: Vec<Uuid>) -> Result<Chunk> {
         let read = async {
             let mut tx = self.ops.db.begin_lookup().await?;
-            let found = deliveries::details(&mut tx, self.scope, &ids).await?;
+            let found = deliveries::details(&self.ops, &mut tx, self.scope, &ids).await?;
             tx.commit().await?;
             Ok(found)
         };

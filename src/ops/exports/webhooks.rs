@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::dialect::Dialect;
+use crate::dialect::SignedWith;
 use crate::model::{AccountId, Actor, Credentials, Purpose, Time, WebhookOptions};
 use crate::ops::history::url_queries::without_query;
 use crate::ops::merchants::accounts::Account;
@@ -38,7 +38,9 @@ struct Webhook {
     webhook_id: Uuid,
     url: String,
     events: Vec<String>,
-    dialect: Dialect,
+    dialect: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chave: Option<String>,
     secret: Option<String>,
     previous_secret: Option<String>,
     secret_rotated_at: Option<Time>,
@@ -122,10 +124,11 @@ impl Export {
 
     async fn webhooks_by_account(&mut self, ids: &[AccountId]) -> Result<HashMap<AccountId, Vec<Webhook>>> {
         let now = self.ops.db.clock.now();
+        let registry = self.ops.registry().await?;
         let mut webhooks: HashMap<AccountId, Vec<Webhook>> = HashMap::new();
         for row in store::merchants::webhooks::of_accounts(&self.ops.db.pool, ids).await? {
             let (id, account_id) = (row.id, row.account_id);
-            match Unsealed::open(&self.ops, row) {
+            match Unsealed::open(&self.ops, &registry, row) {
                 Ok(webhook) => webhooks.entry(account_id).or_default().push(Webhook::new(webhook, now)),
                 Err(_) => self.unreadable.push(format!("webhook {id}")),
             }
@@ -185,8 +188,9 @@ impl Webhook {
             url: secrets.url,
             url_without_secrets: without_query(&row.shown_url).to_owned(),
             events: row.events,
-            dialect,
-            unsigned: secrets.secret.is_none() && !dialect.uses_account_key(),
+            dialect: row.dialect,
+            chave: row.chave,
+            unsigned: secrets.secret.is_none() && dialect.signed_with() == SignedWith::Secret,
             secret: secrets.secret,
             secret_rotated_at: previous.as_ref().map(|previous| previous.replaced_at),
             previous_secret: previous.map(|previous| previous.secret),

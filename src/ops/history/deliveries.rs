@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 pub use super::delivery_record::{Delivery, LoggedAttempt};
 use super::url_queries::strip_queries;
-use crate::dialect::Dialect;
+use crate::dialect::{Registry, Writing};
 use crate::model::{Event, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
@@ -86,20 +86,22 @@ pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Deliver
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     let mut tx = ops.db.begin_lookup().await?;
-    let mut found = details(&mut tx, scope, &[id]).await?;
+    let mut found = details(ops, &mut tx, scope, &[id]).await?;
     tx.commit().await?;
     found.pop().ok_or_else(not_found)
 }
 
 /// Returns those of `ids` that exist, newest first, with their bodies and attempts.
-pub async fn details(connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<DeliveryDetail>> {
+pub async fn details(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<DeliveryDetail>> {
     let found = with_attempts(connection, scope, ids).await?;
-    let pairs: Vec<(Uuid, Uuid)> = found.iter().map(|one| (one.delivery.webhook_id, one.delivery.event_id)).collect();
-    let sources = store::history::deliveries::body_sources(connection, &pairs).await?;
+    let ids_of = |delivery: &Delivery| [delivery.id, delivery.webhook_id, delivery.event_id];
+    let ids: Vec<[Uuid; 3]> = found.iter().map(|one| ids_of(&one.delivery)).collect();
+    let sources = store::history::deliveries::body_sources(connection, &ids).await?;
+    let registry = ops.registry_cache.current(connection).await?;
 
     let mut details = Vec::with_capacity(found.len());
     for (DeliveryWithAttempts { delivery, attempts }, source) in found.into_iter().zip(sources) {
-        let body = body(&delivery, source).unwrap_or_else(|| RawValue::NULL.to_owned());
+        let body = body(&registry, &delivery, source).unwrap_or_else(|| RawValue::NULL.to_owned());
         details.push(DeliveryDetail { delivery, body, attempts });
     }
     Ok(details)
@@ -128,19 +130,20 @@ pub(super) async fn with_attempts(
     Ok(found)
 }
 
-/// There is none if the event is erased, if the webhook's or the event's row is lost, or if the dialect is a newer release's.
-fn body(delivery: &Delivery, source: BodySource) -> Option<Box<RawValue>> {
+/// There is none if the event is erased, if the webhook's or the event's row is lost, or if this node cannot write it.
+fn body(registry: &Registry, delivery: &Delivery, source: BodySource) -> Option<Box<RawValue>> {
     if delivery.erased {
         return None;
     }
-    let dialect: Dialect = source.dialect?.parse().ok()?;
+    let dialect = registry.dialect(&source.dialect?)?;
     let event = Event {
         id: delivery.event_id,
         account_id: delivery.account_id,
         event_type: delivery.event_type.clone(),
         payload: source.payload?.into(),
     };
-    raw_json(&dialect.body(&event)).ok()
+    let body = dialect.body(&Writing { delivery_id: delivery.id, event: &event, revision: source.revision });
+    raw_json(&body.ok()?).ok()
 }
 
 /// Starts a new schedule now, from any state. Only an operator may replay what was cancelled or retracted.

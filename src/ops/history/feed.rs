@@ -24,7 +24,7 @@ pub struct FeedEvent {
     pub event_type: String,
     #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,
-    /// This is the body that an Owem or FyPay webhook would get.
+    /// For an event of Owem's or FyPay's, this is the body that its webhook would get. For any other, it is the payload.
     #[schema(value_type = Object)]
     pub body: Box<RawValue>,
 }

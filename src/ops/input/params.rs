@@ -164,6 +164,12 @@ impl Params {
         self.get(name).or(unticked)
     }
 
+    /// Takes a name in lower case. Only JSON must have it so already.
+    pub fn get_word(&mut self, name: &'static str) -> Option<String> {
+        let word: String = self.get(name)?;
+        Some(if self.source == Source::JsonBody { word } else { word.trim().to_lowercase() })
+    }
+
     /// Takes a field whose text has a parser of its own.
     pub fn take<T>(&mut self, name: &'static str, parse: impl FnOnce(&str) -> Result<T, Message>) -> Option<T> {
         self.take_value(name, |value| parse(&value.unquoted()))
@@ -231,12 +237,17 @@ impl Params {
 
     /// Reads an input, and ignores unknown fields. Its operation applies the rules. They are applied
     /// here only if a field is unreadable, so that the caller learns of every error at once.
-    pub fn into_input<T: Input>(mut self) -> Result<T, FieldErrors> {
+    pub fn into_input<T: Input>(self) -> Result<T, FieldErrors> {
+        self.into_input_with(T::check)
+    }
+
+    /// Does the same for an input whose rules depend on more than itself.
+    pub fn into_input_with<T: Input>(mut self, check: impl FnOnce(&T) -> FieldErrors) -> Result<T, FieldErrors> {
         let input = T::read(&mut self);
         if self.errors.is_empty() {
             return Ok(input);
         }
-        self.refuse_others(input.check());
+        self.refuse_others(check(&input));
         Err(self.errors)
     }
 }

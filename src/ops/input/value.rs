@@ -7,7 +7,6 @@ use serde::de::DeserializeOwned;
 use strum::VariantNames;
 use uuid::Uuid;
 
-use crate::dialect::Dialect;
 use crate::model::{CustomHeader, Message, json, message};
 
 const HEADERS_EXAMPLE: &str = r#"[{"key": "X-Api-Key", "value": "abc"}]"#;
@@ -101,15 +100,6 @@ fn whole_number<T: FromStr + DeserializeOwned + Default + PartialOrd>(
 impl FromValue for Uuid {
     fn from_value(value: Value<'_>) -> Result<Self, Message> {
         value.read::<String>()?.trim().parse().map_err(|_| message!("not-uuid"))
-    }
-}
-
-impl FromValue for Dialect {
-    fn from_value(value: Value<'_>) -> Result<Self, Message> {
-        match value {
-            Value::Json(_) => value.read::<String>()?.parse().map_err(|_| not_one_of::<Self>()),
-            Value::Text(_) | Value::Cell(_) => parse_word(&value.unquoted()),
-        }
     }
 }
 

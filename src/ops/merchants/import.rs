@@ -1,12 +1,14 @@
 //! Taking over another sender's accounts and webhooks. It only adds: what is already here must agree with the row.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use serde::Serialize;
 use uuid::Uuid;
 
 use super::accounts::{self, AccountChanges, NewAccount};
 use super::signing_key;
+use crate::dialect::{Registry, SignedWith};
 use crate::model::{AccountId, FieldErrors, Message, message};
 use crate::ops::webhooks::{self, NewWebhook, Unsealed};
 use crate::ops::{Change, Error, Result, Scope};
@@ -47,7 +49,8 @@ pub async fn apply(change: &mut Change, rows: Vec<Row>, mut progress: impl FnMut
     for row in rows {
         by_account.entry(row.account_id).or_default().push(row);
     }
-    let mut import = Import { change, report: Report::default(), webhook_lines: HashMap::new() };
+    let registry = change.registry().await?;
+    let mut import = Import { change, registry, report: Report::default(), webhook_lines: HashMap::new() };
     for (id, rows) in by_account {
         let count = rows.len();
         import.account(id, rows).await?;
@@ -58,6 +61,7 @@ pub async fn apply(change: &mut Change, rows: Vec<Row>, mut progress: impl FnMut
 
 struct Import<'a> {
     change: &'a mut Change,
+    registry: Arc<Registry>,
     report: Report,
     /// This holds the line that first named each webhook.
     webhook_lines: HashMap<Uuid, usize>,
@@ -76,7 +80,8 @@ impl Import<'_> {
             let agreed = agree(&differences, |fields| message!("differs-from-account", fields, id));
             self.note(row.line, agreed)?;
             let Some(webhook) = row.webhook else { continue };
-            if webhook.dialect.uses_account_key() && key.is_none() {
+            let dialect = webhook.dialect_in(&self.registry, Scope::Operator);
+            if key.is_none() && dialect.is_ok_and(|dialect| dialect.signed_with() == SignedWith::AccountKey) {
                 self.report.accounts_without_key.insert(id);
             }
             let added = self.webhook(id, row.line, webhook).await;
@@ -121,7 +126,7 @@ impl Import<'_> {
             return Ok(());
         };
         let id = stored.row.id;
-        let differences = differences(&stored, account_id, &new);
+        let differences = differences(&stored, account_id, &new, &self.registry);
         if let Some(earlier) = self.webhook_lines.get(&id) {
             return agree(&differences, |fields| message!("differs-from-line", fields, line = earlier));
         }
@@ -131,7 +136,7 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Finds the webhook that a row means. With no id, it is one that already sends one of its events to its URL.
+    /// Finds the webhook that a row means. With no id, it is one that already sends one of its events to its URL, for the same `chave`.
     async fn find_stored(&mut self, account_id: AccountId, new: &NewWebhook) -> Result<Option<Unsealed>> {
         if let Some(id) = new.id {
             return match webhooks::lock(self.change, Scope::Operator, id).await {
@@ -141,9 +146,9 @@ impl Import<'_> {
         }
         let target = Target::parse(&new.url).map_err(|message| FieldErrors::one("url", message))?;
         let stored = store::merchants::webhooks::list(&mut *self.change.tx, account_id).await?;
-        let same = stored
-            .iter()
-            .find(|row| row.shown_url == target.masked() && row.events.iter().any(|name| new.events.contains(name)));
+        let chave = new.chave.as_deref().map(str::trim);
+        let mut at_its_url = stored.iter().filter(|row| row.shown_url == target.masked());
+        let same = at_its_url.find(|row| new.events.iter().any(|name| webhooks::is_for(row, &row.dialect, name, chave)));
         let Some(same) = same else { return Ok(None) };
         webhooks::lock(self.change, Scope::Operator, same.id).await.map(Some)
     }
@@ -166,7 +171,7 @@ impl Import<'_> {
 }
 
 /// Names the fields in which a row differs from the stored webhook.
-fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> Vec<String> {
+fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook, registry: &Registry) -> Vec<String> {
     let Unsealed { row, secrets, .. } = stored;
     // The id found the stored webhook, `unsigned` follows from the secret, and a previous secret soon lapses.
     let NewWebhook {
@@ -180,18 +185,21 @@ fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook) -> Ve
         credentials: _,
         events,
         dialect,
+        chave,
         description,
         allow_insecure,
         is_active,
         options,
     } = new;
-    let given = new.secrets();
+    let given = new.secrets(&stored.dialect);
     let mut fields = differing([
         ("account_id", row.account_id != account_id),
         ("url", secrets.url != given.url),
         ("events", BTreeSet::from_iter(&row.events) != BTreeSet::from_iter(events)),
-        ("dialect", row.dialect != dialect.to_string()),
-        ("secret", secrets.secret != given.secret),
+        ("dialect", row.dialect != *dialect.as_ref().unwrap_or(&registry.offer.default)),
+        ("chave", row.chave.as_deref() != chave.as_deref().map(str::trim)),
+        // A dialect that signs nothing needs no secret in the row, and its webhook gets a random one.
+        ("secret", (new.secret.is_some() || new.unsigned) && secrets.secret != given.secret),
         ("description", row.description != *description),
         ("allow_insecure", row.allow_insecure != *allow_insecure),
         ("is_active", row.is_active != is_active.unwrap_or(true)),

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::dialect::NOTICES;
+use crate::dialect;
 use crate::model::{AccountId, Actor, Event, NOTICES_ACCOUNT, Purpose, WebhookSecrets, duration};
 use crate::ops::{Change, Ops, Result};
 use crate::outbound::{Guard, Target};
@@ -51,7 +51,7 @@ impl Settings {
         let secret = self.notice_secret.as_deref().context(
             "PIXHOOK_NOTICE_URL needs PIXHOOK_NOTICE_SECRET; `echo whsec_$(openssl rand -base64 32)` makes one",
         )?;
-        let secret = NOTICES.new_secret(Some(secret.trim()));
+        let secret = dialect::of_notices().new_secret(Some(secret.trim()));
         Ok(Some(Destination { target, secret: secret.map_err(|message| anyhow!("PIXHOOK_NOTICE_SECRET {message}"))? }))
     }
 }
@@ -76,7 +76,7 @@ pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<(
             }
             let sealed = change.seal(Purpose::Webhook(WEBHOOK_ID), secrets.to_string().as_bytes()).await?;
             // A chat service's URL has its token in the path, so only the origin is shown.
-            store::monitoring::notices::put_webhook(&mut change.tx, NOTICES.into(), target.origin(), &sealed).await?;
+            store::monitoring::notices::put_webhook(&mut change.tx, dialect::of_notices().name(), target.origin(), &sealed).await?;
             json!({"origin": target.origin()})
         }
     };

@@ -5,13 +5,19 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{CredentialChanges, OptionChanges};
-use crate::dialect::{self, Dialect};
+use crate::dialect::{Dialect, Registry};
 use crate::model::{
     Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits, message,
 };
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
+use crate::ops::Scope;
 use crate::outbound::Target;
+
+/// A provider's way of writing, signing and retrying.
+#[derive(ToSchema)]
+#[schema(as = Dialect, value_type = String)]
+pub struct DialectName;
 
 #[derive(Default, ToSchema)]
 #[schema(examples(json!({"url": "https://shop.example/hooks/pix", "events": ["pix.charge.paid"]})))]
@@ -25,8 +31,12 @@ pub struct NewWebhook {
     /// The names come from the dialect's catalogue.
     #[schema(required, min_items = 1)]
     pub events: Vec<String>,
-    #[schema(required = false)]
-    pub dialect: Dialect,
+    /// Without it, the webhook gets the operator's default, which is usually `owem`.
+    #[schema(value_type = Option<DialectName>)]
+    pub dialect: Option<String>,
+    /// A `bacen.pix` webhook gets the payments to this PIX key. No other takes one.
+    #[schema(max_length = 77)]
+    pub chave: Option<String>,
     /// Without it, a random one is made.
     #[schema(max_length = 256)]
     pub secret: Option<String>,
@@ -61,7 +71,8 @@ impl Input for NewWebhook {
             id: None,
             url: params.get("url").unwrap_or_default(),
             events: params.get("events").unwrap_or_default(),
-            dialect: params.get("dialect").unwrap_or_default(),
+            dialect: params.get_word("dialect"),
+            chave: params.get("chave"),
             secret: params.get("secret"),
             previous_secret: None,
             unsigned: params.get("unsigned").unwrap_or_default(),
@@ -74,31 +85,46 @@ impl Input for NewWebhook {
             ignored: params.unread_names(),
         }
     }
+}
 
-    fn check(&self) -> FieldErrors {
+impl NewWebhook {
+    /// Finds the dialect that it asks for, among those that this caller may choose.
+    pub fn dialect_in<'a>(&self, registry: &'a Registry, scope: Scope) -> Result<&'a Dialect, FieldErrors> {
+        let chosen = registry.choose(self.dialect.as_deref(), scope == Scope::Operator);
+        chosen.map_err(|message| FieldErrors::one("dialect", message))
+    }
+
+    /// Gives the rules that it breaks.
+    pub fn check_in(&self, registry: &Registry, scope: Scope) -> FieldErrors {
         let mut errors = check_description(self.description.as_deref());
         errors.add_from("url", Target::parse_new(&self.url));
         errors.merge(self.credentials.applied_to(&Credentials::default()).1);
         errors.merge(self.options.check());
-        errors.merge(dialect::check_custom_headers(&self.headers));
-        errors.add_from("events", self.dialect.check_events(&self.events));
-        errors.add_from("secret", self.dialect.new_secret(self.secret.as_deref()));
-        if let Some(previous) = &self.previous_secret {
-            errors.add_from("previous_secret", self.dialect.new_secret(Some(&previous.secret)));
+        if self.unsigned && scope != Scope::Operator {
+            errors.add("unsigned", message!("operator-only"));
         }
-        if self.unsigned && !self.dialect.may_be_unsigned() {
-            errors.add("unsigned", message!("unsigned-in-dialect", dialect = self.dialect));
+        errors.merge(self.dialect_in(registry, scope).map_or_else(|unknown| unknown, |dialect| self.check_for(dialect)));
+        errors
+    }
+
+    fn check_for(&self, dialect: &Dialect) -> FieldErrors {
+        let mut errors = dialect.check_subscription(&self.events, self.chave.as_deref());
+        errors.merge(dialect.check_custom_headers(&self.headers));
+        errors.add_from("secret", dialect.new_secret(self.secret.as_deref()));
+        if let Some(previous) = &self.previous_secret {
+            errors.add_from("previous_secret", dialect.new_secret(Some(&previous.secret)));
+        }
+        if self.unsigned && !dialect.may_be_unsigned() {
+            errors.add("unsigned", message!("unsigned-in-dialect", dialect));
         } else if self.unsigned && self.secret.is_some() {
             errors.add("unsigned", message!("unsigned-with-secret"));
         }
         errors
     }
-}
 
-impl NewWebhook {
     /// Gives the secrets as they are stored. It takes a webhook that has passed its check.
-    pub fn secrets(&self) -> WebhookSecrets {
-        let as_stored = |given: Option<&str>| self.dialect.new_secret(given).ok().flatten();
+    pub fn secrets(&self, dialect: &Dialect) -> WebhookSecrets {
+        let as_stored = |given: Option<&str>| dialect.new_secret(given).ok().flatten();
         let previous = self.previous_secret.as_ref().and_then(|previous| {
             Some(PreviousSecret { secret: as_stored(Some(&previous.secret))?, replaced_at: previous.replaced_at })
         });
@@ -121,6 +147,9 @@ pub struct WebhookChanges {
     #[schema(min_items = 1)]
     pub events: Option<Vec<String>>,
     /// Null removes it.
+    #[schema(value_type = Option<String>, max_length = 77)]
+    pub chave: Option<Option<String>>,
+    /// Null removes it.
     #[schema(value_type = Option<String>, max_length = 500)]
     pub description: Option<Option<String>>,
     pub allow_insecure: Option<bool>,
@@ -134,7 +163,8 @@ pub struct WebhookChanges {
     #[serde(flatten)]
     pub credentials: CredentialChanges,
     /// The dialect cannot change, so any but the present one is refused.
-    pub dialect: Option<Dialect>,
+    #[schema(value_type = Option<DialectName>)]
+    pub dialect: Option<String>,
     /// This field is refused. Rotate the secret instead.
     pub secret: Option<String>,
 }
@@ -164,7 +194,8 @@ impl Input for WebhookChanges {
             headers: params.get("headers"),
             options: OptionChanges::read(params),
             credentials: CredentialChanges::read(params),
-            dialect: params.get("dialect"),
+            dialect: params.get_word("dialect"),
+            chave: params.get_removable("chave"),
             secret: params.get("secret"),
         }
     }
@@ -183,7 +214,7 @@ impl Input for WebhookChanges {
 }
 
 /// Gives the headers that result from `wanted`, and what is wrong with them.
-pub(super) fn changed_headers(present: &[CustomHeader], wanted: Vec<HeaderChange>) -> (Vec<CustomHeader>, FieldErrors) {
+pub(super) fn changed_headers(dialect: &Dialect, present: &[CustomHeader], wanted: Vec<HeaderChange>) -> (Vec<CustomHeader>, FieldErrors) {
     let mut errors = FieldErrors::default();
     let mut headers = Vec::new();
     for (number, HeaderChange { key, value }) in (1..).zip(wanted) {
@@ -194,7 +225,7 @@ pub(super) fn changed_headers(present: &[CustomHeader], wanted: Vec<HeaderChange
             None => errors.add("headers", message!("header-needs-value", number)),
         }
     }
-    errors.merge(dialect::check_custom_headers(&headers));
+    errors.merge(dialect.check_custom_headers(&headers));
     (headers, errors)
 }
 

@@ -1,5 +1,6 @@
 //! Registering, changing and deleting webhooks.
 
+pub mod api_pix;
 mod credentials;
 mod gone;
 mod input;
@@ -15,9 +16,10 @@ pub use record::{CreatedWebhook, Unsealed, Webhook};
 pub use test_event::{TestEvent, send_test};
 use uuid::Uuid;
 
-use super::input::params::Input;
+use super::input::params::{Input, Params};
 use super::merchants::accounts;
-use super::{Change, Error, Ops, Result, Scope};
+use super::{Change, Error, Ops, Result, Scope, upgrade};
+use crate::dialect::{Dialect, SignedWith};
 use crate::model::{AccountId, Credentials, FieldErrors, Message, PreviousSecret, limits, message};
 use crate::outbound::Target;
 use crate::store;
@@ -27,12 +29,19 @@ use crate::store::merchants::webhooks::Row;
 pub async fn list(ops: &Ops, scope: Scope, account_id: AccountId) -> Result<Vec<Webhook>> {
     accounts::get(ops, reachable(scope, account_id)?).await?;
     let rows = store::merchants::webhooks::list(&ops.db.pool, account_id).await?;
-    Ok(rows.into_iter().map(|row| Webhook::from_row(ops, row, scope)).collect())
+    let registry = ops.registry().await?;
+    Ok(rows.into_iter().map(|row| Webhook::from_row(ops, &registry, row, scope)).collect())
 }
 
 pub async fn get(ops: &Ops, scope: Scope, id: Uuid) -> Result<Webhook> {
     let row = visible(scope, store::merchants::webhooks::get(&ops.db.pool, id).await?)?;
-    Ok(Webhook::from_row(ops, row, scope))
+    Ok(Webhook::from_row(ops, &*ops.registry().await?, row, scope))
+}
+
+/// Reads a registration. If a field is unreadable, the error also has all else that is wrong.
+pub async fn read_new(change: &mut Change, scope: Scope, fields: Params) -> Result<NewWebhook> {
+    let registry = change.registry().await?;
+    Ok(fields.into_input_with(|new: &NewWebhook| new.check_in(&registry, scope))?)
 }
 
 pub async fn create(
@@ -42,12 +51,11 @@ pub async fn create(
     new: NewWebhook,
 ) -> Result<CreatedWebhook> {
     accounts::lock(change, reachable(scope, account_id)?).await?;
-    let mut errors = new.check();
-    if new.unsigned && scope != Scope::Operator {
-        errors.add("unsigned", message!("operator-only"));
-    }
-    errors.into_result()?;
-    let secrets = new.secrets();
+    let registry = change.registry().await?;
+    new.check_in(&registry, scope).into_result()?;
+    let dialect = new.dialect_in(&registry, scope)?.clone();
+    upgrade::require_dialect(change, dialect.name()).await?;
+    let secrets = new.secrets(&dialect);
     let target = permitted_target(&change.ops, Target::parse(&new.url), new.allow_insecure)?;
     credentials::require_permitted(change, &secrets.credentials, &Credentials::default())?;
     credentials::require_usable(change, &secrets, new.allow_insecure).await?;
@@ -63,7 +71,8 @@ pub async fn create(
         row: Row {
             id: new.id.unwrap_or_else(|| change.ops.db.clock.new_id()),
             account_id,
-            dialect: new.dialect.to_string(),
+            dialect: dialect.to_string(),
+            chave: new.chave.map(|chave| chave.trim().to_owned()),
             shown_url: target.masked().to_owned(),
             secrets: Vec::new(),
             events: input::without_repeats(new.events),
@@ -74,9 +83,10 @@ pub async fn create(
             created_at: now,
             updated_at: now,
         },
-        dialect: new.dialect,
+        dialect,
         secrets,
     };
+    require_no_twin(change, &webhook.dialect, &webhook.row).await?;
     webhook.seal(change).await?;
     if !store::merchants::webhooks::insert(&mut change.tx, &webhook.row).await? {
         return Err(Error::Conflict(message!("webhook-id-taken")));
@@ -90,21 +100,23 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     let Unsealed { row, dialect, secrets } = &mut webhook;
 
     let mut errors = changes.check();
-    if changes.dialect.is_some_and(|wanted| wanted != *dialect) {
+    if changes.dialect.is_some_and(|wanted| wanted != dialect.name()) {
         errors.add("dialect", message!("dialect-fixed"));
     }
-    if let Some(events) = changes.events {
-        errors.add_from("events", dialect.check_events(&events));
-        row.events = input::without_repeats(events);
+    if changes.events.is_some() || changes.chave.is_some() {
+        row.events = input::without_repeats(changes.events.unwrap_or(std::mem::take(&mut row.events)));
+        row.chave = changes.chave.unwrap_or(row.chave.take()).map(|chave| chave.trim().to_owned());
+        errors.merge(dialect.check_subscription(&row.events, row.chave.as_deref()));
     }
     if let Some(wanted) = changes.headers {
-        let (headers, header_errors) = input::changed_headers(&secrets.headers, wanted);
+        let (headers, header_errors) = input::changed_headers(dialect, &secrets.headers, wanted);
         errors.merge(header_errors);
         secrets.headers = headers;
     }
     let (credentials, credential_errors) = changes.credentials.applied_to(&secrets.credentials);
     errors.merge(credential_errors);
     errors.into_result()?;
+    require_no_twin(change, dialect, row).await?;
     credentials::require_permitted(change, &credentials, &secrets.credentials)?;
     secrets.credentials = credentials;
 
@@ -131,11 +143,16 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
 /// Takes the given secret or makes a random one, and returns it. An unsigned webhook is signed from then on.
 pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: Option<&str>) -> Result<String> {
     let mut webhook = lock(change, scope, id).await?;
-    let dialect = webhook.dialect;
+    let dialect = &webhook.dialect;
     let secret = match dialect.new_secret(given) {
         Ok(Some(secret)) => secret,
-        Err(message) if !dialect.uses_account_key() => return Err(FieldErrors::one("secret", message).into()),
-        _ => return Err(Error::Unprocessable(message!("no-secret-to-rotate", dialect))),
+        Err(message) if webhook.secrets.secret.is_some() || dialect.may_be_unsigned() => {
+            return Err(FieldErrors::one("secret", message).into());
+        }
+        _ if dialect.signed_with() == SignedWith::AccountKey => {
+            return Err(Error::Unprocessable(message!("no-secret-to-rotate", dialect)));
+        }
+        _ => return Err(Error::Unprocessable(message!("no-signature-to-rotate", dialect))),
     };
     // A repeated request must not push out the secret that receivers may still be using.
     let old = webhook.secrets.secret.replace(secret.clone());
@@ -158,7 +175,8 @@ pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
 /// Returns the webhook with its secrets. No other change can touch it until this one ends.
 pub async fn lock(change: &mut Change, scope: Scope, id: Uuid) -> Result<Unsealed> {
     let row = lock_row(change, scope, id).await?;
-    Unsealed::open(&change.ops, row)
+    let registry = change.registry().await?;
+    Unsealed::open(&change.ops, &registry, row)
 }
 
 async fn lock_row(change: &mut Change, scope: Scope, id: Uuid) -> Result<Row> {
@@ -173,6 +191,24 @@ async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str)
     webhook.seal(change).await?;
     store::merchants::webhooks::update(&mut change.tx, &webhook.row).await?;
     change.audit(webhook.entry(action)).await
+}
+
+/// The account's lock keeps two registrations from both passing this.
+async fn require_no_twin(change: &mut Change, dialect: &Dialect, row: &Row) -> Result<()> {
+    if !dialect.routes_by_chave() {
+        return Ok(());
+    }
+    let others = store::merchants::webhooks::list(&mut *change.tx, row.account_id).await?;
+    let is_twin = |other: &&Row| {
+        other.id != row.id && row.events.iter().any(|name| is_for(other, &row.dialect, name, row.chave.as_deref()))
+    };
+    others.iter().find(is_twin).map_or(Ok(()), |twin| Err(Error::Conflict(message!("webhook-twin", id = twin.id))))
+}
+
+/// Whether a webhook of this dialect takes this event type for this `chave`, whose letter case does not count.
+pub(super) fn is_for(row: &Row, dialect: &str, event_type: &str, chave: Option<&str>) -> bool {
+    let has_chave = row.chave.as_deref().unwrap_or_default().eq_ignore_ascii_case(chave.unwrap_or_default());
+    row.dialect == dialect && has_chave && row.events.iter().any(|name| name == event_type)
 }
 
 fn permitted_target(ops: &Ops, parsed: std::result::Result<Target, Message>, allow_insecure: bool) -> Result<Target> {

@@ -9,8 +9,9 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::credentials::{OAuth2Summary, summaries};
-use crate::dialect::Dialect;
-use crate::model::{AccountId, Purpose, Stored, Time, VaultError, WebhookOptions, WebhookSecrets, message};
+use super::input::DialectName;
+use crate::dialect::{Dialect, Registry, SignedWith};
+use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message};
 use crate::ops::history::url_queries::without_query;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::outbound::CertificateSummary;
@@ -26,8 +27,13 @@ pub struct Webhook {
     /// An operator sees `***` in place of its password.
     pub url: String,
     pub events: Vec<String>,
-    #[schema(value_type = Dialect)]
-    pub dialect: Stored<Dialect>,
+    #[schema(value_type = DialectName)]
+    pub dialect: String,
+    /// There is none if only a newer release knows the dialect.
+    #[serde(skip)]
+    known_dialect: Option<Dialect>,
+    /// Only a `bacen.pix` webhook has one.
+    pub chave: Option<String>,
     pub description: Option<String>,
     /// This is false while the webhook is paused.
     pub is_active: bool,
@@ -57,7 +63,7 @@ pub struct HeaderKey {
 pub struct CreatedWebhook {
     #[serde(flatten)]
     pub webhook: Webhook,
-    /// The secret is shown only this once. It is null for a `fypay` or an unsigned webhook.
+    /// The secret is shown only this once. It is null for a `fypay`, a `bacen` or an unsigned webhook.
     pub secret: Option<String>,
     /// The request had these fields, which pixhook does not know. Look here for a misspelt name.
     pub ignored: Vec<String>,
@@ -71,14 +77,13 @@ pub struct Unsealed {
 
 impl Webhook {
     /// Shows as much of a row as this node can read, so that an odd one fails no list.
-    pub(super) fn from_row(ops: &Ops, row: Row, scope: Scope) -> Self {
+    pub(super) fn from_row(ops: &Ops, registry: &Registry, row: Row, scope: Scope) -> Self {
         let secrets = ops.vault.open_webhook(row.id, &row.secrets).ok();
-        Self::new(row, secrets, scope)
+        Self::new(registry.dialect(&row.dialect).cloned(), row, secrets, scope)
     }
 
-    fn new(row: Row, secrets: Option<WebhookSecrets>, scope: Scope) -> Self {
-        let dialect = Stored::<Dialect>::parse(&row.dialect);
-        let needs_secret = dialect.known().is_some_and(|dialect| !dialect.uses_account_key());
+    fn new(known_dialect: Option<Dialect>, row: Row, secrets: Option<WebhookSecrets>, scope: Scope) -> Self {
+        let needs_secret = known_dialect.as_ref().is_some_and(|dialect| dialect.signed_with() == SignedWith::Secret);
         let url = match &secrets {
             Some(secrets) if scope != Scope::Operator => secrets.url.clone(),
             _ => row.shown_url,
@@ -95,8 +100,10 @@ impl Webhook {
             is_active: row.is_active,
             allow_insecure: row.allow_insecure,
             unsigned: needs_secret && secrets.as_ref().is_some_and(|secrets| secrets.secret.is_none()),
-            unreadable: secrets.is_none() || dialect.known().is_none(),
-            dialect,
+            unreadable: secrets.is_none() || known_dialect.is_none(),
+            dialect: row.dialect,
+            known_dialect,
+            chave: row.chave,
             headers: headers.map(|header| HeaderKey { key: header.key.clone() }).collect(),
             oauth2,
             client_certificate,
@@ -107,25 +114,26 @@ impl Webhook {
     }
 
     /// Fails if only a newer release can change this webhook.
-    pub fn known_dialect(&self) -> Result<Dialect> {
-        known_dialect(&self.dialect)
+    pub fn known_dialect(&self) -> Result<&Dialect> {
+        self.known_dialect.as_ref().ok_or_else(|| unknown_dialect(&self.dialect))
     }
 
     pub fn uses_account_key(&self) -> bool {
-        self.dialect.known().is_some_and(Dialect::uses_account_key)
+        self.known_dialect.as_ref().is_some_and(|dialect| dialect.signed_with() == SignedWith::AccountKey)
+    }
+
+    pub fn uses_secret(&self) -> bool {
+        self.known_dialect.as_ref().is_some_and(|dialect| dialect.signed_with() == SignedWith::Secret)
     }
 
     pub fn dialect_title(&self) -> &str {
-        match &self.dialect {
-            Stored::Known(dialect) => dialect.title(),
-            Stored::Unknown(name) => name,
-        }
+        self.known_dialect.as_ref().map_or(&self.dialect, Dialect::title)
     }
 }
 
 impl Unsealed {
-    pub fn open(ops: &Ops, row: Row) -> Result<Self> {
-        let dialect = known_dialect(&Stored::parse(&row.dialect))?;
+    pub fn open(ops: &Ops, registry: &Registry, row: Row) -> Result<Self> {
+        let dialect = registry.dialect(&row.dialect).ok_or_else(|| unknown_dialect(&row.dialect))?.clone();
         Ok(Self { secrets: ops.vault.open_webhook(row.id, &row.secrets)?, dialect, row })
     }
 
@@ -146,7 +154,7 @@ impl Unsealed {
     }
 
     pub(super) fn shown_to(self, scope: Scope) -> Webhook {
-        Webhook::new(self.row, Some(self.secrets), scope)
+        Webhook::new(Some(self.dialect), self.row, Some(self.secrets), scope)
     }
 }
 
@@ -172,8 +180,8 @@ pub(super) fn audit_entry(action: &'static str, row: &Row, secrets: Option<&Webh
     Entry { action, account_id: Some(row.account_id), subject: Some(row.id.to_string()), details }
 }
 
-fn known_dialect(dialect: &Stored<Dialect>) -> Result<Dialect> {
-    dialect.known().ok_or_else(|| Error::Conflict(message!("webhook-dialect-unknown", name = dialect)))
+fn unknown_dialect(name: &str) -> Error {
+    Error::Conflict(message!("webhook-dialect-unknown", name))
 }
 
 /// Rewrites only those members of the stored JSON that have changed, which keeps all that a newer release put there.

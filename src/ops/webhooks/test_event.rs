@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::ops::{Change, Result, Scope};
-use crate::{dialect, store};
+use crate::store;
 
 /// A test event, with its one delivery.
 #[derive(Serialize, ToSchema)]
@@ -25,7 +25,7 @@ pub struct TestDelivery {
 pub async fn send_test(change: &mut Change, scope: Scope, webhook_id: Uuid) -> Result<TestEvent> {
     let webhook = super::lock(change, scope, webhook_id).await?;
     let clock = &change.ops.db.clock;
-    let event = dialect::test_event(clock.new_id(), webhook.row.account_id);
+    let event = webhook.dialect.test_event(clock.new_id(), webhook.row.account_id, &webhook.row.events);
     let delivery = TestDelivery { id: clock.new_id(), webhook_id };
     store::lifecycle::enqueue(&mut change.tx, &event, &[(delivery.id, webhook_id)]).await?;
     change.audit(webhook.entry("webhook.test")).await?;

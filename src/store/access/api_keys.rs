@@ -43,12 +43,13 @@ pub async fn insert(connection: &mut PgConnection, key: &Row, secret_hash: &[u8]
         .map(drop)
 }
 
-pub async fn presented(pool: &PgPool, client_id: &str, secret_hash: &[u8]) -> sqlx::Result<Option<PresentedRow>> {
+/// With no hash, the caller has other proof that the request may use the key.
+pub async fn presented(pool: &PgPool, client_id: &str, secret_hash: Option<&[u8]>) -> sqlx::Result<Option<PresentedRow>> {
     let find = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
         ", (SELECT is_active FROM accounts WHERE id = account_id) AS account_is_active
-         FROM api_keys WHERE client_id = $1 AND secret_hash = $2 AND revoked_at IS NULL"
+         FROM api_keys WHERE client_id = $1 AND secret_hash = coalesce($2, secret_hash) AND revoked_at IS NULL"
     ));
     find.bind(client_id).bind(secret_hash).fetch_optional(pool).await
 }

@@ -7,7 +7,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::matches::use_indexes;
-use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time};
+use crate::model::{Revision, AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time};
 use crate::store::lifecycle::delivery_before;
 use crate::store::named;
 
@@ -61,6 +61,7 @@ pub struct AttemptRow {
 pub struct BodySource {
     pub dialect: Option<String>,
     pub payload: Option<Vec<u8>>,
+    pub revision: Revision,
 }
 
 /// A blocked row's `due_at` is only a recheck, so it is left out.
@@ -119,16 +120,20 @@ pub async fn by_ids(
     sqlx::query_as(BY_IDS).bind(ids).bind(within).fetch_all(connection).await
 }
 
-/// Takes pairs of a webhook and an event, and answers in their order.
-pub async fn body_sources(connection: &mut PgConnection, pairs: &[(Uuid, Uuid)]) -> sqlx::Result<Vec<BodySource>> {
+/// Takes each delivery's id, webhook and event, and answers in their order.
+pub async fn body_sources(connection: &mut PgConnection, ids: &[[Uuid; 3]]) -> sqlx::Result<Vec<BodySource>> {
     let select = named!(
         sqlx::query_as,
-        "SELECT (SELECT dialect FROM webhooks WHERE id = webhook_id) AS dialect,
-                (SELECT payload FROM events WHERE id = event_id) AS payload
-         FROM unnest({webhook_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY AS pair (webhook_id, event_id, place)
+        "SELECT (SELECT dialect FROM webhooks WHERE id = webhook_id) AS dialect, event.payload,
+                coalesce((SELECT registry_revision FROM rewritten_bodies WHERE delivery_id = asked.delivery_id),
+                         event.registry_revision, 0) AS revision
+         FROM unnest({delivery_ids}::uuid[], {webhook_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY
+              AS asked (delivery_id, webhook_id, event_id, place)
+         LEFT JOIN LATERAL (SELECT payload, registry_revision FROM events WHERE id = event_id LIMIT 1) event ON true
          ORDER BY place",
-        webhook_ids = pairs.iter().map(|(webhook_id, _)| *webhook_id).bind_iter(),
-        event_ids = pairs.iter().map(|(_, event_id)| *event_id).bind_iter(),
+        delivery_ids = ids.iter().map(|[delivery_id, _, _]| *delivery_id).bind_iter(),
+        webhook_ids = ids.iter().map(|[_, webhook_id, _]| *webhook_id).bind_iter(),
+        event_ids = ids.iter().map(|[_, _, event_id]| *event_id).bind_iter(),
     );
     select.fetch_all(connection).await
 }

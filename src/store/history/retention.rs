@@ -27,6 +27,8 @@ pub(super) const REMOVE_EVENTS: &str = "
         DELETE FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING id
     ), attempts_gone AS (
         DELETE FROM delivery_attempts WHERE delivery_id = ANY (ARRAY(SELECT id FROM deliveries_gone))
+    ), rewritten_gone AS (
+        DELETE FROM rewritten_bodies WHERE delivery_id IN (SELECT id FROM deliveries_gone)
     ), retractions_gone AS (
         DELETE FROM retractions WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING event_id
     )

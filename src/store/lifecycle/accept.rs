@@ -7,7 +7,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Lease;
-use crate::model::{Event, OrderingKey, PaymentIds, Time, id};
+use crate::model::{Event, OrderingKey, PaymentIds, Revision, Time, id};
 use crate::store::named;
 
 pub struct EventInsert<'a> {
@@ -45,6 +45,7 @@ pub struct Accepted {
     /// These ids are sorted. An event is left out if its id or key is taken, or its caller's caches were stale.
     pub stored: Vec<Uuid>,
     pub braked: bool,
+    pub registry_revision: Revision,
 }
 
 impl DeliveryInsert<'_> {
@@ -80,7 +81,7 @@ pub async fn accept(
     let statement = named!(
         sqlx::query_as,
         "WITH brake AS (
-            SELECT paused_at IS NOT NULL AS braked FROM cluster
+            SELECT paused_at IS NOT NULL AS braked, registry_revision FROM cluster
         ), this_commit AS MATERIALIZED (
             SELECT epoch_start | pg_current_xact_id()::text::bigint AS position FROM feed
         ), new_event AS (
@@ -99,9 +100,10 @@ pub async fn accept(
                    unnest({account_versions}::bigint[]) AS version,
                    unnest({token_ids}::uuid[]) AS token_id
         ), stored AS (
-            INSERT INTO events (id, account_id, feed_position, inserted_at, event_type,
+            INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, registry_revision,
                                 idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload)
             SELECT id, account_id, (SELECT position FROM this_commit), inserted_at, event_type,
+                   (SELECT nullif(registry_revision, 0) FROM brake),
                    idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload
             FROM new_event
             WHERE (version IS NULL OR (account_id, version) IN (
@@ -144,7 +146,7 @@ pub async fn accept(
                    CASE WHEN ordering_key IS NOT NULL THEN (SELECT position FROM this_commit) END
             FROM delivery
         )
-        SELECT ARRAY(SELECT id FROM stored) AS stored, braked FROM brake",
+        SELECT ARRAY(SELECT id FROM stored) AS stored, braked, registry_revision FROM brake",
         event_ids = events.iter().map(|new| new.event.id).bind_iter(),
         event_accounts = events.iter().map(|new| new.event.account_id).bind_iter(),
         event_times = events.iter().map(|new| new.event.accepted_at()).bind_iter(),

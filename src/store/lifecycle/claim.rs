@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::order::{self, is_next_in_order};
 use super::{Lease, rate_limit};
-use crate::model::{AccountId, WebhookOptions};
+use crate::model::{AccountId, Revision, WebhookOptions};
 use crate::store::{Db, named};
 
 /// A claim that stopped early is repeated no sooner than this, so that a high rate goes in batches and other webhooks get their turns.
@@ -45,6 +45,8 @@ pub struct ClaimedDelivery {
     pub manual_replay: bool,
     pub event_id: Uuid,
     pub event_type: String,
+    pub body_revision: Revision,
+    pub registry_revision: Revision,
     pub payload_bytes: i32,
     /// A large payload is left out. The caller reads it with [`payloads`] if it has the memory.
     pub payload: Option<Vec<u8>>,
@@ -136,11 +138,16 @@ async fn lease_heads(
                 ))
                 RETURNING delivery_id, webhook_id, step, bulk, ordering_key IS NOT NULL AS is_ordered
             )
-            SELECT leased.*, delivery.*, event.*
+            SELECT leased.*, delivery.*, event.*, (SELECT registry_revision FROM cluster)
             FROM leased,
             LATERAL (SELECT event_id, manual_replay FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
             LATERAL (
                 SELECT event_type, octet_length(payload) AS payload_bytes,
+                       coalesce(
+                           (SELECT registry_revision FROM rewritten_bodies
+                            WHERE manual_replay AND rewritten_bodies.delivery_id = leased.delivery_id),
+                           registry_revision, 0
+                       ) AS body_revision,
                        CASE WHEN octet_length(payload) <= {small_bytes} THEN payload END AS payload
                 FROM events WHERE id = event_id LIMIT 1
             ) event"

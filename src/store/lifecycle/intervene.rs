@@ -55,7 +55,7 @@ const REPLAY_LOCK: i64 = 8100137794744052568;
 /// On an ordered webhook each takes the place of its event, so a claim sends the oldest of a key first.
 const REPLAY: &str = "
     WITH found AS (
-        SELECT id, event_id, webhook_id, account_id, status, CASE
+        SELECT id, event_id, webhook_id, account_id, status, reason, CASE
             WHEN (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
             WHEN NOT $4 AND (reason = 'cancelled' OR (SELECT true FROM retractions WHERE event_id = delivery.event_id))
@@ -83,6 +83,11 @@ const REPLAY: &str = "
             FOR UPDATE SKIP LOCKED
         ))
         RETURNING delivery_id
+    ), rewritten AS (
+        INSERT INTO rewritten_bodies (delivery_id, registry_revision)
+        SELECT id, (SELECT registry_revision FROM cluster) FROM found
+        WHERE reason = 'bad_template' AND id IN (SELECT delivery_id FROM requeued)
+        ON CONFLICT (delivery_id) DO UPDATE SET registry_revision = excluded.registry_revision
     ), replayed AS (
         UPDATE webhook_deliveries SET status = 'pending', reason = NULL, finished_at = NULL, manual_replay = true
         WHERE id = ANY (ARRAY(SELECT delivery_id FROM requeued UNION ALL SELECT delivery_id FROM restarted))

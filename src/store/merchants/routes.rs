@@ -25,6 +25,7 @@ pub struct WebhookRow {
     account_id: AccountId,
     pub dialect: String,
     pub events: Vec<String>,
+    pub chave: Option<String>,
     pub secrets: Vec<u8>,
     pub is_active: bool,
     #[sqlx(flatten)]
@@ -40,7 +41,7 @@ pub async fn load(db: &Db, account_ids: &[AccountId]) -> sqlx::Result<Vec<Accoun
     let accounts = sqlx::query_as("SELECT id, version, is_active, signing_key FROM accounts WHERE id = ANY ($1)");
     let mut accounts: Vec<AccountRow> = accounts.bind(account_ids).fetch_all(&mut *tx).await?;
     let webhooks = sqlx::query_as(concat!(
-        "SELECT id, account_id, dialect, events, secrets, is_active, updated_at, url_revision, ",
+        "SELECT id, account_id, dialect, events, chave, secrets, is_active, updated_at, url_revision, ",
         option_columns!(),
         " FROM webhooks WHERE account_id = ANY ($1) AND deleted_at IS NULL",
     ));

@@ -13,6 +13,7 @@ pub struct Row {
     pub shown_url: String,
     pub secrets: Vec<u8>,
     pub events: Vec<String>,
+    pub chave: Option<String>,
     pub description: Option<String>,
     pub allow_insecure: bool,
     pub is_active: bool,
@@ -33,7 +34,7 @@ pub(super) use option_columns;
 macro_rules! columns {
     () => {
         concat!(
-            "id, account_id, dialect, shown_url, secrets, events, description, allow_insecure, is_active,
+            "id, account_id, dialect, shown_url, secrets, events, chave, description, allow_insecure, is_active,
              created_at, updated_at, ",
             option_columns!()
         )
@@ -99,6 +100,7 @@ fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
         .push_bind(&row.shown_url)
         .push_bind(&row.secrets)
         .push_bind(&row.events)
+        .push_bind(&row.chave)
         .push_bind(&row.description)
         .push_bind(row.allow_insecure)
         .push_bind(row.is_active)
@@ -109,8 +111,8 @@ fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
         .push_bind(ordered);
 }
 
-/// The row stays, for its deliveries' history. Its secrets go.
+/// The row stays, for its deliveries' history. Its secrets and its `chave` go.
 pub async fn delete(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
-    let delete = sqlx::query("UPDATE webhooks SET deleted_at = now(), secrets = '' WHERE id = $1");
+    let delete = sqlx::query("UPDATE webhooks SET deleted_at = now(), secrets = '', chave = NULL WHERE id = $1");
     delete.bind(id).execute(connection).await.map(drop)
 }

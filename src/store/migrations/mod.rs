@@ -121,6 +121,7 @@ pub const MIGRATIONS: &[Migration] = &[
               ON audit_log (id) WHERE details->'filter' ?| ARRAY['end_to_end_id', 'external_id', 'transaction_id']",
     },
     Statements(include_str!("../../../migrations/0031_archive.sql")),
+    Statements(include_str!("../../../migrations/0032_dialects.sql")),
 ];
 
 #[derive(Clone, Copy)]

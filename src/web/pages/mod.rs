@@ -5,6 +5,7 @@ mod api_keys;
 mod audit;
 mod cancellations;
 mod deliveries;
+mod dialects;
 mod events;
 mod export;
 mod overview;
@@ -51,6 +52,7 @@ pub fn routes(site: Site) -> Router {
             .merge(api_keys::routes())
             .merge(users::routes())
             .merge(tokens::routes())
+            .merge(dialects::routes())
             .merge(audit::routes()),
     }
 }

@@ -3,12 +3,11 @@
 use askama::Template;
 use axum::Router;
 use axum::routing::get;
-use strum::VariantArray;
 use uuid::Uuid;
 
 use super::webhooks::show_secret;
 use crate::dialect::Dialect;
-use crate::model::{AccountId, CustomHeader, FieldErrors, Stored, WebhookOptions, limits};
+use crate::model::{AccountId, CustomHeader, FieldErrors, WebhookOptions, limits};
 use crate::ops;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts::Account;
@@ -37,10 +36,10 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn dialects(&self) -> &[Dialect] {
-        match self.present.map(|webhook| &webhook.dialect) {
-            Some(Stored::Known(dialect)) => std::slice::from_ref(dialect),
-            _ => Dialect::VARIANTS,
+    fn dialects(&self) -> Vec<&Dialect> {
+        match self.present {
+            Some(webhook) => webhook.known_dialect().into_iter().collect(),
+            None => self.v.registry.choices(self.v.is_console()),
         }
     }
 
@@ -71,8 +70,13 @@ fn events_field(dialect: &Dialect) -> String {
     format!("events.{dialect}")
 }
 
-fn events(form: &Form, dialect: Dialect) -> Vec<String> {
-    form.all(&events_field(&dialect)).into_iter().map(str::to_owned).collect()
+fn events(form: &Form, dialect: &Dialect) -> Vec<String> {
+    form.all(&events_field(dialect)).into_iter().map(str::to_owned).collect()
+}
+
+/// Without the script the field is there under every dialect, and counts only under its own.
+fn chave(form: &Form, dialect: &Dialect) -> Option<String> {
+    form.text("chave").filter(|_| dialect.routes_by_chave()).map(str::to_owned)
 }
 
 fn header_rows(form: &Form) -> impl Iterator<Item = (&str, &str)> {
@@ -88,7 +92,7 @@ fn read_options<T: Input>(form: &Form) -> Result<T, FieldErrors> {
 async fn blank(admin: Admin, asked: Form) -> PageResult {
     let account = admin.account(&asked).await?;
     let mut form = Form::default();
-    form.add("dialect", Dialect::default());
+    form.add("dialect", &admin.v.registry.offer.default);
     form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
 }
 
@@ -107,11 +111,13 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
 }
 
 async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<CreatedWebhook> {
-    let dialect = form.choice("dialect")?;
+    let chosen = admin.v.registry.choose(Some(form.typed("dialect")), admin.v.is_console());
+    let dialect = chosen.map_err(|message| FieldErrors::one("dialect", message))?;
     let new = NewWebhook {
         url: form.typed("url").to_owned(),
         events: events(form, dialect),
-        dialect,
+        dialect: Some(dialect.to_string()),
+        chave: chave(form, dialect),
         secret: form.text("secret").map(str::to_owned),
         description: form.text("description").map(str::to_owned),
         allow_insecure: form.is_ticked("allow_insecure"),
@@ -130,6 +136,7 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
     let mut form = Form::default();
     form.add("url", &webhook.url);
+    form.add("chave", webhook.chave.as_deref().unwrap_or_default());
     form.add("description", webhook.description.as_deref().unwrap_or_default());
     for option in webhook_options::fields(&admin.v, &webhook.options) {
         form.add(option.name, option.value);
@@ -137,7 +144,7 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
     webhook_credentials::fill(&mut form, &webhook);
     for event in &webhook.events {
-        form.add(&events_field(&webhook.known_dialect()?), event);
+        form.add(&events_field(webhook.known_dialect()?), event);
     }
     for header in &webhook.headers {
         form.add("header_key", &header.key);
@@ -163,6 +170,7 @@ async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> 
     let changes = WebhookChanges {
         url: Some(form.typed("url").to_owned()),
         events: Some(events(form, webhook.known_dialect()?)),
+        chave: Some(chave(form, webhook.known_dialect()?)),
         description: Some(form.text("description").map(str::to_owned)),
         allow_insecure: Some(form.is_ticked("allow_insecure")),
         headers: Some(header_rows(form).map(header).collect()),

@@ -1,0 +1,93 @@
+//! All the dialects and event types of an installation, as they were at one revision.
+
+use std::sync::Arc;
+
+use super::{BUILT_IN, Dialect, EventKind, event_kind};
+use crate::model::{Message, Revision, message};
+
+/// The operator's settings for registrations.
+#[derive(Clone)]
+pub struct Offer {
+    pub default: String,
+    /// Merchants may choose these. With none listed, they may choose any.
+    pub to_merchants: Vec<String>,
+}
+
+pub struct Registry {
+    pub revision: Revision,
+    pub offer: Offer,
+    dialects: Vec<Dialect>,
+    /// These are sorted by name.
+    own_types: Vec<EventKind>,
+}
+
+impl Default for Offer {
+    fn default() -> Self {
+        Self { default: super::DEFAULT.to_owned(), to_merchants: Vec::new() }
+    }
+}
+
+impl Offer {
+    pub fn includes(&self, dialect: &str) -> bool {
+        self.to_merchants.is_empty() || self.to_merchants.iter().any(|name| name == dialect)
+    }
+}
+
+impl Registry {
+    /// Makes the registry of an installation to which nothing has been added.
+    pub fn built_in(offer: Offer) -> Self {
+        Self::new(Revision::default(), offer, Vec::new(), Vec::new())
+    }
+
+    pub fn new(revision: Revision, offer: Offer, from_files: Vec<Dialect>, mut own_types: Vec<EventKind>) -> Self {
+        own_types.sort_by(|one, other| one.name.cmp(&other.name));
+        let mut dialects = BUILT_IN.clone();
+        for dialect in dialects.iter_mut().filter(|dialect| dialect.profile.takes_own_types) {
+            Arc::make_mut(&mut dialect.profile).catalogue.extend_from_slice(&own_types);
+        }
+        dialects.extend(from_files);
+        Self { revision, offer, dialects, own_types }
+    }
+
+    /// Lists the built-in ones first.
+    pub fn dialects(&self) -> &[Dialect] {
+        &self.dialects
+    }
+
+    pub fn dialect(&self, name: &str) -> Option<&Dialect> {
+        self.dialects.iter().find(|dialect| dialect.name() == name)
+    }
+
+    /// Lists those that a new webhook may have. An operator may choose any.
+    pub fn choices(&self, is_operator: bool) -> Vec<&Dialect> {
+        self.dialects.iter().filter(|dialect| is_operator || self.offer.includes(dialect.name())).collect()
+    }
+
+    /// Finds a new webhook's dialect. The error is a message for its `dialect` field.
+    pub fn choose(&self, name: Option<&str>, is_operator: bool) -> Result<&Dialect, Message> {
+        let choices = self.choices(is_operator);
+        let name = name.unwrap_or(&self.offer.default);
+        choices.iter().copied().find(|dialect| dialect.name() == name).ok_or_else(|| {
+            let names: Vec<&str> = choices.iter().map(|dialect| dialect.name()).collect();
+            message!("not-one-of", choices = names.join(", "))
+        })
+    }
+
+    /// Lists each event type once, the built-in ones first.
+    pub fn event_types(&self) -> impl Iterator<Item = &EventKind> {
+        let defined_by = |dialect: &'static Dialect| {
+            let is_its_own = move |kind: &&EventKind| {
+                event_kind::built_in(&kind.name).is_some_and(|(first, _)| first.name() == dialect.name())
+            };
+            dialect.catalogue().iter().filter(is_its_own)
+        };
+        let mut kinds: Vec<&EventKind> = BUILT_IN.iter().flat_map(defined_by).collect();
+        kinds.extend(&self.own_types);
+        kinds.into_iter()
+    }
+
+    pub fn own_type(&self, name: &str) -> Option<&EventKind> {
+        let place = self.own_types.binary_search_by(|kind| (*kind.name).cmp(name)).ok()?;
+        Some(&self.own_types[place])
+    }
+}

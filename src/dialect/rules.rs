@@ -1,0 +1,154 @@
+//! What makes a dialect: its facts, and the functions that write its requests.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use uuid::Uuid;
+
+use super::check::Check;
+use super::json::Object;
+use super::{EventKind, Rejection, Schedule};
+use crate::model::{
+    AccountId, Attempt, Event, FieldErrors, HeaderCase, Headers, Message, PreviousSecret, Revision, Time, UrlEnding,
+    Verdict, WebhookSecrets, message,
+};
+
+#[derive(Clone)]
+pub(super) struct Profile {
+    pub name: String,
+    pub title: String,
+    pub catalogue: Vec<EventKind>,
+    /// Its catalogue also has each event type that the operator adds.
+    pub takes_own_types: bool,
+    /// A setting may replace it.
+    pub schedule: Schedule,
+    /// Only these statuses are a success. With none, any 2xx is.
+    pub success: Vec<u16>,
+    pub signed_with: SignedWith,
+    pub may_be_unsigned: bool,
+    pub routes_by_chave: bool,
+    /// It sets these headers. In a built-in dialect, the first holds the signature.
+    pub headers: Vec<String>,
+    pub id_header: Option<&'static str>,
+    pub user_agent: &'static str,
+    pub header_case: HeaderCase,
+    /// The body's member that holds the event's type.
+    pub type_member: Option<&'static str>,
+    /// A file's dialect was read at this revision of the registry.
+    pub read_at: Option<Revision>,
+}
+
+/// What a receiver needs in order to verify a request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SignedWith {
+    /// Each webhook has a secret of its own.
+    Secret,
+    /// One key serves the whole account.
+    AccountKey,
+    Nothing,
+}
+
+/// What a delivery's body is made from.
+#[derive(Clone, Copy)]
+pub struct Writing<'a> {
+    pub delivery_id: Uuid,
+    pub event: &'a Event,
+    /// A file's dialect writes the body in the version that it had at this revision.
+    pub revision: Revision,
+}
+
+/// What one attempt's headers and URL are made from.
+pub struct Signing<'a> {
+    pub delivery_id: Uuid,
+    pub event: &'a Event,
+    pub body: &'a [u8],
+    /// The first attempt of a schedule is 1.
+    pub attempt: u32,
+    pub now: Time,
+    pub secrets: &'a WebhookSecrets,
+    pub account_key: Option<&'a str>,
+}
+
+/// All of a request that is not its body.
+pub struct Signed {
+    pub headers: Headers,
+    pub url_ending: UrlEnding,
+}
+
+impl Profile {
+    /// Makes the profile of a dialect that signs with a secret and has nothing unusual.
+    pub fn new(name: &str, title: &str, catalogue: &[EventKind], schedule: Schedule) -> Self {
+        Self {
+            name: name.to_owned(),
+            title: title.to_owned(),
+            catalogue: catalogue.to_vec(),
+            takes_own_types: false,
+            schedule,
+            success: Vec::new(),
+            signed_with: SignedWith::Secret,
+            may_be_unsigned: false,
+            routes_by_chave: false,
+            headers: Vec::new(),
+            id_header: None,
+            user_agent: concat!("pixhook/", env!("CARGO_PKG_VERSION")),
+            header_case: HeaderCase::Title,
+            type_member: None,
+            read_at: None,
+        }
+    }
+}
+
+pub(super) trait Rules: Send + Sync {
+    fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message>;
+
+    fn body(&self, writing: &Writing) -> Result<Bytes, Message>;
+
+    fn sign(&self, signing: &Signing, signed: &mut Signed) -> Result<(), Message>;
+
+    /// The receiver's side of [`Rules::sign`].
+    fn verify(&self, _headers: &HeaderMap, _body: &[u8], _secret: &str, _now: Time) -> Result<(), Rejection> {
+        Err(Rejection::Unsigned)
+    }
+
+    /// Checks a publish of an event type that this dialect defines.
+    fn check_payload(&self, _kind: &EventKind, _account_id: AccountId, _check: &mut Check) {}
+
+    /// Returns the `chave` that such an event is for.
+    fn chave_of(&self, _payload: &Object) -> Option<String> {
+        None
+    }
+
+    /// Returns what the feed shows of such an event.
+    fn feed_body(&self, event: &Event) -> Bytes {
+        event.payload.clone()
+    }
+
+    /// The `events` are all in its catalogue.
+    fn check_subscription(&self, _events: &[String], chave: Option<&str>) -> FieldErrors {
+        chave.map(|_| FieldErrors::one("chave", message!("chave-unused"))).unwrap_or_default()
+    }
+
+    fn test_payload(&self, _events: &[String]) -> String {
+        "{}".to_owned()
+    }
+
+    /// Returns the secret that a rotation replaced, for as long as it signs beside the new one.
+    fn previous_secret_in_use<'a>(&self, _secrets: &'a WebhookSecrets, _now: Time) -> Option<&'a PreviousSecret> {
+        None
+    }
+
+    /// Decides what follows a failed attempt, given the schedule's next delay.
+    fn after_failure(&self, delay: Option<Duration>, _attempt: &Attempt) -> Verdict {
+        delay.map_or(Verdict::Exhausted, Verdict::RetryAfter)
+    }
+}
+
+/// Writes a body from the members of the event's payload.
+pub(super) fn from_members(event: &Event, write: impl FnOnce(&Event, &Object) -> Bytes) -> Bytes {
+    match Object::parse(&event.payload) {
+        Ok(payload) => write(event, &payload),
+        // Only a row edited by hand gets here, since every stored payload has passed this parser.
+        Err(_) => event.payload.clone(),
+    }
+}

@@ -1,0 +1,121 @@
+//! Storing a dialect's file for all nodes, and listing the dialects.
+
+use serde::Serialize;
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::event_types;
+use crate::dialect::file::Version;
+use crate::dialect::{Dialect, EventKind, Registry};
+use crate::model::{FieldErrors, Time, message};
+use crate::ops::input::params::{Input, Params};
+use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::store::history::audit::Entry;
+use crate::store::registry::{self as stored, EventTypeRow, VersionRow};
+
+#[derive(Serialize, ToSchema)]
+pub struct DialectSummary {
+    pub name: String,
+    pub title: String,
+    pub events: Vec<String>,
+    /// Merchants may choose it for a new webhook.
+    pub is_offered: bool,
+    /// A registration that names no dialect gets it.
+    pub is_default: bool,
+    /// The first version of a file is 1. A built-in dialect has none.
+    pub version: Option<usize>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub updated_at: Option<Time>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct DialectDetail {
+    #[serde(flatten)]
+    pub summary: DialectSummary,
+    /// This is the newest version's file. A built-in dialect has none.
+    pub source: Option<String>,
+}
+
+#[derive(ToSchema)]
+pub struct NewDialect {
+    /// This is the text of a dialect file, in TOML.
+    #[schema(min_length = 1, max_length = 32768)]
+    pub source: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct AddedDialect {
+    pub name: String,
+    pub version: usize,
+    /// This is false if the file was the newest version already.
+    pub is_new: bool,
+}
+
+impl Input for NewDialect {
+    fn read(params: &mut Params) -> Self {
+        Self { source: params.get("source").unwrap_or_default() }
+    }
+}
+
+impl DialectSummary {
+    fn new(dialect: &Dialect, registry: &Registry, versions: &[VersionRow]) -> Self {
+        let own: Vec<&VersionRow> = versions.iter().filter(|row| row.name == dialect.name()).collect();
+        Self {
+            name: dialect.name().to_owned(),
+            title: dialect.title().to_owned(),
+            events: dialect.catalogue().iter().map(|kind| kind.name.to_string()).collect(),
+            is_offered: registry.offer.includes(dialect.name()),
+            is_default: registry.offer.default == dialect.name(),
+            version: Some(own.len()).filter(|count| *count > 0),
+            updated_at: own.last().map(|row| row.added_at),
+        }
+    }
+}
+
+/// Lists the built-in ones first.
+pub async fn list(ops: &Ops) -> Result<Vec<DialectSummary>> {
+    let registry = ops.registry().await?;
+    let versions = stored::versions(&ops.db.pool, None).await?;
+    Ok(registry.dialects().iter().map(|dialect| DialectSummary::new(dialect, &registry, &versions)).collect())
+}
+
+pub async fn show(ops: &Ops, name: &str) -> Result<DialectDetail> {
+    let registry = ops.registry().await?;
+    let dialect = registry.dialect(name).ok_or(Error::NotFound("dialect"))?;
+    let mut versions = stored::versions(&ops.db.pool, Some(name)).await?;
+    let summary = DialectSummary::new(dialect, &registry, &versions);
+    Ok(DialectDetail { summary, source: versions.pop().map(|row| row.source) })
+}
+
+/// Stores a dialect or a new version of it, with the event types that it names.
+pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Result<AddedDialect> {
+    let version = Version::read_new(&source)
+        .map_err(|mistake| FieldErrors::one("source", message!("as-given", text = mistake)))?;
+    let name = version.name().to_owned();
+    upgrade::require_finished(change, "dialect add").await?;
+    stored::lock(&mut change.tx).await?;
+    let earlier = stored::versions(&mut *change.tx, Some(&name)).await?;
+    if earlier.last().is_some_and(|newest| newest.source == source) {
+        return Ok(AddedDialect { name, version: earlier.len(), is_new: false });
+    }
+
+    let mut dropped = stored::subscribed_types(&mut change.tx, &name).await?;
+    dropped.retain(|subscribed| !version.catalogue().iter().any(|kind| kind.name == *subscribed));
+    if !dropped.is_empty() {
+        return Err(Error::Conflict(message!("dialect-drops-events", items = dropped.join(", "))));
+    }
+
+    let own_types = version.catalogue().iter().filter(|kind| !kind.is_built_in());
+    event_types::put_all(change, &own_types.map(event_type_row).collect::<Vec<_>>()).await?;
+    let revision = stored::raise_revision(&mut change.tx).await?;
+    stored::add_version(&mut change.tx, revision, &name, &source).await?;
+    let version = earlier.len() + 1;
+    let (subject, details) = (Some(name.clone()), json!({"version": version}));
+    change.audit(Entry { action: "dialect.add", account_id: None, subject, details }).await?;
+    Ok(AddedDialect { name, version, is_new: true })
+}
+
+fn event_type_row(kind: &EventKind) -> EventTypeRow {
+    let description = Some(kind.meaning.to_string()).filter(|text| !text.is_empty());
+    EventTypeRow { name: kind.name.to_string(), description, sample: kind.sample() }
+}
