@@ -116,7 +116,8 @@ async fn list(ops: &Ops, format: Format) -> anyhow::Result<()> {
 
 async fn show(ops: &Ops, name: &str, format: Format) -> anyhow::Result<()> {
     let dialect = dialects::show(ops, name).await.context("`pixhook dialect list` has the names")?;
-    let built_in = || format!("{name} is built in, and has no file. Its events: {}", output::list(&dialect.summary.events));
+    let built_in =
+        || format!("{name} is built in, and has no file. Its events: {}", output::list(&dialect.summary.events));
     // The line end that printing adds is the file's own last one, so that adding it again changes nothing.
     let file = dialect.source.as_deref().map(|source| source.strip_suffix('\n').unwrap_or(source).to_owned());
     format.print(&dialect, file.unwrap_or_else(built_in))
@@ -124,7 +125,8 @@ async fn show(ops: &Ops, name: &str, format: Format) -> anyhow::Result<()> {
 
 impl Sample {
     fn of(dialect: &Dialect, kind: &EventKind) -> anyhow::Result<Self> {
-        let SampleRequest { body, signed, secret } = dialect.sample_request(kind).map_err(|cause| anyhow!("{cause}"))?;
+        let SampleRequest { body, signed, secret } =
+            dialect.sample_request(kind).map_err(|cause| anyhow!("{cause}"))?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ok(Self {
             event_type: kind.name.to_string(),
@@ -136,7 +138,8 @@ impl Sample {
     }
 
     fn describe(&self) -> String {
-        let mut lines = vec![format!("# {}, with the secret {}", self.event_type, self.secret), format!("POST {}", self.url)];
+        let mut lines =
+            vec![format!("# {}, with the secret {}", self.event_type, self.secret), format!("POST {}", self.url)];
         lines.extend(self.headers.iter().map(|(name, value)| format!("{name}: {value}")));
         lines.extend([""].into_iter().chain(self.body.lines()).map(str::to_owned));
         lines.iter().map(|line| output::clean(line)).collect::<Vec<_>>().join("\n")

@@ -73,7 +73,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     Ok(axum::serve(listener, receiver.into_make_service()).await?)
 }
 
-async fn receive(State(receiver): State<Arc<Receiver>>, uri: Uri, headers: HeaderMap, body: Bytes) -> (StatusCode, String) {
+async fn receive(
+    State(receiver): State<Arc<Receiver>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> (StatusCode, String) {
     let Receiver { args, from_file } = &*receiver;
     let received_at = chrono::Utc::now();
     let verification = dialect::verify(from_file.as_ref(), &headers, &body, &args.secrets, received_at);

@@ -28,39 +28,39 @@ const FOR_THE_CLIENT: &[&str] = &[
 const FOR_THE_DIALECT: &[&str] = &["content-type", "user-agent"];
 
 impl Dialect {
-/// The errors are for the field `headers`. They name a header, and never repeat its value.
-pub fn check_custom_headers(&self, headers: &[CustomHeader]) -> FieldErrors {
-    if headers.len() > limits::CUSTOM_HEADERS {
-        return FieldErrors::one("headers", message!("too-many-headers", max = limits::CUSTOM_HEADERS));
+    /// The errors are for the field `headers`. They name a header, and never repeat its value.
+    pub fn check_custom_headers(&self, headers: &[CustomHeader]) -> FieldErrors {
+        if headers.len() > limits::CUSTOM_HEADERS {
+            return FieldErrors::one("headers", message!("too-many-headers", max = limits::CUSTOM_HEADERS));
+        }
+        let mut errors = FieldErrors::default();
+        for (index, CustomHeader { key, value }) in headers.iter().enumerate() {
+            if key.len() > NAME_CHARS || HeaderName::try_from(key).is_err() {
+                errors.add("headers", message!("header-bad-key", number = index + 1, max = NAME_CHARS));
+                continue;
+            }
+            if self.reserves(key) {
+                errors.add("headers", message!("header-reserved", key));
+            }
+            if headers[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(key)) {
+                errors.add("headers", message!("header-twice", key));
+            }
+            if value.chars().count() > limits::HEADER_VALUE_CHARS {
+                errors.add("headers", message!("header-too-long", key, max = limits::HEADER_VALUE_CHARS));
+            }
+            // Receivers do not agree on what other bytes mean.
+            if !value.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic()) {
+                errors.add("headers", message!("header-bad-character", key));
+            }
+        }
+        errors
     }
-    let mut errors = FieldErrors::default();
-    for (index, CustomHeader { key, value }) in headers.iter().enumerate() {
-        if key.len() > NAME_CHARS || HeaderName::try_from(key).is_err() {
-            errors.add("headers", message!("header-bad-key", number = index + 1, max = NAME_CHARS));
-            continue;
-        }
-        if self.reserves(key) {
-            errors.add("headers", message!("header-reserved", key));
-        }
-        if headers[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(key)) {
-            errors.add("headers", message!("header-twice", key));
-        }
-        if value.chars().count() > limits::HEADER_VALUE_CHARS {
-            errors.add("headers", message!("header-too-long", key, max = limits::HEADER_VALUE_CHARS));
-        }
-        // Receivers do not agree on what other bytes mean.
-        if !value.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic()) {
-            errors.add("headers", message!("header-bad-character", key));
-        }
-    }
-    errors
-}
 
-fn reserves(&self, name: &str) -> bool {
-    let of_dialects = BUILT_IN.iter().chain([self]).flat_map(|dialect| &dialect.profile.headers);
-    let mut reserved = of_dialects.map(String::as_str).chain(FOR_THE_DIALECT.iter().copied());
-    is_for_the_client(name) || reserved.any(|reserved| reserved.eq_ignore_ascii_case(name))
-}
+    fn reserves(&self, name: &str) -> bool {
+        let of_dialects = BUILT_IN.iter().chain([self]).flat_map(|dialect| &dialect.profile.headers);
+        let mut reserved = of_dialects.map(String::as_str).chain(FOR_THE_DIALECT.iter().copied());
+        is_for_the_client(name) || reserved.any(|reserved| reserved.eq_ignore_ascii_case(name))
+    }
 }
 
 pub(super) fn is_for_the_client(name: &str) -> bool {

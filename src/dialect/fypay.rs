@@ -4,11 +4,11 @@ use bytes::Bytes;
 use http::HeaderMap;
 
 use super::check::{Check, JsonType};
+use super::event_kind::kind;
 use super::json::{Object, Writer};
+use super::rules::{Profile, Rules, from_members};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header};
-use super::event_kind::kind;
-use super::rules::{Profile, Rules, from_members};
 use super::{Dialect, EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Time, message};
 
@@ -115,26 +115,25 @@ impl Rules for Fypay {
     }
 }
 
-    fn body(event: &Event, payload: &Object) -> Bytes {
-        let mut body = Writer::around(&event.payload);
-        body.copy_or_text(payload, "event", &event.event_type);
-        body.copy_except(payload, &["event"]);
-        if event.event_type == TEST_EVENT {
-            // Receivers read these two from every body.
-            body.text("status", "test");
-            body.text("transactionId", &format!("test-{}", event.id));
-        }
-        if let Some(constants) = transaction_constants(&event.event_type) {
-            for (name, text) in constants.into_iter().filter(|(name, _)| payload.get(name).is_none()) {
-                body.text(name, text);
-            }
-            for (name, json) in TRANSACTION_DEFAULTS.into_iter().filter(|(name, _)| payload.get(name).is_none()) {
-                body.raw(name, json);
-            }
-        }
-        body.finish()
+fn body(event: &Event, payload: &Object) -> Bytes {
+    let mut body = Writer::around(&event.payload);
+    body.copy_or_text(payload, "event", &event.event_type);
+    body.copy_except(payload, &["event"]);
+    if event.event_type == TEST_EVENT {
+        // Receivers read these two from every body.
+        body.text("status", "test");
+        body.text("transactionId", &format!("test-{}", event.id));
     }
-
+    if let Some(constants) = transaction_constants(&event.event_type) {
+        for (name, text) in constants.into_iter().filter(|(name, _)| payload.get(name).is_none()) {
+            body.text(name, text);
+        }
+        for (name, json) in TRANSACTION_DEFAULTS.into_iter().filter(|(name, _)| payload.get(name).is_none()) {
+            body.raw(name, json);
+        }
+    }
+    body.finish()
+}
 
 fn signature(key: &str, body: &[u8]) -> String {
     hex::encode(hmac(key.as_bytes(), &[body]))
@@ -149,4 +148,3 @@ fn transaction_constants(event_type: &str) -> Option<[(&'static str, &'static st
     };
     Some([("transactionType", "PIX"), ("movementType", movement)])
 }
-

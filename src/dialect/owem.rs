@@ -5,11 +5,11 @@ use http::HeaderMap;
 use uuid::Uuid;
 
 use super::check::Check;
+use super::event_kind::kind;
 use super::json::{Object, Writer};
+use super::rules::{Profile, Rules, from_members};
 use super::signature::{hmac, set, text_key};
 use super::verification::{Rejection, any_equals, header, is_fresh};
-use super::event_kind::kind;
-use super::rules::{Profile, Rules, from_members};
 use super::{Dialect, EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Time, message};
 
@@ -114,7 +114,9 @@ fn signature(secret: &str, timestamp: &str, body: &[u8]) -> String {
 
 pub(super) fn write_flat_members(body: &mut Writer, event: &Event, payload: &Object) {
     // Nothing is added to the operator's own event types, or to its notices.
-    let Some(kind) = CATALOGUE.iter().find(|kind| kind.name == event.event_type) else { return body.copy_except(payload, &[]) };
+    let Some(kind) = CATALOGUE.iter().find(|kind| kind.name == event.event_type) else {
+        return body.copy_except(payload, &[]);
+    };
     body.copy_or_text(payload, "event_type", &kind.name);
     body.copy_or_text(payload, "status", kind.statuses[0]);
     match payload.get("account_id") {

@@ -39,7 +39,15 @@ pub(super) fn writing(event: &Event) -> Writing<'_> {
 pub(super) fn signing<T>(event: &Event, body: &[u8], secret: &str, sign: impl FnOnce(&Signing) -> T) -> T {
     let secrets = WebhookSecrets { secret: Some(secret.to_owned()), ..WebhookSecrets::default() };
     let now = event.accepted_at();
-    sign(&Signing { delivery_id: DELIVERY_ID, event, body, attempt: 1, now, secrets: &secrets, account_key: Some(secret) })
+    sign(&Signing {
+        delivery_id: DELIVERY_ID,
+        event,
+        body,
+        attempt: 1,
+        now,
+        secrets: &secrets,
+        account_key: Some(secret),
+    })
 }
 
 impl Dialect {

@@ -11,13 +11,11 @@ use http::{HeaderMap, StatusCode};
 use uuid::Uuid;
 
 use super::json::{Object, Writer};
+use super::rules::{Profile, Rules, from_members};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
-use super::rules::{Profile, Rules, from_members};
 use super::{Dialect, Schedule, Signed, Signing, Writing, owem};
-use crate::model::{
-    Attempt, Event, HeaderCase, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message,
-};
+use crate::model::{Attempt, Event, HeaderCase, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
 
 pub(super) const NAME: &str = "standard";
 pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
@@ -96,13 +94,13 @@ impl Rules for Standard {
     }
 }
 
-    fn body(event: &Event, payload: &Object) -> Bytes {
-        let mut body = Writer::around(&event.payload);
-        body.text("type", &event.event_type);
-        body.text("timestamp", &event.accepted_at().to_rfc3339_opts(SecondsFormat::Micros, true));
-        body.object("data", |data| owem::write_flat_members(data, event, payload));
-        body.finish()
-    }
+fn body(event: &Event, payload: &Object) -> Bytes {
+    let mut body = Writer::around(&event.payload);
+    body.text("type", &event.event_type);
+    body.text("timestamp", &event.accepted_at().to_rfc3339_opts(SecondsFormat::Micros, true));
+    body.object("data", |data| owem::write_flat_members(data, event, payload));
+    body.finish()
+}
 
 fn key_of(secret: &str) -> Option<Vec<u8>> {
     let unpadded = secret.strip_prefix(SECRET_PREFIX)?.trim_end_matches('=');

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use http::HeaderMap;
 use subtle::ConstantTimeEq;
 
-use super::{BUILT_IN, Dialect};
 use super::json::Object;
+use super::{BUILT_IN, Dialect};
 use crate::model::Time;
 
 const TOLERANCE_SECONDS: u64 = 300;
@@ -45,7 +45,8 @@ pub fn verify(
     secrets: &[String],
     now: Time,
 ) -> Verification {
-    let has_signed = |dialect: &&Dialect| dialect.profile.headers.first().is_some_and(|name| headers.contains_key(name));
+    let has_signed =
+        |dialect: &&Dialect| dialect.profile.headers.first().is_some_and(|name| headers.contains_key(name));
     let dialect = expected.or_else(|| BUILT_IN.iter().find(has_signed));
     let result = dialect.map_or(Err(Rejection::Unsigned), |dialect| {
         let results = secrets.iter().map(|secret| dialect.rules.verify(headers, body, secret, now));

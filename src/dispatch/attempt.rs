@@ -11,7 +11,9 @@ use super::routes::Endpoint;
 use super::scheduler::{Feedback, Slot};
 use super::{Dispatcher, LEASE_MARGIN};
 use crate::dialect::{AttemptFacts, Signed, Signing, Writing, pack_headers};
-use crate::model::{Attempt, ErrorKind, Event, Evidence, Failure, Message, Reason, Revision, Time, Verdict, id, message};
+use crate::model::{
+    Attempt, ErrorKind, Event, Evidence, Failure, Message, Reason, Revision, Time, Verdict, id, message,
+};
 use crate::ops;
 use crate::outbound::Request;
 use crate::store::Share;
@@ -56,7 +58,17 @@ pub struct Leased {
 impl Leased {
     /// Makes one that was leased as it was stored.
     pub fn new(id: Uuid, event: Event, revision: Revision, lease: Lease, leased_at: Instant) -> Self {
-        Self { id, event, body_revision: revision, registry_revision: revision, attempts_spent: 0, is_first: true, is_ordered: false, lease, leased_at }
+        Self {
+            id,
+            event,
+            body_revision: revision,
+            registry_revision: revision,
+            attempts_spent: 0,
+            is_first: true,
+            is_ordered: false,
+            lease,
+            leased_at,
+        }
     }
 }
 

@@ -177,7 +177,13 @@ fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -
             }
         }
         let is_ordered = webhook.options.ordered;
-        webhooks.push(Route { webhook_id: webhook.id, events: webhook.events, chave: webhook.chave, is_ordered, endpoint });
+        webhooks.push(Route {
+            webhook_id: webhook.id,
+            events: webhook.events,
+            chave: webhook.chave,
+            is_ordered,
+            endpoint,
+        });
     }
     Routes { account_version: account.version, webhooks }
 }

@@ -64,7 +64,12 @@ pub async fn put_event_type(connection: &mut PgConnection, row: &EventTypeRow) -
     Ok(put.bind(&row.name).bind(&row.description).bind(&row.sample).execute(connection).await?.rows_affected() == 1)
 }
 
-pub async fn add_version(connection: &mut PgConnection, revision: Revision, name: &str, source: &str) -> sqlx::Result<()> {
+pub async fn add_version(
+    connection: &mut PgConnection,
+    revision: Revision,
+    name: &str,
+    source: &str,
+) -> sqlx::Result<()> {
     let add = sqlx::query("INSERT INTO dialect_versions (revision, name, source) VALUES ($1, $2, $3)");
     add.bind(revision).bind(name).bind(source).execute(connection).await.map(drop)
 }
@@ -79,7 +84,8 @@ pub async fn versions(executor: impl PgExecutor<'_>, name: Option<&str>) -> sqlx
 
 /// Lists the event types that a dialect's webhooks subscribe to.
 pub async fn subscribed_types(connection: &mut PgConnection, dialect: &str) -> sqlx::Result<Vec<String>> {
-    let list =
-        sqlx::query_scalar("SELECT DISTINCT unnest(events) FROM webhooks WHERE dialect = $1 AND deleted_at IS NULL ORDER BY 1");
+    let list = sqlx::query_scalar(
+        "SELECT DISTINCT unnest(events) FROM webhooks WHERE dialect = $1 AND deleted_at IS NULL ORDER BY 1",
+    );
     list.bind(dialect).fetch_all(connection).await
 }

@@ -5,7 +5,6 @@
 use std::collections::BTreeSet;
 
 use chrono::NaiveDateTime;
-use strum::VariantArray;
 
 use super::form::{self, Form};
 use super::view::{self, View};
@@ -113,7 +112,8 @@ fn yes_or_no(v: &View, answer: bool) -> &'static str {
 
 pub fn event_types(v: &View, form: &Form) -> Options {
     let offered = v.registry.choices(v.is_console());
-    let names: BTreeSet<&str> = offered.iter().flat_map(|dialect| dialect.catalogue()).map(|kind| &*kind.name).collect();
+    let names: BTreeSet<&str> =
+        offered.iter().flat_map(|dialect| dialect.catalogue()).map(|kind| &*kind.name).collect();
     choices(
         v.t("any"),
         names.into_iter().map(|name| (name.to_owned(), name.to_owned())).collect(),

@@ -42,7 +42,10 @@ fn status(is_new: bool) -> StatusCode {
     (status = 409, description = "It waits until an upgrade is finished"),
     (status = 422, description = "There are 1,000 already"),
 ))]
-async fn add_event_type(mut writer: Writer, JsonBody(new): JsonBody<NewEventType>) -> ApiResultWithStatus<AddedEventType> {
+async fn add_event_type(
+    mut writer: Writer,
+    JsonBody(new): JsonBody<NewEventType>,
+) -> ApiResultWithStatus<AddedEventType> {
     let added = event_types::add(&mut writer.change, new).await?;
     Ok((status(added.is_new), Worked::new(added)))
 }

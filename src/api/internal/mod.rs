@@ -25,8 +25,8 @@ use super::{App, bearer, body};
 use crate::dialect::Registry;
 use crate::dispatch::{Dispatcher, Publication, PublishError, Published, Receipt};
 use crate::model::{FieldErrors, Message, Role, limits, message};
-use crate::ops::registry::event_types;
 use crate::ops::Ops;
+use crate::ops::registry::event_types;
 use crate::store::Share;
 use memory::{BodyMemory, NotRead};
 use publishers::Publishers;
@@ -80,7 +80,11 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
         publishers: Publishers::default(),
         memory: BodyMemory::new(),
     };
-    OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch)).routes(routes!(list_event_types)).with_state(Arc::new(intake))
+    OpenApiRouter::new()
+        .routes(routes!(publish))
+        .routes(routes!(publish_batch))
+        .routes(routes!(list_event_types))
+        .with_state(Arc::new(intake))
 }
 
 /// Publish an event
@@ -91,7 +95,8 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
     (status = 409, description = "This key was published before, with other content"),
 ))]
 async fn publish(State(intake): State<Arc<Intake>>, request: Request) -> Result<Response, ApiError> {
-    let mut answers = intake.take(request, limits::EVENT_BYTES, |body, registry| Ok(vec![read_event(body, registry)])).await?;
+    let mut answers =
+        intake.take(request, limits::EVENT_BYTES, |body, registry| Ok(vec![read_event(body, registry)])).await?;
     let (status, receipt) = answers.swap_remove(0)?;
     Ok((status, Json(receipt)).into_response())
 }

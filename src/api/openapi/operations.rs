@@ -102,7 +102,8 @@ fn complete_pix(path: &str, method: &str, operation: &mut Value) {
     operation["tags"] = json!(["pix"]);
     operation["operationId"] = json!(format!("pix_{method}_{}", words.join("_")));
     let gives_token = path.starts_with("/oauth");
-    operation["security"] = if gives_token { json!([{}, {"api_key_as_basic": []}]) } else { json!([{"pix_token": []}]) };
+    operation["security"] =
+        if gives_token { json!([{}, {"api_key_as_basic": []}]) } else { json!([{"pix_token": []}]) };
     if path.contains("{chave}") {
         let schema = json!({"type": "string", "maxLength": 77});
         operation["parameters"] = json!([{"name": "chave", "in": "path", "required": true, "schema": schema}]);

@@ -43,7 +43,9 @@ impl Problem {
         let fields = error.fields().into_iter().flat_map(|errors| &errors.0);
         let violations = fields.flat_map(|(field, messages)| {
             let property = if field == "url" { "webhookUrl" } else { field };
-            messages.iter().map(move |message| Violation { propriedade: property.to_owned(), razao: message.to_string() })
+            messages
+                .iter()
+                .map(move |message| Violation { propriedade: property.to_owned(), razao: message.to_string() })
         });
         let kind = format!("https://pix.bcb.gov.br/api/v2/error/{name}");
         Self { kind, title, status, detail: error.text(), violacoes: violations.collect() }

@@ -115,7 +115,8 @@ fn read(body: &[u8]) -> Result<TokenRequest, ApiError> {
 fn scope(permissions: &[String]) -> String {
     let granted = [(api_keys::READ, "read"), (api_keys::WRITE, "write")].into_iter();
     let actions = granted.filter(|(permission, _)| permissions.iter().any(|own| own == permission));
-    let scopes = actions.flat_map(|(_, action)| ["webhook", "webhookrec", "webhookcobr"].map(|of| format!("{of}.{action}")));
+    let scopes =
+        actions.flat_map(|(_, action)| ["webhook", "webhookrec", "webhookcobr"].map(|of| format!("{of}.{action}")));
     scopes.collect::<Vec<_>>().join(" ")
 }
 

@@ -80,7 +80,10 @@ mod tests {
         let payment = Payment::invent(Dialect::built_in(dialect::DEFAULT).unwrap(), 88, Time::default()).unwrap();
         for event_type in EVENT_SEQUENCES.iter().flat_map(|(events, _)| *events) {
             let payload = payment.payload(event_type).unwrap();
-            let ids = dialect::Registry::built_in(Default::default()).check_event(1, event_type, payload.as_bytes()).unwrap().payment_ids;
+            let ids = dialect::Registry::built_in(Default::default())
+                .check_event(1, event_type, payload.as_bytes())
+                .unwrap()
+                .payment_ids;
             let is_found = ids.external_id.as_ref() == Some(&payment.order)
                 || ids.end_to_end_id.as_ref() == Some(&payment.end_to_end_id);
             assert!(is_found, "{event_type}: {payload}");

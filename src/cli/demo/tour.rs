@@ -9,8 +9,8 @@ use super::caller::Caller;
 use super::merchants::{self, MERCHANTS, Merchant};
 use super::payments::Payment;
 use super::sandbox::{Sandbox, Site};
-use crate::dialect::SignedWith;
 use crate::cli::output::{self, print};
+use crate::dialect::SignedWith;
 use crate::model::{AccountId, Actor, UserRole};
 use crate::ops::access::users::{self, NewPassword};
 

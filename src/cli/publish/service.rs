@@ -138,7 +138,8 @@ impl Service {
     }
 
     pub async fn event_types(&self) -> anyhow::Result<Vec<EventType>> {
-        let request = self.client.get(self.route.join("../event-types")?).header(header::AUTHORIZATION, &self.authorization);
+        let request =
+            self.client.get(self.route.join("../event-types")?).header(header::AUTHORIZATION, &self.authorization);
         let listed = async { request.send().await?.error_for_status()?.json::<EventTypes>().await };
         let listed = listed.await.map_err(reqwest::Error::without_url);
         Ok(listed.with_context(|| format!("cannot get the event types of {}", self.origin()))?.event_types)

@@ -41,8 +41,12 @@ fn owem_and_fypay_keep_their_exact_schedules_whatever_the_failure() {
     let schedules = parse(&[]).unwrap();
     let owem = [30, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR].map(Duration::from_secs);
     let fypay = [30, MINUTE, 3 * MINUTE, 5 * MINUTE, 15 * MINUTE].map(Duration::from_secs);
-    let timed_out =
-        Attempt::new(noon(), Duration::ZERO, Err(Failure::new(ErrorKind::Timeout, ErrorKind::Timeout.describe(None))), Response::failure);
+    let timed_out = Attempt::new(
+        noon(),
+        Duration::ZERO,
+        Err(Failure::new(ErrorKind::Timeout, ErrorKind::Timeout.describe(None))),
+        Response::failure,
+    );
     for attempt in [answered(500, None), answered(410, None), answered(429, Some("9999")), timed_out] {
         assert_eq!(waits(&schedules, named("owem"), &attempt), owem);
         assert_eq!(waits(&schedules, named("fypay"), &attempt), fypay);

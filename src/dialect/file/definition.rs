@@ -13,7 +13,9 @@ use super::templates::{Place, Template, Templates};
 use super::version::{EventRules, Version};
 use crate::dialect::custom_headers::is_for_the_client;
 use crate::dialect::rules::Profile;
-use crate::dialect::{Dialect, EventKind, Schedule, SignedWith, TEST_EVENT, check_own_type_name, check_sample, event_kind};
+use crate::dialect::{
+    Dialect, EventKind, Schedule, SignedWith, TEST_EVENT, check_own_type_name, check_sample, event_kind,
+};
 use crate::model::{FieldErrors, duration, limits};
 
 const NAME_CHARS: usize = 40;
@@ -171,7 +173,9 @@ impl Reader<'_> {
                 Err(_) => return Err(refuse("has a character that HTTP does not allow in a name")),
                 Ok(parsed) if is_for_the_client(parsed.as_str()) => return Err(refuse("is set by pixhook")),
                 Ok(parsed) if names.contains(&parsed) => return Err(refuse("is given twice")),
-                Ok(_) if names.len() == MOST_HEADERS => return Err(refuse(&format!("is one more than {MOST_HEADERS}"))),
+                Ok(_) if names.len() == MOST_HEADERS => {
+                    return Err(refuse(&format!("is one more than {MOST_HEADERS}")));
+                }
                 Ok(parsed) => names.push(parsed),
             }
         }
@@ -188,7 +192,8 @@ impl Reader<'_> {
         for (event_type, table) in in_file_order(tables) {
             catalogue.push(self.kind(event_type, table)?);
             let own_body = table.body.as_ref().map(|body| self.template(body, Place::Body)).transpose()?;
-            let no_body = || self.mistake(event_type.span(), "this event has no body, and the file has none at its top");
+            let no_body =
+                || self.mistake(event_type.span(), "this event has no body, and the file has none at its top");
             let body = own_body.or_else(|| usual_body.cloned()).ok_or_else(no_body)?;
             let name = self.line("name", table.name.as_ref().unwrap_or(event_type), limits::NAME_CHARS)?;
             events.insert(event_type.get_ref().clone(), EventRules { name: name.into(), body });
@@ -202,9 +207,11 @@ impl Reader<'_> {
     fn kind(&self, event_type: &Text, table: &EventTable) -> Result<EventKind, Mistake> {
         let name = event_type.get_ref();
         let description = table.description.as_ref();
-        let description = description.map(|text| self.line("description", text, limits::DESCRIPTION_CHARS)).transpose()?;
-        let read_sample =
-            |text: &Text| check_sample(text.get_ref()).map_err(|cause| self.mistake(text.span(), format!("sample {cause}")));
+        let description =
+            description.map(|text| self.line("description", text, limits::DESCRIPTION_CHARS)).transpose()?;
+        let read_sample = |text: &Text| {
+            check_sample(text.get_ref()).map_err(|cause| self.mistake(text.span(), format!("sample {cause}")))
+        };
         let sample = table.sample.as_ref().map(read_sample).transpose()?;
 
         let mut kind = EventKind::own(name.clone(), description.unwrap_or_default(), sample);

@@ -54,7 +54,8 @@ impl Version {
         let inputs = self.inputs(signing);
         for (name, template) in &self.headers {
             let text = self.templates.render(template, &inputs)?;
-            let unfit = |_| template.mistake(format!("the header {name} would hold a line break or a control character"));
+            let unfit =
+                |_| template.mistake(format!("the header {name} would hold a line break or a control character"));
             let mut value = HeaderValue::from_bytes(text.trim_ascii()).map_err(unfit)?;
             value.set_sensitive(template.may_show_secret());
             signed.headers.set_as_typed(name, value);

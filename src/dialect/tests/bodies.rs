@@ -45,7 +45,7 @@ fn standard_wraps_the_flat_members() {
 #[test]
 fn a_notice_keeps_its_own_members() {
     assert_eq!(
-        NOTICES.body(&event("pixhook.webhook.failing", r#"{"url":"u","account_id":7}"#)),
+        written(of_notices(), &event("pixhook.webhook.failing", r#"{"url":"u","account_id":7}"#)),
         r#"{"type":"pixhook.webhook.failing","timestamp":"2026-12-25T12:00:00.000000Z","data":{"url":"u","account_id":7}}"#
     );
 }
@@ -77,11 +77,11 @@ fn every_dialect_writes_the_test_event() {
 fn every_event_has_a_sample_that_passes_and_adds_up() {
     for (dialect, type_member) in [(named("owem"), "event_type"), (named("fypay"), "event")] {
         for kind in dialect.catalogue().iter().filter(|kind| kind.name != TEST_EVENT) {
-            let payload = sample(kind.name).expect(kind.name);
-            let text = body(dialect, kind.name, &payload);
-            assert_eq!(feed_body(&event(kind.name, &payload)), text);
+            let payload = kind.sample().unwrap();
+            let text = body(dialect, &kind.name, &payload);
+            assert_eq!(feed_body(&event(&kind.name, &payload)), text);
             let body: serde_json::Value = serde_json::from_str(&text).unwrap();
-            assert_eq!(body[type_member], kind.name);
+            assert_eq!(body[type_member], *kind.name);
             if let Some(movement) = body["movementType"].as_str() {
                 let cents = |name: &str| (body[name].as_f64().unwrap() * 100.0).round() as i64;
                 let fee = if movement == "CREDIT" { -cents("feeAmount") } else { cents("feeAmount") };

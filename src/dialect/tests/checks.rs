@@ -84,14 +84,14 @@ fn the_ordering_key_is_the_first_payment_id_that_is_a_string_or_a_number() {
 fn a_webhook_cannot_mix_catalogues() {
     let events = [PAID, "CashIn", "nope"].map(str::to_owned);
     assert_eq!(
-        named("standard").check_events(&events).unwrap_err().to_string(),
-        "contains invalid events: CashIn, nope"
+        named("standard").check_subscription(&events, None).to_string(),
+        "events contains invalid events: CashIn, nope"
     );
     assert_eq!(
-        named("fypay").check_events(&events[..2]).unwrap_err().to_string(),
-        "contains invalid events: pix.charge.paid"
+        named("fypay").check_subscription(&events[..2], None).to_string(),
+        "events contains invalid events: pix.charge.paid"
     );
-    assert_eq!(named("owem").check_events(&[]).unwrap_err().to_string(), "can't be blank");
+    assert_eq!(named("owem").check_subscription(&[], None).to_string(), "events can't be blank");
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_refused_header_is_named_and_its_value_is_not() {
     let check = |headers: &[(&str, &str)]| {
         let headers: Vec<_> =
             headers.iter().map(|&(key, value)| CustomHeader { key: key.into(), value: value.into() }).collect();
-        check_custom_headers(&headers).to_string()
+        named("owem").check_custom_headers(&headers).to_string()
     };
     let longest = "x".repeat(4_096);
     assert_eq!(check(&[("Authorization", "Bearer t"), ("a", ""), ("b", &longest), ("c", "1"), ("d", "1")]), "");
@@ -137,4 +137,23 @@ fn a_refused_header_is_named_and_its_value_is_not() {
         let refusal = check(&[("X-Token", value)]);
         assert!(refusal.contains("X-Token") && !refusal.contains("hidden"), "{refusal}");
     }
+}
+
+#[test]
+fn a_type_that_fypays_receivers_cannot_hold_is_accepted_with_a_warning() {
+    let warnings = |event_type, payload: &str| -> Vec<String> {
+        checked(event_type, payload.as_bytes()).unwrap().warnings.iter().map(Message::to_string).collect()
+    };
+    for kind in named("fypay").catalogue() {
+        assert_eq!(warnings(&kind.name, &kind.sample().unwrap()), [""; 0]);
+    }
+    let odd = r#"{"transactionId":{"id":1},"status":"ERROR","originalAmount":1,"feeAmount":0,"finalAmount":1,
+                  "processingDate":"today","metadata":null,"externalId":null}"#;
+    assert_eq!(
+        warnings("CashIn", odd),
+        [
+            "payload.transactionId is not a string, and FyPay's receivers expect one",
+            "payload.metadata is not an object, and FyPay's receivers expect one"
+        ]
+    );
 }

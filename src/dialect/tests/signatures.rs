@@ -1,6 +1,7 @@
 //! Each expected signature comes from `printf %s "$SIGNED" | openssl dgst -sha256 -hmac "$KEY"`.
 
 use chrono::TimeDelta;
+use http::HeaderMap;
 
 use super::*;
 use crate::model::PreviousSecret;
@@ -14,12 +15,13 @@ const WHSEC: &str = "whsec_YWJjZGVmZ2hpamtsbW5vcHFyc3R1dnd4";
 const OLD_WHSEC: &str = "whsec_QUJDREVGR0hJSktMTU5PUFFSU1RVVldYWVowMTIzNDU=";
 
 fn sign(dialect: &Dialect, key: Option<&str>, previous: Option<PreviousSecret>) -> HeaderMap {
-    let (account_key, secret) = if dialect.uses_account_key() { (key, None) } else { (Some("unused"), key) };
+    let (account_key, secret) =
+        if dialect.signed_with() == SignedWith::AccountKey { (key, None) } else { (Some("unused"), key) };
     let secrets = WebhookSecrets { secret: secret.map(str::to_owned), previous, ..WebhookSecrets::default() };
     let delivery_id = ID.parse().unwrap();
-    let event_type = "pix.charge.paid";
-    let signing = Signing { delivery_id, event_type, body: BODY, now: noon(), secrets: &secrets, account_key };
-    dialect.sign(&signing).iter().map(|(name, value)| (name.parse().unwrap(), value.clone())).collect()
+    let event = &event("pix.charge.paid", "{}");
+    let signing = Signing { delivery_id, event, body: BODY, attempt: 1, now: noon(), secrets: &secrets, account_key };
+    dialect.sign(&signing).unwrap().headers.iter().map(|(name, value)| (name.parse().unwrap(), value.clone())).collect()
 }
 
 fn replaced(ago: TimeDelta) -> Option<PreviousSecret> {
@@ -68,8 +70,8 @@ fn the_verifier_tells_the_dialect_and_what_is_wrong() {
     for (dialect, has_timestamp) in [(named("owem"), true), (named("fypay"), false), (named("standard"), true)] {
         let headers = sign(dialect, Some(WHSEC), replaced(TimeDelta::zero()));
         let result =
-            |body, secrets, seconds| verify(&headers, body, secrets, noon() + TimeDelta::seconds(seconds)).result;
-        assert_eq!(verify(&headers, BODY, &secrets, noon()).dialect, Some(dialect));
+            |body, secrets, seconds| verify(None, &headers, body, secrets, noon() + TimeDelta::seconds(seconds)).result;
+        assert_eq!(verify(None, &headers, BODY, &secrets, noon()).dialect, Some(dialect.to_string()));
         assert_eq!(result(BODY, &secrets, 300), Ok(()));
         assert_eq!(result(b"{}", &secrets, 0), Err(Rejection::WrongSignature));
         assert_eq!(result(BODY, &secrets[..1], 0), Err(Rejection::WrongSignature));
@@ -79,7 +81,7 @@ fn the_verifier_tells_the_dialect_and_what_is_wrong() {
         }
     }
     for dialect in [named("owem"), named("fypay")] {
-        assert_eq!(verify(&sign(dialect, None, None), BODY, &secrets, noon()).result, Err(Rejection::Unsigned));
+        assert_eq!(verify(None, &sign(dialect, None, None), BODY, &secrets, noon()).result, Err(Rejection::Unsigned));
     }
 }
 
@@ -88,5 +90,5 @@ fn a_standard_secret_without_padding_is_stored_with_it() {
     let unpadded = OLD_WHSEC.trim_end_matches('=');
     assert_eq!(named("standard").new_secret(Some(unpadded)), Ok(Some(OLD_WHSEC.to_owned())));
     let headers = sign(named("standard"), Some(OLD_WHSEC), None);
-    assert_eq!(verify(&headers, BODY, &[unpadded.to_owned()], noon()).result, Ok(()));
+    assert_eq!(verify(None, &headers, BODY, &[unpadded.to_owned()], noon()).result, Ok(()));
 }

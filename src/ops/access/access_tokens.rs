@@ -39,7 +39,8 @@ mod tests {
     #[test]
     fn a_token_lasts_until_its_expiry_and_nothing_else_passes_for_one() {
         let vault = Vault { current: "a".repeat(64).parse().unwrap(), previous: None };
-        let seal = |purpose| BASE64_URL_SAFE_NO_PAD.encode(vault.seal(vault.current.id(), purpose, b"100 cli_1").unwrap());
+        let seal =
+            |purpose| BASE64_URL_SAFE_NO_PAD.encode(vault.seal(vault.current.id(), purpose, b"100 cli_1").unwrap());
         assert_eq!(client_id_in(&vault, &seal(Purpose::AccessToken), 99).as_deref(), Some("cli_1"));
         assert_eq!(client_id_in(&vault, &seal(Purpose::AccessToken), 100), None);
         assert_eq!(client_id_in(&vault, &seal(Purpose::SigningKey(1)), 99), None);

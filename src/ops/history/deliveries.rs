@@ -92,7 +92,12 @@ pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
 }
 
 /// Returns those of `ids` that exist, newest first, with their bodies and attempts.
-pub async fn details(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<DeliveryDetail>> {
+pub async fn details(
+    ops: &Ops,
+    connection: &mut PgConnection,
+    scope: Scope,
+    ids: &[Uuid],
+) -> Result<Vec<DeliveryDetail>> {
     let found = with_attempts(connection, scope, ids).await?;
     let ids_of = |delivery: &Delivery| [delivery.id, delivery.webhook_id, delivery.event_id];
     let ids: Vec<[Uuid; 3]> = found.iter().map(|one| ids_of(&one.delivery)).collect();

@@ -148,7 +148,8 @@ impl Import<'_> {
         let stored = store::merchants::webhooks::list(&mut *self.change.tx, account_id).await?;
         let chave = new.chave.as_deref().map(str::trim);
         let mut at_its_url = stored.iter().filter(|row| row.shown_url == target.masked());
-        let same = at_its_url.find(|row| new.events.iter().any(|name| webhooks::is_for(row, &row.dialect, name, chave)));
+        let same =
+            at_its_url.find(|row| new.events.iter().any(|name| webhooks::is_for(row, &row.dialect, name, chave)));
         let Some(same) = same else { return Ok(None) };
         webhooks::lock(self.change, Scope::Operator, same.id).await.map(Some)
     }

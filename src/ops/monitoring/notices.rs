@@ -76,7 +76,13 @@ pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<(
             }
             let sealed = change.seal(Purpose::Webhook(WEBHOOK_ID), secrets.to_string().as_bytes()).await?;
             // A chat service's URL has its token in the path, so only the origin is shown.
-            store::monitoring::notices::put_webhook(&mut change.tx, dialect::of_notices().name(), target.origin(), &sealed).await?;
+            store::monitoring::notices::put_webhook(
+                &mut change.tx,
+                dialect::of_notices().name(),
+                target.origin(),
+                &sealed,
+            )
+            .await?;
             json!({"origin": target.origin()})
         }
     };

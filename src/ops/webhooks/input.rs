@@ -9,15 +9,16 @@ use crate::dialect::{Dialect, Registry};
 use crate::model::{
     Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits, message,
 };
+use crate::ops::Scope;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
-use crate::ops::Scope;
 use crate::outbound::Target;
 
 /// A provider's way of writing, signing and retrying.
 #[derive(ToSchema)]
-#[schema(as = Dialect, value_type = String)]
-pub struct DialectName;
+#[schema(as = Dialect)]
+#[expect(dead_code, reason = "it only gives the description of the API a name for this kind of text")]
+pub struct DialectName(String);
 
 #[derive(Default, ToSchema)]
 #[schema(examples(json!({"url": "https://shop.example/hooks/pix", "events": ["pix.charge.paid"]})))]
@@ -103,7 +104,8 @@ impl NewWebhook {
         if self.unsigned && scope != Scope::Operator {
             errors.add("unsigned", message!("operator-only"));
         }
-        errors.merge(self.dialect_in(registry, scope).map_or_else(|unknown| unknown, |dialect| self.check_for(dialect)));
+        errors
+            .merge(self.dialect_in(registry, scope).map_or_else(|unknown| unknown, |dialect| self.check_for(dialect)));
         errors
     }
 
@@ -214,7 +216,11 @@ impl Input for WebhookChanges {
 }
 
 /// Gives the headers that result from `wanted`, and what is wrong with them.
-pub(super) fn changed_headers(dialect: &Dialect, present: &[CustomHeader], wanted: Vec<HeaderChange>) -> (Vec<CustomHeader>, FieldErrors) {
+pub(super) fn changed_headers(
+    dialect: &Dialect,
+    present: &[CustomHeader],
+    wanted: Vec<HeaderChange>,
+) -> (Vec<CustomHeader>, FieldErrors) {
     let mut errors = FieldErrors::default();
     let mut headers = Vec::new();
     for (number, HeaderChange { key, value }) in (1..).zip(wanted) {

@@ -44,7 +44,11 @@ pub async fn insert(connection: &mut PgConnection, key: &Row, secret_hash: &[u8]
 }
 
 /// With no hash, the caller has other proof that the request may use the key.
-pub async fn presented(pool: &PgPool, client_id: &str, secret_hash: Option<&[u8]>) -> sqlx::Result<Option<PresentedRow>> {
+pub async fn presented(
+    pool: &PgPool,
+    client_id: &str,
+    secret_hash: Option<&[u8]>,
+) -> sqlx::Result<Option<PresentedRow>> {
     let find = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),

@@ -7,7 +7,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::matches::use_indexes;
-use crate::model::{Revision, AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Revision, Status, Stored, Time};
 use crate::store::lifecycle::delivery_before;
 use crate::store::named;
 

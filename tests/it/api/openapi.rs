@@ -37,7 +37,9 @@ async fn no_generated_request_gets_a_reply_outside_the_description() {
     let delivery = node.publish(merchant.account_id).await;
     let replay = serde_json::json!({"webhook_id": webhook.id, "status": "pending"});
     let replay = merchant.api.post("/api/external/replays", replay).await.expect(202);
+    let granted = merchant.api.post("/api/pix/oauth/token", serde_json::json!({})).await.expect(200);
     let caller = serde_json::json!({
+        "pix_token": granted["access_token"],
         "token": node.db.tokens.admin, "client_id": merchant.client_id, "client_secret": merchant.client_secret,
         "account_id": merchant.account_id, "webhooks": webhook.id, "deliveries": delivery, "replays": replay["id"],
     });

@@ -15,6 +15,9 @@ calls: Counter[str] = Counter()
 
 
 def authenticate(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    if request.path_url.startswith("/api/pix/v2/"):
+        request.headers["Authorization"] = f"Bearer {CALLER['pix_token']}"
+        return request
     if not request.path_url.startswith("/api/external/"):
         request.headers["Authorization"] = f"Bearer {CALLER['token']}"
         return request

@@ -1,13 +1,19 @@
 //! What receivers get in each dialect, and the commands that stand in for a receiver and a publisher.
 
+mod bacen;
 #[cfg(feature = "external-tests")]
 mod examples;
+mod files;
 mod fypay;
 mod listen;
+#[cfg(feature = "external-tests")]
+mod outbox;
 mod owem;
+mod own_types;
 mod payloads;
 mod publish;
 mod standard;
+mod styles;
 
 use serde_json::{Value, json};
 

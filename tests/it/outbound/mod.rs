@@ -6,7 +6,7 @@ mod authority;
 mod client_certificates;
 mod mutual_tls;
 #[cfg(feature = "external-tests")]
-mod nginx;
+pub mod nginx;
 mod oauth2;
 #[cfg(feature = "external-tests")]
 mod oidc_provider;

@@ -8,8 +8,9 @@ const MAKE_FILES: &str = "
     openssl req -new -key client.key -subj /CN=pixhook |
         openssl x509 -req -CA clients.pem -CAkey clients.key -set_serial 1 -out client.pem";
 
-fn configuration(port: u16, protocol: &str, clients: &str) -> String {
-    format!(
+/// `clients` is the file of the authority that it trusts, and `answer` is what it does with a request.
+pub fn demanding_certificate(port: u16, protocol: &str, server: &Pair, clients: &str, answer: &str) -> Program {
+    let configuration = format!(
         "daemon off; master_process off; pid nginx.pid; events {{}}
         http {{
             access_log off;
@@ -19,10 +20,13 @@ fn configuration(port: u16, protocol: &str, clients: &str) -> String {
                 ssl_protocols {protocol};
                 ssl_certificate server.pem; ssl_certificate_key server.key;
                 ssl_verify_client on; ssl_client_certificate {clients};
-                location / {{ return 200 '$ssl_client_s_dn $ssl_protocol'; }}
+                location / {{ {answer}; }}
             }}
         }}"
-    )
+    );
+    let nginx = Program::new("nginx").file("server.pem", &server.chain).file("server.key", &server.key);
+    let prefix = nginx.directory().to_str().unwrap().to_owned();
+    nginx.file("nginx.conf", configuration).args(["-p", &prefix, "-c", "nginx.conf", "-e", "stderr"])
 }
 
 #[tokio::test]
@@ -38,13 +42,9 @@ async fn nginx_accepts_pixhook_only_with_its_certificate() {
 
     for protocol in ["TLSv1.2", "TLSv1.3"] {
         let server = servers.issue("127.0.0.1");
-        let (_nginx, port) = spawn_listening(|port| {
-            let nginx = Program::new("nginx").file("server.pem", &server.chain).file("server.key", &server.key);
-            let prefix = nginx.directory().to_str().unwrap().to_owned();
-            let nginx = nginx.file("nginx.conf", configuration(port, protocol, &made("clients.pem")));
-            nginx.args(["-p", &prefix, "-c", "nginx.conf", "-e", "stderr"])
-        })
-        .await;
+        let answer = "return 200 '$ssl_client_s_dn $ssl_protocol'";
+        let nginx = |port| demanding_certificate(port, protocol, &server, &made("clients.pem"), answer);
+        let (_nginx, port) = spawn_listening(nginx).await;
         let url = format!("https://127.0.0.1:{port}/pix");
 
         let accepted = attempt_at(&with, &url).await;

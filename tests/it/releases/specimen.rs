@@ -119,6 +119,8 @@ impl Shop {
         self.merchant.api.delete(&path).await.expect(200);
         finished("webhook_deleted", 1).await;
 
+        self.mend_a_template(&sender).await;
+
         self.receiver.answer(Answer::Hold);
         self.publish(&sender, "MedCreated").await;
         self.receiver.wait_for(10).await;
@@ -136,6 +138,21 @@ impl Shop {
         admin.delete(&format!("/api/admin/replays/{}", text(&stopped["id"]))).await.expect(200);
         admin.post("/api/admin/replays", exhausted).await.expect(202);
         admin.post("/api/admin/erasures", json!({"containing": CPF})).await.expect(202);
+    }
+
+    /// Leaves two versions of a dialect, and a delivery that neither of them can write.
+    async fn mend_a_template(&self, sender: &Node) {
+        let (db, admin) = (&self.api.db, self.api.admin());
+        let source = "name = 'acme'\ntimeout = '9s'\nretry_delays = []\nbody = '{{ payload.payer | decimal(0, 2) }}'\n[events.boleto]";
+        admin.post("/api/admin/dialects", json!({"source": source})).await.expect(201);
+        let fields = json!({"dialect": "acme", "events": ["boleto"]});
+        self.merchant.webhook_with(&self.receiver.url(), fields).await;
+        self.publish(sender, "boleto").await;
+        db.wait_for_count("webhook_deliveries WHERE reason = 'bad_template'", 1).await;
+        admin.post("/api/admin/dialects", json!({"source": source.replace("9s", "8s")})).await.expect(201);
+        let id: String = db.value("SELECT id::text FROM webhook_deliveries WHERE reason = 'bad_template'").await;
+        admin.post(&format!("/api/admin/deliveries/{id}/replay"), json!({})).await.expect(202);
+        db.wait_for_count("delivery_attempts WHERE error_kind = 'bad_template'", 2).await;
     }
 
     async fn remember(self) -> (Database, Memory) {
@@ -212,6 +229,6 @@ async fn assert_covers_everything(db: &Database) {
         assert_ne!(db.count(&rows).await, 0, "the specimen has nothing in {rows}");
     }
     let kinds = async |query| db.value::<i64>(query).await;
-    assert_eq!(kinds("SELECT count(DISTINCT (status, reason)) FROM webhook_deliveries").await, 9);
+    assert_eq!(kinds("SELECT count(DISTINCT (status, reason)) FROM webhook_deliveries").await, 10);
     assert_eq!(kinds("SELECT count(DISTINCT state) FROM replays").await, 3);
 }

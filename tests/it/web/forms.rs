@@ -219,3 +219,25 @@ async fn the_form_sets_keeps_and_removes_a_webhooks_credentials() {
     let reply = tab.get(&page).await;
     assert!(!reply.text.contains(&token_url) && !reply.text.contains("CN="));
 }
+
+#[tokio::test]
+async fn the_portal_offers_only_the_dialects_that_are_turned_on() {
+    let node = Node::with(&[("PIXHOOK_ROLE", "api"), ("PIXHOOK_DIALECTS", "bacen,owem")]).await;
+    let account_id = node.account().await;
+    add_user(&node, "owner@shop.example", "admin", Some(account_id)).await;
+    let (operator, merchant) = (console(&node).await, Tab::signed_in(&node, "portal", "owner@shop.example").await);
+    let offered = |page: &Reply| page.text.matches("name=\"dialect\"").count();
+    let (in_console, in_portal) =
+        (operator.get(&format!("/webhooks/new?account_id={account_id}")).await, merchant.get("/webhooks/new").await);
+    assert_eq!((offered(&in_console), offered(&in_portal)), (4, 2));
+
+    let url = ("url", "https://shop.example/");
+    let hidden = merchant.post("/webhooks/new", &[url, ("dialect", "fypay"), ("events.fypay", "CashIn")]).await;
+    expect_page(&hidden, 422, &["must be one of owem, bacen"]);
+    let pix = [url, ("dialect", "bacen"), ("events.bacen", "bacen.pix"), ("chave", "pix@shop.example")];
+    expect_page(&merchant.post("/webhooks/new", &pix[..3]).await, 422, &["chave-error"]);
+    let saved = merchant.post("/webhooks/new", &pix).await;
+    let page = saved.header("location").unwrap().strip_prefix("/portal").unwrap();
+    expect_page(&merchant.get(page).await, 200, &["pix@shop.example", "API Pix"]);
+    expect_page(&operator.get("/dialects").await, 200, &["Yes, and it is the default", "bacen.cobr"]);
+}

@@ -24,6 +24,7 @@ async fn markup_stays_text_and_every_page_is_accessible() {
     let replay =
         admin.post("/api/admin/replays", json!({"external_id": MARKUP, "status": "expired"})).await.expect(202);
     node.db.pixhook(&["token", "create", "--role", "viewer", "--name", MARKUP]).run().await.success();
+    admin.post("/api/admin/event-types", json!({"name": "boleto.paid", "description": MARKUP})).await.expect(201);
     let (operator, merchant) = (format!("{MARKUP}@example.com"), format!("{MARKUP}@shop.example"));
     add_user(&node, &operator, "admin", None).await;
     add_user(&node, &merchant, "admin", Some(7)).await;
@@ -56,6 +57,7 @@ async fn markup_stays_text_and_every_page_is_accessible() {
         "/signing-key?account_id=7".to_owned(),
         "/operators".to_owned(),
         "/tokens".to_owned(),
+        "/dialects".to_owned(),
         "/audit".to_owned(),
     ];
 
