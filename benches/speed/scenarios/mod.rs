@@ -33,6 +33,8 @@ pub enum Scenario {
     Idle,
     /// The main load, to an HTTPS receiver
     Https,
+    /// The main load in a dialect from a file
+    Template,
     /// The main load, spread over 1,000 accounts
     Accounts,
     /// Publishing in batches of 500
@@ -106,6 +108,7 @@ impl Scenario {
             Self::Latency => light::latency(bench).await,
             Self::Idle => light::idle(bench).await,
             Self::Https => throughput::https(bench).await,
+            Self::Template => throughput::template(bench).await,
             Self::Accounts => throughput::accounts(bench).await,
             Self::Batches => throughput::batches(bench).await,
             Self::Nodes => throughput::nodes(bench).await,

@@ -8,6 +8,7 @@ use crate::load::{Flood, Route};
 use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, Reference, note, whole};
+use crate::rig::event;
 use crate::rig::node::Node;
 use crate::testbed::{Merchants, STORED_BYTES, Testbed, WAL_BYTES};
 use crate::{baseline, usage};
@@ -102,6 +103,18 @@ pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
     let merchants = Merchants::add(&node, 1, receiver).await?;
     let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate("To an HTTPS receiver", &rates, 0.75, main);
+    Ok(())
+}
+
+pub async fn template(bench: &mut Bench) -> anyhow::Result<()> {
+    let testbed = bench.testbed().await?;
+    let file = include_str!("../../../examples/dialects/stripe-style.toml");
+    testbed.deployment.run(&["dialect", "add", "-"], &format!("{file}[events.\"{}\"]", event::TYPE)).await?;
+    let node = testbed.start().await?;
+    let receiver = Receiver::plain(Answer::AtOnce, FIRST_LIVE)?;
+    let merchants = Merchants::add_with(&node, 1, 1, serde_json::json!({"dialect": "stripe-style"}), receiver).await?;
+    let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
+    bench.report.judge_rate("In a dialect from a file", &rates, 0.85, main);
     Ok(())
 }
 

@@ -26,7 +26,7 @@ pub async fn insert(connection: &mut PgConnection, id: Option<AccountId>, name: 
     let insert = sqlx::query_as(concat!(
         "INSERT INTO accounts (id, name) VALUES (coalesce($1, (
              SELECT id + 1 FROM accounts last
-             WHERE id < 9223372036854775807 AND NOT EXISTS (SELECT FROM accounts WHERE id - 1 = last.id)
+             WHERE NOT EXISTS (SELECT FROM accounts WHERE id = least(last.id, 9223372036854775806) + 1)
              ORDER BY id DESC LIMIT 1
          )), $2) ON CONFLICT DO NOTHING RETURNING ",
         columns!()

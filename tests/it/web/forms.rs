@@ -225,7 +225,7 @@ async fn the_portal_offers_only_the_dialects_that_are_turned_on() {
     let node = Node::with(&[("PIXHOOK_ROLE", "api"), ("PIXHOOK_DIALECTS", "bacen,owem")]).await;
     let account_id = node.account().await;
     add_user(&node, "owner@shop.example", "admin", Some(account_id)).await;
-    let (operator, merchant) = (console(&node).await, Tab::signed_in(&node, "portal", "owner@shop.example").await);
+    let (operator, merchant) = (console(&node).await, Tab::signed_in(&node, "/portal", "owner@shop.example").await);
     let offered = |page: &Reply| page.text.matches("name=\"dialect\"").count();
     let (in_console, in_portal) =
         (operator.get(&format!("/webhooks/new?account_id={account_id}")).await, merchant.get("/webhooks/new").await);
