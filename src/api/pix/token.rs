@@ -87,9 +87,11 @@ async fn issue_token(
     }
     let in_body = asked.client_id.zip(asked.client_secret).map(|(id, secret)| format!("{id}:{secret}"));
     let pair = credentials::in_header(&parts.headers).or(in_body);
+    let pair =
+        pair.ok_or_else(|| ApiError::unauthorized("Send client_id and client_secret, as Basic or in the body"))?;
 
     let issue = async {
-        let (key, _secret) = credentials::authenticate(ops, pair).await?;
+        let (key, _secret) = credentials::authenticate(ops, Some(pair)).await?;
         let address = gate.allowed_address(&key, &parts.headers, peer)?;
         gate.count(address)?;
         let _permit = ops.limiter.for_account(key.account_id).await?;

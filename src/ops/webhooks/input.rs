@@ -104,8 +104,14 @@ impl NewWebhook {
         if self.unsigned && scope != Scope::Operator {
             errors.add("unsigned", message!("operator-only"));
         }
-        errors
-            .merge(self.dialect_in(registry, scope).map_or_else(|unknown| unknown, |dialect| self.check_for(dialect)));
+        match self.dialect_in(registry, scope) {
+            Ok(dialect) => errors.merge(self.check_for(dialect)),
+            Err(unknown) => {
+                errors.merge(unknown);
+                // What one built-in dialect refuses in a header, all dialects do.
+                errors.merge(registry.dialects()[0].check_custom_headers(&self.headers));
+            }
+        }
         errors
     }
 

@@ -21,6 +21,11 @@ async fn every_described_route_asks_for_its_credentials() {
                 call(node.anonymous()).await.expect(200);
                 continue;
             }
+            if operation["tags"][0] == "pix" {
+                call(node.anonymous()).await.expect(401);
+                call(node.admin()).await.expect(401);
+                continue;
+            }
             denial(call(node.anonymous()).await, 401);
             denial(call(node.anonymous().with_token("pxh_wrong")).await, 401);
             if operation["tags"][0] == "admin" || path == "/metrics" {

@@ -49,7 +49,7 @@ async fn bad_input_gets_its_cause_and_stores_nothing() {
     });
     let expected = json!({"errors": {
         "url": ["must start with https:// or http://"], "events": ["must be a list"],
-        "dialect": ["must be one of owem, fypay, standard"], "secret": ["must be a string"],
+        "dialect": ["must be one of owem, fypay, standard, bacen"], "secret": ["must be a string"],
         "allow_insecure": ["must be true or false"], "headers": ["has an item with no value"],
         "max_concurrency": ["must be a whole number, at most 2147483647"],
     }});
