@@ -52,7 +52,7 @@ unknown-field-none-known = is unknown; known here: none
 account-id-taken = an account with this id already exists
 invalid-addresses = contains invalid addresses: { $items }
 invalid-permissions = contains invalid permissions: { $items }
-not-email = must look like name@example.com
+not-email = must look like name@example.com, and be one address
 password-not-hashed = could not be hashed; try again
 passwords-differ = is not the same as the first
 
@@ -171,3 +171,10 @@ warning-not-number = payload.{ $name } is not a number, and FyPay's receivers ex
 warning-not-object = payload.{ $name } is not an object, and FyPay's receivers expect one
 warning-not-text = payload.{ $name } is not a string, and FyPay's receivers expect one
 webhook-twin = The webhook { $id } of this account already takes this event, for the same chave if it has one. Change that one instead
+
+## People, links and mail
+
+no-longer-an-admin = You are no longer an admin, so nothing was changed.
+too-many-emails = may have at most { $max } addresses
+network-widened = { $typed } was stored as { $network }, and allows that whole network
+url-masked-password = has *** in place of its password. Type the password again: it is kept only for the same host

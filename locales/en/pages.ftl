@@ -116,10 +116,10 @@ cancel-count =
        *[other] Cancel { $count } deliveries
     }
 cancel-pending-deliveries = Cancel pending deliveries
-cancel-the-rest = cancel the rest
+cancel-the-rest = Cancel the rest…
 cancellation = Cancellation
 cancellation-intro = For events that must not go out. Their deliveries fail, and only an operator can replay them.
-cancellation-progress-hint = It goes on if you close this page. If the count stops falling, a restart cut it short:
+cancellation-progress-hint = It goes on if you close this page.
 count = Count
 count-is-lower-bound = Counting stops after a million, so there may be more.
 event-match-count =
@@ -283,7 +283,7 @@ new-password-link = New password link
 next-page = Next page
 no-password-yet = Has not set a password yet
 remove = Remove
-remove-user-question = { $email } will be signed out, and cannot sign in again.
+remove-user-question = { $email } will be signed out and cannot sign in again. The password links that they made stop working.
 resume-sending = Resume sending
 search-hint-console = Delivery, event or payment id, or account
 search-hint-portal = Delivery, event, end-to-end, external or transaction id
@@ -315,10 +315,10 @@ present-password = Present password
 set-the-password = Set the password
 sign-in = Sign in
 sign-in-help-console = No password? Ask an admin for a link. The first operator is made with
-sign-in-help-portal = No password, or forgot it? Ask your provider's support for a link that sets one.
+sign-in-help-portal = No password, or forgot it? Open the portal from your provider's dashboard, or ask its support for a link that sets one.
 the-new-token = The new token
 token-name-hint = The audit log names the token by it.
-token-role-hint = A publisher only publishes, a viewer only reads, and an admin does everything.
+token-role-hint = A publisher only publishes, metrics only reads /metrics, a viewer only reads, and an admin does everything.
 tokens-intro = For your own services that publish events, and for scripts that call the admin API.
 user-email-hint = They sign in with it. No email is sent: you get a link to hand over.
 user-role-hint = An admin sees and changes. A viewer only sees.
@@ -342,7 +342,7 @@ behind-count =
        *[other] { $count } endpoints are behind
     }
 endpoints-behind = Endpoints that are behind
-chart-empty = No delivery ended in this period
+chart-empty = No delivery of this period has ended
 chart-empty-advice = To start, add an account with a webhook, and make a token for your publisher.
 deliveries-by-outcome = Deliveries by outcome
 deliveries-made = Deliveries made
@@ -371,7 +371,7 @@ pause-all-question = Nothing will be sent to any merchant until someone resumes.
 pause-all-sending = Pause all sending
 period = Period
 replays-running = Bulk replays running: { $number }
-see-what-is-still-expired = See what is still expired
+see-what-is-still-expired = See the expired ones
 sending-behind-advice = A due delivery has waited { $wait }. Check that a sending node is running.
 sending-is-behind = Sending is behind
 time-to-first-attempt = Time to first attempt
@@ -392,9 +392,9 @@ notice-resumed = Sending has resumed.
 notice-revoked = Revoked. It no longer works.
 notice-saved = Saved.
 notice-stopped = Stopped. What was already done stays done.
-notice-tested = A test event is on its way. The result appears below.
+notice-tested = A test event was made. This page follows it.
 problem-cross-site = This form came from another site, so nothing was changed.
-problem-dead-link-advice = It was used, was replaced or has expired. Ask an admin for a new one.
+problem-dead-link-advice = It was used, replaced or revoked, or has expired. Ask an admin for a new one.
 problem-not-found-advice = There is nothing at this address. It may have been deleted, or be past the time that history is kept.
 problem-read-only = A viewer can see but not change. Ask an admin to do this.
 problem-incomplete = The form did not arrive whole. Go back and send it again.
@@ -493,7 +493,7 @@ pending = Pending
 private-address = Private address
 publisher = Publisher
 reason-attempts-exhausted-advice = No more will be made. Once the receiver is fixed, replay it.
-reason-cancelled-advice = It will not be sent unless an operator replays it.
+reason-cancelled-advice = No new attempt will start unless an operator replays it. One that was under way may still arrive, and then appears below.
 reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused. Resume it, then replay.
 reason-endpoint-unavailable-advice = It waited { $limit }, in which its webhook had no success. Once that works, replay it.
 reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
@@ -533,3 +533,122 @@ reason-bad-template-advice = The sender's format could not write this request, s
 request-not-written = The request could not be written
 version = Version
 yes-the-default = Yes, and it is the default
+
+## What an action reaches, and what came of it
+
+a-bulk-replay-is-running = A bulk replay is running
+all-accounts = All accounts
+all-not-delivered = All that has not arrived
+by-the-merchant = Started by the merchant
+cancel-question = It fails as cancelled, and only an operator can replay it.
+cancel-the-delivery = Cancel the delivery
+cancel-ticked = Cancel the ticked
+cancel-ticked-question = Those that are pending fail as cancelled, and only an operator can replay them.
+cancelled-but-arrived = Cancelled, but it had arrived
+cancelled-but-arrived-advice = The receiver accepted a request that left before the cancellation. If the event is false, the merchant must be told to ignore it.
+cancelled-deliveries = Cancelled
+cut-short = Cut short
+cut-short-advice = Its node stopped, or the database failed, part of the way. What was done stays done.
+delivery-count =
+    { $count ->
+        [1] { $count } delivery
+       *[other] { $count } deliveries
+    }
+filter-changed = The filter was changed after the count, so nothing was done. Check the new count, and press the button again.
+held = Held
+held-by-pause-advice = Nothing is sent until that ends.
+in-flight-advice = A request that has left cannot be called back. If one arrived and its event is false, tell the merchant.
+in-flight-count =
+    { $count ->
+        [1] { $count } delivery was being sent when it was cancelled
+       *[other] { $count } deliveries were being sent when they were cancelled
+    }
+no-delivery-advice-chave = No webhook subscribed to it when it was accepted. A bacen.pix event also needs a txid, and a webhook for its PIX key.
+no-such-account = There is no account with this id.
+notice-cancelled-count =
+    { $count ->
+        [1] { $count } delivery was cancelled.
+       *[other] { $count } deliveries were cancelled.
+    }
+notice-not-cancelled =
+    { $count ->
+        [1] { $count } was not pending, and stays as it is.
+       *[other] { $count } were not pending, and stay as they are.
+    }
+notice-not-replayed =
+    { $count ->
+        [1] { $count } was left out: it was being sent, or has been cancelled or removed.
+       *[other] { $count } were left out: they were being sent, or have been cancelled or removed.
+    }
+notice-nothing-ticked = Nothing was done. Tick one or more deliveries first.
+notice-replayed-count =
+    { $count ->
+        [1] { $count } delivery was replayed.
+       *[other] { $count } deliveries were replayed.
+    }
+other-account-count =
+    { $count ->
+        [1] and { $count } other account
+       *[other] and { $count } other accounts
+    }
+pending-again-advice = A replay put them in the queue after the cancellation had passed. Once no replay is running, cancel again.
+pending-again-count =
+    { $count ->
+        [1] { $count } matching delivery is pending
+       *[other] { $count } matching deliveries are pending
+    }
+previous-page = Previous page
+replay-may-refill = It may put more of these deliveries in the queue. If it covers them, stop it and then cancel.
+replay-ticked = Replay the ticked
+tick-delivery = Tick delivery { $id }
+
+## Pages that refresh themselves
+
+cannot-refresh = This page cannot refresh
+cannot-refresh-detail = The service or your connection is down. It shows how things stood at { $time }, and keeps trying.
+failing-and-paused = Paused while failing
+none-is-paused-and-failing = No failing endpoint is paused
+overview-period = What was accepted since { $time }, as it stands now.
+paused-failing-advice = An answer of 410 pauses an endpoint. Its deliveries wait until someone resumes it.
+paused-failing-count =
+    { $count ->
+        [1] { $count } endpoint is paused after failing
+       *[other] { $count } endpoints are paused after failing
+    }
+see-them = See them
+url-not-tried = This URL has not been tried yet
+url-not-tried-advice = The results below are those of the earlier URL. Send a test event to check this one.
+
+## Forms, and who made what
+
+alert-emails = Alert emails
+alert-emails-hint = Up to five, with commas between. If a mail server is set up, they are told when a webhook keeps failing, is paused by a 410, or recovers.
+changed-but-not-shown = changed (the log does not hold its value)
+choose-an-event = Choose at least one event.
+edit-conflict = Nothing was saved: someone else changed { $field } while this form was open, and it is now “{ $value }”. Save again to replace that with yours.
+form-of-another-account = This page is for another account than the one that you are now signed in to. Nothing was changed.
+last-used = Last used
+link-pending = A password link works until { $time }
+made-by = made by { $name }
+metrics = Metrics
+network-question = { $typed } would allow all of { $network }. Did you mean that network, or only { $address }? Type the one that you mean.
+no-answer-yet = No answer yet
+no-use-on-record = None on record
+nothing-changed = Nothing changed
+problem-unanswered-advice = This form was sent before, and may have taken effect. Look before you fill it in again.
+revoke-the-link = Revoke the link
+secret-ends-in = The secret ends in
+
+## Signing in with no password
+
+passwords-are-off = This console takes no passwords. Use single sign-on.
+problem-dead-hand-off-advice = It works once, for 5 minutes. Open the portal again from your provider's dashboard.
+sign-in-ended = Your sign-in has expired or was ended. Sign in again to go back to your page. A form that you have just sent was not saved, and is filled in again for you.
+sign-in-too-old = To confirm that it is you, come in again the way that you did before, and then do this within 5 minutes.
+sign-on-declined = Your identity provider did not sign you in.
+sign-on-email-hint = They sign in with single sign-on, which must give this address.
+sign-on-failed = Single sign-on failed. Try again. If it fails again, the service's log has the cause.
+sign-on-not-begun-here = This sign-on did not begin in this browser, or has been used. Start again.
+sign-on-unknown = { $email } is not an operator here. Ask an admin to invite that address.
+sign-on-unverified = Your identity provider has not verified { $email }.
+use-single-sign-on = Use single sign-on

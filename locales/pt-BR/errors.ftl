@@ -52,7 +52,7 @@ unknown-field-none-known = é desconhecido; aqui não se aceita nenhum campo
 account-id-taken = já existe uma conta com este ID
 invalid-addresses = contém endereços inválidos: { $items }
 invalid-permissions = contém permissões inválidas: { $items }
-not-email = deve ter a forma nome@example.com
+not-email = deve ser um único endereço, como nome@example.com
 password-not-hashed = não pôde ser processada; tente de novo
 passwords-differ = não é igual à primeira
 
@@ -171,3 +171,10 @@ warning-not-number = payload.{ $name } não é um número, como os receptores da
 warning-not-object = payload.{ $name } não é um objeto, como os receptores da FyPay esperam
 warning-not-text = payload.{ $name } não é um texto, como os receptores da FyPay esperam
 webhook-twin = O webhook { $id } desta conta já recebe este evento, para a mesma chave se houver uma. Altere esse webhook
+
+## People, links and mail
+
+no-longer-an-admin = Você não é mais administrador, então nada foi alterado.
+too-many-emails = pode ter no máximo { $max } endereços
+network-widened = { $typed } foi guardado como { $network } e libera essa rede inteira
+url-masked-password = tem *** no lugar da senha. Digite a senha de novo: ela só é mantida para o mesmo host

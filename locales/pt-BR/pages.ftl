@@ -116,10 +116,10 @@ cancel-count =
        *[other] Cancelar { $count } entregas
     }
 cancel-pending-deliveries = Cancelar entregas pendentes
-cancel-the-rest = cancele o restante
+cancel-the-rest = Cancelar o restante…
 cancellation = Cancelamento
 cancellation-intro = Para eventos que não devem sair. As entregas ficam com falha, e só um operador pode reenviá-las.
-cancellation-progress-hint = O processo continua se você fechar esta página. Se a contagem parar de cair, um reinício o interrompeu:
+cancellation-progress-hint = O processo continua se você fechar esta página.
 count = Contar
 count-is-lower-bound = A contagem para depois de um milhão, então pode haver mais.
 event-match-count =
@@ -283,7 +283,7 @@ new-password-link = Novo link de senha
 next-page = Próxima página
 no-password-yet = Ainda não definiu a senha
 remove = Remover
-remove-user-question = { $email } perderá o acesso e não poderá mais entrar.
+remove-user-question = { $email } será desconectado e não poderá entrar de novo. Os links de senha que criou deixam de funcionar.
 resume-sending = Retomar os envios
 search-hint-console = ID de entrega, de evento ou de pagamento, ou conta
 search-hint-portal = ID de entrega, de evento, end-to-end, externo ou de transação
@@ -315,10 +315,10 @@ present-password = Senha atual
 set-the-password = Definir a senha
 sign-in = Entrar
 sign-in-help-console = Não tem senha? Peça um link a um administrador. O primeiro operador é criado com
-sign-in-help-portal = Não tem senha ou a esqueceu? Peça ao suporte do seu provedor um link para defini-la.
+sign-in-help-portal = Não tem senha ou a esqueceu? Abra o portal pelo painel do seu provedor ou peça ao suporte um link para defini-la.
 the-new-token = O novo token
 token-name-hint = É por ele que a auditoria identifica o token.
-token-role-hint = Um publicador só publica, um leitor só lê e um administrador faz tudo.
+token-role-hint = Um publicador só publica, métricas só lê /metrics, um leitor só lê e um administrador faz tudo.
 tokens-intro = Para os seus serviços que publicam eventos e para scripts que chamam a API administrativa.
 user-email-hint = É com ele que a pessoa entra. Nenhum e-mail é enviado: você recebe um link para repassar.
 user-role-hint = Um administrador vê e altera. Um leitor só vê.
@@ -342,7 +342,7 @@ behind-count =
        *[other] { $count } endpoints estão atrasados
     }
 endpoints-behind = Endpoints atrasados
-chart-empty = Nenhuma entrega terminou neste período
+chart-empty = Nenhuma entrega deste período terminou
 chart-empty-advice = Para começar, adicione uma conta com um webhook e crie um token para o seu publicador.
 deliveries-by-outcome = Entregas por resultado
 deliveries-made = Entregas feitas
@@ -371,7 +371,7 @@ pause-all-question = Nada será enviado a nenhum lojista até que alguém retome
 pause-all-sending = Pausar todos os envios
 period = Período
 replays-running = Reenvios em lote em andamento: { $number }
-see-what-is-still-expired = Ver o que segue expirado
+see-what-is-still-expired = Ver as expiradas
 sending-behind-advice = Uma entrega está atrasada há { $wait }. Verifique se há um nó de envio em execução.
 sending-is-behind = Os envios estão atrasados
 time-to-first-attempt = Tempo até a 1ª tentativa
@@ -392,9 +392,9 @@ notice-resumed = Os envios foram retomados.
 notice-revoked = Acesso revogado. A credencial não funciona mais.
 notice-saved = Salvo.
 notice-stopped = Interrompido. O que já foi feito continua valendo.
-notice-tested = Um evento de teste está a caminho. O resultado aparece abaixo.
+notice-tested = Um evento de teste foi criado. Esta página o acompanha.
 problem-cross-site = Este formulário veio de outro site, por isso nada foi alterado.
-problem-dead-link-advice = Ele já foi usado, foi substituído ou expirou. Peça um novo a um administrador.
+problem-dead-link-advice = Ele foi usado, substituído ou revogado, ou expirou. Peça um novo a um administrador.
 problem-not-found-advice = Não há nada neste endereço. O item pode ter sido excluído ou ter passado do prazo de retenção.
 problem-read-only = Um leitor pode ver, mas não alterar. Peça a um administrador.
 problem-incomplete = O formulário não chegou inteiro. Volte e envie de novo.
@@ -493,7 +493,7 @@ pending = Pendente
 private-address = Endereço privado
 publisher = Publicador
 reason-attempts-exhausted-advice = Não haverá outras. Depois de corrigir o receptor, reenvie.
-reason-cancelled-advice = Ela só será enviada se um operador pedir o reenvio.
+reason-cancelled-advice = Nenhuma nova tentativa começa, a menos que um operador a reenvie. Uma que já estava em curso ainda pode chegar e, nesse caso, aparece abaixo.
 reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado. Retome-o e depois reenvie.
 reason-endpoint-unavailable-advice = Ela esperou { $limit }, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
 reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
@@ -533,3 +533,122 @@ reason-bad-template-advice = O formato do remetente não conseguiu escrever esta
 request-not-written = Não foi possível escrever a requisição
 version = Versão
 yes-the-default = Sim, e é o padrão
+
+## What an action reaches, and what came of it
+
+a-bulk-replay-is-running = Um reenvio em lote está em andamento
+all-accounts = Todas as contas
+all-not-delivered = Tudo o que não chegou
+by-the-merchant = Iniciado pelo lojista
+cancel-question = A entrega falha como cancelada, e só um operador pode reenviá-la.
+cancel-the-delivery = Cancelar a entrega
+cancel-ticked = Cancelar as marcadas
+cancel-ticked-question = As que estão pendentes falham como canceladas, e só um operador pode reenviá-las.
+cancelled-but-arrived = Cancelada, mas já tinha chegado
+cancelled-but-arrived-advice = O destino aceitou uma requisição que saiu antes do cancelamento. Se o evento é falso, o lojista precisa ser avisado para desconsiderá-lo.
+cancelled-deliveries = Canceladas
+cut-short = Interrompido
+cut-short-advice = O nó parou, ou o banco de dados falhou, no meio do caminho. O que foi feito continua feito.
+delivery-count =
+    { $count ->
+        [1] { $count } entrega
+       *[other] { $count } entregas
+    }
+filter-changed = O filtro foi alterado depois da contagem, então nada foi feito. Confira a nova contagem e aperte o botão de novo.
+held = Em espera
+held-by-pause-advice = Nada é enviado enquanto isso durar.
+in-flight-advice = Uma requisição que já saiu não pode ser chamada de volta. Se alguma chegou e o evento é falso, avise o lojista.
+in-flight-count =
+    { $count ->
+        [1] { $count } entrega estava sendo enviada quando foi cancelada
+       *[other] { $count } entregas estavam sendo enviadas quando foram canceladas
+    }
+no-delivery-advice-chave = Nenhum webhook o assinava quando ele foi aceito. Um evento bacen.pix também precisa de um txid e de um webhook para a sua chave PIX.
+no-such-account = Não existe conta com este ID.
+notice-cancelled-count =
+    { $count ->
+        [1] { $count } entrega foi cancelada.
+       *[other] { $count } entregas foram canceladas.
+    }
+notice-not-cancelled =
+    { $count ->
+        [1] { $count } não estava pendente e continua como está.
+       *[other] { $count } não estavam pendentes e continuam como estão.
+    }
+notice-not-replayed =
+    { $count ->
+        [1] { $count } ficou de fora: estava sendo enviada, ou foi cancelada ou removida.
+       *[other] { $count } ficaram de fora: estavam sendo enviadas, ou foram canceladas ou removidas.
+    }
+notice-nothing-ticked = Nada foi feito. Marque antes uma ou mais entregas.
+notice-replayed-count =
+    { $count ->
+        [1] { $count } entrega foi reenviada.
+       *[other] { $count } entregas foram reenviadas.
+    }
+other-account-count =
+    { $count ->
+        [1] e mais { $count } conta
+       *[other] e mais { $count } contas
+    }
+pending-again-advice = Um reenvio as pôs na fila depois que o cancelamento passou. Quando nenhum reenvio estiver em andamento, cancele de novo.
+pending-again-count =
+    { $count ->
+        [1] { $count } entrega deste filtro está pendente
+       *[other] { $count } entregas deste filtro estão pendentes
+    }
+previous-page = Página anterior
+replay-may-refill = Ele pode pôr mais destas entregas na fila. Se ele as abrange, pare-o e depois cancele.
+replay-ticked = Reenviar as marcadas
+tick-delivery = Marcar a entrega { $id }
+
+## Pages that refresh themselves
+
+cannot-refresh = Esta página não consegue se atualizar
+cannot-refresh-detail = O serviço ou a sua conexão caiu. Ela mostra a situação de { $time } e continua tentando.
+failing-and-paused = Pausados com falha
+none-is-paused-and-failing = Nenhum endpoint com falha está pausado
+overview-period = O que foi aceito desde { $time }, na situação atual.
+paused-failing-advice = Uma resposta 410 pausa o endpoint. As entregas esperam até que alguém o retome.
+paused-failing-count =
+    { $count ->
+        [1] { $count } endpoint está pausado após falhar
+       *[other] { $count } endpoints estão pausados após falhar
+    }
+see-them = Ver quais
+url-not-tried = Esta URL ainda não foi testada
+url-not-tried-advice = Os resultados abaixo são da URL anterior. Envie um evento de teste para conferir esta.
+
+## Forms, and who made what
+
+alert-emails = E-mails para alertas
+alert-emails-hint = Até cinco, separados por vírgula. Se houver um servidor de e-mail configurado, eles são avisados quando um webhook falha seguidamente, é pausado por um 410 ou se recupera.
+changed-but-not-shown = alterado (o registro não guarda o valor)
+choose-an-event = Escolha pelo menos um evento.
+edit-conflict = Nada foi salvo: outra pessoa alterou { $field } enquanto este formulário estava aberto, e o valor agora é “{ $value }”. Salve de novo para substituí-lo pelo seu.
+form-of-another-account = Esta página é de uma conta diferente daquela em que você está agora. Nada foi alterado.
+last-used = Último uso
+link-pending = Um link de senha vale até { $time }
+made-by = criado por { $name }
+metrics = Métricas
+network-question = { $typed } liberaria toda a rede { $network }. Você quis dizer essa rede ou só { $address }? Digite a opção certa.
+no-answer-yet = Ainda sem resposta
+no-use-on-record = Nenhum registrado
+nothing-changed = Nada mudou
+problem-unanswered-advice = Este formulário já foi enviado e pode ter surtido efeito. Confira antes de preenchê-lo de novo.
+revoke-the-link = Revogar o link
+secret-ends-in = O segredo termina em
+
+## Signing in with no password
+
+passwords-are-off = Este console não aceita senhas. Use o login único.
+problem-dead-hand-off-advice = Ele vale uma vez, por 5 minutos. Abra o portal de novo pelo painel do seu provedor.
+sign-in-ended = A sua sessão expirou ou foi encerrada. Entre de novo para voltar à sua página. Um formulário que você acabou de enviar não foi salvo e será preenchido de novo.
+sign-in-too-old = Para confirmar que é você, entre de novo do mesmo jeito que antes e faça isto em até 5 minutos.
+sign-on-declined = O seu provedor de identidade não autorizou a entrada.
+sign-on-email-hint = A pessoa entra pelo login único, que deve informar este endereço.
+sign-on-failed = O login único falhou. Tente de novo. Se falhar outra vez, a causa está no log do serviço.
+sign-on-not-begun-here = Este login não começou neste navegador ou já foi usado. Comece de novo.
+sign-on-unknown = { $email } não é um operador aqui. Peça a um administrador que convide esse endereço.
+sign-on-unverified = O seu provedor de identidade não verificou { $email }.
+use-single-sign-on = Usar o login único

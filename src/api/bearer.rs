@@ -19,11 +19,11 @@ pub fn presented(headers: &HeaderMap) -> Result<&str, ApiError> {
         .ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
 }
 
-/// Returns the token, if it is an admin's or has the role `enough`.
+/// Returns the token, if its role includes `enough`.
 pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
     let token = ops::access::tokens::authenticate(ops, bearer).await?;
     let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;
-    if token.role != enough && token.role != Role::Admin {
+    if !token.role.known().is_some_and(|role| role.includes(enough)) {
         return Err(ApiError::forbidden(format!("This needs the {enough} role, and the token's is {}", token.role)));
     }
     Ok(token)

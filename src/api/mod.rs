@@ -29,6 +29,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use crate::dispatch::Dispatcher;
 use crate::ops::Ops;
+use crate::ops::provider::Addresses;
 use crate::telemetry::Metrics;
 use error::ApiError;
 
@@ -41,6 +42,7 @@ pub struct App {
     pub ops: Ops,
     pub dispatcher: Arc<Dispatcher>,
     pub trusted_proxies: Arc<[IpNet]>,
+    pub addresses: Arc<Addresses>,
     pub metrics: Metrics,
 }
 

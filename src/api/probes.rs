@@ -34,13 +34,13 @@ async fn readyz(State(app): State<App>) -> ApiResult<Done> {
     Ok(Worked::new(Done {}))
 }
 
-/// This node's metrics, for a viewer or an admin
+/// This node's metrics, for the roles metrics, viewer and admin
 #[utoipa::path(get, path = "/metrics", responses(
     (status = 200, description = "Prometheus's text format", body = String, content_type = "text/plain"),
 ))]
 async fn metrics(State(app): State<App>, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     let ops = app.ops.share(Share::Background);
-    let authorized = bearer::authorize(&ops, bearer::presented(&headers)?, Role::Viewer);
+    let authorized = bearer::authorize(&ops, bearer::presented(&headers)?, Role::Metrics);
     while_database_answers(&ops.db, authorized).await?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render(&ops.db).await))
 }

@@ -45,6 +45,13 @@ enum Action {
     Disable { id: AccountId },
     /// Undo `disable`, and send what was held
     Enable { id: AccountId },
+    /// Set the addresses that are mailed when one of an account's webhooks fails
+    AlertEmails {
+        id: AccountId,
+        /// Up to five. With none, nobody is mailed
+        #[arg(value_delimiter = ',')]
+        emails: Vec<String>,
+    },
     /// Make or replace the key that signs an account's FyPay webhooks, and print it this once
     SigningKey {
         id: AccountId,
@@ -63,7 +70,8 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
     };
     match action {
         Action::Create { name, id } => {
-            let account = commit(ops, async |change| accounts::create(change, NewAccount { name, id }).await).await?;
+            let new = NewAccount { name, id, alert_emails: Vec::new() };
+            let account = commit(ops, async |change| accounts::create(change, new).await).await?;
             format.print(&account, output::fields(fields(&account)))
         }
         Action::List { search, page } => {
@@ -74,9 +82,20 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             format.print(&page, flags::paged(table, page.next_cursor.as_ref()))
         }
         Action::Show { id } => show(ops, id, format).await,
-        Action::Rename { id, name } => update(id, AccountChanges { name: Some(name), is_active: None }).await,
-        Action::Disable { id } => update(id, AccountChanges { name: None, is_active: Some(false) }).await,
-        Action::Enable { id } => update(id, AccountChanges { name: None, is_active: Some(true) }).await,
+        Action::Rename { id, name } => {
+            update(id, AccountChanges { name: Some(name), ..AccountChanges::default() }).await
+        }
+        Action::Disable { id } => {
+            update(id, AccountChanges { is_active: Some(false), ..AccountChanges::default() }).await
+        }
+        Action::Enable { id } => {
+            update(id, AccountChanges { is_active: Some(true), ..AccountChanges::default() }).await
+        }
+        Action::AlertEmails { id, emails } => {
+            let changes = AccountChanges { alert_emails: Some(emails), ..AccountChanges::default() };
+            let account = commit(ops, async |change| accounts::update(change, id, changes).await).await?;
+            format.print(&account, output::fields(fields(&account).into_iter().chain([alert_emails(&account)])))
+        }
         Action::SigningKey { id, key, consent } => {
             let key = input::secret(key)?;
             if signing_key::get(ops, id).await?.is_some() {
@@ -95,7 +114,9 @@ async fn show(ops: &Ops, id: AccountId, format: Format) -> anyhow::Result<()> {
     let webhooks = webhooks::list(ops, Scope::Operator, id).await?;
 
     let hint = signing_key.as_ref().map(|key| format!("ends in {}, made {}", key.last4, output::time(key.created_at)));
-    let summary = output::fields(fields(&account).into_iter().chain([("signing key", output::or_dash(hint))]));
+    let summary = output::fields(
+        fields(&account).into_iter().chain([alert_emails(&account), ("signing key", output::or_dash(hint))]),
+    );
     let rows = webhooks.iter().map(|webhook| {
         let state = super::webhook::state(webhook.is_active);
         [webhook.id.to_string(), webhook.dialect.to_string(), state, webhook.url.clone()]
@@ -112,4 +133,8 @@ fn fields(account: &Account) -> [(&'static str, String); 4] {
         ("state", if account.is_active { "active" } else { "disabled" }.to_owned()),
         ("created", output::time(account.created_at)),
     ]
+}
+
+fn alert_emails(account: &Account) -> (&'static str, String) {
+    ("alert emails", output::or_dash(Some(output::list(&account.alert_emails)).filter(|list| !list.is_empty())))
 }

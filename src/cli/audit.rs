@@ -17,15 +17,32 @@ pub struct Args {
     /// Only changes to the webhook, delivery, key or token with this id
     #[arg(long, value_name = "ID")]
     subject: Option<String>,
+    /// Only changes by this user, token or API key, as the log names them
+    #[arg(long, value_name = "NAME")]
+    actor: Option<String>,
+    /// At or after: an age such as 2h, a date in UTC, or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Before; written as --since is
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
     #[command(flatten)]
     page: Page,
     #[command(flatten)]
     format: Format,
 }
 
-pub async fn run(Args { account, action, subject, page, format }: Args, ops: &Ops) -> anyhow::Result<()> {
-    let filters = [("account_id", account.map(|id| id.to_string())), ("action", action), ("subject", subject)];
-    let query = Query::parse(page.params(flags::given(filters))).map_err(flags::refusal)?;
+pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
+    let Args { account, action, subject, actor, since, until, page, format } = args;
+    let filters = flags::given([
+        ("account_id", account.map(|id| id.to_string())),
+        ("action", action),
+        ("subject", subject),
+        ("actor", actor),
+        ("since", since),
+        ("until", until),
+    ]);
+    let query = Query::parse(page.params(filters), ops.db.clock.now()).map_err(flags::refusal)?;
     let page = audit::list(ops, &query).await?;
     let header = ["when", "who", "from", "action", "account", "subject"];
     let table = output::table(header, page.entries.iter().map(row), "No entries match.");

@@ -9,6 +9,7 @@ use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
 use crate::ops::access::tokens;
 use crate::ops::access::users::{self, Link};
 use crate::ops::merchants::accounts::{self, AccountQuery, NewAccount};
+use crate::ops::provider::Site;
 use crate::ops::{self, Change, Ops};
 use crate::outbound::Target;
 
@@ -49,7 +50,11 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 }
 
 async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starter> {
-    accounts::create(change, NewAccount { id: Some(ACCOUNT), name: "Example shop".to_owned() }).await?;
+    accounts::create(
+        change,
+        NewAccount { id: Some(ACCOUNT), name: "Example shop".to_owned(), alert_emails: Vec::new() },
+    )
+    .await?;
     let key = NewApiKey { allowed_ips: vec![caller.to_string()], ..NewApiKey::default() };
     let key = api_keys::create(change, ACCOUNT, key).await?;
     let token = tokens::create(change, "first start", Role::Admin).await?.token;
@@ -61,7 +66,7 @@ async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starte
 fn greeting(Starter { token, key, operator, link }: &Starter, origin: &str, may_reach_listener: bool) -> String {
     let client_id = &key.key.client_id;
     let client_secret = &key.client_secret;
-    let link = crate::web::password_link(origin, operator, link);
+    let link = format!("{origin}{}{}", Site::of(operator).root(), users::link_path(link));
     let secret = hex::encode(rand::random::<[u8; 8]>());
     let restart = if may_reach_listener {
         ""

@@ -49,6 +49,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             let permissions = read_only.then(|| vec![api_keys::READ.to_owned()]);
             let new = NewApiKey { allowed_ips, permissions, description };
             let created = commit(ops, async |change| api_keys::create(change, account, new).await).await?;
+            created.warnings.iter().for_each(output::note);
             let pair = [("client id", created.key.client_id.clone()), ("client secret", created.client_secret.clone())];
             format.print(&created, output::shown_once(pair))
         }
@@ -69,9 +70,13 @@ pub fn table(keys: &[ApiKey]) -> String {
             key.client_id.clone(),
             output::list(&key.allowed_ips),
             output::list(&key.permissions),
+            output::or_dash(key.last4.as_ref()),
             output::time(key.created_at),
+            output::or_dash(key.created_by.as_ref()),
+            output::or_dash(key.last_used_at.map(output::time)),
             output::or_dash(key.description.as_ref()),
         ]
     });
-    output::table(["client id", "allowed from", "permissions", "created", "description"], rows, "No API keys.")
+    let header = ["client id", "allowed from", "permissions", "ends in", "created", "by", "last used", "description"];
+    output::table(header, rows, "No API keys.")
 }

@@ -267,5 +267,5 @@ fn serving_by_default(definition: &clap::Command, mut arguments: Vec<OsString>) 
 fn actor() -> Actor {
     let name = ["SUDO_USER", "USER"].into_iter().find_map(|variable| std::env::var(variable).ok());
     let name = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
-    Actor { kind: ActorKind::Command, name, address: None }
+    Actor { kind: ActorKind::Command, id: None, name, address: None }
 }

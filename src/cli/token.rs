@@ -22,7 +22,7 @@ pub struct Args {
 enum Action {
     /// Make a token, and print it this once
     Create {
-        /// A publisher may only publish, a viewer may only read, and an admin may do all
+        /// A publisher may only publish, metrics may only read /metrics, a viewer may only read, and an admin may do all
         #[arg(long, value_parser = flags::word::<Role>())]
         role: Role,
         /// Who or what will use it, as the audit log should name them
@@ -50,10 +50,18 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
         Action::List => {
             let tokens = tokens::list(ops).await?;
             let rows = tokens.iter().map(|token| {
-                [token.id.to_string(), token.name.clone(), token.role.to_string(), output::time(token.created_at)]
+                [
+                    token.id.to_string(),
+                    token.name.clone(),
+                    token.role.to_string(),
+                    output::or_dash(token.last4.as_ref()),
+                    output::time(token.created_at),
+                    output::or_dash(token.created_by.as_ref()),
+                    output::or_dash(token.last_used_at.map(output::time)),
+                ]
             });
             let table = output::table(
-                ["id", "name", "role", "created"],
+                ["id", "name", "role", "ends in", "created", "by", "last used"],
                 rows,
                 "No tokens. Make one with `pixhook token create`.",
             );

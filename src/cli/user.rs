@@ -9,6 +9,7 @@ use super::input;
 use super::output::{self, Format};
 use crate::model::{AccountId, User, UserRole};
 use crate::ops::access::users::{self, NewPassword};
+use crate::ops::provider::{Addresses, Site};
 use crate::ops::{Change, Ops};
 
 #[derive(clap::Args)]
@@ -50,9 +51,11 @@ struct WayIn {
     /// Read the password from standard input, and make no link
     #[arg(long)]
     password_stdin: bool,
-    /// Where people reach pixhook; the link starts with it
-    #[arg(long, default_value = "http://127.0.0.1:8080", value_name = "URL")]
-    origin: url::Url,
+    /// Where the link starts. By default it is the site's own setting, below, or else http://127.0.0.1:8080
+    #[arg(long, value_name = "URL")]
+    origin: Option<url::Url>,
+    #[command(flatten)]
+    addresses: Addresses,
 }
 
 pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
@@ -109,7 +112,11 @@ impl WayIn {
         }
         let (user, link) = users::link(&mut change, user.id).await?;
         change.commit().await?;
-        let url = crate::web::password_link(self.origin.as_str(), &user, &link);
+        let (site, path) = (Site::of(&user), users::link_path(&link));
+        let url = match &self.origin {
+            Some(origin) => format!("{}{}{path}", origin.as_str().trim_end_matches('/'), site.root()),
+            None => self.addresses.link(site, &path, "http://127.0.0.1:8080"),
+        };
         let until = output::time(link.expires_at);
         let text = format!("Give this link to {email}. It sets their password, once, until {until}:\n\n  {url}");
         format.print(&json!({"user": user, "link": url, "link_expires_at": link.expires_at}), text)

@@ -109,6 +109,7 @@ impl Database {
             retention: self.retention,
             archive,
             limiter,
+            last_uses: Arc::default(),
             registry_cache: Arc::new(RegistryCache::new(offer)),
             changed: Arc::default(),
         };

@@ -47,7 +47,26 @@ pub struct Serve {
     pub upkeep: ops::upkeep::Settings,
 
     #[command(flatten)]
+    pub people: People,
+
+    #[command(flatten)]
     pub logs: telemetry::LogSettings,
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Pages and mail")]
+pub struct People {
+    #[command(flatten)]
+    pub addresses: ops::provider::Addresses,
+
+    #[command(flatten)]
+    pub brand: ops::provider::BrandSettings,
+
+    #[command(flatten)]
+    pub sign_on: ops::access::single_sign_on::SignOnSettings,
+
+    #[command(flatten)]
+    pub mail: ops::monitoring::alerts::MailSettings,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]

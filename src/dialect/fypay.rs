@@ -6,7 +6,7 @@ use http::HeaderMap;
 use super::check::{Check, JsonType};
 use super::event_kind::kind;
 use super::json::{Object, Writer};
-use super::rules::{Profile, Rules, from_members};
+use super::rules::{Formula, Profile, Rules, from_members};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header};
 use super::{Dialect, EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
@@ -58,6 +58,7 @@ const SIGNATURE: &str = "X-Avista-Signature";
 pub(super) fn dialect() -> Dialect {
     let profile = Profile {
         headers: vec![SIGNATURE.to_owned()],
+        signatures: vec![Formula::new(SIGNATURE, "hex(hmac_sha256(key: secret, message: body))")],
         signed_with: SignedWith::AccountKey,
         type_member: Some("event"),
         ..Profile::new(NAME, "FyPay", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))

@@ -35,7 +35,7 @@ pub use json::compact;
 pub use packed_headers::{AttemptFacts, pack_headers, unpack_headers};
 pub use publishing::{Checked, check_sample, feed_body, payment_ids};
 pub use registry::{Offer, Registry};
-pub use rules::{Signed, SignedWith, Signing, Writing};
+pub use rules::{Formula, Signed, SignedWith, Signing, Writing};
 pub use samples::{SampleRequest, sample};
 pub use schedules::{Schedule, Schedules, defaults};
 pub use signature::new_account_key;
@@ -97,6 +97,24 @@ impl Dialect {
 
     pub fn signed_with(&self) -> SignedWith {
         self.profile.signed_with
+    }
+
+    pub fn signatures(&self) -> &[Formula] {
+        &self.profile.signatures
+    }
+
+    /// Returns the header that has the delivery's id, if the dialect is known to have one.
+    pub fn id_header(&self) -> Option<&str> {
+        self.profile.id_header
+    }
+
+    /// Lists the statuses that are a success. With none, any 2xx is.
+    pub fn success_statuses(&self) -> &[u16] {
+        &self.profile.success
+    }
+
+    pub fn is_from_file(&self) -> bool {
+        self.profile.read_at.is_some()
     }
 
     /// Whether an operator may make a webhook with no secret.

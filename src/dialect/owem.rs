@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::check::Check;
 use super::event_kind::kind;
 use super::json::{Object, Writer};
-use super::rules::{Profile, Rules, from_members};
+use super::rules::{Formula, Profile, Rules, from_members};
 use super::signature::{hmac, set, text_key};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{Dialect, EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
@@ -41,11 +41,13 @@ const SIGNATURE: &str = "X-Owem-Signature";
 const TIMESTAMP: &str = "X-Owem-Timestamp";
 const EVENT_ID: &str = "X-Owem-Event-Id";
 const EVENT_TYPE: &str = "X-Owem-Event-Type";
+const FORMULA: &str = r#""sha256=" + hex(hmac_sha256(key: secret, message: X-Owem-Timestamp + "." + body))"#;
 const UNSIGNED: &str = "unsigned";
 
 pub(super) fn dialect() -> Dialect {
     let profile = Profile {
         headers: [SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE].map(String::from).into(),
+        signatures: vec![Formula::new(SIGNATURE, FORMULA)],
         id_header: Some(EVENT_ID),
         user_agent: "Owem-Webhook/1.0",
         may_be_unsigned: true,

@@ -30,6 +30,8 @@ pub(super) struct Profile {
     pub routes_by_chave: bool,
     /// It sets these headers. In a built-in dialect, the first holds the signature.
     pub headers: Vec<String>,
+    /// This tells a receiver how each header or parameter that depends on its secret is made.
+    pub signatures: Vec<Formula>,
     pub id_header: Option<&'static str>,
     pub user_agent: &'static str,
     pub header_case: HeaderCase,
@@ -37,6 +39,19 @@ pub(super) struct Profile {
     pub type_member: Option<&'static str>,
     /// A file's dialect was read at this revision of the registry.
     pub read_at: Option<Revision>,
+}
+
+/// How one part of a request is computed. In a file's dialect, `text` is its template.
+#[derive(Clone)]
+pub struct Formula {
+    pub name: String,
+    pub text: String,
+}
+
+impl Formula {
+    pub(super) fn new(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), text: text.trim().to_owned() }
+    }
 }
 
 /// What a receiver needs in order to verify a request.
@@ -90,6 +105,7 @@ impl Profile {
             may_be_unsigned: false,
             routes_by_chave: false,
             headers: Vec::new(),
+            signatures: Vec::new(),
             id_header: None,
             user_agent: concat!("pixhook/", env!("CARGO_PKG_VERSION")),
             header_case: HeaderCase::Title,

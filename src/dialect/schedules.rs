@@ -67,7 +67,7 @@ impl Schedules {
         dialect.rules.after_failure(next_delay, attempt)
     }
 
-    fn of<'a>(&'a self, dialect: &'a Dialect) -> &'a Schedule {
+    pub fn of<'a>(&'a self, dialect: &'a Dialect) -> &'a Schedule {
         let set = self.0.iter().find(|(name, _)| *name == dialect.name());
         set.map_or(&dialect.profile.schedule, |(_, schedule)| schedule)
     }

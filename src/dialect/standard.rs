@@ -11,7 +11,7 @@ use http::{HeaderMap, StatusCode};
 use uuid::Uuid;
 
 use super::json::{Object, Writer};
-use super::rules::{Profile, Rules, from_members};
+use super::rules::{Formula, Profile, Rules, from_members};
 use super::signature::{hmac, set};
 use super::verification::{Rejection, any_equals, header, is_fresh};
 use super::{Dialect, Schedule, Signed, Signing, Writing, owem};
@@ -31,11 +31,15 @@ const KEY_BYTES: RangeInclusive<usize> = 24..=64;
 const SIGNATURE: &str = "webhook-signature";
 const ID: &str = "webhook-id";
 const TIMESTAMP: &str = "webhook-timestamp";
+const FORMULA: &str = r#""v1," + base64(hmac_sha256(
+    key: base64_decode(remove_prefix(secret, "whsec_")),
+    message: webhook-id + "." + webhook-timestamp + "." + body))"#;
 
 pub(super) fn dialect() -> Dialect {
     let profile = Profile {
         takes_own_types: true,
         headers: [SIGNATURE, ID, TIMESTAMP].map(String::from).into(),
+        signatures: vec![Formula::new(SIGNATURE, FORMULA)],
         id_header: Some(ID),
         header_case: HeaderCase::Lower,
         type_member: Some("type"),

@@ -2,6 +2,8 @@
 
 mod body;
 mod client_address;
+mod origin;
 
 pub use body::{BODY_TIMEOUT, BodyError, BodyReader};
 pub use client_address::client_address;
+pub use origin::requested_origin;

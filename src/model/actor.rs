@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use uuid::Uuid;
+
 use super::word_enum;
 
 word_enum! {
@@ -10,6 +12,14 @@ word_enum! {
         Admin,
         Viewer,
         Publisher,
+        Metrics,
+    }
+}
+
+impl Role {
+    /// Says whether this role may do all that `other` may.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Admin || (self, other) == (Self::Viewer, Self::Metrics)
     }
 }
 
@@ -28,6 +38,8 @@ word_enum! {
 #[derive(Clone, Debug)]
 pub struct Actor {
     pub kind: ActorKind,
+    /// A user and a bearer token have one.
+    pub id: Option<Uuid>,
     pub name: String,
     pub address: Option<IpAddr>,
 }
@@ -35,6 +47,6 @@ pub struct Actor {
 impl Actor {
     /// Returns the actor of the changes that pixhook makes by itself.
     pub fn system() -> Self {
-        Self { kind: ActorKind::System, name: "pixhook".to_owned(), address: None }
+        Self { kind: ActorKind::System, id: None, name: "pixhook".to_owned(), address: None }
     }
 }

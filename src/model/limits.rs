@@ -20,6 +20,7 @@ pub const PEM_BYTES: usize = 16 * 1024;
 /// A longer payment id, such as an `external_id`, is delivered, but cannot be searched for.
 pub const PAYMENT_ID_CHARS: usize = 256;
 
+pub const ALERT_EMAILS: usize = 5;
 pub const CUSTOM_HEADERS: usize = 5;
 /// A webhook's `rate_limit` is at most this many requests a second.
 pub const RATE_LIMIT: i32 = 10_000;

@@ -5,6 +5,7 @@ mod attempt;
 mod clock;
 mod delivery;
 pub mod duration;
+pub mod email;
 mod erasure;
 mod event;
 mod field_errors;

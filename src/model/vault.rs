@@ -34,8 +34,14 @@ impl FromStr for MasterKey {
         let mut key = [0; 32];
         hex::decode_to_slice(digits.trim(), &mut key)
             .map_err(|_| "expected 64 hex digits, as `openssl rand -hex 32` prints")?;
+        Ok(key.into())
+    }
+}
+
+impl From<[u8; 32]> for MasterKey {
+    fn from(key: [u8; 32]) -> Self {
         let digest = Sha256::new().chain_update("pixhook master key fingerprint").chain_update(key).finalize();
-        Ok(Self { id: std::array::from_fn(|i| digest[i]), cipher: XChaCha20Poly1305::new(&key.into()) })
+        Self { id: std::array::from_fn(|i| digest[i]), cipher: XChaCha20Poly1305::new(&key.into()) }
     }
 }
 
@@ -47,6 +53,7 @@ pub enum Purpose<'a> {
     IdempotentReply { client_id: &'a str },
     Erasure(Uuid),
     AccessToken,
+    FormReply,
 }
 
 impl Purpose<'_> {
@@ -57,6 +64,7 @@ impl Purpose<'_> {
             Self::IdempotentReply { client_id } => format!("reply {client_id}"),
             Self::Erasure(id) => format!("erasure {id}"),
             Self::AccessToken => "access token".to_owned(),
+            Self::FormReply => "form reply".to_owned(),
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod input;
 pub mod limiter;
 pub mod merchants;
 pub mod monitoring;
+pub mod provider;
 pub mod registry;
 pub mod rekey;
 pub mod upgrade;
@@ -38,6 +39,7 @@ pub struct Ops {
     /// Use it through [`history::archive::reach`], which checks that it is the database's.
     pub archive: Option<Location>,
     pub limiter: Arc<limiter::Limiter>,
+    pub last_uses: Arc<access::last_uses::LastUses>,
     pub registry_cache: Arc<registry::RegistryCache>,
     /// This is notified after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,

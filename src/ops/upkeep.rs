@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use uuid::Uuid;
 
-use super::access::sign_ins;
+use super::access::{sign_ins, submissions};
 use super::history::archive::Archiver;
 use super::history::erasures;
 use super::history::retention::{self, Sweep};
 use super::incidents::replays;
+use super::monitoring::alerts::Alerter;
 use super::monitoring::lag;
 pub use super::monitoring::notices::Settings;
 use super::monitoring::notices::{self, Destination};
@@ -23,6 +24,8 @@ const REPLAY_WAIT: Duration = Duration::from_millis(250);
 const STEP_LIMIT: Duration = Duration::from_secs(30);
 /// The archiver's step is a whole file, and waits on the archive's store too.
 const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(5);
+/// The overview counts by itself what came after the last such step.
+const BETWEEN_COUNTS: Duration = Duration::from_secs(10);
 const AFTER_ERROR: Duration = Duration::from_secs(5);
 
 enum Chore {
@@ -31,24 +34,32 @@ enum Chore {
     Retention(Sweep),
     Archive(Archiver),
     Leftovers,
+    Counts,
+    Alerts(Box<Alerter>),
     Lag { after: Uuid, notice_after: Duration },
     Notices { destination: Option<Box<Destination>>, configured: bool, failing_for: Duration },
 }
 
 /// Refuses a bad setting at once. Stopping in the middle of a step loses nothing.
-pub fn prepare(ops: Ops, settings: &Settings) -> anyhow::Result<impl Future<Output = ()> + use<>> {
+pub fn prepare(
+    ops: Ops,
+    settings: &Settings,
+    alerter: Option<Alerter>,
+) -> anyhow::Result<impl Future<Output = ()> + use<>> {
     let destination = settings.destination(&ops.guard)?.map(Box::new);
-    let chores = [
+    let mut chores = vec![
         Chore::Notices { destination, configured: false, failing_for: settings.notice_after },
         Chore::Replays { turn: 0 },
         Chore::Erasures,
         Chore::Retention(Sweep::default()),
         Chore::Archive(Archiver::new(&ops)),
         Chore::Leftovers,
+        Chore::Counts,
         Chore::Lag { after: Uuid::nil(), notice_after: settings.notice_after },
     ];
+    chores.extend(alerter.map(|alerter| Chore::Alerts(Box::new(alerter))));
     Ok(async move {
-        let running = chores.map(|chore| chore.repeat(&ops));
+        let running = chores.into_iter().map(|chore| chore.repeat(&ops));
         futures_util::future::join_all(running).await;
     })
 }
@@ -106,10 +117,16 @@ impl Chore {
             Self::Archive(archiver) => archiver.step(ops).await?,
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
+                submissions::remove_expired(ops).await?;
                 let more_items = replays::discard_stopped(ops).await?;
                 let more_leftovers = retention::remove_leftovers(ops).await?;
                 if more_leftovers || more_items { began.elapsed() * 10 } else { MINUTE }
             }
+            Self::Counts => {
+                let more = store::monitoring::minute_counts::advance(&ops.db).await?;
+                if more { began.elapsed() * 3 } else { BETWEEN_COUNTS }
+            }
+            Self::Alerts(alerter) => alerter.step(ops).await?,
             Self::Lag { after, notice_after } => {
                 *after = lag::pass(ops, *after, *notice_after).await?;
                 SECOND
@@ -134,6 +151,8 @@ impl Chore {
             Self::Erasures => "erasure",
             Self::Retention(_) | Self::Leftovers => "retention",
             Self::Archive(_) => "archive",
+            Self::Counts => "the overview's counts",
+            Self::Alerts(_) => "mail",
             Self::Lag { .. } => "webhooks behind",
             Self::Notices { .. } => "notices",
         }

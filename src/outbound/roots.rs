@@ -31,10 +31,21 @@ pub fn add_roots(
     add_file().with_context(|| format!("PIXHOOK_CA_FILE ({})", path.display()))
 }
 
-/// This is for the commands that call pixhook's own API. Deliveries go through OpenSSL.
+/// Lists the roots that rustls can use, for a library that makes its own configuration.
+pub fn trusted_roots(ca_file: Option<&Path>) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let mut roots = Vec::new();
+    add_roots(ca_file, |root| {
+        RootCertStore::empty().add(root.clone())?;
+        roots.push(root.clone());
+        Ok(())
+    })?;
+    Ok(roots)
+}
+
+/// This is for single sign-on, and for the commands that call pixhook's own API. Deliveries go through OpenSSL.
 pub fn rustls_config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
-    add_roots(ca_file, |root| Ok(roots.add(root.clone())?))?;
+    roots.add_parsable_certificates(trusted_roots(ca_file)?);
     #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
     let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];

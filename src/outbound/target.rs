@@ -49,7 +49,27 @@ impl Target {
         if is_dotless && has_late_at_sign(text) {
             return Err(CUT_PASSWORD);
         }
+        if has_mask(text) {
+            return Err(message!("url-masked-password"));
+        }
         Ok(target)
+    }
+
+    /// Reads a URL that someone has edited from this one's masked form. The mask stands for this one's password,
+    /// but only where the request goes to the same host and is no easier to read.
+    pub fn parse_edit(&self, text: &str) -> Result<Self, Message> {
+        let edited = Self::parse(text)?;
+        let is_as_safe = edited.host() == self.host() && (edited.is_https() || !self.is_https());
+        let (Ok(new), Ok(old)) = (Url::parse(&edited.text), Url::parse(&self.text)) else { return Err(BAD_HOST) };
+        match (new.username(), new.password(), old.password()) {
+            (user, Some(MASK), Some(password)) if is_as_safe => {
+                Self::parse_new(with_credentials(&new, user, Some(password)).as_str())
+            }
+            (MASK, None, None) if is_as_safe && self.has_credentials() => {
+                Self::parse_new(with_credentials(&new, old.username(), None).as_str())
+            }
+            _ => Self::parse_new(text),
+        }
     }
 
     /// Reads any URL that a release has accepted. The error is a message for the URL's field.
@@ -133,8 +153,18 @@ pub fn host_of(url: &str) -> Option<String> {
     Url::parse(url).ok().map(|url| host_in(&url).to_owned())
 }
 
+/// Says whether a URL of any scheme names this machine, to which a secret may go without TLS.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
 fn host_in(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::AfterPort]
+}
+
+fn has_mask(text: &str) -> bool {
+    Url::parse(text).is_ok_and(|url| url.password().unwrap_or(url.username()) == MASK)
 }
 
 /// A `/`, `?` or `#` in a password ends the authority early, and makes a host of the user's name.

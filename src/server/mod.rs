@@ -17,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::config::{NodeRole, Serve};
 use crate::dialect::Registry;
 use crate::dispatch::{self, Dispatcher};
+use crate::ops::monitoring::alerts::Alerter;
 use crate::ops::{self, Ops};
 use crate::outbound::Client;
 use crate::store::Share;
@@ -40,30 +41,39 @@ impl Node {
         // Requests in, requests out and kept connections get a quarter each. The rest is for lookups and the database.
         let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
         let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone(), sockets)?);
-        let upkeep = ops::upkeep::prepare(ops.share(Share::Background), &settings.upkeep)?;
+        let dispatch_settings: dispatch::Settings = settings.dispatch.clone().into();
+        let pages = page_settings(settings, &dispatch_settings)?;
+        let smtp = settings.people.mail.load(settings.outbound.ca_file.as_deref())?;
+        let failing_for = settings.upkeep.notice_after;
+        let alerter = smtp.map(|smtp| Alerter::new(smtp, pages.brand.clone(), pages.addresses.clone(), failing_for));
+        let background = ops.share(Share::Background);
+        let upkeep = ops::upkeep::prepare(background.clone(), &settings.upkeep, alerter)?;
         let listener = connections::listen(settings.listen)
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
         let address = listener.local_addr()?;
 
         let sends = settings.role != NodeRole::Api;
         let slots = if sends { sockets } else { 0 };
-        let dispatch_settings: dispatch::Settings = settings.dispatch.clone().into();
-        let hold_limit = dispatch_settings.hold_limit;
         let dispatcher = Dispatcher::start(ops.clone(), dispatch_settings, client.clone(), slots);
 
-        let trusted_proxies: Arc<[_]> = settings.trusted_proxies.as_slice().into();
-        let pages = web::router(ops.clone(), trusted_proxies.clone(), hold_limit);
-        let app = api::App { ops, dispatcher: dispatcher.clone(), trusted_proxies, metrics: metrics.clone() };
+        let app = api::App {
+            ops: ops.clone(),
+            dispatcher: dispatcher.clone(),
+            trusted_proxies: settings.trusted_proxies.as_slice().into(),
+            addresses: Arc::new(pages.addresses.clone()),
+            metrics: metrics.clone(),
+        };
         let router = if settings.role == NodeRole::Worker {
             api::worker_router(app)
         } else {
-            api::router(app, settings.merchant_rate).merge(pages)
+            api::router(app, settings.merchant_rate).merge(web::router(ops, pages))
         };
 
         let stopping = CancellationToken::new();
         let mut tasks = JoinSet::new();
         tasks.spawn(connections::serve(listener, router, sockets, stopping.clone()));
         tasks.spawn(refresh(metrics, client, stopping.clone()));
+        tasks.spawn(stopping.clone().run_until_cancelled_owned(store_last_uses(background)).map(|_| Ok(())));
         if sends {
             tasks.spawn(stopping.clone().run_until_cancelled_owned(upkeep).map(|_| Ok(())));
         }
@@ -89,6 +99,29 @@ impl Node {
             let _ = tokio::time::timeout(Duration::from_secs(10), all_ended).await;
         };
         self.dispatcher.stop(requests_answered).await;
+    }
+}
+
+fn page_settings(settings: &Serve, dispatch: &dispatch::Settings) -> anyhow::Result<web::Settings> {
+    let people = &settings.people;
+    Ok(web::Settings {
+        trusted_proxies: settings.trusted_proxies.clone(),
+        hold_limit: dispatch.hold_limit,
+        schedules: dispatch.schedules.clone(),
+        addresses: people.addresses.clone(),
+        brand: people.brand.load()?,
+        single_sign_on: people.sign_on.load(settings.outbound.ca_file.as_deref())?,
+        console_passwords: people.sign_on.console_passwords,
+    })
+}
+
+/// Every role does this, since every role checks tokens.
+async fn store_last_uses(ops: Ops) {
+    const EVERY: Duration = Duration::from_secs(2);
+    loop {
+        tokio::time::sleep(EVERY).await;
+        // These times only inform, so those that cannot be written are dropped.
+        let _ = tokio::time::timeout(EVERY * 3, ops::access::last_uses::store(&ops)).await;
     }
 }
 

@@ -1,22 +1,39 @@
-//! The first step of a bulk replay or cancellation: choosing a filter, and seeing its count.
+//! The form of a bulk replay or cancellation. It acts only on a filter that it shows and has counted.
 
 use askama::Template;
+use chrono::{SubsecRound, TimeDelta};
 
+use super::account_names::AccountNames;
 use super::filter_form;
 use super::form::{Form, WHOLE};
 use super::problem::PageResult;
 use super::view::View;
-use crate::model::{Filter, message};
+use super::visitor::Admin;
+use crate::model::{AccountId, FieldErrors, Filter, NOTICES_ACCOUNT, Status, Stored, Time, message};
 use crate::ops;
 use crate::ops::incidents::cancellations::{self, Cancellation};
 use crate::ops::incidents::replays::{self, ReplayReceipt};
 use crate::ops::input::filter::Bulk;
-use crate::web::visitor::Admin;
+
+const ACCOUNTS_SHOWN: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
     Replay,
     Cancel,
+}
+
+/// What the form's fields ask for.
+struct Choice {
+    action: Action,
+    bulk: Bulk,
+    retract: bool,
+}
+
+/// What is to be done, once the form has been checked against its count.
+pub struct Confirmed {
+    pub bulk: Bulk,
+    pub retract: bool,
 }
 
 #[derive(Template)]
@@ -25,83 +42,164 @@ struct Preview<'a> {
     v: &'a View,
     form: &'a Form,
     cancels: bool,
-    counted: Option<(Filter, Count)>,
+    running_replays: usize,
+    counted: Option<Counted>,
 }
 
-/// What the action would touch.
+struct Counted {
+    filter: Filter,
+    /// The form sends this back, and must still give the same.
+    summary: String,
+    count: Count,
+    by_status: Vec<(Status, i64)>,
+    largest_accounts: Vec<(AccountId, i64)>,
+    other_accounts: i64,
+    names: AccountNames,
+}
+
 enum Count {
     Replay(ReplayReceipt),
-    Cancel(Cancellation),
+    Cancel(i64),
     Retract(Cancellation),
 }
 
 impl Count {
-    fn is_empty(&self) -> bool {
+    fn total(&self) -> i64 {
         match self {
-            Self::Replay(found) => found.matched == 0,
-            Self::Cancel(found) => found.matched == 0,
-            Self::Retract(found) => found.matched_events == 0,
+            Self::Replay(found) => found.matched,
+            Self::Cancel(matched) => *matched,
+            Self::Retract(found) => found.matched_events,
         }
     }
 
     fn is_lower_bound(&self) -> bool {
         match self {
             Self::Replay(found) => found.lower_bound,
-            Self::Cancel(found) | Self::Retract(found) => found.lower_bound,
+            _ => self.total() > crate::model::limits::EXACT_COUNT,
         }
     }
 }
 
-/// Takes the `retract` box out of a cancellation's form, which leaves its filter.
-pub fn take_retract(form: &mut Form) -> bool {
-    form.remove("retract") == "true"
+impl Preview<'_> {
+    fn status_label(&self, status: &Status) -> &'static str {
+        self.v.status(&Stored::Known(*status)).label
+    }
+}
+
+impl Choice {
+    fn read(v: &View, form: &Form, action: Action) -> Result<Self, FieldErrors> {
+        let mut form = form.clone();
+        form.remove("counted");
+        form.remove("counted_at");
+        let retract = action == Action::Cancel && form.remove("retract") == "true";
+        // The form's fields show whole seconds, so the period is widened to those.
+        let almost_a_second = TimeDelta::seconds(1) - TimeDelta::nanoseconds(1);
+        let bulk = Bulk::parse(filter_form::params(&form), v.now)?.map(|filter| Filter {
+            since: filter.since.map(|since| since.trunc_subsecs(0)),
+            until: filter.until.map(|until| (until + almost_a_second).trunc_subsecs(0)),
+            // A cancellation's form has no field for the status.
+            status: if action == Action::Cancel && filter.status == [Status::Pending] {
+                Vec::new()
+            } else {
+                filter.status
+            },
+            ..filter
+        });
+        Ok(Self { action, bulk, retract })
+    }
+
+    /// The portal's own account is a part of it, since another tab may sign in to another.
+    fn summary(&self, v: &View) -> String {
+        let own_account = v.account.as_ref().map(|account| account.id);
+        format!("{} {} {}", filter_form::query(self.bulk.filter()), self.retract, own_account.unwrap_or_default())
+    }
+
+    /// Ends the filter at the time of the count, so that the action leaves alone what came later.
+    fn as_counted_at(&self, time: Time) -> Bulk {
+        self.bulk.clone().map(|mut filter| {
+            filter.until = Some(filter.until.map_or(time, |until| until.min(time)));
+            if self.action == Action::Replay && filter.status.is_empty() {
+                filter.status = vec![Status::Pending, Status::Failed, Status::Expired];
+            }
+            filter
+        })
+    }
+}
+
+/// Gives nothing if the fields have changed since the count. [`count_again`] then shows the page.
+pub fn confirm(v: &View, form: &Form, action: Action) -> Option<Confirmed> {
+    let choice = Choice::read(v, form, action).ok()?;
+    let counted_at: Time = form.typed("counted_at").parse().ok()?;
+    let is_unchanged = form.typed("counted") == choice.summary(v);
+    is_unchanged.then(|| Confirmed { bulk: choice.as_counted_at(counted_at), retract: choice.retract })
+}
+
+pub async fn count_again(admin: &Admin, mut form: Form, action: Action) -> PageResult {
+    form.errors.add(WHOLE, message!("filter-changed"));
+    preview(admin, form, action).await
 }
 
 pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResult {
     let v = &admin.v;
     let mut counted = None;
     if !form.fields.is_empty() {
-        match count(admin, &form, action).await {
-            Ok((filter, count)) => {
-                let all = form.remove("all");
-                let retract = form.remove("retract");
-                form = filter_form::form_of(v, &filter);
-                form.add("all", all);
-                form.add("retract", retract);
-                counted = Some((filter_form::as_counted(v, &filter), count));
-            }
-            Err(ops::Error::Fields(errors)) if errors.0.contains_key("all") => {
-                form.errors.add(WHOLE, message!("filter-required"));
-            }
-            Err(ops::Error::Fields(mut errors)) => {
-                // A cancellation's form has neither field to mark.
-                if action == Action::Cancel {
-                    for name in ["status", "reason"] {
-                        for message in errors.0.remove(name).unwrap_or_default() {
-                            form.show_above(v, name, &message);
-                        }
-                    }
-                }
-                filter_form::refuse(v, &mut form, errors);
-            }
+        match count(admin, &mut form, action).await {
+            Ok(found) => counted = Some(found),
+            Err(ops::Error::Fields(errors)) => refuse(v, &mut form, errors, action),
             Err(other) => return Err(other.into()),
         }
     }
-    form.page(&Preview { v, form: &form, cancels: action == Action::Cancel, counted })
+    let cancels = action == Action::Cancel;
+    let running_replays = if cancels { replays::count_running(&admin.ops).await? } else { 0 };
+    form.page(&Preview { v, form: &form, cancels, running_replays, counted })
 }
 
-async fn count(admin: &Admin, form: &Form, action: Action) -> ops::Result<(Filter, Count)> {
-    let mut form = form.clone();
-    let retract = action == Action::Cancel && take_retract(&mut form);
-    let bulk = Bulk::parse(filter_form::params(&form), admin.v.now)?;
-    let permit = admin.ops.limiter.for_count().await?;
-    let count = match action {
-        Action::Replay => Count::Replay(replays::dry_run(&admin.ops, admin.scope, &bulk, &permit).await?),
-        Action::Cancel => {
-            let found =
-                cancellations::count(&admin.ops, &cancellations::Request::new(&bulk, retract)?, &permit).await?;
-            if retract { Count::Retract(found) } else { Count::Cancel(found) }
+/// Also rewrites the form's fields, so that they show exactly what was counted.
+async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Counted> {
+    let (v, ops) = (&admin.v, &admin.ops);
+    let choice = Choice::read(v, form, action)?;
+    let bulk = choice.as_counted_at(v.now);
+    let permit = ops.limiter.for_count().await?;
+    let (count, breakdown) = if action == Action::Replay {
+        let (found, breakdown) = replays::preview(ops, admin.scope, &bulk, &permit).await?;
+        (Count::Replay(found), breakdown)
+    } else {
+        let request = cancellations::Request::new(&bulk, choice.retract)?;
+        let pending = cancellations::break_down(ops, &request, &permit).await?;
+        if choice.retract {
+            (Count::Retract(cancellations::count(ops, &request, &permit).await?), pending)
+        } else {
+            (Count::Cancel(pending.total()), pending)
         }
     };
-    Ok((bulk.filter().clone(), count))
+
+    let mut largest_accounts = breakdown.by_account();
+    let other_accounts = largest_accounts.len().saturating_sub(ACCOUNTS_SHOWN) as i64;
+    largest_accounts.truncate(ACCOUNTS_SHOWN);
+    let filter = bulk.filter().clone();
+    let ids: Vec<AccountId> = largest_accounts.iter().map(|(id, _)| *id).chain(filter.account_id).collect();
+    let names = AccountNames::read(ops, v, ids).await?;
+    if v.is_console() && filter.account_id.is_some_and(|id| id != NOTICES_ACCOUNT && !names.has(id)) {
+        return Err(FieldErrors::one("account_id", message!("no-such-account")).into());
+    }
+
+    form.fields.retain(|(name, _)| name == "all" || name == "retract");
+    form.fields.extend(filter_form::form_of(v, choice.bulk.filter()).fields);
+    let by_status = breakdown.by_status;
+    Ok(Counted { filter, summary: choice.summary(v), count, by_status, largest_accounts, other_accounts, names })
+}
+
+fn refuse(v: &View, form: &mut Form, mut errors: FieldErrors, action: Action) {
+    if errors.0.remove("all").is_some() {
+        form.errors.add(WHOLE, message!("filter-required"));
+    }
+    // A cancellation's form has neither field to mark.
+    if action == Action::Cancel {
+        for name in ["status", "reason"] {
+            for message in errors.0.remove(name).unwrap_or_default() {
+                form.show_above(v, name, &message);
+            }
+        }
+    }
+    filter_form::refuse(v, form, errors);
 }

@@ -1,19 +1,26 @@
 //! The cookies that the pages read and set.
 
+use axum::response::AppendHeaders;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cookie::time::Duration;
 use cookie::{Cookie, CookieBuilder, SameSite};
 use http::HeaderMap;
 use http::header::{COOKIE, HeaderName, SET_COOKIE};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::site::Site;
+use crate::ops::provider::Site;
 
 pub const SIGN_IN: &str = "pixhook_sign_in";
+/// This cookie lasts while an operator is at the OpenID provider.
+pub const SIGN_ON: &str = "pixhook_sign_on";
 pub const NOTICE: &str = "pixhook_notice";
 pub const LANGUAGE: &str = "pixhook_language";
 /// This cookie holds the reader's zone, in minutes east of UTC. The script sets it.
 pub const ZONE: &str = "pixhook_zone";
 
-pub type SetCookie = [(HeaderName, String); 1];
+/// It is added beside any other cookie that the response sets.
+pub type SetCookie = AppendHeaders<[(HeaderName, String); 1]>;
 
 pub fn read(headers: &HeaderMap, name: &str) -> Option<String> {
     // Another program on this host may have set cookies that are not ASCII.
@@ -23,6 +30,15 @@ pub fn read(headers: &HeaderMap, name: &str) -> Option<String> {
         .flatten()
         .find(|cookie| cookie.name() == name)
         .map(|cookie| cookie.value().to_owned())
+}
+
+/// Writes a value in the characters that a cookie may hold.
+pub fn encode(value: &impl Serialize) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(value).unwrap_or_default())
+}
+
+pub fn decode<T: DeserializeOwned>(text: &str) -> Option<T> {
+    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(text).ok()?).ok()
 }
 
 pub fn set(site: Site, name: &str, value: &str, https_only: bool) -> SetCookie {
@@ -42,5 +58,5 @@ fn cookie<'a>(site: Site, name: &'a str, value: &'a str) -> CookieBuilder<'a> {
 }
 
 fn header(cookie: CookieBuilder<'_>) -> SetCookie {
-    [(SET_COOKIE, cookie.to_string())]
+    AppendHeaders([(SET_COOKIE, cookie.to_string())])
 }

@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDateTime;
 
+use super::account_names::AccountNames;
 use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
-use crate::model::{self, EventFilter, FieldErrors, Filter, Stored};
+use crate::model::{self, EventFilter, FieldErrors, Filter, Stored, Time};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
@@ -45,12 +46,16 @@ pub fn form_of(v: &View, filter: &Filter) -> Form {
     for (name, value) in (Filter { since: None, until: None, ..filter.clone() }).pairs() {
         form.add(name, value);
     }
-    for (name, time) in [("since", filter.since), ("until", filter.until)] {
+    add_period(v, &mut form, filter.since, filter.until);
+    form
+}
+
+pub fn add_period(v: &View, form: &mut Form, since: Option<Time>, until: Option<Time>) {
+    for (name, time) in [("since", since), ("until", until)] {
         if let Some(time) = time {
             form.add(name, time.with_timezone(&v.zone).format(LOCAL_TIMES[0]));
         }
     }
-    form
 }
 
 pub fn form_of_event_filter(v: &View, filter: &EventFilter) -> Form {
@@ -70,7 +75,7 @@ pub fn refuse_event_filter(v: &View, form: &mut Form, errors: FieldErrors) {
 }
 
 /// An error whose field is not on the page is shown above the form.
-fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: &[&str]) {
+pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: &[&str]) {
     for (name, messages) in errors.0 {
         let is_shown = fields.contains(&&*name) || (name == "account_id" && v.is_console());
         for message in messages {
@@ -90,9 +95,9 @@ pub fn uses_more_event_filters(form: &Form) -> bool {
 /// `blank` says what choosing none means.
 pub fn statuses(v: &View, form: &Form, blank: &str) -> Options {
     let mut known = words::options(|status| v.status(status).label);
-    let undelivered = v.t("failed-or-expired");
-    if blank != undelivered {
-        known.push(("failed,expired".to_owned(), undelivered.to_owned()));
+    known.push(("failed,expired".to_owned(), v.t("failed-or-expired").to_owned()));
+    if blank != v.t("all-not-delivered") {
+        known.push(("pending,failed,expired".to_owned(), v.t("all-not-delivered").to_owned()));
     }
     choices(blank, known, form.typed("status"))
 }
@@ -138,12 +143,14 @@ pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
 }
 
 /// Returns each part of the filter as a label and a value, for reading.
-pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
+pub fn describe(v: &View, filter: &Filter, names: &AccountNames) -> Vec<(&'static str, String)> {
+    let takes_any_account = v.is_console() && filter.webhook_id.is_none() && filter.event_id.is_none();
+    let any_account = takes_any_account.then(|| v.t("all-accounts").to_owned());
     let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(&Stored::Known(*status)).label).collect();
     let parts = [
+        (v.t("account"), filter.account_id.map(|id| names.of(&id)).or(any_account)),
         (v.t("status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
         (v.t("reason"), filter.reason.map(|reason| v.reason(&Stored::Known(reason)).to_owned())),
-        (v.t("account"), filter.account_id.map(|id| id.to_string())),
         (v.t("webhook-id"), filter.webhook_id.map(|id| id.to_string())),
         (v.t("event-type"), filter.event_type.clone()),
         (v.t("event-id"), filter.event_id.map(|id| id.to_string())),
@@ -155,9 +162,4 @@ pub fn describe(v: &View, filter: &Filter) -> Vec<(&'static str, String)> {
         (v.t("until"), filter.until.map(|time| v.time(&time))),
     ];
     parts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
-}
-
-/// Ends the filter at the time of this page, so that the action touches only what was counted.
-pub fn as_counted(v: &View, filter: &Filter) -> Filter {
-    Filter { until: Some(filter.until.map_or(v.now, |until| until.min(v.now))), ..filter.clone() }
 }

@@ -3,10 +3,12 @@
 use std::str::FromStr;
 
 use askama::Template;
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, Request};
 use axum::response::IntoResponse;
 use http::{Method, StatusCode};
 
+use super::paging;
 use super::problem::{PageResult, Problem, page};
 use super::view::View;
 use crate::inbound::{BodyError, BodyReader};
@@ -17,6 +19,10 @@ use crate::ops::input::value::{FromValue, Value};
 
 /// An error of the whole form is kept under this name.
 pub const WHOLE: &str = "";
+/// This hidden field tells one sending of a form from the next.
+pub const FORM_ID: &str = "form_id";
+/// Mail and chat programs add these to links, beside the names that begin with `utm_`.
+const TRACKERS: [&str; 5] = ["fbclid", "gclid", "msclkid", "mc_cid", "mc_eid"];
 
 /// The body of a `POST`, or the query of a `GET`.
 #[derive(Clone, Default)]
@@ -32,18 +38,26 @@ impl<S: Sync> FromRequest<S> for Form {
         if request.method() != Method::POST {
             return Ok(Self::parse(request.uri().query().unwrap_or_default().as_bytes()));
         }
-        let body = BodyReader::new(request.into_body(), limits::OTHER_BODY_BYTES);
-        let body = body.read_to_end().await.map_err(|error| match error {
-            BodyError::TooLarge { .. } => Problem::TooLarge,
-            BodyError::Malformed | BodyError::TooSlow => Problem::Incomplete,
-        })?;
-        Ok(Self::parse(&body))
+        Ok(Self::parse(&read_body(request.into_body()).await?))
     }
+}
+
+pub async fn read_body(body: Body) -> Result<Bytes, Problem> {
+    BodyReader::new(body, limits::OTHER_BODY_BYTES).read_to_end().await.map_err(|error| match error {
+        BodyError::TooLarge { .. } => Problem::TooLarge,
+        BodyError::Malformed | BodyError::TooSlow => Problem::Incomplete,
+    })
+}
+
+/// The other fields are left out, since a handler refuses a name that it does not know.
+fn is_for_handlers(name: &str) -> bool {
+    !(name == FORM_ID || name == paging::TRAIL || name.starts_with("utm_") || TRACKERS.contains(&name))
 }
 
 impl Form {
     fn parse(encoded: &[u8]) -> Self {
-        Self { fields: form_urlencoded::parse(encoded).into_owned().collect(), errors: FieldErrors::default() }
+        let fields = form_urlencoded::parse(encoded).into_owned().filter(|(name, _)| is_for_handlers(name));
+        Self { fields: fields.collect(), errors: FieldErrors::default() }
     }
 
     pub fn add(&mut self, name: &str, value: impl ToString) {
@@ -69,6 +83,11 @@ impl Form {
     /// Gives a field without the spaces that pasting brings, or nothing if it is blank.
     pub fn text(&self, name: &str) -> Option<&str> {
         Some(self.typed(name).trim()).filter(|text| !text.is_empty())
+    }
+
+    /// Splits a field that holds several values, with commas, semicolons or spaces between.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        self.typed(name).replace([',', ';'], " ").split_whitespace().map(str::to_owned).collect()
     }
 
     pub fn has(&self, name: &str, value: &str) -> bool {

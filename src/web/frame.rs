@@ -10,15 +10,14 @@ use axum::response::{IntoResponse, Response};
 use chrono::{Offset, Utc};
 use http::header::{ACCEPT_LANGUAGE, REFERER};
 use http::{HeaderMap, Uri};
-use ipnet::IpNet;
 
 use super::problem::{PageResult, Problem};
-use super::site::Site;
 use super::view::{self, View};
 use super::visitor::Guest;
-use super::{cookies, protection};
-use crate::inbound::client_address;
+use super::{Settings, cookies, once, protection};
+use crate::inbound::{client_address, requested_origin};
 use crate::model::Language;
+use crate::ops::provider::Site;
 use crate::ops::{self, Ops};
 
 /// A database that has gone silent never fails by itself.
@@ -28,8 +27,7 @@ const PAGE_TIMEOUT: Duration = Duration::from_secs(40);
 pub struct Frame {
     pub site: Site,
     pub ops: Ops,
-    pub hold_limit: Duration,
-    pub trusted_proxies: Arc<[IpNet]>,
+    pub settings: Arc<Settings>,
 }
 
 pub async fn surround(
@@ -51,7 +49,7 @@ pub async fn surround(
 }
 
 impl Frame {
-    fn view(&self, request: &Request, uri: &Uri) -> View {
+    pub fn view(&self, request: &Request, uri: &Uri) -> View {
         let headers = request.headers();
         let is_read = request.method().is_safe();
         let cookie = |name| cookies::read(headers, name);
@@ -60,7 +58,8 @@ impl Frame {
         let path = |uri: &Uri| uri.path_and_query().map(ToString::to_string).unwrap_or_default();
         View {
             site: self.site,
-            hold_limit: self.hold_limit,
+            settings: self.settings.clone(),
+            form_id: once::new_form_id(),
             registry: self.ops.registry_cache.last_read(),
             language: language.unwrap_or_else(|| Language::accepted(accepted)),
             zone: cookie(cookies::ZONE).and_then(|minutes| view::zone(&minutes)).unwrap_or(Utc.fix()),
@@ -70,7 +69,7 @@ impl Frame {
             user: None,
             account: None,
             paused_at: None,
-            notice: cookie(cookies::NOTICE).filter(|_| is_read).and_then(|name| name.parse().ok()),
+            notice: cookie(cookies::NOTICE).filter(|_| is_read).and_then(|text| cookies::decode(&text)),
         }
     }
 
@@ -85,6 +84,7 @@ impl Frame {
             let user = ops::access::sign_ins::user(&self.ops, token).await?;
             // A role that a newer release added may allow less than any that this one knows.
             let user = user.filter(|user| user.role.known().is_some());
+            let user = user.filter(|user| user.vouched_at.is_some() || v.takes_passwords());
             v.user = user.filter(|user| user.account_id.is_none() == v.is_console());
         }
         let _permit = match v.user.as_ref().and_then(|user| user.account_id) {
@@ -99,8 +99,10 @@ impl Frame {
         if v.user.is_some() {
             v.registry = self.ops.registry().await.map_err(ops::Error::from)?;
         }
-        let address = client_address(headers, peer.ip(), &self.trusted_proxies);
-        let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin: protection::origin(headers), token };
+        let address = client_address(headers, peer.ip(), &self.settings.trusted_proxies);
+        let origin = protection::origin(headers).or(self.settings.addresses.origin(self.site));
+        let origin = origin.map_or_else(|| requested_origin(headers), str::to_owned);
+        let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin, token };
         request.extensions_mut().insert(guest);
         let mut response = next.run(request).await;
         match response.extensions_mut().remove::<Problem>() {

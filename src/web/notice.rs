@@ -1,6 +1,8 @@
-//! What the next page says of the change that led to it. Only its name travels, in a cookie.
+//! What the next page says of the change that led to it. It travels in a cookie, and so holds no text.
 
-#[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Notice {
     Saved,
     Replayed,
@@ -11,4 +13,16 @@ pub enum Notice {
     Revoked,
     Removed,
     PasswordSet,
+    NothingTicked,
+    ReplayedSome { done: i64, left_out: i64 },
+    CancelledSome { done: i64, left_out: i64 },
+}
+
+impl Notice {
+    pub fn is_warning(self) -> bool {
+        match self {
+            Self::ReplayedSome { left_out, .. } | Self::CancelledSome { left_out, .. } => left_out > 0,
+            other => matches!(other, Self::NothingTicked),
+        }
+    }
 }

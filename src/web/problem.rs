@@ -6,7 +6,7 @@ use axum::response::{Html, IntoResponse, Response};
 use http::StatusCode;
 
 use super::view::View;
-use crate::model::{FieldErrors, Message};
+use crate::model::{FieldErrors, Message, message};
 use crate::ops;
 
 pub type PageResult = Result<Response, Problem>;
@@ -25,6 +25,9 @@ pub enum Problem {
     ReadOnly,
     CrossSite,
     DeadLink,
+    DeadHandOff,
+    /// The same form was sent before, and what came of that is not known.
+    Unanswered,
     TooLarge,
     Incomplete,
     /// A rule refused the request, for the reason that it gives.
@@ -71,6 +74,10 @@ struct ProblemPage<'a> {
 }
 
 impl Problem {
+    pub fn passwords_are_off() -> Self {
+        Self::Refused(StatusCode::FORBIDDEN, message!("passwords-are-off"))
+    }
+
     pub fn show(&self, v: &View) -> Response {
         let message;
         let (status, title, advice) = match self {
@@ -82,6 +89,12 @@ impl Problem {
             Self::CrossSite => (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-cross-site")),
             Self::DeadLink => {
                 (StatusCode::NOT_FOUND, v.t("this-link-no-longer-works"), v.t("problem-dead-link-advice"))
+            }
+            Self::DeadHandOff => {
+                (StatusCode::NOT_FOUND, v.t("this-link-no-longer-works"), v.t("problem-dead-hand-off-advice"))
+            }
+            Self::Unanswered => {
+                (StatusCode::SERVICE_UNAVAILABLE, v.t("no-answer-yet"), v.t("problem-unanswered-advice"))
             }
             Self::Incomplete => (StatusCode::BAD_REQUEST, v.t("that-did-not-work"), v.t("problem-incomplete")),
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, v.t("that-did-not-work"), v.t("problem-too-large")),

@@ -7,9 +7,10 @@ const CONTENT_POLICY: &str =
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 pub async fn add_headers(mut response: Response) -> impl IntoResponse {
-    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    for (name, usual) in [(header::CACHE_CONTROL, "no-store"), (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY)] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(usual));
+    }
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         // With `no-referrer`, browsers would blank the `Origin` of our own forms.
         (header::REFERRER_POLICY, "same-origin"),
@@ -29,10 +30,6 @@ pub fn is_cross_site(headers: &HeaderMap) -> bool {
 }
 
 /// Tells where the browser that posted this form reaches us. Behind a proxy, only the browser knows.
-pub fn origin(headers: &HeaderMap) -> String {
-    let text = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
-    match text(header::ORIGIN) {
-        Some(origin) => origin.to_owned(),
-        None => format!("http://{}", text(header::HOST).unwrap_or_default()),
-    }
+pub fn origin(headers: &HeaderMap) -> Option<&str> {
+    headers.get(header::ORIGIN)?.to_str().ok()
 }

@@ -2,16 +2,17 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
-use std::time::Duration;
 
 use chrono::{FixedOffset, SecondsFormat, TimeDelta};
 
-use super::assets;
 use super::notice::Notice;
-use super::site::Site;
+use super::{Settings, assets, paging};
 use crate::dialect::Registry;
-use crate::model::{Language, Message, Time, User, UserRole};
+use crate::model::{Language, Message, Reason, Status, Time, User, UserRole};
+use crate::ops::access::sign_ins;
+use crate::ops::history::deliveries::Delivery;
 use crate::ops::merchants::accounts::Account;
+use crate::ops::provider::{Brand, Site};
 
 #[derive(Clone)]
 pub struct View {
@@ -27,8 +28,9 @@ pub struct View {
     /// The emergency brake has been on since this time. Only the console is told.
     pub paused_at: Option<Time>,
     pub notice: Option<Notice>,
-    /// This is how long a delivery may be held while its webhook has no success.
-    pub hold_limit: Duration,
+    /// Each of the page's forms carries this, so that sending one twice has one effect.
+    pub form_id: String,
+    pub settings: Arc<Settings>,
     pub registry: Arc<Registry>,
 }
 
@@ -39,6 +41,28 @@ impl View {
 
     pub fn is_console(&self) -> bool {
         self.site == Site::Console
+    }
+
+    pub fn brand(&self) -> &Brand {
+        self.settings.brand_of(self.site)
+    }
+
+    pub fn takes_passwords(&self) -> bool {
+        !self.is_console() || self.settings.console_passwords
+    }
+
+    pub fn has_single_sign_on(&self) -> bool {
+        self.is_console() && self.settings.single_sign_on.is_some()
+    }
+
+    /// Says whether the reader signed in with no password, by single sign-on or a hand-off link.
+    pub fn is_vouched_for(&self) -> bool {
+        self.user.as_ref().is_some_and(|user| user.vouched_at.is_some())
+    }
+
+    /// Says whether such a sign-in is too old to stand in for a password.
+    pub fn must_sign_in_again(&self) -> bool {
+        self.user.as_ref().and_then(|user| user.vouched_at).is_some_and(|at| self.now - at >= sign_ins::FRESH_FOR)
     }
 
     /// An inactive account's keys are refused, so its people may not change things here instead.
@@ -54,17 +78,28 @@ impl View {
         self.user.as_ref().is_some_and(|user| user.role == UserRole::Admin) && !self.is_locked()
     }
 
+    /// Says whether this reader may replay the delivery by itself.
+    pub fn may_replay(&self, delivery: &Delivery) -> bool {
+        let needs_operator = delivery.retracted || delivery.failed_for(Reason::Cancelled);
+        let is_allowed = self.may_change() && (self.is_console() || !needs_operator);
+        is_allowed && !delivery.erased && !delivery.webhook_deleted
+    }
+
+    pub fn may_cancel(&self, delivery: &Delivery) -> bool {
+        self.may_change() && self.is_console() && delivery.status == Status::Pending
+    }
+
     /// Gives the first part of the path inside the site, which picks the menu's entry.
     pub fn section(&self) -> &str {
         self.here.split('?').next().and_then(|path| path.split('/').nth(2)).unwrap_or_default()
     }
 
-    /// Gives this page's address, at another page of its list.
-    pub fn at_cursor(&self, cursor: &str) -> String {
-        let (path, query) = self.here.split_once('?').unwrap_or((&self.here, ""));
-        let kept = form_urlencoded::parse(query.as_bytes()).filter(|(name, _)| name != "cursor");
-        let mut query = form_urlencoded::Serializer::new(String::new());
-        format!("{path}?{}", query.extend_pairs(kept).append_pair("cursor", cursor).finish())
+    pub fn next_page(&self, cursor: &str) -> String {
+        paging::next(&self.here, cursor)
+    }
+
+    pub fn previous_page(&self) -> Option<String> {
+        paging::previous(&self.here)
     }
 
     pub fn asset(&self, name: &str) -> String {
@@ -133,7 +168,7 @@ impl View {
     }
 
     pub fn hold_limit_in_words(&self) -> String {
-        self.span(TimeDelta::from_std(self.hold_limit).unwrap_or_default())
+        self.span(TimeDelta::from_std(self.settings.hold_limit).unwrap_or_default())
     }
 
     fn span(&self, span: TimeDelta) -> String {

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use axum::RequestPartsExt;
 use axum::extract::{FromRequestParts, OptionalFromRequestParts, Path};
 use axum::response::{IntoResponse, Redirect, Response};
+use http::StatusCode;
 use http::request::Parts;
 use serde::de::DeserializeOwned;
 
@@ -14,7 +15,7 @@ use super::form::{self, Form};
 use super::notice::Notice;
 use super::problem::{PageResult, Problem};
 use super::view::View;
-use crate::model::{Actor, ActorKind, User};
+use crate::model::{Actor, User, message};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::{self, Change, Ops, Scope};
 
@@ -24,6 +25,7 @@ pub struct Guest {
     pub v: View,
     pub ops: Ops,
     pub address: IpAddr,
+    /// This is where the browser reaches the site, as in `https://hooks.example.com`.
     pub origin: String,
     /// This is the token of the sign-in that the cookie names.
     pub token: Option<String>,
@@ -49,25 +51,40 @@ impl Guest {
     }
 
     pub fn done(&self, notice: Notice, path: &str) -> PageResult {
-        Ok((cookies::set(self.v.site, cookies::NOTICE, notice.into(), false), self.go(path)?).into_response())
+        Ok((cookies::set(self.v.site, cookies::NOTICE, &cookies::encode(&notice), false), self.go(path)?)
+            .into_response())
     }
 
-    pub fn acting_as(&self, user: &User) -> Actor {
-        Actor { kind: ActorKind::User, name: user.email.clone(), address: Some(self.address) }
+    /// Sets a cookie that must not travel in clear if the site is reached over TLS.
+    pub fn secret_cookie(&self, name: &str, value: &str) -> cookies::SetCookie {
+        cookies::set(self.v.site, name, value, self.origin.starts_with("https:"))
+    }
+
+    /// Starts the sign-in that `token` stands for, and leads to `next` if that is a page of this site.
+    pub fn signed_in(&self, token: &str, next: &str) -> PageResult {
+        Ok((self.secret_cookie(cookies::SIGN_IN, token), Redirect::to(self.v.site.own_page(next))).into_response())
     }
 }
 
 impl Visitor {
+    pub fn actor(&self) -> Actor {
+        self.user.acting_from(self.address)
+    }
+
     /// Finds a merchant's own account, or the one that an operator's form names.
     pub async fn account(&self, form: &Form) -> Result<Account, Problem> {
-        let id = self.scope.account_id().or_else(|| form.typed("account_id").parse().ok());
-        Ok(ops::merchants::accounts::get(&self.ops, id.ok_or(Problem::NotFound)?).await?)
+        let (own, named) = (self.scope.account_id(), form.typed("account_id").parse().ok());
+        // Another tab may have signed in to another account since this form was opened.
+        if own.zip(named).is_some_and(|(own, named)| own != named) {
+            return Err(Problem::Refused(StatusCode::CONFLICT, message!("form-of-another-account")));
+        }
+        Ok(ops::merchants::accounts::get(&self.ops, own.or(named).ok_or(Problem::NotFound)?).await?)
     }
 }
 
 impl Admin {
     pub async fn change(&self) -> ops::Result<Change> {
-        self.ops.change(self.acting_as(&self.user)).await
+        self.ops.change(self.actor()).await
     }
 }
 

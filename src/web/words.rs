@@ -4,6 +4,7 @@ use strum::VariantArray;
 
 use super::notice::Notice;
 use super::view::View;
+use crate::dialect::Dialect;
 use crate::model::{ActorKind, ErrorKind, HeldReason, Language, Message, Reason, Role, Status, Stored, UserRole};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
@@ -45,13 +46,14 @@ impl View {
     }
 
     pub fn health(&self, webhook: &WebhookHealth) -> Badge {
-        match (webhook.is_active, webhook.failing_since, webhook.last_success_at) {
-            (false, ..) => Badge { tone: "warn", label: self.t("paused") },
-            (_, Some(_), _) => Badge { tone: "bad", label: self.t("failing") },
-            _ if webhook.behind => Badge { tone: "warn", label: self.t("behind") },
-            (_, _, Some(_)) => Badge { tone: "good", label: self.t("healthy") },
-            _ => Badge { tone: "plain", label: self.t("not-tried-yet") },
-        }
+        let (tone, label) = match webhook {
+            WebhookHealth { is_active: false, .. } => ("warn", self.t("paused")),
+            WebhookHealth { failing_since: Some(_), untried: false, .. } => ("bad", self.t("failing")),
+            WebhookHealth { behind: true, .. } => ("warn", self.t("behind")),
+            WebhookHealth { untried: true, .. } => ("plain", self.t("not-tried-yet")),
+            _ => ("good", self.t("healthy")),
+        };
+        Badge { tone, label }
     }
 
     pub fn response_time(&self, webhook: &WebhookHealth) -> String {
@@ -148,6 +150,7 @@ impl View {
     /// Tells of the latest attempt in a few words.
     pub fn last_result(&self, delivery: &Delivery) -> String {
         match (delivery.last_response_status, &delivery.last_error_kind, &delivery.reason) {
+            _ if delivery.arrived_before_cancelling() => self.t("cancelled-but-arrived").to_owned(),
             (Some(status), ..) => format!("HTTP {status}"),
             (_, Some(kind), _) => self.error_kind(kind).to_owned(),
             (_, _, Some(reason)) => self.reason(reason).to_owned(),
@@ -156,8 +159,8 @@ impl View {
         }
     }
 
-    pub fn notice_text(&self, notice: &Notice) -> &'static str {
-        match notice {
+    pub fn notice_text(&self, notice: &Notice) -> String {
+        let text = match notice {
             Notice::Saved => self.t("notice-saved"),
             Notice::Replayed => self.t("notice-replayed"),
             Notice::Tested => self.t("notice-tested"),
@@ -167,6 +170,26 @@ impl View {
             Notice::Revoked => self.t("notice-revoked"),
             Notice::Removed => self.t("notice-removed"),
             Notice::PasswordSet => self.t("notice-password-set"),
+            Notice::NothingTicked => self.t("notice-nothing-ticked"),
+            Notice::ReplayedSome { done, left_out } => {
+                let rest = (*left_out > 0).then(|| self.plural("notice-not-replayed", left_out));
+                return format!("{} {}", self.plural("notice-replayed-count", done), rest.unwrap_or_default());
+            }
+            Notice::CancelledSome { done, left_out } => {
+                let rest = (*left_out > 0).then(|| self.plural("notice-not-cancelled", left_out));
+                return format!("{} {}", self.plural("notice-cancelled-count", done), rest.unwrap_or_default());
+            }
+        };
+        text.to_owned()
+    }
+
+    /// Says why an event of this type had no delivery.
+    pub fn why_no_delivery(&self, event_type: &str) -> &'static str {
+        let by_chave = self.registry.dialects().iter().filter(|dialect| dialect.routes_by_chave());
+        if by_chave.flat_map(Dialect::catalogue).any(|kind| kind.name == event_type) {
+            self.t("no-delivery-advice-chave")
+        } else {
+            self.t("no-delivery-advice")
         }
     }
 
@@ -184,6 +207,7 @@ impl View {
             Role::Admin => self.t("admin"),
             Role::Viewer => self.t("viewer"),
             Role::Publisher => self.t("publisher"),
+            Role::Metrics => self.t("metrics"),
         }
     }
 

@@ -25,8 +25,9 @@ const OVERVIEW: &str = "
     INSERT INTO activity (minute, measure, count)
     SELECT date_trunc('minute', now()) - make_interval(mins => ago), measure, count
     FROM generate_series(1, 7 * 24 * 60) AS ago,
-         (VALUES ('accepted', 115), ('delivered', 110), ('failed', 4), ('expired', 1), ('attempts_failed', 32),
-                 ('first_attempts', 114), ('first_attempt_micros', 114000)) AS typical (measure, count);
+         (VALUES ('attempts_failed', 32), ('first_attempts', 114), ('first_attempt_micros', 114000)) AS typical (measure, count);
+    TRUNCATE minute_counts, count_changes;
+    UPDATE counted_until SET second = 'epoch';
     INSERT INTO webhook_health (webhook_id, last_success_at) SELECT id, now() FROM webhooks";
 
 pub struct History {

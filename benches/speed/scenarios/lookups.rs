@@ -105,6 +105,15 @@ pub async fn console(
     let cookie = signed_in.headers().get(SET_COOKIE).context("signing in set no cookie")?.to_str()?;
     let cookie = cookie.split(';').next().unwrap_or_default();
 
+    // A node counts a seeded history once, as it would after an upgrade.
+    let mut connection = testbed.connect().await?;
+    let is_counted = "SELECT second > now() - interval '2 minutes' FROM counted_until";
+    let began = std::time::Instant::now();
+    while !sqlx::query_scalar::<_, bool>(is_counted).fetch_one(&mut connection).await? {
+        ensure!(began.elapsed().as_secs() < 600, "the overview's counts did not catch up in 10 minutes");
+        tokio::time::sleep(std::time::Duration::from_millis(250)).await;
+    }
+
     // What each must show, so that an empty page cannot pass for a fast one.
     let pages = [
         ("the overview of an hour", String::new(), "<svg"),

@@ -5,6 +5,7 @@ mod emergency;
 mod erasures;
 mod events;
 mod keys;
+mod portal_links;
 pub mod registry;
 mod reports;
 mod test_event;
@@ -27,7 +28,7 @@ use crate::ops::Scope;
 pub fn routes(app: &App) -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(accounts::routes())
-        .nest("/accounts/{account_id}", keys::routes().merge(super::webhooks::routes()))
+        .nest("/accounts/{account_id}", keys::routes().merge(portal_links::routes()).merge(super::webhooks::routes()))
         .merge(test_event::routes())
         .merge(events::routes())
         .merge(super::deliveries::routes())
@@ -55,7 +56,7 @@ async fn admit(
         let body = body::read(body, limits::OTHER_BODY_BYTES).await?;
 
         let address = client_address(&parts.headers, peer.ip(), &app.trusted_proxies);
-        let actor = Actor { kind: ActorKind::Token, name: token.name, address: Some(address) };
+        let actor = Actor { kind: ActorKind::Token, id: Some(token.id), name: token.name, address: Some(address) };
         let caller = Caller::new(Scope::Operator, actor, None);
         let (response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
         if let Some(change) = change {

@@ -33,6 +33,7 @@ async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> 
     params(
         ("failing" = Option<bool>, Query, description = "Whether an attempt has failed since its last success"),
         ("behind" = Option<bool>, Query, description = "Whether it is behind. `true` gives the worst `limit`, worst first, and no cursor"),
+        ("is_active" = Option<bool>, Query, description = "False for those that are paused"),
         ("account_id" = Option<i64>, Query, description = "Only this account's"),
         PagingQuery,
     ),
@@ -48,10 +49,14 @@ async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryPa
         ("account_id" = Option<i64>, Query, description = "Only changes to this account"),
         ("action" = Option<String>, Query, description = "As in `webhook.create`"),
         ("subject" = Option<String>, Query, description = "The id of what was changed"),
+        ("actor" = Option<String>, Query, description = "Who made the change: a whole `actor`, in any letter case"),
+        ("since" = Option<String>, Query, description = "At or after: an RFC 3339 time, a date in UTC, or an age such as `2h`"),
+        ("until" = Option<String>, Query, description = "Before; written as `since` is"),
         PagingQuery,
     ),
     responses((status = 200, description = "Newest first", body = Worked<AuditPage>)),
 )]
 async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> ApiResult<AuditPage> {
-    Ok(Worked::new(audit::list(&reader.ops, &audit::Query::parse(params)?).await?))
+    let query = audit::Query::parse(params, reader.ops.db.clock.now())?;
+    Ok(Worked::new(audit::list(&reader.ops, &query).await?))
 }

@@ -25,7 +25,10 @@ impl Publishers {
     /// Returns the token's id. It may have been revoked since it was last confirmed.
     pub async fn recognise(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
         match self.known(token) {
-            Some(id) => Ok(id),
+            Some(id) => {
+                ops.last_uses.note_token(id);
+                Ok(id)
+            }
             None => Box::pin(while_database_answers(&ops.db, self.look_up_in_turn(ops, token))).await,
         }
     }

@@ -76,7 +76,7 @@ impl Gate {
             parts.extensions.insert(ops.limiter.for_count().await?);
         }
 
-        let actor = Actor { kind: ActorKind::ApiKey, name: key.client_id.clone(), address: Some(address) };
+        let actor = Actor { kind: ActorKind::ApiKey, id: None, name: key.client_id.clone(), address: Some(address) };
         let idempotency_key = IdempotencyKey::of(&parts, &key.client_id)?;
         let change = match &idempotency_key {
             Some(idempotency_key) => match idempotency_key.take_turn(ops, &actor).await? {

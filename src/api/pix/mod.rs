@@ -60,5 +60,5 @@ async fn admit(
 }
 
 fn actor(key: &ApiKey, address: IpAddr) -> Actor {
-    Actor { kind: ActorKind::ApiKey, name: key.client_id.clone(), address: Some(address) }
+    Actor { kind: ActorKind::ApiKey, id: None, name: key.client_id.clone(), address: Some(address) }
 }

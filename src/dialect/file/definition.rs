@@ -12,7 +12,7 @@ use super::Mistake;
 use super::templates::{Place, Template, Templates};
 use super::version::{EventRules, Version};
 use crate::dialect::custom_headers::is_for_the_client;
-use crate::dialect::rules::Profile;
+use crate::dialect::rules::{Formula, Profile};
 use crate::dialect::{
     Dialect, EventKind, Schedule, SignedWith, TEST_EVENT, check_own_type_name, check_sample, event_kind,
 };
@@ -70,10 +70,17 @@ impl Version {
         let (catalogue, mut events) = reader.events(&file.events, body.as_ref())?;
         let test_payload = add_test(&catalogue, &mut events);
 
-        let uses_secret = headers.iter().chain(&query).any(|(_, template)| template.uses("secret"));
+        let sources = in_file_order(&file.headers).into_iter().chain(in_file_order(&file.query));
+        let mut signatures = Vec::new();
+        for ((name, template), (_, source)) in headers.iter().chain(&query).zip(sources) {
+            if template.uses("secret") {
+                signatures.push(Formula::new(name, source.get_ref()));
+            }
+        }
         let profile = Profile {
             success,
-            signed_with: if uses_secret { SignedWith::Secret } else { SignedWith::Nothing },
+            signed_with: if signatures.is_empty() { SignedWith::Nothing } else { SignedWith::Secret },
+            signatures,
             headers: headers.iter().map(|(name, _)| name.clone()).collect(),
             ..Profile::new(name, title.unwrap_or(name), &catalogue, schedule)
         };

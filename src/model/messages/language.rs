@@ -18,6 +18,8 @@ macro_rules! files_of {
             include_str!(concat!("../../../locales/", $folder, "/attempts.ftl")),
             include_str!(concat!("../../../locales/", $folder, "/errors.ftl")),
             include_str!(concat!("../../../locales/", $folder, "/events.ftl")),
+            include_str!(concat!("../../../locales/", $folder, "/guide.ftl")),
+            include_str!(concat!("../../../locales/", $folder, "/mail.ftl")),
             include_str!(concat!("../../../locales/", $folder, "/pages.ftl")),
         )
     };

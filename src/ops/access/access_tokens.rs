@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
-use super::api_keys::{ApiKey, PresentedKey};
+use super::api_keys::{self, ApiKey, PresentedKey};
 use crate::model::{Purpose, Vault};
 use crate::ops::{Change, Ops, Result};
-use crate::store;
 
 pub const LIFETIME: Duration = Duration::from_hours(1);
 
@@ -23,7 +22,7 @@ pub async fn issue(change: &mut Change, key: &ApiKey) -> Result<String> {
 /// Returns the key that the token stands for, unless either has ended.
 pub async fn authenticate(ops: &Ops, token: &str) -> Result<Option<PresentedKey>> {
     let Some(client_id) = client_id_in(&ops.vault, token, ops.db.clock.now().timestamp()) else { return Ok(None) };
-    Ok(store::access::api_keys::presented(&ops.db.pool, &client_id, None).await?.map(PresentedKey::from))
+    api_keys::presented(ops, &client_id, None).await
 }
 
 fn client_id_in(vault: &Vault, token: &str, now: i64) -> Option<String> {

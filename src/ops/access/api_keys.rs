@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::secrets::{digest, new_token};
+use super::secrets::{digest, last4, new_token};
 use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
@@ -33,6 +33,13 @@ pub struct ApiKey {
     pub description: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
+    /// This and `last4` are null if release 1.0.0 made the key.
+    pub created_by: Option<String>,
+    /// The secret ends in these characters.
+    pub last4: Option<String>,
+    /// This may be up to a minute earlier than the true time.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub last_used_at: Option<Time>,
 }
 
 impl From<Row> for ApiKey {
@@ -44,6 +51,9 @@ impl From<Row> for ApiKey {
             permissions: row.permissions,
             description: row.description,
             created_at: row.created_at,
+            created_by: row.created_by,
+            last4: row.last4,
+            last_used_at: row.last_used_at,
         }
     }
 }
@@ -104,12 +114,25 @@ pub struct CreatedApiKey {
     pub key: ApiKey,
     /// The secret is shown only this once.
     pub client_secret: String,
+    /// There is one for each of `allowed_ips` that was widened, as `203.0.113.7/8` is to `203.0.0.0/8`.
+    pub warnings: Vec<String>,
+}
+
+impl NewApiKey {
+    /// Lists each network that was written with one host's address, beside the network that it stands for.
+    pub fn widened(&self) -> Vec<(IpNet, IpNet)> {
+        let typed = self.allowed_ips.iter().filter_map(|text| text.trim().parse::<IpNet>().ok());
+        typed.filter(|typed| *typed != typed.trunc()).map(|typed| (typed, typed.trunc())).collect()
+    }
 }
 
 pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) -> Result<CreatedApiKey> {
     accounts::lock(change, account_id).await?;
     new.check().into_result()?;
     let granted = |name: &&str| new.permissions.as_ref().is_none_or(|asked| asked.iter().any(|asked| asked == name));
+    let warning = |(typed, network): (IpNet, IpNet)| message!("network-widened", typed, network).to_string();
+    let warnings = new.widened().into_iter().map(warning).collect();
+    let client_secret = format!("sk_{}", new_token());
     let row = Row {
         client_id: format!("cli_{}", hex::encode(rand::random::<[u8; 12]>())),
         account_id,
@@ -117,12 +140,14 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
         permissions: PERMISSIONS.into_iter().filter(granted).map(str::to_owned).collect(),
         description: new.description,
         created_at: change.ops.db.clock.now(),
+        created_by: Some(change.actor.name.clone()),
+        last4: Some(last4(&client_secret)),
+        last_used_at: None,
     };
-    let client_secret = format!("sk_{}", new_token());
     store::access::api_keys::insert(&mut change.tx, &row, &digest(&client_secret)).await?;
     let key = ApiKey::from(row);
     change.audit(entry("api_key.create", &key)).await?;
-    Ok(CreatedApiKey { key, client_secret })
+    Ok(CreatedApiKey { key, client_secret, warnings })
 }
 
 /// Lists the keys that are not revoked, oldest first.
@@ -146,8 +171,13 @@ pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Re
     if !is_storable(client_id) {
         return Ok(None);
     }
-    let found = store::access::api_keys::presented(&ops.db.pool, client_id, Some(&digest(client_secret))).await?;
-    Ok(found.map(PresentedKey::from))
+    presented(ops, client_id, Some(&digest(client_secret))).await
+}
+
+/// With no hash, the caller has other proof that the request may use the key.
+pub(super) async fn presented(ops: &Ops, client_id: &str, secret_hash: Option<&[u8]>) -> Result<Option<PresentedKey>> {
+    let found = store::access::api_keys::presented(&ops.db.pool, client_id, secret_hash).await?;
+    Ok(found.inspect(|_| ops.last_uses.note_key(client_id)).map(PresentedKey::from))
 }
 
 /// Requires at least one item. `error` is given those that are not valid.

@@ -9,3 +9,8 @@ pub fn new_token() -> String {
 pub fn digest(text: &str) -> [u8; 32] {
     Sha256::digest(text).into()
 }
+
+/// These are kept in clear, so that people can tell which secret they hold.
+pub fn last4(secret: &str) -> String {
+    secret[secret.len() - 4..].to_owned()
+}

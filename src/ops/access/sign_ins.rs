@@ -12,7 +12,9 @@ use crate::ops::{Ops, Result};
 use crate::store;
 use crate::store::access::sign_ins::Counter;
 
-const LIFETIME: TimeDelta = TimeDelta::hours(12);
+pub(super) const LIFETIME: TimeDelta = TimeDelta::hours(12);
+/// For this long, a sign-in that had no password stands in for one.
+pub const FRESH_FOR: TimeDelta = TimeDelta::minutes(5);
 const THROTTLE_WINDOW: TimeDelta = TimeDelta::minutes(15);
 /// This many wrong passwords are allowed in a window for one user from one network. It is far below the next limit,
 /// so that a guesser in one place cannot lock the user out everywhere.
@@ -53,16 +55,27 @@ pub async fn sign_in(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<
         Ok(password_hash) => password_hash,
         Err(error) => return Ok(Err(error)),
     };
-    let actor = Actor { kind: ActorKind::User, name: email.clone(), address: Some(credentials.address) };
+    let token = begin(ops, &email, Some(&password_hash), credentials.address).await?;
+    Ok(token.ok_or(PasswordError::Wrong))
+}
+
+/// Signs in the operator who has an address that single sign-on has verified, if there is one.
+pub async fn sign_in_vouched(ops: &Ops, email: &str, address: IpAddr) -> Result<Option<String>> {
+    // Unicode's lower case would turn some other letters into ASCII ones, and so one address into another.
+    begin(ops, &email.to_ascii_lowercase(), None, address).await
+}
+
+async fn begin(ops: &Ops, email: &str, password_hash: Option<&str>, address: IpAddr) -> Result<Option<String>> {
+    let actor = Actor { kind: ActorKind::User, id: None, name: email.to_owned(), address: Some(address) };
     let mut change = ops.change(actor).await?;
     let token = new_token();
     let expires_at = ops.db.clock.now() + LIFETIME;
     let user =
-        store::access::sign_ins::insert(&mut change.tx, &digest(&token), &email, &password_hash, expires_at).await?;
-    let Some(user) = user else { return Ok(Err(PasswordError::Wrong)) };
+        store::access::sign_ins::insert(&mut change.tx, &digest(&token), email, password_hash, expires_at).await?;
+    let Some(user) = user else { return Ok(None) };
     change.audit(users::entry("user.sign_in", &user)).await?;
     change.commit().await?;
-    Ok(Ok(token))
+    Ok(Some(token))
 }
 
 /// Asks a signed-in user for their password again, under the same throttle.
@@ -72,14 +85,18 @@ pub async fn confirm(ops: &Ops, user: &User, password: &str, address: IpAddr) ->
 }
 
 pub async fn user(ops: &Ops, token: &str) -> Result<Option<User>> {
-    Ok(store::access::sign_ins::user(&ops.db.pool, &digest(token)).await?)
+    let hash = digest(token);
+    match store::access::sign_ins::user(&ops.db.pool, &hash).await? {
+        Some(user) => Ok(Some(user)),
+        None => Ok(store::access::portal_links::visitor(&ops.db.pool, &hash).await?),
+    }
 }
 
 pub async fn sign_out(ops: &Ops, token: &str) -> Result<()> {
     Ok(store::access::sign_ins::delete(&ops.db.pool, &digest(token)).await?)
 }
 
-/// Removes expired sign-ins and throttle counts.
+/// Removes expired sign-ins, hand-off links and throttle counts.
 pub async fn remove_expired(ops: &Ops) -> Result<()> {
     Ok(store::access::sign_ins::delete_expired(&ops.db.pool).await?)
 }

@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::secrets::{digest, new_token};
-use crate::model::{FieldErrors, Role};
-use crate::ops::{Change, Error, Ops, Result};
+use super::secrets::{digest, last4, new_token};
+use crate::model::{FieldErrors, Role, Stored};
+use crate::ops::{Change, Error, Ops, Result, upgrade};
 use crate::store;
 pub use crate::store::access::tokens::Token;
 use crate::store::history::audit::Entry;
@@ -23,10 +23,22 @@ pub async fn create(change: &mut Change, name: &str, role: Role) -> Result<Creat
     let mut errors = FieldErrors::default();
     errors.check_name("name", name);
     errors.into_result()?;
+    if role == Role::Metrics {
+        // A node of the last release could not list the tokens any more.
+        upgrade::require_finished(change, "metrics").await?;
+    }
     // The prefix lets people and secret scanners tell what they have found.
     let token = format!("pxh_{}", new_token());
-    let id = change.ops.db.clock.new_id();
-    let record = store::access::tokens::insert(&mut change.tx, id, name.trim(), role, &digest(&token)).await?;
+    let record = Token {
+        id: change.ops.db.clock.new_id(),
+        name: name.trim().to_owned(),
+        role: Stored::Known(role),
+        created_at: change.ops.db.clock.now(),
+        created_by: Some(change.actor.name.clone()),
+        last4: Some(last4(&token)),
+        last_used_at: None,
+    };
+    store::access::tokens::insert(&mut change.tx, &record, &digest(&token)).await?;
     change.audit(entry("token.create", &record)).await?;
     Ok(CreatedToken { token, record })
 }
@@ -43,7 +55,8 @@ pub async fn revoke(change: &mut Change, id: Uuid) -> Result<Token> {
 }
 
 pub async fn authenticate(ops: &Ops, bearer: &str) -> Result<Option<Token>> {
-    Ok(store::access::tokens::by_hash(&ops.db.pool, &digest(bearer)).await?)
+    let token = store::access::tokens::by_hash(&ops.db.pool, &digest(bearer)).await?;
+    Ok(token.inspect(|token| ops.last_uses.note_token(token.id)))
 }
 
 fn entry(action: &'static str, token: &Token) -> Entry {

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 pub use super::password::NewPassword;
 use super::secrets::{digest, new_token};
-use crate::model::{AccountId, FieldErrors, Time, User, UserRole, message};
+use crate::model::{AccountId, FieldErrors, Time, User, UserRole, email, message};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
@@ -14,16 +14,21 @@ use crate::store::history::audit::Entry;
 const LINK_LIFETIME: TimeDelta = TimeDelta::hours(24);
 const EMAIL_CHARS: usize = 254;
 
-/// Lets its holder set one user's password, once.
+/// A token that works once, until it expires.
 pub struct Link {
     pub token: String,
     pub expires_at: Time,
 }
 
+/// Gives the path of a password link inside its user's site. Logs leave out a query more often than a path.
+pub fn link_path(link: &Link) -> String {
+    format!("/join?token={}", link.token)
+}
+
 /// Adds an operator, or with `account_id` one of that account's people.
 /// They cannot sign in until they have a password.
 pub async fn create(change: &mut Change, email: &str, account_id: Option<AccountId>, role: UserRole) -> Result<User> {
-    let email = check_email(email)?;
+    let email = email::parse(email).map_err(|message| FieldErrors::one("email", message))?;
     if let Some(account_id) = account_id {
         crate::ops::merchants::accounts::lock(change, account_id).await?;
     }
@@ -51,10 +56,16 @@ pub async fn by_email(ops: &Ops, email: &str) -> Result<User> {
 pub async fn link(change: &mut Change, id: Uuid) -> Result<(User, Link)> {
     let token = new_token();
     let expires_at = change.ops.db.clock.now() + LINK_LIFETIME;
-    let user = store::access::users::set_link(&mut change.tx, id, &digest(&token), expires_at).await?;
+    let user = store::access::users::set_link(&mut change.tx, id, &digest(&token), expires_at, &change.actor).await?;
     let user = user.ok_or(Error::NotFound("user"))?;
     change.audit(entry("user.link", &user)).await?;
     Ok((user, Link { token, expires_at }))
+}
+
+pub async fn revoke_link(change: &mut Change, id: Uuid) -> Result<User> {
+    let user = store::access::users::clear_link(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))?;
+    change.audit(entry("user.revoke_link", &user)).await?;
+    Ok(user)
 }
 
 /// Finds whose link this is, while it is good.
@@ -77,14 +88,26 @@ pub async fn set_password(change: &mut Change, id: Uuid, password: &NewPassword)
     Ok(user)
 }
 
-/// Removes a user, which also ends their sign-ins.
+/// Removes a user, which also ends their sign-ins and the links that they made.
 pub async fn remove(change: &mut Change, id: Uuid) -> Result<User> {
     let user = store::access::users::delete(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))?;
     change.audit(entry("user.remove", &user)).await?;
     Ok(user)
 }
 
-/// Returns the address as it is stored.
+/// Removes anyone but the admin who asks, and only while that admin remains. So the console always keeps one.
+pub async fn remove_as_admin(change: &mut Change, id: Uuid) -> Result<User> {
+    if change.actor.id == Some(id) {
+        return Err(Error::Conflict(message!("cannot-remove-yourself")));
+    }
+    let admins = store::access::users::lock_admins(&mut change.tx).await?;
+    if !change.actor.id.is_some_and(|own| admins.contains(&own)) {
+        return Err(Error::Conflict(message!("no-longer-an-admin")));
+    }
+    remove(change, id).await
+}
+
+/// Returns the address as it is stored. It takes all that 1.0.0 took, so that those users can still be found.
 pub(super) fn check_email(email: &str) -> std::result::Result<String, FieldErrors> {
     let email = email.trim().to_lowercase();
     let mut errors = FieldErrors::default();

@@ -28,6 +28,7 @@ pub struct AuditEntry {
     pub account_id: Option<AccountId>,
     /// This is the id of what was changed.
     pub subject: Option<String>,
+    /// After an update, its member `changed` has `from` and `to` for each field that changed. A secret has neither.
     #[schema(value_type = Object)]
     pub details: serde_json::Value,
 }
@@ -46,11 +47,15 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn parse(mut params: Params) -> std::result::Result<Self, FieldErrors> {
+    pub fn parse(mut params: Params, now: Time) -> std::result::Result<Self, FieldErrors> {
+        let (since, until) = params.period(now);
         let filter = AuditFilter {
             account_id: params.account_id(),
             action: params.text("action"),
             subject: params.text("subject"),
+            actor: params.text("actor"),
+            since,
+            until,
         };
         let paging = Paging::take(&mut params);
         params.finish().map(|()| Self { filter, paging })

@@ -153,7 +153,7 @@ fn body(registry: &Registry, delivery: &Delivery, source: BodySource) -> Option<
 
 /// Starts a new schedule now, from any state. Only an operator may replay what was cancelled or retracted.
 pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Delivery> {
-    let outcome = replay_at(change, scope, &[id], Pace::Live).await?;
+    let outcome = replay_with(change, &[id], options(scope, Pace::Live)).await?;
     if !outcome.erased.is_empty() {
         return Err(Error::Gone(message!("replay-erased")));
     }
@@ -172,11 +172,19 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Deliv
 
 /// Replays each id once, behind live traffic. Give a long list a thousand or so at a time.
 pub async fn replay_many(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Result<Replayed> {
-    replay_at(change, scope, ids, Pace::Bulk).await
+    replay_with(change, ids, options(scope, Pace::Bulk)).await
 }
 
-async fn replay_at(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace) -> Result<Replayed> {
-    let options = ReplayOptions { pace, within: scope.account_id(), cancelled_too: scope == Scope::Operator };
+/// Does the same for someone who chose them as not cancelled. One that a colleague has cancelled since is left out.
+pub async fn replay_unless_cancelled(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Result<Replayed> {
+    replay_with(change, ids, ReplayOptions { cancelled_too: false, ..options(scope, Pace::Bulk) }).await
+}
+
+fn options(scope: Scope, pace: Pace) -> ReplayOptions {
+    ReplayOptions { pace, within: scope.account_id(), cancelled_too: scope == Scope::Operator }
+}
+
+async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) -> Result<Replayed> {
     let mut outcome = Replayed::default();
     let mut unknown: BTreeSet<Uuid> = ids.iter().copied().collect();
     let mut entries = Vec::new();

@@ -36,6 +36,9 @@ pub struct Delivery {
     pub retracted: bool,
     /// Its event was erased, so it has no body, payment ids, headers, replies or error texts.
     pub erased: bool,
+    /// Only the pages are told this.
+    #[serde(skip)]
+    pub webhook_deleted: bool,
     /// Pending, and waiting for what `held_reason` names.
     pub held: bool,
     /// Null unless it is held.
@@ -111,6 +114,7 @@ impl From<DeliveryRow> for Delivery {
             manual_replay: row.manual_replay,
             retracted: row.retracted,
             erased: row.erased,
+            webhook_deleted: row.webhook_deleted,
             held: row.held_reason.is_some(),
             held_reason: row.held_reason,
             held_until: row.rest_ends_at.filter(|_| is_resting),
@@ -129,6 +133,11 @@ impl From<DeliveryRow> for Delivery {
 impl Delivery {
     pub fn failed_for(&self, reason: Reason) -> bool {
         self.reason == Some(Stored::Known(reason))
+    }
+
+    /// Says whether it was cancelled although its receiver has accepted its last attempt.
+    pub fn arrived_before_cancelling(&self) -> bool {
+        self.failed_for(Reason::Cancelled) && self.attempt_count > 0 && self.last_error_kind.is_none()
     }
 }
 

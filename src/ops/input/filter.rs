@@ -2,7 +2,7 @@
 
 pub use super::paging::Paging;
 pub use super::params::Params;
-use super::params::{parse_time, parse_word};
+use super::params::parse_word;
 use crate::model::{EventFilter, FieldErrors, Filter, Time, message};
 
 /// A filter, with `limit` and `cursor`.
@@ -53,8 +53,18 @@ impl Bulk {
         Ok(Self { filter })
     }
 
+    /// Takes the filter of a change that has been made already.
+    pub fn of_earlier_change(filter: Filter) -> Self {
+        Self { filter }
+    }
+
     pub fn filter(&self) -> &Filter {
         &self.filter
+    }
+
+    /// Changes a filter that has passed the check.
+    pub fn map(self, change: impl FnOnce(Filter) -> Filter) -> Self {
+        Self { filter: change(self.filter) }
     }
 }
 
@@ -72,19 +82,15 @@ fn take_filter(params: &mut Params, now: Time) -> Filter {
 
 /// Takes the parts by which both events and deliveries are found.
 fn take_shared_filter(params: &mut Params, now: Time) -> Filter {
-    let filter = Filter {
+    let mut filter = Filter {
         account_id: params.account_id(),
         event_type: params.text("event_type"),
         end_to_end_id: params.text("end_to_end_id"),
         external_id: params.text("external_id"),
         transaction_id: params.text("transaction_id"),
-        since: params.take("since", |text| parse_time(text, now)),
-        until: params.take("until", |text| parse_time(text, now)),
         ..Filter::default()
     };
-    if filter.since.zip(filter.until).is_some_and(|(since, until)| until < since) {
-        params.refuse("until", message!("before-since"));
-    }
+    (filter.since, filter.until) = params.period(now);
     filter
 }
 

@@ -211,6 +211,16 @@ impl Params {
         self.get("account_id")
     }
 
+    /// Takes `since` and `until`. An age such as `2h` counts back from `now`.
+    pub fn period(&mut self, now: Time) -> (Option<Time>, Option<Time>) {
+        let since = self.take("since", |text| parse_time(text, now));
+        let until = self.take("until", |text| parse_time(text, now));
+        if since.zip(until).is_some_and(|(since, until)| until < since) {
+            self.refuse("until", message!("before-since"));
+        }
+        (since, until)
+    }
+
     pub fn limit(&mut self) -> i64 {
         let parse = |text: &str| {
             let limit = text.parse().ok().filter(|limit| (1..=limits::PAGE_MAX).contains(limit));

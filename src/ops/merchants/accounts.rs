@@ -1,10 +1,12 @@
 //! Merchants' accounts. The one that holds the operator's notices is never found here.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{AccountId, FieldErrors, Time, limits, message};
+use crate::model::{AccountId, FieldErrors, Time, email, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
@@ -19,13 +21,21 @@ pub struct Account {
     pub name: String,
     /// An inactive account's keys are refused, and its deliveries are held.
     pub is_active: bool,
+    /// These addresses are mailed when one of its webhooks keeps failing, is paused by a 410, or recovers.
+    pub alert_emails: Vec<String>,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
 }
 
 impl From<Row> for Account {
     fn from(row: Row) -> Self {
-        Self { id: row.id, name: row.name, is_active: row.is_active, created_at: row.created_at }
+        Self {
+            id: row.id,
+            name: row.name,
+            is_active: row.is_active,
+            alert_emails: row.alert_emails,
+            created_at: row.created_at,
+        }
     }
 }
 
@@ -36,11 +46,17 @@ pub struct NewAccount {
     /// Give the id that your own systems know the merchant by. Without it, the next free one is taken.
     #[schema(value_type = Option<i64>, minimum = 1, examples(10014))]
     pub id: Option<AccountId>,
+    #[schema(required = false, max_items = 5, examples(json!(["alerts@shop.example"])))]
+    pub alert_emails: Vec<String>,
 }
 
 impl Input for NewAccount {
     fn read(params: &mut Params) -> Self {
-        Self { name: params.get("name").unwrap_or_default(), id: params.get("id") }
+        Self {
+            name: params.get("name").unwrap_or_default(),
+            id: params.get("id"),
+            alert_emails: params.get("alert_emails").unwrap_or_default(),
+        }
     }
 
     fn check(&self) -> FieldErrors {
@@ -49,6 +65,7 @@ impl Input for NewAccount {
         if self.id.is_some_and(|id| id < 1) {
             errors.add("id", message!("not-positive"));
         }
+        errors.merge(parse_alert_emails(&self.alert_emails).err().unwrap_or_default());
         errors
     }
 }
@@ -59,11 +76,14 @@ pub struct AccountChanges {
     #[schema(min_length = 1, max_length = 200)]
     pub name: Option<String>,
     pub is_active: Option<bool>,
+    /// This replaces the whole list.
+    #[schema(max_items = 5, examples(json!(["alerts@shop.example"])))]
+    pub alert_emails: Option<Vec<String>>,
 }
 
 impl Input for AccountChanges {
     fn read(params: &mut Params) -> Self {
-        Self { name: params.get("name"), is_active: params.get("is_active") }
+        Self { name: params.get("name"), is_active: params.get("is_active"), alert_emails: params.get("alert_emails") }
     }
 
     fn check(&self) -> FieldErrors {
@@ -71,6 +91,7 @@ impl Input for AccountChanges {
         if let Some(name) = &self.name {
             errors.check_name("name", name);
         }
+        errors.merge(parse_alert_emails(self.alert_emails.as_deref().unwrap_or_default()).err().unwrap_or_default());
         errors
     }
 }
@@ -78,7 +99,7 @@ impl Input for AccountChanges {
 #[derive(Default, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AccountQuery {
-    /// Give a whole id, or a part of a name.
+    /// Give a whole id, or a part of a name. Letter case and accents do not count.
     pub search: Option<String>,
     /// Give the `next_cursor` of the page before.
     pub cursor: Option<String>,
@@ -95,7 +116,8 @@ pub struct AccountPage {
 
 pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
     new.check().into_result()?;
-    let account = store::merchants::accounts::insert(&mut change.tx, new.id, new.name.trim()).await?;
+    let alert_emails = parse_alert_emails(&new.alert_emails)?;
+    let account = store::merchants::accounts::insert(&mut change.tx, new.id, new.name.trim(), &alert_emails).await?;
     let account = Account::from(account.ok_or(Error::Conflict(message!("account-id-taken")))?);
     change.audit(entry("account.create", &account)).await?;
     Ok(account)
@@ -104,6 +126,16 @@ pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
 pub async fn get(ops: &Ops, id: AccountId) -> Result<Account> {
     let row = store::merchants::accounts::get(&ops.db.pool, id).await?;
     row.map(Account::from).ok_or(Error::NotFound("account"))
+}
+
+/// Fails unless the account exists. It takes no lock, since an account is never removed.
+pub async fn require(change: &mut Change, id: AccountId) -> Result<()> {
+    store::merchants::accounts::get(&mut *change.tx, id).await?.map(drop).ok_or(Error::NotFound("account"))
+}
+
+/// Gives the names of those of the accounts that exist.
+pub async fn names(ops: &Ops, ids: &[AccountId]) -> Result<HashMap<AccountId, String>> {
+    Ok(store::merchants::accounts::names(&ops.db.pool, ids).await?.into_iter().collect())
 }
 
 /// Makes other changes to this account and its webhooks wait for this one.
@@ -136,14 +168,35 @@ pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
 pub async fn update(change: &mut Change, id: AccountId, changes: AccountChanges) -> Result<Account> {
     let mut account = lock(change, id).await?;
     changes.check().into_result()?;
+    let before = entry("account.update", &account);
     account.name = changes.name.map_or(account.name, |name| name.trim().to_owned());
     account.is_active = changes.is_active.unwrap_or(account.is_active);
-    store::merchants::accounts::update(&mut change.tx, id, &account.name, account.is_active).await?;
-    change.audit(entry("account.update", &account)).await?;
+    if let Some(typed) = changes.alert_emails {
+        account.alert_emails = parse_alert_emails(&typed)?;
+    }
+    let Account { name, is_active, alert_emails, .. } = &account;
+    store::merchants::accounts::update(&mut change.tx, id, name, *is_active, alert_emails).await?;
+    change.audit(entry("account.update", &account).compared_with(&before)).await?;
     Ok(account)
 }
 
+/// Returns each address once, as it is stored.
+fn parse_alert_emails(typed: &[String]) -> std::result::Result<Vec<String>, FieldErrors> {
+    if typed.len() > limits::ALERT_EMAILS {
+        return Err(FieldErrors::one("alert_emails", message!("too-many-emails", max = limits::ALERT_EMAILS)));
+    }
+    let mut addresses = Vec::new();
+    for text in typed {
+        let invalid = |_| FieldErrors::one("alert_emails", message!("invalid-addresses", items = text));
+        let address = email::parse_public(text).map_err(invalid)?;
+        if !addresses.contains(&address) {
+            addresses.push(address);
+        }
+    }
+    Ok(addresses)
+}
+
 fn entry(action: &'static str, account: &Account) -> Entry {
-    let details = json!({"name": account.name, "is_active": account.is_active});
+    let details = json!({"name": account.name, "is_active": account.is_active, "alert_emails": account.alert_emails});
     Entry { action, account_id: Some(account.id), subject: Some(account.id.to_string()), details }
 }

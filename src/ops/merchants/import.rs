@@ -97,10 +97,12 @@ impl Import<'_> {
             return Ok((account.name, account.is_active));
         }
         let name = rows.iter().find_map(|row| row.account_name.clone()).unwrap_or_else(|| format!("Account {id}"));
-        let mut account = accounts::create(self.change, NewAccount { id: Some(id), name }).await?;
+        let mut account =
+            accounts::create(self.change, NewAccount { id: Some(id), name, ..NewAccount::default() }).await?;
         let is_active = rows.iter().find_map(|row| row.account_is_active);
         if is_active == Some(false) {
-            account = accounts::update(self.change, id, AccountChanges { name: None, is_active }).await?;
+            account =
+                accounts::update(self.change, id, AccountChanges { is_active, ..AccountChanges::default() }).await?;
         }
         self.report.accounts.new += 1;
         Ok((account.name, account.is_active))

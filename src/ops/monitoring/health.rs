@@ -25,6 +25,8 @@ pub struct WebhookHealth {
     pub url: String,
     pub description: Option<String>,
     pub is_active: bool,
+    /// It has had no attempt since it was made, or since its URL was changed.
+    pub untried: bool,
     /// Its pending deliveries.
     pub backlog: i64,
     /// Counting stopped at `backlog`, so there may be more.
@@ -53,7 +55,9 @@ pub struct WebhookHealth {
 impl From<HealthRow> for WebhookHealth {
     fn from(row: HealthRow) -> Self {
         let waited = row.waiting_since.map(|since| (row.read_at - since).as_seconds_f64().max(0.0));
+        let last_attempt_at = row.last_success_at.max(row.last_failure_at);
         Self {
+            untried: last_attempt_at <= row.url_changed_at,
             id: row.id,
             account_id: row.account_id,
             account_name: row.account_name,
@@ -87,6 +91,7 @@ impl Query {
             account_id: params.account_id(),
             failing: params.flag("failing"),
             behind: params.flag("behind"),
+            is_active: params.flag("is_active"),
         };
         let paging = Paging::take(&mut params);
         if filter.is_worst_first() && paging.before != Uuid::max() {

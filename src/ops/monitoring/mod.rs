@@ -1,5 +1,6 @@
-//! How things stand, and the notices that tell an operator of an incident.
+//! How things stand, and what tells operators and merchants of an incident.
 
+pub mod alerts;
 pub mod health;
 pub mod lag;
 pub mod notices;

@@ -29,9 +29,9 @@ pub struct Settings {
     #[arg(long, env = "PIXHOOK_NOTICE_SECRET", value_name = "PIXHOOK_NOTICE_SECRET", hide_env_values = true)]
     notice_secret: Option<String>,
 
-    /// How long a webhook must have been failing before a notice is sent
+    /// How long a webhook must have been failing before a notice or a mail is sent
     #[arg(long, env = "PIXHOOK_NOTICE_AFTER", value_name = "PIXHOOK_NOTICE_AFTER", default_value = "15m", value_parser = duration::parse)]
-    pub(in crate::ops) notice_after: Duration,
+    pub notice_after: Duration,
 }
 
 /// Where notices go, and what signs them.

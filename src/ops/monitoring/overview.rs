@@ -38,7 +38,7 @@ impl Window {
     }
 }
 
-/// What happened in the span of time that begins at `start`.
+/// The events and deliveries that were accepted from `start` on, by their present status, and the attempts made since.
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
 pub struct Activity {
     #[schema(value_type = String, format = DateTime)]
@@ -103,13 +103,15 @@ pub struct Overview {
     pub brake: Brake,
     pub backlog: Backlog,
     pub window: Window,
-    /// The whole window.
+    /// The whole window, from the start of its first minute. Its `start` is the `since` that lists the same rows.
     pub total: Activity,
     pub span_seconds: u32,
-    /// The window in equal spans, oldest first. The last is still filling.
+    /// The window in equal spans, oldest first. The first and the last are only partly inside it.
     pub series: Vec<Activity>,
-    /// At most ten.
+    /// At most ten, paused ones included.
     pub failing: Vec<WebhookHealth>,
+    /// How many failing webhooks are paused, as one is after a 410. `backlog.failing_webhooks` leaves them out.
+    pub failing_and_paused: i64,
     /// How many webhooks are behind.
     pub webhooks_behind: i64,
     /// The ten of them whose deliveries have waited longest, worst first.
@@ -125,17 +127,20 @@ pub struct Overview {
 
 pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let (span_seconds, spans) = window.spans();
-    let first_span = ops.db.clock.now().timestamp() / i64::from(span_seconds) - i64::from(spans - 1);
-    let start = Time::from_timestamp(first_span * i64::from(span_seconds), 0).unwrap_or_default();
+    let since = ops.db.clock.now().timestamp() - i64::from(span_seconds * spans);
+    let round_down = |seconds: i64| Time::from_timestamp(since - since % seconds, 0).unwrap_or_default();
+    let start = round_down(60);
+    let first_span = round_down(span_seconds.into());
     let only_failing = HealthFilter { failing: Some(true), ..HealthFilter::default() };
     let only_behind = HealthFilter { behind: Some(true), ..HealthFilter::default() };
 
     let mut tx = ops.db.begin_lookup().await?;
-    let rows = activity::spans(&mut tx, start, Duration::from_secs(span_seconds.into()), spans).await?;
+    let rows = activity::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
     let running_replays = replays::running(&mut *tx, None).await?.len();
     let failing =
         webhook_health::list(&mut tx, only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let behind = webhook_health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let failing_and_paused = webhook_health::count_failing_and_paused(&mut tx).await?;
     let webhooks_behind = lag::count_behind(&mut tx).await?;
     tx.commit().await?;
 
@@ -148,6 +153,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         span_seconds,
         series,
         failing: failing.into_iter().map(WebhookHealth::from).collect(),
+        failing_and_paused,
         webhooks_behind,
         behind: behind.into_iter().map(WebhookHealth::from).collect(),
         running_replays,

@@ -8,6 +8,7 @@ use crate::ops::monitoring::notices;
 use crate::ops::{Ops, Result};
 use crate::store::history::audit::Entry;
 use crate::store::merchants::routes;
+use crate::store::monitoring::alerts;
 
 /// A webhook that has been changed since `updated_at` is left alone, because the answer may be its old URL's.
 pub async fn pause_gone(ops: &Ops, account_id: AccountId, webhook_id: Uuid, updated_at: Time) -> Result<()> {
@@ -21,6 +22,7 @@ pub async fn pause_gone(ops: &Ops, account_id: AccountId, webhook_id: Uuid, upda
         };
         change.audit(entry).await?;
         notices::webhook_gone(&mut change, account_id, webhook_id).await?;
+        alerts::note_gone(&mut change.tx, account_id, webhook_id).await?;
     }
     change.commit().await
 }

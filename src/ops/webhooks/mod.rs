@@ -1,6 +1,7 @@
 //! Registering, changing and deleting webhooks.
 
 pub mod api_pix;
+mod audit;
 mod credentials;
 mod gone;
 mod input;
@@ -97,6 +98,7 @@ pub async fn create(
 
 pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: WebhookChanges) -> Result<Webhook> {
     let mut webhook = lock(change, scope, id).await?;
+    let before = webhook.snapshot();
     let Unsealed { row, dialect, secrets } = &mut webhook;
 
     let mut errors = changes.check();
@@ -120,12 +122,15 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     credentials::require_permitted(change, &credentials, &secrets.credentials)?;
     secrets.credentials = credentials;
 
-    // An operator who sends back the URL that they were shown must not turn its password into asterisks.
     let url = changes.url.filter(|url| url.trim() != row.shown_url && url.trim() != secrets.url);
     let allow_insecure = changes.allow_insecure.unwrap_or(row.allow_insecure);
     // Only a changed URL is judged, so that a webhook on a network that is no longer allowed can still be paused.
     if url.is_some() || allow_insecure != row.allow_insecure {
-        let parsed = url.map_or_else(|| Target::parse(&secrets.url), |url| Target::parse_new(&url));
+        let parsed = match (Target::parse(&secrets.url), url) {
+            (Ok(present), Some(url)) => present.parse_edit(&url),
+            (Err(_), Some(url)) => Target::parse_new(&url),
+            (present, None) => present,
+        };
         let target = permitted_target(&change.ops, parsed, allow_insecure)?;
         secrets.url = target.as_str().to_owned();
         row.shown_url = target.masked().to_owned();
@@ -136,7 +141,8 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     row.options = changes.options.applied_to(row.options);
     options::require_support(change, row.options).await?;
     credentials::require_usable(change, secrets, allow_insecure).await?;
-    save(change, &mut webhook, "webhook.update").await?;
+    save(change, &mut webhook).await?;
+    change.audit(webhook.update_entry(&before)).await?;
     Ok(webhook.shown_to(scope))
 }
 
@@ -159,7 +165,8 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
     if let Some(old) = old.filter(|old| *old != secret) {
         webhook.secrets.previous = Some(PreviousSecret { secret: old, replaced_at: change.ops.db.clock.now() });
     }
-    save(change, &mut webhook, "webhook.rotate_secret").await?;
+    save(change, &mut webhook).await?;
+    change.audit(webhook.entry("webhook.rotate_secret")).await?;
     Ok(given.map_or(secret, str::to_owned))
 }
 
@@ -169,7 +176,7 @@ pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
     // One whose secrets cannot be read can still be deleted.
     let secrets = change.ops.vault.open_webhook(id, &row.secrets).ok();
     store::merchants::webhooks::delete(&mut change.tx, id).await?;
-    change.audit(record::audit_entry("webhook.delete", &row, secrets.as_ref())).await
+    change.audit(audit::entry("webhook.delete", &row, secrets.as_ref())).await
 }
 
 /// Returns the webhook with its secrets. No other change can touch it until this one ends.
@@ -186,11 +193,10 @@ async fn lock_row(change: &mut Change, scope: Scope, id: Uuid) -> Result<Row> {
     visible(scope, store::merchants::webhooks::get(&mut *change.tx, id).await?)
 }
 
-async fn save(change: &mut Change, webhook: &mut Unsealed, action: &'static str) -> Result<()> {
+async fn save(change: &mut Change, webhook: &mut Unsealed) -> Result<()> {
     webhook.row.updated_at = change.ops.db.clock.now();
     webhook.seal(change).await?;
-    store::merchants::webhooks::update(&mut change.tx, &webhook.row).await?;
-    change.audit(webhook.entry(action)).await
+    Ok(store::merchants::webhooks::update(&mut change.tx, &webhook.row).await?)
 }
 
 /// The account's lock keeps two registrations from both passing this.

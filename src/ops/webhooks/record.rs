@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::json;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -12,10 +11,8 @@ use super::credentials::{OAuth2Summary, summaries};
 use super::input::DialectName;
 use crate::dialect::{Dialect, Registry, SignedWith};
 use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message};
-use crate::ops::history::url_queries::without_query;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::outbound::CertificateSummary;
-use crate::store::history::audit::Entry;
 use crate::store::merchants::webhooks::Row;
 
 /// A URL, with the events that it wants.
@@ -149,35 +146,9 @@ impl Unsealed {
         Ok(())
     }
 
-    pub(super) fn entry(&self, action: &'static str) -> Entry {
-        audit_entry(action, &self.row, Some(&self.secrets))
-    }
-
-    pub(super) fn shown_to(self, scope: Scope) -> Webhook {
+    pub fn shown_to(self, scope: Scope) -> Webhook {
         Webhook::new(Some(self.dialect), self.row, Some(self.secrets), scope)
     }
-}
-
-pub(super) fn audit_entry(action: &'static str, row: &Row, secrets: Option<&WebhookSecrets>) -> Entry {
-    // A URL's query may be a secret too.
-    let url = without_query(&row.shown_url);
-    let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
-    let header_names: Vec<&str> = headers.map(|header| header.key.as_str()).collect();
-    let mut details = json!({
-        "url": url, "dialect": row.dialect, "events": row.events, "is_active": row.is_active,
-        "headers": header_names,
-    });
-    let (oauth2, certificate) = secrets.map(|secrets| summaries(&secrets.credentials)).unwrap_or_default();
-    if let Some(oauth2) = oauth2 {
-        details["oauth2"] = json!({"token_url": without_query(&oauth2.token_url), "client_id": oauth2.client_id});
-    }
-    if let Some(certificate) = certificate {
-        details["client_certificate"] = json!(certificate);
-    }
-    for (name, value) in row.options.by_name() {
-        details[name] = value;
-    }
-    Entry { action, account_id: Some(row.account_id), subject: Some(row.id.to_string()), details }
 }
 
 fn unknown_dialect(name: &str) -> Error {

@@ -13,6 +13,9 @@ pub struct Row {
     pub permissions: Vec<String>,
     pub description: Option<String>,
     pub created_at: Time,
+    pub created_by: Option<String>,
+    pub last4: Option<String>,
+    pub last_used_at: Option<Time>,
 }
 
 /// A key that a request has proved to hold.
@@ -25,25 +28,31 @@ pub struct PresentedRow {
 
 macro_rules! columns {
     () => {
-        "client_id, account_id, allowed_ips, permissions, description, created_at"
+        "client_id, account_id, allowed_ips, permissions, description, created_at, created_by, last4, last_used_at"
     };
 }
 
 pub async fn insert(connection: &mut PgConnection, key: &Row, secret_hash: &[u8]) -> sqlx::Result<()> {
-    sqlx::query(concat!("INSERT INTO api_keys (", columns!(), ", secret_hash) VALUES ($1, $2, $3, $4, $5, $6, $7)"))
-        .bind(&key.client_id)
-        .bind(key.account_id)
-        .bind(&key.allowed_ips)
-        .bind(&key.permissions)
-        .bind(&key.description)
-        .bind(key.created_at)
-        .bind(secret_hash)
-        .execute(connection)
-        .await
-        .map(drop)
+    sqlx::query(concat!(
+        "INSERT INTO api_keys (",
+        columns!(),
+        ", secret_hash) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, NULL, $9)"
+    ))
+    .bind(&key.client_id)
+    .bind(key.account_id)
+    .bind(&key.allowed_ips)
+    .bind(&key.permissions)
+    .bind(&key.description)
+    .bind(key.created_at)
+    .bind(&key.created_by)
+    .bind(&key.last4)
+    .bind(secret_hash)
+    .execute(connection)
+    .await
+    .map(drop)
 }
 
-/// With no hash, the caller has other proof that the request may use the key.
+/// With no hash, any secret will do.
 pub async fn presented(
     pool: &PgPool,
     client_id: &str,
@@ -65,6 +74,17 @@ pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<Row>
         " FROM api_keys WHERE account_id = $1 AND revoked_at IS NULL ORDER BY created_at"
     ));
     list.bind(account_id).fetch_all(pool).await
+}
+
+/// Each row is written at most once a minute.
+pub async fn mark_used(pool: &PgPool, client_ids: &[String]) -> sqlx::Result<()> {
+    let update = sqlx::query(
+        "UPDATE api_keys SET last_used_at = now() WHERE client_id = ANY (ARRAY(
+             SELECT client_id FROM api_keys WHERE client_id = ANY ($1) AND (last_used_at > now() - interval '1 minute') IS NOT TRUE
+             FOR NO KEY UPDATE SKIP LOCKED
+         ))",
+    );
+    update.bind(client_ids).execute(pool).await.map(drop)
 }
 
 /// With `account_id`, it revokes the key only if it is that account's.

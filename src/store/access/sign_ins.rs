@@ -7,16 +7,23 @@ use super::users::with_user;
 use crate::model::{Time, User};
 
 /// Returns nothing if the user has gone, or has changed password, since `password_hash` was read.
+/// With no hash, single sign-on has vouched for an operator.
 pub async fn insert(
     connection: &mut PgConnection,
     hash: &[u8],
     email: &str,
-    password_hash: &str,
+    password_hash: Option<&str>,
     expires_at: Time,
 ) -> sqlx::Result<Option<User>> {
     sqlx::query_as(with_user!(
-        "WITH signed AS (UPDATE users SET signed_in_at = now() WHERE email = $2 AND password_hash = $3 RETURNING *),
-              kept AS (INSERT INTO sign_ins (hash, user_id, expires_at) SELECT $1, id, $4 FROM signed)
+        "WITH signed AS (
+             UPDATE users SET signed_in_at = now()
+             WHERE email = $2 AND CASE WHEN $3::text IS NULL THEN account_id IS NULL ELSE password_hash = $3 END
+             RETURNING *
+         ), kept AS (
+             INSERT INTO sign_ins (hash, user_id, expires_at, vouched_at)
+             SELECT $1, id, $4, CASE WHEN $3 IS NULL THEN now() END FROM signed
+         )
          SELECT",
         "FROM signed"
     ))
@@ -30,8 +37,8 @@ pub async fn insert(
 
 pub async fn user(pool: &PgPool, hash: &[u8]) -> sqlx::Result<Option<User>> {
     sqlx::query_as(with_user!(
-        "SELECT",
-        "FROM users WHERE id = (SELECT user_id FROM sign_ins WHERE hash = $1 AND expires_at > now())"
+        "SELECT vouched_at,",
+        "FROM sign_ins JOIN users ON id = user_id WHERE hash = $1 AND expires_at > now()"
     ))
     .bind(hash)
     .fetch_optional(pool)
@@ -39,7 +46,10 @@ pub async fn user(pool: &PgPool, hash: &[u8]) -> sqlx::Result<Option<User>> {
 }
 
 pub async fn delete(pool: &PgPool, hash: &[u8]) -> sqlx::Result<()> {
-    sqlx::query("DELETE FROM sign_ins WHERE hash = $1").bind(hash).execute(pool).await.map(drop)
+    let delete = sqlx::query(
+        "WITH handed_off AS (DELETE FROM portal_links WHERE sign_in_hash = $1) DELETE FROM sign_ins WHERE hash = $1",
+    );
+    delete.bind(hash).execute(pool).await.map(drop)
 }
 
 pub async fn delete_all(connection: &mut PgConnection, user_id: Uuid) -> sqlx::Result<()> {
@@ -83,5 +93,6 @@ pub async fn forget_tries(connection: &mut PgConnection, email_hash: &[u8]) -> s
 
 pub async fn delete_expired(pool: &PgPool) -> sqlx::Result<()> {
     sqlx::query("DELETE FROM sign_ins WHERE expires_at <= now()").execute(pool).await?;
+    sqlx::query("DELETE FROM portal_links WHERE expires_at <= now()").execute(pool).await?;
     sqlx::query("DELETE FROM password_tries WHERE expires_at <= now()").execute(pool).await.map(drop)
 }

@@ -3,14 +3,16 @@
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use crate::model::{AccountId, Time, User, UserRole};
+use crate::model::{AccountId, Actor, Time, User, UserRole};
 
 /// Writes the statement `before <a user's columns> after`.
 macro_rules! with_user {
     ($before:literal, $after:literal) => {
         concat!(
             $before,
-            " id, email, account_id, role, password_hash IS NOT NULL AS has_password, created_at, signed_in_at ",
+            " id, email, account_id, role, password_hash IS NOT NULL AS has_password, created_at, signed_in_at,
+              CASE WHEN link_expires_at > now() THEN link_expires_at END AS link_expires_at,
+              CASE WHEN link_expires_at > now() THEN link_made_by END AS link_made_by ",
             $after
         )
     };
@@ -74,18 +76,38 @@ pub async fn password_hash(pool: &PgPool, email: &str, operator: bool) -> sqlx::
     .await
 }
 
-/// Replaces any earlier link.
+/// Replaces any earlier link. If `maker` is a user, the link ends when they are removed.
 pub async fn set_link(
     connection: &mut PgConnection,
     id: Uuid,
     link_hash: &[u8],
     expires_at: Time,
+    maker: &Actor,
 ) -> sqlx::Result<Option<User>> {
-    sqlx::query_as(with_user!("UPDATE users SET link_hash = $2, link_expires_at = $3 WHERE id = $1 RETURNING", ""))
+    sqlx::query_as(with_user!(
+        "UPDATE users SET link_hash = $2, link_expires_at = $3, link_made_by = $4, link_maker_id = $5 WHERE id = $1 RETURNING",
+        ""
+    ))
+    .bind(id)
+    .bind(link_hash)
+    .bind(expires_at)
+    .bind(&maker.name)
+    .bind(maker.id)
+    .fetch_optional(connection)
+    .await
+}
+
+pub async fn clear_link(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("UPDATE users SET link_hash = NULL, link_expires_at = NULL WHERE id = $1 RETURNING", ""))
         .bind(id)
-        .bind(link_hash)
-        .bind(expires_at)
         .fetch_optional(connection)
+        .await
+}
+
+/// Locks the console's admins, and returns their ids.
+pub async fn lock_admins(connection: &mut PgConnection) -> sqlx::Result<Vec<Uuid>> {
+    sqlx::query_scalar("SELECT id FROM users WHERE account_id IS NULL AND role = 'admin' ORDER BY id FOR UPDATE")
+        .fetch_all(connection)
         .await
 }
 

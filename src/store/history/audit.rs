@@ -1,10 +1,11 @@
 //! The record of who changed what.
 
+use serde_json::json;
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Actor, ActorKind, Stored, Time};
+use crate::model::{AccountId, Actor, ActorKind, Stored, Time, id};
 
 /// One change. `details` never holds a secret.
 pub struct Entry {
@@ -14,6 +15,22 @@ pub struct Entry {
     /// This is the id of what was changed.
     pub subject: Option<String>,
     pub details: serde_json::Value,
+}
+
+impl Entry {
+    /// Adds the member `changed`, which has `from` and `to` for each of the details that differ from `before`'s.
+    pub fn compared_with(mut self, before: &Self) -> Self {
+        let names = [&before.details, &self.details].into_iter().filter_map(|details| details.as_object());
+        let mut changed = serde_json::Map::new();
+        for name in names.flat_map(|members| members.keys()) {
+            let (from, to) = (&before.details[name], &self.details[name]);
+            if from != to {
+                changed.insert(name.clone(), json!({"from": from, "to": to}));
+            }
+        }
+        self.details["changed"] = changed.into();
+        self
+    }
 }
 
 pub async fn insert(connection: &mut PgConnection, id: Uuid, actor: &Actor, entry: Entry) -> sqlx::Result<()> {
@@ -57,6 +74,10 @@ pub struct AuditFilter {
     pub account_id: Option<AccountId>,
     pub action: Option<String>,
     pub subject: Option<String>,
+    /// This is a whole name, in any letter case.
+    pub actor: Option<String>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
 }
 
 /// Lists entries, newest first.
@@ -69,14 +90,17 @@ pub async fn list(
     sqlx::query_as(
         "SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
          WHERE ($1::bigint IS NULL OR account_id = $1) AND ($2::text IS NULL OR action = $2)
-           AND ($3::text IS NULL OR subject = $3) AND id < $4
+           AND ($3::text IS NULL OR subject = $3) AND ($6::text IS NULL OR lower(actor) = lower($6))
+           AND id < $4 AND id >= $7
          ORDER BY id DESC LIMIT $5",
     )
     .bind(filter.account_id)
     .bind(&filter.action)
     .bind(&filter.subject)
-    .bind(before)
+    .bind(filter.until.map_or(before, |until| id::first_at(until).min(before)))
     .bind(limit)
+    .bind(&filter.actor)
+    .bind(filter.since.map_or(Uuid::nil(), id::first_at))
     .fetch_all(connection)
     .await
 }

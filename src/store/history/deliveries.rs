@@ -27,6 +27,7 @@ pub struct DeliveryRow {
     pub manual_replay: bool,
     pub retracted: bool,
     pub erased: bool,
+    pub webhook_deleted: bool,
     pub held_reason: Option<HeldReason>,
     /// The delivery of its ordering key that it waits for.
     pub waits_for: Option<Uuid>,
@@ -75,6 +76,7 @@ const BY_IDS: &str = concat!("
                     (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id)) AS url,
            (SELECT retracted_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
            (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
+           (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE AS webhook_deleted,
            queued.lease IS NOT NULL AS leased, CASE WHEN NOT queued.blocked THEN queued.due_at END AS due_at,
            waits_for, rest_ends_at,
            CASE WHEN (queued.held OR queued.blocked) IS NOT TRUE THEN NULL

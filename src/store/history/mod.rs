@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod archive_file;
 pub mod audit;
+pub mod cancellations;
 pub mod deliveries;
 pub mod erasures;
 mod event_index;

@@ -139,13 +139,16 @@ pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, audit_id: Optio
                  SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ((SELECT ids FROM queued)::uuid[])
                  FOR UPDATE SKIP LOCKED
              ))
-             RETURNING delivery_id
+             RETURNING delivery_id, lease
          ), failed AS (
              UPDATE webhook_deliveries SET status = 'failed', reason = '{reason}', finished_at = now()
              WHERE id = ANY (ARRAY(SELECT delivery_id FROM dropped))
          ), audited AS (
              UPDATE audit_log
              SET details = details || jsonb_build_object('cancelled', (details->>'cancelled')::bigint + (SELECT count(*) FROM dropped))
+             WHERE id = '{audit_id}'
+         ), noted AS (
+             UPDATE cancellations SET in_flight = in_flight || ARRAY(SELECT delivery_id FROM dropped WHERE lease IS NOT NULL)
              WHERE id = '{audit_id}'
          )
          SELECT (SELECT count(*) FROM dropped) AS count,

@@ -122,6 +122,9 @@ pub const MIGRATIONS: &[Migration] = &[
     },
     Statements(include_str!("../../../migrations/0031_archive.sql")),
     Statements(include_str!("../../../migrations/0032_dialects.sql")),
+    Statements(include_str!("../../../migrations/0033_counts.sql")),
+    Statements(include_str!("../../../migrations/0034_people.sql")),
+    Statements(include_str!("../../../migrations/0035_alerts.sql")),
 ];
 
 #[derive(Clone, Copy)]

@@ -1,10 +1,12 @@
-//! Reading the counts by the minute that [`super::counters`] writes.
+//! Reading the counts by the minute: those of the stored rows, and those of attempts.
 
 use std::time::Duration;
 
 use sqlx::PgConnection;
 
+use super::minute_counts::count_rows;
 use crate::model::Time;
+use crate::store::history::matches::use_indexes;
 
 /// What happened in the span of time that begins at `start`.
 #[derive(sqlx::FromRow)]
@@ -20,8 +22,19 @@ pub struct ActivityRow {
     pub first_attempt_ms: Option<f64>,
 }
 
-const SPANS: &str = "
-    WITH sums AS (
+/// The rows that the chore has not reached yet are counted here, so the sums are exact at any moment.
+const SPANS: &str = concat!("
+    WITH uncounted AS (
+        SELECT greatest(second, $4) AS since FROM counted_until
+    ), parts (minute, measure, count) AS (
+        SELECT minute, measure, count FROM minute_counts WHERE minute >= $4
+        UNION ALL
+        SELECT second, measure, count FROM count_changes WHERE second >= $4 AND second < (SELECT since FROM uncounted)
+        UNION ALL ", count_rows!("id >= (SELECT first_id_at(since) FROM uncounted)"), "
+        UNION ALL
+        SELECT minute, measure, count FROM activity
+        WHERE minute >= $4 AND measure IN ('attempts_failed', 'first_attempts', 'first_attempt_micros')
+    ), sums AS (
         SELECT date_bin(make_interval(secs => $2), minute, $1) AS start,
                sum(count) FILTER (WHERE measure = 'accepted') AS accepted,
                sum(count) FILTER (WHERE measure = 'delivered') AS delivered,
@@ -30,7 +43,7 @@ const SPANS: &str = "
                sum(count) FILTER (WHERE measure = 'attempts_failed') AS attempts_failed,
                sum(count) FILTER (WHERE measure = 'first_attempts') AS first_attempts,
                sum(count) FILTER (WHERE measure = 'first_attempt_micros') AS micros
-        FROM activity WHERE minute >= $1 GROUP BY 1
+        FROM parts GROUP BY 1
     )
     SELECT start, coalesce(accepted, 0)::bigint AS accepted, coalesce(delivered, 0)::bigint AS delivered,
            coalesce(failed, 0)::bigint AS failed, coalesce(expired, 0)::bigint AS expired,
@@ -38,14 +51,18 @@ const SPANS: &str = "
            (micros / nullif(first_attempts, 0) / 1000)::float8 AS first_attempt_ms
     FROM (SELECT $1 + make_interval(secs => $2 * n) AS start FROM generate_series(0, $3 - 1) n) span
     LEFT JOIN sums USING (start)
-    ORDER BY start";
+    ORDER BY start");
 
-/// `count` spans of `width` each, from `start`, the quiet ones included.
+/// Gives `count` spans of `width` each, from `start`, the quiet ones included.
+/// Only what is from the whole minute `since` or later is counted.
 pub async fn spans(
     connection: &mut PgConnection,
     start: Time,
     width: Duration,
     count: u32,
+    since: Time,
 ) -> sqlx::Result<Vec<ActivityRow>> {
-    sqlx::query_as(SPANS).bind(start).bind(width.as_secs_f64()).bind(i64::from(count)).fetch_all(connection).await
+    use_indexes(connection).await?;
+    let select = sqlx::query_as(SPANS).bind(start).bind(width.as_secs_f64()).bind(i64::from(count));
+    select.bind(since).fetch_all(connection).await
 }

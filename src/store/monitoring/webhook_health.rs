@@ -15,6 +15,7 @@ pub struct HealthRow {
     pub url: String,
     pub description: Option<String>,
     pub is_active: bool,
+    pub url_changed_at: Option<Time>,
     pub backlog: i64,
     pub backlog_capped: bool,
     pub behind: bool,
@@ -34,6 +35,7 @@ pub struct HealthFilter {
     pub account_id: Option<AccountId>,
     pub failing: Option<bool>,
     pub behind: Option<bool>,
+    pub is_active: Option<bool>,
 }
 
 impl HealthFilter {
@@ -54,7 +56,7 @@ macro_rules! list {
             response_ms!(),
             " AS response_ms
             FROM (
-                SELECT id, account_id, shown_url AS url, description, is_active,
+                SELECT id, account_id, shown_url AS url, description, is_active, url_changed_at,
                        failing_since, last_success_at, last_failure_at, last_error_kind, last_error,
                        listed.waiting_since AS listed_since, listed.waiting_since IS NOT NULL AND ",
             is_sending!(),
@@ -64,6 +66,7 @@ macro_rules! list {
             " webhooks_behind listed ON listed.webhook_id = id AND listed.waiting_since IS NOT NULL
                 WHERE deleted_at IS NULL AND ($1::bigint IS NULL OR account_id = $1)
                   AND ($2::boolean IS NULL OR (failing_since IS NOT NULL) = $2) AND id < $3
+                  AND ($7::boolean IS NULL OR is_active = $7)
                   AND ($6::boolean IS NULL OR (listed.waiting_since IS NOT NULL AND ",
             is_sending!(),
             ") = $6)
@@ -98,5 +101,20 @@ pub async fn list(
     use_indexes(connection).await?;
     let sql = if filter.is_worst_first() { WORST_FIRST } else { NEWEST_FIRST };
     let select = sqlx::query_as(sql).bind(filter.account_id).bind(filter.failing);
-    select.bind(before).bind(limit).bind(backlog_cap).bind(filter.behind).fetch_all(connection).await
+    select
+        .bind(before)
+        .bind(limit)
+        .bind(backlog_cap)
+        .bind(filter.behind)
+        .bind(filter.is_active)
+        .fetch_all(connection)
+        .await
+}
+
+pub async fn count_failing_and_paused(connection: &mut PgConnection) -> sqlx::Result<i64> {
+    let count = sqlx::query_scalar(
+        "SELECT count(*) FROM webhook_health
+         WHERE failing_since IS NOT NULL AND (SELECT NOT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id)",
+    );
+    count.fetch_one(connection).await
 }

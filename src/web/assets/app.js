@@ -1,5 +1,5 @@
 // @ts-check
-// Comforts for the console and the portal. Every page also works without this file.
+// Comforts for the console and the portal. Every page also works without them.
 "use strict";
 
 /**
@@ -16,23 +16,6 @@ function elementAt(selector, type) {
 /** The server writes times in the zone that this cookie names. */
 function tellZone() {
   document.cookie = `pixhook_zone=${-new Date().getTimezoneOffset()}; Path=/; Max-Age=31536000; SameSite=Lax`;
-}
-
-/** Fetches the page again for as long as its live part asks, leaving alone a part that is in use. */
-function keepLive() {
-  const live = elementAt("[data-live]", HTMLElement);
-  if (!live) return;
-  setTimeout(async () => {
-    const isInUse = () => live.contains(document.activeElement) || live.querySelector("details[open]") || getSelection()?.toString();
-    if (!document.hidden && !isInUse()) {
-      const reply = await fetch(location.href).catch(() => null);
-      if (reply?.redirected) return location.reload();
-      const page = new DOMParser().parseFromString(reply?.ok ? await reply.text() : "", "text/html");
-      const fresh = page.getElementById(live.id);
-      if (fresh && !isInUse() && !fresh.isEqualNode(live)) live.replaceWith(fresh);
-    }
-    keepLive();
-  }, Number(live.dataset.live) * 1000);
 }
 
 /** Holds the dialog of a secret open until the user says that they have copied it. */
@@ -60,18 +43,59 @@ function showDialect() {
   }
 }
 
-/** @param {SubmitEvent} event */
+let hasAgreed = false;
+
+/**
+ * Puts a form's or a button's question, and sends the form only if the user agrees.
+ * @param {SubmitEvent} event
+ */
 function askFirst(event) {
-  const form = event.target;
+  const { target: form, submitter } = event;
   const dialog = elementAt("#confirm", HTMLDialogElement);
   const question = elementAt("#confirm-question", HTMLElement);
   const agree = elementAt("#confirm-agree", HTMLButtonElement);
-  if (!(form instanceof HTMLFormElement) || !form.dataset.confirm || !dialog || !question || !agree) return;
+  if (!(form instanceof HTMLFormElement) || !dialog || !question || !agree) return;
+  const text = submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (!text || hasAgreed) return;
   event.preventDefault();
-  question.textContent = form.dataset.confirm;
-  agree.textContent = event.submitter?.textContent ?? "";
-  agree.onclick = () => form.submit();
+  question.textContent = text;
+  agree.textContent = submitter?.textContent ?? "";
+  agree.onclick = () => {
+    hasAgreed = true;
+    form.requestSubmit(submitter);
+    hasAgreed = false;
+  };
   dialog.showModal();
+}
+
+/**
+ * A bulk action's count and button go as soon as its filter is changed.
+ * @param {Event} event
+ */
+function forgetCount({ target }) {
+  const counted = elementAt("#counted", HTMLElement);
+  if (!(target instanceof Element) || !counted || target.closest("form") !== counted.closest("form")) return;
+  counted.remove();
+  elementAt("#count", HTMLElement)?.classList.add("primary");
+}
+
+/** On a small screen, what the server has just said may be far down the page. */
+function showAnswer() {
+  elementAt("[aria-invalid=true]:enabled", HTMLElement)?.focus({ preventScroll: true });
+  const error = elementAt("main .error, main [role=alert]", HTMLElement);
+  if (error) error.scrollIntoView({ block: "center" });
+  else elementAt("#counted", HTMLElement)?.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * A page that the Back button brings back whole may send its forms anew, so they need other ids.
+ * @param {PageTransitionEvent} event
+ */
+function renewFormIds(event) {
+  if (!event.persisted) return;
+  const bytes = [...crypto.getRandomValues(new Uint8Array(16))];
+  const id = bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  for (const field of document.querySelectorAll("input[name=form_id]")) field.setAttribute("value", id);
 }
 
 /** @param {HTMLButtonElement} button */
@@ -109,10 +133,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("submit", askFirst);
+document.addEventListener("input", forgetCount);
 document.addEventListener("change", showDialect);
+window.addEventListener("pageshow", renewFormIds);
 for (const button of document.querySelectorAll("[data-copy], [data-tick-all]")) button.removeAttribute("hidden");
 tellZone();
 showDialect();
 guardSecret();
-keepLive();
-elementAt("[aria-invalid=true]", HTMLElement)?.focus();
+showAnswer();

@@ -12,6 +12,7 @@ use crate::ops::access::users;
 use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
 use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::ops::monitoring::health::WebhookHealth;
+use crate::web::edit;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, page};
@@ -84,7 +85,11 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
 }
 
 async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
-    let new = NewAccount { name: form.typed("name").to_owned(), id: form.whole_number("id")? };
+    let new = NewAccount {
+        name: form.typed("name").to_owned(),
+        id: form.whole_number("id")?,
+        alert_emails: form.list("alert_emails"),
+    };
     let mut change = admin.change().await?;
     let account = accounts::create(&mut change, new).await?;
     change.commit().await?;
@@ -93,24 +98,33 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
 
 async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let account = accounts::get(&admin.ops, id).await?;
+    page(&FormPage { v: &admin.v, form: &edit::begin(form_of(&account)), present: Some(account) })
+}
+
+fn form_of(account: &Account) -> Form {
     let mut form = Form::default();
     form.add("name", &account.name);
     form.add("is_active", if account.is_active { "true" } else { "" });
-    page(&FormPage { v: &admin.v, form: &form, present: Some(account) })
+    form.add("alert_emails", account.alert_emails.join(", "));
+    form
 }
 
 async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
-    let Err(error) = save(&admin, id, &form).await else {
+    let Err(error) = save(&admin, id, &mut form).await else {
         return admin.done(Notice::Saved, &format!("/accounts/{id}"));
     };
     form.refuse(error, "name")?;
     form.page(&FormPage { v: &admin.v, form: &form, present: Some(accounts::get(&admin.ops, id).await?) })
 }
 
-async fn save(admin: &Admin, id: AccountId, form: &Form) -> ops::Result<()> {
-    let changes =
-        AccountChanges { name: Some(form.typed("name").to_owned()), is_active: Some(form.is_ticked("is_active")) };
+async fn save(admin: &Admin, id: AccountId, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
+    edit::merge(form, &form_of(&accounts::lock(&mut change, id).await?))?;
+    let changes = AccountChanges {
+        name: Some(form.typed("name").to_owned()),
+        is_active: Some(form.is_ticked("is_active")),
+        alert_emails: Some(form.list("alert_emails")),
+    };
     accounts::update(&mut change, id, changes).await?;
     change.commit().await
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::Router;
 use axum::routing::{get, post};
 
-use crate::model::AccountId;
+use crate::model::{AccountId, FieldErrors, message};
 use crate::ops;
 use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
 use crate::ops::merchants::accounts::{self, Account};
@@ -54,12 +54,16 @@ async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResu
 }
 
 async fn add(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<CreatedApiKey> {
-    let addresses = form.typed("allowed_ips").replace([',', ';'], " ");
     let new = NewApiKey {
-        allowed_ips: addresses.split_whitespace().map(str::to_owned).collect(),
+        allowed_ips: form.list("allowed_ips"),
         permissions: Some(form.all("permissions").into_iter().map(str::to_owned).collect()),
         description: form.text("description").map(str::to_owned),
     };
+    let mut questions = FieldErrors::default();
+    for (typed, network) in new.widened() {
+        questions.add("allowed_ips", message!("network-question", typed, address = typed.addr(), network));
+    }
+    questions.into_result()?;
     let mut change = admin.change().await?;
     let created = api_keys::create(&mut change, account_id, new).await?;
     change.commit().await?;

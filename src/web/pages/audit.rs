@@ -27,28 +27,48 @@ struct List<'a> {
 }
 
 impl List<'_> {
+    /// After an update, this is only what changed.
     fn details(&self, entry: &AuditEntry) -> Vec<String> {
+        if let Some(changed) = entry.details["changed"].as_object() {
+            let lines = changed.iter().map(|(name, change)| self.describe_change(name, change));
+            return if changed.is_empty() { vec![self.v.t("nothing-changed").to_owned()] } else { lines.collect() };
+        }
         let members = entry.details.as_object().into_iter().flatten();
-        let shown = members.filter_map(|(name, value)| match value {
-            Value::Null => None,
-            Value::Array(items) if items.is_empty() => None,
-            Value::String(text) => Some(format!("{name}: {text}")),
-            other => Some(format!("{name}: {other}")),
-        });
-        shown.collect()
+        let filled = members.filter(|(_, value)| !is_blank(value));
+        vec![filled.map(|(name, value)| format!("{name}: {}", as_text(value))).collect::<Vec<_>>().join(" · ")]
+    }
+
+    fn describe_change(&self, name: &str, change: &Value) -> String {
+        match (change.get("from"), change.get("to")) {
+            (Some(from), Some(to)) => format!("{name}: {} → {}", as_text(from), as_text(to)),
+            _ => format!("{name}: {}", self.v.t("changed-but-not-shown")),
+        }
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_array().is_some_and(Vec::is_empty)
+}
+
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        blank if is_blank(blank) => "–".to_owned(),
+        other => other.to_string(),
     }
 }
 
 async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let v = &visitor.v;
-    match audit::Query::parse(form.params()) {
-        Ok(mut query) => {
-            query.paging.limit = query.paging.limit.min(ROWS);
-            page(&List { v, form: &form, found: Some(audit::list(&visitor.ops, &query).await?) })
-        }
+    let mut query = match audit::Query::parse(filter_form::params(&form), v.now) {
+        Ok(query) => query,
         Err(errors) => {
-            filter_form::refuse(v, &mut form, errors);
-            form.page(&List { v, form: &form, found: None })
+            filter_form::place_errors(v, &mut form, errors, &["actor", "action", "subject", "since", "until"]);
+            return form.page(&List { v, form: &form, found: None });
         }
-    }
+    };
+    form.fields.retain(|(name, _)| name != "since" && name != "until");
+    filter_form::add_period(v, &mut form, query.filter.since, query.filter.until);
+    query.paging.limit = query.paging.limit.min(ROWS);
+    page(&List { v, form: &form, found: Some(audit::list(&visitor.ops, &query).await?) })
 }

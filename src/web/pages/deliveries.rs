@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use uuid::Uuid;
 
 use super::{ROWS, account_name};
-use crate::model::{Filter, Reason, Status};
+use crate::model::{Filter, HeldReason, Reason, Status};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
 use crate::ops::input::filter::Search;
 use crate::web::filter_form;
@@ -77,16 +77,17 @@ impl Page<'_> {
         self.v.milliseconds(attempt.duration_ms.into())
     }
 
-    fn refresh_seconds(&self) -> Option<u8> {
+    /// A finished delivery is watched too, since a colleague may replay it or a late attempt may end.
+    fn refresh_seconds(&self) -> u8 {
         let is_far = self.delivery.held_behind.is_some()
             || self.delivery.next_attempt_at.is_some_and(|at| (at - self.v.now).abs() > TimeDelta::seconds(10));
-        (self.delivery.status == Status::Pending).then_some(if is_far { 5 } else { 1 })
+        if self.delivery.status == Status::Pending && !is_far { 1 } else { 5 }
     }
 
-    fn may_replay(&self) -> bool {
-        let needs_operator = self.delivery.retracted || self.delivery.failed_for(Reason::Cancelled);
-        let is_allowed = self.v.may_change() && (self.v.is_console() || !needs_operator);
-        is_allowed && !self.delivery.erased && !self.delivery.failed_for(Reason::WebhookDeleted)
+    /// Gives what holds the delivery, if only a person can end that.
+    fn pause(&self) -> Option<HeldReason> {
+        let pauses = [HeldReason::SendingPaused, HeldReason::AccountInactive, HeldReason::WebhookPaused];
+        self.delivery.held_reason.filter(|reason| pauses.contains(reason))
     }
 }
 

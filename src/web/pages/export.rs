@@ -24,7 +24,7 @@ async fn download(visitor: Visitor, form: Form) -> PageResult {
     let filter = Search::parse(filter_form::params(&form), now)?.filter;
     let permit = scope.account_id().map(|account_id| ops.limiter.for_export(account_id)).transpose()?;
     let export = Export { ops: ops.clone(), scope, format: FileFormat::Csv, batches_at_once: 1 };
-    let chunks = export.start(visitor.acting_as(&visitor.user), filter).await?;
+    let chunks = export.start(visitor.actor(), filter).await?;
 
     let file = chunks.map_ok(move |chunk| {
         // The permit lasts as long as this closure, which is until the download ends or is abandoned.

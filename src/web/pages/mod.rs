@@ -8,12 +8,16 @@ mod deliveries;
 mod dialects;
 mod events;
 mod export;
+mod guide;
+mod hand_off;
 mod overview;
 mod password;
 mod replays;
 mod search;
 mod sign_in;
 mod signing_key;
+mod single_sign_on;
+mod ticked;
 mod tokens;
 mod users;
 mod webhook_form;
@@ -22,10 +26,9 @@ mod webhooks;
 use axum::Router;
 use axum::routing::get;
 
-pub use self::password::password_link;
-use super::site::Site;
 use super::visitor::Visitor;
 use crate::model::AccountId;
+use crate::ops::provider::Site;
 use crate::ops::{self, Ops};
 
 /// A page of a list has this many rows.
@@ -37,6 +40,7 @@ pub fn routes(site: Site) -> Router {
         .merge(password::routes())
         .merge(search::routes())
         .merge(deliveries::routes())
+        .merge(ticked::routes(site))
         .merge(events::routes())
         .merge(export::routes())
         .merge(replays::routes())
@@ -44,8 +48,12 @@ pub fn routes(site: Site) -> Router {
         .merge(webhook_form::routes())
         .merge(signing_key::routes());
     match site {
-        Site::Portal => shared.route("/", get(async |visitor: Visitor| visitor.go("/webhooks"))),
+        Site::Portal => shared
+            .route("/", get(async |visitor: Visitor| visitor.go("/webhooks")))
+            .merge(hand_off::routes())
+            .merge(guide::routes()),
         Site::Console => shared
+            .merge(single_sign_on::routes())
             .merge(overview::routes())
             .merge(cancellations::routes())
             .merge(accounts::routes())

@@ -39,6 +39,12 @@ impl Page<'_> {
         windows.map(|(window, label)| (window, label, window == self.overview.window))
     }
 
+    fn is_well(&self) -> bool {
+        let Overview { brake, backlog, total, webhooks_behind, failing_and_paused, .. } = self.overview;
+        let troubles = [total.expired, backlog.failing_webhooks, *failing_and_paused, *webhooks_behind];
+        !brake.paused && !self.is_behind && troubles.iter().all(|count| *count == 0)
+    }
+
     fn undelivered(&self) -> String {
         self.v.number(&(self.overview.total.failed + self.overview.total.expired))
     }

@@ -7,11 +7,10 @@ use axum::routing::get;
 use crate::model::{FieldErrors, User, message};
 use crate::ops;
 use crate::ops::access::sign_ins;
-use crate::ops::access::users::{self, Link, NewPassword};
+use crate::ops::access::users::{self, NewPassword};
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, Problem, page};
-use crate::web::site::Site;
 use crate::web::view::View;
 use crate::web::visitor::{Guest, Visitor};
 
@@ -34,21 +33,21 @@ struct Password<'a> {
     form: &'a Form,
 }
 
-/// Gives the address of a user's link. `origin` is where people reach pixhook, as in `https://hooks.example.com`.
-pub fn password_link(origin: &str, user: &User, link: &Link) -> String {
-    let site = if user.account_id.is_some() { Site::Portal } else { Site::Console };
-    // The token is in the query, which logs leave out more often than a path.
-    format!("{}{}/join?token={}", origin.trim_end_matches('/'), site.root(), link.token)
+async fn user_of_link(guest: &Guest, form: &Form) -> Result<User, Problem> {
+    if !guest.v.takes_passwords() {
+        return Err(Problem::passwords_are_off());
+    }
+    users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)
 }
 
 /// Looking does not spend the link, since chat programs open links to preview them.
 async fn show_link(guest: Guest, form: Form) -> PageResult {
-    let user = users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)?;
+    let user = user_of_link(&guest, &form).await?;
     page(&Join { v: &guest.v, form: &form, user: &user })
 }
 
 async fn use_link(guest: Guest, mut form: Form) -> PageResult {
-    let user = users::by_link(&guest.ops, form.typed("token")).await.map_err(dead_link)?;
+    let user = user_of_link(&guest, &form).await?;
     let password = match new_password(&form).await {
         Ok(password) => password,
         Err(errors) => {
@@ -56,7 +55,7 @@ async fn use_link(guest: Guest, mut form: Form) -> PageResult {
             return form.page(&Join { v: &guest.v, form: &form, user: &user });
         }
     };
-    let mut change = guest.ops.change(guest.acting_as(&user)).await?;
+    let mut change = guest.ops.change(user.acting_from(guest.address)).await?;
     users::use_link(&mut change, form.typed("token"), &password).await.map_err(dead_link)?;
     change.commit().await?;
     // Whoever else was signed in on this browser would otherwise skip the form.
@@ -67,18 +66,20 @@ async fn use_link(guest: Guest, mut form: Form) -> PageResult {
 }
 
 async fn show(visitor: Visitor) -> PageResult {
+    require_password_sign_in(&visitor)?;
     page(&Password { v: &visitor.v, form: &Form::default() })
 }
 
 /// This is the one change that a viewer may make.
 async fn change(visitor: Visitor, mut form: Form) -> PageResult {
+    require_password_sign_in(&visitor)?;
     let password = match sign_ins::confirm(&visitor.ops, &visitor.user, form.typed("present"), visitor.address).await? {
         Ok(()) => new_password(&form).await,
         Err(error) => Err(FieldErrors::one("present", error.message())),
     };
     match password {
         Ok(password) => {
-            let mut change = visitor.ops.change(visitor.acting_as(&visitor.user)).await?;
+            let mut change = visitor.ops.change(visitor.actor()).await?;
             users::set_password(&mut change, visitor.user.id, &password).await?;
             change.commit().await?;
             sign_in_again(&visitor, &visitor.user)
@@ -88,6 +89,11 @@ async fn change(visitor: Visitor, mut form: Form) -> PageResult {
             form.page(&Password { v: &visitor.v, form: &form })
         }
     }
+}
+
+/// A hand-off link's name may be any text, even the address of a user with a password.
+fn require_password_sign_in(visitor: &Visitor) -> Result<(), Problem> {
+    if visitor.v.is_vouched_for() { Err(Problem::NotFound) } else { Ok(()) }
 }
 
 async fn new_password(form: &Form) -> Result<NewPassword, FieldErrors> {

@@ -7,8 +7,9 @@ use uuid::Uuid;
 
 use crate::model::Filter;
 use crate::ops::incidents::replays::{self, Replay, ReplayPage};
-use crate::ops::input::filter::{Bulk, Paging};
-use crate::web::bulk::{self, Action};
+use crate::ops::input::filter::Paging;
+use crate::web::account_names::AccountNames;
+use crate::web::bulk::{self, Action, Confirmed};
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
@@ -18,8 +19,8 @@ use crate::web::visitor::{Admin, Id, Visitor};
 
 pub fn routes() -> Router {
     Router::new()
-        .route("/replays", get(list).post(start))
-        .route("/replays/new", get(preview))
+        .route("/replays", get(list))
+        .route("/replays/new", get(preview).post(start))
         .route("/replays/{id}", get(show))
         .route("/replays/{id}/stop", post(stop))
 }
@@ -29,6 +30,7 @@ pub fn routes() -> Router {
 struct List<'a> {
     v: &'a View,
     found: ReplayPage,
+    names: AccountNames,
 }
 
 #[derive(Template)]
@@ -37,6 +39,13 @@ struct Page<'a> {
     v: &'a View,
     chosen: Filter,
     replay: Replay,
+    names: AccountNames,
+}
+
+/// In the console, a merchant's replay is shown with that merchant's account.
+fn filter_of(v: &View, replay: &Replay) -> Filter {
+    let filter = filter_form::stored(v, &replay.filter);
+    Filter { account_id: replay.account_id.filter(|_| v.is_console()).or(filter.account_id), ..filter }
 }
 
 impl Page<'_> {
@@ -50,7 +59,10 @@ async fn list(visitor: Visitor, form: Form) -> PageResult {
     let mut params = form.params();
     let paging = Paging::take(&mut params);
     params.finish()?;
-    page(&List { v: &visitor.v, found: replays::list(&visitor.ops, visitor.scope, paging).await? })
+    let v = &visitor.v;
+    let found = replays::list(&visitor.ops, visitor.scope, paging).await?;
+    let account_ids: Vec<_> = found.replays.iter().filter_map(|replay| filter_of(v, replay).account_id).collect();
+    page(&List { v, names: AccountNames::read(&visitor.ops, v, account_ids).await?, found })
 }
 
 async fn preview(admin: Admin, form: Form) -> PageResult {
@@ -58,7 +70,9 @@ async fn preview(admin: Admin, form: Form) -> PageResult {
 }
 
 async fn start(admin: Admin, form: Form) -> PageResult {
-    let bulk = Bulk::parse(form.params(), admin.v.now)?;
+    let Some(Confirmed { bulk, .. }) = bulk::confirm(&admin.v, &form, Action::Replay) else {
+        return bulk::count_again(&admin, form, Action::Replay).await;
+    };
     let permit = admin.ops.limiter.for_count().await?;
     let mut change = admin.change().await?;
     let replay = replays::create(&mut change, admin.scope, &bulk, &permit).await?;
@@ -68,7 +82,9 @@ async fn start(admin: Admin, form: Form) -> PageResult {
 
 async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let replay = replays::show(&visitor.ops, visitor.scope, id).await?;
-    page(&Page { v: &visitor.v, chosen: filter_form::stored(&visitor.v, &replay.filter), replay })
+    let chosen = filter_of(&visitor.v, &replay);
+    let names = AccountNames::read(&visitor.ops, &visitor.v, chosen.account_id).await?;
+    page(&Page { v: &visitor.v, chosen, replay, names })
 }
 
 async fn stop(admin: Admin, Id(id): Id<Uuid>) -> PageResult {

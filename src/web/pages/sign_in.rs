@@ -10,7 +10,7 @@ use crate::model::{Language, message};
 use crate::ops::access::sign_ins::{self, Credentials, PasswordError};
 use crate::web::cookies;
 use crate::web::form::{Form, WHOLE};
-use crate::web::problem::{PageResult, page};
+use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::Guest;
 
@@ -26,30 +26,33 @@ pub fn routes() -> Router {
 struct SignIn<'a> {
     v: &'a View,
     form: &'a Form,
+    /// The browser still has the cookie of a sign-in that has ended.
+    has_ended: bool,
 }
 
 async fn show(guest: Guest, form: Form) -> PageResult {
     if guest.v.user.is_some() {
         return Ok(onward(&guest, &form).into_response());
     }
-    page(&SignIn { v: &guest.v, form: &form })
+    let has_ended = guest.token.is_some() && form.text("next").is_some();
+    page(&SignIn { v: &guest.v, form: &form, has_ended })
 }
 
 async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
     let v = &guest.v;
+    if !v.takes_passwords() {
+        return Err(Problem::passwords_are_off());
+    }
     let email = form.typed("email");
     let password = form.typed("password");
     let credentials = Credentials { email, password, operator: v.is_console(), address: guest.address };
     let (status, message) = match sign_ins::sign_in(&guest.ops, credentials).await? {
-        Ok(token) => {
-            let cookie = cookies::set(v.site, cookies::SIGN_IN, &token, guest.origin.starts_with("https:"));
-            return Ok((cookie, onward(&guest, &form)).into_response());
-        }
+        Ok(token) => return guest.signed_in(&token, form.typed("next")),
         Err(PasswordError::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, message!("wrong-email-or-password")),
         Err(throttled) => (StatusCode::TOO_MANY_REQUESTS, throttled.message()),
     };
     form.errors.add(WHOLE, message);
-    Ok((status, page(&SignIn { v, form: &form })?).into_response())
+    Ok((status, page(&SignIn { v, form: &form, has_ended: false })?).into_response())
 }
 
 async fn sign_out(guest: Guest) -> PageResult {

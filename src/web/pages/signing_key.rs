@@ -4,10 +4,12 @@ use askama::Template;
 use axum::Router;
 use axum::routing::get;
 
+use crate::model::{FieldErrors, message};
+use crate::ops;
 use crate::ops::access::sign_ins;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::merchants::signing_key::{self, SigningKey};
-use crate::web::form::Form;
+use crate::web::form::{Form, WHOLE};
 use crate::web::problem::{PageResult, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
@@ -39,8 +41,8 @@ async fn render(visitor: &Visitor, form: &Form) -> PageResult {
 async fn replace(admin: Admin, mut form: Form) -> PageResult {
     let v = &admin.v;
     let account = admin.account(&form).await?;
-    if let Err(error) = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await? {
-        form.errors.add("password", error.message());
+    form.errors = confirm_identity(&admin, &form).await?;
+    if !form.errors.is_empty() {
         return render(&admin, &form).await;
     }
     let mut change = admin.change().await?;
@@ -53,4 +55,16 @@ async fn replace(admin: Admin, mut form: Form) -> PageResult {
         values: &[(v.t("key"), &created.key)],
         next: &if v.is_console() { format!("/accounts/{}", account.id) } else { "/signing-key".to_owned() },
     })
+}
+
+/// A recent sign-in that had no password stands in for one.
+async fn confirm_identity(admin: &Admin, form: &Form) -> ops::Result<FieldErrors> {
+    if admin.v.must_sign_in_again() {
+        return Ok(FieldErrors::one(WHOLE, message!("sign-in-too-old")));
+    }
+    if admin.v.is_vouched_for() {
+        return Ok(FieldErrors::default());
+    }
+    let checked = sign_ins::confirm(&admin.ops, &admin.user, form.typed("password"), admin.address).await?;
+    Ok(checked.err().map(|error| FieldErrors::one("password", error.message())).unwrap_or_default())
 }

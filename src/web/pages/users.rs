@@ -3,16 +3,16 @@
 use askama::Template;
 use axum::Router;
 use axum::routing::{get, post};
-use http::StatusCode;
 use uuid::Uuid;
 
-use crate::model::{AccountId, User, UserRole, message};
+use crate::model::{AccountId, FieldErrors, User, UserRole, email};
 use crate::ops;
 use crate::ops::access::users::{self, Link};
 use crate::ops::merchants::accounts::{self, Account};
+use crate::ops::provider::Site;
 use crate::web::form::{Form, WHOLE};
 use crate::web::notice::Notice;
-use crate::web::problem::{PageResult, Problem, page};
+use crate::web::problem::{PageResult, page};
 use crate::web::secret::Secret;
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
@@ -24,6 +24,7 @@ pub fn routes() -> Router {
         .route("/operators/new", get(blank).post(create))
         .route("/accounts/{id}/users/new", get(blank).post(create))
         .route("/users/{id}/link", post(link))
+        .route("/users/{id}/revoke-link", post(revoke_link))
         .route("/users/{id}/remove", post(remove))
 }
 
@@ -69,7 +70,8 @@ async fn render(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> Pa
 async fn create(admin: Admin, id: Option<Id<AccountId>>, mut form: Form) -> PageResult {
     let account_id = id.map(|Id(id)| id);
     match invite(&admin, account_id, &form).await {
-        Ok((user, link)) => show_link(&admin, &user, &link),
+        Ok((user, Some(link))) => show_link(&admin, &user, &link),
+        Ok((user, None)) => admin.done(Notice::Saved, &list_of(&user)),
         Err(error) => {
             form.refuse(error, WHOLE)?;
             render(&admin, account_id, &form).await
@@ -77,13 +79,18 @@ async fn create(admin: Admin, id: Option<Id<AccountId>>, mut form: Form) -> Page
     }
 }
 
-async fn invite(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> ops::Result<(User, Link)> {
+/// An operator gets no link while the console takes no passwords.
+async fn invite(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> ops::Result<(User, Option<Link>)> {
     let role = form.choice("role")?;
+    let email = email::parse_public(form.typed("email")).map_err(|message| FieldErrors::one("email", message))?;
     let mut change = admin.change().await?;
-    let user = users::create(&mut change, form.typed("email"), account_id, role).await?;
-    let linked = users::link(&mut change, user.id).await?;
+    let user = users::create(&mut change, &email, account_id, role).await?;
+    let mut link = None;
+    if account_id.is_some() || admin.v.takes_passwords() {
+        link = Some(users::link(&mut change, user.id).await?.1);
+    }
     change.commit().await?;
-    Ok(linked)
+    Ok((user, link))
 }
 
 async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
@@ -95,22 +102,26 @@ async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
 
 fn show_link(admin: &Admin, user: &User, link: &Link) -> PageResult {
     let v = &admin.v;
+    let url = v.settings.addresses.link(Site::of(user), &users::link_path(link), &admin.origin);
     page(&Secret {
         v,
         title: v.t("password-link-title"),
         advice: &v.fill("password-link-advice", "time", v.time(&link.expires_at)),
-        values: &[(&user.email, &super::password_link(&admin.origin, user, link))],
+        values: &[(&user.email, &url)],
         next: &list_of(user),
     })
 }
 
-async fn remove(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    // This keeps the console from being left without an admin by mistake.
-    if id == admin.user.id {
-        return Err(Problem::Refused(StatusCode::CONFLICT, message!("cannot-remove-yourself")));
-    }
+async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let mut change = admin.change().await?;
-    let user = users::remove(&mut change, id).await?;
+    let user = users::revoke_link(&mut change, id).await?;
+    change.commit().await?;
+    admin.done(Notice::Revoked, &list_of(&user))
+}
+
+async fn remove(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+    let mut change = admin.change().await?;
+    let user = users::remove_as_admin(&mut change, id).await?;
     change.commit().await?;
     admin.done(Notice::Removed, &list_of(&user))
 }

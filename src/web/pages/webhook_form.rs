@@ -7,14 +7,15 @@ use uuid::Uuid;
 
 use super::webhooks::show_secret;
 use crate::dialect::Dialect;
-use crate::model::{AccountId, CustomHeader, FieldErrors, WebhookOptions, limits};
+use crate::model::{AccountId, CustomHeader, FieldErrors, WebhookOptions, limits, message};
 use crate::ops;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::{self, CreatedWebhook, HeaderChange, NewWebhook, Webhook, WebhookChanges};
+use crate::web::edit;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
-use crate::web::problem::PageResult;
+use crate::web::problem::{PageResult, Problem};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
 use crate::web::webhook_credentials;
@@ -89,6 +90,15 @@ fn read_options<T: Input>(form: &Form) -> Result<T, FieldErrors> {
     Params::from_form(names.keys().map(|name| (name, form.typed(name)))).into_input()
 }
 
+fn refuse(form: &mut Form, error: ops::Error) -> Result<(), Problem> {
+    form.refuse(error, "url")?;
+    // The API's wording is for a list, and here there are boxes.
+    if let Some(errors) = form.errors.0.get_mut("events").filter(|errors| **errors == [message!("blank")]) {
+        *errors = vec![message!("choose-an-event")];
+    }
+    Ok(())
+}
+
 async fn blank(admin: Admin, asked: Form) -> PageResult {
     let account = admin.account(&asked).await?;
     let mut form = Form::default();
@@ -104,7 +114,7 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
             admin.done(Notice::Saved, &format!("/webhooks/{}", webhook.id))
         }
         Err(error) => {
-            form.refuse(error, "url")?;
+            refuse(&mut form, error)?;
             form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
         }
     }
@@ -134,15 +144,20 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
 
 async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
+    let form = edit::begin(form_of(&admin.v, &webhook)?);
+    form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
+}
+
+fn form_of(v: &View, webhook: &Webhook) -> ops::Result<Form> {
     let mut form = Form::default();
     form.add("url", &webhook.url);
     form.add("chave", webhook.chave.as_deref().unwrap_or_default());
     form.add("description", webhook.description.as_deref().unwrap_or_default());
-    for option in webhook_options::fields(&admin.v, &webhook.options) {
+    for option in webhook_options::fields(v, &webhook.options) {
         form.add(option.name, option.value);
     }
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
-    webhook_credentials::fill(&mut form, &webhook);
+    webhook_credentials::fill(&mut form, webhook);
     for event in &webhook.events {
         form.add(&events_field(webhook.known_dialect()?), event);
     }
@@ -150,19 +165,23 @@ async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
         form.add("header_key", &header.key);
         form.add("header_value", "");
     }
-    form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
+    Ok(form)
 }
 
 async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
-    let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
-    let Err(error) = save(&admin, &webhook, &form).await else {
+    let Err(error) = save(&admin, id, &mut form).await else {
         return admin.done(Notice::Saved, &format!("/webhooks/{id}"));
     };
-    form.refuse(error, "url")?;
+    refuse(&mut form, error)?;
+    let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
     form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
 }
 
-async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> {
+async fn save(admin: &Admin, id: Uuid, form: &mut Form) -> ops::Result<()> {
+    let mut change = admin.change().await?;
+    let webhook = webhooks::lock(&mut change, admin.scope, id).await?.shown_to(admin.scope);
+    edit::merge(form, &form_of(&admin.v, &webhook)?)?;
+
     let header = |(key, value): (&str, &str)| HeaderChange {
         key: key.to_owned(),
         value: (!value.is_empty()).then(|| value.to_owned()),
@@ -178,7 +197,6 @@ async fn save(admin: &Admin, webhook: &Webhook, form: &Form) -> ops::Result<()> 
         credentials: webhook_credentials::read(form),
         ..WebhookChanges::default()
     };
-    let mut change = admin.change().await?;
-    webhooks::update(&mut change, admin.scope, webhook.id, changes).await?;
+    webhooks::update(&mut change, admin.scope, id, changes).await?;
     change.commit().await
 }

@@ -38,6 +38,7 @@ struct List<'a> {
     v: &'a View,
     only_failing: bool,
     only_behind: bool,
+    only_paused: bool,
     found: HealthPage,
 }
 
@@ -58,6 +59,7 @@ async fn list(visitor: Visitor, form: Form) -> PageResult {
         v: &visitor.v,
         only_failing: query.filter.failing == Some(true),
         only_behind: query.filter.behind == Some(true),
+        only_paused: query.filter.is_active == Some(false),
         found,
     })
 }

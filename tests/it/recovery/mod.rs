@@ -1,6 +1,9 @@
 //! Finding out what happened, and putting it right.
 
+#[cfg(feature = "external-tests")]
+mod alerts;
 mod bulk;
+mod counts;
 mod erasure;
 mod erasure_jobs;
 mod events;

@@ -160,12 +160,24 @@ impl Shop {
         db.pixhook(&["user", "create", EMAIL, "--password-stdin"]).stdin(PASSWORD).run().await.success();
         sign_in(node, PASSWORD).await.expect(303);
         sign_in(node, "a wrong password").await.expect(422);
+        let form = format!("form_id={}", "0".repeat(32));
+        node.anonymous().post_raw("/console/language", form).await.expect(303);
+        let links = format!("/api/admin/accounts/{}/portal-links", merchant.account_id);
+        node.admin().post(&links, json!({"role": "viewer", "name": "Owner"})).await.expect(201);
         let kept_reply = replay_nothing(&merchant.api).await.expect(202);
         let published = self.publish(node, "pix.payout.failed").await;
         db.execute(
             "INSERT INTO archive (id, url, due_by) VALUES (gen_random_uuid(), 's3://archive', now());
              INSERT INTO archive_open_file (name, day, cutoff, after_id, worker, leased_until)
              SELECT 'day=2026-01-01/a.parquet', '2026-01-01', now(), id, id, now() FROM archive",
+        )
+        .await;
+        // These would otherwise take a mail server, and a wait of a minute. The two counts cancel out.
+        db.execute(
+            "INSERT INTO alerts SELECT id, account_id, 'failing', 'failing', now() FROM webhooks LIMIT 1;
+             INSERT INTO alert_pauses SELECT account_id, now() FROM alerts;
+             INSERT INTO minute_counts VALUES ('2026-01-01', 'failed', 1);
+             INSERT INTO count_changes VALUES ('2026-01-01', 'failed', -1)",
         )
         .await;
         assert_covers_everything(&db).await;

@@ -96,6 +96,10 @@ async fn finishing_waits_for_the_old_nodes_and_is_audited() {
     assert!(db.pixhook(&["status"]).run().await.success().contains("pixhook migrate --finish"));
     assert!(db.pixhook(&["migrate", "--finish"]).run().await.failure().contains("a node of 1.0.0 is connected"));
     assert_eq!(is_finished().await, false);
+    let metrics_token = db.pixhook(&["token", "create", "--role", "metrics", "--name", "prometheus"]);
+    assert!(metrics_token.run().await.failure().contains("--finish"));
+    let links = format!("/api/admin/accounts/{}/portal-links", node.account().await);
+    node.admin().post(&links, serde_json::json!({"role": "admin", "name": "Owner"})).await.expect(409);
 
     old_node.close().await.unwrap();
     db.wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'", 0).await;

@@ -28,8 +28,10 @@ async fn viewers_strangers_and_other_sites_change_nothing() {
     let general = [
         "pause",
         "resume",
-        "replays",
-        "cancellations",
+        "replays/new",
+        "cancellations/new",
+        "deliveries/replay",
+        "deliveries/cancel",
         "webhooks/new",
         "signing-key",
         "accounts/new",
@@ -39,8 +41,14 @@ async fn viewers_strangers_and_other_sites_change_nothing() {
     forms.extend(general.map(|path| format!("/{path}")));
     forms.extend(["edit", "api-keys/new", "users/new"].map(|path| format!("/accounts/{account}/{path}")));
     forms.extend(
-        [("tokens", "revoke"), ("api-keys", "revoke"), ("users", "link"), ("users", "remove")]
-            .map(|(kind, action)| format!("/{kind}/{NO_SUCH_ID}/{action}")),
+        [
+            ("tokens", "revoke"),
+            ("api-keys", "revoke"),
+            ("users", "link"),
+            ("users", "revoke-link"),
+            ("users", "remove"),
+        ]
+        .map(|(kind, action)| format!("/{kind}/{NO_SUCH_ID}/{action}")),
     );
     for path in &forms {
         expect_page(&viewer.post(path, &[]).await, 403, &["A viewer can see but not change"]);
@@ -121,8 +129,14 @@ async fn a_merchant_reaches_only_its_own_account() {
         assert!(page.status == 200 && !page.text.contains("/theirs"), "{path}");
     }
     expect_page(&portal.get(&format!("/replays/new?account_id={theirs}")).await, 200, &["0 deliveries match"]);
+    assert_eq!(portal.get(&format!("/replays/new?account_id={theirs}")).await.text.matches("Example Shop").count(), 1);
 
-    portal.post("/signing-key", &[("account_id", &theirs), ("password", PASSWORD)]).await.expect(200);
+    portal.post("/signing-key", &[("account_id", &theirs), ("password", PASSWORD)]).await.expect(409);
+    portal.post("/deliveries/cancel", &[("id", &delivery)]).await.expect(404);
+    let ticked = portal.post("/deliveries/replay", &[("id", &delivery), ("cancelled_id", &delivery)]).await;
+    ticked.expect(303);
+    assert_eq!(node.db.count("webhook_deliveries WHERE manual_replay").await, 0);
+    portal.post("/signing-key", &[("password", PASSWORD)]).await.expect(200);
     assert_eq!(
         node.db.value::<i64>("SELECT sum(id)::bigint FROM accounts WHERE signing_key IS NOT NULL").await,
         own.account_id
@@ -133,5 +147,5 @@ async fn a_merchant_reaches_only_its_own_account() {
         .await
         .expect(200);
     expect_page(&portal.get("/webhooks").await, 200, &["This account is inactive"]);
-    expect_page(&portal.post("/replays", &[("all", "true")]).await, 403, &["This account is inactive"]);
+    expect_page(&portal.post("/replays/new", &[("all", "true")]).await, 403, &["This account is inactive"]);
 }

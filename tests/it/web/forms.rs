@@ -100,7 +100,7 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
     ] {
         expect_page(&tab.get(path).await, status, &[cause]);
     }
-    tab.post("/cancellations", &[]).await.expect(400);
+    tab.post("/cancellations/new", &[]).await.expect(422);
 
     tab.post("/pause", &[]).await.expect(303);
     let events = vec![paid_event(merchant.account_id); 51];
@@ -120,13 +120,12 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
 
     let counted = tab.get("/cancellations/new?all=true").await;
     expect_page(&counted, 200, &["51 deliveries match"]);
-    let until =
-        counted.text.split("type=\"hidden\" name=\"until\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    let (summary, counted_at) = (hidden(&counted, "counted"), hidden(&counted, "counted_at"));
     let later = node.publish(merchant.account_id).await;
-    let started = tab.post("/cancellations", &[("until", until)]).await;
-    node.db.wait_for_count("webhook_deliveries WHERE reason = 'cancelled'", 51).await;
-    let progress = started.header("location").unwrap().strip_prefix("/console").unwrap();
-    expect_page(&tab.get(progress).await, 200, &["Done", "max=\"51\" value=\"51\""]);
+    let fields = [("all", "true"), ("counted", &summary), ("counted_at", &counted_at)];
+    let started = tab.post("/cancellations/new", &fields).await;
+    node.db.wait_for_count("cancellations WHERE state = 'done'", 1).await;
+    expect_page(&tab.follow(&started).await, 200, &["Done", "max=\"51\" value=\"51\""]);
     tab.post("/resume", &[]).await.expect(303);
     node.wait_for_status(&later, "delivered").await;
     assert_eq!(receiver.requests().len(), 1);

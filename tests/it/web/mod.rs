@@ -6,6 +6,8 @@ mod browser;
 mod errors;
 mod forms;
 mod history;
+mod once;
+mod people;
 mod recovery;
 mod sign_in;
 
@@ -58,6 +60,20 @@ impl Tab {
             .header("origin", &self.origin)
     }
 
+    /// Opens a bulk action's page, and presses the button that acts. Each filter is a text field of that page.
+    async fn count_and_act(&self, path: &str, filters: &[(&str, &str)]) -> Reply {
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(filters).finish();
+        let page = self.get(&format!("{path}?{query}")).await;
+        let (counted, counted_at) = (hidden(&page, "counted"), hidden(&page, "counted_at"));
+        self.post(path, &[filters, &[("counted", &counted), ("counted_at", &counted_at)]].concat()).await
+    }
+
+    /// Follows a redirect inside the site.
+    fn follow(&self, reply: &Reply) -> Call {
+        reply.expect(303);
+        self.get(reply.header("location").unwrap().strip_prefix(self.site).unwrap())
+    }
+
     async fn is_signed_in(&self) -> bool {
         self.get("/webhooks").await.status == 200
     }
@@ -70,6 +86,13 @@ fn expect_page(reply: &Reply, status: u16, texts: &[&str]) {
     for text in texts {
         assert!(reply.text.contains(text), "{text:?} is not in {}", reply.text);
     }
+}
+
+/// The value of a page's first hidden field of this name.
+#[track_caller]
+fn hidden(page: &Reply, name: &str) -> String {
+    let (_, rest) = page.text.split_once(&format!("type=\"hidden\" name=\"{name}\" value=\"")).expect(&page.text);
+    rest.split('"').next().unwrap().replace("&#38;", "&")
 }
 
 /// What the dialog of a new secret shows last.

@@ -23,10 +23,9 @@ async fn the_console_retracts_events_and_the_portal_cannot_replay_them() {
     let narrowed = console.get(&format!("{preview}&webhook_id={NO_SUCH_ID}")).await;
     expect_page(&narrowed, 422, &["selects whole events"]);
 
-    let started = console.post("/cancellations", &[("until", "0s"), ("retract", "true")]).await;
-    started.expect(303);
-    node.wait_for_status(&pending, "failed").await;
-    let progress = console.get(started.header("location").unwrap().strip_prefix("/console").unwrap()).await;
+    let started = console.count_and_act("/cancellations/new", &[("all", "true"), ("retract", "true")]).await;
+    node.db.wait_for_count("cancellations WHERE state = 'done'", 1).await;
+    let progress = console.follow(&started).await;
     expect_page(&progress, 200, &["Done", "max=\"2\" value=\"2\"", "See those already delivered"]);
     let listed = console.get("/deliveries?status=delivered&retracted=true").await;
     assert!(listed.text.contains(&delivered) && !listed.text.contains(&pending));

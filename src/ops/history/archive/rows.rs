@@ -93,6 +93,7 @@ impl ArchivedDelivery {
     fn of_event(self, event: &Row) -> DeliveryWithAttempts {
         let last_attempt = self.attempts.last();
         let delivery = Delivery {
+            webhook_deleted: false,
             id: self.id,
             event_id: event.id,
             account_id: event.account_id,

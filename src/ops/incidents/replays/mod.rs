@@ -7,6 +7,7 @@ mod selection;
 use serde_json::json;
 use uuid::Uuid;
 
+use super::Breakdown;
 pub use crate::model::ReplayState;
 use crate::model::{AccountId, message};
 use crate::ops::input::filter::{Bulk, Paging};
@@ -28,6 +29,21 @@ pub async fn dry_run(ops: &Ops, scope: Scope, bulk: &Bulk, permit: &CountPermit)
     let receipt = dry_run_on(&mut tx, ops.db.clock.new_id(), scope, bulk, permit).await?;
     tx.commit().await?;
     Ok(receipt)
+}
+
+/// Does the same as [`dry_run`], and also tells whose the matches are and how they stand.
+pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<(ReplayReceipt, Breakdown)> {
+    let selection = Selection::new(bulk.filter(), scope.account_id(), ops.db.clock.new_id());
+    let mut tx = ops.db.begin_lookup().await?;
+    let breakdown = selection.break_down(&mut tx).await?;
+    let counts = selection.with_left_out(&mut tx, breakdown.total()).await?;
+    tx.commit().await?;
+    Ok((ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts), breakdown))
+}
+
+/// Counts the replays that are still putting deliveries back in the queue.
+pub async fn count_running(ops: &Ops) -> Result<usize> {
+    Ok(store::running(&ops.db.pool, None).await?.len())
 }
 
 /// Does the same as [`dry_run`], for a caller that already holds a connection.

@@ -1,10 +1,12 @@
 //! Which deliveries a bulk replay sends, and which it leaves out.
 
 use sqlx::PgConnection;
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::record::Counts;
 use crate::model::{AccountId, Filter, Reason, Status, Time, limits};
+use crate::ops::incidents::Breakdown;
 use crate::store::history::matches::{Exclusions, Match, Matches, Order};
 
 /// This many matches are listed at a time.
@@ -50,6 +52,16 @@ impl Selection {
 
     pub async fn count_matched(&self, connection: &mut PgConnection) -> sqlx::Result<i64> {
         count(self.sendable(&self.filter, None), connection).await
+    }
+
+    pub async fn break_down(&self, connection: &mut PgConnection) -> sqlx::Result<Breakdown> {
+        let mut breakdown = Breakdown::default();
+        for &status in Status::VARIANTS.iter().filter(|status| self.filter.takes(**status)) {
+            if let Some(matches) = self.sendable(&Filter { status: vec![status], ..self.filter.clone() }, None) {
+                breakdown.add(connection, status, matches).await?;
+            }
+        }
+        Ok(breakdown)
     }
 
     /// Adds to `matched` the counts of what is left out.

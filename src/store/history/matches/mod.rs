@@ -101,6 +101,25 @@ impl Matches {
         sql.build_query_scalar().fetch_one(connection).await
     }
 
+    /// Does the same for each account that has a match.
+    pub async fn count_by_account(
+        mut self,
+        connection: &mut PgConnection,
+        at_most: i64,
+    ) -> sqlx::Result<Vec<(AccountId, i64)>> {
+        let paths = self.paths(connection).await?;
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut sql = Sql::new("SELECT account_id, sum(count)::bigint FROM (");
+        sql.push("SELECT coalesce((SELECT account_id FROM webhooks WHERE id = webhook_id), 0) AS account_id, count(*)");
+        sql.push(" FROM (SELECT webhook_id FROM (");
+        self.push_union(&mut sql, &paths, at_most);
+        sql.push(") reached LIMIT ").push_bind(at_most).push(") counted GROUP BY webhook_id");
+        sql.push(") by_webhook GROUP BY account_id");
+        sql.build_query_as().fetch_all(connection).await
+    }
+
     /// Returns the next `limit` matches, or fewer at the end.
     pub async fn next(&mut self, connection: &mut PgConnection, limit: i64) -> sqlx::Result<Vec<Match>> {
         let paths = self.paths(connection).await?;

@@ -26,11 +26,15 @@ async fn markup_stays_text_and_every_page_is_accessible() {
     node.db.pixhook(&["token", "create", "--role", "viewer", "--name", MARKUP]).run().await.success();
     admin.post("/api/admin/event-types", json!({"name": "boleto.paid", "description": MARKUP})).await.expect(201);
     let (operator, merchant) = (format!("{MARKUP}@example.com"), format!("{MARKUP}@shop.example"));
-    add_user(&node, &operator, "admin", None).await;
-    add_user(&node, &merchant, "admin", Some(7)).await;
+    add_user(&node, "a@example.com", "admin", None).await;
+    add_user(&node, "a@shop.example", "admin", Some(7)).await;
+    // Release 1.0.0 took such addresses.
+    node.db.execute(&format!("UPDATE users SET email = $${MARKUP}$$ || substr(email, 2)")).await;
+    admin.post("/api/admin/cancellations", json!({"external_id": MARKUP})).await.expect(200);
+    let cancellation: String = node.db.value("SELECT id::text FROM cancellations").await;
     let link = node.db.pixhook(&["user", "reset", &merchant, "--json"]).run().await.json();
     let typed: String = form_urlencoded::byte_serialize(MARKUP.as_bytes()).collect();
-    node.db.wait_for_count("activity WHERE measure = 'failed'", 1).await;
+    node.db.wait_for_count("webhook_health", 1).await;
 
     let shared = [
         format!("/deliveries?external_id={typed}"),
@@ -48,10 +52,12 @@ async fn markup_stays_text_and_every_page_is_accessible() {
         String::new(),
         "/replays".to_owned(),
         format!("/replays/{}", text(&replay["id"])),
-        format!("/cancellations?matched=1&external_id={typed}"),
+        format!("/cancellations/{cancellation}"),
+        format!("/cancellations/new?external_id={typed}"),
         format!("/deliveries?{typed}=1"),
         "/accounts".to_owned(),
         "/accounts/7".to_owned(),
+        "/accounts/7/edit".to_owned(),
         "/accounts/7/api-keys/new".to_owned(),
         "/accounts/7/users/new".to_owned(),
         "/signing-key?account_id=7".to_owned(),

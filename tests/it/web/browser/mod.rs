@@ -2,8 +2,15 @@
 //!
 //! It needs `chromedriver` on the `PATH`, and `AXE_CORE_JS` naming axe-core's `axe.min.js`.
 
+mod access;
+mod buttons;
+mod ease;
 mod events;
 mod every_page;
+mod guide;
+mod hand_off;
+mod single_sign_on;
+mod truth;
 mod waiting;
 mod walks;
 
@@ -27,6 +34,8 @@ const FLAGS: [&str; 9] = [
     "--remote-debugging-pipe",
 ];
 
+const OPERATOR: &str = "ops@example.com";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Device {
     /// Light, and in English.
@@ -38,6 +47,7 @@ enum Device {
 struct Browser {
     client: Client,
     origin: String,
+    driver_url: String,
     _driver: Process,
 }
 
@@ -57,11 +67,36 @@ impl Browser {
             flags.extend(["--accept-lang=en", "--window-size=1280,900"]);
             json!({"args": flags})
         };
-        let capabilities = [("goog:chromeOptions".to_owned(), options)].into_iter().collect();
+        let capabilities = [("goog:chromeOptions", options), ("acceptInsecureCerts", json!(true))];
+        let capabilities = capabilities.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         let address = format!("http://127.0.0.1:{}", port.trim_end_matches('.'));
         let client =
             ClientBuilder::new(HttpConnector::new()).capabilities(capabilities).connect(&address).await.unwrap();
-        Self { client, origin: node.url.clone(), _driver: driver }
+        Self { client, origin: node.url.clone(), driver_url: address, _driver: driver }
+    }
+
+    /// Starts one in which a new admin has signed in to the console.
+    async fn as_operator(node: &Node, device: Device) -> Self {
+        super::add_user(node, OPERATOR, "admin", None).await;
+        let browser = Self::start(node, device).await;
+        browser.sign_in("/console", OPERATOR).await;
+        browser
+    }
+
+    /// Makes each request take a round trip of 200 ms.
+    async fn slow_down(&self) {
+        let session = self.client.session_id().await.unwrap().unwrap();
+        let url = format!("{}/session/{session}/chromium/network_conditions", self.driver_url);
+        let conditions = json!({"network_conditions": {"latency": 200, "throughput": 10_000_000}});
+        assert_eq!(http_client().post(url).json(&conditions).send().await.unwrap().status(), 200);
+    }
+
+    async fn has(&self, selector: &str) -> bool {
+        self.client.find(Locator::Css(selector)).await.is_ok()
+    }
+
+    async fn value(&self, selector: &str) -> String {
+        self.client.find(Locator::Css(selector)).await.unwrap().prop("value").await.unwrap().unwrap()
     }
 
     async fn sign_in(&self, site: &str, email: &str) {
@@ -133,7 +168,7 @@ impl Browser {
         until("the next page", async || self.client.execute(is_new, vec![]).await.is_ok_and(|new| new == true)).await;
     }
 
-    /// Fails on a serious fault of accessibility, sideways scrolling, or anything that the content policy had to block.
+    /// Fails on a serious fault of accessibility, sideways scrolling, a form that could act twice, or anything that the content policy had to block.
     async fn inspect(&self) {
         let axe = std::env::var("AXE_CORE_JS").expect("AXE_CORE_JS must name axe-core's axe.min.js");
         let script = std::fs::read_to_string(axe).unwrap()
@@ -142,10 +177,26 @@ impl Browser {
             blocked.observe();
             const faults = blocked.takeRecords().map((report) => report.body.effectiveDirective);
             if (document.documentElement.scrollWidth > document.documentElement.clientWidth) faults.push('too wide');
+            if (document.querySelector('#main form[method=post]:not(:has([name=form_id]))')) faults.push('no form id');
             return window.axe.run({ resultTypes: ['violations'], preload: false }).then(({ violations }) => faults.concat(violations
                 .filter(({ impact }) => impact === 'serious' || impact === 'critical')
                 .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)));";
         let faults = self.client.execute(&script, vec![]).await.unwrap();
         assert_eq!(faults, json!([]), "on {}", self.client.current_url().await.unwrap());
     }
+}
+
+/// Makes an account with this id and name, and a webhook to the receiver.
+async fn shop(node: &Node, id: i64, name: &str, receiver: &Receiver) -> Webhook {
+    node.admin().post("/api/admin/accounts", json!({"id": id, "name": name})).await.expect(201);
+    Merchant::of(node, id).await.webhook(&receiver.url()).await
+}
+
+async fn change_webhook(node: &Node, account_id: i64, webhook: &Webhook, changes: Value) {
+    let path = format!("/api/admin/accounts/{account_id}/webhooks/{}", webhook.id);
+    node.admin().patch(&path, changes).await.expect(200);
+}
+
+async fn pause_sending(node: &Node) {
+    node.db.pixhook(&["pause"]).run().await.success();
 }

@@ -3,27 +3,26 @@
 //! One long transaction would stall the writing of outcomes, so both commit step by step, and each
 //! step brings the one audit entry up to date. If either is cut short, running it again does the rest.
 
-use std::time::{Duration, Instant};
+mod job;
 
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::Breakdown;
 use crate::model::{Actor, FieldErrors, Filter, Reason, Status, limits, message};
+use crate::ops::history::deliveries;
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
-use crate::ops::{Ops, Result, upgrade};
+use crate::ops::{Error, Ops, Result, Scope, upgrade};
+use crate::store;
 use crate::store::history::audit::Entry;
+pub use crate::store::history::cancellations::{CancellationState, Progress};
 use crate::store::history::matches::{Matches, Order};
 use crate::store::history::retractions::{self, EventWalk, Standing};
-use crate::store::{self, lifecycle};
-
-/// One transaction cancels this many deliveries.
-const STEP: usize = 1_000;
-/// A locked delivery is tried again this often, for longer than a frozen node keeps its locks.
-const RETRY_EVERY: Duration = Duration::from_millis(25);
-const RETRY_FOR: Duration = Duration::from_secs(20);
+pub use job::Job;
+pub(in crate::ops) use job::fail_pending;
 
 /// What is to be cancelled.
 #[derive(Clone)]
@@ -77,11 +76,10 @@ impl Request {
 }
 
 /// Counts what the request would cancel or retract, and changes nothing.
-pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Cancellation> {
-    let before = ops.db.clock.new_id();
+pub async fn count(ops: &Ops, request: &Request, permit: &CountPermit) -> Result<Cancellation> {
     let mut found = Cancellation::default();
     if request.retract {
-        let mut events = EventWalk::new(&request.filter, before);
+        let mut events = EventWalk::new(&request.filter, ops.db.clock.new_id());
         while !events.has_ended() && found.matched_events <= limits::EXACT_COUNT {
             let event_ids = next_events(ops, &mut events).await?;
             let standing = standing(ops, &event_ids).await?;
@@ -92,13 +90,21 @@ pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Canc
         }
         found.lower_bound = !events.has_ended();
     } else {
-        let matches = Matches::new(&request.filter, None, before, Order::OldestFirst);
-        let mut tx = ops.db.begin_lookup().await?;
-        found.matched = matches.count(&mut tx, limits::EXACT_COUNT + 1).await?;
-        tx.commit().await?;
+        found.matched = break_down(ops, request, permit).await?.total();
         found.lower_bound = found.matched > limits::EXACT_COUNT;
     }
     Ok(found)
+}
+
+/// Counts, for each account, the pending deliveries that match.
+pub async fn break_down(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Breakdown> {
+    let filter = Filter { status: vec![Status::Pending], ..request.filter.clone() };
+    let matches = Matches::new(&filter, None, ops.db.clock.new_id(), Order::OldestFirst);
+    let mut breakdown = Breakdown::default();
+    let mut tx = ops.db.begin_lookup().await?;
+    breakdown.add(&mut tx, Status::Pending, matches).await?;
+    tx.commit().await?;
+    Ok(breakdown)
 }
 
 /// Checks that the request may be carried out, and writes its audit entry. [`Job::run`] does the work.
@@ -118,110 +124,33 @@ pub async fn begin(ops: &Ops, actor: Actor, request: Request) -> Result<Job> {
     }
     let audit_id = ops.db.clock.new_id();
     store::history::audit::insert(&mut change.tx, audit_id, &change.actor, entry).await?;
+    store::history::cancellations::insert(&mut change.tx, audit_id).await?;
     change.commit().await?;
-    Ok(Job { ops: ops.clone(), request, audit_id, done: Cancellation::default() })
+    Ok(Job::new(ops.clone(), request, audit_id))
 }
 
-/// A cancellation that has begun. It leaves alone what was published after that.
-#[must_use]
-pub struct Job {
-    ops: Ops,
-    request: Request,
-    audit_id: Uuid,
-    done: Cancellation,
+pub async fn progress(ops: &Ops, id: Uuid) -> Result<Progress> {
+    store::history::cancellations::find(&ops.db.pool, id).await?.ok_or(Error::NotFound("cancellation"))
 }
 
-impl Job {
-    /// Tells `progress` the running totals after each step.
-    pub async fn run(mut self, progress: impl FnMut(Cancellation)) -> Result<Cancellation> {
-        if self.request.retract {
-            self.retract_events(progress).await?;
-        } else {
-            self.cancel_matches(progress).await?;
-        }
-        Ok(self.done)
+/// Cancels those of a few deliveries that are pending, and returns how many. Each gets an audit entry of its own.
+pub async fn by_ids(ops: &Ops, actor: Actor, ids: &[Uuid]) -> Result<i64> {
+    let found = deliveries::by_ids(ops, Scope::Operator, ids).await?;
+    let mut cancelled = 0;
+    for delivery in found.iter().filter(|delivery| delivery.status == Status::Pending) {
+        let entry = Entry {
+            action: "delivery.cancel",
+            account_id: Some(delivery.account_id),
+            subject: Some(delivery.id.to_string()),
+            details: json!({"cancelled": 0}),
+        };
+        let audit_id = ops.db.clock.new_id();
+        let mut change = ops.change(actor.clone()).await?;
+        store::history::audit::insert(&mut change.tx, audit_id, &change.actor, entry).await?;
+        change.commit().await?;
+        cancelled += fail_pending(ops, vec![delivery.id], Reason::Cancelled, Some(audit_id)).await?;
     }
-
-    async fn cancel_matches(&mut self, mut progress: impl FnMut(Cancellation)) -> Result<()> {
-        let mut matches = Matches::new(&self.request.filter, None, self.audit_id, Order::OldestFirst);
-        loop {
-            let mut tx = self.ops.db.begin_lookup().await?;
-            let page = matches.next(&mut tx, STEP as i64).await?;
-            tx.commit().await?;
-            self.cancel(page.iter().map(|found| found.id).collect()).await?;
-            progress(self.done);
-            if page.len() < STEP {
-                return Ok(());
-            }
-        }
-    }
-
-    async fn retract_events(&mut self, mut progress: impl FnMut(Cancellation)) -> Result<()> {
-        let mut events = EventWalk::new(&self.request.filter, self.audit_id);
-        while !events.has_ended() {
-            let event_ids = next_events(&self.ops, &mut events).await?;
-            if !event_ids.is_empty() {
-                self.retract(&event_ids).await?;
-                progress(self.done);
-            }
-        }
-        Ok(())
-    }
-
-    async fn retract(&mut self, event_ids: &[Uuid]) -> Result<()> {
-        retractions::insert(&self.ops.db.pool, event_ids, self.audit_id).await?;
-        // A replay that began before the events were marked may be about to queue one of their deliveries.
-        lifecycle::wait_for_replays(&self.ops.db.pool).await?;
-
-        let mut found = standing(&self.ops, event_ids).await?;
-        if !found.pending.is_empty() {
-            for some in found.pending.chunks(STEP) {
-                self.cancel(some.to_vec()).await?;
-            }
-            // Some may have been delivered before their turn came.
-            found = standing(&self.ops, event_ids).await?;
-        }
-        self.done.matched_events += event_ids.len() as i64;
-        self.done.retracted += found.retracted;
-        self.done.already_delivered += found.delivered;
-        Ok(())
-    }
-
-    async fn cancel(&mut self, ids: Vec<Uuid>) -> Result<()> {
-        let cancelled = fail_pending(&self.ops, ids, Reason::Cancelled, Some(self.audit_id)).await?;
-        self.done.matched += cancelled;
-        self.done.cancelled += cancelled;
-        Ok(())
-    }
-}
-
-/// Fails those of the deliveries that are pending, in flight too, and returns how many.
-pub(in crate::ops) async fn fail_pending(
-    ops: &Ops,
-    mut ids: Vec<Uuid>,
-    reason: Reason,
-    audit_id: Option<Uuid>,
-) -> Result<i64> {
-    let began = Instant::now();
-    let mut failed = 0;
-    while !ids.is_empty() {
-        if began.elapsed() > RETRY_FOR {
-            let cause = format!("another transaction keeps {} of the deliveries locked", ids.len());
-            return Err(sqlx::Error::from(std::io::Error::new(std::io::ErrorKind::TimedOut, cause)).into());
-        }
-        let cancelled = lifecycle::cancel(&ops.db.pool, &ids, reason, audit_id).await?;
-        failed += cancelled.count;
-        let status: &str = Status::Failed.into();
-        let reason: &str = reason.into();
-        metrics::counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason)
-            .increment(cancelled.count as u64);
-
-        ids = cancelled.locked;
-        if !ids.is_empty() {
-            tokio::time::sleep(RETRY_EVERY).await;
-        }
-    }
-    Ok(failed)
+    Ok(cancelled)
 }
 
 async fn next_events(ops: &Ops, events: &mut EventWalk) -> Result<Vec<Uuid>> {

@@ -1,0 +1,103 @@
+//! The integration guide. All that it says of a dialect comes from the dialect itself, so it cannot go out of date.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::Router;
+use axum::routing::get;
+
+use crate::dialect::{Dialect, EventKind, SampleRequest, Schedule, SignedWith};
+use crate::ops::webhooks;
+use crate::web::form::Form;
+use crate::web::indent::indent;
+use crate::web::problem::{PageResult, Problem, page};
+use crate::web::view::View;
+use crate::web::visitor::Visitor;
+
+const SAMPLE_URL: &str = "https://shop.example/webhooks";
+
+pub fn routes() -> Router {
+    Router::new().route("/guide", get(show))
+}
+
+#[derive(Template)]
+#[template(path = "guide.html")]
+struct Page<'a> {
+    v: &'a View,
+    choices: Vec<&'a Dialect>,
+    dialect: &'a Dialect,
+    schedule: &'a Schedule,
+    events: Vec<(&'a EventKind, Option<Sample>)>,
+}
+
+/// A request as it would be sent, with the secret that signed it.
+struct Sample {
+    url: String,
+    headers: Vec<(String, String)>,
+    body: String,
+    secret: &'static str,
+}
+
+impl From<SampleRequest> for Sample {
+    fn from(SampleRequest { body, signed, secret }: SampleRequest) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let mut headers = Vec::new();
+        if signed.headers.get("Content-Type").is_none() {
+            headers.push(("Content-Type".to_owned(), "application/json".to_owned()));
+        }
+        headers.extend(signed.headers.iter().map(|(name, value)| (name.to_owned(), text(value.as_bytes()))));
+        Self { url: signed.url_ending.after(SAMPLE_URL).concat(), headers, body: text(&body), secret }
+    }
+}
+
+impl Page<'_> {
+    fn example(&self) -> Option<&Sample> {
+        self.events.iter().find_map(|(_, sample)| sample.as_ref())
+    }
+
+    fn success_statuses(&self) -> String {
+        let listed: Vec<String> = self.dialect.success_statuses().iter().map(u16::to_string).collect();
+        if listed.is_empty() { "2xx".to_owned() } else { listed.join(", ") }
+    }
+
+    /// Gives each retry's number, the wait before it, and all the waits up to it.
+    fn retries(&self) -> Vec<(usize, String, String)> {
+        let mut total = Duration::ZERO;
+        let mut retries = Vec::new();
+        for (number, &delay) in (2..).zip(&self.schedule.retry_delays) {
+            total += delay;
+            retries.push((number, exactly(&delay), exactly(&total)));
+        }
+        retries
+    }
+}
+
+/// Writes a duration with nothing rounded off, as in "1 h 30 min".
+fn exactly(duration: &Duration) -> String {
+    let seconds = duration.as_secs();
+    let parts = [
+        (seconds / 3_600, "h"),
+        (seconds / 60 % 60, "min"),
+        (seconds % 60, "s"),
+        (duration.subsec_millis().into(), "ms"),
+    ];
+    let words: Vec<String> =
+        parts.into_iter().filter(|(count, _)| *count > 0).map(|(count, unit)| format!("{count} {unit}")).collect();
+    if words.is_empty() { "0 s".to_owned() } else { words.join(" ") }
+}
+
+/// A merchant may read of the dialects that it may choose, and of those that its webhooks have.
+async fn show(visitor: Visitor, form: Form) -> PageResult {
+    let v = &visitor.v;
+    let account = visitor.account(&form).await?;
+    let webhooks = webhooks::list(&visitor.ops, visitor.scope, account.id).await?;
+    let in_use: Vec<&str> = webhooks.iter().map(|webhook| webhook.dialect.as_str()).collect();
+    let is_open = |dialect: &&Dialect| v.registry.offer.includes(dialect.name()) || in_use.contains(&dialect.name());
+    let choices: Vec<&Dialect> = v.registry.dialects().iter().filter(is_open).collect();
+
+    let name = form.text("dialect").or(in_use.first().copied()).unwrap_or(&v.registry.offer.default);
+    let dialect = *choices.iter().find(|dialect| dialect.name() == name).ok_or(Problem::NotFound)?;
+    let with_sample = |kind| (kind, dialect.sample_request(kind).ok().map(Sample::from));
+    let events = dialect.catalogue().iter().map(with_sample).collect();
+    page(&Page { v, choices, dialect, schedule: v.settings.schedules.of(dialect), events })
+}

@@ -1,0 +1,26 @@
+//! Arriving from the provider's own dashboard.
+
+use axum::Router;
+use axum::routing::get;
+
+use crate::ops;
+use crate::ops::access::{portal_links, sign_ins};
+use crate::web::form::Form;
+use crate::web::problem::{PageResult, Problem};
+use crate::web::visitor::Guest;
+
+pub fn routes() -> Router {
+    // A program that only looks at a link must not spend it.
+    Router::new().route("/enter", get(enter).head(async || ()))
+}
+
+async fn enter(guest: Guest, form: Form) -> PageResult {
+    let token = match portal_links::sign_in(&guest.ops, form.typed("token"), guest.address).await {
+        Err(ops::Error::NotFound(_)) => return Err(Problem::DeadHandOff),
+        token => token?,
+    };
+    if let Some(earlier) = &guest.token {
+        sign_ins::sign_out(&guest.ops, earlier).await?;
+    }
+    guest.signed_in(&token, "")
+}
