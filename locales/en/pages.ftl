@@ -538,7 +538,7 @@ yes-the-default = Yes, and it is the default
 
 a-bulk-replay-is-running = A bulk replay is running
 all-accounts = All accounts
-all-not-delivered = All that has not arrived
+all-not-delivered = Not delivered
 by-the-merchant = Started by the merchant
 cancel-question = It fails as cancelled, and only an operator can replay it.
 cancel-the-delivery = Cancel the delivery
@@ -643,7 +643,7 @@ secret-ends-in = The secret ends in
 
 passwords-are-off = This console takes no passwords. Use single sign-on.
 problem-dead-hand-off-advice = It works once, for 5 minutes. Open the portal again from your provider's dashboard.
-sign-in-ended = Your sign-in has expired or was ended. Sign in again to go back to your page. A form that you have just sent was not saved, and is filled in again for you.
+sign-in-ended = Your sign-in has expired or was ended, and a form that you have just sent was not saved. Sign in here to go back to your page, with what you typed.
 sign-in-too-old = To confirm that it is you, come in again the way that you did before, and then do this within 5 minutes.
 sign-on-declined = Your identity provider did not sign you in.
 sign-on-email-hint = They sign in with single sign-on, which must give this address.

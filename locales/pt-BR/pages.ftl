@@ -538,14 +538,14 @@ yes-the-default = Sim, e é o padrão
 
 a-bulk-replay-is-running = Um reenvio em lote está em andamento
 all-accounts = Todas as contas
-all-not-delivered = Tudo o que não chegou
+all-not-delivered = Não entregues
 by-the-merchant = Iniciado pelo lojista
 cancel-question = A entrega falha como cancelada, e só um operador pode reenviá-la.
 cancel-the-delivery = Cancelar a entrega
 cancel-ticked = Cancelar as marcadas
 cancel-ticked-question = As que estão pendentes falham como canceladas, e só um operador pode reenviá-las.
 cancelled-but-arrived = Cancelada, mas já tinha chegado
-cancelled-but-arrived-advice = O destino aceitou uma requisição que saiu antes do cancelamento. Se o evento é falso, o lojista precisa ser avisado para desconsiderá-lo.
+cancelled-but-arrived-advice = O receptor aceitou uma requisição que saiu antes do cancelamento. Se o evento é falso, o lojista precisa ser avisado para desconsiderá-lo.
 cancelled-deliveries = Canceladas
 cut-short = Interrompido
 cut-short-advice = O nó parou, ou o banco de dados falhou, no meio do caminho. O que foi feito continua feito.
@@ -643,7 +643,7 @@ secret-ends-in = O segredo termina em
 
 passwords-are-off = Este console não aceita senhas. Use o login único.
 problem-dead-hand-off-advice = Ele vale uma vez, por 5 minutos. Abra o portal de novo pelo painel do seu provedor.
-sign-in-ended = A sua sessão expirou ou foi encerrada. Entre de novo para voltar à sua página. Um formulário que você acabou de enviar não foi salvo e será preenchido de novo.
+sign-in-ended = A sua sessão expirou ou foi encerrada, e um formulário que você acabou de enviar não foi salvo. Entre aqui para voltar à sua página, com o que você digitou.
 sign-in-too-old = Para confirmar que é você, entre de novo do mesmo jeito que antes e faça isto em até 5 minutos.
 sign-on-declined = O seu provedor de identidade não autorizou a entrada.
 sign-on-email-hint = A pessoa entra pelo login único, que deve informar este endereço.

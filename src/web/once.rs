@@ -8,7 +8,7 @@ use axum::body::Body;
 use axum::extract::{OriginalUri, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use http::{Method, StatusCode, Uri};
+use http::{HeaderMap, Method, StatusCode, Uri};
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 use tracing::Instrument;
@@ -16,7 +16,7 @@ use tracing::Instrument;
 use super::form::{self, FORM_ID};
 use super::frame::Frame;
 use super::problem::{PageResult, Problem};
-use super::protection;
+use super::{cookies, protection};
 use crate::ops::Ops;
 use crate::ops::access::submissions::Submission;
 
@@ -55,11 +55,12 @@ async fn answer(ops: Ops, uri: Uri, request: Request, next: Next) -> PageResult 
     let (parts, body) = request.into_parts();
     let body = form::read_body(body).await?;
     let request = Request::from_parts(parts, Body::from(body.clone()));
-    if !form_urlencoded::parse(&body).any(|(name, value)| name == FORM_ID && value.len() == 2 * ID_BYTES) {
+    let has_id = form_urlencoded::parse(&body).any(|(name, value)| name == FORM_ID && value.len() == 2 * ID_BYTES);
+    let Some(sender) = sender_of(&uri, request.headers()).filter(|_| has_id) else {
         return Ok(next.run(request).await);
-    }
+    };
 
-    let submission = Submission::new(&[uri.path().as_bytes(), b"\n", &body].concat());
+    let submission = Submission::new(&[format!("{} {sender}\n", uri.path()).as_bytes(), &body].concat());
     let earlier = timeout(WAIT_FOR_FIRST, submission.earlier_reply(&ops)).await.map_err(|_| Problem::Unanswered)?;
     if let Some(kept) = earlier? {
         return serde_json::from_slice::<Reply>(&kept).map_err(|_| Problem::Unanswered)?.into_page();
@@ -75,6 +76,13 @@ async fn answer(ops: Ops, uri: Uri, request: Request, next: Next) -> PageResult 
     // If this fails, a repeat is told that the form has had no answer. This request still gets its own.
     let _ = timeout(WAIT_TO_RECORD, record).await;
     reply.into_page()
+}
+
+/// A reply may show a secret, so only the sign-in that asked for it gets it again.
+/// There is no sender, and nothing to remember, if the request is sure to be turned away.
+fn sender_of(uri: &Uri, headers: &HeaderMap) -> Option<String> {
+    let is_for_guests = uri.path().ends_with("/sign-in") || uri.path().ends_with("/join");
+    if is_for_guests { Some(String::new()) } else { cookies::read(headers, cookies::SIGN_IN) }
 }
 
 impl Reply {

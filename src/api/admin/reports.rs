@@ -31,7 +31,7 @@ async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> 
 /// List webhooks across accounts, each with its backlog, response time, last success and last error
 #[utoipa::path(get, path = "/webhooks",
     params(
-        ("failing" = Option<bool>, Query, description = "Whether an attempt has failed since its last success"),
+        ("failing" = Option<bool>, Query, description = "Whether an attempt at its present URL has failed since its last success"),
         ("behind" = Option<bool>, Query, description = "Whether it is behind. `true` gives the worst `limit`, worst first, and no cursor"),
         ("is_active" = Option<bool>, Query, description = "False for those that are paused"),
         ("account_id" = Option<i64>, Query, description = "Only this account's"),

@@ -79,7 +79,7 @@ pub struct Backlog {
     pub estimated: bool,
     /// How long the oldest due delivery has waited for any node; 0 if none is due. Held ones are not due.
     pub oldest_due_seconds: f64,
-    /// Active webhooks with a failed attempt since their last success.
+    /// Active webhooks whose present URL has failed since their last success.
     pub failing_webhooks: i64,
     /// The emergency brake is on.
     pub paused: bool,

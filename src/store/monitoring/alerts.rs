@@ -6,6 +6,7 @@ use sqlx::postgres::PgBindIterExt;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
+use super::webhook_health::is_failing;
 use crate::model::{AccountId, ErrorKind, Stored, Time, word_enum};
 use crate::store::Db;
 
@@ -41,24 +42,37 @@ pub async fn note_gone(connection: &mut PgConnection, account_id: AccountId, web
 /// The key is "pixhookM" in ASCII. One node tracks at a time, so that two cannot deadlock.
 const TAKE_TURN: &str = "SELECT pg_try_advisory_xact_lock(8100137794744052557)";
 
-const OPEN: &str = "
+/// A webhook that was resumed after a 410 has a new incident once it has failed for as long again.
+const OPEN: &str = concat!(
+    "
     INSERT INTO alerts (webhook_id, account_id, state, failing_since)
     SELECT webhook_id, account_id, 'failing', failing_since
     FROM webhook_health JOIN webhooks ON webhooks.id = webhook_id JOIN accounts ON accounts.id = account_id
-    WHERE failing_since <= now() - make_interval(secs => $1) AND alert_emails <> '{}'
+    WHERE ",
+    is_failing!(),
+    " AND failing_since <= now() - make_interval(secs => $1) AND alert_emails <> '{}'
       AND webhooks.is_active AND deleted_at IS NULL
-      AND NOT EXISTS (SELECT FROM alerts open WHERE open.webhook_id = webhooks.id AND state <> 'recovered')
-    ON CONFLICT (webhook_id) DO UPDATE SET state = 'failing', failing_since = excluded.failing_since
-    WHERE alerts.state = 'recovered'";
+      AND CASE (SELECT state FROM alerts open WHERE open.webhook_id = webhooks.id)
+          WHEN 'failing' THEN false
+          WHEN 'gone' THEN last_failure_at > updated_at AND updated_at <= now() - make_interval(secs => $1)
+          ELSE true
+      END
+    ON CONFLICT (webhook_id) DO UPDATE SET state = 'failing', failing_since = excluded.failing_since"
+);
 
 const CLOSE: &str = "
     UPDATE alerts SET state = 'recovered' FROM webhook_health health
     WHERE health.webhook_id = alerts.webhook_id AND state <> 'recovered'
       AND health.failing_since IS NULL AND last_success_at > alerts.failing_since";
 
+/// A failure that was never told goes too when the URL is changed, since the mail would blame the new one.
 const FORGET: &str = "
     DELETE FROM alerts
     WHERE (state = 'recovered' AND mailed = 'recovered')
+       OR (mailed IS NULL AND state = 'failing' AND (
+           SELECT url_changed_at > last_failure_at FROM webhooks JOIN webhook_health health ON health.webhook_id = id
+           WHERE id = alerts.webhook_id
+       ))
        OR (SELECT deleted_at IS NULL FROM webhooks WHERE id = webhook_id) IS NOT TRUE
        OR (SELECT alert_emails = '{}' FROM accounts WHERE id = account_id)";
 

@@ -15,7 +15,8 @@ use crate::store::history::erasures::late_results;
 #[derive(Default)]
 pub struct Summary {
     activity: BTreeMap<&'static str, i64>,
-    health: BTreeMap<Uuid, Health>,
+    /// The key is a webhook, and the revision of the URL that the attempts went to.
+    health: BTreeMap<(Uuid, i32), Health>,
 }
 
 #[derive(Default)]
@@ -45,16 +46,17 @@ impl Summary {
     /// Our own faults say nothing of a webhook's health.
     pub fn note(&mut self, webhook_id: Uuid, delivery_id: Uuid, attempt: &Attempt) {
         let at = attempt.ended_at();
+        let endpoint = (webhook_id, attempt.evidence.url_revision);
         match &attempt.failure {
             None => {
-                let health = self.health.entry(webhook_id).or_default();
+                let health = self.health.entry(endpoint).or_default();
                 (health.last_success_at, health.failing_since) = (Some(at), None);
                 health.add_time(attempt);
             }
             Some(failure) if failure.kind.is_our_fault() => {}
             Some(failure) => {
                 self.add("attempts_failed", 1);
-                let health = self.health.entry(webhook_id).or_default();
+                let health = self.health.entry(endpoint).or_default();
                 health.failing_since.get_or_insert(at);
                 health.last_failure = Some((at, failure.clone()));
                 health.quoted_delivery = (failure.kind == ErrorKind::QUOTES_RECEIVER).then_some(delivery_id);
@@ -104,8 +106,17 @@ const MERGE_RESPONSE_TIMES: &str = "
         FROM power(0.5::float8, least(abs(date_part('epoch', now() - old.measured_at)) / 60, 50)) AS weight
     )";
 
+const PRESENT_URLS: &str = "SELECT id, url_revision FROM webhooks WHERE id = ANY ($1)";
+
 pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
-    let Summary { activity, health } = summary;
+    let mut tx = db.begin_queue_work().await?;
+    // An attempt that was under way when its webhook's URL changed says nothing of the new one.
+    let ids = summary.health.keys().map(|(webhook_id, _)| *webhook_id).bind_iter();
+    let present: Vec<(Uuid, i32)> = sqlx::query_as(PRESENT_URLS).bind(ids).fetch_all(&mut *tx).await?;
+    let health: BTreeMap<Uuid, &Health> =
+        present.iter().filter_map(|endpoint| Some((endpoint.0, summary.health.get(endpoint)?))).collect();
+
+    let activity = &summary.activity;
     let failures = || health.values().map(|health| health.last_failure.as_ref());
     let add_activity = sqlx::query(ADD_ACTIVITY)
         .bind(activity.keys().copied().bind_iter())
@@ -124,7 +135,6 @@ pub async fn add(db: &Db, summary: &Summary) -> sqlx::Result<()> {
         .bind(health.values().map(|health| f64::from(health.timed_requests)).bind_iter());
     let quoted_deliveries: Vec<Uuid> = health.values().filter_map(|health| health.quoted_delivery).collect();
 
-    let mut tx = db.begin_queue_work().await?;
     add_activity.execute(&mut *tx).await?;
     merge_health.execute(&mut *tx).await?;
     late_results::scrub_last_errors(&mut tx, &quoted_deliveries).await?;

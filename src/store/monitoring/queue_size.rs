@@ -1,5 +1,6 @@
 //! How much work is waiting, at a cost that does not grow with it.
 
+use super::webhook_health::is_failing;
 use crate::store::Db;
 
 /// Rows are counted up to here. Past it, PostgreSQL's statistics on the same index stand in.
@@ -17,7 +18,7 @@ pub struct QueueSize {
 }
 
 /// Callers count a blocked row as held, although the queue keeps it among the timed ones.
-const MEASURE: &str = "
+const MEASURE: &str = concat!("
     WITH counted AS MATERIALIZED (
         SELECT (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE held ORDER BY webhook_id LIMIT $1) head) AS held,
                (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT $1) head) AS timed,
@@ -36,10 +37,11 @@ const MEASURE: &str = "
            greatest(extract(epoch FROM now() - (SELECT due_at FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT 1)), 0)::float8
                AS oldest_due_seconds,
            (SELECT count(*) FROM webhook_health
-            WHERE failing_since IS NOT NULL AND (SELECT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id))
+            WHERE failing_since IS NOT NULL
+              AND (SELECT is_active AND deleted_at IS NULL AND ", is_failing!(), " FROM webhooks WHERE id = webhook_id))
                AS failing_webhooks,
            (SELECT paused_at IS NOT NULL FROM cluster) AS paused
-    FROM sized";
+    FROM sized");
 
 pub async fn measure(db: &Db) -> sqlx::Result<QueueSize> {
     let mut tx = db.begin_queue_work().await?;

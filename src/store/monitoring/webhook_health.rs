@@ -44,6 +44,14 @@ impl HealthFilter {
     }
 }
 
+/// Holds for a row of `webhook_health` with its webhook, if an attempt at the present URL has failed since the last success.
+macro_rules! is_failing {
+    () => {
+        "(failing_since IS NOT NULL AND (url_changed_at > last_failure_at) IS NOT TRUE)"
+    };
+}
+pub(super) use is_failing;
+
 /// The query for a page of webhooks. `$join` joins the list of those that are behind.
 macro_rules! list {
     ($join:literal, $order:literal) => {
@@ -65,7 +73,7 @@ macro_rules! list {
             $join,
             " webhooks_behind listed ON listed.webhook_id = id AND listed.waiting_since IS NOT NULL
                 WHERE deleted_at IS NULL AND ($1::bigint IS NULL OR account_id = $1)
-                  AND ($2::boolean IS NULL OR (failing_since IS NOT NULL) = $2) AND id < $3
+                  AND ($2::boolean IS NULL OR ", is_failing!(), " = $2) AND id < $3
                   AND ($7::boolean IS NULL OR is_active = $7)
                   AND ($6::boolean IS NULL OR (listed.waiting_since IS NOT NULL AND ",
             is_sending!(),
@@ -112,9 +120,11 @@ pub async fn list(
 }
 
 pub async fn count_failing_and_paused(connection: &mut PgConnection) -> sqlx::Result<i64> {
-    let count = sqlx::query_scalar(
-        "SELECT count(*) FROM webhook_health
-         WHERE failing_since IS NOT NULL AND (SELECT NOT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id)",
-    );
+    let count = sqlx::query_scalar(concat!(
+        "SELECT count(*) FROM webhook_health WHERE failing_since IS NOT NULL
+         AND (SELECT NOT is_active AND deleted_at IS NULL AND ",
+        is_failing!(),
+        " FROM webhooks WHERE id = webhook_id)"
+    ));
     count.fetch_one(connection).await
 }

@@ -87,7 +87,7 @@ async fn accounts_and_their_keys() {
     let mut key = admin.post(&keys, json!({"allowed_ips": [" 10.1.2.3/8", "::1"]})).await.expect(201);
     assert!(text(&key["client_id"]).starts_with("cli_") && text(&key["client_secret"]).starts_with("sk_"));
     assert_eq!(key["allowed_ips"], json!(["10.0.0.0/8", "::1/128"]));
-    key.as_object_mut().unwrap().retain(|name, _| name != "client_secret" && name != "worked");
+    key.as_object_mut().unwrap().retain(|name, _| !["client_secret", "worked", "warnings"].contains(&name.as_str()));
     assert_eq!(admin.get(&keys).await.expect(200)["api_keys"], json!([key]));
     detail(admin.delete(&format!("{keys}/cli_%00")).await, 404);
 

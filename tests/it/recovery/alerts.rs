@@ -105,6 +105,30 @@ async fn each_incident_is_mailed_once_and_an_account_at_most_once_an_hour() {
     node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
     node.db.execute(END_THE_HOUR).await;
     assert!(text(&mail.wait_for(4).await["Text"]).contains("It answered 410"));
+
+    node.db.wait_for_count("alerts WHERE mailed = 'gone'", 1).await;
+    node.db.execute(END_THE_HOUR).await;
+    receiver.answer(Answer::Status(500));
+    merchant.api.patch(&format!("/api/external/webhooks/{}", webhook.id), json!({"is_active": true})).await.expect(200);
+    node.publish(merchant.account_id).await;
+    assert!(text(&mail.wait_for(5).await["Subject"]).contains("Webhook failing"));
+}
+
+#[tokio::test]
+async fn a_mail_that_is_put_off_waits_alone_and_is_dropped_when_the_url_is_replaced() {
+    let (_, smtp_port) = closed_port();
+    let _mail = Mailpit::start(smtp_port, |program| program.args(["--chaos-triggers", "Recipient:450:100"])).await;
+    let smtp_url = format!("smtp://127.0.0.1:{smtp_port}");
+    let (node, receiver) = (Node::with(&settings(&smtp_url)).await, Receiver::answering(Answer::Status(500)).await);
+    let merchant = merchant_with(&node, json!(["dev@shop.example"])).await;
+    let webhook = merchant.webhook(&receiver.url()).await;
+    node.publish(merchant.account_id).await;
+    node.db.wait_for_count("alert_pauses WHERE ends_at - now() BETWEEN '6 s' AND '1 min'", 1).await;
+    assert_eq!(node.db.count("alerts WHERE mailed IS NULL").await, 1);
+
+    let path = format!("/api/external/webhooks/{}", webhook.id);
+    merchant.api.patch(&path, json!({"url": "https://shop.example/new"})).await.expect(200);
+    node.db.wait_for_count("alerts", 0).await;
 }
 
 #[tokio::test]

@@ -44,7 +44,7 @@ async fn a_merchant_was_down_all_night() {
     let overview = async || node.viewer().get("/api/admin/overview?window=hour").await.expect(200);
     let overview =
         eventually("the counts", async || Some(overview().await).filter(|it| it["total"]["delivered"] == 31)).await;
-    assert_eq!((&overview["total"]["accepted"], &overview["total"]["failed"]), (&json!(32), &json!(31)));
+    assert_eq!((&overview["total"]["accepted"], &overview["total"]["failed"]), (&json!(32), &json!(1)));
     assert_eq!(overview["series"].as_array().unwrap().len(), 61);
     assert_eq!(overview["failing"][0]["account_id"], other.account_id);
 }

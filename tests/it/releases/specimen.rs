@@ -161,7 +161,7 @@ impl Shop {
         sign_in(node, PASSWORD).await.expect(303);
         sign_in(node, "a wrong password").await.expect(422);
         let form = format!("form_id={}", "0".repeat(32));
-        node.anonymous().post_raw("/console/language", form).await.expect(303);
+        node.anonymous().post_raw("/portal/sign-in", form).await.expect(422);
         let links = format!("/api/admin/accounts/{}/portal-links", merchant.account_id);
         node.admin().post(&links, json!({"role": "viewer", "name": "Owner"})).await.expect(201);
         let kept_reply = replay_nothing(&merchant.api).await.expect(202);

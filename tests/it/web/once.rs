@@ -20,6 +20,10 @@ async fn repeats_on_two_nodes_get_one_reply_and_the_database_cannot_read_it() {
     let in_clear = format!("form_submissions WHERE position('{}'::bytea IN reply) > 0", secrets[0]);
     assert_eq!(node.db.count(&in_clear).await, 0);
 
+    let signed_out = Tab { cookie: "other=1".to_owned(), ..tab.clone() };
+    send(&signed_out, "report").await.expect(303);
+    assert_eq!(node.db.count("form_submissions").await, 1);
+
     // Someone who goes back and types another name means another token.
     assert_ne!(shown_secret(&send(&tab, "audit").await), secrets[0]);
     node.db.execute("UPDATE form_submissions SET expires_at = now()").await;

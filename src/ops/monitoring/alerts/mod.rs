@@ -16,8 +16,9 @@ pub use smtp::{MailSettings, Smtp};
 
 /// An account gets at most one mail in this time. The next one tells all that has happened meanwhile.
 const BETWEEN_MAILS: Duration = Duration::from_hours(1);
-/// This is how soon a mail is tried again when the server could not take it.
+/// This is how soon a mail is tried again when the server takes none, and then when it has put off only this one.
 const RETRY_AFTER: Duration = Duration::from_secs(5);
+const RETRY_DEFERRED_AFTER: Duration = Duration::from_mins(1);
 
 pub struct Alerter {
     smtp: Smtp,
@@ -66,13 +67,22 @@ impl Alerter {
                 tracing::warn!(account_id, cause, "a mail was refused, and will be tried again in an hour");
                 Ok(Duration::ZERO)
             }
+            Err(SendError::Deferred(cause)) => {
+                self.complain(&cause);
+                store::finish(pool, account_id, &[], RETRY_DEFERRED_AFTER).await?;
+                Ok(Duration::ZERO)
+            }
             Err(SendError::Unavailable(cause)) => {
-                if self.complaints.allows(()) {
-                    tracing::warn!(cause, "cannot send mail, and will try again");
-                }
+                self.complain(&cause);
                 store::finish(pool, account_id, &[], RETRY_AFTER).await?;
                 Ok(RETRY_AFTER)
             }
+        }
+    }
+
+    fn complain(&self, cause: &str) {
+        if self.complaints.allows(()) {
+            tracing::warn!(cause, "cannot send mail, and will try again");
         }
     }
 }

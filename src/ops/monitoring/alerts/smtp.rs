@@ -35,6 +35,8 @@ pub struct Smtp {
 pub enum SendError {
     /// The server will not take this mail.
     Refused(String),
+    /// The server may take this mail later, and others now.
+    Deferred(String),
     /// The server takes no mail just now.
     Unavailable(String),
 }
@@ -87,7 +89,7 @@ impl Smtp {
     async fn send_to_all_or_each(&self, message: &Message) -> Result<(), SendError> {
         let (envelope, bytes) = (message.envelope(), message.formatted());
         let mut result = self.send_to(envelope, &bytes).await;
-        if matches!(result, Err(SendError::Refused(_))) && envelope.to().len() > 1 {
+        if matches!(result, Err(SendError::Refused(_) | SendError::Deferred(_))) && envelope.to().len() > 1 {
             for recipient in envelope.to() {
                 let Ok(alone) = Envelope::new(envelope.from().cloned(), vec![recipient.clone()]) else { continue };
                 result = result.or(self.send_to(&alone, &bytes).await);
@@ -98,10 +100,11 @@ impl Smtp {
 
     async fn send_to(&self, envelope: &Envelope, bytes: &[u8]) -> Result<(), SendError> {
         let Err(error) = self.transport.send_raw(envelope, bytes).await else { return Ok(()) };
-        // The replies 530 to 539 are about our own credentials, and so would meet every mail.
         match error.status().map(u16::from) {
-            Some(500..530 | 540..) => Err(SendError::Refused(error.to_string())),
-            _ => Err(SendError::Unavailable(error.to_string())),
+            // These replies are about the server or our own credentials, and so would meet every mail.
+            None | Some(421 | 454 | 530..540) => Err(SendError::Unavailable(error.to_string())),
+            Some(..500) => Err(SendError::Deferred(error.to_string())),
+            Some(_) => Err(SendError::Refused(error.to_string())),
         }
     }
 }

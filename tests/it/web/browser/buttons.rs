@@ -124,7 +124,7 @@ async fn saving_a_form_keeps_a_colleagues_change_or_warns_of_it() {
     browser.open("/console/accounts/101/edit").await;
     node.admin().patch("/api/admin/accounts/101", json!({"is_active": false})).await.expect(200);
     browser.enter("#name", "Padaria Nova").await;
-    browser.see("h1", "Padaria Nova Inactive").await;
+    browser.see("h1", "Padaria Nova\nInactive").await;
 
     let edit = format!("/console/webhooks/{}/edit", webhook.id);
     browser.open(&edit).await;

@@ -100,8 +100,17 @@ async fn an_open_webhooks_page_agrees_with_its_deliveries_and_knows_an_untried_u
     browser.see("h1", "Failing").await;
     browser.see("tbody tr", "HTTP 500").await;
 
+    // This attempt ends after the change, and still belongs to the earlier URL.
+    receiver.answer(Answer::Hold);
+    node.publish(101).await;
+    receiver.wait_for(3).await;
     change_webhook(&node, 101, &webhook, json!({"url": format!("{}/v2", receiver.url())})).await;
-    browser.see("h1", "/v2 Not tried yet").await;
+    receiver.release(500);
+    let failed_attempts = "SELECT coalesce(sum(count), 0)::bigint FROM activity WHERE measure = 'attempts_failed'";
+    until("the attempt to be counted", async || node.db.value::<i64>(failed_attempts).await == 2).await;
+    let overview = node.viewer().get("/api/admin/overview").await.expect(200);
+    assert_eq!((&overview["backlog"]["failing_webhooks"], &overview["failing"]), (&json!(0), &json!([])));
+    browser.see("h1", "Not tried yet").await;
     browser.see("main", "The results below are those of the earlier URL").await;
     assert!(!browser.text("main").await.contains("Failing since"));
 
