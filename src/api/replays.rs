@@ -23,7 +23,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// Cancelled ones match only if an operator gives `reason` as `cancelled`.
 #[utoipa::path(post, path = "/replays", request_body = BulkRequest, responses(
     (status = 200, description = "A dry run's count", body = Worked<ReplayReceipt>),
-    (status = 202, description = "The replay is stored", body = Worked<ReplayReceipt>),
+    (status = 202, description = "The replay is stored", body = Worked<Replay>),
     (status = 409, description = "The merchant has too many replays running"),
     (status = 429, description = "Too many requests, or too many bulk changes are being counted"),
 ))]

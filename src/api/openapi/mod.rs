@@ -85,31 +85,42 @@ fn document(from_handlers: &OpenApi) -> Value {
     document
 }
 
-/// Lists a webhook's options among its other properties. That they are a type of their own is no concern of a client.
+/// Lists a webhook's options and credentials among its other properties. That they are a type of their own is no concern of a client.
 fn inline_options(schemas: &mut Value) {
-    for name in ["WebhookOptions", "OptionChanges"] {
+    for name in ["WebhookOptions", "OptionChanges", "CredentialChanges"] {
         let Some(options) = schemas.as_object_mut().and_then(|schemas| schemas.remove(name)) else { continue };
         inline(schemas, &json!({"$ref": format!("#/components/schemas/{name}")}), &options["properties"]);
     }
 }
 
-/// Replaces each `allOf` of `reference` and an object with that object, to which it adds `properties`.
+/// Takes `reference` out of each `allOf`, and adds `properties` to its last part, which has the type's own fields.
 fn inline(schema: &mut Value, reference: &Value, properties: &Value) {
-    if schema["allOf"][0] == *reference {
-        let mut object = schema["allOf"][1].take();
+    if let Some(Value::Array(parts)) = schema.get_mut("allOf")
+        && parts.contains(reference)
+    {
+        parts.retain(|part| part != reference);
+        let last = parts.len() - 1;
         for (name, property) in properties.as_object().into_iter().flatten() {
-            object["properties"][name] = property.clone();
+            parts[last]["properties"][name] = property.clone();
         }
-        for (keyword, value) in schema.as_object().into_iter().flatten().filter(|(keyword, _)| *keyword != "allOf") {
-            object[keyword] = value.clone();
+        if last == 0 {
+            unwrap_only_part(schema);
         }
-        *schema = object;
     }
     match schema {
         Value::Object(members) => members.values_mut().for_each(|inner| inline(inner, reference, properties)),
         Value::Array(items) => items.iter_mut().for_each(|inner| inline(inner, reference, properties)),
         _ => {}
     }
+}
+
+/// Replaces an `allOf` that has one part with that part, and keeps the keywords that stood beside it.
+fn unwrap_only_part(schema: &mut Value) {
+    let mut object = schema["allOf"][0].take();
+    for (keyword, value) in schema.as_object().into_iter().flatten().filter(|(keyword, _)| *keyword != "allOf") {
+        object[keyword] = value.clone();
+    }
+    *schema = object;
 }
 
 /// Client generators drop the fields of an `allOf` inside another, such as a new webhook's secret.
