@@ -66,7 +66,7 @@ async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starte
 fn greeting(Starter { token, key, operator, link }: &Starter, origin: &str, may_reach_listener: bool) -> String {
     let client_id = &key.key.client_id;
     let client_secret = &key.client_secret;
-    let link = format!("{origin}{}{}", Site::of(operator).root(), users::link_path(link));
+    let link = Site::of(operator).url(origin, &users::link_path(link));
     let secret = hex::encode(rand::random::<[u8; 8]>());
     let restart = if may_reach_listener {
         ""

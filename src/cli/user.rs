@@ -114,7 +114,7 @@ impl WayIn {
         change.commit().await?;
         let (site, path) = (Site::of(&user), users::link_path(&link));
         let url = match &self.origin {
-            Some(origin) => format!("{}{}{path}", origin.as_str().trim_end_matches('/'), site.root()),
+            Some(origin) => site.url(origin.as_str().trim_end_matches('/'), &path),
             None => self.addresses.link(site, &path, "http://127.0.0.1:8080"),
         };
         let until = output::time(link.expires_at);

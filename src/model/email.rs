@@ -2,7 +2,7 @@
 
 use super::{Message, message};
 
-const MAX_CHARS: usize = 254;
+pub const MAX_CHARS: usize = 254;
 
 /// Takes one bare address, and returns it as it is stored.
 pub fn parse(text: &str) -> Result<String, Message> {

@@ -140,7 +140,7 @@ impl Chore {
                     return Ok(Duration::MAX);
                 }
                 notices::pass(ops, *failing_for).await?;
-                (*failing_for / 4).clamp(SECOND / 4, SECOND * 5)
+                notices::check_interval(*failing_for)
             }
         })
     }

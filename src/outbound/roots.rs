@@ -45,7 +45,7 @@ pub fn trusted_roots(ca_file: Option<&Path>) -> anyhow::Result<Vec<CertificateDe
 /// This is for single sign-on, and for the commands that call pixhook's own API. Deliveries go through OpenSSL.
 pub fn rustls_config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(trusted_roots(ca_file)?);
+    add_roots(ca_file, |root| Ok(roots.add(root.clone())?))?;
     #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
     let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".to_vec()];

@@ -21,7 +21,7 @@ use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
 use super::{App, body, replays};
-use crate::model::{Actor, ActorKind, limits};
+use crate::model::limits;
 use crate::ops::Scope;
 pub use gate::Gate;
 use idempotency::{IdempotencyKey, Turn};
@@ -76,7 +76,7 @@ impl Gate {
             parts.extensions.insert(ops.limiter.for_count().await?);
         }
 
-        let actor = Actor { kind: ActorKind::ApiKey, id: None, name: key.client_id.clone(), address: Some(address) };
+        let actor = key.acting_from(address);
         let idempotency_key = IdempotencyKey::of(&parts, &key.client_id)?;
         let change = match &idempotency_key {
             Some(idempotency_key) => match idempotency_key.take_turn(ops, &actor).await? {

@@ -4,7 +4,7 @@ mod problem;
 mod token;
 mod webhooks;
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::extract::{ConnectInfo, Request, State};
@@ -17,10 +17,9 @@ use super::deadline::while_database_answers;
 use super::error::ApiError;
 use super::merchant::Gate;
 use super::{App, bearer, body};
-use crate::model::{Actor, ActorKind, limits};
+use crate::model::limits;
 use crate::ops::Scope;
 use crate::ops::access::access_tokens;
-use crate::ops::access::api_keys::ApiKey;
 use problem::Problem;
 
 pub fn routes(gate: &Arc<Gate>) -> OpenApiRouter<App> {
@@ -49,7 +48,7 @@ async fn admit(
         let body = body::read(body, limits::OTHER_BODY_BYTES).await?;
 
         let _permit = ops.limiter.for_account(key.account_id).await?;
-        let caller = Caller::new(Scope::Merchant(key.account_id), actor(&key, address), None);
+        let caller = Caller::new(Scope::Merchant(key.account_id), key.acting_from(address), None);
         let (response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
         if let Some(change) = change {
             change.commit().await?;
@@ -57,8 +56,4 @@ async fn admit(
         Ok::<_, ApiError>(response)
     };
     Ok(while_database_answers(&ops.db, work).await?)
-}
-
-fn actor(key: &ApiKey, address: IpAddr) -> Actor {
-    Actor { kind: ActorKind::ApiKey, id: None, name: key.client_id.clone(), address: Some(address) }
 }

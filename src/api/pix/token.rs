@@ -95,7 +95,7 @@ async fn issue_token(
         let address = gate.allowed_address(&key, &parts.headers, peer)?;
         gate.count(address)?;
         let _permit = ops.limiter.for_account(key.account_id).await?;
-        let mut change = ops.change(super::actor(&key, address)).await?;
+        let mut change = ops.change(key.acting_from(address)).await?;
         let access_token = access_tokens::issue(&mut change, &key).await?;
         change.commit().await?;
         let expires_in = access_tokens::LIFETIME.as_secs();

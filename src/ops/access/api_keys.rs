@@ -8,7 +8,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::secrets::{digest, last4, new_token};
-use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
+use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, Time, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
@@ -40,6 +40,12 @@ pub struct ApiKey {
     /// This may be up to a minute earlier than the true time.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_used_at: Option<Time>,
+}
+
+impl ApiKey {
+    pub fn acting_from(&self, address: IpAddr) -> Actor {
+        Actor { kind: ActorKind::ApiKey, id: None, name: self.client_id.clone(), address: Some(address) }
+    }
 }
 
 impl From<Row> for ApiKey {

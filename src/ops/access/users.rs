@@ -12,7 +12,6 @@ use crate::store;
 use crate::store::history::audit::Entry;
 
 const LINK_LIFETIME: TimeDelta = TimeDelta::hours(24);
-const EMAIL_CHARS: usize = 254;
 
 /// A token that works once, until it expires.
 pub struct Link {
@@ -111,7 +110,7 @@ pub async fn remove_as_admin(change: &mut Change, id: Uuid) -> Result<User> {
 pub(super) fn check_email(email: &str) -> std::result::Result<String, FieldErrors> {
     let email = email.trim().to_lowercase();
     let mut errors = FieldErrors::default();
-    errors.check_line("email", &email, EMAIL_CHARS);
+    errors.check_line("email", &email, email::MAX_CHARS);
     let has_both_parts = email.split_once('@').is_some_and(|(name, host)| !name.is_empty() && !host.is_empty());
     if !has_both_parts || email.contains(char::is_whitespace) {
         errors.add("email", message!("not-email"));

@@ -90,6 +90,11 @@ pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<(
     change.commit().await
 }
 
+/// Says how often to look for webhooks that have been failing for this long.
+pub fn check_interval(failing_for: Duration) -> Duration {
+    (failing_for / 4).clamp(Duration::from_millis(250), Duration::from_secs(5))
+}
+
 /// Sends a notice for each incident that has opened or closed since the last pass, on any node.
 pub async fn pass(ops: &Ops, failing_for: Duration) -> Result<()> {
     let mut change = ops.change(Actor::system()).await?;

@@ -29,6 +29,11 @@ impl Site {
         }
     }
 
+    /// Gives the whole address of a path inside this site, as reached at `origin`.
+    pub fn url(self, origin: &str, path: &str) -> String {
+        format!("{origin}{}{path}", self.root())
+    }
+
     pub fn of(user: &crate::model::User) -> Self {
         if user.account_id.is_some() { Self::Portal } else { Self::Console }
     }
@@ -48,9 +53,9 @@ impl Addresses {
         }
     }
 
-    /// Gives the whole address of a path inside a site. `otherwise` is the origin to use if none is set.
+    /// Gives the address of a path at the site's own origin, or at `otherwise` if none is set.
     pub fn link(&self, site: Site, path: &str, otherwise: &str) -> String {
-        format!("{}{}{path}", self.origin(site).unwrap_or(otherwise), site.root())
+        site.url(self.origin(site).unwrap_or(otherwise), path)
     }
 
     /// Tells which site is meant by a request for `/` with this `Host` header.

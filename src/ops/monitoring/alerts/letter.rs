@@ -108,8 +108,7 @@ impl Item {
             }
         };
         let portal = addresses.origin(Site::Portal);
-        let link =
-            portal.map(|origin| addresses.link(Site::Portal, &format!("/webhooks/{}", alert.webhook_id), origin));
+        let link = portal.map(|origin| Site::Portal.url(origin, &format!("/webhooks/{}", alert.webhook_id)));
         Self { headline, description: alert.description.clone(), sentences, link }
     }
 

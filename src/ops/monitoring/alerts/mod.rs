@@ -5,6 +5,7 @@ mod smtp;
 
 use std::time::{Duration, Instant};
 
+use super::notices;
 use crate::model::{AccountId, LogThrottle};
 use crate::ops::merchants::accounts;
 use crate::ops::provider::{Addresses, Brand};
@@ -37,7 +38,7 @@ impl Alerter {
 
     /// Mails at most one account, and returns how long to rest.
     pub async fn step(&mut self, ops: &Ops) -> Result<Duration> {
-        let interval = (self.failing_for / 4).clamp(Duration::from_millis(250), Duration::from_secs(5));
+        let interval = notices::check_interval(self.failing_for);
         if self.tracked_at.is_none_or(|at| at.elapsed() >= interval) {
             store::track(&ops.db, self.failing_for).await?;
             self.tracked_at = Some(Instant::now());
