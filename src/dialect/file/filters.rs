@@ -50,8 +50,13 @@ pub fn add_to(environment: &mut Environment<'static>) {
 
 /// Whether each `{{ … }}` of a template that names the secret also takes a digest.
 pub fn only_digests(source: &str) -> bool {
+    let takes_digest = |part: &str| {
+        // The plain text after the braces may name a digest too, as in `{{ secret }},sha256=`.
+        let expression = part.split("}}").next().unwrap_or_default();
+        expression.contains("hmac_") || expression.contains("sha256")
+    };
     let mut with_secret = source.split("{{").filter(|part| part.contains("secret"));
-    !source.contains("{%") && with_secret.all(|part| part.contains("hmac_") || part.contains("sha256"))
+    !source.contains("{%") && with_secret.all(takes_digest)
 }
 
 pub fn invalid(cause: &'static str) -> Error {

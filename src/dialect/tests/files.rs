@@ -119,6 +119,7 @@ fn a_header_that_could_show_the_secret_is_never_stored() {
         ("{{ secret }}", true),
         ("Basic {{ ('u:' ~ secret) | base64 }}", true),
         ("{{ body | hmac_sha256(secret) | hex }},{{ secret }}", true),
+        ("key={{ secret }},sha256={{ body | hmac_sha256(secret) | hex }}", true),
         ("{% set key = secret %}{{ key }}", true),
         ("t={{ now | unix }},v1={{ body | hmac_sha256(secret) | hex }}", false),
     ] {
