@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 use sqlx::{PgConnection, PgPool};
 
+use super::set_last_used;
 use crate::model::{AccountId, Time};
 
 #[derive(sqlx::FromRow)]
@@ -76,15 +77,8 @@ pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<Row>
     list.bind(account_id).fetch_all(pool).await
 }
 
-/// Each row is written at most once a minute.
 pub async fn mark_used(pool: &PgPool, client_ids: &[String]) -> sqlx::Result<()> {
-    let update = sqlx::query(
-        "UPDATE api_keys SET last_used_at = now() WHERE client_id = ANY (ARRAY(
-             SELECT client_id FROM api_keys WHERE client_id = ANY ($1) AND (last_used_at > now() - interval '1 minute') IS NOT TRUE
-             FOR NO KEY UPDATE SKIP LOCKED
-         ))",
-    );
-    update.bind(client_ids).execute(pool).await.map(drop)
+    sqlx::query(set_last_used("api_keys", "client_id")).bind(client_ids).execute(pool).await.map(drop)
 }
 
 /// With `account_id`, it revokes the key only if it is that account's.

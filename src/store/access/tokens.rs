@@ -4,6 +4,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
+use super::set_last_used;
 use crate::model::{Role, Stored, Time};
 
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
@@ -51,15 +52,8 @@ pub async fn list(pool: &PgPool) -> sqlx::Result<Vec<Token>> {
         .await
 }
 
-/// Each row is written at most once a minute.
 pub async fn mark_used(pool: &PgPool, ids: &[Uuid]) -> sqlx::Result<()> {
-    let update = sqlx::query(
-        "UPDATE tokens SET last_used_at = now() WHERE id = ANY (ARRAY(
-             SELECT id FROM tokens WHERE id = ANY ($1) AND (last_used_at > now() - interval '1 minute') IS NOT TRUE
-             FOR NO KEY UPDATE SKIP LOCKED
-         ))",
-    );
-    update.bind(ids).execute(pool).await.map(drop)
+    sqlx::query(set_last_used("tokens", "id")).bind(ids).execute(pool).await.map(drop)
 }
 
 pub async fn revoke(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<Token>> {

@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::event_index::push_named_events;
-use super::matches::{Sql, any_of, id_range, use_indexes};
+use super::matches::{SECOND, Sql, any_of, id_range, use_indexes};
 use crate::model::{AccountId, EventFilter, Time, id};
 
 /// A page looks at this many events at most. Only an account together with a type can pass over so many.
@@ -19,8 +19,6 @@ const FEW: i64 = 1_000;
 /// A bound on the position leaves room for the time that a publish may take, and for this many events more.
 const MARGIN: TimeDelta = TimeDelta::seconds(5);
 const MARGIN_EVENTS: i64 = 5_000;
-
-const SECOND: &str = "date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00')";
 
 #[derive(Clone, Copy)]
 enum Path<'a> {

@@ -4,6 +4,7 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use super::event_index::push_named_events;
+use super::feed::Place;
 use super::matches::{Sql, any_of, id_range, use_indexes};
 use crate::model::Filter;
 
@@ -12,16 +13,10 @@ const STEP: i64 = 5_000;
 /// This many entries of an index are counted in order to choose between two.
 const SAMPLE: i64 = 100_000;
 
-#[derive(Clone, Copy, Default, sqlx::FromRow)]
-struct Position {
-    feed_position: i64,
-    id: Uuid,
-}
-
 #[derive(sqlx::FromRow)]
 struct Visited {
     #[sqlx(flatten)]
-    position: Position,
+    place: Place,
     matches: bool,
 }
 
@@ -32,7 +27,7 @@ pub struct EventWalk {
     range: (Uuid, Uuid),
     /// This says whether it follows the account's feed, and not the ids. The first step decides.
     along_feed: Option<bool>,
-    reached: Option<Position>,
+    reached: Option<Place>,
     ended: bool,
 }
 
@@ -57,8 +52,8 @@ impl EventWalk {
 
         let visited: Vec<Visited> = self.select(along_feed).build_query_as().fetch_all(connection).await?;
         self.ended = visited.len() < STEP as usize;
-        self.reached = visited.last().map(|event| event.position);
-        Ok(visited.iter().filter(|event| event.matches).map(|event| event.position.id).collect())
+        self.reached = visited.last().map(|event| event.place);
+        Ok(visited.iter().filter(|event| event.matches).map(|event| event.place.id).collect())
     }
 
     /// Says whether the account has fewer events than all accounts have between the filter's times.

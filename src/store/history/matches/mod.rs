@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use crate::model::{AccountId, Filter, Time, id};
 use paths::Path;
-pub(super) use select::{Sql, any_of};
+pub(super) use select::{SECOND, Sql, any_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
