@@ -36,6 +36,12 @@ const BEGIN_CHANGE: &str = "
     SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
     SET LOCAL idle_in_transaction_session_timeout = '15s'";
 
+/// Leaves the planner only the indexes, until the transaction ends.
+pub(super) const USE_INDEXES: &str = "
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
+    SET LOCAL enable_sort = off;
+    SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off";
+
 /// The database, as one kind of work reaches it.
 #[derive(Clone)]
 pub struct Db {
@@ -115,6 +121,10 @@ impl Db {
     pub async fn close(&self) {
         self.pools.close().await;
     }
+}
+
+pub(super) async fn use_indexes(connection: &mut PgConnection) -> sqlx::Result<()> {
+    sqlx::raw_sql(USE_INDEXES).execute(connection).await.map(drop)
 }
 
 async fn read_time(connection: &mut PgConnection, clock: &Clock) -> sqlx::Result<()> {

@@ -16,6 +16,7 @@ pub mod registry;
 pub mod rekey;
 
 pub use connection::{Db, Transaction, within};
+use connection::{USE_INDEXES, use_indexes};
 pub use error::describe_error;
 use named::named;
 pub use pools::Share;

@@ -6,10 +6,9 @@ use chrono::NaiveDate;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use super::matches::use_indexes;
 use super::retention::REMOVE_EVENTS;
 use crate::model::Time;
-use crate::store::Db;
+use crate::store::{Db, use_indexes};
 
 /// Another node takes the file over once its worker has been silent for this long.
 pub const LEASE: Duration = Duration::from_secs(5);

@@ -6,10 +6,9 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use super::matches::use_indexes;
 use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Revision, Status, Stored, Time};
 use crate::store::lifecycle::delivery_before;
-use crate::store::named;
+use crate::store::{named, use_indexes};
 
 /// A delivery with what is known of its webhook and its event. A lost commit may have taken either's row.
 #[derive(sqlx::FromRow)]

@@ -3,8 +3,8 @@
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::matches::use_indexes;
 use crate::model::{AccountId, Time};
+use crate::store::use_indexes;
 
 #[derive(sqlx::FromRow)]
 pub struct EventRow {

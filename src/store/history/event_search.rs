@@ -8,8 +8,9 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::event_index::push_named_events;
-use super::matches::{SECOND, Sql, any_of, id_range, use_indexes};
+use super::matches::{SECOND, Sql, any_of, id_range};
 use crate::model::{AccountId, EventFilter, Time, id};
+use crate::store::use_indexes;
 
 /// A page looks at this many events at most. Only an account together with a type can pass over so many.
 const MOST_VISITED: i64 = 50_000;

@@ -6,8 +6,8 @@
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::matches::use_indexes;
 use crate::model::AccountId;
+use crate::store::use_indexes;
 
 /// One transaction may store many events, so their ids order them within a position.
 #[derive(

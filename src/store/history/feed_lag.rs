@@ -5,9 +5,8 @@
 use sqlx::PgConnection;
 
 use super::feed::{self, Horizon};
-use super::matches::use_indexes;
 use crate::model::AccountId;
-use crate::store::Db;
+use crate::store::{Db, use_indexes};
 
 const OF_ACCOUNT: &str = "
     SELECT greatest(extract(epoch FROM clock_timestamp() - (

@@ -4,8 +4,9 @@ use sqlx::postgres::PgBindIterExt;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use super::matches::{Match, use_indexes};
+use super::matches::Match;
 use crate::model::{AccountId, Filter, ReplayState, Status, Stored, Time};
+use crate::store::use_indexes;
 
 /// A replay is done when `replayed` and `skipped` add up to `matched`. A 1.0.0 node goes by that
 /// alone, so `matched` stays above `listed` for as long as there are matches to list.

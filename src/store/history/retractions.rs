@@ -5,8 +5,9 @@ use uuid::Uuid;
 
 use super::event_index::push_named_events;
 use super::feed::Place;
-use super::matches::{Sql, any_of, id_range, use_indexes};
+use super::matches::{Sql, any_of, id_range};
 use crate::model::Filter;
+use crate::store::use_indexes;
 
 /// One step reads this many index entries, whether or not they match.
 const STEP: i64 = 5_000;

@@ -5,7 +5,7 @@
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::matches::use_indexes;
+use crate::store::use_indexes;
 
 #[derive(sqlx::FromRow)]
 pub struct Size {

@@ -9,8 +9,7 @@ use sqlx::{AssertSqlSafe, PgConnection, PgPool, Row};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Reason, Status, Stored};
-use crate::store::Db;
-use crate::store::history::matches::USE_INDEXES;
+use crate::store::{Db, USE_INDEXES};
 
 /// A replayed delivery's place among those that wait for its webhook.
 #[derive(Clone, Copy, PartialEq, Eq)]

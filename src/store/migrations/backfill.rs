@@ -4,7 +4,7 @@ use sqlx::{AssertSqlSafe, PgConnection};
 use uuid::Uuid;
 
 use super::Progress;
-use crate::store::history::matches::use_indexes;
+use crate::store::use_indexes;
 
 const BATCH: i64 = 1_000;
 

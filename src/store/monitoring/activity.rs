@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 
 use super::minute_counts::count_rows;
 use crate::model::Time;
-use crate::store::history::matches::use_indexes;
+use crate::store::use_indexes;
 
 /// What happened in the span of time that begins at `start`.
 #[derive(sqlx::FromRow)]

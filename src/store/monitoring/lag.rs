@@ -5,8 +5,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use crate::model::{AccountId, Time};
-use crate::store::history::matches::use_indexes;
-use crate::store::named;
+use crate::store::{named, use_indexes};
 
 /// The key of the advisory lock that lets one node at a time change the list.
 const LIST_LOCK: i64 = i64::from_be_bytes(*b"pxbehind");

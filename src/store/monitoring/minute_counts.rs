@@ -3,8 +3,7 @@
 use sqlx::PgConnection;
 
 use crate::model::Time;
-use crate::store::Db;
-use crate::store::history::matches::use_indexes;
+use crate::store::{Db, use_indexes};
 
 /// One step reads about this many rows of each table. The event feed waits for the step.
 const STEP: i64 = 50_000;

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::lag::{is_sending, response_ms, waiting_since};
 use crate::model::{AccountId, ErrorKind, Stored, Time};
-use crate::store::history::matches::use_indexes;
+use crate::store::use_indexes;
 
 #[derive(sqlx::FromRow)]
 pub struct HealthRow {

@@ -6,7 +6,7 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use crate::model::AccountId;
-use crate::store::history::matches::use_indexes;
+use crate::store::use_indexes;
 
 /// This takes a payment id's place. Taking the id out would widen a replay that is still running.
 const ERASED: &str = "(erased)";

@@ -4,7 +4,7 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use crate::model::{AccountId, ErrorKind};
-use crate::store::history::matches::use_indexes;
+use crate::store::use_indexes;
 
 /// The start of a statement that removes from attempts all that a payload went into, or that could echo one.
 macro_rules! update_attempts {

@@ -7,7 +7,8 @@ use uuid::Uuid;
 
 use crate::model::AccountId;
 use crate::store::history::feed::Place;
-use crate::store::history::matches::{Sql, use_indexes};
+use crate::store::history::matches::Sql;
+use crate::store::use_indexes;
 
 /// This has room for several of the largest events.
 const PAGE_BYTES: i64 = 4 * 1024 * 1024;

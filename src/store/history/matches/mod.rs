@@ -12,6 +12,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::model::{AccountId, Filter, Time, id};
+use crate::store::use_indexes;
 use paths::Path;
 pub(super) use select::{SECOND, Sql, any_of};
 
@@ -46,16 +47,6 @@ pub struct Matches {
     range: (Uuid, Uuid),
     /// The first step chooses them.
     paths: Option<Vec<Path>>,
-}
-
-/// Leaves the planner only the indexes, until the transaction ends.
-pub(in crate::store) const USE_INDEXES: &str = "
-    SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;
-    SET LOCAL enable_sort = off;
-    SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off";
-
-pub(in crate::store) async fn use_indexes(connection: &mut PgConnection) -> sqlx::Result<()> {
-    sqlx::raw_sql(USE_INDEXES).execute(connection).await.map(drop)
 }
 
 /// Returns the ids that lie within the filter's times and below `before`. Both ends are excluded.
