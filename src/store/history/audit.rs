@@ -6,6 +6,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use crate::model::{AccountId, Actor, ActorKind, Stored, Time, id};
+use crate::store::named;
 
 /// One change. `details` never holds a secret.
 pub struct Entry {
@@ -87,20 +88,22 @@ pub async fn list(
     before: Uuid,
     limit: i64,
 ) -> sqlx::Result<Vec<AuditRow>> {
-    sqlx::query_as(
+    let select = named!(
+        sqlx::query_as,
         "SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
-         WHERE ($1::bigint IS NULL OR account_id = $1) AND ($2::text IS NULL OR action = $2)
-           AND ($3::text IS NULL OR subject = $3) AND ($6::text IS NULL OR lower(actor) = lower($6))
-           AND id < $4 AND id >= $7
-         ORDER BY id DESC LIMIT $5",
-    )
-    .bind(filter.account_id)
-    .bind(&filter.action)
-    .bind(&filter.subject)
-    .bind(filter.until.map_or(before, |until| id::first_at(until).min(before)))
-    .bind(limit)
-    .bind(&filter.actor)
-    .bind(filter.since.map_or(Uuid::nil(), id::first_at))
-    .fetch_all(connection)
-    .await
+         WHERE ({account_id}::bigint IS NULL OR account_id = {account_id})
+           AND ({action}::text IS NULL OR action = {action})
+           AND ({subject}::text IS NULL OR subject = {subject})
+           AND ({actor}::text IS NULL OR lower(actor) = lower({actor}))
+           AND id < {before} AND id >= {first}
+         ORDER BY id DESC LIMIT {limit}",
+        account_id = filter.account_id,
+        action = &filter.action,
+        subject = &filter.subject,
+        before = filter.until.map_or(before, |until| id::first_at(until).min(before)),
+        limit = limit,
+        actor = &filter.actor,
+        first = filter.since.map_or(Uuid::nil(), id::first_at),
+    );
+    select.fetch_all(connection).await
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::matches::Match;
 use crate::model::{AccountId, Filter, ReplayState, Status, Stored, Time};
-use crate::store::use_indexes;
+use crate::store::{named, use_indexes};
 
 /// A replay is done when `replayed` and `skipped` add up to `matched`. A 1.0.0 node goes by that
 /// alone, so `matched` stays above `listed` for as long as there are matches to list.
@@ -68,25 +68,26 @@ pub async fn add_items(connection: &mut PgConnection, replay_id: Uuid, items: &[
 }
 
 pub async fn insert(connection: &mut PgConnection, new: &NewReplay<'_>) -> sqlx::Result<()> {
-    sqlx::query(
+    let insert = named!(
+        sqlx::query,
         "WITH replay AS (
              INSERT INTO replays (id, account_id, filter, with_pending, matched, state, finished_at)
-             VALUES ($1, $2, $3, $4, $5, CASE WHEN $5 = 0 THEN 'done' ELSE 'running' END, CASE WHEN $5 = 0 THEN now() END)
+             VALUES ({id}, {account_id}, {filter}, {with_pending}, {matched},
+                     CASE WHEN {matched} = 0 THEN 'done' ELSE 'running' END, CASE WHEN {matched} = 0 THEN now() END)
          )
-         INSERT INTO replay_listings (replay_id, retrying, cancelled, listed, resume_after) VALUES ($1, $6, $7, $8, $9)",
-    )
-    .bind(new.id)
-    .bind(new.account_id)
-    .bind(new.filter.to_json())
-    .bind(new.filter.status.contains(&Status::Pending))
-    .bind(new.matched)
-    .bind(new.retrying)
-    .bind(new.cancelled)
-    .bind(new.listed)
-    .bind(new.resume_after)
-    .execute(connection)
-    .await
-    .map(drop)
+         INSERT INTO replay_listings (replay_id, retrying, cancelled, listed, resume_after)
+         VALUES ({id}, {retrying}, {cancelled}, {listed}, {resume_after})",
+        id = new.id,
+        account_id = new.account_id,
+        filter = new.filter.to_json(),
+        with_pending = new.filter.status.contains(&Status::Pending),
+        matched = new.matched,
+        retrying = new.retrying,
+        cancelled = new.cancelled,
+        listed = new.listed,
+        resume_after = new.resume_after,
+    );
+    insert.execute(connection).await.map(drop)
 }
 
 pub async fn find(
