@@ -137,13 +137,19 @@ async fn store(dispatcher: &Arc<Dispatcher>, kept: Option<Connection>, mut jobs:
     {
         return Some(connection);
     }
-    let on_new_connection = async {
-        let mut connection = dispatcher.ops.db.share(Share::Commits).pool.acquire().await?;
-        commit_and_send(dispatcher, &mut connection, &mut jobs).await?;
-        Ok(connection)
-    };
-    let committed: sqlx::Result<Connection> = on_new_connection.await;
-    committed.inspect_err(|error| dispatcher.reporter.database_failed("store events", error)).ok()
+    match commit_on_new_connection(dispatcher, &mut jobs).await {
+        Ok(connection) => Some(connection),
+        Err(error) => {
+            dispatcher.reporter.database_failed("store events", &error);
+            None
+        }
+    }
+}
+
+async fn commit_on_new_connection(dispatcher: &Arc<Dispatcher>, jobs: &mut Vec<Job>) -> sqlx::Result<Connection> {
+    let mut connection = dispatcher.ops.db.share(Share::Commits).pool.acquire().await?;
+    commit_and_send(dispatcher, &mut connection, jobs).await?;
+    Ok(connection)
 }
 
 /// Stores the jobs' events, answers their publishers and starts their first attempts.
@@ -160,6 +166,7 @@ async fn commit_and_send(
             plans.push((entry, plan_deliveries(dispatcher, entry)));
         }
     }
+    // Every node inserts keys in this order, so two commits cannot deadlock.
     events.sort_by_key(|new| (new.event.account_id, new.idempotency_key));
     let deliveries: Vec<DeliveryInsert<'_>> =
         plans.iter().flat_map(|(_, plan)| plan).map(|planned| planned.new).collect();
@@ -185,6 +192,7 @@ async fn commit_and_send(
             continue;
         }
         receipts.push(Some(receipt(entry, &plan)));
+        // Under the brake, the statement has stored every delivery as held.
         if braked {
             continue;
         }
@@ -261,7 +269,10 @@ fn choose_place(
 
 fn receipt(entry: &Entry, plan: &[Planned<'_>]) -> Receipt {
     let line = |planned: &Planned<'_>| ReceiptLine { id: planned.new.id, webhook_id: planned.new.webhook_id };
-    let is_missed = plan.is_empty() && !entry.routes.is_empty();
-    let warnings = Vec::from_iter(is_missed.then(|| message!("warning-no-webhook")));
+    let mut warnings = Vec::new();
+    // The account has webhooks, and none of them takes this event.
+    if plan.is_empty() && !entry.routes.is_empty() {
+        warnings.push(message!("warning-no-webhook"));
+    }
     Receipt { id: entry.candidate.event.id, deliveries: plan.iter().map(line).collect(), warnings }
 }

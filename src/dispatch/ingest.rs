@@ -26,8 +26,8 @@ const TRIES: usize = 6;
 
 impl Dispatcher {
     /// Counts and logs a publish that was turned away before it got here.
-    pub fn count_overload(&self) -> PublishError {
-        self.reporter.publish_failed(PublishError::Overloaded)
+    pub fn count_overload(&self) {
+        self.reporter.publish_failed(PublishError::Overloaded);
     }
 
     /// Answers for each publication in order, once all that are new are durably committed.
@@ -41,7 +41,8 @@ impl Dispatcher {
 
         let mut results = Vec::with_capacity(candidates.len());
         while results.len() < candidates.len() {
-            let stored = timeout(DEADLINE, self.store_part(token_id, &candidates[results.len()..])).await;
+            let remaining = &candidates[results.len()..];
+            let stored = timeout(DEADLINE, self.store_part(token_id, remaining)).await;
             match stored.unwrap_or(Err(PublishError::Database)) {
                 Ok(part) => results.extend(part),
                 Err(error) => {
@@ -66,11 +67,11 @@ impl Dispatcher {
 
         let mut results: Vec<Published> = (0..count).map(|_| Published::NotStored).collect();
         // These are the positions of the events that have no answer yet.
-        let mut open: Vec<usize> = (0..count).collect();
+        let mut unanswered: Vec<usize> = (0..count).collect();
         for _ in 0..TRIES {
-            let mut entries = Vec::with_capacity(open.len());
-            let mut routed = Vec::with_capacity(open.len());
-            for (index, routes) in open.drain(..).zip(routes) {
+            let mut entries = Vec::with_capacity(unanswered.len());
+            let mut routed = Vec::with_capacity(unanswered.len());
+            for (index, routes) in unanswered.drain(..).zip(routes) {
                 match routes {
                     Some(routes) if candidates[index].event.account_id != NOTICES_ACCOUNT => {
                         entries.push(Entry { candidate: candidates[index].clone(), routes });
@@ -80,19 +81,20 @@ impl Dispatcher {
                 }
             }
 
-            for (index, receipt) in routed.into_iter().zip(self.submit_to_committer(token_id, entries).await?) {
+            let receipts = self.submit_to_committer(token_id, entries).await?;
+            for (index, receipt) in routed.into_iter().zip(receipts) {
                 match receipt {
                     Some(receipt) => results[index] = Published::New(receipt),
-                    None => open.push(index),
+                    None => unanswered.push(index),
                 }
             }
-            if !open.is_empty() {
-                open = Box::pin(self.answer_repeats(candidates, open, &mut results)).await?;
+            if !unanswered.is_empty() {
+                unanswered = Box::pin(self.answer_repeats(candidates, unanswered, &mut results)).await?;
             }
-            if open.is_empty() {
+            if unanswered.is_empty() {
                 break;
             }
-            routes = self.routes_of(open.iter().map(|&index| &candidates[index])).await?;
+            routes = self.routes_of(unanswered.iter().map(|&index| &candidates[index])).await?;
         }
         Ok(results)
     }
@@ -118,29 +120,29 @@ impl Dispatcher {
         receipts.await.map_err(|_| PublishError::Database)
     }
 
-    /// Answers for the events that an earlier one kept out. Returns the rest, which were refused for a stale cache.
+    /// Answers for each event whose id or key is stored already. Returns the rest, which a stale cache kept out.
     async fn answer_repeats(
         &self,
         candidates: &[Arc<Candidate>],
-        open: Vec<usize>,
+        unanswered: Vec<usize>,
         results: &mut [Published],
     ) -> Result<Vec<usize>, PublishError> {
         let with_key = |&index: &usize| (&candidates[index].event, candidates[index].idempotency_key.as_deref());
-        let sought: Vec<(&Event, Option<&str>)> = open.iter().map(with_key).collect();
+        let sought: Vec<(&Event, Option<&str>)> = unanswered.iter().map(with_key).collect();
         let db = self.ops.db.share(Share::Publishing);
         let found = earlier_event::find(&db, &sought).await.map_err(|error| self.lookup_failed(&error))?;
 
-        let mut still_open = Vec::new();
-        for (index, earlier) in open.into_iter().zip(found) {
+        let mut stale = Vec::new();
+        for (index, earlier) in unanswered.into_iter().zip(found) {
             let event = &candidates[index].event;
             if let Some(earlier) = earlier {
                 results[index] = compare(event, earlier);
             } else {
                 self.publishing_routes.forget(event.account_id);
-                still_open.push(index);
+                stale.push(index);
             }
         }
-        Ok(still_open)
+        Ok(stale)
     }
 
     fn lookup_failed(&self, error: &sqlx::Error) -> PublishError {

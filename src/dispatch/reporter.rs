@@ -42,14 +42,12 @@ impl Reporter {
         lock(&self.summary).add("accepted", events as i64);
     }
 
-    /// Returns the error, for the caller to answer with.
-    pub fn publish_failed(&self, error: PublishError) -> PublishError {
+    pub fn publish_failed(&self, error: PublishError) {
         let cause: &str = error.into();
         counter!("pixhook_publishes_refused_total", "cause" => cause).increment(1);
         if self.troubles.allows(cause) {
             tracing::warn!(cause, "answering publishes with 503");
         }
-        error
     }
 
     /// A request has ended. Its outcome is not written yet.

@@ -42,9 +42,9 @@ struct Intake {
 /// What became of one event.
 type Answer = Result<(StatusCode, Receipt), ApiError>;
 /// Splits a body into events, each checked by itself.
-type Reader = fn(&str, &Registry) -> Result<Vec<Read>, ApiError>;
+type ParseBody = fn(&str, &Registry) -> Result<Vec<ParsedEvent>, ApiError>;
 /// An event with the warnings about it, or why it is refused.
-type Read = Result<(Publication, Vec<Message>), ApiError>;
+type ParsedEvent = Result<(Publication, Vec<Message>), ApiError>;
 
 #[derive(Serialize, utoipa::ToSchema)]
 struct BatchReply {
@@ -95,8 +95,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
     (status = 409, description = "This key was published before, with other content"),
 ))]
 async fn publish(State(intake): State<Arc<Intake>>, request: Request) -> Result<Response, ApiError> {
-    let mut answers =
-        intake.take(request, limits::EVENT_BYTES, |body, registry| Ok(vec![read_event(body, registry)])).await?;
+    let mut answers = intake.handle(request, limits::EVENT_BYTES, parse_single).await?;
     let (status, receipt) = answers.swap_remove(0)?;
     Ok((status, Json(receipt)).into_response())
 }
@@ -110,7 +109,7 @@ async fn publish_batch(State(intake): State<Arc<Intake>>, request: Request) -> R
         Ok((status, receipt)) => BatchResult { status: status.as_u16(), receipt: Some(receipt), refusal: None },
         Err(error) => BatchResult { status: error.status.as_u16(), receipt: None, refusal: Some(error) },
     };
-    let answers = intake.take(request, limits::BATCH_BYTES, read_batch).await?;
+    let answers = intake.handle(request, limits::BATCH_BYTES, parse_batch).await?;
     Ok(Json(BatchReply { results: answers.into_iter().map(result).collect() }))
 }
 
@@ -127,12 +126,12 @@ async fn list_event_types(State(intake): State<Arc<Intake>>, headers: HeaderMap)
 }
 
 impl Intake {
-    async fn take(&self, request: Request, limit: usize, read: Reader) -> Result<Vec<Answer>, ApiError> {
+    async fn handle(&self, request: Request, limit: usize, parse: ParseBody) -> Result<Vec<Answer>, ApiError> {
         let (head, body) = request.into_parts();
         let token = bearer::presented(&head.headers)?;
         let token_id = self.publishers.recognise(&self.ops, token).await?;
 
-        let answers = self.read_and_store(token_id, &head.headers, body, limit, read).await;
+        let answers = self.read_and_store(token_id, &head.headers, body, limit, parse).await;
 
         // Storing an event has checked the token. Any other answer must not go to a token that was revoked.
         let was_stored = |answer: &Answer| matches!(answer, Ok((StatusCode::ACCEPTED, _)));
@@ -152,85 +151,100 @@ impl Intake {
         headers: &HeaderMap,
         body: Body,
         limit: usize,
-        read: Reader,
+        parse: ParseBody,
     ) -> Result<Vec<Answer>, ApiError> {
         body::require_json(headers, &body)?;
         let (bytes, _reserved_until_answered) = match self.memory.read(body, limit).await {
             Ok(read) => read,
             Err(NotRead::Body(error)) => return Err(error.into()),
-            Err(NotRead::NoRoom) => return Err(self.dispatcher.count_overload().into()),
+            Err(NotRead::NoRoom) => {
+                self.dispatcher.count_overload();
+                return Err(PublishError::Overloaded.into());
+            }
         };
-        let events = self.read_events(body::as_text(&body::strip_bom(&bytes))?, read).await?;
+        let events = self.parse_events(body::as_text(&body::strip_bom(&bytes))?, parse).await?;
         drop(bytes);
 
         let mut publications = Vec::with_capacity(events.len());
         let mut checks = Vec::with_capacity(events.len());
         for event in events {
-            checks.push(event.map(|(publication, warnings)| {
-                publications.push(publication);
-                warnings
-            }));
+            match event {
+                Ok((publication, warnings)) => {
+                    publications.push(publication);
+                    checks.push(Ok(warnings));
+                }
+                Err(refusal) => checks.push(Err(refusal)),
+            }
         }
 
+        // There is one result for each event that passed its checks, in their order.
         let mut published = self.dispatcher.publish(token_id, publications).await?.into_iter();
-        let answers = checks.into_iter().map(|check| {
-            let warnings = check?;
-            let (status, mut receipt) = answer(published.next())?;
-            receipt.warnings.extend(warnings);
-            Ok((status, receipt))
-        });
-        Ok(answers.collect())
+        let mut answers = Vec::with_capacity(checks.len());
+        for check in checks {
+            match check {
+                Ok(warnings) => answers.push(answer(published.next().unwrap_or(Published::NotStored), warnings)),
+                Err(refusal) => answers.push(Err(refusal)),
+            }
+        }
+        Ok(answers)
     }
 
     /// An event's type may have been added since this node last looked, so it looks again before it refuses one.
-    async fn read_events(&self, body: &str, read: Reader) -> Result<Vec<Read>, ApiError> {
+    async fn parse_events(&self, body: &str, parse: ParseBody) -> Result<Vec<ParsedEvent>, ApiError> {
         let known = self.ops.registry_cache.last_read();
-        let events = read(body, &known)?;
+        let events = parse(body, &known)?;
         let has_bad_type = |error: &ApiError| error.fields().is_some_and(|errors| errors.0.contains_key("event_type"));
         if !events.iter().any(|event| event.as_ref().is_err_and(has_bad_type)) {
             return Ok(events);
         }
         let look_again = async { self.ops.registry().await.map_err(ApiError::unavailable) };
         let current = Box::pin(while_database_answers(&self.ops.db, look_again)).await?;
-        if current.revision == known.revision { Ok(events) } else { read(body, &current) }
+        if current.revision == known.revision { Ok(events) } else { parse(body, &current) }
     }
 }
 
-fn read_event(json: &str, registry: &Registry) -> Read {
+fn parse_event(json: &str, registry: &Registry) -> ParsedEvent {
     if json.len() > limits::EVENT_BYTES {
         return Err(body::too_large(limits::EVENT_BYTES));
     }
-    Ok(request::parse::<NewEvent<'_>>(json).map_err(unreadable)?.check(registry)?)
+    let event: NewEvent<'_> = request::parse(json).map_err(unreadable)?;
+    Ok(event.check(registry)?)
 }
 
-fn read_batch(json: &str, registry: &Registry) -> Result<Vec<Read>, ApiError> {
+fn parse_single(json: &str, registry: &Registry) -> Result<Vec<ParsedEvent>, ApiError> {
+    Ok(vec![parse_event(json, registry)])
+}
+
+fn parse_batch(json: &str, registry: &Registry) -> Result<Vec<ParsedEvent>, ApiError> {
     let Batch { events } = request::parse(json).map_err(unreadable)?;
     let events = events.ok_or_else(|| FieldErrors::one("events", message!("blank")))?;
     if events.len() > limits::BATCH_EVENTS {
         let detail = format!("The batch is over the limit of {} events", limits::BATCH_EVENTS);
         return Err(ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
-    Ok(events.into_iter().map(|event| read_event(event.get(), registry)).collect())
+    Ok(events.into_iter().map(|event| parse_event(event.get(), registry)).collect())
 }
 
 fn unreadable(error: serde_json::Error) -> ApiError {
     ApiError::bad_request(format!("The JSON cannot be read: {error}"))
 }
 
-fn answer(published: Option<Published>) -> Answer {
-    match published {
-        Some(Published::New(receipt)) => Ok((StatusCode::ACCEPTED, receipt)),
-        Some(Published::Repeat(receipt)) => Ok((StatusCode::OK, receipt)),
-        Some(Published::Conflict) => Err(ApiError::detail(
-            StatusCode::CONFLICT,
-            "This idempotency_key was used before, with another event_type or payload",
-        )),
-        Some(Published::UnknownAccount) => Err(ApiError::detail(StatusCode::NOT_FOUND, "account not found")),
-        Some(Published::Failed(error)) => Err(error.into()),
-        Some(Published::NotStored) | None => {
-            Err(ApiError::detail(StatusCode::SERVICE_UNAVAILABLE, "The event was not stored. Try again"))
+fn answer(published: Published, warnings: Vec<Message>) -> Answer {
+    let (status, mut receipt) = match published {
+        Published::New(receipt) => (StatusCode::ACCEPTED, receipt),
+        Published::Repeat(receipt) => (StatusCode::OK, receipt),
+        Published::Conflict => {
+            let detail = "This idempotency_key was used before, with another event_type or payload";
+            return Err(ApiError::detail(StatusCode::CONFLICT, detail));
         }
-    }
+        Published::UnknownAccount => return Err(ApiError::detail(StatusCode::NOT_FOUND, "account not found")),
+        Published::Failed(error) => return Err(error.into()),
+        Published::NotStored => {
+            return Err(ApiError::detail(StatusCode::SERVICE_UNAVAILABLE, "The event was not stored. Try again"));
+        }
+    };
+    receipt.warnings.extend(warnings);
+    Ok((status, receipt))
 }
 
 impl From<PublishError> for ApiError {
