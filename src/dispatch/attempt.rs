@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::memory::MemoryPermit;
-use super::outcomes::Origin;
+use super::outcomes::AttemptContext;
 use super::routes::Endpoint;
 use super::scheduler::{Feedback, Slot};
 use super::{Dispatcher, LEASE_MARGIN};
@@ -79,6 +79,7 @@ impl Dispatcher {
 
     async fn attempt(self: Arc<Self>, permit: Permit, delivery: Leased) {
         let Permit { endpoint, slot, memory: _memory } = permit;
+        // A dialect's file may have changed since this node read it. The delivery then waits for a fresh copy.
         let is_outdated = endpoint.dialect.is_outdated(delivery.registry_revision);
         if is_outdated {
             self.sending_routes.forget(endpoint.account_id);
@@ -86,7 +87,7 @@ impl Dispatcher {
         if is_outdated || delivery.leased_at.elapsed() > LATEST_START {
             return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
         }
-        let attempt = self.request(&endpoint, &delivery).await;
+        let attempt = self.make_request(&endpoint, &delivery).await;
         let next = self.decide(&endpoint, &delivery, &attempt);
         if matches!(next, Next::Failed(Reason::EndpointGone)) {
             Box::pin(self.pause_gone(&endpoint)).await;
@@ -96,10 +97,10 @@ impl Dispatcher {
         let feedback = feedback(&attempt);
         let took = attempt.duration;
         let cooldown = cooldown_after(&attempt);
-        let origin = Origin { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, feedback };
+        let context = AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, feedback };
         let outcome = Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), next };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
-        self.outcomes.push(outcome, origin).await;
+        self.outcomes.push(outcome, context).await;
         if let Some(cooldown) = cooldown {
             // The claiming group is the first to stop, so a stopping node does not wait for this.
             self.claiming.sleep(cooldown).await;
@@ -107,11 +108,11 @@ impl Dispatcher {
         slot.finish(feedback, took);
     }
 
-    async fn request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
+    async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
         let started_at = self.ops.db.clock.now();
         let started = Instant::now();
         let dialect = &endpoint.dialect;
-        let mut request = match write(endpoint, delivery, started_at) {
+        let mut request = match write_request(endpoint, delivery, started_at) {
             Ok(request) => request,
             Err(cause) => {
                 let failure = Failure::new(ErrorKind::BadTemplate, cause);
@@ -139,7 +140,8 @@ impl Dispatcher {
             remote_address: request.remote_address,
             packed_headers: pack_headers(&request.headers, &facts),
         };
-        Attempt { evidence, ..Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply)) }
+        let attempt = Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply));
+        Attempt { evidence, ..attempt }
     }
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
@@ -177,8 +179,8 @@ impl Dispatcher {
     }
 }
 
-/// Has the dialect write the whole request.
-fn write<'a>(endpoint: &'a Endpoint, delivery: &Leased, now: Time) -> Result<Request<'a>, Message> {
+/// Has the dialect write the body and sign it.
+fn write_request<'a>(endpoint: &'a Endpoint, delivery: &Leased, now: Time) -> Result<Request<'a>, Message> {
     let (delivery_id, event) = (delivery.id, &delivery.event);
     let body = endpoint.dialect.body(&Writing { delivery_id, event, revision: delivery.body_revision })?;
     let Signed { headers, url_ending } = endpoint.dialect.sign(&Signing {

@@ -31,19 +31,16 @@ struct Sendable {
 }
 
 pub async fn run(dispatcher: Arc<Dispatcher>) {
-    let Dispatcher { claiming, scheduler, reporter, .. } = &*dispatcher;
+    let Dispatcher { claiming, scheduler, .. } = &*dispatcher;
     while let Some(turns) = claiming.stopping.run_until_cancelled(scheduler.next_turns(AT_A_TIME)).await {
         let webhook_ids: Vec<Uuid> = turns.iter().map(|turn| turn.webhook.id).collect();
-        let results = claim_once(&dispatcher, turns).await.unwrap_or_else(|error| {
-            // Two nodes can each take one of two deliveries that were published at once with one ordering key.
-            // An index stops the second, and its next claim sees the first.
-            let lost_a_race = error.as_database_error().is_some_and(|error| error.is_unique_violation());
-            if !lost_a_race {
-                reporter.database_failed("claim deliveries", &error);
+        let results = match claim_once(&dispatcher, turns).await {
+            Ok(results) => results,
+            Err(error) => {
+                let result = after_failed_claim(&dispatcher, &error);
+                webhook_ids.iter().map(|&webhook_id| (webhook_id, result)).collect()
             }
-            let wait = if lost_a_race { Duration::ZERO } else { WAIT_AFTER_ERROR };
-            webhook_ids.iter().map(|&webhook_id| (webhook_id, ClaimResult::Throttled { sent: 0, wait })).collect()
-        });
+        };
         for webhook_id in webhook_ids {
             // A webhook that has been paused or deleted meanwhile has no result.
             scheduler.end_turn(webhook_id, results.get(&webhook_id).copied().unwrap_or(ClaimResult::Emptied));
@@ -52,6 +49,18 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
             claiming.sleep(PAUSE_AFTER_BULK).await;
         }
     }
+}
+
+/// Reports the error if it is a fault, and says when to claim again.
+fn after_failed_claim(dispatcher: &Dispatcher, error: &sqlx::Error) -> ClaimResult {
+    // Two nodes can each take one of two deliveries that were published at once with one ordering key.
+    // An index stops the second, and its next claim sees the first.
+    let lost_a_race = error.as_database_error().is_some_and(|error| error.is_unique_violation());
+    if lost_a_race {
+        return ClaimResult::Throttled { sent: 0, wait: Duration::ZERO };
+    }
+    dispatcher.reporter.database_failed("claim deliveries", error);
+    ClaimResult::Throttled { sent: 0, wait: WAIT_AFTER_ERROR }
 }
 
 /// Starts an attempt for each delivery that it gets, and says how each webhook's claim went.
@@ -80,7 +89,8 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
 
     let mut results = HashMap::new();
     for ((endpoint, slots), claimed) in reserved.into_iter().zip(claimed) {
-        results.insert(endpoint.webhook_id, sendable.add(dispatcher, &endpoint, slots, claimed));
+        let result = sendable.add(dispatcher, &endpoint, slots, claimed);
+        results.insert(endpoint.webhook_id, result);
     }
     for (permit, delivery) in sendable.whole {
         dispatcher.send(permit, delivery);
@@ -111,7 +121,7 @@ impl Sendable {
                 wait = Some(WAIT_FOR_MEMORY);
                 continue;
             };
-            let list = if row.payload.is_some() { &mut self.whole } else { &mut self.without_payload };
+            let has_payload = row.payload.is_some();
             let payload = row.payload.unwrap_or_default().into();
             let delivery = Leased {
                 id: row.delivery_id,
@@ -124,7 +134,12 @@ impl Sendable {
                 lease: self.lease,
                 leased_at: self.leased_at,
             };
-            list.push((Permit { endpoint: endpoint.clone(), slot, memory }, delivery));
+            let permit = Permit { endpoint: endpoint.clone(), slot, memory };
+            if has_payload {
+                self.whole.push((permit, delivery));
+            } else {
+                self.without_payload.push((permit, delivery));
+            }
             sent += 1;
         }
         match wait {
@@ -139,9 +154,13 @@ impl Sendable {
 async fn send_large(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit, Leased)>) {
     let event_ids: Vec<Uuid> = deliveries.iter().map(|(_, delivery)| delivery.event.id).collect();
     let read = within(DATABASE_TIMEOUT, lifecycle::payloads(&dispatcher.ops.db, &event_ids)).await;
-    let read =
-        read.inspect_err(|error| dispatcher.reporter.database_failed("read payloads", error)).unwrap_or_default();
-    let payloads: HashMap<Uuid, Bytes> = read.into_iter().map(|(id, payload)| (id, payload.into())).collect();
+    let payloads: HashMap<Uuid, Bytes> = match read {
+        Ok(rows) => rows.into_iter().map(|(id, payload)| (id, payload.into())).collect(),
+        Err(error) => {
+            dispatcher.reporter.database_failed("read payloads", &error);
+            HashMap::new()
+        }
+    };
 
     for (permit, mut delivery) in deliveries {
         if let Some(payload) = payloads.get(&delivery.event.id) {

@@ -20,7 +20,7 @@ const GATHER: Duration = Duration::from_millis(40);
 const RETRY_AFTER: Duration = Duration::from_millis(200);
 
 /// What the writer needs to know of an attempt, beyond what it stores.
-pub struct Origin {
+pub struct AttemptContext {
     pub webhook: WebhookLimits,
     pub is_ordered: bool,
     pub feedback: Feedback,
@@ -28,8 +28,8 @@ pub struct Origin {
 
 pub struct Unwritten {
     outcome: Outcome,
-    /// There is no origin if no request was made.
-    origin: Option<Origin>,
+    /// There is no context if no request was made.
+    context: Option<AttemptContext>,
 }
 
 pub struct OutcomeQueue {
@@ -43,16 +43,16 @@ impl OutcomeQueue {
         (Self { queue, unwritten_since: Mutex::default() }, queued)
     }
 
-    pub async fn push(&self, outcome: Outcome, origin: Origin) {
+    pub async fn push(&self, outcome: Outcome, context: AttemptContext) {
         // The writer is gone only once the node has stopped, and then the lease runs out.
-        let _ = self.queue.send(Unwritten { outcome, origin: Some(origin) }).await;
+        let _ = self.queue.send(Unwritten { outcome, context: Some(context) }).await;
     }
 
     /// Makes a delivery that was never sent due at once. With no room here, its lease runs out instead.
     pub fn give_back(&self, delivery_id: Uuid, lease: Lease, attempts_spent: i16) {
         let outcome =
             Outcome { delivery_id, lease, attempt: None, next: Next::Retry { at: lease.since, attempts_spent } };
-        let _ = self.queue.try_send(Unwritten { outcome, origin: None });
+        let _ = self.queue.try_send(Unwritten { outcome, context: None });
     }
 
     /// A lease that ran out after this time may be one whose outcome is known here.
@@ -82,6 +82,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Unwritt
         }
 
         let began = clock.now();
+        // With more than one batch waiting, older outcomes stay queued, so `unwritten_since` must not move.
         let takes_all = queued.len() <= BATCH;
         batch.extend(std::iter::from_fn(|| queued.try_recv().ok()).take(BATCH));
         batch = write(&dispatcher, batch).await;
@@ -108,12 +109,12 @@ async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten>
     let mut locked = Vec::new();
     let mut ordered_webhooks = HashMap::new();
     for (unwritten, result) in batch.into_iter().zip(results) {
-        match (result, &unwritten.origin) {
+        match (result, &unwritten.context) {
             (Settled::Locked, _) => locked.push(unwritten),
-            (Settled::Applied, Some(origin)) => {
-                dispatcher.reporter.recorded(origin.webhook.id, &unwritten.outcome);
-                if origin.is_ordered {
-                    ordered_webhooks.insert(origin.webhook.id, origin.webhook);
+            (Settled::Applied, Some(context)) => {
+                dispatcher.reporter.recorded(context.webhook.id, &unwritten.outcome);
+                if context.is_ordered {
+                    ordered_webhooks.insert(context.webhook.id, context.webhook);
                 }
             }
             // Another node has a newer result, so this one says nothing of the webhook's health.
@@ -130,11 +131,11 @@ async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten>
 /// Tells the other nodes of the rests that receivers have asked for. If this fails, each learns from a 429 of its own.
 async fn store_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
     let mut ends: BTreeMap<Uuid, Time> = BTreeMap::new();
-    for Unwritten { outcome, origin } in batch {
-        if let (Some(origin), Some(attempt)) = (origin, &outcome.attempt)
-            && let Feedback::TooManyRequests { rest } = origin.feedback
+    for Unwritten { outcome, context } in batch {
+        if let (Some(context), Some(attempt)) = (context, &outcome.attempt)
+            && let Feedback::TooManyRequests { rest } = context.feedback
         {
-            let end = ends.entry(origin.webhook.id).or_default();
+            let end = ends.entry(context.webhook.id).or_default();
             *end = (attempt.ended_at() + rest).max(*end);
         }
     }

@@ -81,7 +81,13 @@ impl Poller {
         let size = if self.is_catching_up { CATCH_UP_PAGE_SIZE } else { PAGE_SIZE };
         let page = Page { after: self.next_page_after, size };
         let survey = waiting_work::survey(&self.dispatcher.ops.db, self.seen_until - LOOK_BACK, page);
-        let survey = within(DATABASE_TIMEOUT, survey).await.inspect_err(|_| self.contact = Contact::Lost)?;
+        let survey = match within(DATABASE_TIMEOUT, survey).await {
+            Ok(survey) => survey,
+            Err(error) => {
+                self.contact = Contact::Lost;
+                return Err(error);
+            }
+        };
         self.contact = self.contact.after_survey(Instant::now());
 
         self.note_rests(&survey.rests);
@@ -92,7 +98,10 @@ impl Poller {
             self.is_catching_up = true;
         } else {
             self.next_page_after = survey.next_page_after;
-            self.is_catching_up &= !survey.next_page_after.is_nil();
+            let was_last_page = survey.next_page_after.is_nil();
+            if was_last_page {
+                self.is_catching_up = false;
+            }
         }
 
         let more_is_due = survey.anything_due && within(DATABASE_TIMEOUT, self.queue_due(survey.taken_at)).await?;
@@ -102,6 +111,7 @@ impl Poller {
     /// Says whether more is due already.
     async fn queue_due(&self, surveyed_at: Time) -> sqlx::Result<bool> {
         let Dispatcher { ops, outcomes, reporter, .. } = &*self.dispatcher;
+        // A lease is not taken over while its outcome may still be waiting to be written.
         let lapsed_before = match self.contact {
             Contact::Steady { .. } => Some(outcomes.unwritten_since().map_or(surveyed_at, |at| at.min(surveyed_at))),
             Contact::Lost | Contact::Regained { .. } => None,

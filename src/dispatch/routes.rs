@@ -114,6 +114,7 @@ impl Loader {
         }
     }
 
+    /// Returns what the cache has, and notes each account that it lacks for the next load.
     fn cached_or_missed(&self, account_ids: &[AccountId]) -> Vec<Option<Arc<Routes>>> {
         let cache = lock(&self.cache);
         let mut cached = Vec::with_capacity(account_ids.len());
@@ -142,8 +143,10 @@ impl Loader {
         for account in accounts {
             loaded.insert(account.id, Arc::new(unseal_account(&self.ops.vault, &registry, account)));
         }
-        let fill_in = |(cached, account_id): (Option<_>, _)| loaded.get(account_id).cloned().or(cached);
-        let routes = cached.into_iter().zip(account_ids).map(fill_in).collect();
+        let mut routes = Vec::with_capacity(account_ids.len());
+        for (account_id, from_cache) in account_ids.iter().zip(cached) {
+            routes.push(loaded.get(account_id).cloned().or(from_cache));
+        }
 
         let mut cache = lock(&self.cache);
         if cache.len() >= MOST_ACCOUNTS {
@@ -176,12 +179,11 @@ fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -
                 }
             }
         }
-        let is_ordered = webhook.options.ordered;
         webhooks.push(Route {
             webhook_id: webhook.id,
             events: webhook.events,
             chave: webhook.chave,
-            is_ordered,
+            is_ordered: webhook.options.ordered,
             endpoint,
         });
     }

@@ -194,7 +194,7 @@ pub async fn abandon(db: &Db, webhook_id: Uuid, reason: Reason, hold_limit: Dura
 
     let mut tx = db.begin_queue_work().await?;
     let mut failed = 0;
-    // One at a time, since the index orders live and bulk deliveries apart.
+    // The index keeps live and bulk deliveries apart, so each kind takes a statement of its own.
     for bulk in [false, true] {
         let abandon_held = statement(ABANDON_HELD).bind(held_for.as_secs_f64()).bind(bulk);
         failed += abandon_held.execute(&mut *tx).await?.rows_affected();
