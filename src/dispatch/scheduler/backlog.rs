@@ -26,8 +26,9 @@ pub struct Backlog {
     counted: usize,
     /// The next claim asks for this many beyond those. It is 0 if no others are suspected.
     step: usize,
-    /// What `counted` and `step` were when the claim under way began.
-    claiming: (usize, usize),
+    /// These two are what `counted` and `step` were when the claim under way began.
+    counted_at_claim: usize,
+    step_at_claim: usize,
     pub throttled_until: Option<Instant>,
 }
 
@@ -53,21 +54,22 @@ impl Backlog {
     /// Hints that come during the claim are kept apart, since the claim may miss what they tell of.
     pub fn begin_claim(&mut self, slots: usize) {
         self.counted = self.counted.saturating_sub(slots);
-        self.claiming = (self.counted, std::mem::take(&mut self.step));
+        self.counted_at_claim = self.counted;
+        self.step_at_claim = self.step;
+        self.step = 0;
     }
 
     pub fn end_claim(&mut self, result: ClaimResult, now: Instant) {
-        let (counted_before, step_before) = self.claiming;
         let next_step = match result {
-            ClaimResult::Filled { .. } if step_before == 0 => 0,
+            ClaimResult::Filled { .. } if self.step_at_claim == 0 => 0,
             ClaimResult::Filled { reached_bulk: true } => BULK_STEP,
-            ClaimResult::Filled { reached_bulk: false } => step_before * STEP_GROWTH,
+            ClaimResult::Filled { reached_bulk: false } => self.step_at_claim * STEP_GROWTH,
             ClaimResult::Emptied => {
-                self.counted -= counted_before;
+                self.counted -= self.counted_at_claim;
                 0
             }
             ClaimResult::Throttled { sent, wait } => {
-                self.counted -= counted_before;
+                self.counted -= self.counted_at_claim;
                 self.throttled_until = Some(now + wait);
                 FIRST_STEP.max(2 * sent)
             }

@@ -53,7 +53,7 @@ pub enum Standing {
 
 /// Where an endpoint waits for its next turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum TurnState {
     /// It has no backlog, or waits for one of its own requests to end.
     Idle,
     /// It is in one of the policy's queues, or has a timer there.
@@ -63,23 +63,29 @@ pub enum Place {
 
 pub struct EndpointState {
     pub webhook: WebhookLimits,
-    pub place: Place,
+    pub turn: TurnState,
     pub backlog: Backlog,
     pub in_flight: usize,
+    /// One of its requests in flight has a slot of the kinds that are for first requests.
     pub holds_first: bool,
     cap: usize,
     pace: Pace,
-    /// When its last request ended, and whether that was prompt.
-    last_request: Option<(Instant, bool)>,
+    last_request: Option<LastRequest>,
     prompt_requests: PerSecond,
     successes: PerSecond,
+}
+
+#[derive(Clone, Copy)]
+struct LastRequest {
+    ended_at: Instant,
+    was_prompt: bool,
 }
 
 impl EndpointState {
     pub fn new(webhook: WebhookLimits, now: Instant) -> Self {
         Self {
             webhook,
-            place: Place::Idle,
+            turn: TurnState::Idle,
             backlog: Backlog::default(),
             in_flight: 0,
             holds_first: false,
@@ -93,14 +99,14 @@ impl EndpointState {
 
     pub fn standing(&self, now: Instant) -> Standing {
         match self.last_request {
-            Some((_, false)) => Standing::Slow,
-            Some((at, true)) if now < at + PROMPT_FOR => Standing::Prompt,
+            Some(last) if !last.was_prompt => Standing::Slow,
+            Some(last) if now < last.ended_at + PROMPT_FOR => Standing::Prompt,
             _ => Standing::Untried,
         }
     }
 
     pub fn last_request_ended(&self) -> Option<Instant> {
-        self.last_request.map(|(at, _)| at)
+        self.last_request.map(|last| last.ended_at)
     }
 
     /// An endpoint that ends n requests a second promptly needs at most n at once. One that has just
@@ -113,7 +119,9 @@ impl EndpointState {
     pub fn room(&mut self, now: Instant) -> Result<usize, Instant> {
         self.pace.advance(now);
         let cap = self.cap.min(self.webhook.max_concurrency.unwrap_or(HIGHEST_CAP));
-        Ok(self.pace.allowed(now)?.min(cap.saturating_sub(self.in_flight)))
+        let below_cap = cap.saturating_sub(self.in_flight);
+        let by_pace = self.pace.allowed(now)?;
+        Ok(below_cap.min(by_pace))
     }
 
     pub fn start_request(&mut self, kind: SlotKind, now: Instant) {
@@ -130,7 +138,7 @@ impl EndpointState {
     /// The cap grows by one with each success while it is needed, and halves at each sign of overload.
     pub fn learn(&mut self, feedback: Feedback, took: Duration, now: Instant) {
         let was_prompt = took <= PROMPT;
-        self.last_request = Some((now, was_prompt));
+        self.last_request = Some(LastRequest { ended_at: now, was_prompt });
         if was_prompt {
             self.prompt_requests.add(now);
         }
@@ -162,8 +170,8 @@ impl EndpointState {
 
     pub fn may_be_forgotten(&mut self, now: Instant) -> bool {
         self.pace.advance(now);
-        let is_busy = self.in_flight > 0 || self.place != Place::Idle || self.pace != Pace::Free;
-        !is_busy && self.last_request.is_none_or(|(at, _)| now >= at + REMEMBERED_FOR)
+        let is_busy = self.in_flight > 0 || self.turn != TurnState::Idle || self.pace != Pace::Free;
+        !is_busy && self.last_request.is_none_or(|last| now >= last.ended_at + REMEMBERED_FOR)
     }
 }
 

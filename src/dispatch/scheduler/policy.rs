@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::backlog::ClaimResult;
-use super::endpoint_state::{EndpointState, Feedback, Place, Standing, WebhookLimits};
+use super::endpoint_state::{EndpointState, Feedback, Standing, TurnState, WebhookLimits};
 use super::slots::{Entitlement, SlotKind, Slots};
 use crate::model::AccountId;
 
@@ -48,7 +48,7 @@ impl Policy {
 
     /// Gives a new delivery a slot, unless that would take it from a delivery that was waiting before.
     pub fn admit(&mut self, webhook: WebhookLimits, now: Instant) -> Option<SlotKind> {
-        let endpoint = known(&mut self.endpoints, webhook, now);
+        let endpoint = endpoint_of(&mut self.endpoints, webhook, now);
         let has_room = endpoint.room(now).is_ok_and(|room| room > endpoint.backlog.ahead());
         let standing = endpoint.standing(now);
         let would_jump_queue = endpoint.in_flight == 0 && !self.without_slot[standing as usize].is_empty();
@@ -60,12 +60,12 @@ impl Policy {
     }
 
     pub fn note_held(&mut self, webhook: WebhookLimits, now: Instant) {
-        known(&mut self.endpoints, webhook, now).backlog.count_one();
+        endpoint_of(&mut self.endpoints, webhook, now).backlog.count_one();
         self.wake(webhook.id);
     }
 
     pub fn note_backlog(&mut self, webhook: WebhookLimits, now: Instant) {
-        known(&mut self.endpoints, webhook, now).backlog.suspect_more();
+        endpoint_of(&mut self.endpoints, webhook, now).backlog.suspect_more();
         self.wake(webhook.id);
     }
 
@@ -142,7 +142,7 @@ impl Policy {
     pub fn end_turn(&mut self, webhook_id: Uuid, result: ClaimResult, now: Instant) {
         let Some(endpoint) = self.endpoints.get_mut(&webhook_id) else { return };
         endpoint.backlog.end_claim(result, now);
-        endpoint.place = Place::Idle;
+        endpoint.turn = TurnState::Idle;
         self.wake(webhook_id);
     }
 
@@ -173,11 +173,11 @@ impl Policy {
 
     fn wake(&mut self, webhook_id: Uuid) {
         if let Some(endpoint) = self.endpoints.get_mut(&webhook_id)
-            && endpoint.place == Place::Idle
+            && endpoint.turn == TurnState::Idle
             && endpoint.backlog.wanted() > 0
             && self.is_sending
         {
-            endpoint.place = Place::Queued;
+            endpoint.turn = TurnState::Queued;
             self.ready.push_back(webhook_id);
         }
     }
@@ -229,20 +229,24 @@ impl Policy {
             kinds.push(kind);
         }
         if !kinds.is_empty() {
-            endpoint.place = Place::Claiming;
+            endpoint.turn = TurnState::Claiming;
             endpoint.backlog.begin_claim(kinds.len());
             Offer::Taken(endpoint.webhook, kinds)
         } else if endpoint.in_flight == 0 {
             Offer::NoSlot
         } else {
-            endpoint.place = Place::Idle;
+            endpoint.turn = TurnState::Idle;
             Offer::Passed
         }
     }
 }
 
 /// Returns the webhook's endpoint, which from now on has these settings.
-fn known(endpoints: &mut HashMap<Uuid, EndpointState>, webhook: WebhookLimits, now: Instant) -> &mut EndpointState {
+fn endpoint_of(
+    endpoints: &mut HashMap<Uuid, EndpointState>,
+    webhook: WebhookLimits,
+    now: Instant,
+) -> &mut EndpointState {
     let endpoint = endpoints.entry(webhook.id).or_insert_with(|| EndpointState::new(webhook, now));
     endpoint.webhook.max_concurrency = webhook.max_concurrency;
     endpoint
