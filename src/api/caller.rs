@@ -49,6 +49,15 @@ impl Caller {
         let change = self.change.lock().await.take().filter(|_| response.status().is_success());
         (response, change)
     }
+
+    /// Runs the handler, and commits its change if it has succeeded.
+    pub async fn handle_and_commit(self, request: Request, handler: Next) -> Result<Response, ApiError> {
+        let (response, change) = self.handle(request, handler).await;
+        if let Some(change) = change {
+            change.commit().await?;
+        }
+        Ok(response)
+    }
 }
 
 impl FromRequestParts<App> for Caller {

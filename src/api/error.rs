@@ -9,8 +9,7 @@ use http::{HeaderValue, StatusCode};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::model::FieldErrors;
-use crate::model::LogThrottle;
+use crate::model::{FieldErrors, LogThrottle};
 use crate::ops;
 
 /// Serialises as the reply's body.

@@ -48,10 +48,10 @@ pub struct App {
 
 /// `merchant_rate` is how many requests a minute the merchant API takes from one address.
 pub fn router(app: App, merchant_rate: u32) -> Router {
-    let gate = Arc::new(merchant::Gate::new(app.clone(), merchant_rate));
+    let checks = Arc::new(merchant::KeyChecks::new(app.clone(), merchant_rate));
     let (routes, description) = OpenApiRouter::new()
-        .nest(MERCHANT_PREFIX, merchant::routes(&gate))
-        .nest(PIX_PREFIX, pix::routes(&gate))
+        .nest(MERCHANT_PREFIX, merchant::routes(&checks))
+        .nest(PIX_PREFIX, pix::routes(&checks))
         .nest(ADMIN_PREFIX, admin::routes(&app))
         .merge(internal::routes(&app))
         .merge(probes::routes())

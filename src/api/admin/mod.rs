@@ -58,11 +58,7 @@ async fn admit(
         let address = client_address(&parts.headers, peer.ip(), &app.trusted_proxies);
         let actor = Actor { kind: ActorKind::Token, id: Some(token.id), name: token.name, address: Some(address) };
         let caller = Caller::new(Scope::Operator, actor, None);
-        let (response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
-        if let Some(change) = change {
-            change.commit().await?;
-        }
-        Ok(response)
+        caller.handle_and_commit(Request::from_parts(parts, body.into()), handler).await
     };
     while_database_answers(&app.ops.db, work).await
 }

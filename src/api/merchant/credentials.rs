@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::HeaderMap;
 
-use super::Gate;
+use super::KeyChecks;
 use crate::api::bearer::credentials;
 use crate::api::error::ApiError;
 use crate::ops::Ops;
@@ -17,7 +17,7 @@ pub async fn authenticate(ops: &Ops, pair: Option<String>) -> Result<(ApiKey, St
     let (client_id, client_secret) = pair.trim().split_once(':').ok_or_else(|| ApiError::unauthorized(MISSING))?;
     let _permit = ops.limiter.for_credentials(pair.trim().as_bytes()).await?;
     let presented = api_keys::authenticate(ops, client_id, client_secret).await?;
-    Ok((Gate::active_key(presented, "Invalid API key credentials")?, client_secret.to_owned()))
+    Ok((KeyChecks::active_key(presented, "Invalid API key credentials")?, client_secret.to_owned()))
 }
 
 pub fn in_header(headers: &HeaderMap) -> Option<String> {

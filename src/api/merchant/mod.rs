@@ -2,10 +2,10 @@
 
 pub mod credentials;
 mod feed;
-mod gate;
 mod hmac_header;
 mod idempotency;
 mod key_case;
+mod key_checks;
 mod rate;
 
 use std::net::SocketAddr;
@@ -23,32 +23,32 @@ use super::error::ApiError;
 use super::{App, body, replays};
 use crate::model::limits;
 use crate::ops::Scope;
-pub use gate::Gate;
 use idempotency::{IdempotencyKey, Turn};
 use key_case::KeyCase;
+pub use key_checks::KeyChecks;
 
-pub fn routes(gate: &Arc<Gate>) -> OpenApiRouter<App> {
+pub fn routes(checks: &Arc<KeyChecks>) -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(super::webhooks::routes())
         .merge(super::deliveries::routes())
         .merge(replays::routes())
         .merge(feed::routes())
-        .route_layer(from_fn_with_state(gate.clone(), admit))
+        .route_layer(from_fn_with_state(checks.clone(), admit))
 }
 
 async fn admit(
-    State(gate): State<Arc<Gate>>,
+    State(checks): State<Arc<KeyChecks>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     handler: Next,
 ) -> Result<Response, ApiError> {
     body::require_json(request.headers(), request.body())?;
     let case = KeyCase::asked_in(request.headers());
-    let answer = while_database_answers(&gate.app.ops.db, gate.answer(peer, case, request, handler)).await;
+    let answer = while_database_answers(&checks.app.ops.db, checks.answer(peer, case, request, handler)).await;
     case.write_reply(answer.into_response()).await
 }
 
-impl Gate {
+impl KeyChecks {
     async fn answer(
         &self,
         peer: SocketAddr,

@@ -15,45 +15,41 @@ use utoipa_axum::router::OpenApiRouter;
 use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
-use super::merchant::Gate;
+use super::merchant::KeyChecks;
 use super::{App, bearer, body};
 use crate::model::limits;
 use crate::ops::Scope;
 use crate::ops::access::access_tokens;
 use problem::Problem;
 
-pub fn routes(gate: &Arc<Gate>) -> OpenApiRouter<App> {
-    let with_token = webhooks::routes().route_layer(from_fn_with_state(gate.clone(), admit));
-    OpenApiRouter::new().nest("/v2", with_token).merge(token::routes().with_state(gate.clone()))
+pub fn routes(checks: &Arc<KeyChecks>) -> OpenApiRouter<App> {
+    let with_token = webhooks::routes().route_layer(from_fn_with_state(checks.clone(), admit));
+    OpenApiRouter::new().nest("/v2", with_token).merge(token::routes().with_state(checks.clone()))
 }
 
 /// A token has the addresses and the permissions of its key.
 async fn admit(
-    State(gate): State<Arc<Gate>>,
+    State(checks): State<Arc<KeyChecks>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     handler: Next,
 ) -> Result<Response, Problem> {
-    let ops = &gate.app.ops;
+    let ops = &checks.app.ops;
     let (parts, body) = request.into_parts();
     let work = async {
         let token = bearer::presented(&parts.headers)?;
         let lookup_permit = ops.limiter.for_credentials(token.as_bytes()).await?;
         let presented = access_tokens::authenticate(ops, token).await?;
         drop(lookup_permit);
-        let key = Gate::active_key(presented, "Invalid or expired token")?;
-        let address = gate.allowed_address(&key, &parts.headers, peer)?;
-        gate.count(address)?;
-        Gate::require_permission(&key, &parts.method)?;
+        let key = KeyChecks::active_key(presented, "Invalid or expired token")?;
+        let address = checks.allowed_address(&key, &parts.headers, peer)?;
+        checks.count(address)?;
+        KeyChecks::require_permission(&key, &parts.method)?;
         let body = body::read(body, limits::OTHER_BODY_BYTES).await?;
 
         let _permit = ops.limiter.for_account(key.account_id).await?;
         let caller = Caller::new(Scope::Merchant(key.account_id), key.acting_from(address), None);
-        let (response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
-        if let Some(change) = change {
-            change.commit().await?;
-        }
-        Ok::<_, ApiError>(response)
+        caller.handle_and_commit(Request::from_parts(parts, body.into()), handler).await
     };
     Ok(while_database_answers(&ops.db, work).await?)
 }

@@ -40,15 +40,15 @@ impl Problem {
             status @ (429 | 503) => (status, "ServicoIndisponivel", "Serviço indisponível."),
             status => (status, "RequisicaoInvalida", "Requisição inválida."),
         };
-        let fields = error.fields().into_iter().flat_map(|errors| &errors.0);
-        let violations = fields.flat_map(|(field, messages)| {
+        let mut violacoes = Vec::new();
+        for (field, messages) in error.fields().into_iter().flat_map(|errors| &errors.0) {
             let property = if field == "url" { "webhookUrl" } else { field };
-            messages
-                .iter()
-                .map(move |message| Violation { propriedade: property.to_owned(), razao: message.to_string() })
-        });
+            for message in messages {
+                violacoes.push(Violation { propriedade: property.to_owned(), razao: message.to_string() });
+            }
+        }
         let kind = format!("https://pix.bcb.gov.br/api/v2/error/{name}");
-        Self { kind, title, status, detail: error.text(), violacoes: violations.collect() }
+        Self { kind, title, status, detail: error.text(), violacoes }
     }
 }
 

@@ -15,7 +15,7 @@ use utoipa_axum::routes;
 
 use crate::api::deadline::while_database_answers;
 use crate::api::error::{ApiError, with_retry_after};
-use crate::api::merchant::{Gate, credentials};
+use crate::api::merchant::{KeyChecks, credentials};
 use crate::api::{body, json};
 use crate::model::limits;
 use crate::ops::access::{access_tokens, api_keys};
@@ -23,7 +23,7 @@ use crate::ops::input::params::{Input, Params};
 
 const GRANT: &str = "client_credentials";
 
-pub fn routes() -> OpenApiRouter<Arc<Gate>> {
+pub fn routes() -> OpenApiRouter<Arc<KeyChecks>> {
     OpenApiRouter::new().routes(routes!(issue_token))
 }
 
@@ -74,11 +74,11 @@ impl Input for TokenRequest {
     ),
 )]
 async fn issue_token(
-    State(gate): State<Arc<Gate>>,
+    State(checks): State<Arc<KeyChecks>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
 ) -> Result<Response, TokenRefusal> {
-    let ops = &gate.app.ops;
+    let ops = &checks.app.ops;
     let (parts, body) = request.into_parts();
     let asked = read(&body::read(body, limits::OTHER_BODY_BYTES).await?)?;
     if asked.grant_type.is_some_and(|grant| grant != GRANT) {
@@ -92,8 +92,8 @@ async fn issue_token(
 
     let issue = async {
         let (key, _secret) = credentials::authenticate(ops, Some(pair)).await?;
-        let address = gate.allowed_address(&key, &parts.headers, peer)?;
-        gate.count(address)?;
+        let address = checks.allowed_address(&key, &parts.headers, peer)?;
+        checks.count(address)?;
         let _permit = ops.limiter.for_account(key.account_id).await?;
         let mut change = ops.change(key.acting_from(address)).await?;
         let access_token = access_tokens::issue(&mut change, &key).await?;
@@ -115,11 +115,15 @@ fn read(body: &[u8]) -> Result<TokenRequest, ApiError> {
 }
 
 fn scope(permissions: &[String]) -> String {
-    let granted = [(api_keys::READ, "read"), (api_keys::WRITE, "write")].into_iter();
-    let actions = granted.filter(|(permission, _)| permissions.iter().any(|own| own == permission));
-    let scopes =
-        actions.flat_map(|(_, action)| ["webhook", "webhookrec", "webhookcobr"].map(|of| format!("{of}.{action}")));
-    scopes.collect::<Vec<_>>().join(" ")
+    let mut scopes = Vec::new();
+    for (permission, action) in [(api_keys::READ, "read"), (api_keys::WRITE, "write")] {
+        if permissions.iter().any(|granted| granted == permission) {
+            for resource in ["webhook", "webhookrec", "webhookcobr"] {
+                scopes.push(format!("{resource}.{action}"));
+            }
+        }
+    }
+    scopes.join(" ")
 }
 
 impl From<ApiError> for TokenRefusal {

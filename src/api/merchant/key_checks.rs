@@ -11,12 +11,12 @@ use crate::api::error::ApiError;
 use crate::inbound::client_address;
 use crate::ops::access::api_keys::{self, ApiKey, PresentedKey};
 
-pub struct Gate {
+pub struct KeyChecks {
     pub app: App,
     rate: RateLimit,
 }
 
-impl Gate {
+impl KeyChecks {
     pub fn new(app: App, requests_a_minute: u32) -> Self {
         Self { app, rate: RateLimit::new(requests_a_minute, Instant::now()) }
     }
