@@ -13,6 +13,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use crate::model::LogThrottle;
+
 /// A client has at least this long to send its next request, however full the node is.
 const SHORTEST_IDLE: Duration = Duration::from_millis(500);
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
@@ -24,7 +26,7 @@ pub struct Clients {
     open: Mutex<HashMap<u64, Arc<Activity>>>,
     next_id: AtomicU64,
     newcomer_waits: AtomicBool,
-    warned_at: Mutex<Option<Instant>>,
+    warnings: LogThrottle<()>,
 }
 
 /// One connection's place among the clients. Dropping it frees the place.
@@ -53,7 +55,7 @@ impl Clients {
             open: Mutex::default(),
             next_id: AtomicU64::new(0),
             newcomer_waits: AtomicBool::new(false),
-            warned_at: Mutex::default(),
+            warnings: LogThrottle::new(WARN_EVERY),
         })
     }
 
@@ -80,7 +82,9 @@ impl Clients {
     }
 
     async fn free_a_place(&self) -> OwnedSemaphorePermit {
-        self.warn();
+        if self.warnings.allows(()) {
+            tracing::warn!(limit = self.limit, "all client connections are taken; closing the longest idle ones");
+        }
         loop {
             match self.longest_idle() {
                 Some(activity) => activity.evicted.cancel(),
@@ -98,14 +102,6 @@ impl Clients {
         let idle = open.values().filter_map(|activity| Some((activity.idle_since()?, activity)));
         let (since, activity) = idle.min_by_key(|(since, _)| *since)?;
         (since.elapsed() >= SHORTEST_IDLE).then(|| activity.clone())
-    }
-
-    fn warn(&self) {
-        let mut warned_at = lock(&self.warned_at);
-        if warned_at.is_none_or(|at| at.elapsed() >= WARN_EVERY) {
-            *warned_at = Some(Instant::now());
-            tracing::warn!(limit = self.limit, "all client connections are taken; closing the longest idle ones");
-        }
     }
 }
 
