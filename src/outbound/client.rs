@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::connection::{Answer, Connection, Limits, Route, Stream};
+use super::connection::{Answer, Connection, Limits, Stream, Transport};
 use super::connector::Connector;
 use super::identity::Identity;
 use super::oauth2::TokenSource;
@@ -103,14 +103,14 @@ impl Client {
     ) -> Result<Answer, Failure> {
         let target = request.target;
         let certificate = certificate.cloned().or_else(|| self.identity.as_ref().map(Identity::current));
-        let route = Route { port: target.port(), is_https: target.is_https(), certificate };
+        let transport = Transport { port: target.port(), is_https: target.is_https(), certificate };
 
-        let way = self.find_way(request, &route, limits).await?;
+        let way = self.find_way(request, &transport, limits).await?;
         let was_kept = matches!(way, Way::Kept(_));
-        let mut result = self.exchange(request, way, &route, limits).await;
+        let mut result = self.exchange(request, way, &transport, limits).await;
         if blames_the_connection(&result, was_kept) {
             let addresses = self.look_up(request, limits).await?;
-            result = Box::pin(self.exchange(request, Way::New(addresses), &route, limits)).await;
+            result = Box::pin(self.exchange(request, Way::New(addresses), &transport, limits)).await;
         }
         if !result.as_ref().is_ok_and(|answer| answer.head.is_success()) {
             self.pool.forget_addresses(target.name());
@@ -118,14 +118,14 @@ impl Client {
         result
     }
 
-    async fn find_way(&self, request: &Request<'_>, route: &Route, limits: Limits) -> Result<Way, Failure> {
+    async fn find_way(&self, request: &Request<'_>, transport: &Transport, limits: Limits) -> Result<Way, Failure> {
         let name = request.target.name();
-        if let Some(connection) = self.pool.take(name, route) {
+        if let Some(connection) = self.pool.take(name, transport) {
             return Ok(Way::Kept(connection));
         }
         // The lookup may confirm the address of a kept connection.
         let addresses = self.look_up(request, limits).await?;
-        Ok(self.pool.take(name, route).map_or(Way::New(addresses), Way::Kept))
+        Ok(self.pool.take(name, transport).map_or(Way::New(addresses), Way::Kept))
     }
 
     async fn look_up(&self, request: &Request<'_>, limits: Limits) -> Result<Vec<IpAddr>, Failure> {
@@ -140,13 +140,13 @@ impl Client {
         &self,
         request: &mut Request<'_>,
         way: Way,
-        route: &Route,
+        transport: &Transport,
         limits: Limits,
     ) -> Result<Answer, Failure> {
         let mut connection = match way {
             Way::Kept(connection) => connection,
             Way::New(addresses) => {
-                let connecting = Box::pin(self.connect(request, addresses, route, limits));
+                let connecting = Box::pin(self.connect(request, addresses, transport, limits));
                 timeout_at(limits.deadline, connecting).await.map_err(|_| failure::connect_timeout())??
             }
         };
@@ -164,18 +164,18 @@ impl Client {
         &self,
         request: &mut Request<'_>,
         addresses: Vec<IpAddr>,
-        route: &Route,
+        transport: &Transport,
         limits: Limits,
     ) -> Result<Connection, Failure> {
         let time_left = limits.deadline - Instant::now();
         let (socket, address) = self.connector.open(request.target, addresses, time_left).await?;
         request.remote_address = Some(address);
-        let stream: Box<dyn Stream> = if route.is_https {
-            Box::new(self.tls.handshake(socket, request.target, route.certificate.as_deref()).await?)
+        let stream: Box<dyn Stream> = if transport.is_https {
+            Box::new(self.tls.handshake(socket, request.target, transport.certificate.as_deref()).await?)
         } else {
             Box::new(socket)
         };
-        Ok(Connection { stream, address, route: route.clone(), place_in_pool: None })
+        Ok(Connection { stream, address, transport: transport.clone(), place_in_pool: None })
     }
 }
 

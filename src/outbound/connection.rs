@@ -26,23 +26,24 @@ pub struct Connection {
     pub stream: Box<dyn Stream>,
     /// This is the receiver's address, also through a proxy.
     pub address: IpAddr,
-    pub route: Route,
+    pub transport: Transport,
     /// A connection takes a place in the pool when it is first kept, and holds it until it closes.
     pub place_in_pool: Option<OwnedSemaphorePermit>,
 }
 
 /// All that two requests to one host must have in common to share a connection.
 #[derive(Clone)]
-pub struct Route {
+pub struct Transport {
     pub port: u16,
     pub is_https: bool,
     pub certificate: Option<Arc<Certificate>>,
 }
 
-impl PartialEq for Route {
+impl PartialEq for Transport {
     /// Each webhook loads its own certificate, so comparing pointers keeps webhooks apart.
     fn eq(&self, other: &Self) -> bool {
-        let key = |route: &Self| (route.port, route.is_https, route.certificate.as_ref().map(Arc::as_ptr));
+        let key =
+            |transport: &Self| (transport.port, transport.is_https, transport.certificate.as_ref().map(Arc::as_ptr));
         key(self) == key(other)
     }
 }

@@ -30,8 +30,7 @@ pub fn timeout(limit: Duration) -> Failure {
 }
 
 pub fn connect_timeout() -> Failure {
-    let message = message!("attempt-connect-timeout");
-    Failure::new(ErrorKind::Timeout, message)
+    Failure::new(ErrorKind::Timeout, message!("attempt-connect-timeout"))
 }
 
 pub fn lookup_timeout(name: &str) -> Failure {

@@ -30,6 +30,6 @@ pub use certificate::{Certificate, CertificateError, CertificateSummary};
 pub use client::{Authentication, Client};
 pub use guard::Guard;
 pub use request::Request;
-pub use roots::{rustls_config as tls_config, system_roots, trusted_roots};
+pub use roots::{system_roots, tls_config, trusted_roots};
 pub use settings::Settings;
 pub use target::{Target, host_of, is_loopback};

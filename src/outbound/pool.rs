@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
-use super::connection::{Connection, Route};
+use super::connection::{Connection, Transport};
 
 /// This is under the 5 s after which Node and Apache close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
@@ -34,9 +34,9 @@ impl Pool {
     }
 
     /// Returns nothing if the name is due to be looked up.
-    pub fn take(&self, name: &str, route: &Route) -> Option<Connection> {
+    pub fn take(&self, name: &str, transport: &Transport) -> Option<Connection> {
         loop {
-            let mut connection = self.hosts().get_mut(name)?.take(route)?;
+            let mut connection = self.hosts().get_mut(name)?.take(transport)?;
             if connection.is_quiet() {
                 return Some(connection);
             }
@@ -85,13 +85,15 @@ impl Pool {
 }
 
 impl Host {
-    fn take(&mut self, route: &Route) -> Option<Connection> {
+    fn take(&mut self, transport: &Transport) -> Option<Connection> {
         let now = Instant::now();
         if now - self.looked_up_at >= LOOKUP_LIFETIME {
             return None;
         }
         let newest = self.idle.iter().rposition(|(connection, since)| {
-            connection.route == *route && self.addresses.contains(&connection.address) && now - *since < IDLE_TIMEOUT
+            connection.transport == *transport
+                && self.addresses.contains(&connection.address)
+                && now - *since < IDLE_TIMEOUT
         })?;
         Some(self.idle.remove(newest).0)
     }

@@ -15,12 +15,17 @@ pub fn system_roots() -> &'static [CertificateDer<'static>] {
     &ROOTS
 }
 
-/// Hands `trust` each of the system's roots and each in `ca_file`. Only one in the file may not be refused.
+/// Hands `trust` each of the system's roots and each in `ca_file`. It is an error only if `trust` refuses one of the file's.
 pub fn add_roots(
     ca_file: Option<&Path>,
     mut trust: impl FnMut(&CertificateDer<'static>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let trusted = system_roots().iter().filter(|root| trust(root).is_ok()).count();
+    let mut trusted = 0;
+    for root in system_roots() {
+        if trust(root).is_ok() {
+            trusted += 1;
+        }
+    }
     let Some(path) = ca_file else {
         if trusted == 0 {
             tracing::warn!("no root certificates, so every https receiver will fail; install ca-certificates");
@@ -43,7 +48,7 @@ pub fn trusted_roots(ca_file: Option<&Path>) -> anyhow::Result<Vec<CertificateDe
 }
 
 /// This is for single sign-on, and for the commands that call pixhook's own API. Deliveries go through OpenSSL.
-pub fn rustls_config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
+pub fn tls_config(ca_file: Option<&Path>) -> anyhow::Result<ClientConfig> {
     let mut roots = RootCertStore::empty();
     add_roots(ca_file, |root| Ok(roots.add(root.clone())?))?;
     #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
