@@ -44,13 +44,14 @@ impl Check<'_> {
     pub fn expect(&mut self, name: &str, expected: JsonType) {
         let Some(member) = self.payload.get(name) else { return };
         let (is_text, is_null) = (member.value.starts_with('"'), member.value == "null");
-        self.warnings.push(match expected {
+        let warning = match expected {
             JsonType::Text if !is_text => message!("warning-not-text", name),
             JsonType::TextOrNull if !is_text && !is_null => message!("warning-not-text", name),
             JsonType::NumberOrNull if !member.is_number() && !is_null => message!("warning-not-number", name),
             JsonType::Object if !member.value.starts_with('{') => message!("warning-not-object", name),
             _ => return,
-        });
+        };
+        self.warnings.push(warning);
     }
 
     pub fn number(&mut self, name: &str) {

@@ -1,7 +1,7 @@
 //! Each provider's way of writing, signing and retrying. Data and functions only, with no I/O.
 //!
 //! A built-in dialect is one file that implements [`Rules`], and a line in [`BUILT_IN`].
-//! An operator's own is read by [`file`]. Nothing outside this folder knows one from another.
+//! An operator's own is read by [`file`]. An event's path treats them all alike.
 
 pub mod bacen;
 mod check;

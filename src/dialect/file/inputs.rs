@@ -67,9 +67,15 @@ impl Inputs {
     }
 
     fn new(event: &Event, event_name: Arc<str>, delivery_id: Uuid, attempt: Option<AttemptInputs>) -> Arc<Self> {
-        let (payload, spellings, is_inside_string) = Default::default();
-        let event = event.clone();
-        Arc::new(Self { event, event_name, delivery_id, attempt, payload, spellings, is_inside_string })
+        Arc::new(Self {
+            event: event.clone(),
+            event_name,
+            delivery_id,
+            attempt,
+            payload: OnceLock::new(),
+            spellings: Arc::default(),
+            is_inside_string: AtomicBool::new(false),
+        })
     }
 
     pub fn place(&self) -> Place {

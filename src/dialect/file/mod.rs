@@ -50,8 +50,12 @@ impl Version {
 
 impl Versions {
     fn at(&self, revision: Revision) -> &Version {
-        let earlier = self.earlier.iter().rfind(|(since, _)| *since <= revision).or(self.earlier.first());
-        earlier.filter(|_| revision < self.newest_since).map_or(&self.newest, |(_, version)| version)
+        if revision >= self.newest_since {
+            return &self.newest;
+        }
+        let in_force = self.earlier.iter().rfind(|(since, _)| *since <= revision);
+        // A revision from before the first version gets the first.
+        in_force.or(self.earlier.first()).map_or(&self.newest, |(_, version)| version)
     }
 
     fn explain(&self, Mistake { line, cause }: Mistake) -> Message {

@@ -128,8 +128,11 @@ impl<F: FnMut(char) -> bool> io::Write for Bounded<'_, F> {
         }
         self.bytes.extend_from_slice(part);
         if self.inputs.place() == Place::Body {
-            let ends_outside = part.iter().fold(None, |_, byte| Some((self.is_outside)(char::from(*byte))));
-            ends_outside.inspect(|is_outside| self.inputs.set_inside_string(!is_outside));
+            let mut is_inside = self.inputs.is_inside_string();
+            for &byte in part {
+                is_inside = !(self.is_outside)(char::from(byte));
+            }
+            self.inputs.set_inside_string(is_inside);
         }
         Ok(part.len())
     }
