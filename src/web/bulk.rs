@@ -59,7 +59,7 @@ struct Counted {
 
 enum Count {
     Replay(ReplayReceipt),
-    Cancel(i64),
+    Cancel(Cancellation),
     Retract(Cancellation),
 }
 
@@ -67,7 +67,7 @@ impl Count {
     fn total(&self) -> i64 {
         match self {
             Self::Replay(found) => found.matched,
-            Self::Cancel(matched) => *matched,
+            Self::Cancel(found) => found.matched,
             Self::Retract(found) => found.matched_events,
         }
     }
@@ -75,7 +75,7 @@ impl Count {
     fn is_lower_bound(&self) -> bool {
         match self {
             Self::Replay(found) => found.lower_bound,
-            _ => self.total() > crate::model::limits::EXACT_COUNT,
+            Self::Cancel(found) | Self::Retract(found) => found.lower_bound,
         }
     }
 }
@@ -165,12 +165,9 @@ async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Co
         (Count::Replay(found), breakdown)
     } else {
         let request = cancellations::Request::new(&bulk, choice.retract)?;
-        let pending = cancellations::break_down(ops, &request, &permit).await?;
-        if choice.retract {
-            (Count::Retract(cancellations::count(ops, &request, &permit).await?), pending)
-        } else {
-            (Count::Cancel(pending.total()), pending)
-        }
+        let (found, pending) = cancellations::preview(ops, &request, &permit).await?;
+        let count = if choice.retract { Count::Retract(found) } else { Count::Cancel(found) };
+        (count, pending)
     };
 
     let mut largest_accounts = breakdown.by_account();

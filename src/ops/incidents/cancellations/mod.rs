@@ -48,6 +48,12 @@ pub struct Cancellation {
     pub lower_bound: bool,
 }
 
+impl Cancellation {
+    fn of_dry_run(matched: i64) -> Self {
+        Self { matched, lower_bound: matched > limits::EXACT_COUNT, ..Self::default() }
+    }
+}
+
 impl Request {
     pub fn new(bulk: &Bulk, retract: bool) -> std::result::Result<Self, FieldErrors> {
         let mut filter = bulk.filter().clone();
@@ -76,35 +82,45 @@ impl Request {
 }
 
 /// Counts what the request would cancel or retract, and changes nothing.
-pub async fn count(ops: &Ops, request: &Request, permit: &CountPermit) -> Result<Cancellation> {
-    let mut found = Cancellation::default();
+pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Cancellation> {
     if request.retract {
-        let mut events = EventWalk::new(&request.filter, ops.db.clock.new_id());
-        while !events.has_ended() && found.matched_events <= limits::EXACT_COUNT {
-            let event_ids = next_events(ops, &mut events).await?;
-            let standing = standing(ops, &event_ids).await?;
-            found.matched += standing.pending.len() as i64;
-            found.matched_events += event_ids.len() as i64;
-            found.retracted += standing.retracted;
-            found.already_delivered += standing.delivered;
-        }
-        found.lower_bound = !events.has_ended();
-    } else {
-        found.matched = break_down(ops, request, permit).await?.total();
-        found.lower_bound = found.matched > limits::EXACT_COUNT;
+        return count_events(ops, request).await;
     }
-    Ok(found)
+    let mut tx = ops.db.begin_lookup().await?;
+    let matched = pending_matches(ops, request).count(&mut tx, limits::EXACT_COUNT + 1).await?;
+    tx.commit().await?;
+    Ok(Cancellation::of_dry_run(matched))
 }
 
-/// Counts, for each account, the pending deliveries that match.
-pub async fn break_down(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Breakdown> {
-    let filter = Filter { status: vec![Status::Pending], ..request.filter.clone() };
-    let matches = Matches::new(&filter, None, ops.db.clock.new_id(), Order::OldestFirst);
-    let mut breakdown = Breakdown::default();
+/// Does the same as [`count`], and also tells whose the pending deliveries are.
+pub async fn preview(ops: &Ops, request: &Request, _: &CountPermit) -> Result<(Cancellation, Breakdown)> {
+    let mut pending = Breakdown::default();
     let mut tx = ops.db.begin_lookup().await?;
-    breakdown.add(&mut tx, Status::Pending, matches).await?;
+    pending.add(&mut tx, Status::Pending, pending_matches(ops, request)).await?;
     tx.commit().await?;
-    Ok(breakdown)
+    let found =
+        if request.retract { count_events(ops, request).await? } else { Cancellation::of_dry_run(pending.total()) };
+    Ok((found, pending))
+}
+
+fn pending_matches(ops: &Ops, request: &Request) -> Matches {
+    let filter = Filter { status: vec![Status::Pending], ..request.filter.clone() };
+    Matches::new(&filter, None, ops.db.clock.new_id(), Order::OldestFirst)
+}
+
+async fn count_events(ops: &Ops, request: &Request) -> Result<Cancellation> {
+    let mut found = Cancellation::default();
+    let mut events = EventWalk::new(&request.filter, ops.db.clock.new_id());
+    while !events.has_ended() && found.matched_events <= limits::EXACT_COUNT {
+        let event_ids = next_events(ops, &mut events).await?;
+        let standing = standing(ops, &event_ids).await?;
+        found.matched += standing.pending.len() as i64;
+        found.matched_events += event_ids.len() as i64;
+        found.retracted += standing.retracted;
+        found.already_delivered += standing.delivered;
+    }
+    found.lower_bound = !events.has_ended();
+    Ok(found)
 }
 
 /// Checks that the request may be carried out, and writes its audit entry. [`Job::run`] does the work.
