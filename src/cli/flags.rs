@@ -123,13 +123,10 @@ impl Filters {
         let mut pairs = self.pairs();
         ensure!(all || !pairs.is_empty(), "give a filter such as --account or --since, or --all to mean every account");
         pairs.push(("all", all.to_string()));
-        let mut filter = Bulk::parse(Params::new(pairs), now).map_err(refusal)?.filter().clone();
-        ensure!(
-            filter.since.is_none_or(|since| since <= now),
-            "--since is in the future; a time with no zone is in UTC"
-        );
-        filter.until = Some(filter.until.map_or(now, |until| until.min(now)));
-        Bulk::parse(Params::new(filter.pairs()), now).map_err(refusal)
+        let bulk = Bulk::parse(Params::new(pairs), now).map_err(refusal)?;
+        let starts_later = bulk.filter().since.is_some_and(|since| since > now);
+        ensure!(!starts_later, "--since is in the future; a time with no zone is in UTC");
+        Ok(bulk.ending_by(now))
     }
 }
 

@@ -114,10 +114,9 @@ impl Choice {
         format!("{} {} {}", filter_form::query(self.bulk.filter()), self.retract, own_account.unwrap_or_default())
     }
 
-    /// Ends the filter at the time of the count, so that the action leaves alone what came later.
+    /// Gives the filter that is counted and then acted on. A replay with no status takes all that was not delivered.
     fn as_counted_at(&self, time: Time) -> Bulk {
-        self.bulk.clone().map(|mut filter| {
-            filter.until = Some(filter.until.map_or(time, |until| until.min(time)));
+        self.bulk.clone().ending_by(time).map(|mut filter| {
             if self.action == Action::Replay && filter.status.is_empty() {
                 filter.status = vec![Status::Pending, Status::Failed, Status::Expired];
             }

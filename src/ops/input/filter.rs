@@ -62,6 +62,13 @@ impl Bulk {
         &self.filter
     }
 
+    /// Ends the filter at the time of its count, so that the change leaves alone what came later.
+    pub fn ending_by(mut self, counted_at: Time) -> Self {
+        let until = self.filter.until.unwrap_or(counted_at);
+        self.filter.until = Some(until.min(counted_at));
+        self
+    }
+
     /// Changes a filter that has passed the check.
     pub fn map(self, change: impl FnOnce(Filter) -> Filter) -> Self {
         Self { filter: change(self.filter) }
