@@ -1,15 +1,14 @@
 //! The one reader of named fields: from a query, a form, flags, a JSON body or a row of an import.
 //! It goes on past a bad field, so that all of them are reported at once.
 
-use std::collections::BTreeMap;
+mod search;
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
-use uuid::Uuid;
+use std::collections::BTreeMap;
 
 pub use super::value::parse_word;
 use super::value::{FromValue, Value};
 use crate::model::json::{self, Member};
-use crate::model::{AccountId, FieldErrors, Message, Time, limits, message};
+use crate::model::{FieldErrors, Message, message};
 
 /// Something that a caller sends as named fields.
 pub trait Input: Sized {
@@ -130,7 +129,7 @@ impl Params {
         self.errors.0.contains_key(name)
     }
 
-    /// Takes a field. It gives nothing if the field is absent, null or wrong, and notes the last for the end.
+    /// Takes a field. It gives nothing if the field is absent, null or wrong. A wrong one is reported at the end.
     pub fn get<T: FromValue>(&mut self, name: &'static str) -> Option<T> {
         self.take_value(name, T::from_value)
     }
@@ -192,43 +191,6 @@ impl Params {
         self.source == Source::JsonBody && self.values.get(name).is_some_and(|json| json == "null")
     }
 
-    /// Takes one short line to search for.
-    pub fn text(&mut self, name: &'static str) -> Option<String> {
-        let text: String = self.get(name)?;
-        self.errors.check_line(name, &text, limits::PAYMENT_ID_CHARS);
-        Some(text)
-    }
-
-    pub fn flag(&mut self, name: &'static str) -> Option<bool> {
-        self.get(name)
-    }
-
-    pub fn id(&mut self, name: &'static str) -> Option<Uuid> {
-        self.get(name)
-    }
-
-    pub fn account_id(&mut self) -> Option<AccountId> {
-        self.get("account_id")
-    }
-
-    /// Takes `since` and `until`. An age such as `2h` counts back from `now`.
-    pub fn period(&mut self, now: Time) -> (Option<Time>, Option<Time>) {
-        let since = self.take("since", |text| parse_time(text, now));
-        let until = self.take("until", |text| parse_time(text, now));
-        if since.zip(until).is_some_and(|(since, until)| until < since) {
-            self.refuse("until", message!("before-since"));
-        }
-        (since, until)
-    }
-
-    pub fn limit(&mut self) -> i64 {
-        let parse = |text: &str| {
-            let limit = text.parse().ok().filter(|limit| (1..=limits::PAGE_MAX).contains(limit));
-            limit.ok_or_else(|| message!("not-whole-number-in-range", min = 1, max = limits::PAGE_MAX))
-        };
-        self.take("limit", parse).unwrap_or(limits::PAGE_DEFAULT)
-    }
-
     /// Fails with every bad value and every name that nothing took, since a misspelt filter could widen a bulk change.
     pub fn finish(mut self) -> Result<(), FieldErrors> {
         let known = self.asked_for.join(", ");
@@ -260,20 +222,6 @@ impl Params {
         self.refuse_others(check(&input));
         Err(self.errors)
     }
-}
-
-/// Reads RFC 3339; a date, or a date and time, in UTC; or a time before `now`, as in `2h`.
-pub fn parse_time(text: &str, now: Time) -> Result<Time, Message> {
-    const WITHOUT_ZONE: [&str; 4] =
-        ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
-    let zoned = DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
-    let in_utc = || WITHOUT_ZONE.iter().find_map(|form| NaiveDateTime::parse_from_str(text, form).ok());
-    let midnight = || Some(NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.and_time(NaiveTime::MIN));
-    let ago = || now.checked_sub_signed(TimeDelta::from_std(humantime::parse_duration(text).ok()?).ok()?);
-    let without_zone = || Some(in_utc().or_else(midnight)?.and_utc());
-    let time = zoned.or_else(without_zone).or_else(ago);
-    // A day-first date such as 25-12-26 would otherwise be the year 25, and match everything.
-    time.filter(|time| (1970..=9999).contains(&time.year())).ok_or_else(|| message!("not-time"))
 }
 
 #[cfg(test)]
@@ -309,23 +257,5 @@ mod tests {
         assert_eq!(read(body(r#"{"n": null}"#)), Some(None));
         assert_eq!(read(body(r#"{"n": 3}"#)), Some(Some(3)));
         assert_eq!(read(Params::from_form([("n", " ")])), Some(None));
-    }
-
-    #[test]
-    fn reads_times_as_people_write_them() {
-        let now: Time = "2026-03-01T12:00:00Z".parse().unwrap();
-        for (text, expected) in [
-            ("2h", "2026-03-01T10:00:00Z"),
-            ("1d 30m", "2026-02-28T11:30:00Z"),
-            ("2026-02-03", "2026-02-03T00:00:00Z"),
-            ("2026-02-03T04:05", "2026-02-03T04:05:00Z"),
-            ("2026-02-03 04:05:06", "2026-02-03T04:05:06Z"),
-            ("2026-02-03T04:05:06.5-03:00", "2026-02-03T07:05:06.5Z"),
-        ] {
-            assert_eq!(parse_time(text, now), Ok(expected.parse().unwrap()), "{text}");
-        }
-        for text in ["yesterday", "2026-02-30", "03/02/2026", "25-12-26", "1772366400", "-2h", "999999999y"] {
-            assert!(parse_time(text, now).is_err(), "{text}");
-        }
     }
 }
