@@ -53,9 +53,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
 }
 
 async fn list(ops: &Ops, page: &Page, format: Format) -> anyhow::Result<()> {
-    let mut params = page.params(Vec::new());
-    let paging = Paging::take(&mut params);
-    params.finish().map_err(flags::refusal)?;
+    let paging = Paging::parse(page.params(Vec::new())).map_err(flags::refusal)?;
     let page = replays::list(ops, Scope::Operator, paging).await?;
     let rows = page.replays.iter().map(|replay| {
         [

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use uuid::Uuid;
 
 use super::params::Params;
-use crate::model::{limits, message};
+use crate::model::{FieldErrors, limits, message};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Paging {
@@ -22,6 +22,13 @@ impl Default for Paging {
 impl Paging {
     pub fn first(limit: i64) -> Self {
         Self { limit, before: Uuid::max() }
+    }
+
+    /// Reads the parameters of a list that has no filter.
+    pub fn parse(mut params: Params) -> Result<Self, FieldErrors> {
+        let paging = Self::take(&mut params);
+        params.finish()?;
+        Ok(paging)
     }
 
     /// Takes `limit` and `cursor`.

@@ -56,9 +56,7 @@ impl Page<'_> {
 }
 
 async fn list(visitor: Visitor, form: Form) -> PageResult {
-    let mut params = form.params();
-    let paging = Paging::take(&mut params);
-    params.finish()?;
+    let paging = Paging::parse(form.params())?;
     let v = &visitor.v;
     let found = replays::list(&visitor.ops, visitor.scope, paging).await?;
     let account_ids: Vec<_> = found.replays.iter().filter_map(|replay| filter_of(v, replay).account_id).collect();
