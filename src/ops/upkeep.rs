@@ -14,6 +14,7 @@ use super::monitoring::lag;
 pub use super::monitoring::notices::Settings;
 use super::monitoring::notices::{self, Destination};
 use super::{Ops, Result};
+use crate::model::LogThrottle;
 use crate::store;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -66,8 +67,8 @@ pub fn prepare(
 
 impl Chore {
     async fn repeat(mut self, ops: &Ops) {
-        let mut last_complaint: Option<Instant> = None;
-        let (limit, silence) = match self {
+        let complaints = LogThrottle::new(MINUTE);
+        let (limit, timeout_cause) = match self {
             Self::Archive(_) => (ARCHIVE_STEP_LIMIT, "the database or the archive did not answer in time"),
             _ => (STEP_LIMIT, "the database did not answer in time"),
         };
@@ -78,11 +79,10 @@ impl Chore {
                     continue;
                 }
                 Ok(Err(error)) => error.to_string(),
-                Err(_) => silence.to_owned(),
+                Err(_) => timeout_cause.to_owned(),
             };
-            if last_complaint.is_none_or(|at| at.elapsed() > MINUTE) {
+            if complaints.allows(()) {
                 tracing::warn!(chore = self.name(), cause, "a background chore failed and will be tried again");
-                last_complaint = Some(Instant::now());
             }
             tokio::time::sleep(AFTER_ERROR).await;
         }
