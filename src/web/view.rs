@@ -8,7 +8,7 @@ use chrono::{FixedOffset, SecondsFormat, TimeDelta};
 use super::notice::Notice;
 use super::{Settings, assets, paging};
 use crate::dialect::Registry;
-use crate::model::{Language, Message, Reason, Status, Time, User, UserRole};
+use crate::model::{Language, Message, Status, Time, User, UserRole};
 use crate::ops::access::sign_ins;
 use crate::ops::history::deliveries::Delivery;
 use crate::ops::merchants::accounts::Account;
@@ -80,7 +80,7 @@ impl View {
 
     /// Says whether this reader may replay the delivery by itself.
     pub fn may_replay(&self, delivery: &Delivery) -> bool {
-        let needs_operator = delivery.retracted || delivery.failed_for(Reason::Cancelled);
+        let needs_operator = delivery.is_cancelled_or_retracted();
         let is_allowed = self.may_change() && (self.is_console() || !needs_operator);
         is_allowed && !delivery.erased && !delivery.webhook_deleted
     }

@@ -16,6 +16,7 @@ use super::notice::Notice;
 use super::problem::{PageResult, Problem};
 use super::view::View;
 use crate::model::{Actor, User, message};
+use crate::ops::access::sign_ins;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::{self, Change, Ops, Scope};
 
@@ -63,6 +64,12 @@ impl Guest {
     /// Starts the sign-in that `token` stands for, and leads to `next` if that is a page of this site.
     pub fn signed_in(&self, token: &str, next: &str) -> PageResult {
         Ok((self.secret_cookie(cookies::SIGN_IN, token), Redirect::to(self.v.site.own_page(next))).into_response())
+    }
+
+    /// Ends the sign-in that the browser's cookie names, if there is one.
+    pub async fn sign_out(&self) -> ops::Result<()> {
+        let Some(token) = &self.token else { return Ok(()) };
+        sign_ins::sign_out(&self.ops, token).await
     }
 }
 

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Args, id_file};
 use crate::cli::database::commit;
 use crate::cli::{input, output, terminal};
-use crate::model::{Reason, Status};
+use crate::model::Status;
 use crate::ops::history::deliveries::{self, Replayed};
 use crate::ops::{Ops, Scope};
 
@@ -85,7 +85,7 @@ async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<U
             if delivery.status == Status::Delivered {
                 report.already_delivered += 1;
             }
-            if delivery.retracted || delivery.failed_for(Reason::Cancelled) {
+            if delivery.is_cancelled_or_retracted() {
                 report.cancelled += 1;
             }
         }

@@ -135,6 +135,11 @@ impl Delivery {
         self.reason == Some(Stored::Known(reason))
     }
 
+    /// Only an operator may replay such a delivery.
+    pub fn is_cancelled_or_retracted(&self) -> bool {
+        self.retracted || self.failed_for(Reason::Cancelled)
+    }
+
     /// Says whether it was cancelled although its receiver has accepted its last attempt.
     pub fn arrived_before_cancelling(&self) -> bool {
         self.failed_for(Reason::Cancelled) && self.attempt_count > 0 && self.last_error_kind.is_none()

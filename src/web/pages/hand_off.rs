@@ -4,7 +4,7 @@ use axum::Router;
 use axum::routing::get;
 
 use crate::ops;
-use crate::ops::access::{portal_links, sign_ins};
+use crate::ops::access::portal_links;
 use crate::web::form::Form;
 use crate::web::problem::{PageResult, Problem};
 use crate::web::visitor::Guest;
@@ -19,8 +19,6 @@ async fn enter(guest: Guest, form: Form) -> PageResult {
         Err(ops::Error::NotFound(_)) => return Err(Problem::DeadHandOff),
         token => token?,
     };
-    if let Some(earlier) = &guest.token {
-        sign_ins::sign_out(&guest.ops, earlier).await?;
-    }
+    guest.sign_out().await?;
     guest.signed_in(&token, "")
 }

@@ -59,9 +59,7 @@ async fn use_link(guest: Guest, mut form: Form) -> PageResult {
     users::use_link(&mut change, form.typed("token"), &password).await.map_err(dead_link)?;
     change.commit().await?;
     // Whoever else was signed in on this browser would otherwise skip the form.
-    if let Some(token) = &guest.token {
-        sign_ins::sign_out(&guest.ops, token).await?;
-    }
+    guest.sign_out().await?;
     sign_in_again(&guest, &user)
 }
 

@@ -56,9 +56,7 @@ async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
 }
 
 async fn sign_out(guest: Guest) -> PageResult {
-    if let Some(token) = &guest.token {
-        sign_ins::sign_out(&guest.ops, token).await?;
-    }
+    guest.sign_out().await?;
     Ok((cookies::clear(guest.v.site, cookies::SIGN_IN), guest.go("/sign-in")?).into_response())
 }
 
