@@ -136,5 +136,5 @@ fn fields(account: &Account) -> [(&'static str, String); 4] {
 }
 
 fn alert_emails(account: &Account) -> (&'static str, String) {
-    ("alert emails", output::or_dash(Some(output::list(&account.alert_emails)).filter(|list| !list.is_empty())))
+    ("alert emails", output::list(&account.alert_emails))
 }

@@ -50,7 +50,7 @@ async fn retract(args: &Args, ops: &Ops, request: Request, found: Cancellation) 
     let count = format!(
         "{}{} ({}, {} already delivered)",
         at_least(&found),
-        events(found.matched_events),
+        output::events(found.matched_events),
         pending(found.matched),
         found.already_delivered
     );
@@ -64,7 +64,7 @@ async fn retract(args: &Args, ops: &Ops, request: Request, found: Cancellation) 
     drop(progress);
 
     let mut text =
-        format!("Retracted {}, and cancelled {}.", events(done.retracted), output::deliveries(done.cancelled));
+        format!("Retracted {}, and cancelled {}.", output::events(done.retracted), output::deliveries(done.cancelled));
     if done.already_delivered > 0 {
         let delivered = output::deliveries(done.already_delivered);
         text +=
@@ -79,8 +79,4 @@ fn at_least(found: &Cancellation) -> &'static str {
 
 fn pending(number: i64) -> String {
     output::count(number, "pending delivery", "pending deliveries")
-}
-
-fn events(number: i64) -> String {
-    output::count(number, "event", "events")
 }

@@ -74,7 +74,7 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 
 fn describe(found: &ErasureCount) -> String {
     let at_least = if found.lower_bound { "at least " } else { "" };
-    let events = output::count(found.matched, "event", "events");
+    let events = output::events(found.matched);
     match found.in_archive {
         0 => format!("{at_least}{events}"),
         in_archive => format!("{at_least}{events} ({in_archive} in the archive)"),

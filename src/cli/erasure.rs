@@ -89,7 +89,7 @@ pub async fn follow(ops: &Ops, mut erasure: Erasure) -> anyhow::Result<Erasure> 
 
 pub fn describe(erasure: &Erasure) -> String {
     let Erasure { id, state, erased_in_archive, .. } = erasure;
-    let events = output::count(erasure.erased, "event", "events");
+    let events = output::events(erasure.erased);
     let mut lines = vec![format!(
         "Erasure {id} is {state}: it has erased {events} in the database and {erased_in_archive} in the archive."
     )];

@@ -46,7 +46,10 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             let table = output::table(header, page.events.iter().map(row), when_empty);
             format.print(&page, flags::paged(table, page.next_cursor.as_ref()))
         }
-        Action::Show { id } => print_detail(&events::show(ops, Scope::Operator, id).await?, format),
+        Action::Show { id } => {
+            let event = events::show(ops, Scope::Operator, id).await?;
+            format.print(&event, describe(&event))
+        }
     }
 }
 
@@ -59,10 +62,6 @@ fn row(event: &EventDetail) -> [String; 6] {
         output::list(event.deliveries.iter().map(|sent| &sent.delivery.status)),
         or_dash(event.external_id.as_ref()),
     ]
-}
-
-pub fn print_detail(event: &EventDetail, format: Format) -> anyhow::Result<()> {
-    format.print(event, describe(event))
 }
 
 pub fn describe(event: &EventDetail) -> String {

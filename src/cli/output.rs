@@ -128,6 +128,10 @@ pub fn deliveries(number: impl TryInto<u64>) -> String {
     count(number, "delivery", "deliveries")
 }
 
+pub fn events(number: impl TryInto<u64>) -> String {
+    count(number, "event", "events")
+}
+
 /// Writes a count with its noun, as in "1 delivery" and "80,000 deliveries".
 pub fn count(count: impl TryInto<u64>, one: &str, many: &str) -> String {
     let count = count.try_into().unwrap_or(0);

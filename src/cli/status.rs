@@ -32,7 +32,7 @@ fn describe(overview: &Overview) -> String {
     let Overview { brake, backlog, window, total, failing, behind, running_replays, .. } = overview;
     let outcomes = format!(
         "{} accepted; {} delivered, {} failed, {} expired",
-        output::count(total.accepted, "event", "events"),
+        output::events(total.accepted),
         number(total.delivered),
         number(total.failed),
         number(total.expired)

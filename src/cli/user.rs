@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use serde_json::json;
 
+use super::database::commit;
 use super::input;
 use super::output::{self, Format};
 use crate::model::{AccountId, User, UserRole};
@@ -80,9 +81,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
         }
         Action::Remove { email } => {
             let user = users::by_email(ops, &email).await?;
-            let mut change = ops.change(super::actor()).await?;
-            users::remove(&mut change, user.id).await?;
-            change.commit().await?;
+            commit(ops, async |change| users::remove(change, user.id).await).await?;
             format.print(&json!({"user": user}), format!("Removed {}.", output::clean(&user.email)))
         }
     }

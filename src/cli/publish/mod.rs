@@ -143,7 +143,7 @@ async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Re
         output::note(format!("line {line}: {}", output::clean(error)));
     }
     for (warning, &count) in &summary.warnings {
-        output::note(format!("warning, for {}: {}", output::count(count, "event", "events"), output::clean(warning)));
+        output::note(format!("warning, for {}: {}", output::events(count), output::clean(warning)));
     }
     args.format.print(&summary, summary.describe())?;
     let refused = output::count(summary.refused.len(), "event was", "events were");
@@ -167,8 +167,8 @@ impl Summary {
     }
 
     fn describe(&self) -> String {
-        let events = output::count(self.published, "event", "events");
-        let deliveries = output::count(self.deliveries, "delivery", "deliveries");
+        let events = output::events(self.published);
+        let deliveries = output::deliveries(self.deliveries);
         let earlier = output::count(self.already_published, "event was", "events were");
         match self.already_published {
             0 => format!("Published {events}, with {deliveries}."),
