@@ -109,19 +109,14 @@ mod behind_nginx {
     async fn limit_req(receiver: &Receiver) -> (Process, String) {
         let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let upstream = receiver.address;
-        let settings = format!(
-            "daemon off; master_process off; pid nginx.pid; events {{}}
-             http {{
-                 access_log off;
-                 limit_req_zone $server_port zone=hook:1m rate=20r/s;
-                 server {{
-                     listen {address};
-                     location / {{ limit_req zone=hook burst=20 nodelay; limit_req_status 429; proxy_pass http://{upstream}; }}
-                 }}
+        let http = format!(
+            "limit_req_zone $server_port zone=hook:1m rate=20r/s;
+             server {{
+                 listen {address};
+                 location / {{ limit_req zone=hook burst=20 nodelay; limit_req_status 429; proxy_pass http://{upstream}; }}
              }}"
         );
-        let nginx = Program::new("nginx").args(["-p", ".", "-e", "stderr", "-c", "nginx.conf"]);
-        let nginx = nginx.file("nginx.conf", settings).spawn();
+        let nginx = Program::nginx(&http).spawn();
         until("nginx to listen", async || tokio::net::TcpStream::connect(address).await.is_ok()).await;
         (nginx, format!("http://{address}/hook"))
     }

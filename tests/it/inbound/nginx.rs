@@ -8,25 +8,14 @@ use crate::outbound::{Authority, closed_port, spawn_listening};
 /// The page's block, with this test's addresses and files in place of the examples.
 fn configuration(port: u16, nodes: &[Node; 2]) -> String {
     let page = include_str!("../../../docs/production.md");
-    let mut block = page.split("```nginx").nth(1).unwrap().split("```").next().unwrap().to_owned();
-    for (example, actual) in [
+    let replacements = [
         ("10.0.0.11:8080", nodes[0].address.to_string()),
         ("10.0.0.12:8080", nodes[1].address.to_string()),
         ("listen 443", format!("listen 127.0.0.1:{port}")),
         ("/etc/ssl/", String::new()),
         ("10.0.0.0/8", "127.0.0.0/8".to_owned()),
-    ] {
-        assert!(block.contains(example), "{example}");
-        block = block.replace(example, &actual);
-    }
-    format!(
-        "daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{
-            access_log off;
-            client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-            {block}
-        }}"
-    )
+    ];
+    documented_nginx(page, &replacements)
 }
 
 #[tokio::test]
@@ -45,9 +34,7 @@ async fn restarting_one_node_after_the_other_fails_no_request() {
     let authority = Authority::new("proxy");
     let pair = authority.issue("127.0.0.1");
     let (_nginx, port) = spawn_listening(|port| {
-        let nginx = Program::new("nginx").file("webhooks.pem", &pair.chain).file("webhooks.key", &pair.key);
-        let prefix = nginx.directory().to_str().unwrap().to_owned();
-        nginx.file("nginx.conf", configuration(port, &nodes)).args(["-p", &prefix, "-c", "nginx.conf", "-e", "stderr"])
+        Program::nginx(&configuration(port, &nodes)).file("webhooks.pem", &pair.chain).file("webhooks.key", &pair.key)
     })
     .await;
     let root = reqwest::Certificate::from_pem(&std::fs::read(authority.file()).unwrap()).unwrap();

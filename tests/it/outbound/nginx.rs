@@ -10,23 +10,16 @@ const MAKE_FILES: &str = "
 
 /// `clients` is the file of the authority that it trusts, and `answer` is what it does with a request.
 pub fn demanding_certificate(port: u16, protocol: &str, server: &Pair, clients: &str, answer: &str) -> Program {
-    let configuration = format!(
-        "daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{
-            access_log off;
-            client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-            server {{
-                listen 127.0.0.1:{port} ssl;
-                ssl_protocols {protocol};
-                ssl_certificate server.pem; ssl_certificate_key server.key;
-                ssl_verify_client on; ssl_client_certificate {clients};
-                location / {{ {answer}; }}
-            }}
+    let block = format!(
+        "server {{
+            listen 127.0.0.1:{port} ssl;
+            ssl_protocols {protocol};
+            ssl_certificate server.pem; ssl_certificate_key server.key;
+            ssl_verify_client on; ssl_client_certificate {clients};
+            location / {{ {answer}; }}
         }}"
     );
-    let nginx = Program::new("nginx").file("server.pem", &server.chain).file("server.key", &server.key);
-    let prefix = nginx.directory().to_str().unwrap().to_owned();
-    nginx.file("nginx.conf", configuration).args(["-p", &prefix, "-c", "nginx.conf", "-e", "stderr"])
+    Program::nginx(&block).file("server.pem", &server.chain).file("server.key", &server.key)
 }
 
 #[tokio::test]

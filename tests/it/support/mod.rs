@@ -24,6 +24,8 @@ mod database;
 mod erasure;
 mod fleet;
 mod merchant;
+#[cfg(feature = "external-tests")]
+mod nginx;
 mod node;
 mod process;
 mod proxy;
@@ -37,6 +39,8 @@ pub use database::{Database, MASTER_KEY, postgres_program};
 pub use erasure::{CPF, dump_of, echo_everywhere, erase, holds, payer_event, wait_for_erasure};
 pub use fleet::import_merchants;
 pub use merchant::{Merchant, Webhook};
+#[cfg(feature = "external-tests")]
+pub use nginx::documented_nginx;
 pub use node::{Node, paid_event};
 pub use process::{Finished, Process, Program, pixhook};
 pub use proxy::Proxy;

@@ -34,31 +34,16 @@ impl Sites {
 
     pub async fn start_proxy(&self, node: &Node) -> Process {
         let page = include_str!("../../../../docs/your-dashboard.md");
-        let mut block = page.split("```nginx").nth(1).unwrap().split("```").next().unwrap().to_owned();
-        for (example, actual) in [
+        let replacements = [
             ("listen 443", format!("listen 127.0.0.1:{}", self.port)),
             (".example.com", ".localhost".to_owned()),
             ("/etc/ssl/", String::new()),
             ("10.0.0.0/8", "127.0.0.0/8".to_owned()),
-        ] {
-            assert!(block.contains(example), "{example}");
-            block = block.replace(example, &actual);
-        }
-        let configuration = format!(
-            "daemon off; master_process off; pid nginx.pid; events {{}}
-            http {{
-                access_log off;
-                client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-                upstream pixhook {{ server {}; }}
-                {block}
-            }}",
-            node.address
-        );
+        ];
+        let block = documented_nginx(page, &replacements);
+        let http = format!("upstream pixhook {{ server {}; }}\n{block}", node.address);
         let pair = Pair::self_signed("localhost");
-        let nginx = Program::new("nginx").file("webhooks.pem", &pair.chain).file("webhooks.key", &pair.key);
-        let prefix = nginx.directory().to_str().unwrap().to_owned();
-        let nginx =
-            nginx.file("nginx.conf", configuration).args(["-p", &prefix, "-c", "nginx.conf", "-e", "stderr"]).spawn();
+        let nginx = Program::nginx(&http).file("webhooks.pem", &pair.chain).file("webhooks.key", &pair.key).spawn();
         until("nginx to listen", async || tokio::net::TcpStream::connect(("127.0.0.1", self.port)).await.is_ok()).await;
         nginx
     }
