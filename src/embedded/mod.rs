@@ -73,8 +73,7 @@ impl Postgres {
     }
 
     fn start_or_join(server: Server, launch: &Launch) -> anyhow::Result<Self> {
-        let turn = lock_file(&server.data_dir.join("turn.lock"))?;
-        turn.lock()?;
+        let _turn = wait_for_turn(&server.data_dir)?;
 
         // The pipe comes first: if another holder is alive after that, the keeper has not seen it close.
         let pipe_path = server.data_dir.join("holders");
@@ -118,8 +117,7 @@ impl Postgres {
     pub fn master_key(&self) -> anyhow::Result<String> {
         let path = self.data_dir().join("master.key");
         let read_or_make = || -> std::io::Result<String> {
-            let turn = lock_file(&self.data_dir().join("turn.lock"))?;
-            turn.lock()?;
+            let _turn = wait_for_turn(self.data_dir())?;
             if !path.try_exists()? {
                 // A temporary file has mode 0600, and renaming it means that no crash leaves half a key.
                 let mut file = tempfile::NamedTempFile::new_in(self.data_dir())?;
@@ -141,8 +139,7 @@ impl Postgres {
     }
 
     fn stop_if_alone(self) -> anyhow::Result<()> {
-        let turn = lock_file(&self.data_dir().join("turn.lock"))?;
-        turn.lock()?;
+        let _turn = wait_for_turn(self.data_dir())?;
         self.holders.unlock()?;
         if self.holders.try_lock().is_ok() {
             self.server.stop()?;
@@ -150,6 +147,13 @@ impl Postgres {
         }
         Ok(())
     }
+}
+
+/// Other processes wait until the file that this returns is dropped.
+fn wait_for_turn(data_dir: &Path) -> std::io::Result<File> {
+    let turn = lock_file(&data_dir.join("turn.lock"))?;
+    turn.lock()?;
+    Ok(turn)
 }
 
 fn lock_file(path: &Path) -> std::io::Result<File> {
