@@ -87,14 +87,15 @@ impl Frame {
             let user = user.filter(|user| user.vouched_at.is_some() || v.takes_passwords());
             v.user = user.filter(|user| user.account_id.is_none() == v.is_console());
         }
-        let _permit = match v.user.as_ref().and_then(|user| user.account_id) {
+        let own_account = v.user.as_ref().and_then(|user| user.account_id);
+        let _permit = match own_account {
             Some(account_id) => Some(self.ops.limiter.for_account(account_id).await?),
             None => None,
         };
-        match v.user.as_ref().map(|user| user.account_id) {
-            Some(Some(account_id)) => v.account = Some(ops::merchants::accounts::get(&self.ops, account_id).await?),
-            Some(None) => v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at,
-            None => {}
+        if let Some(account_id) = own_account {
+            v.account = Some(ops::merchants::accounts::get(&self.ops, account_id).await?);
+        } else if v.user.is_some() {
+            v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at;
         }
         if v.user.is_some() {
             v.registry = self.ops.registry().await.map_err(ops::Error::from)?;

@@ -69,7 +69,8 @@ pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<(
         (Some(Destination { target, secret }), stored) => {
             let url = target.as_str().to_owned();
             let secrets = json!(WebhookSecrets { url, secret: secret.clone(), ..WebhookSecrets::default() });
-            if let Some((sealed, true)) = stored
+            if let Some((sealed, is_active)) = stored
+                && is_active
                 && json!(ops.vault.open_webhook(WEBHOOK_ID, &sealed)?) == secrets
             {
                 return change.commit().await;

@@ -59,9 +59,11 @@ impl FromStr for Color {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let digits = text.trim().trim_start_matches('#');
-        let is_short = digits.len() == 3;
-        let digits: String = digits.chars().flat_map(|digit| vec![digit; if is_short { 2 } else { 1 }]).collect();
+        let mut digits = text.trim().trim_start_matches('#').to_owned();
+        // As in CSS, #f80 stands for #ff8800.
+        if digits.len() == 3 {
+            digits = digits.chars().flat_map(|digit| [digit, digit]).collect();
+        }
         let mut channels = [0; 3];
         hex::decode_to_slice(digits, &mut channels).map_err(|_| "expected a colour in hex, as in #820ad1")?;
         Ok(Self(channels))

@@ -105,9 +105,14 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     if changes.dialect.is_some_and(|wanted| wanted != dialect.name()) {
         errors.add("dialect", message!("dialect-fixed"));
     }
-    if changes.events.is_some() || changes.chave.is_some() {
-        row.events = input::without_repeats(changes.events.unwrap_or(std::mem::take(&mut row.events)));
-        row.chave = changes.chave.unwrap_or(row.chave.take()).map(|chave| chave.trim().to_owned());
+    let subscription_changes = changes.events.is_some() || changes.chave.is_some();
+    if let Some(events) = changes.events {
+        row.events = input::without_repeats(events);
+    }
+    if let Some(chave) = changes.chave {
+        row.chave = chave.map(|chave| chave.trim().to_owned());
+    }
+    if subscription_changes {
         errors.merge(dialect.check_subscription(&row.events, row.chave.as_deref()));
     }
     if let Some(wanted) = changes.headers {
@@ -136,7 +141,9 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
         row.shown_url = target.masked().to_owned();
     }
     row.allow_insecure = allow_insecure;
-    row.description = changes.description.unwrap_or(row.description.take());
+    if let Some(description) = changes.description {
+        row.description = description;
+    }
     row.is_active = changes.is_active.unwrap_or(row.is_active);
     row.options = changes.options.applied_to(row.options);
     options::require_support(change, row.options).await?;
@@ -208,7 +215,10 @@ async fn require_no_twin(change: &mut Change, dialect: &Dialect, row: &Row) -> R
     let is_twin = |other: &&Row| {
         other.id != row.id && row.events.iter().any(|name| is_for(other, &row.dialect, name, row.chave.as_deref()))
     };
-    others.iter().find(is_twin).map_or(Ok(()), |twin| Err(Error::Conflict(message!("webhook-twin", id = twin.id))))
+    match others.iter().find(is_twin) {
+        Some(twin) => Err(Error::Conflict(message!("webhook-twin", id = twin.id))),
+        None => Ok(()),
+    }
 }
 
 /// Whether a webhook of this dialect takes this event type for this `chave`, whose letter case does not count.

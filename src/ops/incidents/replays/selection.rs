@@ -79,12 +79,20 @@ impl Selection {
     /// Selects the deliveries that `filter` reaches and that may be sent. Here and below, `None` means that there
     /// can be none.
     fn sendable(&self, filter: &Filter, matched_after: Option<Time>) -> Option<Matches> {
-        let cancelled = !self.takes_cancelled();
+        let leaves_out_cancelled = !self.takes_cancelled();
         let mut filter = filter.clone();
-        if cancelled && filter.retracted.replace(false) == Some(true) {
-            return None;
+        if leaves_out_cancelled {
+            if filter.retracted == Some(true) {
+                return None;
+            }
+            filter.retracted = Some(false);
         }
-        Some(self.matches(&filter, Exclusions { cancelled, matched_after, ..Exclusions::default() }))
+        Some(
+            self.matches(
+                &filter,
+                Exclusions { cancelled: leaves_out_cancelled, matched_after, ..Exclusions::default() },
+            ),
+        )
     }
 
     fn retrying(&self) -> Option<Matches> {

@@ -92,7 +92,11 @@ impl Smtp {
         if matches!(result, Err(SendError::Refused(_) | SendError::Deferred(_))) && envelope.to().len() > 1 {
             for recipient in envelope.to() {
                 let Ok(alone) = Envelope::new(envelope.from().cloned(), vec![recipient.clone()]) else { continue };
-                result = result.or(self.send_to(&alone, &bytes).await);
+                let sent = self.send_to(&alone, &bytes).await;
+                // The mail counts as sent once any recipient has it.
+                if result.is_err() {
+                    result = sent;
+                }
             }
         }
         result
