@@ -37,7 +37,7 @@ pub fn fill(form: &mut Form, webhook: &Webhook) {
     }
 }
 
-/// Tells whether any of the fields holds a value, which each that has an error does or stands beside.
+/// Tells whether any of the fields holds a value. That covers errors too, since an empty group has none.
 pub fn is_used(form: &Form) -> bool {
     let fields = [TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE, CERTIFICATE, KEY, REMOVE_CERTIFICATE];
     fields.iter().any(|name| form.text(name).is_some())

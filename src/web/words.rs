@@ -76,7 +76,7 @@ impl View {
         }
     }
 
-    pub fn activity(&self, is_active: &bool) -> Badge {
+    pub fn account_state(&self, is_active: &bool) -> Badge {
         if *is_active {
             Badge { tone: "good", label: self.t("active") }
         } else {

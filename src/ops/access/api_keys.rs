@@ -180,7 +180,7 @@ pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Re
     presented(ops, client_id, Some(&digest(client_secret))).await
 }
 
-/// With no hash, the caller has other proof that the request may use the key.
+/// Give no hash only if the request has proved in another way that it may use the key, as an access token does.
 pub(super) async fn presented(ops: &Ops, client_id: &str, secret_hash: Option<&[u8]>) -> Result<Option<PresentedKey>> {
     let found = store::access::api_keys::presented(&ops.db.pool, client_id, secret_hash).await?;
     Ok(found.inspect(|_| ops.last_uses.note_key(client_id)).map(PresentedKey::from))

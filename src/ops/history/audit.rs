@@ -1,4 +1,4 @@
-//! Reading the audit log. [`super::Change`] writes it.
+//! Reading the audit log. [`crate::ops::Change`] writes it.
 
 use serde::Serialize;
 use utoipa::ToSchema;

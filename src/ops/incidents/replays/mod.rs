@@ -41,11 +41,6 @@ pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> R
     Ok((ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts), breakdown))
 }
 
-/// Counts the replays that are still putting deliveries back in the queue.
-pub async fn count_running(ops: &Ops) -> Result<usize> {
-    Ok(store::running(&ops.db.pool, None).await?.len())
-}
-
 /// Does the same as [`dry_run`], for a caller that already holds a connection.
 pub async fn dry_run_within(
     change: &mut Change,
@@ -76,7 +71,7 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPer
     let id = change.ops.db.clock.new_id();
     let within = scope.account_id();
     if let Some(account_id) = within {
-        // This spares the count. Only the check under the lock is sure.
+        // An account with no room is refused before the slow count. The check under the lock, below, is the sure one.
         require_room(change, account_id).await?;
     }
     let selection = Selection::new(bulk.filter(), within, id);
@@ -119,6 +114,11 @@ pub async fn list(ops: &Ops, scope: Scope, paging: Paging) -> Result<ReplayPage>
     let mut rows = store::list(&ops.db.pool, scope.account_id(), paging.before, paging.to_fetch()).await?;
     let next_cursor = paging.cut(&mut rows, |row| row.id);
     Ok(ReplayPage { replays: rows.into_iter().map(Replay::from).collect(), next_cursor })
+}
+
+/// Counts the replays that are still putting deliveries back in the queue.
+pub async fn count_running(ops: &Ops) -> Result<usize> {
+    Ok(store::running(&ops.db.pool, None).await?.len())
 }
 
 /// Stops a replay. What it has already put in the queue is still sent. A replay that has ended is left as it is.

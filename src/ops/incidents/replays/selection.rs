@@ -35,7 +35,7 @@ impl Selection {
         Self { filter, within, before }
     }
 
-    /// Only an operator who names them has cancelled deliveries sent.
+    /// Cancelled deliveries are sent only if an operator asks for them by their reason.
     pub fn takes_cancelled(&self) -> bool {
         self.within.is_none() && self.filter.reason == Some(Reason::Cancelled)
     }
