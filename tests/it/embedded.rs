@@ -110,6 +110,20 @@ async fn a_path_too_long_for_a_socket_works_and_the_server_is_private_and_durabl
     assert!(!socket_dir.exists());
 }
 
+/// CI relies on this to run the suite on a second version.
+#[tokio::test]
+async fn no_server_on_the_path_is_newer_than_the_one_chosen() {
+    let chosen: i32 = Database::empty().await.value("SELECT current_setting('server_version_num')::int / 10000").await;
+    assert!(chosen >= 14);
+    for folder in std::env::split_paths(&std::env::var_os("PATH").unwrap()) {
+        if folder.join("initdb").is_file() {
+            let printed = Program::new(folder.join("postgres")).args(["--version"]).run().await.success();
+            let major = printed.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty());
+            assert!(major.unwrap().parse::<i32>().unwrap() <= chosen, "{printed}");
+        }
+    }
+}
+
 #[tokio::test]
 async fn a_temporary_server_takes_its_files_with_it() {
     let postgres = Postgres::temporary(&[]).await.unwrap();
