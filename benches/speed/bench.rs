@@ -19,8 +19,7 @@ pub struct Bench {
     pub cluster: Cluster,
     pub report: Report,
     pub heading: String,
-    // Each of these two is measured once, and later scenarios compare with it.
-    pub main_rate: Option<f64>,
+    /// Svix is measured first, and later scenarios compare with it.
     pub svix: Option<Figures>,
     testbeds_made: u32,
     to_drop: Vec<String>,
@@ -30,16 +29,7 @@ impl Bench {
     pub async fn new(options: Options) -> anyhow::Result<Self> {
         let cluster = Cluster::create().await?;
         let report = Report::begin(&options, &cluster).await?;
-        Ok(Self {
-            options,
-            cluster,
-            report,
-            heading: String::new(),
-            main_rate: None,
-            svix: None,
-            testbeds_made: 0,
-            to_drop: Vec::new(),
-        })
+        Ok(Self { options, cluster, report, heading: String::new(), svix: None, testbeds_made: 0, to_drop: Vec::new() })
     }
 
     pub fn step(&self, what: impl std::fmt::Display) {

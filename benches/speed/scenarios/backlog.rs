@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use indicatif::HumanCount;
 use rustix::process::Signal;
 
-use super::throughput::{beside_main, main_rate};
+use super::throughput::{MAIN_RATE, beside_main};
 use crate::bench::Bench;
 use crate::latency_proxy::LatencyProxy;
 use crate::measure::{self, MAIN_LOAD, Runs};
@@ -102,9 +102,9 @@ pub async fn burst(bench: &mut Bench) -> anyhow::Result<()> {
 }
 
 pub async fn retries(bench: &mut Bench) -> anyhow::Result<()> {
-    let main = main_rate(bench).await?;
     let count = bench.scaled(200_000);
     let mut rates = Runs::default();
+    let mut main_rates = Runs::default();
     for _ in bench.runs() {
         let testbed = bench.testbed().await?;
         let mut node = testbed.start().await?;
@@ -123,9 +123,23 @@ pub async fn retries(bench: &mut Bench) -> anyhow::Result<()> {
         rates.push(measure::arrival_rate(&route, 0, began)?);
         node.stop(Signal::KILL).await?;
         bench.clean_up().await?;
+
+        main_rates.push(one_main_run(bench).await?);
+        bench.clean_up().await?;
     }
+    let main = (MAIN_RATE, main_rates.median());
     bench.report.judge_rate(&format!("Draining {} due retries", HumanCount(count)), &rates, 0.8, main);
     Ok(())
+}
+
+/// Seeding restarts PostgreSQL, so each run of the control needs a new node.
+async fn one_main_run(bench: &mut Bench) -> anyhow::Result<f64> {
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    let route = testbed.route(&[&node], &merchants);
+    measure::warm_up(&route, MAIN_LOAD).await?;
+    measure::rate(&route, MAIN_LOAD, bench.run_time()).await
 }
 
 pub async fn distant(bench: &mut Bench) -> anyhow::Result<()> {

@@ -104,7 +104,7 @@ impl Scenario {
     pub async fn run(self, bench: &mut Bench, large: &mut Option<History>) -> anyhow::Result<()> {
         match self {
             Self::Svix => svix::measure(bench).await,
-            Self::Main => throughput::main_rate(bench).await.map(drop),
+            Self::Main => throughput::main_rate(bench).await,
             Self::Latency => light::latency(bench).await,
             Self::Idle => light::idle(bench).await,
             Self::Https => throughput::https(bench).await,

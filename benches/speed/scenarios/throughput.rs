@@ -18,20 +18,7 @@ const ON_RECORD: &str = "
     SELECT least((SELECT count(*) FROM webhook_deliveries WHERE status = 'delivered'),
                  (SELECT count(*) FROM delivery_attempts))::float8";
 
-/// Returns the main rate, which is measured at the first call.
-pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<Reference> {
-    let rate = match bench.main_rate {
-        Some(rate) => rate,
-        None => {
-            let rate = measure_main_rate(bench).await?;
-            bench.clean_up().await?;
-            *bench.main_rate.insert(rate)
-        }
-    };
-    Ok((MAIN_RATE, rate))
-}
-
-async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
+pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<()> {
     let testbed = bench.testbed().await?;
     let node = testbed.start().await?;
     let merchants = Merchants::healthy(&node).await?;
@@ -73,7 +60,7 @@ async fn measure_main_rate(bench: &mut Bench) -> anyhow::Result<f64> {
         format!("{} bytes", whole(testbed.figure(STORED_BYTES).await? / events)),
     );
     note("WAL for each event", format!("{} bytes", whole(wal)));
-    Ok(rates.median())
+    Ok(())
 }
 
 /// Returns the microseconds of CPU used so far by the node, by PostgreSQL and by this program, then the bytes of WAL.
