@@ -30,6 +30,7 @@ pub fn executable() -> std::io::Result<PathBuf> {
 }
 
 /// A migrated database, with the settings and tokens of the nodes that run on it.
+#[derive(Clone)]
 pub struct Deployment {
     pub executable: PathBuf,
     pub database_url: String,
@@ -43,6 +44,7 @@ pub struct Deployment {
 pub struct Node {
     pub address: SocketAddr,
     pub pid: i32,
+    pub executable: PathBuf,
     pub admin: Api,
     process: Child,
 }
@@ -82,6 +84,12 @@ impl Deployment {
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "pixhook {}: {}", arguments.join(" "), complaint.trim());
         Ok(serde_json::from_slice(&output.stdout)?)
+    }
+
+    pub async fn migrate(&self, flags: &[&str]) -> anyhow::Result<()> {
+        let output = self.command()?.arg("migrate").args(flags).output().await?;
+        ensure!(output.status.success(), "pixhook migrate: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(())
     }
 
     pub async fn start(&self) -> anyhow::Result<Node> {
@@ -125,7 +133,8 @@ impl Deployment {
 
     fn node(&self, process: Child, address: SocketAddr) -> anyhow::Result<Node> {
         let pid = process.id().context("the node has no process id")?.try_into()?;
-        Ok(Node { address, pid, admin: Api::new(&format!("http://{address}"), &self.admin_token)?, process })
+        let admin = Api::new(&format!("http://{address}"), &self.admin_token)?;
+        Ok(Node { address, pid, executable: self.executable.clone(), admin, process })
     }
 
     async fn token(&self, role: &str) -> anyhow::Result<String> {

@@ -1,28 +1,31 @@
 //! Compares the publishers' acknowledgements, the receivers' logs and the database.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
+use crate::accounts::{Account, account_of};
 use crate::drills::Findings;
 use crate::faults::{Fault, Kind};
 use crate::publishers::Acknowledgement;
 use crate::reader::Reader;
-use crate::receiver::{Reaction, Visit, Visits};
-use crate::records::{Attempt, Delivery, Records};
-use crate::{Account, RETRY_DELAYS, TIMEOUT, account_of, order};
+use crate::receiver::{Reaction, Visit, Visits, hash};
+use crate::records::{Attempt, Delivery, Records, Status};
+use crate::{RETRY_DELAYS, TIMEOUT, order};
 
 /// How long a busy node may take to record an attempt that has ended.
 const RECORDING: Duration = Duration::from_secs(3);
 
 pub struct Evidence {
     pub accounts: Vec<Account>,
+    /// These are sorted by their events' numbers.
     pub acknowledgements: Vec<Acknowledgement>,
     pub visits: Visits,
     pub records: Records,
+    pub has_archive: bool,
     pub faults: Vec<Fault>,
     pub reader: Reader,
     pub drills: Findings,
@@ -42,6 +45,7 @@ pub fn check(evidence: &Evidence) -> Vec<Rule> {
         ("Every request in the attempt log", evidence.breaking(has_unlogged_request)),
         ("Nothing delivered that no receiver accepted", evidence.breaking(is_falsely_delivered)),
         ("Each payment in order", order::breaches(evidence)),
+        ("The archive has its events whole, and once", evidence.archive_faults()),
         ("Nothing left pending", evidence.pending()),
         ("SIGTERM ends a node cleanly", evidence.bad_exits()),
         ("The feed has no gap and no repeat", evidence.feed_faults()),
@@ -89,14 +93,17 @@ impl Evidence {
 
     /// Publishers insist until they are answered, so they know of every event and delivery that may exist.
     fn doubled(&self) -> Vec<String> {
-        let mut answers: BTreeMap<u64, BTreeSet<_>> = BTreeMap::new();
         let mut known = HashSet::new();
-        for Acknowledgement { number, id, deliveries } in &self.acknowledgements {
-            answers.entry(*number).or_default().insert((id, deliveries.iter().collect::<BTreeSet<_>>()));
+        for Acknowledgement { id, deliveries, .. } in &self.acknowledgements {
             known.extend(deliveries.iter().map(|promised| promised.id).chain([*id]));
         }
-        let changed = answers.iter().filter(|(_, answers)| answers.len() > 1);
-        let changed = changed.map(|(number, _)| format!("event number {number} was acknowledged with different ids"));
+        let changed = self.acknowledgements.array_windows().filter(|[one, next]| {
+            let deliveries = |of| BTreeSet::from_iter(of);
+            one.number == next.number
+                && (one.id, deliveries(&one.deliveries)) != (next.id, deliveries(&next.deliveries))
+        });
+        let changed =
+            changed.map(|[one, _]| format!("event number {} was acknowledged with different ids", one.number));
         let seen = self.records.events.keys().chain(self.records.deliveries.keys()).chain(self.visits.keys());
         let unknown = seen.filter(|id| !known.contains(*id));
         changed.chain(unknown.map(|id| format!("{id} was stored or sent, and never acknowledged"))).collect()
@@ -110,7 +117,7 @@ impl Evidence {
                 visit.body_hash != visits[0].body_hash
                     || !visit.is_intact
                     || visit.number.as_ref() != numbers.get(&delivery.event_id)
-                    || Some(&visit.path) != paths.get(&delivery.webhook_id)
+                    || Some(visit.path_hash) != paths.get(&delivery.webhook_id).map(hash)
             })
         })
     }
@@ -121,24 +128,44 @@ impl Evidence {
     /// request may even come after the one that took over.
     fn repeats_unduly(&self, delivery: &Delivery, visits: &[Visit]) -> bool {
         let during = |attempt: &Attempt| attempt.started_at - RECORDING..attempt.started_at + TIMEOUT + RECORDING;
-        let interrupted = || delivery.attempts.iter().filter(|attempt| attempt.result == "interrupted");
+        let interrupted = || delivery.attempts.iter().filter(|attempt| attempt.result() == "interrupted");
         let timed_out = delivery.attempts.iter().filter(|attempt| {
-            attempt.result == "timeout" && Duration::from_millis(attempt.duration_ms as u64) >= TIMEOUT.mul_f64(0.99)
+            attempt.result() == "timeout" && Duration::from_millis(attempt.duration_ms as u64) >= TIMEOUT.mul_f64(0.99)
         });
         let recorded_late = delivery.attempts.windows(2).filter(|pair| {
             let (attempt, next) = (&pair[0], &pair[1]);
-            let usual_gap = if attempt.result == "timeout" { TIMEOUT + RECORDING } else { TIMEOUT };
+            let usual_gap = if attempt.result() == "timeout" { TIMEOUT + RECORDING } else { TIMEOUT };
             let lease_ran_out = next.started_at >= attempt.started_at + usual_gap;
-            attempt.result != "interrupted" && lease_ran_out && self.had_interrupting_fault(&during(attempt))
+            attempt.result() != "interrupted" && lease_ran_out && self.had_interrupting_fault(&during(attempt))
         });
         let unfinished = (interrupted().count() + timed_out.count()).saturating_sub(count(visits, Reaction::Hang));
         let excuses = unfinished + recorded_late.count();
         repeats(visits) > excuses || !interrupted().all(|attempt| self.had_interrupting_fault(&during(attempt)))
     }
 
+    /// Only the restore brings back events that were archived, and may have them archived again.
+    fn archive_faults(&self) -> Vec<String> {
+        let mut breaches = Vec::new();
+        if self.has_archive && !self.records.events.values().any(|event| event.is_archived) {
+            breaches.push("nothing was archived".to_owned());
+        }
+        for Acknowledgement { number, id, .. } in &self.acknowledgements {
+            let Some(event) = self.records.events.get(id).filter(|event| event.is_archived) else { continue };
+            if event.archived_number != Some(*number) || event.account_id != account_of(&self.accounts, *number).id {
+                breaches.push(format!("the archive has event {id} with another payload or account"));
+            }
+        }
+        for (id, written_at) in &self.records.archived_twice {
+            if *written_at < self.drills.undone.end {
+                breaches.push(format!("event {id} was archived again at {written_at}, before any restore"));
+            }
+        }
+        breaches
+    }
+
     fn pending(&self) -> Vec<String> {
         let queued = self.records.queued.iter().map(|id| format!("delivery {id} is still in the queue"));
-        self.breaking(|delivery, _| delivery.status == "pending").into_iter().chain(queued).collect()
+        self.breaking(|delivery, _| delivery.status == Status::Pending).into_iter().chain(queued).collect()
     }
 
     /// A node cannot stop cleanly while its database is down.
@@ -149,11 +176,13 @@ impl Evidence {
         bad.map(|fault| format!("the node stopped at {} did not exit with 0", fault.during.start)).collect()
     }
 
-    /// A 410 is allowed once, for the restore. The reader then starts again, and must get everything.
+    /// A 410 is allowed once, for the restore. The reader then starts again, and must get all that is not archived.
     fn feed_faults(&self) -> Vec<String> {
         let mut breaches = Vec::new();
-        for (id, account_id) in &self.records.events {
-            if *account_id == self.reader.account_id && !self.reader.seen.contains(id) {
+        for (id, event) in &self.records.events {
+            let was_read_before_it_left = !event.is_in_database && self.reader.seen_before_gone.contains(id);
+            if event.account_id == self.reader.account_id && !self.reader.seen.contains(id) && !was_read_before_it_left
+            {
                 breaches.push(format!("event {id} is stored, and the feed did not give it"));
             }
         }
@@ -184,9 +213,9 @@ impl Evidence {
 
 /// The only way to end unaccepted is to spend the whole schedule.
 fn was_given_up_early(delivery: &Delivery, _: &[Visit]) -> bool {
-    let spent = delivery.attempts.iter().filter(|one| !["success", "interrupted", "internal"].contains(&&*one.result));
+    let spent = delivery.attempts.iter().filter(|one| !["success", "interrupted", "internal"].contains(&one.result()));
     let is_exhausted = delivery.reason.as_deref() == Some("attempts_exhausted") && spent.count() > RETRY_DELAYS.len();
-    !["pending", "delivered"].contains(&&*delivery.status) && !is_exhausted
+    ![Status::Pending, Status::Delivered].contains(&delivery.status) && !is_exhausted
 }
 
 /// An attempt whose connection is dropped sends once more, so a drop may leave no line of its own.
@@ -195,7 +224,7 @@ fn has_unlogged_request(delivery: &Delivery, visits: &[Visit]) -> bool {
 }
 
 fn is_falsely_delivered(delivery: &Delivery, visits: &[Visit]) -> bool {
-    delivery.status == "delivered" && !visits.iter().any(|visit| visit.reaction.accepts())
+    delivery.status == Status::Delivered && !visits.iter().any(|visit| visit.reaction.accepts())
 }
 
 fn count(visits: &[Visit], reaction: Reaction) -> usize {
@@ -209,7 +238,7 @@ fn overlap(one: &Range<DateTime<Utc>>, other: &Range<DateTime<Utc>>) -> bool {
 pub fn story(id: Uuid, delivery: &Delivery, visits: &[Visit]) -> String {
     const CLOCK: &str = "%H:%M:%S%.3f";
     let seen = visits.iter().map(|visit| format!("{} {}", visit.at.format(CLOCK), visit.reaction));
-    let logged = delivery.attempts.iter().map(|one| format!("{} {}", one.started_at.format(CLOCK), one.result));
+    let logged = delivery.attempts.iter().map(|one| format!("{} {}", one.started_at.format(CLOCK), one.result()));
     let (seen, logged) = (seen.collect::<Vec<_>>().join("; "), logged.collect::<Vec<_>>().join("; "));
     format!("delivery {id} is {}. Receiver: [{seen}]. Attempts: [{logged}]", delivery.status)
 }

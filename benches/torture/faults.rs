@@ -12,11 +12,13 @@ use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
-use crate::TAKE_OVER;
+use crate::options::Options;
 use crate::rig::cluster::Cluster;
 use crate::rig::node::{Deployment, Node};
 use crate::rig::{progress, scramble};
+use crate::{NODES, TAKE_OVER};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Kind {
@@ -38,12 +40,14 @@ pub enum Kind {
     Switchover,
     #[strum(to_string = "files restored")]
     Restore,
+    #[strum(to_string = "upgrade finished")]
+    FinishUpgrade,
 }
 
 impl Kind {
     /// Whether it may cost a node its leases.
     pub fn may_interrupt(self) -> bool {
-        !matches!(self, Self::Restart | Self::BlockedLog)
+        !matches!(self, Self::Restart | Self::BlockedLog | Self::FinishUpgrade)
     }
 }
 
@@ -67,34 +71,80 @@ impl Fleet {
     }
 }
 
-/// Begins faults for `time`, and returns once all is running again.
-pub async fn inflict(
-    seed: u64,
-    time: Duration,
-    deployment: &Deployment,
-    fleet: &Fleet,
-    nodes: &mut [Node],
-    cluster: &mut Cluster,
-) -> anyhow::Result<Vec<Fault>> {
-    // Each node starts at another place in this round, so even a short run has every kind.
-    const ROUND: [Kind; 6] = [Kind::Kill, Kind::Freeze, Kind::Restart, Kind::Kill, Kind::LongFreeze, Kind::Restart];
-    let end = Instant::now() + time;
-    let random = |stream: u64| Random::seed_from_u64(scramble(seed) ^ stream);
-    let of_nodes = nodes.iter_mut().zip(&fleet.0).zip(1..).map(|((node, address), number)| async move {
-        let (mut random, mut faults) = (random(number), Vec::new());
+pub struct Faults<'a> {
+    pub options: &'a Options,
+    pub first_release: &'a Deployment,
+    pub this_release: &'a Deployment,
+    /// No fault begins once this is cancelled.
+    pub until: &'a CancellationToken,
+}
+
+impl Faults<'_> {
+    /// Returns once all is running again, on this release.
+    pub async fn inflict(
+        &self,
+        fleet: &Fleet,
+        nodes: &mut [Node],
+        cluster: &mut Cluster,
+    ) -> anyhow::Result<Vec<Fault>> {
+        let numbered = nodes.iter_mut().zip(&fleet.0).zip(1..);
+        let of_nodes = numbered.map(|((node, address), number)| self.hurt_often(number, node, address));
+        let (of_nodes, crashes) = tokio::try_join!(try_join_all(of_nodes), self.crash_often(cluster))?;
+        Ok(of_nodes.into_iter().flatten().chain(crashes).collect())
+    }
+
+    async fn hurt_often(
+        &self,
+        number: u32,
+        node: &mut Node,
+        address: &Cell<Option<SocketAddr>>,
+    ) -> anyhow::Result<Vec<Fault>> {
+        // Each node starts at another place in this round, so even a short run has every kind.
+        const ROUND: [Kind; 6] = [Kind::Kill, Kind::Freeze, Kind::Restart, Kind::Kill, Kind::LongFreeze, Kind::Restart];
+        // The nodes change release in turn, each at its first start after this time.
+        let upgrade_at = Instant::now() + Duration::from_secs(self.options.seconds) * number / (NODES as u32 + 1);
+        let mut random = self.random(number);
+        let mut faults = Vec::new();
         for &kind in ROUND.iter().cycle().skip(number as usize * 2) {
-            let calm = millis(&mut random, 1_500..5_000);
-            if Instant::now() + calm > end {
+            if !self.stay_calm(millis(&mut random, 1_500..5_000)).await {
                 break;
             }
-            sleep(calm).await;
             progress::step(format_args!("{kind} (node {number})"));
-            faults.push(hurt_node(kind, &mut random, deployment, node, address).await?);
+            let release = if Instant::now() < upgrade_at { self.first_release } else { self.this_release };
+            faults.push(hurt_node(kind, &mut random, release, node, address).await?);
         }
-        anyhow::Ok(faults)
-    });
-    let (of_nodes, crashes) = tokio::try_join!(try_join_all(of_nodes), crash_often(random(0), end, cluster))?;
-    Ok(of_nodes.into_iter().flatten().chain(crashes).collect())
+        if node.executable != self.this_release.executable {
+            faults.push(hurt_node(Kind::Restart, &mut random, self.this_release, node, address).await?);
+        }
+        Ok(faults)
+    }
+
+    async fn crash_often(&self, cluster: &mut Cluster) -> anyhow::Result<Vec<Fault>> {
+        let mut random = self.random(0);
+        let mut faults = Vec::new();
+        let mut pause = millis(&mut random, 4_000..8_000);
+        while self.stay_calm(pause).await {
+            progress::step(Kind::Crash);
+            let began = Utc::now();
+            // Every process quits where it stands, and what had not reached the WAL is lost.
+            kill_process(Pid::from_raw(cluster.pid()?).context("PostgreSQL has no process id")?, Signal::QUIT)?;
+            cluster.stop().await;
+            sleep(millis(&mut random, 0..2_000)).await;
+            cluster.start(&[]).await?;
+            faults.push(Fault { kind: Kind::Crash, during: began..Utc::now(), ended_badly: false });
+            pause = millis(&mut random, 8_000..14_000);
+        }
+        Ok(faults)
+    }
+
+    /// Waits, and says whether another fault is to follow.
+    async fn stay_calm(&self, pause: Duration) -> bool {
+        self.until.run_until_cancelled(sleep(pause * self.options.calm)).await.is_some()
+    }
+
+    fn random(&self, stream: u32) -> Random {
+        Random::seed_from_u64(scramble(self.options.seed) ^ u64::from(stream))
+    }
 }
 
 async fn hurt_node(
@@ -130,23 +180,6 @@ async fn start_again(deployment: &Deployment) -> anyhow::Result<Node> {
             started => return started,
         }
     }
-}
-
-async fn crash_often(mut random: Random, end: Instant, cluster: &mut Cluster) -> anyhow::Result<Vec<Fault>> {
-    let (mut faults, mut calm) = (Vec::new(), millis(&mut random, 4_000..8_000));
-    while Instant::now() + calm < end {
-        sleep(calm).await;
-        progress::step(Kind::Crash);
-        let began = Utc::now();
-        // Every process quits where it stands, and what had not reached the WAL is lost.
-        kill_process(Pid::from_raw(cluster.pid()?).context("PostgreSQL has no process id")?, Signal::QUIT)?;
-        cluster.stop().await;
-        sleep(millis(&mut random, 0..2_000)).await;
-        cluster.start(&[]).await?;
-        faults.push(Fault { kind: Kind::Crash, during: began..Utc::now(), ended_badly: false });
-        calm = millis(&mut random, 8_000..14_000);
-    }
-    Ok(faults)
 }
 
 fn millis(random: &mut Random, range: Range<u64>) -> Duration {

@@ -1,10 +1,13 @@
 //! Sends events through three nodes while everything around them breaks, then checks that nothing was lost.
 //! `docs/benchmark.md` gives the method.
 
+mod accounts;
 mod address;
+mod archive;
 mod checker;
 mod drills;
 mod faults;
+mod options;
 mod order;
 mod publishers;
 mod reader;
@@ -16,77 +19,38 @@ mod sabotage;
 mod summary;
 
 use std::cell::Cell;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use clap::Parser;
-use serde_json::json;
+use rustix::process::Signal;
 use sqlx::{Connection, PgConnection};
+use tempfile::TempDir;
 use tokio::sync::Mutex;
-use uuid::Uuid;
+use tokio_util::sync::CancellationToken;
 
 use address::Address;
 use checker::Evidence;
 use drills::{Drills, Findings};
-use faults::Fleet;
+use faults::{Faults, Fleet};
+use options::Options;
 use publishers::Publishers;
 use reader::Reader;
 use receiver::Receiver;
+use records::Records;
 use rig::cluster::Cluster;
-use rig::node::{Deployment, Node};
+use rig::node::Deployment;
 use rig::progress;
-use sabotage::Sabotage;
 
 const NODES: usize = 3;
 /// A small pool is soon used up, which shows whether a node keeps to it.
 const POOL_SIZE: i64 = 8;
-const ACCOUNTS: usize = 20;
-/// A payment is this many events with consecutive numbers, all for one account.
-const STEPS: u64 = 5;
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
 const TAKE_OVER: Duration = TIMEOUT.saturating_add(Duration::from_secs(10));
 const RETRY_DELAYS: [&str; 5] = ["100ms", "200ms", "300ms", "500ms", "1s"];
-
-#[derive(Parser)]
-#[command(bin_name = "cargo bench --bench torture --", about = "Checks that pixhook loses nothing under faults")]
-struct Options {
-    /// Decides the faults and what the receivers do
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-
-    /// How many events to publish among the random faults
-    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(500..=10_000_000))]
-    events: u64,
-
-    /// The time over which those events and faults are spread
-    #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u64).range(10..=3_600))]
-    seconds: u64,
-
-    /// Break pixhook on purpose, with triggers in its database, to see the checker fail
-    #[arg(long, value_delimiter = ',')]
-    sabotage: Vec<Sabotage>,
-
-    /// Use neither `ordered` nor `rate_limit`, which 1.0.0 does not have
-    #[arg(long)]
-    plain_webhooks: bool,
-
-    /// Added by `cargo bench`
-    #[arg(long = "bench", hide = true)]
-    _bench: bool,
-}
-
-struct Account {
-    id: i64,
-    is_ordered: bool,
-    /// Each with its path at the receiver.
-    webhooks: Vec<(Uuid, String)>,
-}
-
-fn account_of(accounts: &[Account], event_number: u64) -> &Account {
-    &accounts[(event_number / STEPS) as usize % accounts.len()]
-}
 
 fn main() -> ExitCode {
     rig::run(async {
@@ -109,18 +73,14 @@ fn main() -> ExitCode {
 async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evidence> {
     cluster.create_database("torture").await?;
     let address = Address::of(cluster)?;
-    let mut deployment = Deployment::new(rig::node::executable()?, address.url("torture")).await?;
-    deployment.set("PIXHOOK_POOL_SIZE", POOL_SIZE.to_string());
-    for name in ["PIXHOOK_OWEM_TIMEOUT", "PIXHOOK_STANDARD_TIMEOUT"] {
-        deployment.set(name, humantime::format_duration(TIMEOUT).to_string());
-    }
-    for name in ["PIXHOOK_OWEM_RETRY_DELAYS", "PIXHOOK_STANDARD_RETRY_DELAYS"] {
-        deployment.set(name, RETRY_DELAYS.join(","));
-    }
-    sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;
-    let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| deployment.start())).await?;
-    let receiver = Receiver::start(options.seed)?;
-    let accounts = add_accounts(options, &nodes[0], &receiver).await?;
+    let archive_folder = TempDir::with_prefix("pixhook-archive-")?;
+    let first_release = deploy(options, address.url("torture"), archive_folder.path()).await?;
+    let mut deployment = first_release.clone();
+    deployment.executable = rig::node::executable()?;
+
+    let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| first_release.start())).await?;
+    let receiver = Receiver::start(options.seed, options.events)?;
+    let accounts = accounts::add(options, &nodes[0], &receiver).await?;
     let reader = Mutex::new(Reader::new(&nodes[0].admin, accounts[0].id).await?);
     let mut standby = make_standby(cluster).await?;
 
@@ -128,9 +88,13 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     let token = &deployment.publisher_token;
     let publishers = &Publishers { seed: options.seed, token, fleet, accounts: &accounts, numbers_used: Cell::new(0) };
     let all_faults = async {
-        let publishing = publishers.publish(publishers.next_numbers(options.events), time);
-        let breaking = faults::inflict(options.seed, time, &deployment, fleet, &mut nodes, cluster);
-        let (acknowledgements, faults) = tokio::try_join!(publishing, breaking)?;
+        let published = CancellationToken::new();
+        let publishing = async {
+            let _ends_the_faults = published.drop_guard_ref();
+            publishers.publish(publishers.next_numbers(options.events), time).await
+        };
+        let random = Faults { options, first_release: &first_release, this_release: &deployment, until: &published };
+        let (acknowledgements, faults) = tokio::try_join!(publishing, random.inflict(fleet, &mut nodes, cluster))?;
         drain(&deployment).await?;
 
         let drills = Drills {
@@ -143,7 +107,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
             reader: &reader,
             findings: Findings::default(),
         };
-        anyhow::Ok((acknowledgements, faults, drills.run().await?))
+        anyhow::Ok((acknowledgements, faults, drills.run(options).await?))
     };
     let ended = tokio::select! {
         ended = all_faults => ended,
@@ -155,15 +119,42 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     faults.append(&mut drills.faults);
 
     drain(&deployment).await?;
-    nodes.iter_mut().try_for_each(Node::ensure_alive)?;
     let mut reader = reader.into_inner();
     reader.catch_up(fleet).await?;
+    let has_archive = !options.is_plain();
+    if has_archive {
+        archive::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
+    }
+    for node in &mut nodes {
+        node.stop(Signal::TERM).await?;
+    }
+
     progress::step("checking");
-    // The receiver is read last, so it has seen all that the database knows of.
-    let records = records::read(&mut PgConnection::connect(&deployment.database_url).await?).await?;
+    let mut database = PgConnection::connect(&deployment.database_url).await?;
+    let records = Records::read(&mut database, archive_folder.path()).await?;
     let mut visits = receiver.visits();
     checker::forget_undone(&mut visits, &drills);
-    Ok(Evidence { accounts, acknowledgements, faults, records, visits, reader, drills })
+    acknowledgements.sort_by_key(|acknowledgement| acknowledgement.number);
+    Ok(Evidence { accounts, acknowledgements, faults, records, has_archive, visits, reader, drills })
+}
+
+/// Makes the schema with the release that the run begins on.
+async fn deploy(options: &Options, database_url: String, archive_folder: &Path) -> anyhow::Result<Deployment> {
+    let executable = options.last_release.as_ref().map_or_else(rig::node::executable, std::path::absolute)?;
+    let mut deployment = Deployment::new(executable, database_url).await?;
+    deployment.set("PIXHOOK_POOL_SIZE", POOL_SIZE.to_string());
+    for name in ["PIXHOOK_OWEM_TIMEOUT", "PIXHOOK_STANDARD_TIMEOUT"] {
+        deployment.set(name, humantime::format_duration(TIMEOUT).to_string());
+    }
+    for name in ["PIXHOOK_OWEM_RETRY_DELAYS", "PIXHOOK_STANDARD_RETRY_DELAYS"] {
+        deployment.set(name, RETRY_DELAYS.join(","));
+    }
+    if !options.is_plain() {
+        deployment.set("PIXHOOK_RETENTION", humantime::format_duration(options.retention).to_string());
+        deployment.set("PIXHOOK_ARCHIVE_URL", format!("file://{}", archive_folder.display()));
+    }
+    sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;
+    Ok(deployment)
 }
 
 async fn make_standby(cluster: &mut Cluster) -> anyhow::Result<Cluster> {
@@ -182,33 +173,6 @@ async fn follow_feed(reader: &Mutex<Reader>, fleet: &Fleet) -> anyhow::Error {
         }
         tokio::time::sleep(reader::PAUSE).await;
     }
-}
-
-/// Every fourth account has a second webhook, in another dialect. Every third has ordered webhooks, and two have a
-/// rate limit, of which one is ordered too.
-async fn add_accounts(options: &Options, node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Account>> {
-    // The limit is an account's average rate, so each retry and each fault makes deliveries wait for it.
-    let rate_limit = (options.events / options.seconds / ACCOUNTS as u64).clamp(5, 10_000);
-    let mut accounts = Vec::new();
-    for index in 0..ACCOUNTS {
-        let is_ordered = index % 3 == 0 && !options.plain_webhooks;
-        let mut fields = json!({});
-        if is_ordered {
-            fields["ordered"] = json!(true);
-        }
-        if [2, 3].contains(&index) && !options.plain_webhooks {
-            fields["rate_limit"] = json!(rate_limit);
-        }
-        let mut account = Account { id: node.admin.add_account().await?, is_ordered, webhooks: Vec::new() };
-        for dialect in if index % 4 == 0 { &["owem", "standard"][..] } else { &["owem"] } {
-            let path = format!("/{index}/{dialect}");
-            let url = format!("http://{}{path}", receiver.address);
-            fields["dialect"] = json!(dialect);
-            account.webhooks.push((node.admin.add_webhook(account.id, &url, &fields).await?, path));
-        }
-        accounts.push(account);
-    }
-    Ok(accounts)
 }
 
 /// Waits until the queue is empty or has stopped shrinking. The checker judges what is left.

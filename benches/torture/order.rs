@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 
+use crate::accounts::{STEPS, account_of};
 use crate::checker::{Evidence, story};
 use crate::records::Delivery;
-use crate::{STEPS, account_of};
 
 /// A delivery's first request is compared with the moment at which each earlier step ended in the database.
 /// An earlier step's request that arrives late is therefore no breach.

@@ -13,9 +13,9 @@ use serde_json::Value;
 use tokio::time::{sleep, sleep_until, timeout};
 use uuid::Uuid;
 
+use crate::accounts::{Account, STEPS, account_of};
 use crate::faults::Fleet;
-use crate::rig::{api, event, scramble};
-use crate::{Account, STEPS, account_of};
+use crate::rig::{api, event, progress, scramble};
 
 /// Enough for some to go on while others wait on a frozen node.
 const PUBLISHERS: usize = 256;
@@ -24,6 +24,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const BATCH: u64 = 2 * STEPS;
 /// One request in this many is sent again after its answer, which must not change.
 const ECHO_ONE_IN: u64 = 50;
+const PROGRESS_EVERY: u64 = 100_000;
 
 #[derive(Deserialize)]
 pub struct Acknowledgement {
@@ -87,6 +88,9 @@ impl Publishers<'_> {
                 let (count, per_request) = if (first / BATCH) % 6 < 3 { (BATCH, BATCH) } else { (STEPS, 1) };
                 let end = all.end.min(first + count);
                 next.set(end);
+                if end.is_multiple_of(PROGRESS_EVERY) {
+                    progress::step(format_args!("publishing event {end}"));
+                }
 
                 let share_before = (first - all.start) as f64 / (all.end - all.start) as f64;
                 sleep_until((began + time.mul_f64(share_before)).into()).await;

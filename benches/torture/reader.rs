@@ -22,6 +22,7 @@ pub struct Reader {
     pub account_id: i64,
     /// The events given since the last 410.
     pub seen: HashSet<Uuid>,
+    pub seen_before_gone: HashSet<Uuid>,
     pub given_twice: Vec<Uuid>,
     /// When each 410 came.
     pub gone_at: Vec<DateTime<Utc>>,
@@ -52,6 +53,7 @@ impl Reader {
         Ok(Self {
             account_id,
             seen: HashSet::new(),
+            seen_before_gone: HashSet::new(),
             given_twice: Vec::new(),
             gone_at: Vec::new(),
             client: api::client()?,
@@ -84,7 +86,7 @@ impl Reader {
             410 => {
                 self.gone_at.push(Utc::now());
                 self.cursor = None;
-                self.seen.clear();
+                self.seen_before_gone.extend(self.seen.drain());
                 Ok(false)
             }
             503 => Ok(false),

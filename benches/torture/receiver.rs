@@ -15,6 +15,9 @@ use crate::rig::wire::{self, Message, Wire};
 
 const ERROR: &[u8] = b"HTTP/1.1 500 Internal Server Error\r\nContent-Length: 0\r\n\r\n";
 
+/// Each dialect puts the delivery's id in one of these.
+const ID_HEADERS: [&str; 3] = ["x-owem-event-id", "webhook-id", "x-delivery-id"];
+
 /// One event in this many is refused every time, so that some schedules run out.
 const DOOMED_ONE_IN: u64 = 199;
 
@@ -43,7 +46,7 @@ impl Reaction {
 
 pub struct Visit {
     pub at: DateTime<Utc>,
-    pub path: String,
+    pub path_hash: u64,
     pub number: Option<u64>,
     pub body_hash: u64,
     /// The body holds that event's payload, byte for byte.
@@ -65,9 +68,11 @@ struct Log {
 }
 
 impl Receiver {
-    pub fn start(seed: u64) -> std::io::Result<Self> {
+    pub fn start(seed: u64, events: u64) -> std::io::Result<Self> {
         let listener = wire::listen()?;
-        let receiver = Self { address: listener.local_addr()?, log: Arc::new(Log { seed, visits: Mutex::default() }) };
+        // Growing a map of millions would stall every receiver for seconds.
+        let visits = Mutex::new(Visits::with_capacity(events as usize * 4 / 3));
+        let receiver = Self { address: listener.local_addr()?, log: Arc::new(Log { seed, visits }) };
         let log = receiver.log.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -100,15 +105,15 @@ async fn serve(mut wire: Wire<TcpStream>, log: Arc<Log>) -> std::io::Result<()> 
 
 impl Log {
     fn note(&self, request: &Message) -> std::io::Result<Reaction> {
-        let id = request.header("x-owem-event-id").or_else(|| request.header("webhook-id"));
-        let (path, number) = (request.subject().to_owned(), event::number_in(request.body));
+        let id = ID_HEADERS.iter().find_map(|name| request.header(name));
+        let (path_hash, number) = (hash(request.subject()), event::number_in(request.body));
         let mut payload = Vec::new();
         event::write_payload(&mut payload, number.unwrap_or_default())?;
         let is_intact = wire::find(request.body, &payload[1..payload.len() - 1]).is_some();
 
         let mut visits = self.visits();
         let earlier = visits.entry(id.and_then(|id| id.parse().ok()).unwrap_or_default()).or_default();
-        let reaction = match hash((self.seed, number, &path, earlier.len())) % 1_000 {
+        let reaction = match hash((self.seed, number, path_hash, earlier.len())) % 1_000 {
             _ if number.is_some_and(|number| number.is_multiple_of(DOOMED_ONE_IN)) => Reaction::Fail,
             0..50 => Reaction::Fail,
             50..55 => Reaction::Hang,
@@ -117,7 +122,9 @@ impl Log {
             95..115 => Reaction::AcceptAndClose,
             _ => Reaction::Accept,
         };
-        earlier.push(Visit { at: Utc::now(), path, number, body_hash: hash(request.body), is_intact, reaction });
+        // Spare capacity would cost gigabytes in a run of ten million.
+        earlier.reserve_exact(1);
+        earlier.push(Visit { at: Utc::now(), path_hash, number, body_hash: hash(request.body), is_intact, reaction });
         Ok(reaction)
     }
 
@@ -126,7 +133,7 @@ impl Log {
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -1,24 +1,41 @@
-//! What the database says happened.
+//! What the database and the archive say happened.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use chrono::{DateTime, Utc};
+use futures_util::TryStreamExt;
+use serde::Deserialize;
 use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
 
+use crate::archive;
+
+#[derive(Default)]
 pub struct Records {
-    /// Each event with its account.
-    pub events: HashMap<Uuid, i64>,
+    pub events: HashMap<Uuid, Event>,
     pub deliveries: HashMap<Uuid, Delivery>,
     pub queued: Vec<Uuid>,
+    /// Each event that two files hold stands here with the time at which the later file was written.
+    pub archived_twice: Vec<(Uuid, DateTime<Utc>)>,
 }
 
-#[derive(FromRow)]
+#[derive(Default)]
+pub struct Event {
+    pub account_id: i64,
+    pub is_in_database: bool,
+    pub is_archived: bool,
+    /// This is the number whose payload the archive has, byte for byte.
+    pub archived_number: Option<u64>,
+}
+
+#[derive(FromRow, Deserialize)]
 pub struct Delivery {
     pub id: Uuid,
+    #[serde(skip)]
     pub event_id: Uuid,
     pub webhook_id: Uuid,
-    pub status: String,
+    pub status: Status,
     pub reason: Option<String>,
     pub inserted_at: DateTime<Utc>,
     pub finished_at: Option<DateTime<Utc>>,
@@ -26,30 +43,82 @@ pub struct Delivery {
     pub attempts: Vec<Attempt>,
 }
 
-#[derive(FromRow)]
-pub struct Attempt {
-    delivery_id: Uuid,
-    pub started_at: DateTime<Utc>,
-    pub duration_ms: i32,
-    /// `success`, or the kind of error.
-    pub result: String,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, sqlx::Type, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    Pending,
+    Delivered,
+    Failed,
+    Expired,
 }
 
-pub async fn read(database: &mut PgConnection) -> sqlx::Result<Records> {
-    const DELIVERIES: &str =
-        "SELECT id, event_id, webhook_id, status, reason, inserted_at, finished_at FROM webhook_deliveries";
-    const ATTEMPTS: &str = "
-        SELECT delivery_id, started_at, duration_ms, coalesce(error_kind, 'success') AS result
-        FROM delivery_attempts ORDER BY started_at";
-    let events =
-        sqlx::query_as::<_, (Uuid, i64)>("SELECT id, account_id FROM events").fetch_all(&mut *database).await?;
-    let queued = sqlx::query_scalar("SELECT delivery_id FROM delivery_queue").fetch_all(&mut *database).await?;
-    let deliveries: Vec<Delivery> = sqlx::query_as(DELIVERIES).fetch_all(&mut *database).await?;
-    let mut deliveries: HashMap<Uuid, Delivery> = deliveries.into_iter().map(|one| (one.id, one)).collect();
-    for attempt in sqlx::query_as::<_, Attempt>(ATTEMPTS).fetch_all(database).await? {
-        if let Some(delivery) = deliveries.get_mut(&attempt.delivery_id) {
-            delivery.attempts.push(attempt);
-        }
+#[derive(Deserialize)]
+pub struct Attempt {
+    pub started_at: DateTime<Utc>,
+    pub duration_ms: i32,
+    error_kind: Option<String>,
+}
+
+impl Attempt {
+    /// Returns `success`, or the kind of error.
+    pub fn result(&self) -> &str {
+        self.error_kind.as_deref().unwrap_or("success")
     }
-    Ok(Records { events: events.into_iter().collect(), deliveries, queued })
+}
+
+impl Records {
+    /// No node may be running, or an event could move to the archive between the two readings.
+    pub async fn read(database: &mut PgConnection, archive_folder: &Path) -> anyhow::Result<Self> {
+        let mut records = Self::default();
+        records.read_database(database).await?;
+        records.read_archive(archive_folder)?;
+        Ok(records)
+    }
+
+    async fn read_database(&mut self, database: &mut PgConnection) -> sqlx::Result<()> {
+        const EVENTS: &str = "SELECT id, account_id FROM events";
+        const DELIVERIES: &str =
+            "SELECT id, event_id, webhook_id, status, reason, inserted_at, finished_at FROM webhook_deliveries";
+        const ATTEMPTS: &str =
+            "SELECT delivery_id, started_at, duration_ms, error_kind FROM delivery_attempts ORDER BY started_at";
+
+        self.queued = sqlx::query_scalar("SELECT delivery_id FROM delivery_queue").fetch_all(&mut *database).await?;
+        for (id, account_id) in sqlx::query_as(EVENTS).fetch_all(&mut *database).await? {
+            self.events.insert(id, Event { account_id, is_in_database: true, ..Event::default() });
+        }
+        for delivery in sqlx::query_as::<_, Delivery>(DELIVERIES).fetch_all(&mut *database).await? {
+            self.deliveries.insert(delivery.id, delivery);
+        }
+        let mut attempts = sqlx::query_as::<_, (Uuid, _, _, _)>(ATTEMPTS).fetch(database);
+        while let Some((delivery_id, started_at, duration_ms, error_kind)) = attempts.try_next().await? {
+            if let Some(delivery) = self.deliveries.get_mut(&delivery_id) {
+                delivery.attempts.push(Attempt { started_at, duration_ms, error_kind });
+            }
+        }
+        Ok(())
+    }
+
+    fn read_archive(&mut self, folder: &Path) -> anyhow::Result<()> {
+        for (written_at, path) in archive::files(folder)? {
+            for archived in archive::read(&path)? {
+                let event = self.events.entry(archived.id).or_default();
+                if event.is_archived {
+                    self.archived_twice.push((archived.id, written_at.into()));
+                }
+                event.account_id = archived.account_id;
+                event.is_archived = true;
+                event.archived_number = archived.number;
+
+                for mut delivery in archived.deliveries {
+                    delivery.event_id = archived.id;
+                    // Spare capacity would cost gigabytes in a run of ten million.
+                    delivery.attempts.shrink_to_fit();
+                    self.deliveries.insert(delivery.id, delivery);
+                }
+            }
+        }
+        Ok(())
+    }
 }

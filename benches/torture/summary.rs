@@ -6,8 +6,9 @@ use std::fmt::Display;
 use indicatif::HumanCount;
 
 use crate::checker::{Evidence, Rule, repeats};
+use crate::options::Options;
+use crate::order;
 use crate::rig::progress;
-use crate::{Options, order};
 
 const EXAMPLES: usize = 3;
 
@@ -15,12 +16,15 @@ pub fn print(options: &Options, evidence: &Evidence, rules: &[Rule]) {
     let deliveries = || evidence.records.deliveries.values();
     let attempts = deliveries().flat_map(|delivery| &delivery.attempts);
     let repeats: usize = evidence.visits.values().map(|visits| repeats(visits)).sum();
+    let archived = evidence.records.events.values().filter(|event| event.is_archived).count();
     let figures = [
         ("Events", HumanCount(evidence.records.events.len() as u64).to_string()),
+        ("Events in the archive", HumanCount(archived as u64).to_string()),
+        ("Events archived again after the restore", evidence.records.archived_twice.len().to_string()),
         ("Faults", counted(evidence.faults.iter().map(|fault| fault.kind))),
         ("Requests", counted(evidence.visits.values().flatten().map(|visit| visit.reaction))),
-        ("Attempts", counted(attempts.map(|attempt| &attempt.result))),
-        ("Deliveries", counted(deliveries().map(|delivery| &delivery.status))),
+        ("Attempts", counted(attempts.map(|attempt| attempt.result()))),
+        ("Deliveries", counted(deliveries().map(|delivery| delivery.status))),
         ("Repeats of an accepted request", HumanCount(repeats as u64).to_string()),
         ("Ordered deliveries published while an earlier step was pending", order::waited(evidence).to_string()),
         ("Deliveries lost by the restore and published again", evidence.drills.undone_deliveries.len().to_string()),

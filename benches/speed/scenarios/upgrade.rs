@@ -36,7 +36,7 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     testbed.deployment.executable = node::executable()?;
     let migrating = async {
         interrupt_migration(&testbed).await?;
-        migrate(&testbed, &[]).await
+        testbed.deployment.migrate(&[]).await
     };
     under_load(bench, &to_old, &format!("Migrating {}, with one interruption", HumanCount(count)), migrating).await?;
     let added = (testbed.figure(STORED_BYTES).await? - bytes_before) / count as f64;
@@ -45,7 +45,8 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let new = testbed.start().await?;
     share_keys(&testbed, [&old, &new]).await?;
     old.stop(Signal::TERM).await?;
-    under_load(bench, &testbed.route(&[&new], &merchants), "Finishing", migrate(&testbed, &["--finish"])).await
+    let finishing = testbed.deployment.migrate(&["--finish"]);
+    under_load(bench, &testbed.route(&[&new], &merchants), "Finishing", finishing).await
 }
 
 /// Does `work` beside the light load. A refused publish fails the scenario.
@@ -73,12 +74,6 @@ async fn interrupt_migration(testbed: &Testbed) -> anyhow::Result<()> {
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     Ok(process.kill().await?)
-}
-
-async fn migrate(testbed: &Testbed, flags: &[&str]) -> anyhow::Result<()> {
-    let output = testbed.deployment.command()?.arg("migrate").args(flags).output().await?;
-    ensure!(output.status.success(), "pixhook migrate: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
 }
 
 /// Checks that each node knows a key that the other has stored.

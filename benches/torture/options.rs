@@ -1,0 +1,54 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Parser;
+
+use crate::sabotage::Sabotage;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --bench torture --", about = "Checks that pixhook loses nothing under faults")]
+pub struct Options {
+    /// Decides the faults and what the receivers do
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+
+    /// How many events to publish among the random faults
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(500..=10_000_000))]
+    pub events: u64,
+
+    /// The least time over which those events are spread
+    #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u64).range(10..=14_400))]
+    pub seconds: u64,
+
+    /// Multiplies the pauses between faults
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
+    pub calm: u32,
+
+    /// The age at which events move to the archive; it must outlast the restore drill
+    #[arg(long, default_value = "45s", value_parser = humantime::parse_duration)]
+    pub retention: Duration,
+
+    /// Break pixhook on purpose, with triggers in its database, to see the checker fail
+    #[arg(long, value_delimiter = ',')]
+    pub sabotage: Vec<Sabotage>,
+
+    /// Use only what 1.0.0 has: no order, rate limit, dialect file or archive
+    #[arg(long)]
+    plain: bool,
+
+    /// Begin with this executable on every node, and upgrade under load; implies --plain
+    #[arg(long)]
+    pub last_release: Option<PathBuf>,
+
+    /// Added by `cargo bench`
+    #[arg(long = "bench", hide = true)]
+    _bench: bool,
+}
+
+impl Options {
+    pub fn is_plain(&self) -> bool {
+        self.plain || self.last_release.is_some()
+    }
+}
