@@ -48,15 +48,12 @@ pub fn add_to(environment: &mut Environment<'static>) {
     environment.add_test("none", |value: Value| is_absent(&value));
 }
 
-/// Whether each `{{ … }}` of a template that names the secret also takes a digest.
-pub fn only_digests(source: &str) -> bool {
-    let takes_digest = |part: &str| {
-        // The plain text after the braces may name a digest too, as in `{{ secret }},sha256=`.
-        let expression = part.split("}}").next().unwrap_or_default();
-        expression.contains("hmac_") || expression.contains("sha256")
-    };
-    let mut with_secret = source.split("{{").filter(|part| part.contains("secret"));
-    !source.contains("{%") && with_secret.all(takes_digest)
+/// Whether a template names the secret only as the key of an HMAC. Any other use might write it out.
+pub fn is_secret_only_a_key(source: &str) -> bool {
+    source.match_indices("secret").all(|(at, _)| {
+        let before = source[..at].trim_end();
+        ["hmac_sha1(", "hmac_sha256(", "hmac_sha512("].iter().any(|call| before.ends_with(call))
+    })
 }
 
 pub fn invalid(cause: &'static str) -> Error {

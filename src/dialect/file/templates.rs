@@ -64,7 +64,7 @@ impl Templates {
             let cause = format!("{unknown} is not an input here. Use {}", inputs::names(place).join(", "));
             return Err(Mistake { line: first_line + lines_before, cause });
         }
-        template.may_show_secret = template.uses("secret") && !filters::only_digests(source);
+        template.may_show_secret = template.uses("secret") && !filters::is_secret_only_a_key(source);
         Ok(template)
     }
 

@@ -120,6 +120,10 @@ fn a_header_that_could_show_the_secret_is_never_stored() {
         ("Basic {{ ('u:' ~ secret) | base64 }}", true),
         ("{{ body | hmac_sha256(secret) | hex }},{{ secret }}", true),
         ("key={{ secret }},sha256={{ body | hmac_sha256(secret) | hex }}", true),
+        ("{{ secret ~ ':' ~ (body | sha256 | hex) }}", true),
+        ("{{ (body | hmac_sha256(secret) | hex) ~ secret }}", true),
+        ("hmac_sha256({{ secret }})", true),
+        ("{{ body | hmac_sha512( secret[1:] ) | base64 }}", false),
         ("{% set key = secret %}{{ key }}", true),
         ("t={{ now | unix }},v1={{ body | hmac_sha256(secret) | hex }}", false),
     ] {
