@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-const RELEASED_OPENAPI: &[&str] = &[include_str!("1.0.0.openapi.json")];
-const RELEASED_HELP: &[&str] = &[include_str!("1.0.0.help.txt")];
+const RELEASED_OPENAPI: &[&str] = &[include_str!("1.0.0.openapi.json"), include_str!("1.1.0.openapi.json")];
+const RELEASED_HELP: &[&str] = &[include_str!("1.0.0.help.txt"), include_str!("1.1.0.help.txt")];
 const PRESENT_OPENAPI: &str = include_str!("../api/snapshots/it__api__openapi__openapi.snap");
 const PRESENT_HELP: &str = include_str!("../commands/snapshots/it__commands__help__help.snap");
 

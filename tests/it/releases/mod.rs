@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const RELEASES: &[(&str, &str)] = &[(include_str!("1.0.0.sql"), include_str!("1.0.0.json"))];
+const RELEASES: &[(&str, &str)] =
+    &[(include_str!("1.0.0.sql"), include_str!("1.0.0.json")), (include_str!("1.1.0.sql"), include_str!("1.1.0.json"))];
 
 /// A dump only gets older, and neither limit may end its deliveries.
 const AGELESS: [(&str, &str); 2] = [("PIXHOOK_RETENTION", "99years"), ("PIXHOOK_HOLD_LIMIT", "99years")];
