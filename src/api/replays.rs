@@ -49,9 +49,8 @@ pub fn counts_matches(request: &Parts) -> bool {
 #[utoipa::path(get, path = "/replays", params(PagingQuery), responses(
     (status = 200, description = "A merchant gets only those that it started", body = Worked<ReplayPage>),
 ))]
-async fn list_replays(Reader { ops, scope }: Reader, QueryParams(mut params): QueryParams) -> ApiResult<ReplayPage> {
-    let paging = Paging::take(&mut params);
-    params.finish()?;
+async fn list_replays(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<ReplayPage> {
+    let paging = Paging::parse(params)?;
     Ok(Worked::new(replays::list(&ops, scope, paging).await?))
 }
 

@@ -63,6 +63,7 @@ impl Dispatcher {
     async fn store_part(&self, token_id: Uuid, candidates: &[Arc<Candidate>]) -> Result<Vec<Published>, PublishError> {
         let mut routes = self.routes_of(candidates.iter()).await?;
         let (count, size) = first_part(candidates, &routes);
+        routes.truncate(count);
         let _turn = if size.is_large() { self.large_jobs.acquire().await.ok() } else { None };
 
         let mut results: Vec<Published> = (0..count).map(|_| Published::NotStored).collect();
@@ -71,8 +72,8 @@ impl Dispatcher {
         for _ in 0..TRIES {
             let mut entries = Vec::with_capacity(unanswered.len());
             let mut routed = Vec::with_capacity(unanswered.len());
-            for (index, routes) in unanswered.drain(..).zip(routes) {
-                match routes {
+            for (index, account_routes) in unanswered.drain(..).zip(routes) {
+                match account_routes {
                     Some(routes) if candidates[index].event.account_id != NOTICES_ACCOUNT => {
                         entries.push(Entry { candidate: candidates[index].clone(), routes });
                         routed.push(index);

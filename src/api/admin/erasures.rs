@@ -45,9 +45,8 @@ async fn create_erasure(State(app): State<App>, caller: Caller, asked: ErasureRe
 #[utoipa::path(get, path = "/erasures", params(PagingQuery), responses(
     (status = 200, description = "Those that are running or done", body = Worked<ErasurePage>),
 ))]
-async fn list_erasures(State(app): State<App>, QueryParams(mut params): QueryParams) -> ApiResult<ErasurePage> {
-    let paging = Paging::take(&mut params);
-    params.finish()?;
+async fn list_erasures(State(app): State<App>, QueryParams(params): QueryParams) -> ApiResult<ErasurePage> {
+    let paging = Paging::parse(params)?;
     Ok(Worked::new(erasures::list(&app.ops, paging).await?))
 }
 

@@ -14,7 +14,6 @@ use utoipa_axum::router::OpenApiRouter;
 
 use super::caller::Caller;
 use super::deadline::while_database_answers;
-use super::error::ApiError;
 use super::merchant::KeyChecks;
 use super::{App, bearer, body};
 use crate::model::limits;

@@ -77,6 +77,7 @@ pub async fn accept(
     deliveries: &[DeliveryInsert<'_>],
     lease: Lease,
 ) -> sqlx::Result<Accepted> {
+    // The events come sorted by account, so this names each account once.
     let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
     let statement = named!(
         sqlx::query_as,

@@ -54,6 +54,12 @@ impl Outcome {
     }
 }
 
+struct Retried<'a> {
+    outcome: &'a Outcome,
+    at: Time,
+    attempts_spent: i16,
+}
+
 /// Says what became of each outcome, in their order.
 pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>> {
     let mut finished = Vec::new();
@@ -62,7 +68,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         match outcome.next {
             Next::Delivered => finished.push((outcome, None)),
             Next::Failed(reason) => finished.push((outcome, Some(reason))),
-            Next::Retry { at, attempts_spent } => retried.push((outcome, at, attempts_spent)),
+            Next::Retry { at, attempts_spent } => retried.push(Retried { outcome, at, attempts_spent }),
         }
     }
 
@@ -134,7 +140,7 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
     statement.fetch_all(connection).await
 }
 
-async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i16)]) -> sqlx::Result<Vec<LeaseKey>> {
+async fn reschedule(connection: &mut PgConnection, retried: &[Retried<'_>]) -> sqlx::Result<Vec<LeaseKey>> {
     if retried.is_empty() {
         return Ok(Vec::new());
     }
@@ -148,10 +154,10 @@ async fn reschedule(connection: &mut PgConnection, retried: &[(&Outcome, Time, i
                ))
            AND (queued.delivery_id, queued.lease) = (outcome.delivery_id, outcome.lease)
          RETURNING outcome.delivery_id, outcome.lease",
-        ids = retried.iter().map(|(outcome, ..)| outcome.delivery_id).bind_iter(),
-        leases = retried.iter().map(|(outcome, ..)| outcome.lease.token).bind_iter(),
-        due_at = retried.iter().map(|(_, at, _)| *at).bind_iter(),
-        steps = retried.iter().map(|(.., attempts_spent)| *attempts_spent).bind_iter(),
+        ids = retried.iter().map(|retry| retry.outcome.delivery_id).bind_iter(),
+        leases = retried.iter().map(|retry| retry.outcome.lease.token).bind_iter(),
+        due_at = retried.iter().map(|retry| retry.at).bind_iter(),
+        steps = retried.iter().map(|retry| retry.attempts_spent).bind_iter(),
     );
     statement.fetch_all(connection).await
 }

@@ -87,12 +87,8 @@ impl Selection {
             }
             filter.retracted = Some(false);
         }
-        Some(
-            self.matches(
-                &filter,
-                Exclusions { cancelled: leaves_out_cancelled, matched_after, ..Exclusions::default() },
-            ),
-        )
+        let exclusions = Exclusions { cancelled: leaves_out_cancelled, matched_after, ..Exclusions::default() };
+        Some(self.matches(&filter, exclusions))
     }
 
     fn retrying(&self) -> Option<Matches> {
