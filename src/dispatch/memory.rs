@@ -3,10 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use super::fair_share::FairShare;
-use super::lock;
 use super::routes::Endpoint;
 use super::scheduler::Scheduler;
-use crate::model::AccountId;
+use crate::model::{AccountId, lock};
 
 /// The number of slots already bounds what payloads up to this size take, so they never wait for the budget.
 pub const SMALL_PAYLOAD_BYTES: usize = 8 * 1024;

@@ -21,7 +21,7 @@ mod scheduler;
 mod sweeper;
 mod task_group;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use publication::{Publication, PublishError, Published, Receipt};
@@ -144,9 +144,4 @@ impl Dispatcher {
     fn lease_for(&self, dialect: &Dialect) -> Duration {
         self.settings.schedules.timeout(dialect) + LEASE_MARGIN
     }
-}
-
-/// Nothing here can be left half changed by a panic, so a poisoned lock is still good.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

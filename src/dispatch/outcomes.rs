@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 use uuid::Uuid;
 
 use super::scheduler::{Feedback, WebhookLimits};
-use super::{DATABASE_TIMEOUT, Dispatcher, lock};
-use crate::model::Time;
+use super::{DATABASE_TIMEOUT, Dispatcher};
+use crate::model::{Time, lock};
 use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, rests};
 use crate::store::within;
 

@@ -10,8 +10,8 @@ use uuid::Uuid;
 
 use super::attempt::Leased;
 use super::routes::Endpoint;
-use super::{DATABASE_TIMEOUT, Dispatcher, PublishError, lock};
-use crate::model::{Attempt, Failure, LogThrottle, Reason, Status};
+use super::{DATABASE_TIMEOUT, Dispatcher, PublishError};
+use crate::model::{Attempt, Failure, LogThrottle, Reason, Status, lock};
 use crate::store::lifecycle::{Next, Outcome};
 use crate::store::monitoring::counters::{self, Summary};
 use crate::store::{describe_error, within};

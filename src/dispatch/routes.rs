@@ -7,9 +7,9 @@ use anyhow::{Context, anyhow};
 use uuid::Uuid;
 
 use super::publication::Candidate;
-use super::{lock, scheduler};
+use super::scheduler;
 use crate::dialect::{Dialect, Registry};
-use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets};
+use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets, lock};
 use crate::ops::Ops;
 use crate::outbound::{Authentication, Target};
 use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};

@@ -1,8 +1,10 @@
 //! Keeping a fault that repeats from flooding the log.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use super::lock;
 
 /// Allows one log line for each key in each period.
 pub struct LogThrottle<K> {
@@ -16,7 +18,7 @@ impl<K: Ord> LogThrottle<K> {
     }
 
     pub fn allows(&self, key: K) -> bool {
-        let mut logged_at = self.logged_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut logged_at = lock(&self.logged_at);
         if logged_at.get(&key).is_some_and(|at| at.elapsed() < self.period) {
             return false;
         }
@@ -26,7 +28,7 @@ impl<K: Ord> LogThrottle<K> {
 
     /// Frees the memory of the keys whose period has ended.
     pub fn forget_old(&self) {
-        let mut logged_at = self.logged_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut logged_at = lock(&self.logged_at);
         logged_at.retain(|_, at| at.elapsed() < self.period);
     }
 }

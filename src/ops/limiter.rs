@@ -4,14 +4,14 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::{Error, Result};
-use crate::model::{AccountId, message};
+use crate::model::{AccountId, lock, message};
 
 /// A request waits this long for a permit before it is refused.
 const WAIT: Duration = Duration::from_secs(10);
@@ -100,7 +100,7 @@ impl<K: Eq + Hash> Semaphores<K> {
     }
 
     fn of(&self, key: K) -> Arc<Semaphore> {
-        let mut by_key = self.by_key.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut by_key = lock(&self.by_key);
         if let Some(semaphore) = by_key.get(&key).and_then(Weak::upgrade) {
             return semaphore;
         }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use anyhow::{Context, anyhow, bail};
 
 use super::{Certificate, CertificateError, Settings};
+use crate::model::lock;
 
 pub struct Identity {
     current: RwLock<Arc<Certificate>>,
@@ -40,7 +41,7 @@ impl Identity {
 
     /// Takes up the pair that is now in the files, if it is new and whole. Halfway through a renewal it is not.
     pub fn refresh(&self) {
-        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut files = lock(&self.files);
         match files.load_if_changed() {
             Ok(renewed) => {
                 files.last_error = None;

@@ -1,6 +1,6 @@
 //! Gets a webhook's OAuth 2 token with the client-credentials grant, and keeps it until it nearly expires.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::anyhow;
@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::connection::{Answer, Limits};
 use super::{Certificate, Client, Request, Target, body};
-use crate::model::{ErrorKind, Failure, HeaderCase, Headers, Message, OAuth2, message};
+use crate::model::{ErrorKind, Failure, HeaderCase, Headers, Message, OAuth2, lock, message};
 
 /// A token that comes with no `expires_in` is taken to last this long.
 const UNSTATED_LIFETIME: Duration = Duration::from_mins(5);
@@ -87,7 +87,7 @@ impl TokenSource {
             Some(Ok(token)) => Instant::now() < token.renew_at && !rejected.is_some_and(|bad| Arc::ptr_eq(bad, token)),
             Some(Err(_)) => false,
         };
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.latest);
         if let Some(fetch) = latest.as_ref().filter(is_usable) {
             return fetch.clone();
         }

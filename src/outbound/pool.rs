@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::connection::{Connection, Transport};
+use crate::model::lock;
 
 /// This is under the 5 s after which Node and Apache close an idle connection.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
@@ -80,7 +81,7 @@ impl Pool {
     }
 
     fn hosts(&self) -> MutexGuard<'_, HashMap<String, Host>> {
-        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.hosts)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use http::StatusCode;
 
 use crate::api::error::ApiError;
+use crate::model::lock;
 
 const WINDOW: Duration = Duration::from_secs(60);
 
@@ -27,7 +28,7 @@ impl RateLimit {
     }
 
     pub fn count(&self, address: IpAddr, now: Instant) -> Result<(), ApiError> {
-        let mut window = self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut window = lock(&self.window);
         if now.duration_since(window.began) >= WINDOW {
             *window = Window { began: now, counts: HashMap::new() };
         }

@@ -4,13 +4,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 use serde_json::value::RawValue;
 
-use crate::model::json;
+use crate::model::{json, lock};
 
 /// How the payload spelt those of its strings that have an escape, by the address of their text.
 /// Each text is kept here too, so that no other can get its address.
@@ -53,14 +53,14 @@ pub fn as_published(value: &Value) -> Option<&str> {
 
 impl Spellings {
     fn keep(&self, text: Arc<str>, json: &str) -> Value {
-        let mut spellings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spellings = lock(&self.0);
         spellings.insert(text.as_ptr().addr(), (text.clone(), json.to_owned()));
         text.into()
     }
 
     /// Writes a text as a JSON string, in the payload's own spelling if it came from there.
     pub fn json_of(&self, text: &str) -> String {
-        let spellings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spellings = lock(&self.0);
         match spellings.get(&text.as_ptr().addr()).filter(|(kept, _)| kept.len() == text.len()) {
             Some((_, json)) => json.clone(),
             None => serde_json::to_string(text).expect("any text is a JSON string"),

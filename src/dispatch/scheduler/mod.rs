@@ -26,8 +26,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 use uuid::Uuid;
 
-use super::lock;
-use crate::model::AccountId;
+use crate::model::{AccountId, lock};
 pub use backlog::ClaimResult;
 pub use endpoint_state::{Feedback, WebhookLimits};
 use policy::Policy;

@@ -1,10 +1,11 @@
 //! When each bearer token and API key was last used. A request only notes it in memory, so none waits for a write.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use uuid::Uuid;
 
+use crate::model::lock;
 use crate::ops::{Ops, Result};
 use crate::store::access::{api_keys, tokens};
 
@@ -27,7 +28,7 @@ impl LastUses {
     }
 
     fn used(&self) -> MutexGuard<'_, Used> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 
