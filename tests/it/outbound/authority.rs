@@ -49,6 +49,8 @@ impl Authority {
     /// It expires as that year begins.
     pub fn issue_until(&self, host: &str, year: i32) -> Pair {
         let (mut params, key) = (CertificateParams::new([host.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+        // Before version 15, psql looks for an IP address only in the common name.
+        params.distinguished_name.push(DnType::CommonName, host);
         params.not_after = date_time_ymd(year, 1, 1);
         let leaf = params.signed_by(&key, &self.intermediate).unwrap();
         Pair { chain: leaf.pem() + &self.intermediate.pem(), key: key.serialize_pem() }

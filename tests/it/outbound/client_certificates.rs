@@ -49,12 +49,12 @@ async fn only_its_subject_and_expiry_are_shown_and_a_reply_sent_back_keeps_it() 
 
     let path = format!("/api/external/webhooks/{}", webhook.id);
     let shown = merchant.api.get(&path).await.expect(200);
-    let summary = json!({"subject": "CN=rcgen self signed cert", "expires_at": "2090-01-01T00:00:00Z"});
+    let summary = json!({"subject": "CN=shop", "expires_at": "2090-01-01T00:00:00Z"});
     assert_eq!(shown["client_certificate"], summary);
     assert_eq!(merchant.api.patch(&path, shown.clone()).await.expect(200)["client_certificate"], summary);
 
     let printed = node.db.pixhook(&["webhook", "show", &webhook.id]).run().await.success();
-    assert!(printed.contains("CN=rcgen self signed cert, until 2090"), "{printed}");
+    assert!(printed.contains("CN=shop, until 2090"), "{printed}");
     let audit = node.admin().get("/api/admin/audit").await.text;
     let exported = node.db.pixhook(&["export", "webhooks"]).run().await.success();
     for text in [shown.to_string(), printed, audit, exported, node.logs(), dump_of(&node.db).await] {

@@ -104,6 +104,7 @@ async fn sslrootcert_alone_says_whom_to_trust() {
 }
 
 /// Certificates as PostgreSQL's manual makes them: one that signs itself, and one that a root signs.
+/// OpenSSL 3.2 and later make version 1 only with `-x509v1`, which earlier ones lack.
 #[cfg(feature = "external-tests")]
 const MAKE_CERTIFICATES: &str = "
     openssl genrsa -out key.pem 2048 &&
@@ -111,7 +112,8 @@ const MAKE_CERTIFICATES: &str = "
     openssl req -x509 -key key.pem -subj /CN=127.0.0.1 -out self-signed.pem &&
     openssl req -new -key key.pem -subj /CN=127.0.0.1 -out request.pem &&
     sign='openssl x509 -req -in request.pem -CA root.pem -CAkey key.pem -set_serial 1' &&
-    $sign -out version-1.pem &&
+    { openssl req -x509v1 -config /dev/null -in request.pem -CA root.pem -CAkey key.pem -out version-1.pem ||
+        $sign -out version-1.pem; } &&
     echo basicConstraints=CA:FALSE >extensions && $sign -extfile extensions -out common-name.pem";
 
 #[cfg(feature = "external-tests")]

@@ -207,7 +207,7 @@ async fn the_form_sets_keeps_and_removes_a_webhooks_credentials() {
     tab.post(&edit, &[&plain[..], &shown].concat()).await.expect(303);
     for path in [&page, &edit] {
         let reply = tab.get(path).await;
-        expect_page(&reply, 200, &[&token_url, "CN=rcgen self signed cert"]);
+        expect_page(&reply, 200, &[&token_url, "CN=shop"]);
         assert!(!reply.text.contains("hush-hush") && !reply.text.contains("BEGIN"), "{path}");
     }
     let request = receiver.wait_for_delivery(&node.publish(account_id).await).await;
