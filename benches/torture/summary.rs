@@ -18,16 +18,16 @@ pub fn print(options: &Options, evidence: &Evidence, rules: &[Rule]) {
     let repeats: usize = evidence.visits.values().map(|visits| repeats(visits)).sum();
     let archived = evidence.records.events.values().filter(|event| event.is_archived).count();
     let figures = [
-        ("Events", HumanCount(evidence.records.events.len() as u64).to_string()),
-        ("Events in the archive", HumanCount(archived as u64).to_string()),
-        ("Events archived again after the restore", evidence.records.archived_twice.len().to_string()),
+        ("Events", grouped(evidence.records.events.len())),
+        ("Events in the archive", grouped(archived)),
+        ("Events archived again after the restore", grouped(evidence.records.archived_twice.len())),
         ("Faults", counted(evidence.faults.iter().map(|fault| fault.kind))),
         ("Requests", counted(evidence.visits.values().flatten().map(|visit| visit.reaction))),
         ("Attempts", counted(attempts.map(|attempt| attempt.result()))),
         ("Deliveries", counted(deliveries().map(|delivery| delivery.status))),
-        ("Repeats of an accepted request", HumanCount(repeats as u64).to_string()),
-        ("Ordered deliveries published while an earlier step was pending", order::waited(evidence).to_string()),
-        ("Deliveries lost by the restore and published again", evidence.drills.undone_deliveries.len().to_string()),
+        ("Repeats of an accepted request", grouped(repeats)),
+        ("Ordered deliveries published while an earlier step was pending", grouped(order::waited(evidence))),
+        ("Deliveries lost by the restore and published again", grouped(evidence.drills.undone_deliveries.len())),
         ("Feed", format!("events read: {}; 410: {}", evidence.reader.seen.len(), evidence.reader.gone_at.len())),
     ];
     progress::print(format!("| Seed | {} |\n| --- | --- |", options.seed));
@@ -50,6 +50,10 @@ pub fn print(options: &Options, evidence: &Evidence, rules: &[Rule]) {
             progress::print(format!("- {start} to {end}: {}", fault.kind));
         }
     }
+}
+
+fn grouped(count: usize) -> String {
+    HumanCount(count as u64).to_string()
 }
 
 fn counted<T: Ord + Display>(items: impl Iterator<Item = T>) -> String {
