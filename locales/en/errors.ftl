@@ -123,7 +123,7 @@ import-not-positive = must be a whole number above 0, in digits only
 import-not-text = must be text, in quotes
 import-not-time = must be a time such as 2026-03-01T14:30:00Z
 import-rounded = has been rounded by a spreadsheet: format its column as text
-import-withheld = says that the row lacks the secrets in { $columns }: export again with --with-secrets, or fill them in and remove withheld
+import-withheld = marks secrets that the export left out ({ $columns }): export again with --with-secrets, or fill them in and remove this field
 
 ## Replays, cancellations and the feed
 

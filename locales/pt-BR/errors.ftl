@@ -123,7 +123,7 @@ import-not-positive = deve ser um número inteiro maior que 0, só com dígitos
 import-not-text = deve ser um texto, entre aspas
 import-not-time = deve ser um horário como 2026-03-01T14:30:00Z
 import-rounded = foi arredondado por uma planilha: formate a coluna como texto
-import-withheld = indica que faltam na linha os segredos de { $columns }: exporte de novo com --with-secrets, ou preencha-os e remova withheld
+import-withheld = marca segredos que a exportação omitiu ({ $columns }): exporte de novo com --with-secrets, ou preencha-os e remova este campo
 
 ## Replays, cancellations and the feed
 

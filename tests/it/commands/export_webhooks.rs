@@ -94,7 +94,7 @@ async fn a_file_without_secrets_holds_none_and_is_not_imported() {
 
     let db = Database::new().await;
     let refusal = command(&db, "import -").stdin(file).run().await.failure();
-    assert_has(&refusal, "line 1: withheld says that the row lacks the secrets in signing_key, url, secret, headers");
+    assert_has(&refusal, "line 1: withheld marks secrets that the export left out (signing_key, url, secret, headers)");
     assert_has(&refusal, "nothing was imported, because 5 rows are bad");
 
     node.db.execute("UPDATE webhooks SET secrets = 'damaged' WHERE dialect = 'fypay'").await;
