@@ -48,12 +48,20 @@ struct Browser {
     client: Client,
     origin: String,
     driver_url: String,
-    _driver: Process,
+    driver: Process,
+}
+
+impl Drop for Browser {
+    /// Kills Chromium with its driver. Left to end by itself, it writes its profile back into the removed folder.
+    fn drop(&mut self) {
+        let _ = rustix::process::kill_process_group(self.driver.pid(), Signal::KILL);
+    }
 }
 
 impl Browser {
     async fn start(node: &Node, device: Device) -> Self {
-        let driver = Program::new("chromedriver").args(["--port=0"]).env("TZ", "America/Sao_Paulo");
+        let mut driver = Program::new("chromedriver").args(["--port=0"]).env("TZ", "America/Sao_Paulo");
+        driver.command.process_group(0);
         let home = driver.directory().to_owned();
         let driver = driver.env("TMPDIR", &home).spawn();
         let port = driver.wait_for_output("started successfully on port ").await;
@@ -72,7 +80,7 @@ impl Browser {
         let address = format!("http://127.0.0.1:{}", port.trim_end_matches('.'));
         let client =
             ClientBuilder::new(HttpConnector::new()).capabilities(capabilities).connect(&address).await.unwrap();
-        Self { client, origin: node.url.clone(), driver_url: address, _driver: driver }
+        Self { client, origin: node.url.clone(), driver_url: address, driver }
     }
 
     /// Starts one in which a new admin has signed in to the console.
