@@ -14,6 +14,7 @@ async fn stop_and_count_queue_reads(mut node: Node) -> i64 {
 
 /// Adds paused webhooks, each with held deliveries. Their ids sort before any real one.
 async fn add_paused_webhooks(db: &Database, webhooks: usize, deliveries_each: usize) {
+    let delivery_id = id_at("now()");
     db.execute(&format!(
         "WITH copy AS (
              INSERT INTO webhooks (id, account_id, dialect, shown_url, secrets, events, is_active)
@@ -21,7 +22,7 @@ async fn add_paused_webhooks(db: &Database, webhooks: usize, deliveries_each: us
              RETURNING id
          )
          INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held)
-         SELECT gen_random_uuid(), id, now() - interval '1 hour', true FROM copy, generate_series(1, {deliveries_each})"
+         SELECT {delivery_id}, id, now() - interval '1 hour', true FROM copy, generate_series(1, {deliveries_each})"
     ))
     .await;
 }

@@ -56,9 +56,10 @@ impl Migrator {
 }
 
 async fn add_events(db: &Database, count: usize) {
+    let id = id_at("now()");
     let insert = format!(
         "INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, payload)
-         SELECT gen_random_uuid(), 1, 1, now(), 'pix.charge.paid', '{{}}' FROM generate_series(1, {count})"
+         SELECT {id}, 1, 1, now(), 'pix.charge.paid', '{{}}' FROM generate_series(1, {count})"
     );
     db.execute(&insert).await;
 }

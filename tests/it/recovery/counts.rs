@@ -11,7 +11,7 @@ async fn seed_at(db: &Database, webhook: &Webhook, age: &str, count: u32, step: 
         "expired" => "'expiry_guard'",
         _ => "NULL",
     };
-    let id = "(lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || '70008' || left(md5(random()::text), 15))::uuid";
+    let id = id_at("at");
     db.execute(&format!(
         "WITH seed AS MATERIALIZED (
              SELECT at, {id} AS id, {id} AS event_id, webhooks.id AS webhook_id, account_id

@@ -59,9 +59,12 @@ async fn a_commit_that_lands_late_is_not_passed_over() {
 
     // Stands in for a node that is slow to commit.
     let mut slow = node.db.pool.begin().await.unwrap();
-    let insert = "INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, payload)
-                  SELECT gen_random_uuid(), $1, epoch_start | pg_current_xact_id()::text::bigint, now(), 'pix.charge.paid', '{}'
-                  FROM feed RETURNING id::text";
+    let id = id_at("now()");
+    let insert = sqlx::AssertSqlSafe(format!(
+        "INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, payload)
+         SELECT {id}, $1, epoch_start | pg_current_xact_id()::text::bigint, now(), 'pix.charge.paid', '{{}}'
+         FROM feed RETURNING id::text"
+    ));
     events.push(sqlx::query_scalar(insert).bind(account_id).fetch_one(&mut *slow).await.unwrap());
     events.push(publish(&node, account_id).await);
     assert!(!reader.read(&merchant.api).await);

@@ -134,9 +134,10 @@ async fn old_and_new_nodes_honour_one_key_and_the_old_indexes_go_only_at_the_fin
     let mut db = Database::empty().await;
     install_1_0_0(&db).await;
     let publish_as_1_0_0 = async |db: &Database, key: &str| {
+        let id = id_at("now()");
         db.execute(&format!(
             "INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, idempotency_key, external_id, payload)
-             VALUES (gen_random_uuid(), 7, 1, now(), 'pix.charge.paid', '{key}', '{key}', '{{}}') ON CONFLICT DO NOTHING"
+             VALUES ({id}, 7, 1, now(), 'pix.charge.paid', '{key}', '{key}', '{{}}') ON CONFLICT DO NOTHING"
         ))
         .await
     };

@@ -22,6 +22,14 @@ pub fn postgres_program(name: &str) -> Program {
     Program::new(FOLDER.join(name))
 }
 
+/// Returns SQL that makes a new id for an event or a delivery: `id_at("now()")`.
+///
+/// A node reads a row's age from its UUIDv7. About one random UUID in 150 looks old enough for retention to remove.
+pub fn id_at(time: &str) -> String {
+    let millis = format!("lpad(to_hex((extract(epoch FROM {time}) * 1000)::bigint), 12, '0')");
+    format!("({millis} || '70008' || left(md5(random()::text), 15))::uuid")
+}
+
 /// The server stops and its files go when this process ends, however it ends.
 async fn shared_server() -> Arc<Postgres> {
     static SERVER: OnceCell<Arc<Postgres>> = OnceCell::const_new();

@@ -35,7 +35,7 @@ mod spreadsheet;
 mod wait;
 
 pub use api::{Api, Call, Reply, hmac_sha512, http_client};
-pub use database::{Database, MASTER_KEY, postgres_program};
+pub use database::{Database, MASTER_KEY, id_at, postgres_program};
 pub use erasure::{CPF, dump_of, echo_everywhere, erase, holds, payer_event, wait_for_erasure};
 pub use fleet::import_merchants;
 pub use merchant::{Merchant, Webhook};

@@ -64,10 +64,13 @@ async fn an_api_node_reports_a_backlog_that_nobody_is_sending() {
     assert_eq!(metric(&node, "pixhook_pool_max_connections").await, 7.0);
 
     // Past the rows that a scrape is willing to count.
-    let fill = "INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held)
-                SELECT gen_random_uuid(), webhook_id, now(), true FROM delivery_queue, generate_series(1, 25000);
-                ANALYZE delivery_queue";
-    node.db.execute(fill).await;
+    let id = id_at("now()");
+    let fill = format!(
+        "INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held)
+         SELECT {id}, webhook_id, now(), true FROM delivery_queue, generate_series(1, 25000);
+         ANALYZE delivery_queue"
+    );
+    node.db.execute(&fill).await;
     assert!((24_000.0..26_000.0).contains(&metric(&node, "pixhook_deliveries_held").await));
 
     node.db.execute("ALTER TABLE delivery_queue RENAME TO mislaid").await;

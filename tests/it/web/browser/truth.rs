@@ -28,7 +28,7 @@ async fn each_figure_of_the_overview_equals_the_list_that_it_opens() {
     shop(&node, 101, "Padaria", &receiver).await;
     let (mended, too_old) = (node.publish(101).await, node.publish(101).await);
     node.db.wait_for_count("webhook_deliveries WHERE status = 'failed'", 2).await;
-    let old_id = "(lpad(to_hex(extract(epoch FROM now() - interval '25 hours')::bigint * 1000), 12, '0') || '70008000000000000001')::uuid";
+    let old_id = id_at("now() - interval '25 hours'");
     node.db.execute(&format!("UPDATE webhook_deliveries SET id = {old_id}, inserted_at = now() - interval '25 hours' WHERE id = '{too_old}'")).await;
     receiver.answer(Answer::Status(200));
     node.admin().post(&format!("/api/admin/deliveries/{mended}/replay"), json!({})).await.expect(202);
