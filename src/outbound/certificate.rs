@@ -1,5 +1,6 @@
 //! A client certificate with its chain and its key, read from PEM.
 
+use openssl::asn1::Asn1Time;
 use openssl::error::ErrorStack;
 use openssl::pkey::{Id, PKey, Private};
 use openssl::ssl::Ssl;
@@ -81,10 +82,16 @@ impl CertificateSummary {
     }
 
     fn from_der(der: &[u8]) -> Option<Self> {
-        let (_, leaf) = x509_parser::parse_x509_certificate(der).ok()?;
-        let expires_at = Time::from_timestamp(leaf.validity().not_after.timestamp(), 0)?;
+        let leaf = X509::from_der(der).ok()?;
+        let since_epoch = Asn1Time::from_unix(0).ok()?.diff(leaf.not_after()).ok()?;
+        let expires_at = Time::from_timestamp(i64::from(since_epoch.days) * 86_400 + i64::from(since_epoch.secs), 0)?;
+        let mut parts = Vec::new();
+        for entry in leaf.subject_name().entries() {
+            let name = entry.object().nid().short_name().map_or_else(|_| entry.object().to_string(), str::to_owned);
+            parts.push(format!("{name}={}", entry.data().to_string().unwrap_or_default()));
+        }
         // The subject goes into terminals and into PostgreSQL's JSON.
-        Some(Self { subject: leaf.subject().to_string().replace(char::is_control, " "), expires_at })
+        Some(Self { subject: parts.join(", ").replace(char::is_control, " "), expires_at })
     }
 }
 

@@ -29,6 +29,7 @@ mod tls_failure;
 pub use certificate::{Certificate, CertificateError, CertificateSummary};
 pub use client::{Authentication, Client};
 pub use guard::Guard;
+pub use oauth2::client_authorization;
 pub use request::Request;
 pub use roots::{system_roots, tls_config, trusted_roots};
 pub use settings::Settings;

@@ -137,7 +137,7 @@ impl TokenSource {
         form.append_pair("grant_type", "client_credentials");
         form.extend_pairs(scope.iter().map(|scope| ("scope", scope)));
         match secret_in {
-            SecretIn::BasicHeader => headers.set("Authorization", basic_authorization(client_id, client_secret)),
+            SecretIn::BasicHeader => headers.set("Authorization", client_authorization(client_id, client_secret)),
             SecretIn::Body => {
                 form.append_pair("client_id", client_id).append_pair("client_secret", client_secret);
             }
@@ -160,8 +160,8 @@ impl Token {
     }
 }
 
-/// RFC 6749 has each half form-encoded first.
-fn basic_authorization(client_id: &str, client_secret: &str) -> HeaderValue {
+/// Writes an OAuth 2 client as Basic authentication. RFC 6749 has each half form-encoded first.
+pub fn client_authorization(client_id: &str, client_secret: &str) -> HeaderValue {
     let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
     let pair = BASE64_STANDARD.encode(format!("{}:{}", encode(client_id), encode(client_secret)));
     HeaderValue::try_from(format!("Basic {pair}")).expect("base64 is visible ASCII")

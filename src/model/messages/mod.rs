@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use fluent_templates::fluent_bundle::FluentArgs;
+use fluent_bundle::FluentArgs;
 pub use language::Language;
 use serde::{Deserialize, Serialize};
 

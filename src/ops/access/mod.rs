@@ -2,6 +2,7 @@
 
 pub mod access_tokens;
 pub mod api_keys;
+mod id_token;
 pub mod last_uses;
 mod password;
 pub mod portal_links;

@@ -6,21 +6,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use futures_util::future::BoxFuture;
-use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims};
-use openidconnect::{
-    AsyncHttpClient, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier,
-    RedirectUrl, Scope, TokenResponse,
-};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use url::Url;
 
+use super::id_token::{self, Claims, Expected, KeySet};
 use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(8);
-
-type DiscoveredClient =
-    CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
 
 #[derive(clap::Args, Clone)]
 pub struct SignOnSettings {
@@ -43,18 +38,35 @@ pub struct SignOnSettings {
 }
 
 pub struct SingleSignOn {
-    issuer: IssuerUrl,
-    client_id: ClientId,
-    client_secret: ClientSecret,
-    http: Http,
+    issuer: String,
+    client_id: String,
+    client_secret: String,
+    http: reqwest::Client,
+}
+
+/// The provider's description of itself.
+#[derive(Deserialize)]
+struct Provider {
+    issuer: String,
+    authorization_endpoint: String,
+    token_endpoint: String,
+    userinfo_endpoint: Option<String>,
+    jwks_uri: String,
+    id_token_signing_alg_values_supported: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Tokens {
+    id_token: String,
+    access_token: String,
 }
 
 /// The browser keeps this while it is at the provider. It ties the answer to the browser that asked.
 #[derive(Serialize, Deserialize)]
 pub struct Challenge {
     pub state: String,
-    nonce: Nonce,
-    verifier: PkceCodeVerifier,
+    nonce: String,
+    verifier: String,
 }
 
 /// Who the provider says has signed in.
@@ -76,77 +88,89 @@ impl SignOnSettings {
                 bail!("PIXHOOK_OIDC_ISSUER, PIXHOOK_OIDC_CLIENT_ID and PIXHOOK_OIDC_CLIENT_SECRET must be set together")
             }
         };
-        let issuer = IssuerUrl::new(issuer.trim().to_owned()).context("PIXHOOK_OIDC_ISSUER must be a URL")?;
-        let is_safe = issuer.url().scheme() == "https" || outbound::is_loopback(issuer.url());
+        let issuer = issuer.trim().to_owned();
+        let url = Url::parse(&issuer).context("PIXHOOK_OIDC_ISSUER must be a URL")?;
+        let is_safe = url.scheme() == "https" || outbound::is_loopback(&url);
         ensure!(is_safe, "PIXHOOK_OIDC_ISSUER must use https, unless it is on this machine");
         let http = reqwest::Client::builder()
             .tls_backend_preconfigured(outbound::tls_config(ca_file)?)
             .redirect(reqwest::redirect::Policy::none())
-            .timeout(TIMEOUT);
+            .timeout(TIMEOUT)
+            .build()?;
         Ok(Some(SingleSignOn {
             issuer,
-            client_id: ClientId::new(id.trim().to_owned()),
-            client_secret: ClientSecret::new(secret.trim().to_owned()),
-            http: Http(http.build()?),
+            client_id: id.trim().to_owned(),
+            client_secret: secret.trim().to_owned(),
+            http,
         }))
     }
 }
 
 impl SingleSignOn {
     /// Returns where to send the browser. The provider sends it back to `callback`.
-    pub async fn begin(&self, callback: String) -> anyhow::Result<(url::Url, Challenge)> {
-        let client = self.client(callback).await?;
-        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let flow = CoreAuthenticationFlow::AuthorizationCode;
-        let request = client.authorize_url(flow, CsrfToken::new_random, Nonce::new_random);
-        let (url, state, nonce) = request.add_scope(Scope::new("email".to_owned())).set_pkce_challenge(challenge).url();
-        Ok((url, Challenge { state: state.into_secret(), nonce, verifier }))
+    pub async fn begin(&self, callback: String) -> anyhow::Result<(Url, Challenge)> {
+        let provider = self.discover().await?;
+        let random = || BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>());
+        let challenge = Challenge { state: random(), nonce: random(), verifier: random() };
+        let query = [
+            ("response_type", "code"),
+            ("client_id", &self.client_id),
+            ("redirect_uri", &callback),
+            ("scope", "openid email"),
+            ("state", &challenge.state),
+            ("nonce", &challenge.nonce),
+            ("code_challenge", &BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&challenge.verifier))),
+            ("code_challenge_method", "S256"),
+        ];
+        Ok((Url::parse_with_params(&provider.authorization_endpoint, query)?, challenge))
     }
 
     /// Exchanges the code that the browser brought back. The caller has compared the `state`.
     pub async fn identify(&self, callback: String, code: &str, challenge: Challenge) -> anyhow::Result<Identity> {
-        let client = self.client(callback).await?;
-        let exchange = client.exchange_code(AuthorizationCode::new(code.to_owned()))?;
-        let tokens = exchange.set_pkce_verifier(challenge.verifier).request_async(&self.http).await;
-        let tokens = tokens.context("the provider gave no token for the code")?;
-        let id_token = tokens.id_token().context("the provider gave no ID token")?;
-        let claims =
-            id_token.claims(&client.id_token_verifier(), &challenge.nonce).context("the ID token is not valid")?;
-        if let (Some(email), Some(is_verified)) = (claims.email(), claims.email_verified()) {
-            return Ok(Identity { email: email.to_string(), is_verified });
-        }
+        let provider = self.discover().await?;
+        let form = [
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("redirect_uri", &callback),
+            ("code_verifier", &challenge.verifier),
+        ];
+        let authorization = outbound::client_authorization(&self.client_id, &self.client_secret);
+        let exchange = self.http.post(&provider.token_endpoint).header("authorization", authorization).form(&form);
+        let tokens: Tokens = fetch(exchange).await.context("the provider gave no ID token for the code")?;
+        let keys: KeySet = fetch(self.http.get(&provider.jwks_uri)).await.context("cannot read the provider's keys")?;
+        let expected = Expected {
+            issuer: &self.issuer,
+            client_id: &self.client_id,
+            client_secret: &self.client_secret,
+            algorithms: &provider.id_token_signing_alg_values_supported,
+            nonce: &challenge.nonce,
+        };
+        let mut claims = id_token::verify(&tokens.id_token, &keys, &expected).context("the ID token is not valid")?;
 
         // The standard lets a provider keep these claims for its UserInfo endpoint.
-        let request = client.user_info(tokens.access_token().clone(), Some(claims.subject().clone()))?;
-        let info: CoreUserInfoClaims = request.request_async(&self.http).await.context("cannot read the UserInfo")?;
-        let email = info.email().context("the provider gave no email address")?.to_string();
-        Ok(Identity { email, is_verified: info.email_verified() == Some(true) })
+        if claims.email.is_none() || claims.email_verified.is_none() {
+            let endpoint = provider.userinfo_endpoint.context("the provider gave no verified email address")?;
+            let request = self.http.get(endpoint).bearer_auth(&tokens.access_token);
+            let info: Claims = fetch(request).await.context("cannot read the UserInfo")?;
+            ensure!(info.sub == claims.sub, "the UserInfo is about someone else than the ID token");
+            claims = info;
+        }
+        let is_verified = claims.is_email_verified();
+        Ok(Identity { email: claims.email.context("the provider gave no email address")?, is_verified })
     }
 
-    async fn client(&self, callback: String) -> anyhow::Result<DiscoveredClient> {
-        let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http).await;
-        let metadata = metadata.context("cannot read the provider's configuration")?;
-        let client =
-            CoreClient::from_provider_metadata(metadata, self.client_id.clone(), Some(self.client_secret.clone()));
-        Ok(client.set_redirect_uri(RedirectUrl::new(callback)?))
+    async fn discover(&self) -> anyhow::Result<Provider> {
+        let url = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
+        let provider: Provider = fetch(self.http.get(url)).await.context("cannot read the provider's configuration")?;
+        ensure!(provider.issuer == self.issuer, "PIXHOOK_OIDC_ISSUER must be exactly {:?}", provider.issuer);
+        Ok(provider)
     }
 }
 
-/// The library's own adapter is for another version of reqwest.
-struct Http(reqwest::Client);
-
-impl<'a> AsyncHttpClient<'a> for Http {
-    type Error = reqwest::Error;
-    type Future = BoxFuture<'a, reqwest::Result<HttpResponse>>;
-
-    fn call(&'a self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move {
-            let reply = self.0.execute(request.try_into()?).await?;
-            let mut response = HttpResponse::default();
-            *response.status_mut() = reply.status();
-            *response.headers_mut() = reply.headers().clone();
-            *response.body_mut() = reply.bytes().await?.into();
-            Ok(response)
-        })
-    }
+async fn fetch<T: DeserializeOwned>(request: reqwest::RequestBuilder) -> anyhow::Result<T> {
+    let reply = request.header("accept", "application/json").send().await?;
+    let status = reply.status();
+    let body: serde_json::Value = reply.json().await.with_context(|| format!("it answered {status}, and no JSON"))?;
+    ensure!(status.is_success(), "it answered {status}, with the error {}", body["error"]);
+    Ok(T::deserialize(body)?)
 }
