@@ -19,6 +19,7 @@ async fn the_description_holds_still_and_has_a_viewer() {
     for reference in references(&document) {
         assert!(document.pointer(&reference[1..]).is_some(), "{reference} leads nowhere");
     }
+    crate::releases::interfaces::assert_api_is_kept(&document);
     insta::assert_snapshot!("openapi", serde_json::to_string_pretty(&document).unwrap());
 
     let page = node.anonymous().get("/docs/").await.text;

@@ -28,6 +28,7 @@ async fn every_commands_help_is_as_released() {
         let words = [&["pixhook".to_owned()], &path[..]].concat();
         pages += &format!("$ {} --help\n{}\n\n", words.join(" "), own.join("\n").trim_end());
     }
+    crate::releases::interfaces::assert_commands_are_kept(&pages);
     insta::assert_snapshot!("help", pages);
 }
 

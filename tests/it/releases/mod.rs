@@ -3,7 +3,7 @@
 //! Each release has a dump here, and beside it what its APIs answered then. Never edit either.
 //! `docs/contributing.md` says how to add the next.
 
-mod interfaces;
+pub mod interfaces;
 mod specimen;
 mod upgrading;
 
