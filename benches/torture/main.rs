@@ -150,7 +150,7 @@ async fn deploy(options: &Options, database_url: String, archive_folder: &Path) 
         deployment.set(name, RETRY_DELAYS.join(","));
     }
     if !options.is_plain() {
-        deployment.set("PIXHOOK_RETENTION", humantime::format_duration(options.retention).to_string());
+        deployment.set("PIXHOOK_RETENTION", format!("{}s", options.retention.as_secs()));
         deployment.set("PIXHOOK_ARCHIVE_URL", format!("file://{}", archive_folder.display()));
     }
     sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;

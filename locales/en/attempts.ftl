@@ -3,6 +3,7 @@
 ## The receiver's answer
 
 attempt-head-too-large = The head of the server's answer was too large, at over { $max } KiB. Send fewer or shorter headers.
+attempt-challenge = A firewall answered with a challenge for a browser, so the request did not reach the receiver. Let the webhook's path, or the sender's address, past the firewall's bot protection.
 attempt-http-status = The server answered { $status }; only a 2xx counts as success.
 attempt-not-http = The server's answer was not HTTP. Check the URL's scheme and port.
 attempt-oauth2-late = The token endpoint at { $origin } gave no token in time. Check that it is up.
@@ -46,6 +47,7 @@ attempt-tls-too-old = The server offers nothing newer than TLS 1.1. Turn on TLS 
 
 attempt-our-fault = A fault on the sender's side stopped this attempt. It does not count as a try.
 attempt-dns-lookup-failed = pixhook could not make a DNS lookup: { $cause }.
+attempt-dns-down = pixhook could not look up { $name }, and its DNS servers gave no answer about another name either.
 attempt-dns-lookup-lost = pixhook lost a DNS lookup: { $cause }.
 attempt-dns-lookup-not-started = pixhook could not start a DNS lookup: { $cause }.
 attempt-no-local-port = pixhook found no free local port: { $cause }.

@@ -234,6 +234,8 @@ results-for = Results for “{ $text }”
 since = Since
 transaction-id = Transaction id (transactionId, medId or txid)
 attempt-evidence = Where it went, and its headers
+resent-after-token-refused = The receiver refused the token, so the request was sent again at once with a new one.
+resent-after-connection-closed = The connection was closed, so the request was sent again at once. The receiver may have got it twice.
 request-headers = Request headers
 response-headers = Response headers
 the-receivers-reply = The receiver's reply
@@ -268,6 +270,7 @@ attempt-count =
     }
 began = began
 brake-on-since = The emergency brake has been on since { $time }. Events are still accepted, and wait.
+brake-on-a-copy = This database is a restored copy of another, and would send to real merchants. Resume only if it takes the other's place.
 close = Close
 copied = Copied
 copy = Copy
@@ -385,6 +388,11 @@ go-home = Go to the first page
 not-allowed = Not allowed
 not-found = Not found
 notice-deleted = The webhook was deleted. Its history stays.
+notice-failed-in-pause =
+    { $count ->
+        [1] The webhook is resumed. { $count } delivery failed while it was paused, and is sent only if you replay it from this list.
+       *[other] The webhook is resumed. { $count } deliveries failed while it was paused, and are sent only if you replay them from this list.
+    }
 notice-password-set = Your password is set. Sign in with it.
 notice-removed = The user was removed and signed out.
 notice-replayed = Replayed. The new attempt appears below as soon as it ends.
@@ -425,6 +433,7 @@ edit-the-webhook = Edit the webhook
 events = Events
 failing-since = Failing since { $time }
 its-requests-are-not-signed = Its requests are not signed
+its-requests-are-not-authenticated = Its requests are not authenticated
 max-concurrency = Most requests at once
 max-concurrency-hint = Leave it empty, and the pace follows what the receiver can take.
 oauth2-and-client-certificate = OAuth 2 and client certificate
@@ -462,6 +471,7 @@ send-a-test-event = Send a test event
 the-webhooks-secret = The webhook's secret
 unchanged = Unchanged
 unsigned-advice = Make a new secret to sign them.
+unauthenticated-advice = They have no signature, certificate or other credential, so anyone who knows the URL could forge one. Give the webhook a client certificate, OAuth 2 or a secret header.
 url-hint = Where the events are sent, as in https://example.com/webhooks.
 value = Value
 value-of-header = Value of header { $number }
@@ -499,6 +509,7 @@ reason-endpoint-unavailable-advice = It waited { $limit }, in which its webhook 
 reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
 reason-webhook-deleted-advice = It has nowhere to go, so it cannot be replayed.
 redirected = Redirected
+firewall-challenge = Stopped by a firewall
 stopped = Stopped
 the-endpoint-is-gone = The endpoint is gone
 the-endpoint-stayed-unavailable = The endpoint stayed unavailable

@@ -3,6 +3,7 @@
 ## The receiver's answer
 
 attempt-head-too-large = Os cabeçalhos da resposta do servidor passam de { $max } KiB. Envie menos cabeçalhos, ou mais curtos.
+attempt-challenge = Um firewall respondeu com um desafio para navegadores, e a requisição não chegou ao destino. Libere o caminho do webhook, ou o endereço do remetente, na proteção contra robôs do firewall.
 attempt-http-status = O servidor respondeu { $status }; somente 2xx conta como sucesso.
 attempt-not-http = A resposta do servidor não era HTTP. Confira o protocolo e a porta da URL.
 attempt-oauth2-late = O endpoint de token em { $origin } não entregou um token a tempo. Verifique se ele está no ar.
@@ -46,6 +47,7 @@ attempt-tls-too-old = O servidor não oferece nada mais novo que o TLS 1.1. Ativ
 
 attempt-our-fault = Uma falha do remetente interrompeu esta tentativa. Ela não entra na contagem.
 attempt-dns-lookup-failed = O pixhook não conseguiu fazer uma consulta de DNS: { $cause }.
+attempt-dns-down = O pixhook não conseguiu consultar { $name }, e seus servidores DNS também não responderam sobre outro nome.
 attempt-dns-lookup-lost = O pixhook perdeu uma consulta de DNS: { $cause }.
 attempt-dns-lookup-not-started = O pixhook não conseguiu iniciar uma consulta de DNS: { $cause }.
 attempt-no-local-port = O pixhook não encontrou uma porta local livre: { $cause }.

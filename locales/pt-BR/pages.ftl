@@ -234,6 +234,8 @@ results-for = Resultados para “{ $text }”
 since = Desde
 transaction-id = Id da transação (transactionId, medId ou txid)
 attempt-evidence = Para onde foi, e seus cabeçalhos
+resent-after-token-refused = O destino recusou o token, e a requisição foi reenviada na hora com um novo.
+resent-after-connection-closed = A conexão foi fechada, e a requisição foi reenviada na hora. O destino pode tê-la recebido duas vezes.
 request-headers = Cabeçalhos da requisição
 response-headers = Cabeçalhos da resposta
 the-receivers-reply = Resposta do receptor
@@ -268,6 +270,7 @@ attempt-count =
     }
 began = começou
 brake-on-since = O freio de emergência está acionado desde { $time }. Os eventos continuam sendo aceitos e ficam em espera.
+brake-on-a-copy = Este banco de dados é uma cópia restaurada de outro e enviaria a lojistas reais. Retome apenas se ele substituir o original.
 close = Fechar
 copied = Copiado
 copy = Copiar
@@ -385,6 +388,11 @@ go-home = Ir para a página inicial
 not-allowed = Sem permissão
 not-found = Não encontrado
 notice-deleted = O webhook foi excluído. O histórico permanece.
+notice-failed-in-pause =
+    { $count ->
+        [1] O webhook foi retomado. { $count } entrega falhou durante a pausa e só será enviada se você a reenviar por esta lista.
+       *[other] O webhook foi retomado. { $count } entregas falharam durante a pausa e só serão enviadas se você as reenviar por esta lista.
+    }
 notice-password-set = Sua senha foi definida. Entre com ela.
 notice-removed = O usuário foi removido e desconectado.
 notice-replayed = Reenviada. A nova tentativa aparece abaixo assim que terminar.
@@ -425,6 +433,7 @@ edit-the-webhook = Editar o webhook
 events = Eventos
 failing-since = Falhando desde { $time }
 its-requests-are-not-signed = As requisições não são assinadas
+its-requests-are-not-authenticated = As requisições não são autenticadas
 max-concurrency = Máximo de requisições simultâneas
 max-concurrency-hint = Deixe em branco para que o ritmo acompanhe o que o receptor aguenta.
 oauth2-and-client-certificate = OAuth 2 e certificado de cliente
@@ -462,6 +471,7 @@ send-a-test-event = Enviar evento de teste
 the-webhooks-secret = O segredo do webhook
 unchanged = Sem alteração
 unsigned-advice = Gere um novo segredo para assiná-las.
+unauthenticated-advice = Elas não têm assinatura, certificado nem outra credencial, e quem souber a URL pode forjar uma. Dê ao webhook um certificado de cliente, OAuth 2 ou um cabeçalho secreto.
 url-hint = Para onde os eventos são enviados, como em https://example.com/webhooks.
 value = Valor
 value-of-header = Valor do cabeçalho { $number }
@@ -499,6 +509,7 @@ reason-endpoint-unavailable-advice = Ela esperou { $limit }, sem nenhum sucesso 
 reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
 reason-webhook-deleted-advice = Ela não tem mais destino, por isso não pode ser reenviada.
 redirected = Redirecionamento
+firewall-challenge = Barrada por um firewall
 stopped = Interrompido
 the-endpoint-is-gone = O endpoint não existe mais
 the-endpoint-stayed-unavailable = O endpoint ficou indisponível

@@ -23,7 +23,10 @@ pub fn routes() -> OpenApiRouter<App> {
 #[utoipa::path(get, path = "/deliveries", params(FilterQuery, PagingQuery), responses(
     (status = 200, description = "Those that match every filter", body = Worked<DeliveryPage>),
 ))]
-async fn list_deliveries(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<DeliveryPage> {
+async fn list_deliveries(
+    Reader { ops, scope, .. }: Reader,
+    QueryParams(params): QueryParams,
+) -> ApiResult<DeliveryPage> {
     let search = Search::parse(params, ops.db.clock.now())?;
     Ok(Worked::new(deliveries::search(&ops, scope, &search).await?))
 }
@@ -32,7 +35,7 @@ async fn list_deliveries(Reader { ops, scope }: Reader, QueryParams(params): Que
 #[utoipa::path(get, path = "/deliveries/{id}", responses(
     (status = 200, description = "The delivery", body = Worked<DeliveryDetail>),
 ))]
-async fn show_delivery(Id(id): Id, Reader { ops, scope }: Reader) -> ApiResult<DeliveryDetail> {
+async fn show_delivery(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResult<DeliveryDetail> {
     Ok(Worked::new(deliveries::show(&ops, scope, id).await?))
 }
 

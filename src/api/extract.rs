@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::App;
 use super::caller::Reader;
 use super::error::ApiError;
+use super::taken::Taken;
 use crate::model::AccountId;
 use crate::ops::input::params::Params;
 
@@ -43,6 +44,7 @@ impl<S: Sync> FromRequestParts<S> for QueryParams {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Taken::note(&parts.extensions, |taken| &taken.query);
         Ok(Self(Params::from_query(parts.uri.query().unwrap_or_default())))
     }
 }

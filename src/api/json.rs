@@ -1,14 +1,16 @@
 //! Reads a JSON body as a typed input, or else reports all that is wrong with it.
 
 use axum::extract::{FromRequest, Request};
+use bytes::Bytes;
 
 use super::body;
 use super::error::ApiError;
+use super::taken::Taken;
 use crate::model::json::{self, Member};
 use crate::model::limits;
 use crate::ops::input::params::{Input, Params};
 
-/// No body is the same as `{}`. Unknown members are ignored, as Owem's clients expect.
+/// No body is the same as `{}`.
 pub struct JsonBody<T>(pub T);
 
 /// The same body, for an operation that reads it itself.
@@ -29,7 +31,7 @@ impl<S: Sync> FromRequest<S> for JsonFields {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        fields(&body::read(request.into_body(), limits::OTHER_BODY_BYTES).await?).map(Self)
+        fields(&take_body(request).await?).map(Self)
     }
 }
 
@@ -37,9 +39,14 @@ impl<S: Sync> FromRequest<S> for JsonParams {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        let bytes = body::read(request.into_body(), limits::OTHER_BODY_BYTES).await?;
+        let bytes = take_body(request).await?;
         Ok(Self(Params::from_json_filters(&members(&bytes)?)))
     }
+}
+
+async fn take_body(request: Request) -> Result<Bytes, ApiError> {
+    Taken::note(request.extensions(), |taken| &taken.body);
+    body::read(request.into_body(), limits::OTHER_BODY_BYTES).await
 }
 
 pub fn fields(bytes: &[u8]) -> Result<Params, ApiError> {

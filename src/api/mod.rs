@@ -9,6 +9,7 @@ mod deliveries;
 mod error;
 mod extract;
 mod filters;
+mod idempotency;
 mod internal;
 mod json;
 mod merchant;
@@ -17,6 +18,7 @@ mod pix;
 mod probes;
 mod replays;
 mod reply;
+mod taken;
 mod webhooks;
 
 use std::sync::Arc;

@@ -1,7 +1,6 @@
 //! Bulk replays, for merchants and operators.
 
-use http::request::Parts;
-use http::{Method, StatusCode};
+use http::StatusCode;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -40,16 +39,11 @@ async fn create_replay(
     Ok((StatusCode::ACCEPTED, Worked::new(replay.into())))
 }
 
-/// Says whether the request, with its path inside an API, is for [`create_replay`].
-pub fn counts_matches(request: &Parts) -> bool {
-    request.method == Method::POST && request.uri.path() == "/replays"
-}
-
 /// List bulk replays, newest first
 #[utoipa::path(get, path = "/replays", params(PagingQuery), responses(
     (status = 200, description = "A merchant gets only those that it started", body = Worked<ReplayPage>),
 ))]
-async fn list_replays(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<ReplayPage> {
+async fn list_replays(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<ReplayPage> {
     let paging = Paging::parse(params)?;
     Ok(Worked::new(replays::list(&ops, scope, paging).await?))
 }
@@ -58,7 +52,7 @@ async fn list_replays(Reader { ops, scope }: Reader, QueryParams(params): QueryP
 #[utoipa::path(get, path = "/replays/{id}", responses(
     (status = 200, description = "The replay", body = Worked<Replay>),
 ))]
-async fn show_replay(Id(id): Id, Reader { ops, scope }: Reader) -> ApiResult<Replay> {
+async fn show_replay(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResult<Replay> {
     Ok(Worked::new(replays::show(&ops, scope, id).await?))
 }
 

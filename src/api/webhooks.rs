@@ -16,7 +16,7 @@ use super::extract::{Id, OwnerId};
 use super::json::{JsonBody, JsonFields};
 use super::reply::{ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, Webhook, WebhookChanges};
+use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, UpdatedWebhook, Webhook, WebhookChanges};
 use crate::ops::{Error, Scope};
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -35,7 +35,7 @@ impl FromRequestParts<App> for WebhookId {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
         let Id(id) = Id::from_request_parts(parts, app).await?;
         let OwnerId(owner) = OwnerId::from_request_parts(parts, app).await?;
-        let Reader { ops, scope } = Reader::from_request_parts(parts, app).await?;
+        let Reader { ops, scope, .. } = Reader::from_request_parts(parts, app).await?;
         // A merchant's scope already hides other accounts' webhooks.
         if scope == Scope::Operator && webhooks::get(&ops, scope, id).await?.account_id != owner {
             return Err(Error::NotFound("webhook").into());
@@ -86,19 +86,22 @@ async fn create_webhook(
 
 /// List an account's webhooks
 #[utoipa::path(get, path = "/webhooks", responses((status = 200, description = "Oldest first", body = Worked<WebhookList>)))]
-async fn list_webhooks(OwnerId(owner): OwnerId, Reader { ops, scope }: Reader) -> ApiResult<WebhookList> {
-    Ok(Worked::new(WebhookList { webhooks: webhooks::list(&ops, scope, owner).await? }))
+async fn list_webhooks(OwnerId(owner): OwnerId, Reader { ops, scope, may_change }: Reader) -> ApiResult<WebhookList> {
+    let masked = webhooks::list(&ops, scope, owner).await?;
+    Ok(Worked::new(WebhookList {
+        webhooks: masked.into_iter().map(|webhook| webhook.revealed_if(may_change)).collect(),
+    }))
 }
 
 /// Show a webhook
 #[utoipa::path(get, path = "/webhooks/{id}", responses((status = 200, description = "The webhook", body = Worked<Webhook>)))]
-async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope }: Reader) -> ApiResult<Webhook> {
-    Ok(Worked::new(webhooks::get(&ops, scope, id).await?))
+async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope, may_change }: Reader) -> ApiResult<Webhook> {
+    Ok(Worked::new(webhooks::get(&ops, scope, id).await?.revealed_if(may_change)))
 }
 
 /// Change, pause or resume a webhook
 #[utoipa::path(patch, path = "/webhooks/{id}", request_body = WebhookChanges, responses(
-    (status = 200, description = "The webhook as it now is", body = Worked<Webhook>),
+    (status = 200, description = "The webhook as it now is", body = Worked<UpdatedWebhook>),
     (status = 409, description = "Another `bacen` webhook has this event and `chave`, or a feature waits until an upgrade is finished"),
     (status = 422, description = "The URL is not HTTPS or is a private address"),
 ))]
@@ -106,7 +109,7 @@ async fn update_webhook(
     WebhookId(id): WebhookId,
     mut writer: Writer,
     JsonBody(changes): JsonBody<WebhookChanges>,
-) -> ApiResult<Webhook> {
+) -> ApiResult<UpdatedWebhook> {
     Ok(Worked::new(webhooks::update(&mut writer.change, writer.scope, id, changes).await?))
 }
 

@@ -70,7 +70,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
     };
     match action {
         Action::Create { name, id } => {
-            let new = NewAccount { name, id, alert_emails: Vec::new() };
+            let new = NewAccount { name, id, ..NewAccount::default() };
             let account = commit(ops, async |change| accounts::create(change, new).await).await?;
             format.print(&account, output::fields(fields(&account)))
         }

@@ -96,7 +96,8 @@ async fn show_matches(Find { ids, since, until, limit, format }: Find, database:
 async fn turn_off(consent: Consent, ops: &Ops) -> anyhow::Result<()> {
     let Some(status) = archive::status(ops).await? else { return output::print("The database has no archive.") };
     let question = format!(
-        "Retention will remove old events for good, and erasures will no longer reach {}. Turn the archive off?",
+        "If a retention period is set, older events will be removed for good. \
+         Erasures will no longer reach {}. Turn the archive off?",
         status.url
     );
     consent.ask(&question)?;

@@ -19,5 +19,7 @@ pub async fn resume(format: Format, ops: &Ops) -> anyhow::Result<()> {
 }
 
 pub fn state(brake: Brake) -> String {
-    brake.paused_at.map_or_else(|| "on".to_owned(), |since| format!("PAUSED since {}", output::time(since)))
+    let Some(since) = brake.paused_at else { return "on".to_owned() };
+    let why = if brake.restored_copy { format!(": {}", brake::WHY_A_COPY_WAITS) } else { String::new() };
+    format!("PAUSED since {}{why}", output::time(since))
 }

@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::flags::{self, Filters, Page};
 use super::output::{self, Format, or_dash};
-use crate::model::HeldReason;
+use crate::model::{ErrorKind, HeldReason, Stored};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
 use crate::ops::input::filter::Search;
 use crate::ops::{Ops, Scope};
@@ -88,6 +88,9 @@ pub fn describe_attempts(attempts: &[LoggedAttempt]) -> String {
 fn evidence(attempt: &LoggedAttempt) -> Option<String> {
     let address = attempt.remote_address.map(|address| format!(" at {address}")).unwrap_or_default();
     let mut text = format!("\n\nAttempt {} went to {}{address}", attempt.number, output::clean(attempt.url.as_ref()?));
+    if let Some(cause) = &attempt.resent_after {
+        text += &format!(", and was sent again at once ({cause})");
+    }
     for (mark, headers) in [('>', &attempt.request_headers), ('<', &attempt.response_headers)] {
         for (name, value) in headers.iter().flatten() {
             text += &format!("\n{mark} {}", output::clean(&format!("{name}: {value}")));
@@ -123,14 +126,15 @@ fn why_held(delivery: &Delivery, reason: HeldReason) -> String {
 }
 
 fn attempt_row(attempt: &LoggedAttempt) -> [String; 5] {
-    // The receiver's own words say more than ours, unless it only redirected.
+    // The receiver's own words say more than ours, unless it only redirected or is a firewall's page.
     let reply = attempt.response_excerpt.as_deref().map(str::trim).filter(|reply| !reply.is_empty());
     let is_redirect = attempt.response_status.is_some_and(|status| (300..400).contains(&status));
+    let is_challenge = attempt.error_kind == Some(Stored::Known(ErrorKind::Challenge));
     [
         attempt.number.to_string(),
         output::time(attempt.started_at),
         format!("{} ms", attempt.duration_ms),
         attempt.response_status.map_or_else(|| or_dash(attempt.error_kind.as_ref()), |status| status.to_string()),
-        or_dash(reply.filter(|_| !is_redirect).or(attempt.error.as_deref())),
+        or_dash(reply.filter(|_| !is_redirect && !is_challenge).or(attempt.error.as_deref())),
     ]
 }

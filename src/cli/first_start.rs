@@ -52,7 +52,7 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starter> {
     accounts::create(
         change,
-        NewAccount { id: Some(ACCOUNT), name: "Example shop".to_owned(), alert_emails: Vec::new() },
+        NewAccount { id: Some(ACCOUNT), name: "Example shop".to_owned(), ..NewAccount::default() },
     )
     .await?;
     let key = NewApiKey { allowed_ips: vec![caller.to_string()], ..NewApiKey::default() };

@@ -27,6 +27,7 @@ mod output;
 mod publish;
 mod rekey;
 mod replay;
+mod retention;
 mod serve;
 mod startup;
 mod status;
@@ -95,6 +96,8 @@ enum Command {
     Resume(output::Format),
     /// Show who changed or replayed what, newest first
     Audit(audit::Args),
+    /// Set how long the database keeps events
+    Retention(retention::Args),
     /// Find events that retention has moved to the archive
     Archive(archive::Args),
     /// Manage merchants' accounts
@@ -156,6 +159,7 @@ impl Command {
             Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
             Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
             Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,
+            Self::Retention(args) => with_ops(database, async |ops| retention::run(args, ops).await).await,
             Self::Archive(args) => archive::run(args, database).await,
             Self::Account(args) => with_ops(database, async |ops| account::run(args, ops).await).await,
             Self::Key(args) => with_ops(database, async |ops| key::run(args, ops).await).await,

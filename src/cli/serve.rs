@@ -4,6 +4,9 @@ use anyhow::ensure;
 
 use super::first_start;
 use crate::config::{Database, NodeRole, Opened, Serve};
+use crate::model::duration::Period;
+use crate::ops::history::retention;
+use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::upgrade;
 use crate::server::{self, Node};
 
@@ -14,17 +17,23 @@ pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
         "DATABASE_URL is not set. To use the embedded database with this role or address, add --embedded"
     );
     let opened = database.open().await?;
-    let served = serve(&opened, &settings).await;
+    let served = serve(&opened, &settings, database.retention).await;
     opened.close().await;
     served
 }
 
-async fn serve(opened: &Opened, settings: &Serve) -> anyhow::Result<()> {
+async fn serve(opened: &Opened, settings: &Serve, retention: Option<Period>) -> anyhow::Result<()> {
     let stop_signal = server::stop_signal()?;
     if !upgrade::is_finished(&opened.ops).await? {
         tracing::warn!("the upgrade is not finished, so some new features are refused: {}", upgrade::HOW_TO_FINISH);
     }
-    let mut node = Node::start(opened.ops.clone(), settings).await?;
+    let mut node = Node::start(opened.ops.clone(), settings, retention).await?;
+    retention::log_at_start(&opened.ops).await?;
+    match brake::show(&opened.ops).await? {
+        Brake { restored_copy: true, .. } => tracing::warn!("sending is paused: {}", brake::WHY_A_COPY_WAITS),
+        Brake { paused: true, .. } => tracing::warn!("sending is paused until `pixhook resume`"),
+        Brake { .. } => {}
+    }
     if let Some(postgres) = &opened.embedded {
         tracing::info!("using the embedded database in {}", postgres.data_dir().display());
         first_start::greet(&opened.ops, node.address).await?;

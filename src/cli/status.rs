@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use indicatif::HumanCount;
+use indicatif::{HumanBytes, HumanCount};
 
 use super::output::{self, Format};
 use super::{archive, brake, flags, webhook};
@@ -48,6 +48,8 @@ fn describe(overview: &Overview) -> String {
         ("bulk replays", format!("{running_replays} running")),
         ("failing webhooks", number(backlog.failing_webhooks)),
         ("webhooks behind", number(overview.webhooks_behind)),
+        ("retention", overview.retention.to_string()),
+        ("database", HumanBytes(overview.database_bytes as u64).to_string()),
     ];
     if let Some(status) = &overview.archive {
         fields.push(("archive", archive::state(status)));

@@ -14,8 +14,10 @@ use super::database_url::{DatabaseUrl, certificate_advice};
 use crate::archive::Location;
 use crate::dialect::{self, Offer};
 use crate::embedded::{self, Postgres};
-use crate::model::{MasterKey, Vault, VaultError, duration};
+use crate::model::duration::Period;
+use crate::model::{MasterKey, Vault, VaultError};
 use crate::ops::Ops;
+use crate::ops::incidents::brake;
 use crate::ops::limiter::Limiter;
 use crate::ops::registry::RegistryCache;
 use crate::outbound::Guard;
@@ -51,9 +53,9 @@ pub struct Database {
     #[arg(value_parser = clap::value_parser!(u32).range(4..=1_000))]
     pub pool_size: u32,
 
-    /// How long an event is kept after its deliveries have finished
-    #[arg(long, global = true, env = "PIXHOOK_RETENTION", default_value = "90d", value_parser = duration::parse)]
-    pub retention: Duration,
+    /// How long a finished event is kept, or off. A node records it, unless the cluster's period is longer
+    #[arg(long, global = true, env = "PIXHOOK_RETENTION")]
+    pub retention: Option<Period>,
 
     /// file:///a/folder or s3://bucket/prefix, to which events go when they are no longer kept
     #[arg(long, global = true, env = "PIXHOOK_ARCHIVE_URL")]
@@ -106,13 +108,13 @@ impl Database {
             db,
             vault: Arc::new(vault),
             guard,
-            retention: self.retention,
             archive,
             limiter,
             last_uses: Arc::default(),
             registry_cache: Arc::new(RegistryCache::new(offer)),
             changed: Arc::default(),
         };
+        brake::pause_if_copied(&ops).await?;
         Ok(Opened { ops, embedded })
     }
 

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use super::schedules::ScheduleFlags;
 use crate::dispatch;
-use crate::model::duration;
+use crate::model::duration::{self, Period};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Delivery")]
 pub struct DeliveryFlags {
-    /// How long a delivery may be held while its webhook has no success
-    #[arg(long, env = "PIXHOOK_HOLD_LIMIT", default_value = "72h", value_parser = duration::parse)]
-    hold_limit: Duration,
+    /// How long a delivery may be held while its webhook has no success: the cluster's, or else 72h
+    #[arg(long, env = "PIXHOOK_HOLD_LIMIT")]
+    pub hold_limit: Option<Period>,
 
     /// How long a stopping node waits for attempts in flight
     #[arg(long, env = "PIXHOOK_SHUTDOWN_GRACE", default_value = "25s", value_parser = duration::parse)]
@@ -21,8 +21,9 @@ pub struct DeliveryFlags {
     schedules: ScheduleFlags,
 }
 
-impl From<DeliveryFlags> for dispatch::Settings {
-    fn from(flags: DeliveryFlags) -> Self {
-        Self { hold_limit: flags.hold_limit, shutdown_grace: flags.shutdown_grace, schedules: flags.schedules.into() }
+impl DeliveryFlags {
+    pub fn with_hold_limit(&self, hold_limit: Period) -> dispatch::Settings {
+        let schedules = self.schedules.clone().into();
+        dispatch::Settings { hold_limit: hold_limit.length(), shutdown_grace: self.shutdown_grace, schedules }
     }
 }

@@ -13,6 +13,7 @@ use std::str::FromStr;
 pub use database::{Database, Opened};
 use ipnet::IpNet;
 
+use crate::model::duration::Period;
 use crate::{ops, outbound, telemetry};
 
 #[derive(clap::Args, Clone)]
@@ -44,13 +45,25 @@ pub struct Serve {
     pub outbound: outbound::Settings,
 
     #[command(flatten)]
-    pub upkeep: ops::upkeep::Settings,
+    pub notices: ops::monitoring::notices::Settings,
 
     #[command(flatten)]
     pub people: People,
 
     #[command(flatten)]
     pub logs: telemetry::LogSettings,
+}
+
+impl Serve {
+    /// Returns those of the cluster's settings that this node was given.
+    pub fn of_cluster(&self, retention: Option<Period>) -> ops::cluster::Settings {
+        ops::cluster::Settings {
+            retention,
+            hold_limit: self.dispatch.hold_limit,
+            notice_after: self.notices.notice_after.map(Period),
+            console_passwords: self.people.sign_on.console_passwords,
+        }
+    }
 }
 
 #[derive(clap::Args, Clone)]

@@ -11,7 +11,7 @@ use super::rules::{Profile, Rules};
 use super::shape::Shape::{self, Date, Id, List, Money, OneOf, Record, Text, Time};
 use super::shape::{Field, optional, required};
 use super::{Dialect, EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
-use crate::model::{AccountId, FieldErrors, Message, UrlEnding, message};
+use crate::model::{AccountId, FieldErrors, Message, UrlEnding, chave, message};
 
 pub const NAME: &str = "bacen";
 pub const PIX: &str = "bacen.pix";
@@ -20,7 +20,6 @@ pub const COBR: &str = "bacen.cobr";
 
 pub(super) const RETRY_DELAYS: &str = "30s,2m,5m,10m,20m,40m,80m,160m,320m,640m";
 pub(super) const TIMEOUT: &str = "30s";
-const CHAVE_CHARS: usize = 77;
 
 const CATALOGUE: &[EventKind] = &[
     kind(PIX, &[], message!("event-bacen-pix")),
@@ -71,12 +70,17 @@ impl Rules for Bacen {
         if let Some(callback) = callback(&kind.name) {
             check.fields(callback.item);
         }
+        // The payment has happened, so its event is kept all the same.
+        let key = check.payload.get("chave").filter(|_| kind.name == PIX).and_then(|member| member.text());
+        if key.is_some_and(|key| chave::parse(&key).is_err()) {
+            check.warnings.push(message!("warning-not-chave"));
+        }
     }
 
     /// The specification notifies only a Pix that has a `txid`.
     fn chave_of(&self, payload: &Object) -> Option<String> {
         payload.get("txid")?.text()?;
-        Some(payload.get("chave")?.text()?.into_owned())
+        Some(chave::comparable(&payload.get("chave")?.text()?))
     }
 
     fn check_subscription(&self, events: &[String], chave: Option<&str>) -> FieldErrors {
@@ -84,7 +88,7 @@ impl Rules for Bacen {
         match (events, chave) {
             (_, _) if events.iter().any(|name| *name != events[0]) => errors.add("events", message!("one-event-only")),
             ([first, ..], Some(chave)) if first == PIX && !chave.trim().is_empty() => {
-                errors.check_line("chave", chave.trim(), CHAVE_CHARS);
+                errors.add_from("chave", chave::parse(chave));
             }
             ([first, ..], _) if first == PIX => errors.add("chave", message!("blank")),
             (_, Some(_)) => errors.add("chave", message!("chave-unused")),
@@ -115,7 +119,7 @@ const PIX_FIELDS: &[Field] = &[
     required("valor", Money),
     required("horario", Time),
     // The specification makes it optional, and receivers need it to know whose Pix this is.
-    required("chave", Text(CHAVE_CHARS)),
+    required("chave", Text(chave::MAX_CHARS)),
     optional("txid", Id(1, 35)),
     optional("infoPagador", Text(140)),
     optional("devolucoes", List(&REFUND)),

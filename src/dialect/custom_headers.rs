@@ -45,6 +45,9 @@ impl Dialect {
             if headers[..index].iter().any(|earlier| earlier.key.eq_ignore_ascii_case(key)) {
                 errors.add("headers", message!("header-twice", key));
             }
+            if value.trim().is_empty() {
+                errors.add("headers", message!("header-empty", key));
+            }
             if value.chars().count() > limits::HEADER_VALUE_CHARS {
                 errors.add("headers", message!("header-too-long", key, max = limits::HEADER_VALUE_CHARS));
             }

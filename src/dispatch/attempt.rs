@@ -139,13 +139,15 @@ impl Dispatcher {
             url_revision: endpoint.url_revision,
             remote_address: request.remote_address,
             packed_headers: pack_headers(&request.headers, &facts),
+            resent_after: request.resent_after,
         };
         let attempt = Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply));
         Attempt { evidence, ..attempt }
     }
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
-        let ended_at = attempt.ended_at();
+        // The database's clock may have been set back during the attempt.
+        let ended_at = attempt.ended_at().min(self.ops.db.clock.now());
         let attempts_spent = delivery.attempts_spent;
         match attempt.error_kind() {
             Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
@@ -206,7 +208,7 @@ fn feedback(attempt: &Attempt) -> Feedback {
         };
     };
     match response.status {
-        200..300 => Feedback::Accepted,
+        200..300 if !response.is_challenge => Feedback::Accepted,
         429 => {
             let asked = response.asked_wait(attempt.ended_at());
             Feedback::TooManyRequests { rest: asked.unwrap_or(DEFAULT_REST).min(LONGEST_REST) }

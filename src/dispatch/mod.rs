@@ -12,6 +12,7 @@ mod committer;
 mod fair_share;
 mod ingest;
 mod memory;
+mod new_event;
 mod outcomes;
 mod poller;
 mod publication;
@@ -24,6 +25,7 @@ mod task_group;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use new_event::NewEvent;
 pub use publication::{Publication, PublishError, Published, Receipt};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;

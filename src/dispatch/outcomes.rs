@@ -136,7 +136,7 @@ async fn store_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
             && let Feedback::TooManyRequests { rest } = context.feedback
         {
             let end = ends.entry(context.webhook.id).or_default();
-            *end = (attempt.ended_at() + rest).max(*end);
+            *end = (attempt.ended_at().min(dispatcher.ops.db.clock.now()) + rest).max(*end);
         }
     }
     if !ends.is_empty()

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::publication::Candidate;
 use super::scheduler;
 use crate::dialect::{Dialect, Registry};
-use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets, lock};
+use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets, chave, lock};
 use crate::ops::Ops;
 use crate::outbound::{Authentication, Target};
 use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};
@@ -48,7 +48,7 @@ pub struct Endpoint {
 
 impl Routes {
     pub fn subscribed_to<'a>(&'a self, candidate: &'a Candidate) -> impl Iterator<Item = &'a Route> {
-        let is_its_chave = |own: &String| candidate.chave.as_ref().is_some_and(|chave| chave.eq_ignore_ascii_case(own));
+        let is_its_chave = |own: &String| candidate.chave.as_ref() == Some(own);
         let of_its_type = self.webhooks.iter().filter(|route| route.events.contains(&candidate.event.event_type));
         of_its_type.filter(move |route| route.chave.as_ref().is_none_or(is_its_chave))
     }
@@ -182,7 +182,7 @@ fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -
         webhooks.push(Route {
             webhook_id: webhook.id,
             events: webhook.events,
-            chave: webhook.chave,
+            chave: webhook.chave.as_deref().map(chave::comparable),
             is_ordered: webhook.options.ordered,
             endpoint,
         });

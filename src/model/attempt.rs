@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{Message, Time, message, word_enum};
+use super::{Message, Time, message, retry_after, word_enum};
 
 word_enum! {
     /// Why an attempt did not succeed.
@@ -13,6 +13,8 @@ word_enum! {
         /// The receiver answered, but not with a 2xx or a redirect.
         HttpStatus,
         Redirect,
+        /// A firewall answered with a challenge for a browser, whatever its status.
+        Challenge,
         Timeout,
         ConnectionRefused,
         ConnectionClosed,
@@ -36,6 +38,16 @@ word_enum! {
     }
 }
 
+word_enum! {
+    /// Why an attempt sent its request again at once. The receiver may have got it both times.
+    ResentAfter {
+        /// The connection broke or was closed, before an answer or with one that blames it.
+        ConnectionClosed,
+        /// The receiver answered 401 to an OAuth 2 token.
+        TokenRefused,
+    }
+}
+
 impl ErrorKind {
     /// Only this kind's error holds words of the receiver's, which could echo a payload. An erasure relies on that.
     pub const QUOTES_RECEIVER: Self = Self::Redirect;
@@ -51,6 +63,7 @@ impl ErrorKind {
             (Self::HttpStatus, Some(status)) => message!("attempt-http-status", status),
             (Self::HttpStatus, None) => message!("kind-http-status"),
             (Self::Redirect, _) => message!("kind-redirect"),
+            (Self::Challenge, _) => message!("attempt-challenge"),
             (Self::Timeout, _) => message!("kind-timeout"),
             (Self::ConnectionRefused, _) => message!("attempt-connection-refused"),
             (Self::ConnectionClosed, _) => message!("attempt-connection-closed"),
@@ -76,19 +89,19 @@ pub struct Response {
     pub status: u16,
     pub location: Option<String>,
     pub retry_after: Option<String>,
+    /// This is its `Date` header.
+    pub date: Option<String>,
+    /// A header says that a firewall answered with a challenge, so the request never reached the receiver.
+    pub is_challenge: bool,
     /// Only a failure's are kept, as one `name: value` to a line.
     pub headers: Option<String>,
     pub excerpt: Bytes,
 }
 
 impl Response {
-    /// Returns the wait that its `Retry-After` asks for, in seconds or as a date.
+    /// Returns the wait that its `Retry-After` asks for.
     pub fn asked_wait(&self, now: Time) -> Option<Duration> {
-        let value = self.retry_after.as_deref()?.trim();
-        if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Some(value.parse().map_or(Duration::MAX, Duration::from_secs));
-        }
-        httpdate::parse_http_date(value).ok()?.duration_since(now.into()).ok()
+        retry_after::wait(self.retry_after.as_deref()?, self.date.as_deref(), now)
     }
 
     /// What is wrong with this answer; nothing for a 2xx.
@@ -130,6 +143,7 @@ pub struct Evidence {
     /// There is none if no connection was made.
     pub remote_address: Option<IpAddr>,
     pub packed_headers: Vec<u8>,
+    pub resent_after: Option<ResentAfter>,
 }
 
 /// An ended attempt, as it is logged.
@@ -151,6 +165,9 @@ impl Attempt {
         judge: impl FnOnce(&Response) -> Option<Failure>,
     ) -> Self {
         let (failure, reply) = match result {
+            Ok(reply) if reply.is_challenge => {
+                (Some(Failure::new(ErrorKind::Challenge, message!("attempt-challenge"))), Some(reply))
+            }
             Ok(reply) => (judge(&reply), Some(reply)),
             Err(failure) => (Some(failure), None),
         };

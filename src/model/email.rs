@@ -1,11 +1,12 @@
 //! Email addresses, as people type them.
 
-use super::{Message, message};
+use super::{Message, invisible, message};
 
 pub const MAX_CHARS: usize = 254;
 
 /// Takes one bare address, and returns it as it is stored.
 pub fn parse(text: &str) -> Result<String, Message> {
+    invisible::refuse(text)?;
     let text = text.trim().to_lowercase();
     // The standard allows almost anything between quotes, but nobody means to type that.
     let is_plain = !text.contains(|letter: char| letter.is_whitespace() || "\"[".contains(letter));
@@ -18,6 +19,13 @@ pub fn parse_public(text: &str) -> Result<String, Message> {
     let address = parse(text)?;
     let has_dot = address.rsplit('@').next().is_some_and(|domain| domain.contains('.'));
     if has_dot { Ok(address) } else { Err(message!("not-email")) }
+}
+
+/// Writes the domain as Punycode, which every mail server takes.
+pub fn for_mail_server(address: &str) -> Result<lettre::Address, lettre::address::AddressError> {
+    let typed: lettre::Address = address.parse()?;
+    let domain = url::Host::parse(typed.domain()).map_or_else(|_| typed.domain().to_owned(), |host| host.to_string());
+    lettre::Address::new(typed.user(), domain)
 }
 
 #[cfg(test)]
@@ -41,6 +49,8 @@ mod tests {
             "\"a,b\"@x.example",
             "a@x.example\r\nBcc: b@x.example",
             "a\0@x.example",
+            "a@x.example\u{200b}",
+            "a\u{feff}@x.example",
             "@x.example",
             "",
         ] {

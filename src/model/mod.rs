@@ -2,6 +2,7 @@
 
 mod actor;
 mod attempt;
+pub mod chave;
 mod clock;
 mod delivery;
 pub mod duration;
@@ -12,12 +13,14 @@ mod field_errors;
 mod filter;
 mod headers;
 pub mod id;
+pub mod invisible;
 pub mod json;
 pub mod limits;
 mod lock;
 mod log_throttle;
 mod messages;
 mod rate;
+mod retry_after;
 mod revision;
 mod stored;
 mod url_ending;
@@ -27,7 +30,7 @@ mod webhook;
 mod webhook_options;
 
 pub use actor::{Actor, ActorKind, Role};
-pub use attempt::{Attempt, ErrorKind, Evidence, Failure, Response};
+pub use attempt::{Attempt, ErrorKind, Evidence, Failure, ResentAfter, Response};
 pub use clock::Clock;
 pub use delivery::{HeldReason, Reason, ReplayState, Status, Verdict};
 pub use erasure::{ErasureStage, ErasureState};

@@ -3,6 +3,7 @@
 
 pub mod access;
 mod change;
+pub mod cluster;
 mod error;
 pub mod exports;
 pub mod history;
@@ -19,7 +20,6 @@ pub mod upkeep;
 pub mod webhooks;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use change::Change;
 pub use error::{Error, Result};
@@ -35,7 +35,6 @@ pub struct Ops {
     pub db: Db,
     pub vault: Arc<Vault>,
     pub guard: Guard,
-    pub retention: Duration,
     /// Use it through [`history::archive::reach`], which checks that it is the database's.
     pub archive: Option<Location>,
     pub limiter: Arc<limiter::Limiter>,

@@ -8,11 +8,10 @@ use super::access::{sign_ins, submissions};
 use super::history::archive::Archiver;
 use super::history::erasures;
 use super::history::retention::{self, Sweep};
-use super::incidents::replays;
+use super::incidents::{brake, replays};
 use super::monitoring::alerts::Alerter;
 use super::monitoring::lag;
-pub use super::monitoring::notices::Settings;
-use super::monitoring::notices::{self, Destination};
+use super::monitoring::notices;
 use super::{Ops, Result};
 use crate::model::LogThrottle;
 use crate::store;
@@ -27,9 +26,13 @@ const STEP_LIMIT: Duration = Duration::from_secs(30);
 const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(5);
 /// The overview counts by itself what came after the last such step.
 const BETWEEN_COUNTS: Duration = Duration::from_secs(10);
+const BETWEEN_HEARTBEATS: Duration = Duration::from_secs(2);
+/// A running node that has missed its heartbeats for longer has stood still.
+const LONGEST_GAP: Duration = Duration::from_secs(15);
 const AFTER_ERROR: Duration = Duration::from_secs(5);
 
 enum Chore {
+    Heartbeat { is_steady: bool },
     Replays { turn: usize },
     Erasures,
     Retention(Sweep),
@@ -38,31 +41,24 @@ enum Chore {
     Counts,
     Alerts(Box<Alerter>),
     Lag { after: Uuid, notice_after: Duration },
-    Notices { destination: Option<Box<Destination>>, configured: bool, failing_for: Duration },
+    Notices { failing_for: Duration },
 }
 
-/// Refuses a bad setting at once. Stopping in the middle of a step loses nothing.
-pub fn prepare(
-    ops: Ops,
-    settings: &Settings,
-    alerter: Option<Alerter>,
-) -> anyhow::Result<impl Future<Output = ()> + use<>> {
-    let destination = settings.destination(&ops.guard)?.map(Box::new);
+/// Never ends. Stopping it in the middle of a step loses nothing.
+pub async fn run(ops: Ops, notice_after: Duration, alerter: Option<Alerter>) {
     let mut chores = vec![
-        Chore::Notices { destination, configured: false, failing_for: settings.notice_after },
+        Chore::Heartbeat { is_steady: false },
+        Chore::Notices { failing_for: notice_after },
         Chore::Replays { turn: 0 },
         Chore::Erasures,
         Chore::Retention(Sweep::default()),
-        Chore::Archive(Archiver::new(&ops)),
+        Chore::Archive(Archiver::new()),
         Chore::Leftovers,
         Chore::Counts,
-        Chore::Lag { after: Uuid::nil(), notice_after: settings.notice_after },
+        Chore::Lag { after: Uuid::nil(), notice_after },
     ];
     chores.extend(alerter.map(|alerter| Chore::Alerts(Box::new(alerter))));
-    Ok(async move {
-        let running = chores.into_iter().map(|chore| chore.repeat(&ops));
-        futures_util::future::join_all(running).await;
-    })
+    futures_util::future::join_all(chores.into_iter().map(|chore| chore.repeat(&ops))).await;
 }
 
 impl Chore {
@@ -92,6 +88,18 @@ impl Chore {
     async fn step(&mut self, ops: &Ops) -> Result<Duration> {
         let began = Instant::now();
         Ok(match self {
+            Self::Heartbeat { is_steady } => {
+                // Any gap before a node's first beat, or before one that failed, may have been downtime.
+                let longest_gap = if std::mem::take(is_steady) { LONGEST_GAP } else { Duration::ZERO };
+                if let Some(step) = store::uptime::beat(&ops.db, longest_gap).await? {
+                    tracing::warn!(?step, "the database's clock was set back, so every wait was shortened by as much");
+                }
+                if brake::pause_if_copied(ops).await? {
+                    tracing::warn!("sending is paused: {}", brake::WHY_A_COPY_WAITS);
+                }
+                *is_steady = true;
+                BETWEEN_HEARTBEATS
+            }
             Self::Replays { turn } => {
                 let mut running = store::history::replays::running(&ops.db.pool, None).await?;
                 if running.is_empty() {
@@ -107,13 +115,7 @@ impl Chore {
                 REPLAY_WAIT.max(began.elapsed() * 10)
             }
             Self::Erasures => erasures::step(ops, None).await?.unwrap_or(SECOND),
-            Self::Retention(sweep) => {
-                if sweep.step(ops).await? {
-                    began.elapsed()
-                } else {
-                    retention::interval(ops.retention)
-                }
-            }
+            Self::Retention(sweep) => sweep.step(ops).await?.unwrap_or_else(|| began.elapsed()),
             Self::Archive(archiver) => archiver.step(ops).await?,
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
@@ -131,14 +133,7 @@ impl Chore {
                 *after = lag::pass(ops, *after, *notice_after).await?;
                 SECOND
             }
-            Self::Notices { destination, configured, failing_for } => {
-                if !*configured {
-                    notices::configure(ops, destination.as_deref()).await?;
-                    *configured = true;
-                }
-                if destination.is_none() {
-                    return Ok(Duration::MAX);
-                }
+            Self::Notices { failing_for } => {
                 notices::pass(ops, *failing_for).await?;
                 notices::check_interval(*failing_for)
             }
@@ -147,6 +142,7 @@ impl Chore {
 
     fn name(&self) -> &'static str {
         match self {
+            Self::Heartbeat { .. } => "heartbeat",
             Self::Replays { .. } => "bulk replay",
             Self::Erasures => "erasure",
             Self::Retention(_) | Self::Leftovers => "retention",

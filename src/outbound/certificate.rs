@@ -5,12 +5,10 @@ use openssl::error::ErrorStack;
 use openssl::pkey::{Id, PKey, Private};
 use openssl::ssl::Ssl;
 use openssl::x509::X509;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::tls;
+use super::{pem, tls};
 use crate::model::{Message, Time, message};
 
 /// Signing with a longer key would hold up a thread that other webhooks need.
@@ -41,9 +39,15 @@ pub enum CertificateError {
 }
 
 impl Certificate {
-    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self, CertificateError> {
+    /// Reads a pair that someone has just given, whole or not at all.
+    pub fn from_new_pem(chain: &str, key: &str) -> Result<Self, CertificateError> {
+        pem::require_whole(chain).map_err(CertificateError::Chain)?;
+        Self::from_pem(chain, key)
+    }
+
+    pub fn from_pem(chain: &str, key: &str) -> Result<Self, CertificateError> {
         let damaged = || CertificateError::Chain(message!("pem-damaged"));
-        let chain = certificates(chain)?;
+        let chain = pem::certificates(chain).map_err(CertificateError::Chain)?;
         let summary = CertificateSummary::from_der(&chain[0]).ok_or_else(damaged)?;
         let parsed: Result<Vec<X509>, _> = chain.iter().map(|der| X509::from_der(der)).collect();
         let mut intermediates = parsed.map_err(|_| damaged())?;
@@ -78,7 +82,7 @@ impl Certificate {
 impl CertificateSummary {
     /// Describes the first certificate.
     pub fn from_pem(chain: &str) -> Option<Self> {
-        Self::from_der(&certificates(chain.as_bytes()).ok()?[0])
+        Self::from_der(&pem::certificates(chain).ok()?[0])
     }
 
     fn from_der(der: &[u8]) -> Option<Self> {
@@ -95,27 +99,13 @@ impl CertificateSummary {
     }
 }
 
-/// Returns the certificates in a PEM text, of which there must be at least one.
-pub fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, CertificateError> {
-    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(without_bom(pem)).collect();
-    match found {
-        Ok(found) if found.is_empty() => Err(CertificateError::Chain(message!("pem-no-certificate"))),
-        Ok(found) => Ok(found),
-        Err(_) => Err(CertificateError::Chain(message!("pem-damaged"))),
-    }
-}
-
-fn private_key(pem: &[u8]) -> Result<PKey<Private>, Message> {
+fn private_key(text: &str) -> Result<PKey<Private>, Message> {
     // OpenSSL's own PEM reader would ask for a passphrase on the terminal.
-    let der = PrivateKeyDer::from_pem_slice(without_bom(pem)).ok();
-    let key = der.and_then(|der| PKey::private_key_from_der(der.secret_der()).ok()).ok_or(message!("pem-no-key"))?;
+    let key = pem::private_key(text).and_then(|der| PKey::private_key_from_der(&der).ok());
+    let key = key.ok_or(message!("pem-no-key"))?;
     match key.id() {
         Id::RSA if RSA_BITS.contains(&key.bits()) => Ok(key),
         Id::EC | Id::ED25519 => Ok(key),
         _ => Err(message!("key-unsupported")),
     }
-}
-
-fn without_bom(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -16,7 +16,7 @@ use super::resolver::{self, Lookup};
 use super::tls::Tls;
 use super::{Certificate, Guard, Request, Settings, failure, response};
 use crate::model::limits::REPLY_EXCERPT_BYTES;
-use crate::model::{Credentials, ErrorKind, Failure, Response};
+use crate::model::{Credentials, ErrorKind, Failure, ResentAfter, Response};
 
 /// The status has settled the attempt, so a slow body is not worth a slot for long.
 const BODY_TIMEOUT: Duration = Duration::from_millis(500);
@@ -32,7 +32,7 @@ impl Authentication {
     pub fn new(credentials: &Credentials) -> anyhow::Result<Self> {
         let mut authentication = Self::default();
         if let Some(pair) = &credentials.client_certificate {
-            let certificate = Certificate::from_pem(pair.certificate.as_bytes(), pair.key.as_bytes())?;
+            let certificate = Certificate::from_pem(&pair.certificate, &pair.key)?;
             authentication.certificate = Some(Arc::new(certificate));
         }
         if let Some(oauth2) = &credentials.oauth2 {
@@ -83,7 +83,7 @@ impl Client {
             Some(tokens) => Box::pin(tokens.post_with_token(self, request, limits)).await?,
             None => self.post(request, authentication.certificate.as_ref(), limits).await?,
         };
-        Ok(response::of(answer))
+        Ok(response::of(answer, request))
     }
 
     /// Closes idle connections, and takes up a renewed client certificate. It reads one small file.
@@ -110,6 +110,7 @@ impl Client {
         let mut result = self.exchange(request, way, &transport, limits).await;
         if blames_the_connection(&result, was_kept) {
             let addresses = self.look_up(request, limits).await?;
+            request.resent_after = Some(ResentAfter::ConnectionClosed);
             result = Box::pin(self.exchange(request, Way::New(addresses), &transport, limits)).await;
         }
         if !result.as_ref().is_ok_and(|answer| answer.head.is_success()) {
@@ -130,8 +131,7 @@ impl Client {
 
     async fn look_up(&self, request: &Request<'_>, limits: Limits) -> Result<Vec<IpAddr>, Failure> {
         let name = request.target.name();
-        let found = timeout_at(limits.deadline, self.connector.addresses(request.target)).await;
-        let found = found.unwrap_or_else(|_| Err(failure::lookup_timeout(name)));
+        let found = self.connector.addresses(request.target, limits.deadline).await;
         self.pool.note_addresses(name, found.as_deref().unwrap_or_default());
         found
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use hyper_util::client::legacy::connect::HttpConnector;
 use tokio::net::TcpStream;
+use tokio::time::Instant;
 use tower::ServiceExt;
 
 use super::proxy::Proxy;
@@ -26,12 +27,12 @@ impl Connector {
     }
 
     /// Returns the addresses that may be connected to. The list is never empty.
-    pub async fn addresses(&self, target: &Target) -> Result<Vec<IpAddr>, Failure> {
+    pub async fn addresses(&self, target: &Target, deadline: Instant) -> Result<Vec<IpAddr>, Failure> {
         // An IP address never reaches the resolver, and may have been allowed when it was registered.
         self.guard.check(target)?;
         let addresses = match target.literal() {
             Some(literal) => vec![literal],
-            None => self.resolver.permitted(target.name()).await?,
+            None => self.resolver.permitted(target.name(), deadline).await?,
         };
         Ok(addresses.iter().map(IpAddr::to_canonical).collect())
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use anyhow::{Context, anyhow, bail};
 
-use super::{Certificate, CertificateError, Settings};
+use super::{Certificate, CertificateError, Settings, pem};
 use crate::model::lock;
 
 pub struct Identity {
@@ -75,7 +75,11 @@ impl Files {
 
     fn load(&mut self, chain: Vec<u8>) -> anyhow::Result<Certificate> {
         let key = std::fs::read(&self.key_file).with_context(|| self.key_setting())?;
-        let certificate = Certificate::from_pem(&chain, &key).map_err(|error| match error {
+        let read = || {
+            let chain = pem::text_of(&chain).map_err(CertificateError::Chain)?;
+            Certificate::from_new_pem(&chain, &pem::text_of(&key).map_err(CertificateError::Key)?)
+        };
+        let certificate = read().map_err(|error| match error {
             CertificateError::Chain(cause) => anyhow!("{} {cause}", self.cert_setting()),
             CertificateError::Key(cause) => anyhow!("{} {cause}", self.key_setting()),
         })?;

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::connection::{Answer, Limits};
 use super::{Certificate, Client, Request, Target, body};
-use crate::model::{ErrorKind, Failure, HeaderCase, Headers, Message, OAuth2, lock, message};
+use crate::model::{ErrorKind, Failure, HeaderCase, Headers, Message, OAuth2, ResentAfter, lock, message};
 
 /// A token that comes with no `expires_in` is taken to last this long.
 const UNSTATED_LIFETIME: Duration = Duration::from_mins(5);
@@ -64,6 +64,7 @@ impl TokenSource {
                 return Ok(answer);
             }
             rejected = Some(token);
+            request.resent_after.get_or_insert(ResentAfter::TokenRefused);
         }
     }
 

@@ -7,7 +7,7 @@ use http::HeaderValue;
 use url::Position;
 
 use super::Target;
-use crate::model::{Headers, UrlEnding};
+use crate::model::{Headers, ResentAfter, UrlEnding};
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
@@ -20,6 +20,7 @@ pub struct Request<'a> {
     pub url_ending: UrlEnding,
     /// Sending notes here the address that it last connected to, even if it is then cancelled.
     pub remote_address: Option<IpAddr>,
+    pub resent_after: Option<ResentAfter>,
 }
 
 impl<'a> Request<'a> {
@@ -38,7 +39,7 @@ impl<'a> Request<'a> {
                 headers.set(name, value);
             }
         }
-        Self { target, headers, body, url_ending: UrlEnding::None, remote_address: None }
+        Self { target, headers, body, url_ending: UrlEnding::None, remote_address: None, resent_after: None }
     }
 
     /// The head and the body are written at once, since some receivers expect them in one read.

@@ -3,21 +3,49 @@
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 
+use super::Request;
 use super::connection::Answer;
 use super::head::Head;
-use crate::model::Response;
+use super::masks::Echoes;
 use crate::model::limits::REPLY_EXCERPT_BYTES;
+use crate::model::{Response, UrlEnding};
 
 const HEADER_BYTES: usize = 512;
 
-pub fn of(Answer { head, body, .. }: Answer) -> Response {
-    let mut response = Response { status: head.status, excerpt: in_utf_8(body, &head).into(), ..Response::default() };
-    if !head.is_success() {
-        response.location = head.get("location").map(|value| cut(without_secrets(&text_of(value)), HEADER_BYTES));
-        response.retry_after = head.get("retry-after").map(|value| cut(text_of(value), HEADER_BYTES));
-        response.headers = Some(header_lines(&head));
+/// With these headers AWS WAF, SiteGround, Cloudflare and Vercel say that they answered in the receiver's place.
+const CHALLENGES: [&str; 4] = ["x-amzn-waf-action", "sg-captcha", "cf-mitigated", "x-vercel-mitigated"];
+
+pub fn of(Answer { head, body, .. }: Answer, request: &Request<'_>) -> Response {
+    let is_challenge = CHALLENGES.into_iter().any(|name| head.lists(name, "challenge") || head.lists(name, "captcha"));
+    let mut response = Response { status: head.status, is_challenge, ..Response::default() };
+    let is_success = head.is_success() && !is_challenge;
+    if is_success && body.is_empty() {
+        return response;
+    }
+    let echoes = echoes_of(request);
+    response.excerpt = masked(in_utf_8(body, &head), &echoes).into();
+    if !is_success {
+        let header = |name| head.get(name).map(text_of);
+        response.location = header("location").map(|place| cut(echoes.mask(&without_secrets(&place)), HEADER_BYTES));
+        (response.retry_after, response.date) = (header("retry-after"), header("date"));
+        response.headers = Some(echoes.mask(&header_lines(&head)));
     }
     response
+}
+
+fn echoes_of(request: &Request<'_>) -> Echoes {
+    let url = request.target.url.as_str();
+    // A dialect's own parameters follow the URL's. A suffix would become a part of its last value.
+    let url = if let UrlEnding::Query(_) = request.url_ending { &request.url_ending.after(url).concat() } else { url };
+    let secret_headers = request.headers.iter().filter(|(_, value)| value.is_sensitive());
+    Echoes::of(url, secret_headers.filter_map(|(_, value)| value.to_str().ok()))
+}
+
+/// A body that repeats no secret keeps its bytes, which need not be text.
+fn masked(body: Vec<u8>, echoes: &Echoes) -> Vec<u8> {
+    let text = String::from_utf8_lossy(&body);
+    let masked = echoes.mask(&text);
+    if masked == text { body } else { cut(masked, REPLY_EXCERPT_BYTES).into() }
 }
 
 /// A body that declares no other character set is kept as it came.

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use rustls::pki_types::CertificateDer;
 use rustls::{ClientConfig, RootCertStore};
 
-use super::certificate::certificates;
+use super::pem;
 
 /// Returns the system's roots as they were at the first call.
 pub fn system_roots() -> &'static [CertificateDer<'static>] {
@@ -32,8 +32,17 @@ pub fn add_roots(
         }
         return Ok(());
     };
-    let mut add_file = || certificates(&std::fs::read(path)?)?.iter().try_for_each(&mut trust);
+    let mut add_file = || read_certificates(path)?.iter().try_for_each(&mut trust);
     add_file().with_context(|| format!("PIXHOOK_CA_FILE ({})", path.display()))
+}
+
+fn read_certificates(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let read = |file: &[u8]| {
+        let text = pem::text_of(file)?;
+        pem::require_whole(&text)?;
+        pem::certificates(&text)
+    };
+    read(&std::fs::read(path)?).map_err(|cause| anyhow!("it {cause}"))
 }
 
 /// Lists the roots that rustls can use, for a library that makes its own configuration.

@@ -4,26 +4,24 @@ use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderValue, Uri};
-use icu_properties::CodePointSetData;
-use icu_properties::props::DefaultIgnorableCodePoint;
 use percent_encoding::percent_decode_str;
 use rustls::pki_types::DnsName;
 use url::{Host, ParseError, Position, Url};
 
+use super::masks::{self, MASK};
 use crate::model::limits::URL_CHARS;
-use crate::model::{Message, message};
+use crate::model::{Message, invisible, message};
 
 const NOT_HTTP: Message = message!("url-not-http");
 const BAD_HOST: Message = message!("url-bad-host");
 const BAD_PORT: Message = message!("url-bad-port");
 const CUT_PASSWORD: Message = message!("url-cut-password");
-const MASK: &str = "***";
 
 /// It has no `Debug` or `Display`, so that neither its password nor its query can slip into a log.
 #[derive(Clone)]
 pub struct Target {
     text: String,
-    masked: String,
+    without_password: String,
     origin: String,
     /// Like `uri`, it has no credentials and no fragment.
     pub(super) url: Url,
@@ -35,12 +33,7 @@ pub struct Target {
 impl Target {
     /// Reads a URL that someone has just typed, and also refuses what is surely a slip.
     pub fn parse_new(text: &str) -> Result<Self, Message> {
-        let invisible = CodePointSetData::new::<DefaultIgnorableCodePoint>();
-        let is_invisible =
-            |letter: &char| invisible.contains(*letter) || (letter.is_whitespace() && !letter.is_ascii());
-        if let Some(letter) = text.trim().chars().find(is_invisible) {
-            return Err(message!("url-invisible-character", code = format!("U+{:04X}", u32::from(letter))));
-        }
+        invisible::refuse(text)?;
         let target = Self::parse(text)?;
         if matches!(target.name(), "http" | "https") {
             return Err(message!("url-scheme-twice"));
@@ -51,6 +44,9 @@ impl Target {
         }
         if has_mask(text) {
             return Err(message!("url-masked-password"));
+        }
+        if masks::query_values(text.trim()).any(|value| value == MASK) {
+            return Err(message!("url-masked-query"));
         }
         Ok(target)
     }
@@ -89,7 +85,7 @@ impl Target {
         }
 
         let authorization = basic_authorization(&url);
-        let masked = match (&authorization, url.password()) {
+        let without_password = match (&authorization, url.password()) {
             (None, _) => text.to_owned(),
             (Some(_), Some(_)) => with_credentials(&url, url.username(), Some(MASK)).into(),
             // A user name on its own is a token.
@@ -98,7 +94,14 @@ impl Target {
         url = with_credentials(&url, "", None);
         url.set_fragment(None);
         let uri = url.as_str().parse().map_err(|_| message!("url-not-encoded"))?;
-        Ok(Self { text: text.to_owned(), masked, origin: url.origin().ascii_serialization(), url, uri, authorization })
+        Ok(Self {
+            text: text.to_owned(),
+            without_password,
+            origin: url.origin().ascii_serialization(),
+            url,
+            uri,
+            authorization,
+        })
     }
 
     /// Returns the whole URL as it was registered, password included.
@@ -106,9 +109,18 @@ impl Target {
         &self.text
     }
 
-    /// Returns the URL with its password hidden.
-    pub fn masked(&self) -> &str {
-        &self.masked
+    /// Returns the URL with its password hidden, for an operator who may change it.
+    pub fn without_password(&self) -> &str {
+        &self.without_password
+    }
+
+    /// Also hides the values of its query. This is all that is stored in the clear, or shown to a viewer.
+    pub fn masked(&self) -> String {
+        masks::mask_query(&self.without_password)
+    }
+
+    pub fn has_query_values(&self) -> bool {
+        masks::query_values(&self.text).next().is_some()
     }
 
     /// Returns the scheme, host and port, which is all of a URL that may be logged.

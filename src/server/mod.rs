@@ -17,10 +17,13 @@ use tokio_util::sync::CancellationToken;
 use crate::config::{NodeRole, Serve};
 use crate::dialect::Registry;
 use crate::dispatch::{self, Dispatcher};
+use crate::model::duration::Period;
+use crate::ops::cluster::{self, DEFAULT_HOLD_LIMIT, DEFAULT_NOTICE_AFTER};
 use crate::ops::monitoring::alerts::Alerter;
+use crate::ops::monitoring::notices;
 use crate::ops::{self, Ops};
 use crate::outbound::Client;
-use crate::store::Share;
+use crate::store::{self, Share};
 use crate::telemetry::{self, Metrics};
 use crate::{api, web};
 
@@ -35,24 +38,36 @@ pub struct Node {
 }
 
 impl Node {
-    pub async fn start(ops: Ops, settings: &Serve) -> anyhow::Result<Self> {
+    pub async fn start(ops: Ops, settings: &Serve, retention: Option<Period>) -> anyhow::Result<Self> {
         let metrics = Metrics::install()?;
         warn_of_unknown_dialects(&*ops.registry().await?);
         // Requests in, requests out and kept connections get a quarter each. The rest is for lookups and the database.
         let sockets = (raise_file_limit() / 4).min(MOST_SOCKETS_EACH_WAY);
         let client = Arc::new(Client::new(&settings.outbound, ops.guard.clone(), sockets)?);
-        let dispatch_settings: dispatch::Settings = settings.dispatch.clone().into();
-        let pages = page_settings(settings, &dispatch_settings)?;
+        let given = settings.of_cluster(retention);
+        let shared = cluster::settings_with(&ops, given).await?;
+        let dispatch_settings = settings.dispatch.with_hold_limit(shared.hold_limit.unwrap_or(DEFAULT_HOLD_LIMIT));
+        let pages = page_settings(settings, &dispatch_settings, shared.console_passwords.unwrap_or(true))?;
         let smtp = settings.people.mail.load(settings.outbound.ca_file.as_deref())?;
-        let failing_for = settings.upkeep.notice_after;
+        let failing_for = shared.notice_after.unwrap_or(DEFAULT_NOTICE_AFTER).length();
         let alerter = smtp.map(|smtp| Alerter::new(smtp, pages.brand.clone(), pages.addresses.clone(), failing_for));
         let background = ops.share(Share::Background);
-        let upkeep = ops::upkeep::prepare(background.clone(), &settings.upkeep, alerter)?;
+        let upkeep = ops::upkeep::run(background.clone(), failing_for, alerter);
+        let notices_destination = settings.notices.destination(&ops.guard)?;
         let listener = connections::listen(settings.listen)
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
         let address = listener.local_addr()?;
 
+        // A node that cannot start has failed by now, and has changed nothing for the others.
+        cluster::record(&ops, given).await?;
+        if let Some(destination) = &notices_destination {
+            notices::configure(&ops, destination).await?;
+        }
         let sends = settings.role != NodeRole::Api;
+        if sends {
+            store::cluster::set_shows_certificate(&ops.db.pool, settings.outbound.client_cert_file.is_some()).await?;
+        }
+
         let slots = if sends { sockets } else { 0 };
         let dispatcher = Dispatcher::start(ops.clone(), dispatch_settings, client.clone(), slots);
 
@@ -102,7 +117,11 @@ impl Node {
     }
 }
 
-fn page_settings(settings: &Serve, dispatch: &dispatch::Settings) -> anyhow::Result<web::Settings> {
+fn page_settings(
+    settings: &Serve,
+    dispatch: &dispatch::Settings,
+    console_passwords: bool,
+) -> anyhow::Result<web::Settings> {
     let people = &settings.people;
     Ok(web::Settings {
         trusted_proxies: settings.trusted_proxies.clone(),
@@ -111,7 +130,7 @@ fn page_settings(settings: &Serve, dispatch: &dispatch::Settings) -> anyhow::Res
         addresses: people.addresses.clone(),
         brand: people.brand.load()?,
         single_sign_on: people.sign_on.load(settings.outbound.ca_file.as_deref())?,
-        console_passwords: people.sign_on.console_passwords,
+        console_passwords,
     })
 }
 

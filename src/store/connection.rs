@@ -31,10 +31,21 @@ const BEGIN_LOOKUP: &str = "
     SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
     SET LOCAL idle_in_transaction_session_timeout = '15s'";
 
-const BEGIN_CHANGE: &str = "
-    BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
-    SET LOCAL idle_in_transaction_session_timeout = '15s'";
+/// An expression that makes its transaction's commit wait for the disk, unless the server asks for that or more.
+/// It is not a setting of the session, which PgBouncer would lose.
+macro_rules! commit_durably {
+    () => {
+        "CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END"
+    };
+}
+pub(super) use commit_durably;
+
+const BEGIN_CHANGE: &str = concat!(
+    "BEGIN ISOLATION LEVEL READ COMMITTED;
+     SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
+     SET LOCAL idle_in_transaction_session_timeout = '15s'; SELECT ",
+    commit_durably!()
+);
 
 /// Leaves the planner only the indexes, until the transaction ends.
 pub(super) const USE_INDEXES: &str = "

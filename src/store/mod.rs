@@ -1,6 +1,7 @@
 //! All SQL. Every change of a delivery's state is in [`lifecycle`].
 
 pub mod access;
+pub mod cluster;
 mod connection;
 mod error;
 pub mod format;
@@ -14,9 +15,10 @@ mod named;
 mod pools;
 pub mod registry;
 pub mod rekey;
+pub mod uptime;
 
 pub use connection::{Db, Transaction, within};
-use connection::{USE_INDEXES, use_indexes};
+use connection::{USE_INDEXES, commit_durably, use_indexes};
 pub use error::describe_error;
 use named::named;
 pub use pools::Share;

@@ -17,6 +17,7 @@ use super::visitor::Guest;
 use super::{Settings, cookies, once, protection};
 use crate::inbound::{client_address, requested_origin};
 use crate::model::Language;
+use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::provider::Site;
 use crate::ops::{self, Ops};
 
@@ -68,7 +69,7 @@ impl Frame {
             here: if is_read { path(uri) } else { referrer(headers).as_ref().map(path).unwrap_or_default() },
             user: None,
             account: None,
-            paused_at: None,
+            brake: Brake::default(),
             notice: cookie(cookies::NOTICE).filter(|_| is_read).and_then(|text| cookies::decode(&text)),
         }
     }
@@ -95,7 +96,7 @@ impl Frame {
         if let Some(account_id) = own_account {
             v.account = Some(ops::merchants::accounts::get(&self.ops, account_id).await?);
         } else if v.user.is_some() {
-            v.paused_at = ops::incidents::brake::show(&self.ops).await?.paused_at;
+            v.brake = brake::show(&self.ops).await?;
         }
         if v.user.is_some() {
             v.registry = self.ops.registry().await.map_err(ops::Error::from)?;

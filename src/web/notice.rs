@@ -14,6 +14,7 @@ pub enum Notice {
     Removed,
     PasswordSet,
     NothingTicked,
+    FailedInPause { count: i64 },
     ReplayedSome { done: i64, left_out: i64 },
     CancelledSome { done: i64, left_out: i64 },
 }
@@ -22,7 +23,7 @@ impl Notice {
     pub fn is_warning(self) -> bool {
         match self {
             Self::ReplayedSome { left_out, .. } | Self::CancelledSome { left_out, .. } => left_out > 0,
-            other => matches!(other, Self::NothingTicked),
+            other => matches!(other, Self::NothingTicked | Self::FailedInPause { .. }),
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::dialect::Registry;
 use crate::model::{Language, Message, Status, Time, User, UserRole};
 use crate::ops::access::sign_ins;
 use crate::ops::history::deliveries::Delivery;
+use crate::ops::incidents::brake::Brake;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::provider::{Brand, Site};
 
@@ -25,8 +26,8 @@ pub struct View {
     pub user: Option<User>,
     /// The portal belongs to this account. The console has none.
     pub account: Option<Account>,
-    /// The emergency brake has been on since this time. Only the console is told.
-    pub paused_at: Option<Time>,
+    /// Only the console is told that it is on.
+    pub brake: Brake,
     pub notice: Option<Notice>,
     /// Each of the page's forms carries this, so that sending one twice has one effect.
     pub form_id: String,

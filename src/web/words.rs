@@ -5,7 +5,9 @@ use strum::VariantArray;
 use super::notice::Notice;
 use super::view::View;
 use crate::dialect::Dialect;
-use crate::model::{ActorKind, ErrorKind, HeldReason, Language, Message, Reason, Role, Status, Stored, UserRole};
+use crate::model::{
+    ActorKind, ErrorKind, HeldReason, Language, Message, Reason, ResentAfter, Role, Status, Stored, UserRole,
+};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
@@ -123,11 +125,20 @@ impl View {
         }
     }
 
+    pub fn resent_after(&self, cause: &Stored<ResentAfter>) -> &'static str {
+        match cause.known() {
+            Some(ResentAfter::ConnectionClosed) => self.t("resent-after-connection-closed"),
+            Some(ResentAfter::TokenRefused) => self.t("resent-after-token-refused"),
+            None => self.t("unknown-word"),
+        }
+    }
+
     pub fn error_kind(&self, kind: &Stored<ErrorKind>) -> &'static str {
         let Some(kind) = kind.known() else { return self.t("unknown-word") };
         match kind {
             ErrorKind::HttpStatus => self.t("error-from-the-receiver"),
             ErrorKind::Redirect => self.t("redirected"),
+            ErrorKind::Challenge => self.t("firewall-challenge"),
             ErrorKind::Oauth2 => self.t("no-oauth2-token"),
             ErrorKind::Timeout => self.t("timed-out"),
             ErrorKind::ConnectionRefused => self.t("connection-refused"),
@@ -171,6 +182,7 @@ impl View {
             Notice::Removed => self.t("notice-removed"),
             Notice::PasswordSet => self.t("notice-password-set"),
             Notice::NothingTicked => self.t("notice-nothing-ticked"),
+            Notice::FailedInPause { count } => return self.plural("notice-failed-in-pause", count),
             Notice::ReplayedSome { done, left_out } => {
                 let rest = (*left_out > 0).then(|| self.plural("notice-not-replayed", left_out));
                 return format!("{} {}", self.plural("notice-replayed-count", done), rest.unwrap_or_default());

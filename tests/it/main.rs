@@ -10,6 +10,7 @@ mod layers;
 mod outbound;
 mod recovery;
 mod releases;
+mod safety;
 mod settings;
 mod support;
 mod telemetry;

@@ -1,11 +1,12 @@
 //! Stopping what should not go out: the brake, and cancellation.
 
-use axum::extract::State;
+use axum::extract::{FromRequestParts, State};
+use http::request::Parts;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
-use crate::api::caller::{Caller, Writer};
+use crate::api::caller::{Caller, Counting, Writer};
 use crate::api::filters::CancellationRequest;
 use crate::api::json::JsonParams;
 use crate::api::reply::{ApiResult, Worked};
@@ -45,12 +46,13 @@ async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> A
 ))]
 async fn cancel_deliveries(
     State(app): State<App>,
+    mut parts: Parts,
     caller: Caller,
     asked: CancellationRequest,
 ) -> ApiResult<Cancellation> {
     let request = cancellations::Request::new(&asked.bulk, asked.retract)?;
     if asked.dry_run {
-        let permit = app.ops.limiter.for_count().await?;
+        let Counting(permit) = Counting::from_request_parts(&mut parts, &app).await?;
         return Ok(Worked::new(cancellations::count(&app.ops, &request, &permit).await?));
     }
     let job = cancellations::begin(&app.ops, caller.actor, request).await?;

@@ -7,7 +7,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
-use crate::api::caller::Caller;
+use crate::api::caller::{Caller, Counting};
 use crate::api::error::ApiError;
 use crate::api::extract::{Id, QueryParams};
 use crate::api::filters::{ErasureRequest, PagingQuery};
@@ -29,15 +29,18 @@ pub fn routes() -> OpenApiRouter<App> {
     (status = 409, description = "It needs the upgrade to be finished"),
     (status = 429, description = "Too many bulk changes are being counted"),
 ))]
-async fn create_erasure(State(app): State<App>, caller: Caller, asked: ErasureRequest) -> Result<Response, ApiError> {
-    let permit = app.ops.limiter.for_count().await?;
+async fn create_erasure(
+    State(app): State<App>,
+    Counting(permit): Counting,
+    caller: Caller,
+    asked: ErasureRequest,
+) -> Result<Response, ApiError> {
     let count = erasures::count(&app.ops, &asked.selection, QUICK_COUNT, &permit, |_| ()).await?;
     if asked.dry_run {
         return Ok(Worked::new(count).into_response());
     }
-    let mut change = app.ops.change(caller.actor).await?;
-    let erasure = erasures::create(&mut change, &asked.selection, &count).await?;
-    change.commit().await?;
+    let mut writer = caller.writer(&app.ops).await?;
+    let erasure = erasures::create(&mut writer.change, &asked.selection, &count).await?;
     Ok((StatusCode::ACCEPTED, Worked::new(erasure)).into_response())
 }
 

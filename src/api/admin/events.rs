@@ -20,7 +20,7 @@ pub fn routes() -> OpenApiRouter<App> {
 #[utoipa::path(get, path = "/events", params(EventFilterQuery, PagingQuery), responses(
     (status = 200, description = "Those that match every filter, each with its deliveries", body = Worked<EventPage>),
 ))]
-async fn list_events(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<EventPage> {
+async fn list_events(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<EventPage> {
     let search = EventSearch::parse(params, ops.db.clock.now())?;
     Ok(Worked::new(events::search(&ops, scope, &search).await?))
 }
@@ -29,6 +29,6 @@ async fn list_events(Reader { ops, scope }: Reader, QueryParams(params): QueryPa
 #[utoipa::path(get, path = "/events/{id}", responses(
     (status = 200, description = "The event", body = Worked<EventDetail>),
 ))]
-async fn show_event(Id(id): Id, Reader { ops, scope }: Reader) -> ApiResult<EventDetail> {
+async fn show_event(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResult<EventDetail> {
     Ok(Worked::new(events::show(&ops, scope, id).await?))
 }

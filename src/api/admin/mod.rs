@@ -20,6 +20,7 @@ use utoipa_axum::router::OpenApiRouter;
 use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
+use super::idempotency::IdempotencyKey;
 use super::{App, bearer, body};
 use crate::inbound::client_address;
 use crate::model::{Actor, ActorKind, Role, limits};
@@ -57,8 +58,8 @@ async fn admit(
 
         let address = client_address(&parts.headers, peer.ip(), &app.trusted_proxies);
         let actor = Actor { kind: ActorKind::Token, id: Some(token.id), name: token.name, address: Some(address) };
-        let caller = Caller::new(Scope::Operator, actor, None);
-        caller.handle_and_commit(Request::from_parts(parts, body.into()), handler).await
+        let key = IdempotencyKey::of(&parts, &token.id.to_string())?.map(|key| key.for_body(&body));
+        Caller::new(Scope::Operator, actor, token.role == Role::Admin).handle(&app.ops, parts, body, key, handler).await
     };
     while_database_answers(&app.ops.db, work).await
 }

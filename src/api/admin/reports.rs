@@ -39,7 +39,7 @@ async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> 
     ),
     responses((status = 200, description = "Newest first, unless `behind` is true", body = Worked<HealthPage>)),
 )]
-async fn list_health(Reader { ops, scope }: Reader, QueryParams(params): QueryParams) -> ApiResult<HealthPage> {
+async fn list_health(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<HealthPage> {
     Ok(Worked::new(health::list(&ops, scope, &health::Query::parse(params)?).await?))
 }
 

@@ -10,8 +10,10 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
+use http::request::Parts;
 use http::{HeaderMap, StatusCode};
 use serde::Serialize;
+use serde_json::value::RawValue;
 use utoipa::openapi::{AllOfBuilder, ObjectBuilder, OneOfBuilder, Ref, RefOr, Schema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -21,16 +23,17 @@ use super::admin::registry::EventTypeList;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
 use super::reply::{ApiResult, Worked};
-use super::{App, bearer, body};
+use super::{App, bearer, body, idempotency};
 use crate::dialect::Registry;
-use crate::dispatch::{Dispatcher, Publication, PublishError, Published, Receipt};
+use crate::dispatch::{Dispatcher, NewEvent, Publication, PublishError, Published, Receipt};
 use crate::model::{FieldErrors, Message, Role, limits, message};
 use crate::ops::Ops;
+use crate::ops::input::params::Params;
 use crate::ops::registry::event_types;
 use crate::store::Share;
 use memory::{BodyMemory, NotRead};
 use publishers::Publishers;
-use request::{Batch, NewEvent};
+use request::Batch;
 
 struct Intake {
     ops: Ops,
@@ -41,8 +44,8 @@ struct Intake {
 
 /// What became of one event.
 type Answer = Result<(StatusCode, Receipt), ApiError>;
-/// Splits a body into events, each checked by itself.
-type ParseBody = fn(&str, &Registry) -> Result<Vec<ParsedEvent>, ApiError>;
+/// Splits a body into events, each checked by itself. It also takes the `Idempotency-Key`.
+type ParseBody = fn(&str, Option<&str>, &Registry) -> Result<Vec<ParsedEvent>, ApiError>;
 /// An event with the warnings about it, or why it is refused.
 type ParsedEvent = Result<(Publication, Vec<Message>), ApiError>;
 
@@ -131,7 +134,7 @@ impl Intake {
         let token = bearer::presented(&head.headers)?;
         let token_id = self.publishers.recognise(&self.ops, token).await?;
 
-        let answers = self.read_and_store(token_id, &head.headers, body, limit, parse).await;
+        let answers = self.read_and_store(token_id, &head, body, limit, parse).await;
 
         // Storing an event has checked the token. Any other answer must not go to a token that was revoked.
         let was_stored = |answer: &Answer| matches!(answer, Ok((StatusCode::ACCEPTED, _)));
@@ -148,12 +151,16 @@ impl Intake {
     async fn read_and_store(
         &self,
         token_id: Uuid,
-        headers: &HeaderMap,
+        head: &Parts,
         body: Body,
         limit: usize,
         parse: ParseBody,
     ) -> Result<Vec<Answer>, ApiError> {
-        body::require_json(headers, &body)?;
+        body::require_json(&head.headers, &body)?;
+        let key = idempotency::key_in(&head.headers)?;
+        if let Some(query) = head.uri.query() {
+            Params::from_query(query).finish()?;
+        }
         let (bytes, _reserved_until_answered) = match self.memory.read(body, limit).await {
             Ok(read) => read,
             Err(NotRead::Body(error)) => return Err(error.into()),
@@ -162,7 +169,7 @@ impl Intake {
                 return Err(PublishError::Overloaded.into());
             }
         };
-        let events = self.parse_events(body::as_text(&body::strip_bom(&bytes))?, parse).await?;
+        let events = self.parse_events(body::as_text(&body::strip_bom(&bytes))?, key, parse).await?;
         drop(bytes);
 
         let mut publications = Vec::with_capacity(events.len());
@@ -190,39 +197,48 @@ impl Intake {
     }
 
     /// An event's type may have been added since this node last looked, so it looks again before it refuses one.
-    async fn parse_events(&self, body: &str, parse: ParseBody) -> Result<Vec<ParsedEvent>, ApiError> {
+    async fn parse_events(
+        &self,
+        body: &str,
+        key: Option<&str>,
+        parse: ParseBody,
+    ) -> Result<Vec<ParsedEvent>, ApiError> {
         let known = self.ops.registry_cache.last_read();
-        let events = parse(body, &known)?;
+        let events = parse(body, key, &known)?;
         let has_bad_type = |error: &ApiError| error.fields().is_some_and(|errors| errors.0.contains_key("event_type"));
         if !events.iter().any(|event| event.as_ref().is_err_and(has_bad_type)) {
             return Ok(events);
         }
         let look_again = async { self.ops.registry().await.map_err(ApiError::unavailable) };
         let current = Box::pin(while_database_answers(&self.ops.db, look_again)).await?;
-        if current.revision == known.revision { Ok(events) } else { parse(body, &current) }
+        if current.revision == known.revision { Ok(events) } else { parse(body, key, &current) }
     }
 }
 
-fn parse_event(json: &str, registry: &Registry) -> ParsedEvent {
+fn read_event(json: &str) -> Result<NewEvent<'_>, ApiError> {
     if json.len() > limits::EVENT_BYTES {
         return Err(body::too_large(limits::EVENT_BYTES));
     }
-    let event: NewEvent<'_> = request::parse(json).map_err(unreadable)?;
-    Ok(event.check(registry)?)
+    request::parse(json).map_err(unreadable)
 }
 
-fn parse_single(json: &str, registry: &Registry) -> Result<Vec<ParsedEvent>, ApiError> {
-    Ok(vec![parse_event(json, registry)])
+fn parse_single(json: &str, key: Option<&str>, registry: &Registry) -> Result<Vec<ParsedEvent>, ApiError> {
+    Ok(vec![read_event(json).and_then(|event| Ok(event.check(registry, key)?))])
 }
 
-fn parse_batch(json: &str, registry: &Registry) -> Result<Vec<ParsedEvent>, ApiError> {
+fn parse_batch(json: &str, key: Option<&str>, registry: &Registry) -> Result<Vec<ParsedEvent>, ApiError> {
     let Batch { events } = request::parse(json).map_err(unreadable)?;
     let events = events.ok_or_else(|| FieldErrors::one("events", message!("blank")))?;
     if events.len() > limits::BATCH_EVENTS {
         let detail = format!("The batch is over the limit of {} events", limits::BATCH_EVENTS);
         return Err(ApiError::detail(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
-    Ok(events.into_iter().map(|event| parse_event(event.get(), registry)).collect())
+    let parse_event = |(place, json): (usize, &RawValue)| {
+        let event = read_event(json.get())?;
+        let key_of_place = key.filter(|_| event.idempotency_key.is_none()).map(|key| format!("{key}/{place}"));
+        Ok(event.check(registry, key_of_place.as_deref())?)
+    };
+    Ok((1..).zip(events).map(parse_event).collect())
 }
 
 fn unreadable(error: serde_json::Error) -> ApiError {

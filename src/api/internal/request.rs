@@ -1,42 +1,13 @@
-//! Reading what a publisher posts, without parsing a payload into anything that could change it.
+//! Splitting what a publisher posts into its events.
 
 use std::fmt;
 
-use bytes::Bytes;
 use serde::de::{self, IgnoredAny, SeqAccess};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::dialect::{Checked, Registry};
-use crate::dispatch::Publication;
-use crate::model::{AccountId, FieldErrors, Message, OrderingKey, limits, message};
-use crate::ops::input::value::Value;
-
-/// One fact about a payment.
-// A misspelt `idempotency_key` that went unnoticed would send a payment twice, so unknown fields are refused.
-#[derive(Deserialize, utoipa::ToSchema)]
-#[serde(deny_unknown_fields, expecting = "a JSON object")]
-pub struct NewEvent<'a> {
-    #[serde(borrow)]
-    #[schema(value_type = i64, required, example = 10014)]
-    account_id: Option<&'a RawValue>,
-    /// This is any built-in event type but `webhook.test`, or one that the operator has added.
-    #[serde(borrow)]
-    #[schema(value_type = String, required, example = "pix.charge.paid")]
-    event_type: Option<&'a RawValue>,
-    /// The key is unique in its account. Always send one, and retry with it.
-    #[serde(borrow)]
-    #[schema(value_type = Option<String>, min_length = 1, max_length = 256, example = "ledger-7731")]
-    idempotency_key: Option<&'a RawValue>,
-    /// An `ordered` webhook gets the events of one key in order. Without it, the payload's payment id is the key.
-    #[serde(borrow)]
-    #[schema(value_type = Option<String>, min_length = 1, max_length = 256, example = "order-88")]
-    ordering_key: Option<&'a RawValue>,
-    /// Each member reaches the receiver with the bytes that it has here.
-    #[serde(borrow)]
-    #[schema(value_type = Object, required, example = json!({"amount": 300000, "external_id": "order-88"}))]
-    payload: Option<&'a RawValue>,
-}
+use crate::dispatch::NewEvent;
+use crate::model::limits;
 
 /// Up to 1,000 events, each judged by itself.
 #[derive(Deserialize, utoipa::ToSchema)]
@@ -55,56 +26,6 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
         return Err(de::Error::custom("expected a JSON object, found an array"));
     }
     serde_json::from_str(json)
-}
-
-impl NewEvent<'_> {
-    /// Returns the event, and the warnings about it.
-    pub fn check(self, registry: &Registry) -> Result<(Publication, Vec<Message>), FieldErrors> {
-        let mut errors = FieldErrors::default();
-        for (name, value) in
-            [("account_id", self.account_id), ("event_type", self.event_type), ("payload", self.payload)]
-        {
-            if value.is_none() {
-                errors.add(name, message!("blank"));
-            }
-        }
-        // The values are read where they lie, since `Params` would copy each one.
-        let account_id = self.account_id.and_then(|raw| {
-            let id = Value::Json(raw.get()).read::<AccountId>();
-            errors.add_from("account_id", id.map_err(|_| message!("not-integer")))
-        });
-        let mut string = |name, raw: Option<&RawValue>| errors.add_from(name, Value::Json(raw?.get()).read::<String>());
-        let event_type = string("event_type", self.event_type);
-        let idempotency_key = string("idempotency_key", self.idempotency_key);
-        let ordering_key = string("ordering_key", self.ordering_key);
-        for (name, key, max_chars) in [
-            ("idempotency_key", &idempotency_key, limits::IDEMPOTENCY_KEY_CHARS),
-            ("ordering_key", &ordering_key, limits::ORDERING_KEY_CHARS),
-        ] {
-            match key.as_deref() {
-                Some("") => errors.add(name, message!("blank")),
-                Some(key) => errors.check_line(name, key, max_chars),
-                None => {}
-            }
-        }
-
-        let payload = self.payload.map_or("{}", RawValue::get).as_bytes();
-        let event_type = event_type.unwrap_or_default();
-        match (account_id, registry.check_event(account_id.unwrap_or_default(), &event_type, payload)) {
-            (Some(account_id), Ok(Checked { mut payment_ids, chave, warnings })) if errors.is_empty() => {
-                if let Some(key) = ordering_key {
-                    payment_ids.ordering_key = Some(OrderingKey::of(&key));
-                }
-                // The payload is copied, so that one slow delivery does not keep a whole batch in memory.
-                let payload = Bytes::copy_from_slice(payload);
-                Ok((Publication { account_id, event_type, idempotency_key, payload, payment_ids, chave }, warnings))
-            }
-            (_, checked) => {
-                errors.merge_other_fields(checked.err().unwrap_or_default());
-                Err(errors)
-            }
-        }
-    }
 }
 
 /// Keeps memory flat for a batch of millions of tiny items.

@@ -7,8 +7,10 @@ use http::{HeaderMap, Method};
 
 use super::rate::RateLimit;
 use crate::api::App;
+use crate::api::caller::Caller;
 use crate::api::error::ApiError;
 use crate::inbound::client_address;
+use crate::ops::Scope;
 use crate::ops::access::api_keys::{self, ApiKey, PresentedKey};
 
 pub struct KeyChecks {
@@ -38,6 +40,11 @@ impl KeyChecks {
 
     pub fn count(&self, address: IpAddr) -> Result<(), ApiError> {
         self.rate.count(address, Instant::now())
+    }
+
+    pub fn caller(key: &ApiKey, address: IpAddr) -> Caller {
+        let may_change = key.permissions.iter().any(|granted| granted == api_keys::WRITE);
+        Caller::new(Scope::Merchant(key.account_id), key.acting_from(address), may_change)
     }
 
     pub fn require_permission(key: &ApiKey, method: &Method) -> Result<(), ApiError> {

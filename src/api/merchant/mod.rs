@@ -3,7 +3,6 @@
 pub mod credentials;
 mod feed;
 mod hmac_header;
-mod idempotency;
 mod key_case;
 mod key_checks;
 mod rate;
@@ -17,13 +16,11 @@ use axum::response::{IntoResponse, Response};
 use http::Method;
 use utoipa_axum::router::OpenApiRouter;
 
-use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
+use super::idempotency::IdempotencyKey;
 use super::{App, body, replays};
 use crate::model::limits;
-use crate::ops::Scope;
-use idempotency::{IdempotencyKey, Turn};
 use key_case::KeyCase;
 pub use key_checks::KeyChecks;
 
@@ -71,32 +68,15 @@ impl KeyChecks {
         self.count(address)?;
 
         let _permit = ops.limiter.for_account(key.account_id).await?;
-        // An idempotency key takes a connection before the handler runs, and no request may hold one while it waits.
-        if replays::counts_matches(&parts) {
-            parts.extensions.insert(ops.limiter.for_count().await?);
+        // Owem takes an empty key for none.
+        if parts.headers.get("idempotency-key").is_some_and(|key| key.is_empty()) {
+            parts.headers.remove("idempotency-key");
         }
-
-        let actor = key.acting_from(address);
         let idempotency_key = IdempotencyKey::of(&parts, &key.client_id)?;
-        let change = match &idempotency_key {
-            Some(idempotency_key) => match idempotency_key.take_turn(ops, &actor).await? {
-                Turn::First(change) => Some(*change),
-                Turn::Repeat(earlier_reply) => return Ok(earlier_reply),
-            },
-            None => None,
-        };
 
         Self::require_permission(&key, &parts.method)?;
 
         let body = case.read_request(&mut parts.uri, body::strip_bom(&body))?;
-        let caller = Caller::new(Scope::Merchant(key.account_id), actor, change);
-        let (mut response, change) = caller.handle(Request::from_parts(parts, body.into()), handler).await;
-        if let Some(mut change) = change {
-            if let Some(idempotency_key) = idempotency_key {
-                response = idempotency_key.keep(&mut change, response).await?;
-            }
-            change.commit().await?;
-        }
-        Ok(response)
+        Self::caller(&key, address).handle(ops, parts, body, idempotency_key, handler).await
     }
 }

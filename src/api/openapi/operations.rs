@@ -34,7 +34,12 @@ pub fn shared_parameters() -> Value {
             "name": "Idempotency-Key", "in": "header",
             "schema": {"type": "string", "maxLength": limits::IDEMPOTENCY_KEY_CHARS},
             "description": "For 24 hours, a request to this path with this key gets the first 2xx reply again, \
-                with `X-Idempotent-Replay: true`",
+                with `X-Idempotent-Replay: true`. The admin API answers 409 if the body differs",
+        },
+        "EventKey": {
+            "name": "Idempotency-Key", "in": "header",
+            "schema": {"type": "string", "maxLength": limits::IDEMPOTENCY_KEY_CHARS},
+            "description": "The event's `idempotency_key`. In a batch, an event that has none gets this, `/` and its place from 1",
         },
     })
 }
@@ -69,7 +74,8 @@ pub fn complete(path: &str, method: &str, operation: &mut Value) {
         ("AccountId", path.contains("{account_id}")),
         ("Id", path.contains("{id}") && !describes_id),
         ("Hmac", merchant && takes_input),
-        ("IdempotencyKey", merchant && method == "post"),
+        ("IdempotencyKey", (merchant || api == "admin") && method == "post"),
+        ("EventKey", api == "internal" && method == "post"),
     ];
     for (name, applies) in shared {
         if applies {
@@ -90,6 +96,11 @@ pub fn complete(path: &str, method: &str, operation: &mut Value) {
         if !status.starts_with('2') && response.get("content").is_none() {
             *response = refusal(status, response["description"].as_str().unwrap_or_default());
         }
+    }
+    if api == "admin" && method == "post" {
+        responses
+            .entry("409")
+            .or_insert_with(|| refusal("409", "This `Idempotency-Key` came before with another body"));
     }
     for (status, name, _) in REFUSALS.into_iter().filter(|(status, ..)| applies(*status)) {
         responses.entry(status).or_insert_with(|| reference("responses", name));

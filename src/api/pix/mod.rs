@@ -12,12 +12,10 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use utoipa_axum::router::OpenApiRouter;
 
-use super::caller::Caller;
 use super::deadline::while_database_answers;
 use super::merchant::KeyChecks;
 use super::{App, bearer, body};
 use crate::model::limits;
-use crate::ops::Scope;
 use crate::ops::access::access_tokens;
 use problem::Problem;
 
@@ -47,8 +45,7 @@ async fn admit(
         let body = body::read(body, limits::OTHER_BODY_BYTES).await?;
 
         let _permit = ops.limiter.for_account(key.account_id).await?;
-        let caller = Caller::new(Scope::Merchant(key.account_id), key.acting_from(address), None);
-        caller.handle_and_commit(Request::from_parts(parts, body.into()), handler).await
+        KeyChecks::caller(&key, address).handle(ops, parts, body, None, handler).await
     };
     Ok(while_database_answers(&ops.db, work).await?)
 }

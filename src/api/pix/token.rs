@@ -111,7 +111,8 @@ fn read(body: &[u8]) -> Result<TokenRequest, ApiError> {
         Some(b'{') => json::fields(body)?,
         _ => Params::from_form(form_urlencoded::parse(body)),
     };
-    Ok(params.into_input()?)
+    // RFC 6749 has a token endpoint ignore unknown parameters.
+    Ok(params.ignoring_unknown().into_input()?)
 }
 
 fn scope(permissions: &[String]) -> String {

@@ -12,7 +12,7 @@ use utoipa_axum::routes;
 
 use super::problem::Problem;
 use crate::api::App;
-use crate::api::caller::Writer;
+use crate::api::caller::{Reader, Writer};
 use crate::api::error::ApiError;
 use crate::api::extract::{OwnerId, QueryParams};
 use crate::api::json::JsonBody;
@@ -38,6 +38,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// The webhook that the path names.
 struct Named {
     ops: Ops,
+    may_change: bool,
     subject: Subject,
     /// The specification's name for a refused change of it.
     invalid: &'static str,
@@ -48,6 +49,7 @@ impl FromRequestParts<App> for Named {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let OwnerId(account_id) = OwnerId::from_request_parts(parts, app).await?;
+        let Reader { ops, may_change, .. } = Reader::from_request_parts(parts, app).await?;
         let values = RawPathParams::from_request_parts(parts, app).await;
         let values = values.map_err(|_| ApiError::bad_request("The chave in the path is not UTF-8"))?;
         let chave = values.iter().next().map(|(_, chave)| chave.to_owned());
@@ -57,7 +59,7 @@ impl FromRequestParts<App> for Named {
             Some("webhookcobr") => (bacen::COBR, "WebhookCobROperacaoInvalida"),
             _ => (bacen::PIX, "WebhookOperacaoInvalida"),
         };
-        Ok(Self { ops: app.ops.clone(), subject: Subject { account_id, event_type, chave }, invalid })
+        Ok(Self { ops, may_change, subject: Subject { account_id, event_type, chave }, invalid })
     }
 }
 
@@ -69,6 +71,8 @@ struct PixWebhookUrl {
 }
 
 impl Input for PixWebhookUrl {
+    const ONLY_IN_REPLIES: &[&str] = &["chave", "criacao"];
+
     fn read(params: &mut Params) -> Self {
         Self { webhook_url: params.get("webhookUrl").unwrap_or_default() }
     }
@@ -108,8 +112,8 @@ async fn put_webhook(named: Named, writer: Result<Writer, ApiError>, request: Re
     (status = 200, description = "The webhook", body = PixWebhook),
     (status = "default", description = "The request is refused", body = Problem, content_type = "application/problem+json"),
 ))]
-async fn show_webhook(Named { ops, subject, .. }: Named) -> Result<Json<PixWebhook>, Problem> {
-    Ok(Json(api_pix::get(&ops, &subject).await?.into()))
+async fn show_webhook(Named { ops, may_change, subject, .. }: Named) -> Result<Json<PixWebhook>, Problem> {
+    Ok(Json(api_pix::get(&ops, &subject).await?.revealed_if(may_change).into()))
 }
 
 /// Delete a webhook
@@ -212,6 +216,6 @@ async fn list_webhooks(named: Named, QueryParams(params): QueryParams) -> Result
         quantidade_total_de_itens: found.len(),
     };
     let on_page = found.into_iter().skip(page as usize * page_size as usize).take(page_size as usize);
-    let webhooks = on_page.map(PixWebhook::from).collect();
+    let webhooks = on_page.map(|webhook| webhook.revealed_if(named.may_change).into()).collect();
     Ok(Json(PixWebhookPage { parametros: Parameters { inicio, fim, paginacao }, webhooks }))
 }

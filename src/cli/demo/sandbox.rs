@@ -33,7 +33,7 @@ impl Sandbox {
             settings(&[("database-url", &url), ("master-key", &key), ("allow-networks", "127.0.0.1")])?;
         let opened = database.open().await?;
         let serve = Serve { listen, ..settings(flags)? };
-        let node = Node::start(opened.ops.clone(), &serve).await?;
+        let node = Node::start(opened.ops.clone(), &serve, None).await?;
 
         let mut change = opened.ops.change(Actor::system()).await?;
         let operator = tokens::create(&mut change, "operator", Role::Admin).await?;

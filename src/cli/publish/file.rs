@@ -1,17 +1,20 @@
 //! Turns a JSON or JSON Lines file into events, each with a key that is the same on every run.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 
 use super::BadLine;
-use super::service::NewEvent;
+use super::service::Written;
 use crate::dialect;
+use crate::dispatch::NewEvent;
 use crate::model::{AccountId, limits};
+use crate::ops::input::value::{FromValue, Value};
 
 /// What the command line says about every event of the file.
 #[derive(Clone, Copy)]
@@ -22,7 +25,7 @@ pub struct Defaults<'a> {
 
 #[derive(Default)]
 pub struct Contents {
-    pub events: Vec<NewEvent>,
+    pub events: Vec<Written>,
     /// This holds the line on which each of `events` starts.
     pub lines: Vec<usize>,
     pub bad_lines: Vec<BadLine>,
@@ -70,47 +73,64 @@ fn split(text: &str) -> serde_json::Result<Vec<&str>> {
 #[derive(Deserialize)]
 struct Shape {
     event_type: Option<IgnoredAny>,
+    idempotency_key: Option<IgnoredAny>,
+    ordering_key: Option<IgnoredAny>,
     payload: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Record<'a> {
-    account_id: Option<AccountId>,
-    event_type: Option<String>,
-    idempotency_key: Option<String>,
-    #[serde(borrow)]
-    payload: &'a RawValue,
-}
-
-fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<NewEvent, String> {
+fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<Written, String> {
     let record: &RawValue =
         serde_json::from_str(record).map_err(|error| format!("not valid JSON: {}", cause(&error)))?;
     if !record.get().starts_with('{') {
         return Err("not a JSON object".to_owned());
     }
     let shape: Shape = serde_json::from_str(record.get()).map_err(|error| cause(&error))?;
-    let record = match (shape.event_type, shape.payload) {
-        (Some(_), Some(_)) => serde_json::from_str(record.get()).map_err(|error| cause(&error))?,
-        _ => Record { account_id: None, event_type: None, idempotency_key: None, payload: record },
+    let is_whole_event = shape.payload.and(shape.event_type.or(shape.idempotency_key).or(shape.ordering_key)).is_some();
+    let given: NewEvent = match is_whole_event {
+        true => serde_json::from_str(record.get()).map_err(|error| cause(&error))?,
+        false => NewEvent::default(),
     };
-    let event_type = agree("event_type", record.event_type, defaults.event_type.map(str::to_owned))?
+    let event_type = agree("event_type", given.event_type, defaults.event_type.map(str::to_owned))?
         .ok_or("needs both event_type and payload; for a file of bare payloads, give the event type as an argument")?;
-    let account_id = agree("account_id", record.account_id, defaults.account_id)?
+    let account_id = agree("account_id", given.account_id, defaults.account_id)?
         .ok_or("has no account_id beside a payload: give one with --account")?;
 
     // How the file is indented must change neither the body nor the key.
-    let payload = dialect::compact(record.payload.get());
-    let idempotency_key = record.idempotency_key.unwrap_or_else(|| keys.next(account_id, &event_type, &payload));
+    let payload = dialect::compact(given.payload.unwrap_or(record).get());
     let payload = RawValue::from_string(payload).map_err(|error| cause(&error))?;
-    let event = NewEvent { account_id, event_type, idempotency_key, payload };
-    if event.bytes() > limits::EVENT_BYTES {
+    let key = || keys.next(account_id, &event_type, payload.get());
+    let event = complete(given, account_id, &event_type, key, &payload).map_err(|error| cause(&error))?;
+    if event.get().len() > limits::EVENT_BYTES {
         return Err(format!("larger than {} KiB, the limit for one event", limits::EVENT_BYTES / 1024));
     }
     Ok(event)
 }
 
-fn agree<T: PartialEq + std::fmt::Display>(name: &str, own: Option<T>, given: Option<T>) -> Result<Option<T>, String> {
+/// Writes an event with these members, and with a key if it has none. Its other members stay as they were given.
+pub fn complete(
+    given: NewEvent<'_>,
+    account_id: AccountId,
+    event_type: &str,
+    new_key: impl FnOnce() -> String,
+    payload: &RawValue,
+) -> serde_json::Result<Written> {
+    let new_key = given.idempotency_key.is_none().then(|| to_raw_value(&new_key())).transpose()?;
+    to_raw_value(&NewEvent {
+        account_id: Some(&to_raw_value(&account_id)?),
+        event_type: Some(&to_raw_value(event_type)?),
+        idempotency_key: given.idempotency_key.or(new_key.as_deref()),
+        payload: Some(payload),
+        ..given
+    })
+}
+
+fn agree<T: FromValue + PartialEq + Display>(
+    name: &str,
+    own: Option<&RawValue>,
+    given: Option<T>,
+) -> Result<Option<T>, String> {
+    let own =
+        own.map(|json| Value::Json(json.get()).read::<T>()).transpose().map_err(|cause| format!("{name} {cause}"))?;
     match (own, given) {
         (Some(own), Some(given)) if own != given => Err(format!("{name} is {own}, but the command says {given}")),
         (own, given) => Ok(own.or(given)),
@@ -165,7 +185,7 @@ mod tests {
     #[test]
     fn identical_lines_are_separate_events() {
         let events = read("{}\n{}", PAID).unwrap().events;
-        assert_ne!(events[0].idempotency_key, events[1].idempotency_key);
+        assert_ne!(events[0].get(), events[1].get());
     }
 
     #[test]

@@ -14,8 +14,9 @@ use uuid::Uuid;
 use super::output::{self, Format};
 use super::{input, terminal};
 use crate::dialect;
+use crate::dispatch::NewEvent;
 use crate::model::AccountId;
-use service::{NewEvent, Outcome, Service};
+use service::{Outcome, Service};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,12 +86,8 @@ async fn publish_sample(
         Some(built_in) => RawValue::from_string(built_in)?,
         None => sample_of_own_type(service, event_type).await?,
     };
-    let event = NewEvent {
-        account_id,
-        event_type: event_type.to_owned(),
-        idempotency_key: format!("sample-{}", Uuid::new_v4()),
-        payload,
-    };
+    let key = || format!("sample-{}", Uuid::new_v4());
+    let event = file::complete(NewEvent::default(), account_id, event_type, key, &payload)?;
     let receipt = match service.publish(&[event]).await?.remove(0) {
         Outcome::Published(receipt) | Outcome::AlreadyPublished(receipt) => receipt,
         Outcome::Refused(cause) => bail!("the event was refused: {}", output::clean(&cause)),

@@ -13,26 +13,14 @@ use url::Url;
 use uuid::Uuid;
 
 use crate::cli::output;
-use crate::model::{AccountId, limits};
+use crate::model::limits;
 use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const PAUSES_BEFORE_TRIES_MS: [u64; 6] = [0, 250, 1_000, 2_000, 4_000, 8_000];
 
-#[derive(Serialize)]
-pub struct NewEvent {
-    pub account_id: AccountId,
-    pub event_type: String,
-    pub idempotency_key: String,
-    pub payload: Box<RawValue>,
-}
-
-impl NewEvent {
-    /// Estimates the size of its JSON.
-    pub fn bytes(&self) -> usize {
-        self.event_type.len() + self.idempotency_key.len() + self.payload.get().len()
-    }
-}
+/// An event, as the JSON that is posted.
+pub type Written = Box<RawValue>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
@@ -67,7 +55,7 @@ pub enum Outcome {
 
 #[derive(Serialize)]
 struct Batch<'a> {
-    events: Vec<&'a NewEvent>,
+    events: Vec<&'a Written>,
 }
 
 #[derive(Deserialize)]
@@ -76,11 +64,11 @@ struct Results {
 }
 
 /// Returns as many of the first events as fit one request with room to spare.
-pub fn next_batch(events: &[NewEvent]) -> &[NewEvent] {
+pub fn next_batch(events: &[Written]) -> &[Written] {
     let mut bytes = 0;
     let mut fitting = 0;
     for event in events.iter().take(limits::BATCH_EVENTS) {
-        bytes += event.bytes();
+        bytes += event.get().len();
         if bytes > limits::BATCH_BYTES / 2 {
             break;
         }
@@ -112,7 +100,7 @@ impl Service {
     }
 
     /// Posts the events, and returns one outcome for each event, in order.
-    pub async fn publish(&self, events: &[NewEvent]) -> anyhow::Result<Vec<Outcome>> {
+    pub async fn publish(&self, events: &[Written]) -> anyhow::Result<Vec<Outcome>> {
         let mut outcomes: Vec<Option<Outcome>> = events.iter().map(|_| None).collect();
         let mut trouble = String::new();
         for pause in PAUSES_BEFORE_TRIES_MS {

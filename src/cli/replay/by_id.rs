@@ -47,9 +47,9 @@ pub async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Res
 }
 
 pub async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow::Result<()> {
-    // Ids are ASCII, so the encoding of the text around them does not matter.
+    // Ids are ASCII, so the encoding of the text around them does not matter. A byte-order mark tells UTF-16.
     let bytes = input::read(path)?;
-    let text = input::with_plain_lines(&String::from_utf8_lossy(&bytes));
+    let text = input::with_plain_lines(&encoding_rs::UTF_8.decode(&bytes).0);
     let file = id_file::parse(&text);
     ensure!(
         !file.ids.is_empty() || !file.damaged.is_empty(),

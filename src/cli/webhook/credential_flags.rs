@@ -1,9 +1,12 @@
 //! A webhook's OAuth 2 client and its client certificate, as `create` and `update` take them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use anyhow::anyhow;
 
 use crate::cli::input;
 use crate::ops::webhooks::{CertificateInput, CredentialChanges, OAuth2Input};
+use crate::outbound::pem;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct CredentialFlags {
@@ -35,10 +38,14 @@ impl CredentialFlags {
             changes.oauth2 = Some(Some(OAuth2Input { token_url, client_id, client_secret, scope: self.oauth2_scope }));
         }
         if let (Some(certificate), Some(key)) = (self.client_certificate, self.client_key) {
-            let (certificate, key) = (input::read_text(&certificate)?, input::read_text(&key)?);
+            let (certificate, key) = (read_pem(&certificate)?, read_pem(&key)?);
             changes.client_certificate =
                 Some(Some(CertificateInput { certificate: Some(certificate), key: Some(key) }));
         }
         Ok(changes)
     }
+}
+
+fn read_pem(path: &Path) -> anyhow::Result<String> {
+    pem::text_of(&input::read(path)?).map_err(|cause| anyhow!("{} {cause}", path.display()))
 }

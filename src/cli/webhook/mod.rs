@@ -19,7 +19,7 @@ use crate::ops::Ops;
 use crate::ops::Scope::Operator;
 use crate::ops::history::deliveries;
 use crate::ops::monitoring::health::{self, WebhookHealth};
-use crate::ops::webhooks::{self, Webhook, WebhookChanges};
+use crate::ops::webhooks::{self, FailedWhilePaused, ReplayOfPause, Webhook, WebhookChanges};
 
 /// This is a little over the longest default time-out.
 const TEST_TIMEOUT: Duration = Duration::from_secs(35);
@@ -88,7 +88,9 @@ enum Action {
 pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
     let show = |webhook: Webhook| format.print(&webhook, output::fields(fields(&webhook)));
     let update = async |id, changes: WebhookChanges| {
-        show(commit(ops, async |change| webhooks::update(change, Operator, id, changes).await).await?)
+        let updated = commit(ops, async |change| webhooks::update(change, Operator, id, changes).await).await?;
+        let failures = updated.failed_while_paused.as_ref().map(describe_failures).unwrap_or_default();
+        format.print(&updated, output::fields(fields(&updated.webhook)) + &failures)
     };
     match action {
         Action::Create { account, new } => {
@@ -118,7 +120,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             let table = health_table(&page.webhooks, when_empty);
             format.print(&page, paged(table, page.next_cursor.as_ref()))
         }
-        Action::Show { id } => show(webhooks::get(ops, Operator, id).await?),
+        Action::Show { id } => show(webhooks::get(ops, Operator, id).await?.revealed_if(true)),
         Action::Update { id, changes } => update(id, changes.read()?).await,
         Action::Pause { id } => update(id, WebhookChanges { is_active: Some(false), ..Default::default() }).await,
         Action::Resume { id } => update(id, WebhookChanges { is_active: Some(true), ..Default::default() }).await,
@@ -159,6 +161,15 @@ async fn test(ops: &Ops, id: Uuid, format: Format) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn describe_failures(failed: &FailedWhilePaused) -> String {
+    let Some(ReplayOfPause { webhook_id, since }) = failed.replay else {
+        return "\n\nNo delivery failed while it was paused.".to_owned();
+    };
+    let count = super::job::counted(failed.count, failed.lower_bound);
+    let command = format!("pixhook replay --webhook {webhook_id} --since {}", output::time(since));
+    format!("\n\nFailed while it was paused, and not sent now: {count}. To send what failed:\n  {command}")
+}
+
 pub fn state(is_active: bool) -> String {
     if is_active { "active" } else { "paused" }.to_owned()
 }
@@ -193,6 +204,7 @@ fn fields(webhook: &Webhook) -> Vec<(String, String)> {
         ("url", webhook.url.clone()),
         ("events", output::list(&webhook.events)),
         ("dialect", format!("{}{}", webhook.dialect, if webhook.unsigned { ", unsigned" } else { "" })),
+        ("authentication", output::list(&webhook.authentication)),
         ("state", state(webhook.is_active)),
         ("description", output::or_dash(webhook.description.as_ref())),
         ("headers", output::list(webhook.headers.iter().map(|header| &header.key))),

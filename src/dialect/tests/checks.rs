@@ -123,7 +123,7 @@ fn a_refused_header_is_named_and_its_value_is_not() {
         named("owem").check_custom_headers(&headers).to_string()
     };
     let longest = "x".repeat(4_096);
-    assert_eq!(check(&[("Authorization", "Bearer t"), ("a", ""), ("b", &longest), ("c", "1"), ("d", "1")]), "");
+    assert_eq!(check(&[("Authorization", "Bearer t"), ("a", "1"), ("b", &longest), ("c", "1"), ("d", "1")]), "");
     assert_eq!(check(&[("a", "1"); 6]), "headers should have at most 5 headers");
     assert_eq!(check(&[("X-A", "1"), ("x-a", "2")]), "headers can't set x-a twice");
     for key in ["HOST", "Content-Type", "User-Agent", "Upgrade", "X-Owem-Event-Id", "X-AVISTA-Signature", "Webhook-Id"]

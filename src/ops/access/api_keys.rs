@@ -89,6 +89,8 @@ pub struct NewApiKey {
 }
 
 impl Input for NewApiKey {
+    const ONLY_IN_REPLIES: &[&str] = &["account_id", "created_at", "created_by", "last4", "last_used_at", "warnings"];
+
     fn read(params: &mut Params) -> Self {
         Self {
             allowed_ips: params.get("allowed_ips").unwrap_or_default(),

@@ -31,10 +31,10 @@ pub struct SignOnSettings {
     #[arg(long, env = "PIXHOOK_OIDC_CLIENT_SECRET", hide_env_values = true)]
     oidc_client_secret: Option<String>,
 
-    /// With false, single sign-on is the only way in to the console
-    #[arg(long, env = "PIXHOOK_CONSOLE_PASSWORDS", default_value = "true", hide_possible_values = true)]
+    /// With false, single sign-on is the only way in to the console: the cluster's, or else true
+    #[arg(long, env = "PIXHOOK_CONSOLE_PASSWORDS", hide_possible_values = true)]
     #[arg(action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
-    pub console_passwords: bool,
+    pub console_passwords: Option<bool>,
 }
 
 pub struct SingleSignOn {
@@ -80,7 +80,7 @@ impl SignOnSettings {
     pub fn load(&self, ca_file: Option<&Path>) -> anyhow::Result<Option<SingleSignOn>> {
         let (issuer, id, secret) = match (&self.oidc_issuer, &self.oidc_client_id, &self.oidc_client_secret) {
             (Some(issuer), Some(id), Some(secret)) => (issuer, id, secret),
-            (None, None, None) if self.console_passwords => return Ok(None),
+            (None, None, None) if self.console_passwords != Some(false) => return Ok(None),
             (None, None, None) => {
                 bail!("PIXHOOK_CONSOLE_PASSWORDS=false needs PIXHOOK_OIDC_ISSUER, or nobody could sign in")
             }

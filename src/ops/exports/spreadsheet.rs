@@ -51,7 +51,7 @@ const BODY_COLUMNS: [&str; 9] =
 type Cell<'a> = Cow<'a, str>;
 
 pub fn header() -> Vec<u8> {
-    let names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &BODY_COLUMNS].concat();
+    let names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &BODY_COLUMNS, &["resent_after"]].concat();
     format!("{BYTE_ORDER_MARK}{}\r\n", names.join(";")).into_bytes()
 }
 
@@ -63,17 +63,17 @@ pub fn rows(deliveries: &[DeliveryDetail]) -> Vec<u8> {
     for DeliveryDetail { delivery, body, attempts } in deliveries {
         let before = delivery_cells(delivery);
         let after = body_cells(body.get());
-        let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()]| {
-            let cells = before.iter().chain(&middle).chain(&after);
+        let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()], resent_after: Cell| {
+            let cells = before.iter().chain(&middle).chain(&after).chain([&resent_after]);
             writer.write_record(cells.map(|cell| cell.as_bytes())).expect(IN_MEMORY);
         };
         if attempts.is_empty() {
             let mut only_url: [Cell; _] = Default::default();
             only_url[0] = text(&delivery.url);
-            write_row(only_url);
+            write_row(only_url, Cell::default());
         }
         for attempt in attempts {
-            write_row(attempt_cells(attempt));
+            write_row(attempt_cells(attempt), written(attempt.resent_after.as_ref()));
         }
     }
     writer.into_inner().expect(IN_MEMORY)

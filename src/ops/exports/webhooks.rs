@@ -8,10 +8,10 @@ use uuid::Uuid;
 
 use crate::dialect::SignedWith;
 use crate::model::{AccountId, Actor, Credentials, Purpose, Time, WebhookOptions};
-use crate::ops::history::url_queries::without_query;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::Unsealed;
 use crate::ops::{Ops, Result};
+use crate::outbound::masks::without_query;
 use crate::store;
 use crate::store::history::audit::Entry;
 

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::{AttemptFacts, unpack_headers};
-use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Status, Stored, Time, message};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Status, Stored, Time, message};
 use crate::ops::Scope;
 use crate::outbound::host_of;
 use crate::store::history::deliveries::{AttemptRow, DeliveryRow};
@@ -22,7 +22,7 @@ pub struct Delivery {
     #[schema(value_type = i64)]
     pub account_id: AccountId,
     pub webhook_id: Uuid,
-    /// Where its last attempt went, or the webhook's URL while none is on record. A password is masked.
+    /// Where its last attempt went, or the webhook's URL while none is on record. A password and a query's values are masked.
     pub url: String,
     pub event_type: String,
     pub end_to_end_id: Option<String>,
@@ -85,7 +85,7 @@ pub struct LoggedAttempt {
     pub error_coded: Option<serde_json::Value>,
     /// The start of the receiver's reply. Bytes that are not UTF-8 show as U+FFFD.
     pub response_excerpt: Option<String>,
-    /// Where it went, with any password masked. This and the next three are null if they were not recorded.
+    /// Where it went, with a password and a query's values masked. This and the next three are null if they were not recorded.
     pub url: Option<String>,
     /// The address that was connected to. Null if no connection was made.
     #[schema(value_type = Option<String>)]
@@ -94,6 +94,9 @@ pub struct LoggedAttempt {
     pub request_headers: Option<BTreeMap<String, String>>,
     /// The first 1 KiB of a failed reply's headers, less `Set-Cookie`.
     pub response_headers: Option<BTreeMap<String, String>>,
+    /// Why the request was sent again at once, within this attempt. Null if it went once.
+    #[schema(value_type = Option<ResentAfter>)]
+    pub resent_after: Option<Stored<ResentAfter>>,
 }
 
 impl From<DeliveryRow> for Delivery {
@@ -167,6 +170,7 @@ impl LoggedAttempt {
             remote_address: row.remote_address,
             request_headers: row.request_headers.map(|packed| unpack_headers(&packed, &facts)),
             response_headers: row.response_headers.as_deref().map(by_name),
+            resent_after: row.resent_after,
         };
         if scope != Scope::Operator && !is_for_merchants(attempt.error_kind.as_ref()) {
             attempt.error = error_for_merchants(attempt.error_kind.as_ref());

@@ -8,10 +8,12 @@ use uuid::Uuid;
 use super::deliveries::raw_json;
 use super::feed_cursor::Cursor;
 use super::feed_resume::resume;
+use super::retention::Retention;
 use crate::dialect;
 use crate::model::{AccountId, Event, Time, message};
 use crate::ops::input::params::Params;
 use crate::ops::{Error, Ops, Result};
+use crate::store::cluster;
 use crate::store::history::feed::{self, FeedRow};
 use crate::store::history::feed_lag;
 
@@ -57,11 +59,12 @@ pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Resul
     let lag_seconds = feed_lag::of_account(&mut tx, account_id, horizon).await?;
     let end = rows.iter().fold(start, |cursor, row| cursor.moved_to(row.place));
     let history = feed::history_of(&mut tx, end.after).await?.unwrap_or_default();
+    let retention = Retention::from(&cluster::get(&mut *tx).await?);
     tx.commit().await?;
 
     let now = ops.db.clock.now().timestamp_millis();
     if cursor.is_some() {
-        let too_old = i128::from(now) - i128::from(start.issued_at) > ops.retention.as_millis() as i128;
+        let too_old = i128::from(now) - i128::from(start.issued_at) > retention.period.length().as_millis() as i128;
         // An event with an unfinished delivery outlives later ones, so being below the floor proves no loss by itself.
         let overtaken = floor > start.after && floor.id != start.floor;
         if too_old || overtaken {

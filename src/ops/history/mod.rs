@@ -11,4 +11,4 @@ pub mod feed;
 mod feed_cursor;
 mod feed_resume;
 pub mod retention;
-pub(super) mod url_queries;
+mod url_queries;

@@ -148,7 +148,14 @@ pub fn list_of_objects<T: DeserializeOwned>(
 ) -> Result<Vec<T>, Message> {
     let (Value::Text(json) | Value::Json(json) | Value::Cell(json)) = value;
     let items: Vec<serde_json::Value> = serde_json::from_str(json).map_err(|_| message!("not-list"))?;
-    items.iter().map(|item| T::deserialize(item).map_err(|_| error_of_item(item, required, optional))).collect()
+    let read = items.iter().map(|item| T::deserialize(item).map_err(|_| error_of_item(item, required, optional)));
+    let list = read.collect::<Result<_, _>>()?;
+    let known = [required, optional].concat();
+    let mut names = items.iter().filter_map(serde_json::Value::as_object).flat_map(|members| members.keys());
+    match names.find(|name| !known.contains(&name.as_str())) {
+        Some(member) => Err(message!("item-has-unknown-member", member, known = known.join(", "))),
+        None => Ok(list),
+    }
 }
 
 fn error_of_item(item: &serde_json::Value, required: &[&str], optional: &[&str]) -> Message {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{AccountId, FieldErrors, Time, email, limits, message};
+use crate::model::{AccountId, FieldErrors, Time, email, invisible, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
@@ -46,15 +46,20 @@ pub struct NewAccount {
     /// Give the id that your own systems know the merchant by. Without it, the next free one is taken.
     #[schema(value_type = Option<i64>, minimum = 1, examples(10014))]
     pub id: Option<AccountId>,
+    /// This is true by default.
+    pub is_active: Option<bool>,
     #[schema(required = false, max_items = 5, examples(json!(["alerts@shop.example"])))]
     pub alert_emails: Vec<String>,
 }
 
 impl Input for NewAccount {
+    const ONLY_IN_REPLIES: &[&str] = &["created_at"];
+
     fn read(params: &mut Params) -> Self {
         Self {
             name: params.get("name").unwrap_or_default(),
             id: params.get("id"),
+            is_active: params.get("is_active"),
             alert_emails: params.get("alert_emails").unwrap_or_default(),
         }
     }
@@ -82,6 +87,8 @@ pub struct AccountChanges {
 }
 
 impl Input for AccountChanges {
+    const ONLY_IN_REPLIES: &[&str] = &["id", "created_at"];
+
     fn read(params: &mut Params) -> Self {
         Self { name: params.get("name"), is_active: params.get("is_active"), alert_emails: params.get("alert_emails") }
     }
@@ -117,7 +124,14 @@ pub struct AccountPage {
 pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
     new.check().into_result()?;
     let alert_emails = parse_alert_emails(&new.alert_emails)?;
-    let account = store::merchants::accounts::insert(&mut change.tx, new.id, new.name.trim(), &alert_emails).await?;
+    let account = store::merchants::accounts::insert(
+        &mut change.tx,
+        new.id,
+        new.name.trim(),
+        new.is_active.unwrap_or(true),
+        &alert_emails,
+    )
+    .await?;
     let account = Account::from(account.ok_or(Error::Conflict(message!("account-id-taken")))?);
     change.audit(entry("account.create", &account)).await?;
     Ok(account)
@@ -187,6 +201,7 @@ fn parse_alert_emails(typed: &[String]) -> std::result::Result<Vec<String>, Fiel
     }
     let mut addresses = Vec::new();
     for text in typed {
+        invisible::refuse(text).map_err(|cause| FieldErrors::one("alert_emails", cause))?;
         let invalid = |_| FieldErrors::one("alert_emails", message!("invalid-addresses", items = text));
         let address = email::parse_public(text).map_err(invalid)?;
         if !addresses.contains(&address) {

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::accounts::{self, AccountChanges, NewAccount};
+use super::accounts::{self, NewAccount};
 use super::signing_key;
 use crate::dialect::{Registry, SignedWith};
-use crate::model::{AccountId, FieldErrors, Message, message};
+use crate::model::{AccountId, FieldErrors, Message, chave, message};
 use crate::ops::webhooks::{self, NewWebhook, Unsealed};
 use crate::ops::{Change, Error, Result, Scope};
 use crate::outbound::Target;
+use crate::outbound::masks::without_query;
 use crate::store;
+use crate::store::merchants::webhooks::Row as WebhookRow;
 
 pub struct Row {
     pub line: usize,
@@ -50,7 +52,8 @@ pub async fn apply(change: &mut Change, rows: Vec<Row>, mut progress: impl FnMut
         by_account.entry(row.account_id).or_default().push(row);
     }
     let registry = change.registry().await?;
-    let mut import = Import { change, registry, report: Report::default(), webhook_lines: HashMap::new() };
+    let mut import =
+        Import { change, registry, report: Report::default(), webhook_lines: HashMap::new(), is_new_account: false };
     for (id, rows) in by_account {
         let count = rows.len();
         import.account(id, rows).await?;
@@ -65,6 +68,8 @@ struct Import<'a> {
     report: Report,
     /// This holds the line that first named each webhook.
     webhook_lines: HashMap<Uuid, usize>,
+    /// This import has made the account of the present rows, so it has no past.
+    is_new_account: bool,
 }
 
 impl Import<'_> {
@@ -92,18 +97,16 @@ impl Import<'_> {
 
     /// Makes the account if it is new, and returns its name and whether it is active.
     async fn account_fields(&mut self, id: AccountId, rows: &[Row]) -> Result<(String, bool)> {
-        if let Some(account) = store::merchants::accounts::lock(&mut self.change.tx, id).await? {
+        let stored = store::merchants::accounts::lock(&mut self.change.tx, id).await?;
+        self.is_new_account = stored.is_none();
+        if let Some(account) = stored {
             self.report.accounts.unchanged += 1;
             return Ok((account.name, account.is_active));
         }
         let name = rows.iter().find_map(|row| row.account_name.clone()).unwrap_or_else(|| format!("Account {id}"));
-        let mut account =
-            accounts::create(self.change, NewAccount { id: Some(id), name, ..NewAccount::default() }).await?;
         let is_active = rows.iter().find_map(|row| row.account_is_active);
-        if is_active == Some(false) {
-            account =
-                accounts::update(self.change, id, AccountChanges { is_active, ..AccountChanges::default() }).await?;
-        }
+        let new = NewAccount { id: Some(id), name, is_active, ..NewAccount::default() };
+        let account = accounts::create(self.change, new).await?;
         self.report.accounts.new += 1;
         Ok((account.name, account.is_active))
     }
@@ -148,12 +151,26 @@ impl Import<'_> {
         }
         let target = Target::parse(&new.url).map_err(|message| FieldErrors::one("url", message))?;
         let stored = store::merchants::webhooks::list(&mut *self.change.tx, account_id).await?;
-        let chave = new.chave.as_deref().map(str::trim);
-        let mut at_its_url = stored.iter().filter(|row| row.shown_url == target.masked());
-        let same =
-            at_its_url.find(|row| new.events.iter().any(|name| webhooks::is_for(row, &row.dialect, name, chave)));
-        let Some(same) = same else { return Ok(None) };
-        webhooks::lock(self.change, Scope::Operator, same.id).await.map(Some)
+        let takes_an_event = |row: &&WebhookRow| {
+            new.events.iter().any(|name| webhooks::is_for(row, &row.dialect, name, new.chave.as_deref()))
+        };
+        let masked = target.masked();
+        for alike in stored.iter().filter(|row| row.shown_url == masked).filter(takes_an_event) {
+            let webhook = webhooks::lock(self.change, Scope::Operator, alike.id).await?;
+            if Target::parse(&webhook.secrets.url).is_ok_and(|own| own.without_password() == target.without_password())
+            {
+                return Ok(Some(webhook));
+            }
+        }
+        if self.is_new_account {
+            return Ok(None);
+        }
+        // An old file must not bring back what a merchant has removed.
+        let url = without_query(&masked);
+        match store::merchants::webhooks::find_former(&mut self.change.tx, account_id, url, &new.events).await? {
+            Some(id) => Err(Error::Conflict(message!("import-removed-since", id))),
+            None => Ok(None),
+        }
     }
 
     /// Notes an error against its row. A fault of our own ends the import.
@@ -200,7 +217,7 @@ fn differences(stored: &Unsealed, account_id: AccountId, new: &NewWebhook, regis
         ("url", secrets.url != given.url),
         ("events", BTreeSet::from_iter(&row.events) != BTreeSet::from_iter(events)),
         ("dialect", row.dialect != *dialect.as_ref().unwrap_or(&registry.offer.default)),
-        ("chave", row.chave.as_deref() != chave.as_deref().map(str::trim)),
+        ("chave", row.chave.as_deref().map(chave::comparable) != chave.as_deref().map(chave::comparable)),
         // A dialect that signs nothing needs no secret in the row, and its webhook gets a random one.
         ("secret", (new.secret.is_some() || new.unsigned) && secrets.secret != given.secret),
         ("description", row.description != *description),

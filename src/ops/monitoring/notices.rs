@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -21,7 +21,7 @@ const EXPIRY_QUIET: Duration = Duration::from_mins(15);
 #[derive(clap::Args, Clone)]
 #[group(skip)]
 pub struct Settings {
-    /// URL that is told when a webhook keeps failing, falls behind, recovers or is gone, and when deliveries expire
+    /// URL that is told when a webhook keeps failing, falls behind, recovers or is gone, and when deliveries expire; or off
     #[arg(long, env = "PIXHOOK_NOTICE_URL", value_name = "PIXHOOK_NOTICE_URL", hide_env_values = true)]
     notice_url: Option<String>,
 
@@ -29,21 +29,27 @@ pub struct Settings {
     #[arg(long, env = "PIXHOOK_NOTICE_SECRET", value_name = "PIXHOOK_NOTICE_SECRET", hide_env_values = true)]
     notice_secret: Option<String>,
 
-    /// How long a webhook must have been failing before a notice or a mail is sent
-    #[arg(long, env = "PIXHOOK_NOTICE_AFTER", value_name = "PIXHOOK_NOTICE_AFTER", default_value = "15m", value_parser = duration::parse)]
-    pub notice_after: Duration,
+    /// How long a webhook must have been failing before a notice or a mail is sent: the cluster's, or else 15m
+    #[arg(long, env = "PIXHOOK_NOTICE_AFTER", value_name = "PIXHOOK_NOTICE_AFTER", value_parser = duration::parse)]
+    pub notice_after: Option<Duration>,
 }
 
 /// Where notices go, and what signs them.
-pub struct Destination {
-    target: Target,
-    secret: Option<String>,
+pub enum Destination {
+    Off,
+    Url { target: Box<Target>, secret: Option<String> },
 }
 
 impl Settings {
-    /// Nothing if notices are off. An error never repeats a value.
+    /// Nothing if this node has no say in it. An error never repeats a value.
     pub fn destination(&self, guard: &Guard) -> anyhow::Result<Option<Destination>> {
-        let Some(url) = &self.notice_url else { return Ok(None) };
+        let Some(url) = &self.notice_url else {
+            ensure!(self.notice_secret.is_none(), "PIXHOOK_NOTICE_SECRET needs PIXHOOK_NOTICE_URL");
+            return Ok(None);
+        };
+        if url.trim().eq_ignore_ascii_case("off") {
+            return Ok(Some(Destination::Off));
+        }
         let target = Target::parse(url).map_err(|message| anyhow!("PIXHOOK_NOTICE_URL {message}"))?;
         guard.check(&target).map_err(|_| {
             anyhow!("PIXHOOK_NOTICE_URL has an address that is not public; add it to PIXHOOK_ALLOW_NETWORKS")
@@ -52,21 +58,22 @@ impl Settings {
             "PIXHOOK_NOTICE_URL needs PIXHOOK_NOTICE_SECRET; `echo whsec_$(openssl rand -base64 32)` makes one",
         )?;
         let secret = dialect::of_notices().new_secret(Some(secret.trim()));
-        Ok(Some(Destination { target, secret: secret.map_err(|message| anyhow!("PIXHOOK_NOTICE_SECRET {message}"))? }))
+        let secret = secret.map_err(|message| anyhow!("PIXHOOK_NOTICE_SECRET {message}"))?;
+        Ok(Some(Destination::Url { target: Box::new(target), secret }))
     }
 }
 
 /// Makes the notices' webhook agree with this node's settings.
-pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<()> {
+pub async fn configure(ops: &Ops, destination: &Destination) -> Result<()> {
     let mut change = ops.change(Actor::system()).await?;
     let stored = store::monitoring::notices::lock_webhook(&mut change.tx).await?;
     let details = match (destination, stored) {
-        (None, None) => return change.commit().await,
-        (None, Some(_)) => {
+        (Destination::Off, None) => return change.commit().await,
+        (Destination::Off, Some(_)) => {
             store::monitoring::notices::delete_webhook(&mut change.tx).await?;
             json!({"origin": null})
         }
-        (Some(Destination { target, secret }), stored) => {
+        (Destination::Url { target, secret }, stored) => {
             let url = target.as_str().to_owned();
             let secrets = json!(WebhookSecrets { url, secret: secret.clone(), ..WebhookSecrets::default() });
             if let Some((sealed, is_active)) = stored
@@ -75,6 +82,7 @@ pub async fn configure(ops: &Ops, destination: Option<&Destination>) -> Result<(
             {
                 return change.commit().await;
             }
+            store::merchants::webhooks::note_new_url(&mut change.tx, WEBHOOK_ID).await?;
             let sealed = change.seal(Purpose::Webhook(WEBHOOK_ID), secrets.to_string().as_bytes()).await?;
             // A chat service's URL has its token in the path, so only the origin is shown.
             store::monitoring::notices::put_webhook(
@@ -98,6 +106,9 @@ pub fn check_interval(failing_for: Duration) -> Duration {
 
 /// Sends a notice for each incident that has opened or closed since the last pass, on any node.
 pub async fn pass(ops: &Ops, failing_for: Duration) -> Result<()> {
+    if !store::monitoring::notices::are_wanted(&ops.db.pool).await? {
+        return Ok(());
+    }
     let mut change = ops.change(Actor::system()).await?;
     for incident in store::monitoring::notices::turn_incidents(&mut change.tx, failing_for).await? {
         let kind =
@@ -120,7 +131,7 @@ pub async fn webhook_gone(change: &mut Change, account_id: AccountId, webhook_id
 }
 
 pub(super) async fn send(change: &mut Change, event_type: &str, payload: Value) -> Result<()> {
-    if store::monitoring::notices::are_wanted(&mut change.tx).await? {
+    if store::monitoring::notices::are_wanted(&mut *change.tx).await? {
         let clock = &change.ops.db.clock;
         let (event_type, payload) = (event_type.to_owned(), payload.to_string().into());
         let event = Event { id: clock.new_id(), account_id: NOTICES_ACCOUNT, event_type, payload };

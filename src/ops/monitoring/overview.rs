@@ -9,8 +9,10 @@ use uuid::Uuid;
 use super::health::{BACKLOG_COUNTED, HealthFilter, WebhookHealth};
 use crate::model::{Time, word_enum};
 use crate::ops::history::archive::{self, ArchiveStatus};
+use crate::ops::history::retention::{self, Retention};
 use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::{Ops, Result, upgrade};
+use crate::store::cluster;
 use crate::store::history::{feed_lag, replays};
 use crate::store::monitoring::activity::{self, ActivityRow};
 use crate::store::monitoring::queue_size::{self, QueueSize};
@@ -123,6 +125,9 @@ pub struct Overview {
     pub upgrade_finished: bool,
     /// Null if the database has no archive.
     pub archive: Option<ArchiveStatus>,
+    pub retention: Retention,
+    /// The size of the whole database on disk.
+    pub database_bytes: i64,
 }
 
 pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
@@ -160,6 +165,8 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
         upgrade_finished: upgrade::is_finished(ops).await?,
         archive: archive::status(ops).await?,
+        retention: retention::show(ops).await?,
+        database_bytes: cluster::database_bytes(&ops.db.pool).await?,
     })
 }
 

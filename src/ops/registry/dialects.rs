@@ -52,6 +52,8 @@ pub struct AddedDialect {
 }
 
 impl Input for NewDialect {
+    const ONLY_IN_REPLIES: &[&str] = &["name", "title", "events", "is_offered", "is_default", "version", "updated_at"];
+
     fn read(params: &mut Params) -> Self {
         Self { source: params.get("source").unwrap_or_default() }
     }

@@ -43,6 +43,8 @@ pub struct AddedEventType {
 }
 
 impl Input for NewEventType {
+    const ONLY_IN_REPLIES: &[&str] = &["built_in", "is_new"];
+
     fn read(params: &mut Params) -> Self {
         Self {
             name: params.get("name").unwrap_or_default(),

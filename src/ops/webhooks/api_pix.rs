@@ -54,6 +54,6 @@ pub async fn delete(change: &mut Change, subject: &Subject) -> Result<()> {
 
 async fn find(executor: impl sqlx::PgExecutor<'_>, subject: &Subject) -> Result<Option<Uuid>> {
     let rows = store::merchants::webhooks::list(executor, subject.account_id).await?;
-    let chave = subject.chave.as_deref().map(str::trim);
+    let chave = subject.chave.as_deref();
     Ok(rows.iter().find(|row| is_for(row, bacen::NAME, subject.event_type, chave)).map(|row| row.id))
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Unsealed;
 use super::credentials::summaries;
 use crate::model::WebhookSecrets;
-use crate::ops::history::url_queries::without_query;
+use crate::outbound::masks::without_query;
 use crate::store::history::audit::Entry;
 use crate::store::merchants::webhooks::Row;
 

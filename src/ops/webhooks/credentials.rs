@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use crate::model::{ClientCertificate, Credentials, FieldErrors, OAuth2, Time, WebhookSecrets, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Result, upgrade};
+use crate::outbound::masks::mask_query;
 use crate::outbound::{Certificate, CertificateError, CertificateSummary, Target};
 
 /// A member that is `None` here stays as it is.
@@ -71,6 +72,8 @@ impl Input for OAuth2Input {
 }
 
 impl Input for CertificateInput {
+    const ONLY_IN_REPLIES: &[&str] = &["subject", "expires_at"];
+
     fn read(params: &mut Params) -> Self {
         Self { certificate: params.get("certificate"), key: params.get("key") }
     }
@@ -127,7 +130,11 @@ impl CertificateInput {
 /// Gives what may be shown of each credential.
 pub(super) fn summaries(credentials: &Credentials) -> (Option<OAuth2Summary>, Option<CertificateSummary>) {
     let oauth2 = credentials.oauth2.clone();
-    let oauth2 = oauth2.map(|OAuth2 { token_url, client_id, scope, .. }| OAuth2Summary { token_url, client_id, scope });
+    let oauth2 = oauth2.map(|OAuth2 { token_url, client_id, scope, .. }| OAuth2Summary {
+        token_url: mask_query(&token_url),
+        client_id,
+        scope,
+    });
     let pair = credentials.client_certificate.as_ref();
     (oauth2, pair.and_then(|pair| CertificateSummary::from_pem(&pair.certificate)))
 }
@@ -190,7 +197,7 @@ fn check_certificate(ClientCertificate { certificate, key }: &ClientCertificate,
     if !errors.is_empty() {
         return errors;
     }
-    match Certificate::from_pem(certificate.as_bytes(), key.as_bytes()).map(|loaded| loaded.summary.expires_at) {
+    match Certificate::from_new_pem(certificate, key).map(|loaded| loaded.summary.expires_at) {
         Ok(expiry) if expiry <= now => {
             errors.add("certificate", message!("certificate-expired-on", date = expiry.date_naive()));
         }

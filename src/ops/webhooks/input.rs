@@ -66,7 +66,22 @@ pub struct NewWebhook {
     pub ignored: Vec<String>,
 }
 
+/// A caller may send back what it has read.
+const ONLY_IN_REPLIES: &[&str] = &[
+    "id",
+    "account_id",
+    "unsigned",
+    "authentication",
+    "unreadable",
+    "created_at",
+    "updated_at",
+    "ignored",
+    "failed_while_paused",
+];
+
 impl Input for NewWebhook {
+    const ONLY_IN_REPLIES: &[&str] = ONLY_IN_REPLIES;
+
     fn read(params: &mut Params) -> Self {
         Self {
             id: None,
@@ -192,6 +207,8 @@ impl FromValue for Vec<HeaderChange> {
 }
 
 impl Input for WebhookChanges {
+    const ONLY_IN_REPLIES: &[&str] = ONLY_IN_REPLIES;
+
     fn read(params: &mut Params) -> Self {
         Self {
             url: params.get("url"),

@@ -9,11 +9,12 @@ mod options;
 mod record;
 mod test_event;
 
+use chrono::SubsecRound;
 pub use credentials::{CertificateInput, CredentialChanges, OAuth2Input};
 pub use gone::pause_gone;
 pub use input::{HeaderChange, NewWebhook, WebhookChanges};
 pub use options::OptionChanges;
-pub use record::{CreatedWebhook, Unsealed, Webhook};
+pub use record::{CreatedWebhook, FailedWhilePaused, ReplayOfPause, Unsealed, UpdatedWebhook, Webhook};
 pub use test_event::{TestEvent, send_test};
 use uuid::Uuid;
 
@@ -21,27 +22,31 @@ use super::input::params::{Input, Params};
 use super::merchants::accounts;
 use super::{Change, Error, Ops, Result, Scope, upgrade};
 use crate::dialect::{Dialect, SignedWith};
-use crate::model::{AccountId, Credentials, FieldErrors, Message, PreviousSecret, limits, message};
+use crate::model::{AccountId, Credentials, FieldErrors, Message, PreviousSecret, Time, chave, limits, message};
 use crate::outbound::Target;
 use crate::store;
 use crate::store::merchants::webhooks::Row;
 
-/// Lists an account's webhooks, oldest first.
+/// Lists an account's webhooks, oldest first, with their URLs masked.
 pub async fn list(ops: &Ops, scope: Scope, account_id: AccountId) -> Result<Vec<Webhook>> {
     accounts::get(ops, reachable(scope, account_id)?).await?;
     let rows = store::merchants::webhooks::list(&ops.db.pool, account_id).await?;
     let registry = ops.registry().await?;
-    Ok(rows.into_iter().map(|row| Webhook::from_row(ops, &registry, row, scope)).collect())
+    let shared = store::merchants::webhooks::shared_credentials(&ops.db.pool, account_id).await?;
+    Ok(rows.into_iter().map(|row| Webhook::from_row(ops, &registry, row, shared, scope)).collect())
 }
 
 pub async fn get(ops: &Ops, scope: Scope, id: Uuid) -> Result<Webhook> {
     let row = visible(scope, store::merchants::webhooks::get(&ops.db.pool, id).await?)?;
-    Ok(Webhook::from_row(ops, &*ops.registry().await?, row, scope))
+    let shared = store::merchants::webhooks::shared_credentials(&ops.db.pool, row.account_id).await?;
+    Ok(Webhook::from_row(ops, &*ops.registry().await?, row, shared, scope))
 }
 
 /// Reads a registration. If a field is unreadable, the error also has all else that is wrong.
 pub async fn read_new(change: &mut Change, scope: Scope, fields: Params) -> Result<NewWebhook> {
     let registry = change.registry().await?;
+    // Owem ignores unknown fields, and its clients may rely on that. The reply lists them.
+    let fields = if scope == Scope::Operator { fields } else { fields.ignoring_unknown() };
     Ok(fields.into_input_with(|new: &NewWebhook| new.check_in(&registry, scope))?)
 }
 
@@ -73,8 +78,8 @@ pub async fn create(
             id: new.id.unwrap_or_else(|| change.ops.db.clock.new_id()),
             account_id,
             dialect: dialect.to_string(),
-            chave: new.chave.map(|chave| chave.trim().to_owned()),
-            shown_url: target.masked().to_owned(),
+            chave: new.chave.as_deref().map(chave::comparable),
+            shown_url: target.masked(),
             secrets: Vec::new(),
             events: input::without_repeats(new.events),
             description: new.description,
@@ -93,10 +98,10 @@ pub async fn create(
         return Err(Error::Conflict(message!("webhook-id-taken")));
     }
     change.audit(webhook.entry("webhook.create")).await?;
-    Ok(CreatedWebhook { webhook: webhook.shown_to(scope), secret, ignored: new.ignored })
+    Ok(CreatedWebhook { webhook: webhook.shown_to(change, scope).await?, secret, ignored: new.ignored })
 }
 
-pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: WebhookChanges) -> Result<Webhook> {
+pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: WebhookChanges) -> Result<UpdatedWebhook> {
     let mut webhook = lock(change, scope, id).await?;
     let before = webhook.snapshot();
     let Unsealed { row, dialect, secrets } = &mut webhook;
@@ -110,10 +115,11 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
         row.events = input::without_repeats(events);
     }
     if let Some(chave) = changes.chave {
-        row.chave = chave.map(|chave| chave.trim().to_owned());
+        row.chave = chave;
     }
     if subscription_changes {
         errors.merge(dialect.check_subscription(&row.events, row.chave.as_deref()));
+        row.chave = row.chave.as_deref().map(chave::comparable);
     }
     if let Some(wanted) = changes.headers {
         let (headers, header_errors) = input::changed_headers(dialect, &secrets.headers, wanted);
@@ -123,7 +129,9 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     let (credentials, credential_errors) = changes.credentials.applied_to(&secrets.credentials);
     errors.merge(credential_errors);
     errors.into_result()?;
-    require_no_twin(change, dialect, row).await?;
+    if subscription_changes {
+        require_no_twin(change, dialect, row).await?;
+    }
     credentials::require_permitted(change, &credentials, &secrets.credentials)?;
     secrets.credentials = credentials;
 
@@ -137,20 +145,35 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
             (present, None) => present,
         };
         let target = permitted_target(&change.ops, parsed, allow_insecure)?;
+        if target.as_str() != secrets.url {
+            store::merchants::webhooks::note_new_url(&mut change.tx, id).await?;
+        }
         secrets.url = target.as_str().to_owned();
-        row.shown_url = target.masked().to_owned();
+        row.shown_url = target.masked();
     }
     row.allow_insecure = allow_insecure;
     if let Some(description) = changes.description {
         row.description = description;
     }
+    let is_resumed = !row.is_active && changes.is_active == Some(true);
     row.is_active = changes.is_active.unwrap_or(row.is_active);
     row.options = changes.options.applied_to(row.options);
     options::require_support(change, row.options).await?;
     credentials::require_usable(change, secrets, allow_insecure).await?;
     save(change, &mut webhook).await?;
     change.audit(webhook.update_entry(&before)).await?;
-    Ok(webhook.shown_to(scope))
+    let failed_while_paused = if is_resumed { Some(failed_while_paused(change, id).await?) } else { None };
+    Ok(UpdatedWebhook { webhook: webhook.shown_to(change, scope).await?, failed_while_paused })
+}
+
+async fn failed_while_paused(change: &mut Change, webhook_id: Uuid) -> Result<FailedWhilePaused> {
+    const MOST: i64 = 100_000;
+    let found = store::merchants::webhooks::failed_in_pause(&mut change.tx, webhook_id, MOST).await?;
+    let lower_bound = found.count > 0 && found.looked_at == MOST;
+    // A whole second survives the pages' forms. The oldest is not known if counting stopped early.
+    let since = found.oldest.map(|oldest| if lower_bound { Time::UNIX_EPOCH } else { oldest.trunc_subsecs(0) });
+    let replay = since.map(|since| ReplayOfPause { webhook_id, since });
+    Ok(FailedWhilePaused { count: found.count, lower_bound, replay })
 }
 
 /// Takes the given secret or makes a random one, and returns it. An unsigned webhook is signed from then on.
@@ -221,9 +244,9 @@ async fn require_no_twin(change: &mut Change, dialect: &Dialect, row: &Row) -> R
     }
 }
 
-/// Whether a webhook of this dialect takes this event type for this `chave`, whose letter case does not count.
+/// Whether a webhook of this dialect takes this event type for this `chave`, however that is written.
 pub(super) fn is_for(row: &Row, dialect: &str, event_type: &str, chave: Option<&str>) -> bool {
-    let has_chave = row.chave.as_deref().unwrap_or_default().eq_ignore_ascii_case(chave.unwrap_or_default());
+    let has_chave = row.chave.as_deref().map(chave::comparable) == chave.map(chave::comparable);
     row.dialect == dialect && has_chave && row.events.iter().any(|name| name == event_type)
 }
 

@@ -10,10 +10,10 @@ use uuid::Uuid;
 use super::credentials::{OAuth2Summary, summaries};
 use super::input::DialectName;
 use crate::dialect::{Dialect, Registry, SignedWith};
-use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message};
+use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message, word_enum};
 use crate::ops::{Change, Error, Ops, Result, Scope};
-use crate::outbound::CertificateSummary;
-use crate::store::merchants::webhooks::Row;
+use crate::outbound::{CertificateSummary, Target};
+use crate::store::merchants::webhooks::{Row, SharedCredentials, shared_credentials};
 
 /// A URL, with the events that it wants.
 #[derive(Clone, Serialize, ToSchema)]
@@ -21,8 +21,11 @@ pub struct Webhook {
     pub id: Uuid,
     #[schema(value_type = i64)]
     pub account_id: AccountId,
-    /// An operator sees `***` in place of its password.
+    /// A caller who may not change it sees `***` in place of its query's values. Only its merchant sees its password.
     pub url: String,
+    /// This is the URL, and the token URL, for a caller who may change them.
+    #[serde(skip)]
+    editable_urls: Option<(String, Option<String>)>,
     pub events: Vec<String>,
     #[schema(value_type = DialectName)]
     pub dialect: String,
@@ -35,8 +38,11 @@ pub struct Webhook {
     /// This is false while the webhook is paused.
     pub is_active: bool,
     pub allow_insecure: bool,
-    /// This is true for a legacy Owem webhook with no secret.
+    /// This is true if its requests lack their dialect's signature. In a dialect that has none, it is true if
+    /// `authentication` is empty.
     pub unsigned: bool,
+    /// What its requests carry, by which a receiver can tell who sends them.
+    pub authentication: Vec<Proof>,
     /// This is true if its secrets are damaged or its dialect is unknown to this node, which then holds its deliveries.
     pub unreadable: bool,
     pub headers: Vec<HeaderKey>,
@@ -48,6 +54,19 @@ pub struct Webhook {
     pub created_at: Time,
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Time,
+}
+
+word_enum! {
+    /// Something by which a receiver can tell who is calling.
+    Proof {
+        Secret,
+        AccountKey,
+        ClientCertificate,
+        Oauth2,
+        UrlPassword,
+        UrlQuery,
+        Headers,
+    }
 }
 
 /// A custom header. Its value is never shown.
@@ -66,6 +85,32 @@ pub struct CreatedWebhook {
     pub ignored: Vec<String>,
 }
 
+#[derive(Serialize, ToSchema)]
+pub struct UpdatedWebhook {
+    #[serde(flatten)]
+    pub webhook: Webhook,
+    /// This is there only if the change resumed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_while_paused: Option<FailedWhilePaused>,
+}
+
+/// Resuming a webhook sends what it holds, but not what has failed meanwhile.
+#[derive(Serialize, ToSchema)]
+pub struct FailedWhilePaused {
+    pub count: i64,
+    /// There may be more, since counting stops at the newest 100,000 that are undelivered.
+    pub lower_bound: bool,
+    /// Post this to `/replays` to send them. It is null if there are none.
+    pub replay: Option<ReplayOfPause>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ReplayOfPause {
+    pub webhook_id: Uuid,
+    #[schema(value_type = String, format = DateTime)]
+    pub since: Time,
+}
+
 pub struct Unsealed {
     pub row: Row,
     pub dialect: Dialect,
@@ -74,29 +119,48 @@ pub struct Unsealed {
 
 impl Webhook {
     /// Shows as much of a row as this node can read, so that an odd one fails no list.
-    pub(super) fn from_row(ops: &Ops, registry: &Registry, row: Row, scope: Scope) -> Self {
+    pub(super) fn from_row(ops: &Ops, registry: &Registry, row: Row, shared: SharedCredentials, scope: Scope) -> Self {
         let secrets = ops.vault.open_webhook(row.id, &row.secrets).ok();
-        Self::new(registry.dialect(&row.dialect).cloned(), row, secrets, scope)
+        Self::new(registry.dialect(&row.dialect).cloned(), row, secrets, shared, scope)
     }
 
-    fn new(known_dialect: Option<Dialect>, row: Row, secrets: Option<WebhookSecrets>, scope: Scope) -> Self {
-        let needs_secret = known_dialect.as_ref().is_some_and(|dialect| dialect.signed_with() == SignedWith::Secret);
-        let url = match &secrets {
-            Some(secrets) if scope != Scope::Operator => secrets.url.clone(),
-            _ => row.shown_url,
-        };
+    fn new(
+        known_dialect: Option<Dialect>,
+        row: Row,
+        secrets: Option<WebhookSecrets>,
+        shared: SharedCredentials,
+        scope: Scope,
+    ) -> Self {
+        let mut editable_urls = None;
+        let mut authentication = Vec::new();
+        let mut unsigned = false;
+        if let (Some(secrets), Some(dialect)) = (&secrets, &known_dialect)
+            && let Ok(target) = Target::parse(&secrets.url)
+        {
+            let url = if scope == Scope::Operator { target.without_password() } else { target.as_str() };
+            let token_url = secrets.credentials.oauth2.as_ref().map(|oauth2| oauth2.token_url.clone());
+            editable_urls = Some((url.to_owned(), token_url));
+            authentication = proofs(dialect.signed_with(), secrets, &target, shared);
+            unsigned = match dialect.signed_with() {
+                SignedWith::Secret => !authentication.contains(&Proof::Secret),
+                SignedWith::AccountKey => !authentication.contains(&Proof::AccountKey),
+                SignedWith::Nothing => authentication.is_empty(),
+            };
+        }
         let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
         let (oauth2, client_certificate) =
             secrets.as_ref().map(|secrets| summaries(&secrets.credentials)).unwrap_or_default();
         Self {
             id: row.id,
             account_id: row.account_id,
-            url,
+            url: row.shown_url,
+            editable_urls,
             events: row.events,
             description: row.description,
             is_active: row.is_active,
             allow_insecure: row.allow_insecure,
-            unsigned: needs_secret && secrets.as_ref().is_some_and(|secrets| secrets.secret.is_none()),
+            unsigned,
+            authentication,
             unreadable: secrets.is_none() || known_dialect.is_none(),
             dialect: row.dialect,
             known_dialect,
@@ -108,6 +172,15 @@ impl Webhook {
             created_at: row.created_at,
             updated_at: row.updated_at,
         }
+    }
+
+    /// Unmasks the URLs' queries, if the caller may change this webhook.
+    pub fn revealed_if(mut self, may_change: bool) -> Self {
+        if let Some((url, token_url)) = self.editable_urls.take().filter(|_| may_change) {
+            self.url = url;
+            self.oauth2 = self.oauth2.zip(token_url).map(|(oauth2, token_url)| OAuth2Summary { token_url, ..oauth2 });
+        }
+        self
     }
 
     /// Fails if only a newer release can change this webhook.
@@ -146,9 +219,25 @@ impl Unsealed {
         Ok(())
     }
 
-    pub fn shown_to(self, scope: Scope) -> Webhook {
-        Webhook::new(Some(self.dialect), self.row, Some(self.secrets), scope)
+    /// Shows it to the author of a change.
+    pub async fn shown_to(self, change: &mut Change, scope: Scope) -> Result<Webhook> {
+        let shared = shared_credentials(&mut *change.tx, self.row.account_id).await?;
+        Ok(Webhook::new(Some(self.dialect), self.row, Some(self.secrets), shared, scope).revealed_if(true))
     }
+}
+
+fn proofs(signed_with: SignedWith, secrets: &WebhookSecrets, target: &Target, shared: SharedCredentials) -> Vec<Proof> {
+    let has_certificate = secrets.credentials.client_certificate.is_some() || shared.operator_certificate;
+    let proofs = [
+        (Proof::Secret, signed_with == SignedWith::Secret && secrets.secret.is_some()),
+        (Proof::AccountKey, signed_with == SignedWith::AccountKey && shared.account_key),
+        (Proof::ClientCertificate, has_certificate && target.is_https()),
+        (Proof::Oauth2, secrets.credentials.oauth2.is_some()),
+        (Proof::UrlPassword, target.has_credentials()),
+        (Proof::UrlQuery, target.has_query_values()),
+        (Proof::Headers, !secrets.headers.is_empty()),
+    ];
+    proofs.into_iter().filter(|(_, is_sent)| *is_sent).map(|(proof, _)| proof).collect()
 }
 
 fn unknown_dialect(name: &str) -> Error {

@@ -163,13 +163,36 @@ async fn the_proxy_is_given_only_a_checked_address() {
 #[tokio::test]
 async fn an_unknown_name_is_the_merchants_fault_and_a_lack_of_descriptors_is_ours() {
     let client = client(&[], None, |name| match name {
-        "typo.test" => Err(io::Error::other("Name or service not known")),
+        "typo.test" => Err(io::ErrorKind::NotFound.into()),
         _ => Err(Errno::MFILE.into()),
     });
     let unknown = post(&client, "typo.test", 80, TIMEOUT).await.unwrap_err();
     assert_eq!(unknown.kind, ErrorKind::UnknownHost);
     assert!(unknown.message.contains("typo.test could not be found. Check the URL's spelling"), "{unknown:?}");
     assert_eq!(kind(&client, "fine.test", 80).await, Some(ErrorKind::Internal));
+}
+
+#[tokio::test]
+async fn a_lookup_with_no_answer_is_our_fault_if_no_other_name_gets_one() {
+    let try_again = || Err(io::Error::other("Temporary failure in name resolution"));
+    let ours_refuses = client(&[], None, move |_| try_again());
+    let failure = post(&ours_refuses, "shop.test", 80, TIMEOUT).await.unwrap_err();
+    assert!(failure.kind == ErrorKind::Internal && failure.message.contains("DNS servers"), "{failure:?}");
+
+    let (_hold, held) = mpsc::channel::<()>();
+    let held = Mutex::new(held);
+    let ours_is_silent =
+        client(&[], None, move |_| held.lock().unwrap().recv().map_or_else(|_| try_again(), |()| Ok(vec![])));
+    let failure = post(&ours_is_silent, "shop.test", 80, Duration::from_millis(50)).await.unwrap_err();
+    assert_eq!(failure.kind, ErrorKind::Internal);
+
+    let theirs_fails =
+        client(
+            &[],
+            None,
+            move |name| if name == "shop.test" { try_again() } else { Err(io::ErrorKind::NotFound.into()) },
+        );
+    assert_eq!(kind(&theirs_fails, "shop.test", 80).await, Some(ErrorKind::UnknownHost));
 }
 
 #[tokio::test]
@@ -186,8 +209,8 @@ async fn a_hanging_lookup_times_out_holds_one_thread_and_delays_no_other_name() 
         }
         Ok(vec![V4])
     });
-    for _ in 0..5 {
-        let failure = post(&client, "slow.test", server.port, Duration::from_millis(50)).await.unwrap_err();
+    for _ in 0..3 {
+        let failure = post(&client, "slow.test", server.port, Duration::from_millis(600)).await.unwrap_err();
         assert_eq!(failure.kind, ErrorKind::Timeout);
     }
     assert_eq!(kind(&client, "quick.test", server.port).await, None);

@@ -75,7 +75,7 @@ proptest! {
             let host = target.uri.host().unwrap().trim_matches(['[', ']']);
             prop_assert_eq!(host.parse::<IpAddr>().ok(), target.literal());
             prop_assert_eq!(Url::parse(&target.uri.to_string()), Ok(target.url.clone()));
-            prop_assert_eq!(Target::parse(target.masked()).map(|masked| masked.url), Ok(target.url));
+            prop_assert_eq!(Target::parse(target.without_password()).map(|masked| masked.url), Ok(target.url));
         }
     }
 
@@ -83,7 +83,7 @@ proptest! {
     fn a_password_goes_only_into_the_header(user in r"[a-z]{1,8}", password in r"\PC{1,20}") {
         let encoded = utf8_percent_encode(&password, NON_ALPHANUMERIC);
         let target = Target::parse(&format!("https://{user}:{encoded}@loja.example/pix?k=v")).unwrap();
-        prop_assert_eq!(target.masked(), format!("https://{user}:***@loja.example/pix?k=v"));
+        prop_assert_eq!(target.masked(), format!("https://{user}:***@loja.example/pix?k=***"));
         prop_assert_eq!(target.origin(), "https://loja.example");
         prop_assert_eq!(target.uri, "https://loja.example/pix?k=v");
         let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")));

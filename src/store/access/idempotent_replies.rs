@@ -1,4 +1,4 @@
-//! Replies kept for a merchant's `Idempotency-Key`. Retention removes them after a day.
+//! Replies kept for an `Idempotency-Key`. Retention removes them after a day.
 
 use sqlx::PgConnection;
 
@@ -12,7 +12,10 @@ pub struct Request {
 
 /// Says whether this transaction now has the request to itself.
 pub async fn try_lock(connection: &mut PgConnection, request: &Request) -> sqlx::Result<bool> {
-    let lock = sqlx::query_scalar("SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))");
+    // A cancellation works on other connections, while this one waits to keep its reply.
+    let lock = sqlx::query_scalar(
+        "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0)), set_config('idle_in_transaction_session_timeout', '40s', true)",
+    );
     lock.bind(format!("{} {} {}", request.client_id, request.path, request.key)).fetch_one(connection).await
 }
 

@@ -47,8 +47,10 @@ pub async fn delete(executor: impl PgExecutor<'_>) -> sqlx::Result<()> {
     sqlx::query("DELETE FROM archive").execute(executor).await.map(drop)
 }
 
-pub async fn extend_due_by(pool: &PgPool, due_by: Time) -> sqlx::Result<()> {
-    sqlx::query("UPDATE archive SET due_by = $1 WHERE due_by < $1").bind(due_by).execute(pool).await.map(drop)
+/// A stored time beyond `latest` was set under a longer retention period, and is replaced too.
+pub async fn extend_due_by(pool: &PgPool, due_by: Time, latest: Time) -> sqlx::Result<()> {
+    let update = sqlx::query("UPDATE archive SET due_by = $1 WHERE due_by NOT BETWEEN $1 AND $2");
+    update.bind(due_by).bind(latest).execute(pool).await.map(drop)
 }
 
 pub async fn report_problem(pool: &PgPool, problem: &str) -> sqlx::Result<()> {

@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, HeldReason, Reason, Revision, Status, Stored, Time};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Revision, Status, Stored, Time};
 use crate::store::lifecycle::delivery_before;
 use crate::store::{named, use_indexes};
 
@@ -54,6 +54,7 @@ pub struct AttemptRow {
     pub remote_address: Option<IpAddr>,
     pub request_headers: Option<Vec<u8>>,
     pub response_headers: Option<String>,
+    pub resent_after: Option<Stored<ResentAfter>>,
 }
 
 /// What a delivery's body is written from.
@@ -94,7 +95,7 @@ const BY_IDS: &str = concat!("
     LEFT JOIN LATERAL (SELECT end_to_end_id, external_id FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
     LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
     LEFT JOIN LATERAL (
-        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND ends_at > now()) AS rest_ends_at,
+        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
                CASE WHEN queued.ordering_key IS NOT NULL THEN coalesce((", delivery_before!(), "), (
                    SELECT delivery_id FROM delivery_queue sent
                    WHERE sent.webhook_id = queued.webhook_id AND sent.ordering_key = queued.ordering_key AND sent.lease IS NOT NULL
@@ -147,7 +148,7 @@ pub async fn attempts(connection: &mut PgConnection, deliveries: &[DeliveryRow])
          FROM unnest({ids}::uuid[], {webhook_ids}::uuid[]) AS delivery (id, webhook_id),
          LATERAL (
              SELECT delivery_id, started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt,
-                    remote_address, request_headers, response_headers,
+                    remote_address, request_headers, response_headers, resent_after,
                     (SELECT shown_url FROM webhook_urls
                      WHERE webhook_id = delivery.webhook_id AND url_revision = delivery_attempts.url_revision LIMIT 1) AS url
              FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at

@@ -54,6 +54,15 @@ pub async fn remove_events(db: &Db, after: Uuid, cutoff: Time, limit: i64) -> sq
     Ok(if more_may_follow { ids.last().copied() } else { None })
 }
 
+/// Counts the events that were accepted before `cutoff`, up to `most`.
+pub async fn count_older(db: &Db, cutoff: Time, most: i64) -> sqlx::Result<i64> {
+    let mut tx = db.begin_lookup().await?;
+    let count = sqlx::query_scalar("SELECT count(*) FROM (SELECT FROM events WHERE id < $1 LIMIT $2) old");
+    let count = count.bind(id::first_at(cutoff)).bind(most).fetch_one(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(count)
+}
+
 const REMOVE_LEFTOVERS: &str = "
     WITH replies AS (
         DELETE FROM idempotent_replies WHERE ctid = ANY (ARRAY(

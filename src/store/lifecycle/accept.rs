@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::Lease;
 use crate::model::{Event, OrderingKey, PaymentIds, Revision, Time, id};
-use crate::store::named;
+use crate::store::{commit_durably, named};
 
 pub struct EventInsert<'a> {
     pub event: &'a Event,
@@ -81,7 +81,7 @@ pub async fn accept(
     let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
     let statement = named!(
         sqlx::query_as,
-        "WITH brake AS (
+        concat!("WITH brake AS (
             SELECT paused_at IS NOT NULL AS braked, registry_revision FROM cluster
         ), this_commit AS MATERIALIZED (
             SELECT epoch_start | pg_current_xact_id()::text::bigint AS position FROM feed
@@ -147,7 +147,7 @@ pub async fn accept(
                    CASE WHEN ordering_key IS NOT NULL THEN (SELECT position FROM this_commit) END
             FROM delivery
         )
-        SELECT ARRAY(SELECT id FROM stored) AS stored, braked, registry_revision FROM brake",
+        SELECT ARRAY(SELECT id FROM stored) AS stored, braked, registry_revision, ", commit_durably!(), " FROM brake"),
         event_ids = events.iter().map(|new| new.event.id).bind_iter(),
         event_accounts = events.iter().map(|new| new.event.account_id).bind_iter(),
         event_times = events.iter().map(|new| new.event.accepted_at()).bind_iter(),

@@ -1,16 +1,21 @@
-//! The emergency brake's one stored fact.
+//! The emergency brake's stored facts.
 
 use sqlx::{PgConnection, PgExecutor};
 
 use crate::model::Time;
 
-pub async fn paused_at(executor: impl PgExecutor<'_>) -> sqlx::Result<Option<Time>> {
-    sqlx::query_scalar("SELECT paused_at FROM cluster").fetch_one(executor).await
+/// Returns since when the brake has been on, and whether that is because this database is a copy.
+pub async fn get(executor: impl PgExecutor<'_>) -> sqlx::Result<(Option<Time>, bool)> {
+    sqlx::query_as("SELECT paused_at, is_copy FROM cluster").fetch_one(executor).await
 }
 
 /// Says whether that changed anything.
 pub async fn set(connection: &mut PgConnection, paused: bool) -> sqlx::Result<bool> {
-    let update =
-        sqlx::query("UPDATE cluster SET paused_at = CASE WHEN $1 THEN now() END WHERE (paused_at IS NULL) = $1");
+    let update = sqlx::query(
+        "UPDATE cluster SET paused_at = CASE WHEN $1 THEN now() END, is_copy = is_copy AND $1,
+             paused_during = CASE WHEN $1 THEN paused_during + tstzmultirange(tstzrange(now(), NULL))
+                                  ELSE paused_during - tstzmultirange(tstzrange(now(), NULL)) END
+         WHERE (paused_at IS NULL) = $1",
+    );
     Ok(update.bind(paused).execute(connection).await?.rows_affected() == 1)
 }

@@ -9,7 +9,7 @@ use sqlx::{AssertSqlSafe, PgConnection, PgPool, Row};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Reason, Status, Stored};
-use crate::store::{Db, USE_INDEXES};
+use crate::store::{Db, USE_INDEXES, commit_durably};
 
 /// A replayed delivery's place among those that wait for its webhook.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -151,7 +151,9 @@ pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, audit_id: Optio
              WHERE id = '{audit_id}'
          )
          SELECT (SELECT count(*) FROM dropped) AS count,
-                ARRAY(SELECT unnest(ids) FROM queued EXCEPT SELECT delivery_id FROM dropped) AS locked"
+                ARRAY(SELECT unnest(ids) FROM queued EXCEPT SELECT delivery_id FROM dropped) AS locked,
+                {}",
+        commit_durably!()
     );
     // Reading to the end makes sure of the commit.
     let rows = sqlx::raw_sql(AssertSqlSafe(message)).fetch_all(pool).await?;
@@ -175,7 +177,8 @@ macro_rules! fail {
 
 const ABANDON_HELD: &str = fail!(
     "SELECT delivery_id FROM delivery_queue
-     WHERE held AND webhook_id = $2 AND bulk = $5 AND due_at <= now() - make_interval(secs => $4)
+     WHERE held AND webhook_id = $2 AND bulk = $5
+       AND due_at <= (SELECT CASE WHEN $4::float8 IS NULL THEN 'infinity' ELSE hold_cutoff($2, $4) END)
      ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED"
 );
 
@@ -189,14 +192,14 @@ const ABANDON_TIMED: &str = fail!(
 pub async fn abandon(db: &Db, webhook_id: Uuid, reason: Reason, hold_limit: Duration) -> sqlx::Result<u64> {
     const AT_A_TIME: i64 = 1_000;
     let deleted = reason == Reason::WebhookDeleted;
-    let held_for = if deleted { Duration::ZERO } else { hold_limit };
+    let held_for = (!deleted).then_some(hold_limit.as_secs_f64());
     let statement = |sql: &'static str| sqlx::query(sql).bind(reason).bind(webhook_id).bind(AT_A_TIME);
 
     let mut tx = db.begin_queue_work().await?;
     let mut failed = 0;
     // The index keeps live and bulk deliveries apart, so each kind takes a statement of its own.
     for bulk in [false, true] {
-        let abandon_held = statement(ABANDON_HELD).bind(held_for.as_secs_f64()).bind(bulk);
+        let abandon_held = statement(ABANDON_HELD).bind(held_for).bind(bulk);
         failed += abandon_held.execute(&mut *tx).await?.rows_affected();
     }
     if deleted {

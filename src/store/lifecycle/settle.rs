@@ -192,12 +192,13 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt
         sqlx::query,
         "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
                                         error_kind, error, error_coded, response_headers,
-                                        url_revision, remote_address, request_headers)
+                                        url_revision, remote_address, request_headers, resent_after)
          SELECT unnest({ids}::uuid[]), unnest({started_at}::timestamptz[]), unnest({duration_ms}::integer[]),
                 unnest({statuses}::smallint[]), unnest({excerpts}::bytea[]),
                 unnest({error_kinds}::text[]), unnest({errors}::text[]), unnest({coded}::jsonb[]),
                 unnest({response_headers}::text[]),
-                unnest({url_revisions}::integer[]), unnest({addresses}::inet[]), unnest({request_headers}::bytea[])
+                unnest({url_revisions}::integer[]), unnest({addresses}::inet[]), unnest({request_headers}::bytea[]),
+                unnest({resent_after}::text[])
          ON CONFLICT DO NOTHING",
         ids = attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter(),
         started_at = attempts.iter().map(|(_, attempt)| attempt.started_at).bind_iter(),
@@ -212,6 +213,7 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt
         url_revisions = attempts.iter().map(|(_, attempt)| attempt.evidence.url_revision).bind_iter(),
         addresses = attempts.iter().map(|(_, attempt)| attempt.evidence.remote_address).bind_iter(),
         request_headers = attempts.iter().map(|(_, attempt)| &attempt.evidence.packed_headers[..]).bind_iter(),
+        resent_after = attempts.iter().map(|(_, attempt)| attempt.evidence.resent_after).bind_iter(),
     );
     statement.execute(connection).await.map(drop)
 }

@@ -148,13 +148,15 @@ pub async fn to_abandon(db: &Db, hold_limit: Duration, page: Page) -> sqlx::Resu
                     WHERE (SELECT deleted_at IS NOT NULL FROM webhooks WHERE id = webhook_id)
                 ),
                 ARRAY(
-                    SELECT webhook_id FROM page
-                    WHERE least(
-                        (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = page.webhook_id AND NOT bulk ORDER BY due_at LIMIT 1),
-                        (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = page.webhook_id AND bulk ORDER BY due_at LIMIT 1)
-                    ) <= now() - make_interval(secs => {hold_limit})
-                    AND (SELECT last_success_at > now() - make_interval(secs => {hold_limit})
-                         FROM webhook_health WHERE webhook_id = page.webhook_id) IS NOT TRUE
+                    SELECT webhook_id FROM page, LATERAL (
+                        SELECT greatest(least(
+                            (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = page.webhook_id AND NOT bulk ORDER BY due_at LIMIT 1),
+                            (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = page.webhook_id AND bulk ORDER BY due_at LIMIT 1)
+                        ), (SELECT last_success_at FROM webhook_health WHERE webhook_id = page.webhook_id)) AS since OFFSET 0
+                    ) in_vain
+                    -- The first test is only the cheaper one.
+                    WHERE CASE WHEN since <= now() - make_interval(secs => {hold_limit})
+                               THEN since <= hold_cutoff(webhook_id, {hold_limit}) END
                 )"
         ),
         hold_limit = hold_limit.as_secs_f64(),

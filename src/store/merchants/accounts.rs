@@ -24,20 +24,22 @@ pub async fn insert(
     connection: &mut PgConnection,
     id: Option<AccountId>,
     name: &str,
+    is_active: bool,
     alert_emails: &[String],
 ) -> sqlx::Result<Option<Row>> {
     sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('pixhook account ids', 0))")
         .execute(&mut *connection)
         .await?;
     let insert = sqlx::query_as(concat!(
-        "INSERT INTO accounts (id, name, alert_emails) VALUES (coalesce($1, (
+        "INSERT INTO accounts (id, name, alert_emails, is_active, disabled_during) VALUES (coalesce($1, (
              SELECT id + 1 FROM accounts last
              WHERE NOT EXISTS (SELECT FROM accounts WHERE id = least(last.id, 9223372036854775806) + 1)
              ORDER BY id DESC LIMIT 1
-         )), $2, $3) ON CONFLICT DO NOTHING RETURNING ",
+         )), $2, $3, $4, CASE WHEN $4 THEN '{}' ELSE '{(,)}' END::tstzmultirange)
+         ON CONFLICT DO NOTHING RETURNING ",
         columns!()
     ));
-    insert.bind(id).bind(name).bind(alert_emails).fetch_optional(connection).await
+    insert.bind(id).bind(name).bind(alert_emails).bind(is_active).fetch_optional(connection).await
 }
 
 pub async fn get(executor: impl PgExecutor<'_>, id: AccountId) -> sqlx::Result<Option<Row>> {
@@ -86,6 +88,11 @@ pub async fn update(
     is_active: bool,
     alert_emails: &[String],
 ) -> sqlx::Result<()> {
-    let update = sqlx::query("UPDATE accounts SET name = $2, is_active = $3, alert_emails = $4 WHERE id = $1");
+    let update = sqlx::query(
+        "UPDATE accounts SET name = $2, is_active = $3, alert_emails = $4,
+             disabled_during = CASE WHEN $3 THEN disabled_during - tstzmultirange(tstzrange(now(), NULL))
+                                    ELSE disabled_during + tstzmultirange(tstzrange(now(), NULL)) END
+         WHERE id = $1",
+    );
     update.bind(id).bind(name).bind(is_active).bind(alert_emails).execute(connection).await.map(drop)
 }

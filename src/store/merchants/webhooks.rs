@@ -116,3 +116,74 @@ pub async fn delete(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()>
     let delete = sqlx::query("UPDATE webhooks SET deleted_at = now(), secrets = '', chave = NULL WHERE id = $1");
     delete.bind(id).execute(connection).await.map(drop)
 }
+
+/// Call this before giving a webhook another URL. Its attempts so far go on showing the one that they went to.
+pub async fn note_new_url(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
+    let note = sqlx::query(
+        "WITH kept AS (
+             INSERT INTO past_urls SELECT id, url_revision, shown_url FROM webhooks WHERE id = $1 ON CONFLICT DO NOTHING
+         )
+         UPDATE webhooks SET url_revision = random_version() >> 32, url_changed_at = clock_timestamp() WHERE id = $1",
+    );
+    note.bind(id).execute(connection).await.map(drop)
+}
+
+/// What proves a request's sender, beside the webhook's own secrets.
+#[derive(Clone, Copy, sqlx::FromRow)]
+pub struct SharedCredentials {
+    pub account_key: bool,
+    pub operator_certificate: bool,
+}
+
+pub async fn shared_credentials(
+    executor: impl PgExecutor<'_>,
+    account_id: AccountId,
+) -> sqlx::Result<SharedCredentials> {
+    let select = sqlx::query_as(
+        "SELECT (SELECT signing_key FROM accounts WHERE id = $1) IS NOT NULL AS account_key,
+                shows_certificate AS operator_certificate
+         FROM cluster",
+    );
+    select.bind(account_id).fetch_one(executor).await
+}
+
+/// Finds a webhook that once took one of these events at this URL, and has since been deleted or changed.
+/// The audit log knows what each has been, with no query in its URL.
+pub async fn find_former(
+    connection: &mut PgConnection,
+    account_id: AccountId,
+    url_without_query: &str,
+    events: &[String],
+) -> sqlx::Result<Option<Uuid>> {
+    let select = sqlx::query_scalar(
+        "SELECT id FROM webhooks
+         WHERE account_id = $1
+           AND (deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, $2) OR NOT events && $3)
+           AND EXISTS (
+               SELECT FROM audit_log
+               WHERE account_id = $1 AND subject = webhooks.id::text AND details->>'url' = $2 AND details->'events' ?| $3
+           )
+         LIMIT 1",
+    );
+    select.bind(account_id).bind(url_without_query).bind(events).fetch_optional(connection).await
+}
+
+#[derive(sqlx::FromRow)]
+pub struct PauseFailures {
+    pub count: i64,
+    pub oldest: Option<Time>,
+    pub looked_at: i64,
+}
+
+/// Counts the deliveries that have failed since the webhook was paused, among its newest `most` undelivered ones.
+pub async fn failed_in_pause(connection: &mut PgConnection, id: Uuid, most: i64) -> sqlx::Result<PauseFailures> {
+    let select = sqlx::query_as(
+        "SELECT count(*) FILTER (WHERE counts) AS count, min(inserted_at) FILTER (WHERE counts) AS oldest, count(*) AS looked_at
+         FROM (
+             SELECT inserted_at, reason IN ('endpoint_unavailable', 'endpoint_gone', 'attempts_exhausted')
+                    AND finished_at >= (SELECT coalesce(paused_at, created_at) FROM webhooks WHERE id = $1) AS counts
+             FROM webhook_deliveries WHERE webhook_id = $1 AND reason IS NOT NULL ORDER BY id DESC LIMIT $2
+         ) undelivered",
+    );
+    select.bind(id).bind(most).fetch_one(connection).await
+}

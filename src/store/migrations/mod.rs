@@ -125,6 +125,8 @@ pub const MIGRATIONS: &[Migration] = &[
     Statements(include_str!("../../../migrations/0033_counts.sql")),
     Statements(include_str!("../../../migrations/0034_people.sql")),
     Statements(include_str!("../../../migrations/0035_alerts.sql")),
+    Statements(include_str!("../../../migrations/0036_cluster.sql")),
+    Statements(include_str!("../../../migrations/0037_url_queries.sql")),
 ];
 
 #[derive(Clone, Copy)]

@@ -88,10 +88,11 @@ pub async fn track(db: &Db, after: Duration) -> sqlx::Result<()> {
 }
 
 /// The account that has waited longest goes first, so one whose mail keeps failing holds up no other.
+/// A restored copy mails nobody.
 const CLAIM: &str = "
     INSERT INTO alert_pauses AS old (account_id, ends_at)
     SELECT account_id, now() + make_interval(secs => $1) FROM alerts LEFT JOIN alert_pauses USING (account_id)
-    WHERE mailed IS DISTINCT FROM state AND (ends_at > now()) IS NOT TRUE
+    WHERE mailed IS DISTINCT FROM state AND (ends_at > now()) IS NOT TRUE AND NOT (SELECT is_copy FROM cluster)
     ORDER BY ends_at NULLS FIRST LIMIT 1
     ON CONFLICT (account_id) DO UPDATE SET ends_at = excluded.ends_at WHERE old.ends_at <= now()
     RETURNING account_id";

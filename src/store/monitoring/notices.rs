@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
 use crate::model::{AccountId, ErrorKind, NOTICES_ACCOUNT, Stored, Time};
@@ -45,9 +45,9 @@ pub async fn delete_webhook(connection: &mut PgConnection) -> sqlx::Result<()> {
     delete.bind(WEBHOOK_ID).execute(connection).await.map(drop)
 }
 
-pub async fn are_wanted(connection: &mut PgConnection) -> sqlx::Result<bool> {
+pub async fn are_wanted(executor: impl PgExecutor<'_>) -> sqlx::Result<bool> {
     let select = sqlx::query_scalar("SELECT EXISTS (SELECT FROM webhooks WHERE id = $1 AND deleted_at IS NULL)");
-    select.bind(WEBHOOK_ID).fetch_one(connection).await
+    select.bind(WEBHOOK_ID).fetch_one(executor).await
 }
 
 #[derive(Serialize, sqlx::FromRow)]

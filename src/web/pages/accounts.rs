@@ -88,6 +88,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
     let new = NewAccount {
         name: form.typed("name").to_owned(),
         id: form.whole_number("id")?,
+        is_active: None,
         alert_emails: form.list("alert_emails"),
     };
     let mut change = admin.change().await?;

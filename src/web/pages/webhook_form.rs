@@ -143,7 +143,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
 }
 
 async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let webhook = webhooks::get(&admin.ops, admin.scope, id).await?;
+    let webhook = webhooks::get(&admin.ops, admin.scope, id).await?.revealed_if(true);
     let form = edit::begin(form_of(&admin.v, &webhook)?);
     form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
 }
@@ -179,7 +179,7 @@ async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
 
 async fn save(admin: &Admin, id: Uuid, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
-    let webhook = webhooks::lock(&mut change, admin.scope, id).await?.shown_to(admin.scope);
+    let webhook = webhooks::lock(&mut change, admin.scope, id).await?.shown_to(&mut change, admin.scope).await?;
     edit::merge(form, &form_of(&admin.v, &webhook)?)?;
 
     let header = |(key, value): (&str, &str)| HeaderChange {

@@ -5,13 +5,13 @@ use axum::Router;
 use axum::routing::{get, post};
 use uuid::Uuid;
 
-use crate::model::{AccountId, Filter};
+use crate::model::{AccountId, Filter, Status};
 use crate::ops;
 use crate::ops::history::deliveries::{self, DeliveryPage};
 use crate::ops::input::filter::{Paging, Search};
-use crate::ops::merchants::signing_key;
 use crate::ops::monitoring::health::{self, HealthFilter, HealthPage, WebhookHealth};
-use crate::ops::webhooks::{self, Webhook, WebhookChanges};
+use crate::ops::webhooks::{self, FailedWhilePaused, ReplayOfPause, Webhook, WebhookChanges};
+use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, Problem, page};
@@ -49,7 +49,6 @@ struct Page<'a> {
     webhook: Webhook,
     health: WebhookHealth,
     recent: DeliveryPage,
-    lacks_account_key: bool,
 }
 
 async fn list(visitor: Visitor, form: Form) -> PageResult {
@@ -77,8 +76,7 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let health = siblings.into_iter().find(|health| health.id == id).ok_or(Problem::NotFound)?;
     let filter = Filter { webhook_id: Some(id), ..Filter::default() };
     let recent = deliveries::search(ops, scope, &Search { filter, paging: Paging::first(RECENT_DELIVERIES) }).await?;
-    let lacks_account_key = webhook.uses_account_key() && signing_key::get(ops, webhook.account_id).await?.is_none();
-    page(&Page { v: &visitor.v, webhook, health, recent, lacks_account_key })
+    page(&Page { v: &visitor.v, webhook, health, recent })
 }
 
 async fn test(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
@@ -91,9 +89,16 @@ async fn test(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
 async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResult {
     let mut change = admin.change().await?;
     let changes = WebhookChanges { is_active: Some(is_active), ..WebhookChanges::default() };
-    webhooks::update(&mut change, admin.scope, id, changes).await?;
+    let updated = webhooks::update(&mut change, admin.scope, id, changes).await?;
     change.commit().await?;
-    admin.done(Notice::Saved, &format!("/webhooks/{id}"))
+    match updated.failed_while_paused {
+        Some(FailedWhilePaused { count, replay: Some(ReplayOfPause { since, .. }), .. }) => {
+            let filter =
+                Filter { webhook_id: Some(id), since: Some(since), status: vec![Status::Failed], ..Filter::default() };
+            admin.done(Notice::FailedInPause { count }, &format!("/deliveries?{}", filter_form::query(&filter)))
+        }
+        _ => admin.done(Notice::Saved, &format!("/webhooks/{id}")),
+    }
 }
 
 async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> PageResult {

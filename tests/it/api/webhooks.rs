@@ -22,6 +22,7 @@ async fn each_change_reaches_the_receiver() {
         "dialect": "owem", "description": null, "is_active": true, "allow_insecure": true, "unsigned": false,
         "headers": [{"key": "X-Shop"}], "max_concurrency": null, "rate_limit": null, "ordered": false, "unreadable": false,
         "created_at": made["created_at"], "updated_at": made["created_at"], "oauth2": null, "client_certificate": null, "chave": null,
+        "authentication": ["secret", "url_password", "headers"],
     });
     let id = text(&made["id"]);
     let path = format!("{WEBHOOKS}/{id}");
@@ -96,7 +97,7 @@ async fn fields_have_rules_and_limits() {
     let fypay = create(json!({"dialect": "fypay", "events": ["CashIn", "CashIn"]})).await.expect(201);
     assert_eq!(
         (&fypay["secret"], &fypay["unsigned"], &fypay["events"]),
-        (&Value::Null, &json!(false), &json!(["CashIn"]))
+        (&Value::Null, &json!(true), &json!(["CashIn"]))
     );
     for body in [json!({}), json!({"secret": "given"})] {
         detail(api.post(&format!("{WEBHOOKS}/{}/rotate-secret", text(&fypay["id"])), body).await, 422);

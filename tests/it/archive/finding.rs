@@ -43,11 +43,11 @@ async fn an_archived_event_is_shown_as_it_was_and_found_by_each_of_its_ids() {
 
     let after = folder.find(&["--event", &event, "--json"]).await.success();
     assert!(after.contains(PAYLOAD) && !after.contains(&webhook.secret), "{after}");
-    let expected: Value = serde_json::from_str(&before.replace("?token=hunter2", "")).unwrap();
+    let expected: Value = serde_json::from_str(&before.replace("?token=***", "")).unwrap();
     assert_eq!(serde_json::from_str::<Value>(&after).unwrap(), json!([expected]));
     let after_as_text = folder.find(&["--event", &event]).await.success();
     let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-    assert_eq!(words(&after_as_text), words(&before_as_text.replace("?token=hunter2", "")));
+    assert_eq!(words(&after_as_text), words(&before_as_text.replace("?token=***", "")));
 
     let published = text(&expected["inserted_at"]);
     for (flags, matches) in [

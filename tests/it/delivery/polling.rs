@@ -16,7 +16,8 @@ async fn stop_and_count_queue_reads(mut node: Node) -> i64 {
 async fn add_paused_webhooks(db: &Database, webhooks: usize, deliveries_each: usize) {
     let delivery_id = id_at("now()");
     db.execute(&format!(
-        "WITH copy AS (
+        "UPDATE cluster SET identity = database_identity(); -- or else a node would take it for a copy of the template
+         WITH copy AS (
              INSERT INTO webhooks (id, account_id, dialect, shown_url, secrets, events, is_active)
              SELECT lpad(to_hex(number), 32, '0')::uuid, 0, 'owem', '', '', '{{}}', false FROM generate_series(1, {webhooks}) number
              RETURNING id

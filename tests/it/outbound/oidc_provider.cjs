@@ -27,6 +27,7 @@ import(pathToFileURL(require.resolve("oidc-provider"))).then(({ default: Provide
   createServer(async (request, response) => {
     if (request.url !== "/hook") return serveTokens(request, response);
     const token = await provider.ClientCredentials.find(request.headers.authorization?.replace("Bearer ", ""));
-    response.writeHead(token ? 200 : 401).end(token?.jti);
+    // pixhook would mask the token itself in a reply.
+    response.writeHead(token ? 200 : 401).end(Buffer.from(token?.jti ?? "").toString("hex"));
   }).listen(port, "127.0.0.1");
 });

@@ -27,7 +27,7 @@ async fn account_with(node: &Node, server: &str, secret: &str, seconds: u32) -> 
 async fn accepted_token(node: &Node, account_id: i64) -> String {
     let attempt = attempt_for(node, account_id).await;
     assert_succeeded(&attempt);
-    text(&attempt["response_excerpt"])
+    String::from_utf8(hex::decode(text(&attempt["response_excerpt"])).unwrap()).unwrap()
 }
 
 #[tokio::test]

@@ -168,3 +168,36 @@ async fn a_server_that_is_down_delays_no_delivery_and_a_bad_address_stops_no_oth
     node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
     assert!(!node.logs().contains("hush"));
 }
+
+/// Mailpit offers SMTPUTF8, so a relay in between takes that offer out.
+#[tokio::test]
+async fn an_address_that_the_server_cannot_take_keeps_no_other_from_its_mail() {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    let (_, smtp_port) = closed_port();
+    let mail = Mailpit::start(smtp_port, |program| program).await;
+    let relay = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let smtp_url = format!("smtp://{}", relay.local_addr().unwrap());
+    tokio::spawn(async move {
+        loop {
+            let (mut from_node, mut to_node) = relay.accept().await.unwrap().0.into_split();
+            let server = tokio::net::TcpStream::connect(("127.0.0.1", smtp_port)).await.unwrap();
+            let (from_server, mut to_server) = server.into_split();
+            tokio::spawn(async move { tokio::io::copy(&mut from_node, &mut to_server).await });
+            tokio::spawn(async move {
+                let mut lines = BufReader::new(from_server).lines();
+                while let Ok(Some(line)) = lines.next_line().await {
+                    let _ = to_node.write_all(format!("{}\r\n", line.replace("SMTPUTF8", "HELP")).as_bytes()).await;
+                }
+            });
+        }
+    });
+    let node = Node::with(&settings(&smtp_url)).await;
+    let merchant = merchant_with(&node, json!(["joão@shop.example", "ana@pão.example"])).await;
+    let receiver = Receiver::answering(Answer::Status(500)).await;
+    merchant.webhook(&receiver.url()).await;
+    node.publish(merchant.account_id).await;
+
+    assert_eq!(each(&mail.wait_for(1).await["To"], "Address"), ["ana@xn--po-sia.example"]);
+    node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
+    assert!(node.logs().contains("alert address 1 was not mailed"));
+}

@@ -30,7 +30,7 @@ async fn each_dialects_headers_are_recorded_as_they_arrived_less_the_secrets() {
         let id = node.publish_event(event).await.remove(0);
         let attempt = &node.wait_for_status(&id, "delivered").await["attempts"][0];
         assert_eq!(attempt["request_headers"], as_recorded(&receiver.requests()[0], &["authorization", "x-api_key"]));
-        assert_eq!(attempt["url"], url.replace("s3cret", "***"));
+        assert_eq!(attempt["url"], url.replace("s3cret", "***").replace("shop=7", "shop=***"));
         assert_eq!(attempt["remote_address"], "127.0.0.1");
         assert_eq!(attempt["response_headers"], Value::Null);
     }

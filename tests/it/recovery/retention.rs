@@ -56,7 +56,8 @@ async fn an_event_goes_once_all_its_deliveries_are_long_finished() {
         ))
         .await;
 
-    let mut forgetful = node.db.node(&KEEPS_NOTHING[1..]).await;
+    command(&node.db, "retention set 1s --yes").await;
+    let mut forgetful = node.db.node(&[]).await;
     node.db.wait_for_count("events", 2).await;
     let on_forgetful = forgetful.anonymous().with_key(&idle.client_id, &idle.client_secret);
     let idle_feed = format!("/api/external/events?cursor={idle_cursor}");
@@ -81,7 +82,7 @@ async fn an_event_goes_once_all_its_deliveries_are_long_finished() {
 
 #[tokio::test]
 async fn a_replay_and_retention_never_both_win() {
-    let api = Node::with(&[NEVER_SENDS]).await;
+    let api = Node::with(&[NEVER_SENDS, KEEPS_NOTHING[1]]).await;
     let (merchant, receiver) = (api.merchant().await, Receiver::start().await);
     merchant.webhook(&receiver.url()).await;
     let (id, _bystander) = (api.publish(merchant.account_id).await, api.publish(merchant.account_id).await);

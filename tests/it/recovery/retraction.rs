@@ -158,5 +158,7 @@ async fn retention_removes_a_retracted_event_without_spoiling_a_cursor() {
     let _worker = api.db.node(&[("PIXHOOK_ROLE", "worker"), ("PIXHOOK_RETENTION", "1s")]).await;
     api.db.wait_for_count("events", 0).await;
     assert_eq!(api.db.count("retractions").await, 0);
+    // Any cursor is older than one second.
+    command(&api.db, "retention set off").await;
     assert_eq!(feed(&merchant, Some(&cursor), 0).await["events"], json!([]));
 }

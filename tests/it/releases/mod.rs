@@ -15,9 +15,6 @@ use crate::support::*;
 const RELEASES: &[(&str, &str)] =
     &[(include_str!("1.0.0.sql"), include_str!("1.0.0.json")), (include_str!("1.1.0.sql"), include_str!("1.1.0.json"))];
 
-/// A dump only gets older, and neither limit may end its deliveries.
-const AGELESS: [(&str, &str); 2] = [("PIXHOOK_RETENTION", "99years"), ("PIXHOOK_HOLD_LIMIT", "99years")];
-
 /// What the people who used the dumped database knew.
 #[derive(Serialize, Deserialize)]
 struct Memory {
@@ -68,7 +65,13 @@ async fn restore_and_use(sql: &str, memory: Memory) {
     let mut db = Database::empty().await;
     postgres_program("psql").args(["-v", "ON_ERROR_STOP=1", &db.url]).stdin(sql).run().await.success();
     (db.tokens.admin, db.tokens.publisher) = (memory.admin_token.clone(), memory.publisher_token.clone());
-    let node = db.node(&[AGELESS[0], ("PIXHOOK_ROLE", "api")]).await;
+    let last_entry: String = db.value("SELECT max(id::text) FROM audit_log").await;
+    let node = db.node(&[("PIXHOOK_ROLE", "api")]).await;
+    // Only the dumps of 1.0.0 cannot be told from the original.
+    let brake = node.admin().get("/api/admin/overview").await.expect(200)["brake"].clone();
+    assert_eq!(brake["restored_copy"], sql.contains("feed_epochs"));
+    db.pixhook(&["resume"]).run().await.success();
+    db.execute(&format!("DELETE FROM audit_log WHERE id > '{last_entry}' AND action LIKE 'sending.%'")).await;
 
     for (path, then) in memory.replies.as_object().unwrap() {
         assert_still_holds(then, &node.admin().get(path).await.expect(200), path);
@@ -113,7 +116,7 @@ async fn deliver_what_was_pending(node: &Node, merchant: &Api, memory: &Memory) 
     }
     node.db.make_due().await;
     node.db.expire_leases().await;
-    let _worker = node.db.node(&[AGELESS[0], AGELESS[1], ("PIXHOOK_ROLE", "worker")]).await;
+    let _worker = node.db.node(&[("PIXHOOK_ROLE", "worker")]).await;
     node.db.wait_for_count("replays WHERE state = 'running'", 0).await;
     node.db.wait_for_count("erasures WHERE finished_at IS NULL", 0).await;
     node.db.wait_for_count("webhook_deliveries WHERE status = 'pending'", 0).await;

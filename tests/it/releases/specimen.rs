@@ -39,6 +39,7 @@ pub async fn make() -> (Database, Memory) {
     let mut forgetful = db.node(&[("PIXHOOK_RETENTION", "1s")]).await;
     db.wait_for_count("events", 0).await;
     forgetful.stop().await;
+    db.pixhook(&["retention", "set", "off"]).run().await.success();
 
     shop.register().await;
     shop.reach_every_state().await;

@@ -149,3 +149,30 @@ async fn a_merchant_reaches_only_its_own_account() {
     expect_page(&portal.get("/webhooks").await, 200, &["This account is inactive"]);
     expect_page(&portal.post("/replays/new", &[("all", "true")]).await, 403, &["This account is inactive"]);
 }
+
+#[tokio::test]
+async fn a_webhooks_page_masks_its_query_warns_of_no_credential_and_tells_what_failed_in_a_pause() {
+    let node = Node::with(&[("PIXHOOK_HOLD_LIMIT", "1s")]).await;
+    let merchant = node.merchant().await;
+    let paused = merchant.webhook_with("https://shop.example/?hmac=s3cret", json!({"is_active": false})).await.id;
+    let bare =
+        merchant.webhook_with("https://shop.example/", json!({"dialect": "bacen", "events": ["bacen.rec"]})).await.id;
+    let delivery = node.publish(merchant.account_id).await;
+    node.wait_for_status(&delivery, "failed").await;
+    add_user(&node, "viewer@example.com", "viewer", None).await;
+    add_user(&node, "shop@example.com", "admin", Some(merchant.account_id)).await;
+
+    let viewer = Tab::signed_in(&node, "/console", "viewer@example.com").await;
+    for path in ["/webhooks".to_owned(), format!("/webhooks/{paused}"), format!("/deliveries/{delivery}")] {
+        let page = viewer.get(&path).await;
+        assert!(page.text.contains("?hmac=***") && !page.text.contains("s3cret"), "{path}");
+    }
+    expect_page(&viewer.get(&format!("/webhooks/{bare}")).await, 200, &["Its requests are not authenticated"]);
+
+    let shop = Tab::signed_in(&node, "/portal", "shop@example.com").await;
+    expect_page(&shop.get(&format!("/webhooks/{paused}/edit")).await, 200, &["?hmac=s3cret"]);
+    let resumed = shop.post(&format!("/webhooks/{paused}/resume"), &[]).await;
+    let notice = resumed.header("set-cookie").unwrap().split(';').next().unwrap();
+    let list = shop.follow(&resumed).header("cookie", format!("{}; {notice}", shop.cookie)).await;
+    expect_page(&list, 200, &["1 delivery failed while it was paused", &delivery]);
+}

@@ -10,9 +10,11 @@ use uuid::Uuid;
 
 use super::{open_file, open_recorded, turn_on};
 use crate::archive;
+use crate::model::duration::Period;
 use crate::model::{Time, id};
-use crate::ops::history::retention;
+use crate::ops::history::retention::{self, Retention};
 use crate::ops::{Error, Ops, Result};
+use crate::store::cluster;
 use crate::store::history::archive::{self as record, ArchiveRow};
 use crate::store::history::archive_file::{self, OpenFile};
 
@@ -48,17 +50,28 @@ struct Sweep {
 pub struct Archiver {
     /// This names the node in a file's lease.
     worker: Uuid,
-    pace: Pace,
+    /// This is the cluster's retention period, as the last step found it.
+    period: Period,
     sweep: Option<Sweep>,
 }
 
 impl Archiver {
-    pub fn new(ops: &Ops) -> Self {
-        Self { worker: Uuid::new_v4(), pace: Pace::of(ops.retention), sweep: None }
+    pub fn new() -> Self {
+        Self { worker: Uuid::new_v4(), period: Period::OFF, sweep: None }
+    }
+
+    fn pace(&self) -> Pace {
+        Pace::of(self.period.length())
     }
 
     /// Archives one file at most, and returns how long to rest.
     pub async fn step(&mut self, ops: &Ops) -> Result<Duration> {
+        let cluster = cluster::get(&ops.db.pool).await?;
+        self.period = Retention::of_node(ops, &cluster).period;
+        // The archive is that of the database which this one was copied from.
+        if cluster.is_copy {
+            return Ok(self.pace().between_sweeps);
+        }
         let recorded = record::get(&ops.db.pool).await?;
         let result = match self.work(ops, recorded).await {
             // Another node has done the same work first.
@@ -70,14 +83,14 @@ impl Archiver {
             // The caller logs the error, so it does no harm if this fails.
             let _ = record::report_problem(&ops.db.pool, &error.to_string()).await;
         }
-        Ok(if result? { Duration::ZERO } else { self.pace.between_sweeps })
+        Ok(if result? { Duration::ZERO } else { self.pace().between_sweeps })
     }
 
     /// Says whether there is more to do at once.
     async fn work(&mut self, ops: &Ops, recorded: Option<ArchiveRow>) -> Result<bool> {
         let archive_id = recorded.as_ref().and_then(|recorded| recorded.id);
         if let (Some(location), None) = (&ops.archive, archive_id) {
-            turn_on(ops, location, ops.db.clock.now() + self.pace.allowed_lag).await?;
+            turn_on(ops, location, ops.db.clock.now() + self.pace().allowed_lag).await?;
             return Ok(true);
         }
         let Some(recorded) = recorded else { return Ok(false) };
@@ -92,15 +105,17 @@ impl Archiver {
     /// Goes on with the sweep, and begins a file at the next event that has waited long enough.
     /// Says whether there was one.
     async fn begin_file(&mut self, ops: &Ops, archive_id: Option<Uuid>) -> Result<bool> {
+        let pace = self.pace();
         // A sweep that fails starts again, since it may have passed an event for which no file was begun.
-        let mut sweep = self.sweep.take().unwrap_or_else(|| Sweep {
-            begun_at: ops.db.clock.now(),
-            cutoff: retention::cutoff(ops) - self.pace.gathering,
-            after: Uuid::nil(),
-        });
+        let cutoff = retention::cutoff(ops, self.period);
+        let waited_since = cutoff - pace.gathering;
+        // So does one that began under a shorter period.
+        let under_way = self.sweep.take().filter(|sweep| sweep.cutoff <= waited_since);
+        let mut sweep =
+            under_way.unwrap_or(Sweep { begun_at: ops.db.clock.now(), cutoff: waited_since, after: Uuid::nil() });
         let Some(first) = sweep.next_ready(ops).await? else {
-            let due_by = sweep.begun_at + (self.pace.allowed_lag - self.pace.gathering);
-            record::extend_due_by(&ops.db.pool, due_by).await?;
+            let due_by = sweep.begun_at + (pace.allowed_lag - pace.gathering);
+            record::extend_due_by(&ops.db.pool, due_by, ops.db.clock.now() + pace.allowed_lag).await?;
             return Ok(false);
         };
 
@@ -108,7 +123,7 @@ impl Archiver {
         let file = OpenFile {
             name: archive::file_name(day, ops.db.clock.new_id()),
             day,
-            cutoff: retention::cutoff(ops),
+            cutoff,
             after_id: Uuid::from_u128(first.as_u128() - 1),
             kept: vec![],
         };

@@ -12,6 +12,9 @@ use crate::model::{FieldErrors, Message, message};
 
 /// Something that a caller sends as named fields.
 pub trait Input: Sized {
+    /// These cannot be written, and are not refused, so that a caller may send back what it has read.
+    const ONLY_IN_REPLIES: &[&str] = &[];
+
     /// Takes each field. One that is absent or unreadable gets its default.
     fn read(params: &mut Params) -> Self;
 
@@ -38,6 +41,7 @@ pub struct Params {
     asked_for: Vec<&'static str>,
     /// Nothing took these members of the objects that were read.
     unread_members: Vec<String>,
+    ignores_unknown: bool,
     errors: FieldErrors,
 }
 
@@ -110,6 +114,11 @@ impl Params {
         Self { source: Source::ImportRow, ..Self::new(as_json) }
     }
 
+    /// This is for the callers whose protocol has unknown fields ignored.
+    pub fn ignoring_unknown(self) -> Self {
+        Self { ignores_unknown: true, ..self }
+    }
+
     fn add(&mut self, name: String, value: String) {
         if self.values.insert(name.clone(), value).is_some() {
             self.errors.add(name, message!("given-twice"));
@@ -146,9 +155,10 @@ impl Params {
         let Some(mut members) = self.get_removable::<Self>(name)? else { return Some(None) };
         let object = T::read(&mut members);
         self.unread_members.extend(members.unread_names().iter().map(|member| format!("{name}.{member}")));
-        // An import has no reply in which to list what it ignored.
-        let read = if self.source == Source::ImportRow { members.finish() } else { members.finish_ignoring_others() };
-        self.errors.merge_under(name, read.err().unwrap_or_default());
+        if !self.ignores_unknown {
+            members.refuse_unread(T::ONLY_IN_REPLIES);
+        }
+        self.errors.merge_under(name, members.errors);
         Some(Some(object))
     }
 
@@ -193,13 +203,17 @@ impl Params {
 
     /// Fails with every bad value and every name that nothing took, since a misspelt filter could widen a bulk change.
     pub fn finish(mut self) -> Result<(), FieldErrors> {
+        self.refuse_unread(&[]);
+        self.errors.into_result()
+    }
+
+    fn refuse_unread(&mut self, but: &[&str]) {
         let known = self.asked_for.join(", ");
         let unknown =
             if known.is_empty() { message!("unknown-field-none-known") } else { message!("unknown-field", known) };
-        for name in self.values.into_keys() {
+        for name in self.values.keys().filter(|name| !but.contains(&name.as_str())) {
             self.errors.add(name, unknown.clone());
         }
-        self.errors.into_result()
     }
 
     /// Fails with every bad value, and ignores the names that nothing took.
@@ -207,7 +221,7 @@ impl Params {
         self.errors.into_result()
     }
 
-    /// Reads an input, and ignores unknown fields. Its operation applies the rules. They are applied
+    /// Reads an input, and refuses unknown fields. Its operation applies the rules. They are applied
     /// here only if a field is unreadable, so that the caller learns of every error at once.
     pub fn into_input<T: Input>(self) -> Result<T, FieldErrors> {
         self.into_input_with(T::check)
@@ -216,6 +230,10 @@ impl Params {
     /// Does the same for an input whose rules depend on more than itself.
     pub fn into_input_with<T: Input>(mut self, check: impl FnOnce(&T) -> FieldErrors) -> Result<T, FieldErrors> {
         let input = T::read(&mut self);
+        if !self.ignores_unknown {
+            // Every reply has `worked`.
+            self.refuse_unread(&[T::ONLY_IN_REPLIES, &["worked"]].concat());
+        }
         if self.errors.is_empty() {
             return Ok(input);
         }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta}
 use uuid::Uuid;
 
 use super::Params;
-use crate::model::{AccountId, Message, Time, limits, message};
+use crate::model::{AccountId, Message, Time, duration, limits, message};
 
 impl Params {
     /// Takes one short line to search for.
@@ -66,7 +66,7 @@ fn parse_date(text: &str) -> Option<Time> {
 }
 
 fn parse_age(text: &str, now: Time) -> Option<Time> {
-    let age = humantime::parse_duration(text).ok()?;
+    let age = duration::parse(text).ok()?;
     now.checked_sub_signed(TimeDelta::from_std(age).ok()?)
 }
 

@@ -7,7 +7,7 @@ use lettre::Message;
 use lettre::message::header::{HeaderName, HeaderValue};
 use lettre::message::{Attachment, Mailbox, MultiPart, SinglePart};
 
-use crate::model::{self, Language, Stored, message};
+use crate::model::{self, Language, Stored, email, message};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::provider::{Addresses, Brand, Site};
 use crate::outbound::host_of;
@@ -19,7 +19,7 @@ const LANGUAGES: [Language; 2] = [Language::Portuguese, Language::English];
 #[template(path = "mail/alert.html")]
 pub struct Letter<'a> {
     brand: &'a Brand,
-    account: &'a Account,
+    pub account: &'a Account,
     items: Vec<Item>,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Letter<'a> {
             // This keeps out-of-office replies away.
             .raw_header(HeaderValue::new(HeaderName::new_from_ascii_str("Auto-Submitted"), "auto-generated".into()));
         for recipient in recipients {
-            builder = builder.to(Mailbox::new(None, recipient.parse()?));
+            builder = builder.to(Mailbox::new(None, email::for_mail_server(recipient)?));
         }
         let text = SinglePart::plain(PlainText { letter: self }.render()?);
         let html = SinglePart::html(self.render()?);

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
-use lettre::address::Envelope;
 use lettre::message::Mailbox;
 use lettre::transport::smtp::client::{Certificate, CertificateStore, Tls, TlsParameters};
-use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
+use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
 use url::Url;
 
 use super::letter::Letter;
+use crate::model::email;
 use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -49,7 +49,9 @@ impl MailSettings {
             (None, _) => return Ok(None),
             (Some(_), None) => bail!("PIXHOOK_SMTP_URL needs PIXHOOK_MAIL_FROM"),
         };
-        let from = from.parse().context("PIXHOOK_MAIL_FROM must be one address, as in alerts@example.com")?;
+        let mut from: Mailbox =
+            from.parse().context("PIXHOOK_MAIL_FROM must be one address, as in alerts@example.com")?;
+        from.email = email::for_mail_server(from.email.as_ref())?;
         let malformed = || anyhow!("PIXHOOK_SMTP_URL must be smtp[s]://[user:password@]host[:port][?tls=required]");
         let builder = AsyncSmtpTransport::<Tokio1Executor>::from_url(url).map_err(|_| malformed())?;
         let tls = tls_for(&Url::parse(url).map_err(|_| malformed())?, ca_file)?;
@@ -77,22 +79,23 @@ fn tls_for(url: &Url, ca_file: Option<&Path>) -> anyhow::Result<Tls> {
 
 impl Smtp {
     pub(super) async fn send(&self, letter: &Letter<'_>, recipients: &[String]) -> Result<(), SendError> {
-        let message = letter.to_message(&self.from, recipients);
-        let message = message.map_err(|error| SendError::Refused(error.to_string()))?;
-        match tokio::time::timeout(TIMEOUT, self.send_to_all_or_each(&message)).await {
+        match tokio::time::timeout(TIMEOUT, self.send_to_all_or_each(letter, recipients)).await {
             Ok(result) => result,
             Err(_) => Err(SendError::Unavailable("the mail server did not answer in time".to_owned())),
         }
     }
 
     /// A mail fails whole if the server refuses one recipient, so each is then tried alone.
-    async fn send_to_all_or_each(&self, message: &Message) -> Result<(), SendError> {
-        let (envelope, bytes) = (message.envelope(), message.formatted());
-        let mut result = self.send_to(envelope, &bytes).await;
-        if matches!(result, Err(SendError::Refused(_) | SendError::Deferred(_))) && envelope.to().len() > 1 {
-            for recipient in envelope.to() {
-                let Ok(alone) = Envelope::new(envelope.from().cloned(), vec![recipient.clone()]) else { continue };
-                let sent = self.send_to(&alone, &bytes).await;
+    async fn send_to_all_or_each(&self, letter: &Letter<'_>, recipients: &[String]) -> Result<(), SendError> {
+        let mut result = self.send_to(letter, recipients).await;
+        if matches!(result, Err(SendError::Refused(_) | SendError::Deferred(_))) && recipients.len() > 1 {
+            for (number, alone) in (1..).zip(recipients.chunks(1)) {
+                let sent = self.send_to(letter, alone).await;
+                if let Err(SendError::Refused(cause) | SendError::Deferred(cause) | SendError::Unavailable(cause)) =
+                    &sent
+                {
+                    tracing::warn!(account_id = letter.account.id, cause, "alert address {number} was not mailed");
+                }
                 // The mail counts as sent once any recipient has it.
                 if result.is_err() {
                     result = sent;
@@ -102,9 +105,13 @@ impl Smtp {
         result
     }
 
-    async fn send_to(&self, envelope: &Envelope, bytes: &[u8]) -> Result<(), SendError> {
-        let Err(error) = self.transport.send_raw(envelope, bytes).await else { return Ok(()) };
+    async fn send_to(&self, letter: &Letter<'_>, recipients: &[String]) -> Result<(), SendError> {
+        let message = letter.to_message(&self.from, recipients);
+        let message = message.map_err(|error| SendError::Refused(error.to_string()))?;
+        let Err(error) = self.transport.send(message).await else { return Ok(()) };
         match error.status().map(u16::from) {
+            // The library itself refuses an accent before the @, to a server without SMTPUTF8.
+            None if error.is_client() && !recipients.concat().is_ascii() => Err(SendError::Refused(error.to_string())),
             // These replies are about the server or our own credentials, and so would meet every mail.
             None | Some(421 | 454 | 530..540) => Err(SendError::Unavailable(error.to_string())),
             Some(..500) => Err(SendError::Deferred(error.to_string())),

@@ -85,7 +85,9 @@ async fn with_passwords_off_nothing_else_opens_the_console() {
     add_user(&node, "shop@example.com", "admin", Some(account_id)).await;
 
     Tab::open(&node, "/console").sign_in(OPERATOR, PASSWORD).await.expect(403);
-    let earlier = Tab::signed_in(&node.db.node(&[]).await, "/console", OPERATOR).await;
+    Tab::open(&node.db.node(&[]).await, "/console").sign_in(OPERATOR, PASSWORD).await.expect(403);
+    let with_passwords = node.db.node(&[("PIXHOOK_CONSOLE_PASSWORDS", "true")]).await;
+    let earlier = Tab::signed_in(&with_passwords, "/console", OPERATOR).await;
     assert!(!Tab { api: node.anonymous(), ..earlier }.is_signed_in().await);
     assert!(Tab::signed_in(&node, "/portal", "shop@example.com").await.is_signed_in().await);
 

@@ -1,0 +1,61 @@
+-- The values of a URL's query are secrets. This masks those that are stored in the clear, by the rules of
+-- src/outbound/masks.rs. A webhook's whole URL stays in its sealed `secrets`.
+
+CREATE FUNCTION query_pairs(url text) RETURNS TABLE (place bigint, secret text, masked text) LANGUAGE sql AS $$
+    SELECT place, secret, left(pair, length(pair) - length(secret)) || CASE WHEN secret <> '' THEN '***' ELSE '' END
+    FROM string_to_table(substring(url FROM '^[^?#]*\?([^#]*)'), '&') WITH ORDINALITY AS query (pair, place),
+    LATERAL (SELECT CASE
+        WHEN pair ~ '^[^=]{0,15}=$' THEN ''
+        WHEN pair ~ '=.*[^=]' THEN substring(pair FROM '=(.*)')
+        ELSE pair
+    END AS secret) parts
+$$;
+
+CREATE FUNCTION masked_url(url text) RETURNS text LANGUAGE sql AS $$
+    SELECT substring(url FROM '^[^?#]*\??')
+           || coalesce((SELECT string_agg(masked, '&' ORDER BY place) FROM query_pairs(url)), '')
+           || CASE WHEN url ~ '#' THEN '#***' ELSE '' END
+$$;
+
+CREATE FUNCTION percent_decoded(written text) RETURNS bytea LANGUAGE sql AS $$
+    SELECT string_agg(CASE WHEN length(part[1]) = 3 THEN decode(right(part[1], 2), 'hex') ELSE convert_to(part[1], 'UTF8') END,
+                      ''::bytea ORDER BY place)
+    FROM regexp_matches(written, '%[0-9a-fA-F]{2}|.', 'g') WITH ORDINALITY AS found (part, place)
+$$;
+
+-- Each secret is longer than its mask, so the loop ends.
+CREATE FUNCTION without_echoes(reply bytea, secrets bytea[]) RETURNS bytea LANGUAGE plpgsql AS $$
+DECLARE
+    secret bytea;
+BEGIN
+    FOREACH secret IN ARRAY secrets LOOP
+        WHILE position(secret IN reply) > 0 LOOP
+            reply := overlay(reply PLACING '***'::bytea FROM position(secret IN reply) FOR length(secret));
+        END LOOP;
+    END LOOP;
+    RETURN reply;
+END $$;
+
+-- A receiver may have echoed them, as in "Cannot POST /hook?hmac=…".
+WITH secrets AS MATERIALIZED (
+    SELECT webhook_id, array_agg(form ORDER BY length(form) DESC) AS in_body,
+           coalesce(array_agg(form ORDER BY length(form) DESC) FILTER (WHERE encode(form, 'escape') !~ '\\' OR is_written), '{}') AS in_text
+    FROM (SELECT * FROM webhook_urls WHERE shown_url ~ '\?') url, query_pairs(shown_url),
+         LATERAL (VALUES (convert_to(secret, 'UTF8'), true), (percent_decoded(secret), false)) AS forms (form, is_written)
+    WHERE length(form) >= 6 GROUP BY webhook_id
+), echoes AS (
+    SELECT delivery_id, started_at, without_echoes(response_excerpt, in_body) AS excerpt,
+           convert_from(without_echoes(convert_to(response_headers, 'UTF8'), in_text), 'UTF8') AS headers
+    FROM secrets JOIN webhook_deliveries USING (webhook_id) JOIN delivery_attempts ON delivery_id = id
+    WHERE EXISTS (SELECT FROM secrets) AND (length(response_excerpt) >= 6 OR response_headers IS NOT NULL)
+)
+UPDATE delivery_attempts attempt SET response_excerpt = excerpt, response_headers = headers FROM echoes
+WHERE (attempt.delivery_id, attempt.started_at) = (echoes.delivery_id, echoes.started_at)
+  AND (response_excerpt, response_headers) IS DISTINCT FROM (excerpt, headers);
+
+UPDATE webhooks SET shown_url = masked_url(shown_url) WHERE shown_url ~ '[?#]';
+UPDATE past_urls SET shown_url = masked_url(shown_url) WHERE shown_url ~ '[?#]';
+-- The planner's statistics hold samples of these columns.
+ANALYZE webhooks, past_urls;
+
+DROP FUNCTION query_pairs, masked_url, percent_decoded, without_echoes;

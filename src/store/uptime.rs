@@ -1,0 +1,57 @@
+//! The sending nodes' heartbeat. It shows when none was running, and when the database's clock was set back.
+
+use std::time::Duration;
+
+use super::Db;
+
+/// A lost heartbeat only lengthens a downtime, so none waits for the disk or for a standby.
+const BEGIN: &str = "
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL synchronous_commit = off;
+    SET LOCAL statement_timeout = '25s'; SET LOCAL lock_timeout = '2s';
+    SET LOCAL idle_in_transaction_session_timeout = '5s'";
+
+const SECONDS_AHEAD: &str =
+    "SELECT extract(epoch FROM seen_at - clock_timestamp())::float8 FROM uptime FOR UPDATE SKIP LOCKED";
+
+const BEAT: &str = "
+    UPDATE uptime SET seen_at = clock_timestamp(), down_during = CASE
+        WHEN seen_at < now() - make_interval(secs => $1) THEN down_during + tstzmultirange(tstzrange(seen_at, now()))
+        ELSE down_during
+    END";
+
+/// A lease that was given since the clock was set back is right already, and ending it early would send twice.
+const BRING_FORWARD: &str = "
+    WITH retries_and_leases AS (
+        UPDATE delivery_queue SET due_at = due_at - make_interval(secs => $1)
+        WHERE delivery_id IN (
+            SELECT delivery_id FROM delivery_queue WHERE NOT held AND (lease IS NULL OR leased_at > clock_timestamp())
+            FOR NO KEY UPDATE SKIP LOCKED
+        )
+    ), rests AS (
+        UPDATE webhook_rests SET began_at = began_at - make_interval(secs => $1), ends_at = ends_at - make_interval(secs => $1)
+    ), mail AS (
+        UPDATE alert_pauses SET ends_at = ends_at - make_interval(secs => $1)
+    ), erasing AS (
+        UPDATE erasures SET due_at = due_at - make_interval(secs => $1) WHERE finished_at IS NULL
+    ), archiving AS (
+        UPDATE archive_open_file SET leased_until = leased_until - make_interval(secs => $1)
+    )
+    UPDATE password_tries SET expires_at = expires_at - make_interval(secs => $1)";
+
+/// Notes that a node is sending. A gap of over `longest_gap` since the last beat of any node was downtime.
+///
+/// If the clock has been set back, every stored wait is shortened by as much, which is then returned.
+pub async fn beat(db: &Db, longest_gap: Duration) -> sqlx::Result<Option<Duration>> {
+    let mut tx = db.pool.begin_with(BEGIN).await?;
+    let seconds_ahead: Option<f64> = sqlx::query_scalar(SECONDS_AHEAD).fetch_optional(&mut *tx).await?;
+    // Another node is at it.
+    let Some(seconds_ahead) = seconds_ahead else { return Ok(None) };
+    sqlx::query(BEAT).bind(longest_gap.as_secs_f64()).execute(&mut *tx).await?;
+    let set_back_by = Duration::try_from_secs_f64(seconds_ahead).ok();
+    if let Some(step) = set_back_by {
+        sqlx::query(BRING_FORWARD).bind(step.as_secs_f64()).execute(&mut *tx).await?;
+    }
+    tx.commit().await?;
+    Ok(set_back_by)
+}
