@@ -79,7 +79,7 @@ async fn create_webhook(
     mut writer: Writer,
     JsonFields(fields): JsonFields,
 ) -> ApiResultWithStatus<CreatedWebhook> {
-    let new = webhooks::read_new(&mut writer.change, writer.scope, fields).await?;
+    let new = webhooks::read_new(&mut writer.change, writer.scope, owner, fields).await?;
     let created = webhooks::create(&mut writer.change, writer.scope, owner, new).await?;
     Ok((StatusCode::CREATED, Worked::new(created)))
 }

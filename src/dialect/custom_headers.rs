@@ -48,6 +48,9 @@ impl Dialect {
             if value.trim().is_empty() {
                 errors.add("headers", message!("header-empty", key));
             }
+            if value.trim() == "***" {
+                errors.add("headers", message!("header-masked", key));
+            }
             if value.chars().count() > limits::HEADER_VALUE_CHARS {
                 errors.add("headers", message!("header-too-long", key, max = limits::HEADER_VALUE_CHARS));
             }

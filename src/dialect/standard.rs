@@ -88,7 +88,7 @@ impl Rules for Standard {
 
     fn after_failure(&self, delay: Option<Duration>, attempt: &Attempt) -> Verdict {
         let reply = attempt.reply.as_ref();
-        if reply.is_some_and(|reply| reply.status == StatusCode::GONE) {
+        if reply.is_some_and(|reply| reply.status == StatusCode::GONE && !reply.is_challenge) {
             return Verdict::Gone;
         }
         let Some(delay) = delay else { return Verdict::Exhausted };

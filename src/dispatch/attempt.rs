@@ -196,6 +196,8 @@ fn write_request<'a>(endpoint: &'a Endpoint, delivery: &Leased, now: Time) -> Re
     })?;
     let mut request = Request::new(&endpoint.target, headers, body);
     request.url_ending = url_ending;
+    let previous = endpoint.secrets.previous.as_ref().map(|previous| previous.secret.as_str());
+    request.signing_keys = [endpoint.secrets.secret.as_deref(), previous, endpoint.account_key.as_deref()];
     Ok(request)
 }
 

@@ -40,6 +40,13 @@ impl FieldErrors {
         }
     }
 
+    /// For a field that a caller may send back as it has read it, but cannot change.
+    pub fn check_same<T: PartialEq + fmt::Display>(&mut self, field: &str, given: Option<T>, present: T) {
+        if given.is_some_and(|given| given != present) {
+            self.add(field, message!("fixed-as", present));
+        }
+    }
+
     pub fn merge(&mut self, other: Self) {
         for (field, messages) in other.0 {
             self.0.entry(field).or_default().extend(messages);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chrono::DateTime;
+use chrono::{DateTime, NaiveTime};
 
 use super::Time;
 
@@ -25,6 +25,10 @@ pub fn wait(header: &str, date: Option<&str>, now: Time) -> Option<Duration> {
 /// A proxy joins a repeated header with a comma.
 fn parse_seconds(text: &str) -> Option<f64> {
     let first = text.split(',').next()?.trim();
+    // This is how .NET writes a duration.
+    if let Ok(clock) = NaiveTime::parse_from_str(first, "%H:%M:%S%.f") {
+        return Some((clock - NaiveTime::MIN).as_seconds_f64());
+    }
     first.parse().ok().filter(|_| first.starts_with(|letter: char| letter.is_ascii_digit()))
 }
 
@@ -51,6 +55,7 @@ mod tests {
             "90.0",
             "90, 90",
             "90s",
+            "00:01:30",
             "90 seconds",
             "1796472090",
             "1796472090000",

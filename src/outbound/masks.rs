@@ -1,10 +1,13 @@
 //! Hiding a request's secrets: in its URL, and where the receiver's reply repeats them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 
 pub const MASK: &str = "***";
 /// A shorter value, such as `true`, is no secret by itself, and masking it would spoil ordinary replies.
-const SHORTEST_ECHO: usize = 6;
+pub const SHORTEST_SECRET: usize = 6;
+/// One character takes at most this many bytes when it is escaped, as in `%25C3%25A9` or `\ud83d\ude00`.
+const LONGEST_ESCAPE: usize = 12;
 /// A longer name that has no value is rather a token in base64, with its padding.
 const LONGEST_EMPTY_NAME: usize = 15;
 
@@ -45,37 +48,71 @@ pub struct Echoes {
 }
 
 impl Echoes {
-    pub fn of<'a>(url: &str, secret_headers: impl Iterator<Item = &'a str>) -> Self {
+    pub fn of<'a>(url: &str, other_secrets: impl Iterator<Item = &'a str>) -> Self {
         let mut secrets = Vec::new();
         for written in query_values(url) {
             secrets.extend([written.to_owned(), percent_decode_str(written).decode_utf8_lossy().into_owned()]);
         }
         let had_query = !secrets.is_empty();
-        for value in secret_headers {
+        for value in other_secrets {
             // A token may be quoted without its scheme.
             secrets.extend([value, value.rsplit(' ').next().unwrap_or_default()].map(str::to_owned));
+            secrets.extend(basic_password(value));
         }
-        secrets.retain(|secret| secret.len() >= SHORTEST_ECHO);
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.dedup();
         Self { secrets, had_query }
     }
 
     pub fn mask(&self, text: &str) -> String {
         let mut masked = text.to_owned();
-        if self.secrets.is_empty() && !self.had_query {
-            return masked;
-        }
         for secret in &self.secrets {
-            masked = masked.replace(secret, MASK);
-        }
-        // Only the start of a reply is kept, which may end within a secret.
-        let is_secrets_start = |rest: &str| self.secrets.iter().any(|secret| secret.starts_with(rest));
-        let mut starts = masked.char_indices().map(|(at, _)| at).take_while(|at| at + SHORTEST_ECHO <= masked.len());
-        if let Some(at) = starts.find(|at| is_secrets_start(&masked[*at..])) {
-            masked.replace_range(at.., MASK);
+            masked = mask_escaped(&masked.replace(secret, MASK), secret);
         }
         if self.had_query { mask_lookalikes(&masked) } else { masked }
     }
+}
+
+/// A user's name with no password is itself the secret.
+fn basic_password(authorization: &str) -> Option<String> {
+    let pair = String::from_utf8(BASE64_STANDARD.decode(authorization.strip_prefix("Basic ")?).ok()?).ok()?;
+    let (user, password) = pair.split_once(':')?;
+    Some(if password.is_empty() { user } else { password }.to_owned())
+}
+
+/// JSON, HTML and URLs each escape punctuation in their own way, but all leave ASCII letters and digits alone.
+fn mask_escaped(text: &str, secret: &str) -> String {
+    let secret = secret.trim_matches(is_escapable);
+    let mut masked = String::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let echo = secret.starts_with(first).then(|| echo_length(rest.as_bytes(), secret)).flatten();
+        let (start, after) = rest.split_at(echo.unwrap_or(first.len_utf8()));
+        masked.push_str(if echo.is_some() { MASK } else { start });
+        rest = after;
+    }
+    masked
+}
+
+fn is_escapable(letter: char) -> bool {
+    !letter.is_ascii_alphanumeric()
+}
+
+/// Measures the echo with which `text` starts. Only the start of a reply is kept, so it may end within the secret.
+fn echo_length(text: &[u8], secret: &str) -> Option<usize> {
+    let (mut end, mut matched, mut longest_gap) = (0, 0, 0);
+    for word in secret.split(is_escapable).map(str::as_bytes) {
+        if !word.is_empty() {
+            let is_word_at = |start: &usize| text[*start..].iter().zip(word).all(|(ours, theirs)| ours == theirs);
+            let start = (end..=text.len().min(end + longest_gap)).find(is_word_at)?;
+            end = text.len().min(start + word.len());
+            matched += end - start;
+            longest_gap = 0;
+        }
+        longest_gap += LONGEST_ESCAPE;
+    }
+    (matched >= SHORTEST_SECRET).then_some(end)
 }
 
 /// Masks whatever looks like a query. This also catches one that a reply has escaped.
@@ -104,6 +141,22 @@ mod tests {
             (r#"{"token": "s3crét", "bare-key": "", "ok": true}"#, r#"{"token": "***", "***": "", "ok": true}"#),
             ("eyJ-token has expired; you sent eyJ-tok", "*** has expired; you sent ***"),
             ("<?xml version=\"1.0\"?> Who are you? a=b", "<?xml version=\"1.0\"?> Who are you? a=b"),
+        ] {
+            assert_eq!(echoes.mask(reply), expected);
+        }
+    }
+
+    #[test]
+    fn an_echo_is_masked_however_its_punctuation_is_escaped() {
+        let echoes =
+            Echoes::of("https://shop.example/?t=q8Z/k+3V%C3%A9bN1==", ["Basic YW5hOnBhc3Mvd29yZA=="].into_iter());
+        for (reply, expected) in [
+            (r#"{"t":"q8Z\/k 3V\u00e9bN1=="}"#, r#"{"t":"***=="}"#),
+            ("<b>q8Z&#x2F;k&#43;3V&eacute;bN1</b>", "<b>***</b>"),
+            ("/login/%2F%3Ft%3Dq8Z%2fk%2B3V%25C3%25A9bN1%3D%3D", "/login/%2F%3Ft%3D***%3D%3D"),
+            (r"ana:pass\/word is wrong", "ana:*** is wrong"),
+            ("cut short: q8Z%2Fk%2B3V%C3", "cut short: ***"),
+            ("q8Z is not k, and no pass", "q8Z is not k, and no pass"),
         ] {
             assert_eq!(echoes.mask(reply), expected);
         }

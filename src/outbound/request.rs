@@ -18,6 +18,8 @@ pub struct Request<'a> {
     pub headers: Headers,
     body: Bytes,
     pub url_ending: UrlEnding,
+    /// These sign it and are never sent, but the receiver knows them and may quote them.
+    pub signing_keys: [Option<&'a str>; 3],
     /// Sending notes here the address that it last connected to, even if it is then cancelled.
     pub remote_address: Option<IpAddr>,
     pub resent_after: Option<ResentAfter>,
@@ -39,7 +41,15 @@ impl<'a> Request<'a> {
                 headers.set(name, value);
             }
         }
-        Self { target, headers, body, url_ending: UrlEnding::None, remote_address: None, resent_after: None }
+        Self {
+            target,
+            headers,
+            body,
+            url_ending: UrlEnding::None,
+            signing_keys: [None; 3],
+            remote_address: None,
+            resent_after: None,
+        }
     }
 
     /// The head and the body are written at once, since some receivers expect them in one read.

@@ -6,7 +6,7 @@ use mime::Mime;
 use super::Request;
 use super::connection::Answer;
 use super::head::Head;
-use super::masks::Echoes;
+use super::masks::{Echoes, SHORTEST_SECRET};
 use crate::model::limits::REPLY_EXCERPT_BYTES;
 use crate::model::{Response, UrlEnding};
 
@@ -19,7 +19,8 @@ pub fn of(Answer { head, body, .. }: Answer, request: &Request<'_>) -> Response 
     let is_challenge = CHALLENGES.into_iter().any(|name| head.lists(name, "challenge") || head.lists(name, "captcha"));
     let mut response = Response { status: head.status, is_challenge, ..Response::default() };
     let is_success = head.is_success() && !is_challenge;
-    if is_success && body.is_empty() {
+    if is_success && body.len() < SHORTEST_SECRET {
+        response.excerpt = in_utf_8(body, &head).into();
         return response;
     }
     let echoes = echoes_of(request);
@@ -38,7 +39,8 @@ fn echoes_of(request: &Request<'_>) -> Echoes {
     // A dialect's own parameters follow the URL's. A suffix would become a part of its last value.
     let url = if let UrlEnding::Query(_) = request.url_ending { &request.url_ending.after(url).concat() } else { url };
     let secret_headers = request.headers.iter().filter(|(_, value)| value.is_sensitive());
-    Echoes::of(url, secret_headers.filter_map(|(_, value)| value.to_str().ok()))
+    let secret_headers = secret_headers.filter_map(|(_, value)| value.to_str().ok());
+    Echoes::of(url, secret_headers.chain(request.signing_keys.into_iter().flatten()))
 }
 
 /// A body that repeats no secret keeps its bytes, which need not be text.

@@ -119,10 +119,6 @@ impl Target {
         masks::mask_query(&self.without_password)
     }
 
-    pub fn has_query_values(&self) -> bool {
-        masks::query_values(&self.text).next().is_some()
-    }
-
     /// Returns the scheme, host and port, which is all of a URL that may be logged.
     pub fn origin(&self) -> &str {
         &self.origin

@@ -22,6 +22,7 @@ use uuid::Uuid;
 use super::admin::registry::EventTypeList;
 use super::deadline::while_database_answers;
 use super::error::ApiError;
+use super::extract::QueryParams;
 use super::reply::{ApiResult, Worked};
 use super::{App, bearer, body, idempotency};
 use crate::dialect::Registry;
@@ -120,9 +121,14 @@ async fn publish_batch(State(intake): State<Arc<Intake>>, request: Request) -> R
 #[utoipa::path(get, path = "/api/internal/event-types", responses(
     (status = 200, description = "The built-in ones come first", body = Worked<EventTypeList>),
 ))]
-async fn list_event_types(State(intake): State<Arc<Intake>>, headers: HeaderMap) -> ApiResult<EventTypeList> {
+async fn list_event_types(
+    State(intake): State<Arc<Intake>>,
+    headers: HeaderMap,
+    QueryParams(query): QueryParams,
+) -> ApiResult<EventTypeList> {
     let list = async {
         bearer::authorize(&intake.ops, bearer::presented(&headers)?, Role::Publisher).await?;
+        query.finish()?;
         Ok(Worked::new(EventTypeList { event_types: event_types::list(&intake.ops).await? }))
     };
     while_database_answers(&intake.ops.db, list).await

@@ -68,13 +68,16 @@ impl FromRequestParts<App> for Named {
 struct PixWebhookUrl {
     #[schema(max_length = 2048, example = "https://shop.example/webhook")]
     webhook_url: String,
+    /// It may only repeat the path's.
+    #[serde(skip)]
+    chave: Option<String>,
 }
 
 impl Input for PixWebhookUrl {
-    const ONLY_IN_REPLIES: &[&str] = &["chave", "criacao"];
+    const ONLY_IN_REPLIES: &[&str] = &["criacao"];
 
     fn read(params: &mut Params) -> Self {
-        Self { webhook_url: params.get("webhookUrl").unwrap_or_default() }
+        Self { webhook_url: params.get("webhookUrl").unwrap_or_default(), chave: params.get("chave") }
     }
 }
 
@@ -102,9 +105,9 @@ impl From<Webhook> for PixWebhook {
 async fn put_webhook(named: Named, writer: Result<Writer, ApiError>, request: Request) -> Result<(), Problem> {
     let Named { subject, invalid, .. } = named;
     let read = JsonBody::<PixWebhookUrl>::from_request(request, &()).await;
-    let JsonBody(PixWebhookUrl { webhook_url }) = read.map_err(|error| Problem::naming(invalid, error))?;
+    let JsonBody(PixWebhookUrl { webhook_url, chave }) = read.map_err(|error| Problem::naming(invalid, error))?;
     let mut writer = writer?;
-    api_pix::put(&mut writer.change, subject, webhook_url).await.map_err(|error| Problem::naming(invalid, error))
+    api_pix::put(&mut writer.change, subject, webhook_url, chave).await.map_err(|error| Problem::naming(invalid, error))
 }
 
 /// Show a webhook

@@ -13,7 +13,7 @@ use super::BadLine;
 use super::service::Written;
 use crate::dialect;
 use crate::dispatch::NewEvent;
-use crate::model::{AccountId, limits};
+use crate::model::{AccountId, json, limits};
 use crate::ops::input::value::{FromValue, Value};
 
 /// What the command line says about every event of the file.
@@ -71,11 +71,13 @@ fn split(text: &str) -> serde_json::Result<Vec<&str>> {
 }
 
 #[derive(Deserialize)]
-struct Shape {
+struct Shape<'a> {
     event_type: Option<IgnoredAny>,
     idempotency_key: Option<IgnoredAny>,
     ordering_key: Option<IgnoredAny>,
-    payload: Option<IgnoredAny>,
+    #[serde(borrow)]
+    payload: Option<&'a RawValue>,
+    events: Option<IgnoredAny>,
 }
 
 fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<Written, String> {
@@ -85,7 +87,12 @@ fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<Written, S
         return Err("not a JSON object".to_owned());
     }
     let shape: Shape = serde_json::from_str(record.get()).map_err(|error| cause(&error))?;
-    let is_whole_event = shape.payload.and(shape.event_type.or(shape.idempotency_key).or(shape.ordering_key)).is_some();
+    if shape.events.is_some() && json::members(record.get()).is_ok_and(|members| members.len() == 1) {
+        return Err("is a batch: give the array of its events, without the object around it".to_owned());
+    }
+    // An event with a misspelt name must be refused, and not be sent as a payload. A Pix's own `payload` is a text.
+    let has_field = shape.event_type.or(shape.idempotency_key).or(shape.ordering_key).is_some();
+    let is_whole_event = shape.payload.is_some_and(|payload| has_field || payload.get().starts_with('{'));
     let given: NewEvent = match is_whole_event {
         true => serde_json::from_str(record.get()).map_err(|error| cause(&error))?,
         false => NewEvent::default(),
@@ -179,6 +186,15 @@ mod tests {
             "{\"event_type\":\"pix.charge.paid\",\"payload\":{\"a\":{\"b\":\"x y\"}}}\n{\"a\":10.50}",
         ] {
             assert_eq!(requests(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_envelope_is_never_sent_as_a_payload() {
+        assert_eq!(requests(r#"{"account_id":7,"payload":{"amount":7}}"#), requests(r#"{"amount":7}"#));
+        assert!(requests(r#"{"payload":"000201"}"#).contains(r#""payload":{"payload":"000201"}"#));
+        for (text, cause) in [(r#"{"accountId":7,"payload":{}}"#, "accountId"), (r#"{"events":[{}]}"#, "batch")] {
+            assert!(read(text, PAID).unwrap().bad_lines[0].error.contains(cause), "{text}");
         }
     }
 

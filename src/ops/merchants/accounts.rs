@@ -84,13 +84,21 @@ pub struct AccountChanges {
     /// This replaces the whole list.
     #[schema(max_items = 5, examples(json!(["alerts@shop.example"])))]
     pub alert_emails: Option<Vec<String>>,
+    /// It may only be sent back as it was read.
+    #[serde(skip)]
+    pub id: Option<AccountId>,
 }
 
 impl Input for AccountChanges {
-    const ONLY_IN_REPLIES: &[&str] = &["id", "created_at"];
+    const ONLY_IN_REPLIES: &[&str] = &["created_at"];
 
     fn read(params: &mut Params) -> Self {
-        Self { name: params.get("name"), is_active: params.get("is_active"), alert_emails: params.get("alert_emails") }
+        Self {
+            name: params.get("name"),
+            is_active: params.get("is_active"),
+            alert_emails: params.get("alert_emails"),
+            id: params.get("id"),
+        }
     }
 
     fn check(&self) -> FieldErrors {
@@ -181,7 +189,9 @@ pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
 
 pub async fn update(change: &mut Change, id: AccountId, changes: AccountChanges) -> Result<Account> {
     let mut account = lock(change, id).await?;
-    changes.check().into_result()?;
+    let mut errors = changes.check();
+    errors.check_same("id", changes.id, id);
+    errors.into_result()?;
     let before = entry("account.update", &account);
     account.name = changes.name.map_or(account.name, |name| name.trim().to_owned());
     account.is_active = changes.is_active.unwrap_or(account.is_active);

@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::{NewWebhook, Webhook, WebhookChanges, is_for};
 use crate::dialect::bacen;
-use crate::model::AccountId;
+use crate::model::{AccountId, FieldErrors, chave};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -29,7 +29,12 @@ pub async fn get(ops: &Ops, subject: &Subject) -> Result<Webhook> {
 }
 
 /// Registers the webhook, or gives the present one this URL.
-pub async fn put(change: &mut Change, subject: Subject, url: String) -> Result<()> {
+pub async fn put(change: &mut Change, subject: Subject, url: String, chave_in_body: Option<String>) -> Result<()> {
+    if let Some(in_path) = &subject.chave {
+        let mut errors = FieldErrors::default();
+        errors.check_same("chave", chave_in_body.as_deref().map(chave::comparable), chave::comparable(in_path));
+        errors.into_result()?;
+    }
     accounts::lock(change, subject.account_id).await?;
     let scope = Scope::Merchant(subject.account_id);
     if let Some(id) = find(&mut *change.tx, &subject).await? {

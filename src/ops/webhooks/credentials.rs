@@ -104,7 +104,9 @@ impl CredentialChanges {
 
 impl OAuth2Input {
     fn applied_to(&self, present: Option<&OAuth2>) -> OAuth2 {
-        let token_url = self.token_url.trim().to_owned();
+        let given = self.token_url.trim();
+        let unmasked = present.map(|present| present.token_url.as_str()).filter(|url| mask_query(url) == given);
+        let token_url = unmasked.unwrap_or(given).to_owned();
         // Kept for another URL, the secret could be read by whoever chose that URL.
         let kept = present.filter(|present| present.token_url == token_url).map(|present| &present.client_secret);
         OAuth2 {

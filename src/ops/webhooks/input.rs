@@ -7,7 +7,8 @@ use uuid::Uuid;
 use super::{CredentialChanges, OptionChanges};
 use crate::dialect::{Dialect, Registry};
 use crate::model::{
-    Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits, message,
+    AccountId, Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits,
+    message,
 };
 use crate::ops::Scope;
 use crate::ops::input::params::{Input, Params};
@@ -67,17 +68,8 @@ pub struct NewWebhook {
 }
 
 /// A caller may send back what it has read.
-const ONLY_IN_REPLIES: &[&str] = &[
-    "id",
-    "account_id",
-    "unsigned",
-    "authentication",
-    "unreadable",
-    "created_at",
-    "updated_at",
-    "ignored",
-    "failed_while_paused",
-];
+const ONLY_IN_REPLIES: &[&str] =
+    &["authentication", "unreadable", "created_at", "updated_at", "ignored", "failed_while_paused"];
 
 impl Input for NewWebhook {
     const ONLY_IN_REPLIES: &[&str] = ONLY_IN_REPLIES;
@@ -190,6 +182,13 @@ pub struct WebhookChanges {
     pub dialect: Option<String>,
     /// This field is refused. Rotate the secret instead.
     pub secret: Option<String>,
+    /// These three may only be sent back as they were read.
+    #[serde(skip)]
+    pub id: Option<Uuid>,
+    #[serde(skip)]
+    pub account_id: Option<AccountId>,
+    #[serde(skip)]
+    pub unsigned: Option<bool>,
 }
 
 #[derive(Clone, Deserialize, ToSchema)]
@@ -222,6 +221,9 @@ impl Input for WebhookChanges {
             dialect: params.get_word("dialect"),
             chave: params.get_removable("chave"),
             secret: params.get("secret"),
+            id: params.get("id"),
+            account_id: params.get("account_id"),
+            unsigned: params.get("unsigned"),
         }
     }
 

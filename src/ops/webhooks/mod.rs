@@ -43,10 +43,24 @@ pub async fn get(ops: &Ops, scope: Scope, id: Uuid) -> Result<Webhook> {
 }
 
 /// Reads a registration. If a field is unreadable, the error also has all else that is wrong.
-pub async fn read_new(change: &mut Change, scope: Scope, fields: Params) -> Result<NewWebhook> {
+pub async fn read_new(
+    change: &mut Change,
+    scope: Scope,
+    account_id: AccountId,
+    mut fields: Params,
+) -> Result<NewWebhook> {
     let registry = change.registry().await?;
-    // Owem ignores unknown fields, and its clients may rely on that. The reply lists them.
-    let fields = if scope == Scope::Operator { fields } else { fields.ignoring_unknown() };
+    if scope == Scope::Operator {
+        let mut errors = FieldErrors::default();
+        errors.check_same("account_id", fields.get("account_id"), account_id);
+        if fields.get::<Uuid>("id").is_some() {
+            errors.add("id", message!("import-only"));
+        }
+        fields.refuse_others(errors);
+    } else {
+        // Owem ignores unknown fields, and its clients may rely on that. The reply lists them.
+        fields = fields.ignoring_unknown();
+    }
     Ok(fields.into_input_with(|new: &NewWebhook| new.check_in(&registry, scope))?)
 }
 
@@ -107,6 +121,13 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     let Unsealed { row, dialect, secrets } = &mut webhook;
 
     let mut errors = changes.check();
+    errors.check_same("id", changes.id, id);
+    errors.check_same("account_id", changes.account_id, row.account_id);
+    if changes.unsigned.is_some() {
+        let shared = store::merchants::webhooks::shared_credentials(&mut *change.tx, row.account_id).await?;
+        let proofs = record::proofs(dialect, secrets, shared);
+        errors.check_same("unsigned", changes.unsigned, record::is_unsigned(dialect, &proofs));
+    }
     if changes.dialect.is_some_and(|wanted| wanted != dialect.name()) {
         errors.add("dialect", message!("dialect-fixed"));
     }

@@ -10,10 +10,16 @@ use uuid::Uuid;
 use super::credentials::{OAuth2Summary, summaries};
 use super::input::DialectName;
 use crate::dialect::{Dialect, Registry, SignedWith};
-use crate::model::{AccountId, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message, word_enum};
+use crate::model::{
+    AccountId, CustomHeader, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message, word_enum,
+};
 use crate::ops::{Change, Error, Ops, Result, Scope};
+use crate::outbound::masks::{SHORTEST_SECRET, query_values};
 use crate::outbound::{CertificateSummary, Target};
 use crate::store::merchants::webhooks::{Row, SharedCredentials, shared_credentials};
+
+/// A header whose name starts so proves nothing, since anyone can guess its value.
+const PUBLIC_HEADERS: [&str; 4] = ["accept", "cache-control", "content-", "user-agent"];
 
 /// A URL, with the events that it wants.
 #[derive(Clone, Serialize, ToSchema)]
@@ -140,12 +146,8 @@ impl Webhook {
             let url = if scope == Scope::Operator { target.without_password() } else { target.as_str() };
             let token_url = secrets.credentials.oauth2.as_ref().map(|oauth2| oauth2.token_url.clone());
             editable_urls = Some((url.to_owned(), token_url));
-            authentication = proofs(dialect.signed_with(), secrets, &target, shared);
-            unsigned = match dialect.signed_with() {
-                SignedWith::Secret => !authentication.contains(&Proof::Secret),
-                SignedWith::AccountKey => !authentication.contains(&Proof::AccountKey),
-                SignedWith::Nothing => authentication.is_empty(),
-            };
+            authentication = proofs(dialect, secrets, shared);
+            unsigned = is_unsigned(dialect, &authentication);
         }
         let headers = secrets.iter().flat_map(|secrets| &secrets.headers);
         let (oauth2, client_certificate) =
@@ -226,16 +228,31 @@ impl Unsealed {
     }
 }
 
-fn proofs(signed_with: SignedWith, secrets: &WebhookSecrets, target: &Target, shared: SharedCredentials) -> Vec<Proof> {
+pub(super) fn is_unsigned(dialect: &Dialect, proofs: &[Proof]) -> bool {
+    match dialect.signed_with() {
+        SignedWith::Secret => !proofs.contains(&Proof::Secret),
+        SignedWith::AccountKey => !proofs.contains(&Proof::AccountKey),
+        SignedWith::Nothing => proofs.is_empty(),
+    }
+}
+
+pub(super) fn proofs(dialect: &Dialect, secrets: &WebhookSecrets, shared: SharedCredentials) -> Vec<Proof> {
+    let Ok(target) = Target::parse(&secrets.url) else { return Vec::new() };
+    let signed_with = dialect.signed_with();
     let has_certificate = secrets.credentials.client_certificate.is_some() || shared.operator_certificate;
+    let is_named = |header: &CustomHeader, start: &&str| header.key.to_lowercase().starts_with(start);
+    let is_password_replaced = secrets.headers.iter().any(|header| header.key.eq_ignore_ascii_case("authorization"));
+    let may_be_secret = |header: &CustomHeader| {
+        header.value.len() >= SHORTEST_SECRET && !PUBLIC_HEADERS.iter().any(|start| is_named(header, start))
+    };
     let proofs = [
         (Proof::Secret, signed_with == SignedWith::Secret && secrets.secret.is_some()),
         (Proof::AccountKey, signed_with == SignedWith::AccountKey && shared.account_key),
         (Proof::ClientCertificate, has_certificate && target.is_https()),
         (Proof::Oauth2, secrets.credentials.oauth2.is_some()),
-        (Proof::UrlPassword, target.has_credentials()),
-        (Proof::UrlQuery, target.has_query_values()),
-        (Proof::Headers, !secrets.headers.is_empty()),
+        (Proof::UrlPassword, target.has_credentials() && !is_password_replaced),
+        (Proof::UrlQuery, query_values(target.as_str()).any(|value| value.len() >= SHORTEST_SECRET)),
+        (Proof::Headers, secrets.headers.iter().any(may_be_secret)),
     ];
     proofs.into_iter().filter(|(_, is_sent)| *is_sent).map(|(proof, _)| proof).collect()
 }

@@ -158,7 +158,10 @@ pub async fn find_former(
     let select = sqlx::query_scalar(
         "SELECT id FROM webhooks
          WHERE account_id = $1
-           AND (deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, $2) OR NOT events && $3)
+           AND (deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, $2) OR NOT events && $3
+                OR EXISTS (
+                    SELECT FROM audit_log WHERE account_id = $1 AND subject = webhooks.id::text AND details->'changed' ? 'chave'
+                ))
            AND EXISTS (
                SELECT FROM audit_log
                WHERE account_id = $1 AND subject = webhooks.id::text AND details->>'url' = $2 AND details->'events' ?| $3

@@ -125,6 +125,7 @@ async fn save(admin: &Admin, id: AccountId, form: &mut Form) -> ops::Result<()> 
         name: Some(form.typed("name").to_owned()),
         is_active: Some(form.is_ticked("is_active")),
         alert_emails: Some(form.list("alert_emails")),
+        id: None,
     };
     accounts::update(&mut change, id, changes).await?;
     change.commit().await

@@ -143,7 +143,11 @@ async fn deliver_what_was_pending(node: &Node, merchant: &Api, memory: &Memory) 
 fn assert_still_holds(then: &Value, now: &Value, place: &str) {
     match (then, now) {
         (Value::Object(then), Value::Object(_)) => {
-            then.iter().for_each(|(name, then)| assert_still_holds(then, &now[name], &format!("{place}.{name}")));
+            // 1.1.0 did not call a webhook unsigned if its dialect has no signature, even with no other credential.
+            let is_corrected = |name: &str| name == "unsigned" && now["dialect"] == "acme" && now[name] == true;
+            for (name, then) in then.iter().filter(|(name, _)| !is_corrected(name)) {
+                assert_still_holds(then, &now[name], &format!("{place}.{name}"));
+            }
         }
         (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
             then.iter().zip(now).for_each(|(then, now)| assert_still_holds(then, now, place));

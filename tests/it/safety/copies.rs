@@ -55,4 +55,11 @@ async fn an_import_brings_back_nothing_that_a_merchant_has_removed() {
     assert_eq!(report.matches("has since been deleted or changed").count(), 4, "{report}");
     assert_has(&report, "because 4 rows are bad");
     assert_eq!(node.db.count("webhooks").await, 6);
+
+    let file = "account_id,url,events,dialect,chave\n7,https://shop.example/pix,bacen.pix,bacen,old@shop.example\n";
+    let import = async || node.db.pixhook(&["import", "-"]).stdin(file).run().await;
+    import().await.success();
+    let id = text(&api.get(WEBHOOKS).await.expect(200)["webhooks"][5]["id"]);
+    api.patch(&format!("{WEBHOOKS}/{id}"), json!({"chave": "new@shop.example"})).await.expect(200);
+    assert_has(&import().await.failure(), "has since been deleted or changed");
 }

@@ -91,9 +91,24 @@ async fn a_name_that_is_neither_writable_nor_in_the_reply_is_refused() {
         (admin.post(&format!("{account}/webhooks"), misspelt.clone()), "is_activ"),
         (admin.post(&format!("{account}/api-keys"), json!({"allowed_ips": ["::1"], "permission": []})), "permission"),
         (admin.get(&format!("{account}/webhooks?is_active=false")), "is_active"),
+        (node.publisher().get("/api/internal/event-types?page=2"), "page"),
         (admin.post(&replay, json!({"dry_run": true})), "dry_run"),
     ] {
         assert_refuses(&call.await, field, "unknown");
+    }
+    let other_id = "0192a000-0000-7000-8000-000000000000";
+    let hook_with =
+        |name: &str, value: Value| json!({"url": "https://a.example/", "events": ["pix.charge.paid"], name: value});
+    for (call, field, cause) in [
+        (merchant.api.patch(&webhook, json!({"unsigned": true})), "unsigned", "give false"),
+        (merchant.api.patch(&webhook, json!({"id": other_id})), "id", "can't be set"),
+        (merchant.api.patch(&webhook, json!({"account_id": 77})), "account_id", "can't be set"),
+        (merchant.api.patch(&webhook, json!({"headers": [{"key": "X-Key", "value": "***"}]})), "headers", "***"),
+        (admin.patch(&account, json!({"id": 77})), "id", "can't be set"),
+        (admin.post(&format!("{account}/webhooks"), hook_with("account_id", json!(77))), "account_id", "can't be set"),
+        (admin.post(&format!("{account}/webhooks"), hook_with("id", json!(other_id))), "id", "import"),
+    ] {
+        assert_refuses(&call.await, field, cause);
     }
     assert_eq!(node.db.count("audit_log").await, entries);
 
@@ -173,8 +188,8 @@ async fn a_webhook_whose_requests_prove_nothing_says_so() {
         json!([webhook["unsigned"], webhook["authentication"]])
     };
     let fypay = made("https://shop.example/", "fypay", "CashIn").await;
-    let bare = made("https://shop.example/", "bacen", "bacen.rec").await;
-    let by_query = made("http://shop.example/?hmac=x&ignorar=", "bacen", "bacen.cobr").await;
+    let bare = made("https://shop.example/?loja=1", "bacen", "bacen.rec").await;
+    let by_query = made("http://shop.example/?hmac=s3cret&ignorar=", "bacen", "bacen.cobr").await;
     assert_eq!([shown(&fypay).await, shown(&bare).await], [json!([true, []]), json!([true, []])]);
 
     node.admin().post(&format!("/api/admin/accounts/{}/signing-key", merchant.account_id), json!({})).await.expect(201);

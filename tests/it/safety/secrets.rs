@@ -10,12 +10,16 @@ async fn only_those_who_may_change_a_webhook_see_its_query() {
     let node = Node::start().await;
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
     receiver.answer_by(|request| {
-        let echo = format!("Cannot POST {} with {:?}, or s3cret-value", request.path, request.header("X-Shop-Key"));
+        let echo = format!(
+            "Cannot POST {} with {:?}, or s3cret%2Dvalue, s3cret-key",
+            request.path,
+            request.header("X-Shop-Key")
+        );
         Answer::with(404, &[("X-Asked", &request.path)], echo)
     });
     let url = receiver.url() + QUERY;
-    let webhook =
-        merchant.webhook_with(&url, json!({"headers": [{"key": "X-Shop-Key", "value": "s3cret-header"}]})).await;
+    let headers = json!([{"key": "X-Shop-Key", "value": "s3cret-header"}]);
+    let webhook = merchant.webhook_with(&url, json!({"headers": headers, "secret": "s3cret-key"})).await;
     let oauth2 = json!({"token_url": format!("https://id.example/{QUERY}"), "client_id": "a", "client_secret": "b"});
     merchant.webhook_with("https://shop.example/", json!({"oauth2": oauth2, "events": ["pix.payout.failed"]})).await;
     let id = node.publish(merchant.account_id).await;
@@ -45,6 +49,9 @@ async fn only_those_who_may_change_a_webhook_see_its_query() {
     // A mask is never stored in place of the value that it stands for.
     let path = format!("{WEBHOOKS}/{}", webhook.id);
     assert_eq!(merchant.api.patch(&path, json!({"url": receiver.url() + MASKED})).await.expect(200)["url"], url);
+    let as_read = reader.get(WEBHOOKS).await.expect(200)["webhooks"][1].clone();
+    let sent_back = merchant.api.patch(&format!("{WEBHOOKS}/{}", text(&as_read["id"])), as_read).await.expect(200);
+    assert_eq!(sent_back["oauth2"]["token_url"], format!("https://id.example/{QUERY}"));
     let elsewhere = merchant.api.patch(&path, json!({"url": format!("https://new.example/{MASKED}")})).await;
     assert_has(&elsewhere.expect(400)["errors"]["url"].to_string(), "***");
 }

@@ -124,6 +124,13 @@ async fn a_firewalls_challenge_is_a_failed_attempt_and_any_other_2xx_is_success(
         assert_eq!(delivery["attempts"][0]["error_kind"], kind, "{header:?}");
         assert_eq!(delivery["status"], if kind.is_null() { "delivered" } else { "pending" });
     }
+
+    // A firewall's 410 does not say that the receiver has gone.
+    let merchant = shop.node.merchant().await;
+    merchant.webhook_with(&shop.receiver.url(), json!({"dialect": "standard"})).await;
+    shop.receiver.answer(Answer::with(410, &[("cf-mitigated", "challenge")], ""));
+    let id = shop.node.publish(merchant.account_id).await;
+    assert_eq!(shop.node.wait_for_attempts(&id, 1).await["status"], "pending");
 }
 
 #[tokio::test]
