@@ -40,6 +40,10 @@ CREATE TABLE uptime (
 -- Nothing says when the deliveries that wait now could have been sent, so their hold limit starts again.
 INSERT INTO uptime (seen_at) VALUES (CASE WHEN EXISTS (SELECT FROM delivery_queue) THEN 'epoch' ELSE now() END);
 
+-- A clock that is set back leaves times that lie ahead. Unlike least(), this keeps a null.
+CREATE FUNCTION no_later_than_now(moment timestamptz) RETURNS timestamptz LANGUAGE sql STABLE STRICT
+    RETURN least(moment, now());
+
 -- The latest time since which this webhook could have been sent to for `seconds` in all, or null if there is none.
 -- The brake, a disabled account and our own downtime do not count.
 CREATE FUNCTION hold_cutoff(webhook uuid, seconds float8) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$

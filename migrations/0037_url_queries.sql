@@ -41,7 +41,10 @@ WITH secrets AS MATERIALIZED (
     SELECT webhook_id, array_agg(form ORDER BY length(form) DESC) AS in_body,
            coalesce(array_agg(form ORDER BY length(form) DESC) FILTER (WHERE encode(form, 'escape') !~ '\\' OR is_written), '{}') AS in_text
     FROM (SELECT * FROM webhook_urls WHERE shown_url ~ '\?') url, query_pairs(shown_url),
-         LATERAL (VALUES (convert_to(secret, 'UTF8'), true), (percent_decoded(secret), false)) AS forms (form, is_written)
+         unnest(ARRAY[secret, replace(secret, '+', ' ')]) AS spaced,
+         -- PHP writes a slash so in JSON.
+         unnest(ARRAY[spaced, regexp_replace(spaced, '/|%2[fF]', '\\/', 'g')]) AS written,
+         LATERAL (VALUES (convert_to(written, 'UTF8'), true), (percent_decoded(written), false)) AS forms (form, is_written)
     WHERE length(form) >= 6 GROUP BY webhook_id
 ), echoes AS (
     SELECT delivery_id, started_at, without_echoes(response_excerpt, in_body) AS excerpt,

@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
-    let bulk = args.filters.bulk(args.all, ops.db.clock.now())?;
+    let bulk = args.filters.bulk(args.all, ops).await?;
     let request = Request::new(&bulk, args.retract).map_err(flags::refusal)?;
     let found = cancellations::count(ops, &request, &ops.limiter.for_count().await?).await?;
     if args.retract { retract(&args, ops, request, found).await } else { cancel(&args, ops, request, found).await }

@@ -7,8 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantNames;
 
 use super::output;
-use crate::model::{AccountId, FieldErrors, Time, limits};
+use crate::model::{AccountId, FieldErrors, limits};
 use crate::ops::input::filter::{Bulk, Params};
+use crate::ops::{Ops, history};
 
 pub type Pairs = Vec<(&'static str, String)>;
 
@@ -117,16 +118,17 @@ impl Filters {
         [own, self.shared.pairs()].concat()
     }
 
-    /// Returns the filter of a bulk change. It ends at `now`, so that what is published while the operator reads
+    /// Returns the filter of a bulk change. It ends now, so that what is published while the operator reads
     /// the count is left alone.
-    pub fn bulk(&self, all: bool, now: Time) -> anyhow::Result<Bulk> {
+    pub async fn bulk(&self, all: bool, ops: &Ops) -> anyhow::Result<Bulk> {
+        let (now, end) = (ops.db.clock.now(), history::end(ops).await?);
         let mut pairs = self.pairs();
         ensure!(all || !pairs.is_empty(), "give a filter such as --account or --since, or --all to mean every account");
         pairs.push(("all", all.to_string()));
         let bulk = Bulk::parse(Params::new(pairs), now).map_err(refusal)?;
-        let starts_later = bulk.filter().since.is_some_and(|since| since > now);
+        let starts_later = bulk.filter().since.is_some_and(|since| since > end);
         ensure!(!starts_later, "--since is in the future; a time with no zone is in UTC");
-        Ok(bulk.ending_by(now))
+        Ok(bulk.ending_by(end))
     }
 }
 

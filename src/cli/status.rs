@@ -51,6 +51,9 @@ fn describe(overview: &Overview) -> String {
         ("retention", overview.retention.to_string()),
         ("database", HumanBytes(overview.database_bytes as u64).to_string()),
     ];
+    if overview.down_seconds > 0.0 && backlog.pending > 0 {
+        fields.insert(1, ("nodes", "NONE CAN SEND: start one that sends, or see its log".to_owned()));
+    }
     if let Some(status) = &overview.archive {
         fields.push(("archive", archive::state(status)));
     }

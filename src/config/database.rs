@@ -111,6 +111,7 @@ impl Database {
             archive,
             limiter,
             last_uses: Arc::default(),
+            cannot_send: Arc::default(),
             registry_cache: Arc::new(RegistryCache::new(offer)),
             changed: Arc::default(),
         };

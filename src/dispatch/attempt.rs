@@ -1,6 +1,7 @@
 //! One try of a leased delivery: write it, sign it, send it, and decide what follows.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use uuid::Uuid;
@@ -92,6 +93,7 @@ impl Dispatcher {
         if matches!(next, Next::Failed(Reason::EndpointGone)) {
             Box::pin(self.pause_gone(&endpoint)).await;
         }
+        self.ops.cannot_send.store(attempt.error_kind() == Some(ErrorKind::Internal), Relaxed);
         self.reporter.attempted(&endpoint, &delivery, &attempt);
 
         let feedback = feedback(&attempt);

@@ -6,8 +6,9 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::{DATABASE_TIMEOUT, Dispatcher};
+use crate::model::duration::Period;
 use crate::store::lifecycle::waiting_work::{self, Page};
-use crate::store::{Share, lifecycle, within};
+use crate::store::{Share, cluster, lifecycle, within};
 
 const PAGE_SIZE: i64 = 500;
 const PAUSE: Duration = Duration::from_secs(2);
@@ -35,7 +36,8 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
 /// Moves on to the next page, and returns how many deliveries it failed.
 async fn sweep_once(dispatcher: &Dispatcher, page: &mut Page) -> sqlx::Result<u64> {
     let db = dispatcher.ops.db.share(Share::Background);
-    let hold_limit = dispatcher.settings.hold_limit;
+    let hold_limit =
+        cluster::get(&db.pool).await?.settings.hold_limit.map_or(dispatcher.settings.hold_limit, Period::length);
     let (webhooks, next_page_after) = waiting_work::to_abandon(&db, hold_limit, *page).await?;
     page.after = next_page_after;
 

@@ -24,6 +24,11 @@ pub fn first_at(time: Time) -> Uuid {
     at_micros(time.timestamp_micros(), 0)
 }
 
+/// Makes an id of the microsecond after this one's.
+pub fn new_after(id: Uuid) -> Uuid {
+    at_micros(time_of(id).timestamp_micros() + 1, rand::random())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -20,6 +20,7 @@ pub mod upkeep;
 pub mod webhooks;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use change::Change;
 pub use error::{Error, Result};
@@ -42,6 +43,8 @@ pub struct Ops {
     pub registry_cache: Arc<registry::RegistryCache>,
     /// This is notified after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,
+    /// This node's last attempt failed by a fault on our side, such as our own DNS.
+    pub cannot_send: Arc<AtomicBool>,
 }
 
 impl Ops {

@@ -1,5 +1,6 @@
 //! The chores of a sending node. Every node does them all; the database keeps two from doing one twice.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use uuid::Uuid;
@@ -28,7 +29,7 @@ const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(5);
 const BETWEEN_COUNTS: Duration = Duration::from_secs(10);
 const BETWEEN_HEARTBEATS: Duration = Duration::from_secs(2);
 /// A running node that has missed its heartbeats for longer has stood still.
-const LONGEST_GAP: Duration = Duration::from_secs(15);
+pub(super) const LONGEST_GAP: Duration = Duration::from_secs(15);
 const AFTER_ERROR: Duration = Duration::from_secs(5);
 
 enum Chore {
@@ -91,7 +92,10 @@ impl Chore {
             Self::Heartbeat { is_steady } => {
                 // Any gap before a node's first beat, or before one that failed, may have been downtime.
                 let longest_gap = if std::mem::take(is_steady) { LONGEST_GAP } else { Duration::ZERO };
-                if let Some(step) = store::uptime::beat(&ops.db, longest_gap).await? {
+                // A node that cannot send is as good as down.
+                if !ops.cannot_send.load(Relaxed)
+                    && let Some(step) = store::uptime::beat(&ops.db, longest_gap).await?
+                {
                     tracing::warn!(?step, "the database's clock was set back, so every wait was shortened by as much");
                 }
                 if brake::pause_if_copied(ops).await? {

@@ -59,6 +59,8 @@ impl Node {
         let address = listener.local_addr()?;
 
         // A node that cannot start has failed by now, and has changed nothing for the others.
+        // The archive comes before the period, which another node would otherwise take as leave to remove.
+        ops::history::archive::record_wish(&ops).await?;
         cluster::record(&ops, given).await?;
         if let Some(destination) = &notices_destination {
             notices::configure(&ops, destination).await?;
@@ -123,13 +125,19 @@ fn page_settings(
     console_passwords: bool,
 ) -> anyhow::Result<web::Settings> {
     let people = &settings.people;
+    let single_sign_on = people.sign_on.load(settings.outbound.ca_file.as_deref())?;
+    if !console_passwords && single_sign_on.is_none() && settings.role != NodeRole::Worker {
+        tracing::warn!(
+            "nobody can sign in to this node's console: the cluster has passwords off, and PIXHOOK_OIDC_ISSUER is not set"
+        );
+    }
     Ok(web::Settings {
         trusted_proxies: settings.trusted_proxies.clone(),
         hold_limit: dispatch.hold_limit,
         schedules: dispatch.schedules.clone(),
         addresses: people.addresses.clone(),
         brand: people.brand.load()?,
-        single_sign_on: people.sign_on.load(settings.outbound.ca_file.as_deref())?,
+        single_sign_on,
         console_passwords,
     })
 }

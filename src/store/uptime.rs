@@ -34,6 +34,13 @@ const BRING_FORWARD: &str = "
         UPDATE alert_pauses SET ends_at = ends_at - make_interval(secs => $1)
     ), erasing AS (
         UPDATE erasures SET due_at = due_at - make_interval(secs => $1) WHERE finished_at IS NULL
+    ), health AS (
+        UPDATE webhook_health SET failing_since = no_later_than_now(failing_since),
+            last_success_at = no_later_than_now(last_success_at), last_failure_at = no_later_than_now(last_failure_at)
+        WHERE greatest(last_success_at, last_failure_at) > now()
+    ), changes AS (
+        UPDATE webhooks SET paused_at = no_later_than_now(paused_at), url_changed_at = no_later_than_now(url_changed_at)
+        WHERE greatest(paused_at, url_changed_at) > now()
     ), archiving AS (
         UPDATE archive_open_file SET leased_until = leased_until - make_interval(secs => $1)
     )
@@ -54,4 +61,11 @@ pub async fn beat(db: &Db, longest_gap: Duration) -> sqlx::Result<Option<Duratio
     }
     tx.commit().await?;
     Ok(set_back_by)
+}
+
+/// Returns how long ago a node last noted that it is sending.
+pub async fn seconds_since_beat(db: &Db) -> sqlx::Result<f64> {
+    sqlx::query_scalar("SELECT extract(epoch FROM now() - no_later_than_now(seen_at))::float8 FROM uptime")
+        .fetch_one(&db.pool)
+        .await
 }

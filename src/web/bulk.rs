@@ -47,6 +47,7 @@ struct Preview<'a> {
 }
 
 struct Counted {
+    at: Time,
     filter: Filter,
     /// The form sends this back, and must still give the same.
     summary: String,
@@ -157,7 +158,8 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResul
 async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Counted> {
     let (v, ops) = (&admin.v, &admin.ops);
     let choice = Choice::read(v, form, action)?;
-    let bulk = choice.as_counted_at(v.now);
+    let at = ops::history::end(ops).await?;
+    let bulk = choice.as_counted_at(at);
     let permit = ops.limiter.for_count().await?;
     let (count, breakdown) = if action == Action::Replay {
         let (found, breakdown) = replays::preview(ops, admin.scope, &bulk, &permit).await?;
@@ -182,7 +184,7 @@ async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Co
     form.fields.retain(|(name, _)| name == "all" || name == "retract");
     form.fields.extend(filter_form::form_of(v, choice.bulk.filter()).fields);
     let by_status = breakdown.by_status;
-    Ok(Counted { filter, summary: choice.summary(v), count, by_status, largest_accounts, other_accounts, names })
+    Ok(Counted { at, filter, summary: choice.summary(v), count, by_status, largest_accounts, other_accounts, names })
 }
 
 fn refuse(v: &View, form: &mut Form, mut errors: FieldErrors, action: Action) {

@@ -59,7 +59,7 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 }
 
 async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
-    let bulk = args.filters.bulk(args.all, ops.db.clock.now())?;
+    let bulk = args.filters.bulk(args.all, ops).await?;
     let permit = ops.limiter.for_count().await?;
     let found = replays::dry_run(ops, Scope::Operator, &bulk, &permit).await?;
     let count = job::counted(found.matched, found.lower_bound);

@@ -163,7 +163,7 @@ async fn test(ops: &Ops, id: Uuid, format: Format) -> anyhow::Result<()> {
 
 fn describe_failures(failed: &FailedWhilePaused) -> String {
     let Some(ReplayOfPause { webhook_id, since }) = failed.replay else {
-        return "\n\nNo delivery failed while it was paused.".to_owned();
+        return "\n\nNo stored delivery failed while it was paused.".to_owned();
     };
     let count = super::job::counted(failed.count, failed.lower_bound);
     let command = format!("pixhook replay --webhook {webhook_id} --since {}", output::time(since));

@@ -59,13 +59,14 @@ impl Export {
         let account_id = self.scope.account_id().or(filter.account_id);
         let details = json!({"filter": filter.to_json(), "format": self.format});
         change.audit(Entry { action: "delivery.export", account_id, subject: None, details }).await?;
+        let before = crate::store::history::id_above_all(&mut *change.tx, &self.ops.db.clock).await?;
         change.commit().await?;
 
         let header = match self.format {
             FileFormat::Csv => Chunk { bytes: spreadsheet::header().into(), ..Chunk::default() },
             FileFormat::Jsonl => Chunk::default(),
         };
-        let matches = Matches::new(&filter, self.scope.account_id(), self.ops.db.clock.new_id(), Order::OldestFirst);
+        let matches = Matches::new(&filter, self.scope.account_id(), before, Order::OldestFirst);
         let batches_at_once = self.batches_at_once;
         let chunks = batches(self.ops.clone(), matches).map_ok(move |ids| in_task(self.clone().read(ids)));
         Ok(stream::iter([Ok(header)]).chain(chunks.try_buffered(batches_at_once)))

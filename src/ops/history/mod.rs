@@ -12,3 +12,11 @@ mod feed_cursor;
 mod feed_resume;
 pub mod retention;
 mod url_queries;
+
+use super::{Ops, Result};
+use crate::model::{Time, id};
+
+/// Returns a time after all that is stored. It is the present, unless the clock has been set back.
+pub async fn end(ops: &Ops) -> Result<Time> {
+    Ok(id::time_of(crate::store::history::id_above_all(&ops.db.pool, &ops.db.clock).await?))
+}

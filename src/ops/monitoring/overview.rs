@@ -11,7 +11,7 @@ use crate::model::{Time, word_enum};
 use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
 use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::{Ops, Result, upgrade};
+use crate::ops::{Ops, Result, upgrade, upkeep};
 use crate::store::cluster;
 use crate::store::history::{feed_lag, replays};
 use crate::store::monitoring::activity::{self, ActivityRow};
@@ -121,6 +121,8 @@ pub struct Overview {
     pub running_replays: usize,
     /// The age of the oldest event that is stored but that the event feed cannot give yet; 0 if there is none.
     pub feed_lag_seconds: f64,
+    /// How long no node has been able to send: none runs, or each fails by a fault of ours. 0 if one can.
+    pub down_seconds: f64,
     /// False from an upgrade's migrations until `pixhook migrate --finish`.
     pub upgrade_finished: bool,
     /// Null if the database has no archive.
@@ -149,6 +151,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let webhooks_behind = lag::count_behind(&mut tx).await?;
     tx.commit().await?;
 
+    let since_beat = crate::store::uptime::seconds_since_beat(&ops.db).await?;
     let series: Vec<Activity> = rows.into_iter().map(Activity::from).collect();
     Ok(Overview {
         brake: brake::show(ops).await?,
@@ -163,6 +166,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         behind: behind.into_iter().map(WebhookHealth::from).collect(),
         running_replays,
         feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
+        down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },
         upgrade_finished: upgrade::is_finished(ops).await?,
         archive: archive::status(ops).await?,
         retention: retention::show(ops).await?,

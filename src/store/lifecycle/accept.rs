@@ -7,6 +7,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Lease;
+use super::brake::is_braked;
 use crate::model::{Event, OrderingKey, PaymentIds, Revision, Time, id};
 use crate::store::{commit_durably, named};
 
@@ -82,7 +83,7 @@ pub async fn accept(
     let statement = named!(
         sqlx::query_as,
         concat!("WITH brake AS (
-            SELECT paused_at IS NOT NULL AS braked, registry_revision FROM cluster
+            SELECT ", is_braked!(), " AS braked, registry_revision FROM cluster
         ), this_commit AS MATERIALIZED (
             SELECT epoch_start | pg_current_xact_id()::text::bigint AS position FROM feed
         ), new_event AS (

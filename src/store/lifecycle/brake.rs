@@ -4,6 +4,15 @@ use sqlx::{PgConnection, PgExecutor};
 
 use crate::model::Time;
 
+/// Holds for the row of `cluster` if nothing may be sent. A dump that is restored under a running node makes the
+/// table anew, which stops sending at once, before the heartbeat has put the brake on.
+macro_rules! is_braked {
+    () => {
+        "(paused_at IS NOT NULL OR split_part(identity->>'place', '/', 2) <> tableoid::text)"
+    };
+}
+pub(super) use is_braked;
+
 /// Returns since when the brake has been on, and whether that is because this database is a copy.
 pub async fn get(executor: impl PgExecutor<'_>) -> sqlx::Result<(Option<Time>, bool)> {
     sqlx::query_as("SELECT paused_at, is_copy FROM cluster").fetch_one(executor).await

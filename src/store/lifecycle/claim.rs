@@ -7,6 +7,7 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
+use super::brake::is_braked;
 use super::order::{self, is_next_in_order};
 use super::{Lease, rate_limit};
 use crate::model::{AccountId, Revision, WebhookOptions};
@@ -134,7 +135,9 @@ async fn lease_heads(
             "           LIMIT claim.amount
                     ) head
                     WHERE claim.version = (SELECT version FROM accounts WHERE id = claim.account_id)
-                      AND (SELECT paused_at IS NULL FROM cluster)
+                      AND (SELECT NOT ",
+            is_braked!(),
+            " FROM cluster)
                 ))
                 RETURNING delivery_id, webhook_id, step, bulk, ordering_key IS NOT NULL AS is_ordered
             )

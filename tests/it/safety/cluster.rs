@@ -40,6 +40,18 @@ async fn with_no_period_nothing_is_removed_and_an_archive_still_takes_what_is_90
 }
 
 #[tokio::test]
+async fn an_archive_that_only_an_api_node_names_stops_all_removal() {
+    let db = Database::new().await;
+    add_event(&db, 100).await;
+    let folder = tempfile::tempdir().unwrap();
+    let url = format!("file://{}", folder.path().display());
+    let _api = db.node(&[NEVER_SENDS, ("PIXHOOK_ARCHIVE_URL", &url), ("PIXHOOK_RETENTION", "3s")]).await;
+    let _worker = db.node(&[("PIXHOOK_ROLE", "worker")]).await;
+    let_chores_pass(&db).await;
+    assert_eq!(db.count("events").await, 1);
+}
+
+#[tokio::test]
 async fn only_the_command_shortens_the_period() {
     let db = Database::new().await;
     add_event(&db, 100).await;

@@ -30,6 +30,36 @@ async fn a_restored_dump_starts_under_the_brake_and_says_why() {
 }
 
 #[tokio::test]
+async fn a_copy_sends_nothing_even_before_the_heartbeat_has_seen_it() {
+    let node = Node::start().await;
+    let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
+    merchant.webhook(&receiver.url()).await;
+    // This is what a restore in place does, but that the heartbeat sees nothing.
+    node.db
+        .execute(
+            r#"CREATE OR REPLACE FUNCTION database_identity() RETURNS jsonb LANGUAGE sql RETURN (SELECT identity FROM cluster);
+               UPDATE cluster SET identity = identity || '{"place": "1/1"}'"#,
+        )
+        .await;
+    node.publish(merchant.account_id).await;
+    let_chores_pass(&node.db).await;
+    assert!(receiver.requests().is_empty());
+}
+
+#[tokio::test]
+async fn an_erasure_in_a_copy_leaves_the_originals_archive_alone_until_it_is_resumed() {
+    let db = Database::new().await;
+    let folder = tempfile::tempdir().unwrap();
+    let node = db.node(&[("PIXHOOK_ARCHIVE_URL", &format!("file://{}", folder.path().display()))]).await;
+    db.wait_for_count("archive WHERE id IS NOT NULL", 1).await;
+    db.execute("UPDATE cluster SET is_copy = true, paused_at = now()").await;
+    node.admin().post("/api/admin/erasures", json!({"containing": "52998224725"})).await.expect(202);
+    db.wait_for_count("erasures WHERE waiting_for LIKE '%restored copy%'", 1).await;
+    run(&db, "resume").await.success();
+    db.wait_for_count("erasures WHERE finished_at IS NOT NULL", 1).await;
+}
+
+#[tokio::test]
 async fn an_import_brings_back_nothing_that_a_merchant_has_removed() {
     let node = Node::with(&[NEVER_SENDS]).await;
     let file = "account_id,url,events,secret\n\

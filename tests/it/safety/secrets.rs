@@ -76,9 +76,9 @@ async fn the_upgrade_masks_stored_queries_as_a_registration_does() {
     }
     node.db
         .execute(
-            r"INSERT INTO past_urls SELECT id, 1, 'https://old.example/?k=s3cret-older' FROM webhooks;
+            r"INSERT INTO past_urls SELECT id, 1, 'https://old.example/?k=s3cret-older&j=s3cret%2Fa+b' FROM webhooks;
               INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_excerpt, response_headers)
-              SELECT id, now(), 1, '\xff00'::bytea || convert_to('s3cret-older? ' || echo, 'UTF8'), 'x-asked: s3cret-older'
+              SELECT id, now(), 1, '\xff00'::bytea || convert_to('s3cret-older? s3cret\/a b ' || echo, 'UTF8'), 'x-asked: s3cret-older'
               FROM webhook_deliveries, LATERAL (
                   SELECT CASE WHEN shown_url ~ '%' THEN 's3crét' ELSE '' END AS echo FROM webhooks WHERE id = webhook_id
               ) decoded",

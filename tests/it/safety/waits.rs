@@ -96,6 +96,7 @@ async fn a_clock_that_is_set_back_lengthens_no_wait() {
     let db = shop.node.db.clone();
     db.execute(
         "UPDATE uptime SET seen_at = now() + interval '5 hours';
+         UPDATE webhook_health SET failing_since = now() + interval '4 hours', last_failure_at = now() + interval '4 hours';
          UPDATE webhook_rests SET began_at = now() + interval '4 hours', ends_at = now() + interval '4 hours 1 second';
          UPDATE delivery_queue SET due_at = now() + interval '5 hours 1 second'",
     )
@@ -108,6 +109,48 @@ async fn a_clock_that_is_set_back_lengthens_no_wait() {
         shop.node.wait_for_status(&id, "delivered").await;
     }
     assert_has(&shop.node.logs(), "clock was set back");
+    db.wait_for_count("webhook_health WHERE failing_since IS NULL", 1).await;
+}
+
+#[tokio::test]
+async fn what_was_stored_while_the_clock_was_fast_is_still_reached() {
+    let shop = Shop::open(&[NEVER_SENDS]).await;
+    let (db, account) = (&shop.node.db, shop.merchant.account_id);
+    shop.publish().await;
+    let ahead = "date_trunc('second', now()) + interval '5 minutes'";
+    let id = id_at(&format!("({ahead})"));
+    db.execute(&format!(
+        "SET session_replication_role = replica;
+         UPDATE events SET id = {id}, inserted_at = {ahead};
+         UPDATE webhook_deliveries SET id = {id}, inserted_at = {ahead}, event_id = (SELECT id FROM events);
+         UPDATE delivery_queue SET delivery_id = (SELECT id FROM webhook_deliveries);
+         RESET session_replication_role"
+    ))
+    .await;
+
+    assert_eq!(shop.run("export deliveries --format jsonl").await.lines().count(), 1);
+    for (command, count) in [
+        (format!("replay --account {account} --status pending --dry-run"), "matched"),
+        (format!("cancel --account {account} --yes"), "cancelled"),
+        (format!("replay --account {account} --reason cancelled --dry-run"), "matched"),
+        (format!("cancel --account {account} --retract --yes"), "retracted"),
+        (format!("erase --event {} --yes", db.value::<String>("SELECT id::text FROM events").await), "erased"),
+    ] {
+        assert_eq!(run(db, &format!("{command} --json")).await.json()[count], 1, "{command}");
+    }
+}
+
+#[tokio::test]
+async fn a_node_that_fails_by_its_own_fault_counts_as_down() {
+    let (_socket, port) = crate::outbound::closed_port();
+    let node = Node::with(&[("PIXHOOK_EGRESS_PROXY", &format!("http://127.0.0.1:{port}"))]).await;
+    let merchant = node.merchant().await;
+    merchant.webhook(&Receiver::start().await.url()).await;
+    let id = node.publish(merchant.account_id).await;
+    node.wait_for_attempts(&id, 2).await;
+    node.db.execute("UPDATE uptime SET seen_at = now() - interval '1 hour'").await;
+    node.wait_for_attempts(&id, 5).await;
+    assert_has(&run(&node.db, "status").await.success(), "NONE CAN SEND");
 }
 
 #[tokio::test]

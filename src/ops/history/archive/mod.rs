@@ -64,22 +64,26 @@ async fn open_recorded(ops: &Ops, recorded: &ArchiveRow) -> archive::Result<Arch
     }
 }
 
-/// Makes `location` the database's archive, unless it has one.
-///
-/// The wish is recorded before the store is asked, so that no node removes anything while that fails.
-async fn turn_on(ops: &Ops, location: &Location, due_by: Time) -> Result<()> {
+/// Notes that the database is to have this node's archive, unless it has one. From then on no node only removes.
+pub async fn record_wish(ops: &Ops) -> Result<()> {
+    let Some(location) = &ops.archive else { return Ok(()) };
     let url = location.to_string();
+    let due_by = ops.db.clock.now() + archiver::allowed_lag(ops).await?;
     let mut change = ops.change(Actor::system()).await?;
-    upgrade::require_finished(&mut change, "PIXHOOK_ARCHIVE_URL").await?;
     if record::insert(&mut *change.tx, &url, due_by).await? {
         change
             .audit(Entry { action: "archive.on", account_id: None, subject: None, details: json!({"url": url}) })
             .await?;
     }
-    change.commit().await?;
+    change.commit().await
+}
 
+/// Makes `location` the database's archive. The wish comes first, so that nothing is removed while the store fails.
+async fn turn_on(ops: &Ops, location: &Location) -> Result<()> {
+    record_wish(ops).await?;
+    upgrade::refuse_unfinished(&ops.db.pool, "PIXHOOK_ARCHIVE_URL").await?;
     let id = location.open().await?.initialize().await?;
-    Ok(record::identify(&ops.db.pool, id, &url).await?)
+    Ok(record::identify(&ops.db.pool, id, &location.to_string()).await?)
 }
 
 /// Makes the database forget its archive, so that retention only removes again. The files stay as they are.

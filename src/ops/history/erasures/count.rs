@@ -35,7 +35,8 @@ pub async fn count(
     // Nobody should wait for a long count, only to be refused after it.
     upgrade::refuse_unfinished(&ops.db.pool, "erasure").await?;
     let found = ErasureCount { lower_bound: true, ..ErasureCount::default() };
-    let mut counter = Counter { ops, selection, before: ops.db.clock.new_id(), found, progress };
+    let before = crate::store::history::id_above_all(&ops.db.pool, &ops.db.clock).await?;
+    let mut counter = Counter { ops, selection, before, found, progress };
     match tokio::time::timeout(time_limit, counter.count_all()).await {
         Ok(Ok(())) => counter.found.lower_bound = false,
         // The job may still be asked for, since another node may reach the archive.

@@ -15,6 +15,7 @@ use super::{archived, stored, traces};
 use crate::model::{ErasureStage, Purpose, Time};
 use crate::ops::history::archive;
 use crate::ops::{Ops, Result};
+use crate::store::cluster;
 use crate::store::history::erasures::jobs::{self, ErasureRow, Progress};
 
 /// If a node dies in a step, another takes it after this long.
@@ -111,6 +112,11 @@ impl<'a> Job<'a> {
 
     async fn next_file(&self) -> Result<StepResult> {
         let Some(archive) = archive::reach(self.ops).await? else { return Ok(StepResult::StageEnded) };
+        if cluster::get(&self.ops.db.pool).await?.is_copy {
+            return Ok(StepResult::Waits(
+                "the archive belongs to the original of this restored copy, until `pixhook resume`",
+            ));
+        }
         let after = match self.cursor()? {
             None => {
                 let cursor = ArchiveCursor::OpenFile(self.ops.db.clock.now() + CLOCK_MARGIN);

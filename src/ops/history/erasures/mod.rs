@@ -25,6 +25,7 @@ use crate::ops::input::filter::Paging;
 use crate::ops::{Change, Error, Ops, Result, upgrade};
 use crate::store::history::audit::Entry;
 use crate::store::history::erasures::jobs::{self, NewErasure};
+use crate::store::history::id_above_all;
 pub use count::{QUICK_COUNT, count};
 pub use job::step;
 pub use record::{Erasure, ErasureCount, ErasurePage};
@@ -34,7 +35,7 @@ pub use selection::Selection;
 pub async fn create(change: &mut Change, selection: &Selection, count: &ErasureCount) -> Result<Erasure> {
     // A node of the last release would go on showing the events, and would replay them with an empty payload.
     upgrade::require_finished(change, "erasure").await?;
-    let id = change.ops.db.clock.new_id();
+    let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
     let sealed_text = match &selection.containing {
         Some(text) => Some(change.seal(Purpose::Erasure(id), text.as_bytes()).await?),
         None => None,

@@ -24,12 +24,14 @@ pub struct Job {
     ops: Ops,
     request: Request,
     audit_id: Uuid,
+    /// It takes only what has an id below this.
+    before: Uuid,
     done: Cancellation,
 }
 
 impl Job {
-    pub(super) fn new(ops: Ops, request: Request, audit_id: Uuid) -> Self {
-        Self { ops, request, audit_id, done: Cancellation::default() }
+    pub(super) fn new(ops: Ops, request: Request, audit_id: Uuid, before: Uuid) -> Self {
+        Self { ops, request, audit_id, before, done: Cancellation::default() }
     }
 
     pub fn id(&self) -> Uuid {
@@ -53,7 +55,7 @@ impl Job {
     }
 
     async fn cancel_matches(&mut self, mut progress: impl FnMut(Cancellation)) -> Result<()> {
-        let mut matches = Matches::new(&self.request.filter, None, self.audit_id, Order::OldestFirst);
+        let mut matches = Matches::new(&self.request.filter, None, self.before, Order::OldestFirst);
         loop {
             let mut tx = self.ops.db.begin_lookup().await?;
             let page = matches.next(&mut tx, STEP as i64).await?;
@@ -68,7 +70,7 @@ impl Job {
     }
 
     async fn retract_events(&mut self, mut progress: impl FnMut(Cancellation)) -> Result<()> {
-        let mut events = EventWalk::new(&self.request.filter, self.audit_id);
+        let mut events = EventWalk::new(&self.request.filter, self.before);
         while !events.has_ended() {
             let event_ids = next_events(&self.ops, &mut events).await?;
             if !event_ids.is_empty() {

@@ -19,6 +19,7 @@ use crate::ops::{Error, Ops, Result, Scope, upgrade};
 use crate::store;
 use crate::store::history::audit::Entry;
 pub use crate::store::history::cancellations::{CancellationState, Progress};
+use crate::store::history::id_above_all;
 use crate::store::history::matches::{Matches, Order};
 use crate::store::history::retractions::{self, EventWalk, Standing};
 pub use job::Job;
@@ -87,7 +88,8 @@ pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Canc
         return count_events(ops, request).await;
     }
     let mut tx = ops.db.begin_lookup().await?;
-    let matched = pending_matches(ops, request).count(&mut tx, limits::EXACT_COUNT + 1).await?;
+    let before = id_above_all(&mut *tx, &ops.db.clock).await?;
+    let matched = pending_matches(request, before).count(&mut tx, limits::EXACT_COUNT + 1).await?;
     tx.commit().await?;
     Ok(Cancellation::of_dry_run(matched))
 }
@@ -96,21 +98,22 @@ pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Canc
 pub async fn preview(ops: &Ops, request: &Request, _: &CountPermit) -> Result<(Cancellation, Breakdown)> {
     let mut pending = Breakdown::default();
     let mut tx = ops.db.begin_lookup().await?;
-    pending.add(&mut tx, Status::Pending, pending_matches(ops, request)).await?;
+    let before = id_above_all(&mut *tx, &ops.db.clock).await?;
+    pending.add(&mut tx, Status::Pending, pending_matches(request, before)).await?;
     tx.commit().await?;
     let found =
         if request.retract { count_events(ops, request).await? } else { Cancellation::of_dry_run(pending.total()) };
     Ok((found, pending))
 }
 
-fn pending_matches(ops: &Ops, request: &Request) -> Matches {
+fn pending_matches(request: &Request, before: Uuid) -> Matches {
     let filter = Filter { status: vec![Status::Pending], ..request.filter.clone() };
-    Matches::new(&filter, None, ops.db.clock.new_id(), Order::OldestFirst)
+    Matches::new(&filter, None, before, Order::OldestFirst)
 }
 
 async fn count_events(ops: &Ops, request: &Request) -> Result<Cancellation> {
     let mut found = Cancellation::default();
-    let mut events = EventWalk::new(&request.filter, ops.db.clock.new_id());
+    let mut events = EventWalk::new(&request.filter, id_above_all(&ops.db.pool, &ops.db.clock).await?);
     while !events.has_ended() && found.matched_events <= limits::EXACT_COUNT {
         let event_ids = next_events(ops, &mut events).await?;
         let standing = standing(ops, &event_ids).await?;
@@ -141,8 +144,9 @@ pub async fn begin(ops: &Ops, actor: Actor, request: Request) -> Result<Job> {
     let audit_id = ops.db.clock.new_id();
     store::history::audit::insert(&mut change.tx, audit_id, &change.actor, entry).await?;
     store::history::cancellations::insert(&mut change.tx, audit_id).await?;
+    let before = id_above_all(&mut *change.tx, &ops.db.clock).await?;
     change.commit().await?;
-    Ok(Job::new(ops.clone(), request, audit_id))
+    Ok(Job::new(ops.clone(), request, audit_id, before))
 }
 
 pub async fn progress(ops: &Ops, id: Uuid) -> Result<Progress> {

@@ -9,11 +9,12 @@ use uuid::Uuid;
 
 use super::Breakdown;
 pub use crate::model::ReplayState;
-use crate::model::{AccountId, message};
+use crate::model::{AccountId, Clock, message};
 use crate::ops::input::filter::{Bulk, Paging};
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
+use crate::store::history::id_above_all;
 use crate::store::history::replays::{self as store, NewReplay};
 pub use job::{discard_stopped, step};
 use record::Counts;
@@ -26,15 +27,15 @@ const RUNNING_PER_ACCOUNT: usize = 5;
 /// Counts what [`create`] would replay.
 pub async fn dry_run(ops: &Ops, scope: Scope, bulk: &Bulk, permit: &CountPermit) -> Result<ReplayReceipt> {
     let mut tx = ops.db.begin_lookup().await?;
-    let receipt = dry_run_on(&mut tx, ops.db.clock.new_id(), scope, bulk, permit).await?;
+    let receipt = dry_run_on(&mut tx, &ops.db.clock, scope, bulk, permit).await?;
     tx.commit().await?;
     Ok(receipt)
 }
 
 /// Does the same as [`dry_run`], and also tells whose the matches are and how they stand.
 pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<(ReplayReceipt, Breakdown)> {
-    let selection = Selection::new(bulk.filter(), scope.account_id(), ops.db.clock.new_id());
     let mut tx = ops.db.begin_lookup().await?;
+    let selection = Selection::new(bulk.filter(), scope.account_id(), id_above_all(&mut *tx, &ops.db.clock).await?);
     let breakdown = selection.break_down(&mut tx).await?;
     let counts = selection.with_left_out(&mut tx, breakdown.total()).await?;
     tx.commit().await?;
@@ -48,17 +49,17 @@ pub async fn dry_run_within(
     bulk: &Bulk,
     permit: &CountPermit,
 ) -> Result<ReplayReceipt> {
-    dry_run_on(&mut change.tx, change.ops.db.clock.new_id(), scope, bulk, permit).await
+    dry_run_on(&mut change.tx, &change.ops.db.clock, scope, bulk, permit).await
 }
 
 async fn dry_run_on(
     connection: &mut sqlx::PgConnection,
-    before: Uuid,
+    clock: &Clock,
     scope: Scope,
     bulk: &Bulk,
     _: &CountPermit,
 ) -> Result<ReplayReceipt> {
-    let selection = Selection::new(bulk.filter(), scope.account_id(), before);
+    let selection = Selection::new(bulk.filter(), scope.account_id(), id_above_all(&mut *connection, clock).await?);
     let matched = selection.count_matched(connection).await?;
     let counts = selection.with_left_out(connection, matched).await?;
     Ok(ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts))
@@ -68,7 +69,7 @@ async fn dry_run_on(
 ///
 /// All the counting comes before the first write, since the event feed waits for a transaction that has written.
 pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<Replay> {
-    let id = change.ops.db.clock.new_id();
+    let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
     let within = scope.account_id();
     if let Some(account_id) = within {
         // An account with no room is refused before the slow count. The check under the lock, below, is the sure one.
