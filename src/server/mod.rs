@@ -60,7 +60,7 @@ impl Node {
 
         // A node that cannot start has failed by now, and has changed nothing for the others.
         // The archive comes before the period, which another node would otherwise take as leave to remove.
-        ops::history::archive::record_wish(&ops).await?;
+        ops::history::archive::record_wish(&ops, shared.retention).await?;
         cluster::record(&ops, given).await?;
         if let Some(destination) = &notices_destination {
             notices::configure(&ops, destination).await?;

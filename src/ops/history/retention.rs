@@ -16,7 +16,7 @@ use crate::store::cluster::Cluster;
 
 const STEP: i64 = 500;
 /// Moving an event to the archive loses nothing, so that needs no setting.
-const BEFORE_ARCHIVING: Period = Period(Duration::from_hours(90 * 24));
+pub(super) const BEFORE_ARCHIVING: Period = Period(Duration::from_hours(90 * 24));
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Retention {

@@ -70,7 +70,7 @@ async fn a_bad_pair_is_refused_with_its_cause() {
     let locked = pair.key.replace("PRIVATE KEY", "ENCRYPTED PRIVATE KEY");
     for (given, field, cause) in [
         (json!({"certificate": pair.chain, "key": other.key}), ".key", "not the key of the first certificate"),
-        (json!({"certificate": pair.chain, "key": locked}), ".key", "without a passphrase"),
+        (json!({"certificate": pair.chain, "key": locked}), ".key", "has a passphrase"),
         (json!({"certificate": pair.chain}), ".key", "can't be blank"),
         (json!({"certificate": pair.key, "key": pair.key}), ".certificate", "holds no certificate"),
         (json!({"certificate": pair.chain[..200], "key": pair.key}), ".certificate", "cut short"),

@@ -48,7 +48,7 @@ async fn a_bad_pair_or_root_file_stops_the_start_with_the_cause() {
             &other.key,
             "PIXHOOK_CLIENT_KEY_FILE (client.key) is not the key of the first certificate",
         ),
-        (&both, &pair.chain, &locked_key, "without a passphrase"),
+        (&both, &pair.chain, &locked_key, "has a passphrase"),
         (&both, &pair.chain, &pair.key[..100], "no whole private key"),
         (&both, &pair.chain[..200], &pair.key, "damaged or cut short"),
         (&both, &pair.key, &pair.chain, "holds no certificate"),

@@ -40,9 +40,8 @@ impl Pace {
     }
 }
 
-pub(super) async fn allowed_lag(ops: &Ops) -> Result<Duration> {
-    let period = Retention::of_node(ops, &cluster::get(&ops.db.pool).await?).period;
-    Ok(Pace::of(period.length()).allowed_lag)
+pub(super) fn allowed_lag(period: Period) -> Duration {
+    Pace::of(period.length()).allowed_lag
 }
 
 /// A walk from the oldest event to the youngest that has waited long enough.
@@ -95,7 +94,7 @@ impl Archiver {
     async fn work(&mut self, ops: &Ops, recorded: Option<ArchiveRow>) -> Result<bool> {
         let archive_id = recorded.as_ref().and_then(|recorded| recorded.id);
         if let (Some(location), None) = (&ops.archive, archive_id) {
-            turn_on(ops, location).await?;
+            turn_on(ops, location, self.period).await?;
             return Ok(true);
         }
         let Some(recorded) = recorded else { return Ok(false) };

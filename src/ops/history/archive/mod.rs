@@ -14,7 +14,9 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
+use super::retention::BEFORE_ARCHIVING;
 use crate::archive::{self, Archive, Location};
+use crate::model::duration::Period;
 use crate::model::{Actor, Time};
 use crate::ops::{Change, Error, Ops, Result, upgrade};
 use crate::store::history::archive::{self as record, ArchiveRow};
@@ -65,10 +67,10 @@ async fn open_recorded(ops: &Ops, recorded: &ArchiveRow) -> archive::Result<Arch
 }
 
 /// Notes that the database is to have this node's archive, unless it has one. From then on no node only removes.
-pub async fn record_wish(ops: &Ops) -> Result<()> {
+pub async fn record_wish(ops: &Ops, period: Option<Period>) -> Result<()> {
     let Some(location) = &ops.archive else { return Ok(()) };
     let url = location.to_string();
-    let due_by = ops.db.clock.now() + archiver::allowed_lag(ops).await?;
+    let due_by = ops.db.clock.now() + archiver::allowed_lag(period.unwrap_or(BEFORE_ARCHIVING));
     let mut change = ops.change(Actor::system()).await?;
     if record::insert(&mut *change.tx, &url, due_by).await? {
         change
@@ -79,8 +81,8 @@ pub async fn record_wish(ops: &Ops) -> Result<()> {
 }
 
 /// Makes `location` the database's archive. The wish comes first, so that nothing is removed while the store fails.
-async fn turn_on(ops: &Ops, location: &Location) -> Result<()> {
-    record_wish(ops).await?;
+async fn turn_on(ops: &Ops, location: &Location, period: Period) -> Result<()> {
+    record_wish(ops, Some(period)).await?;
     upgrade::refuse_unfinished(&ops.db.pool, "PIXHOOK_ARCHIVE_URL").await?;
     let id = location.open().await?.initialize().await?;
     Ok(record::identify(&ops.db.pool, id, &location.to_string()).await?)
