@@ -35,9 +35,8 @@ pub async fn run(Args { action: Action::Set { period, consent }, format }: Args,
     if period < present.period {
         let more = if older > limits::EXACT_COUNT { "at least " } else { "" };
         let fate = if present.archives { "moved to the archive" } else { "REMOVED FOR GOOD" };
-        let count =
-            format!("Older than {period}: {more}{}. Each is {fate} once it is finished with", output::events(older));
-        output::note(format!("{count}."));
+        let events = output::events(older);
+        output::note(format!("Older than {period}: {more}{events}. Each is {fate} once it is finished with."));
         consent.ask(&format!("Shorten the period from {} to {period}?", present.period))?;
     }
     commit(ops, async |change| retention::set(change, period).await).await?;

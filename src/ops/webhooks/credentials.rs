@@ -149,14 +149,17 @@ pub(super) async fn require_usable(change: &mut Change, secrets: &WebhookSecrets
     let Some(oauth2) = &secrets.credentials.oauth2 else { return Ok(()) };
     upgrade::require_finished(change, "oauth2").await?;
 
-    let has_header = secrets.headers.iter().any(|header| header.key.eq_ignore_ascii_case("authorization"));
-    if has_header || Target::parse(&secrets.url).is_ok_and(|target| target.has_credentials()) {
+    if has_authorization_header(secrets) || Target::parse(&secrets.url).is_ok_and(|target| target.has_credentials()) {
         return Err(FieldErrors::one("oauth2", message!("oauth2-beside-authorization")).into());
     }
     if !allow_insecure && Target::parse(&oauth2.token_url).is_ok_and(|target| !target.is_https()) {
         return Err(Error::Unprocessable(message!("token-url-https-required")));
     }
     Ok(())
+}
+
+pub(super) fn has_authorization_header(secrets: &WebhookSecrets) -> bool {
+    secrets.headers.iter().any(|header| header.key.eq_ignore_ascii_case("authorization"))
 }
 
 /// Only a changed token URL is judged, so that a webhook on a network that is no longer allowed can still be paused.

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::credentials::{OAuth2Summary, summaries};
+use super::credentials::{OAuth2Summary, has_authorization_header, summaries};
 use super::input::DialectName;
 use crate::dialect::{Dialect, Registry, SignedWith};
 use crate::model::{
@@ -241,7 +241,6 @@ pub(super) fn proofs(dialect: &Dialect, secrets: &WebhookSecrets, shared: Shared
     let signed_with = dialect.signed_with();
     let has_certificate = secrets.credentials.client_certificate.is_some() || shared.operator_certificate;
     let is_named = |header: &CustomHeader, start: &&str| header.key.to_lowercase().starts_with(start);
-    let is_password_replaced = secrets.headers.iter().any(|header| header.key.eq_ignore_ascii_case("authorization"));
     let may_be_secret = |header: &CustomHeader| {
         header.value.len() >= SHORTEST_SECRET && !PUBLIC_HEADERS.iter().any(|start| is_named(header, start))
     };
@@ -250,7 +249,7 @@ pub(super) fn proofs(dialect: &Dialect, secrets: &WebhookSecrets, shared: Shared
         (Proof::AccountKey, signed_with == SignedWith::AccountKey && shared.account_key),
         (Proof::ClientCertificate, has_certificate && target.is_https()),
         (Proof::Oauth2, secrets.credentials.oauth2.is_some()),
-        (Proof::UrlPassword, target.has_credentials() && !is_password_replaced),
+        (Proof::UrlPassword, target.has_credentials() && !has_authorization_header(secrets)),
         (Proof::UrlQuery, query_values(target.as_str()).any(|value| value.len() >= SHORTEST_SECRET)),
         (Proof::Headers, secrets.headers.iter().any(may_be_secret)),
     ];
