@@ -1,6 +1,7 @@
 -- What belongs to the cluster and not to one node: its settings, its identity, and the time in which it did not send.
 
 ALTER TABLE cluster
+    ADD COLUMN id uuid NOT NULL DEFAULT gen_random_uuid(), -- an archive's marker names its database by this
     ADD COLUMN settings jsonb NOT NULL DEFAULT '{}',
     ADD COLUMN shows_certificate boolean NOT NULL DEFAULT false, -- the sending nodes have PIXHOOK_CLIENT_CERT_FILE
     ADD COLUMN identity jsonb, -- database_identity(), as it last was

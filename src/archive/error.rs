@@ -17,6 +17,11 @@ pub enum Error {
     NoMarker { url: String },
     #[error("{url} is another archive than the database's, which was first at {recorded}")]
     Other { url: String, recorded: String },
+    #[error(
+        "the archive may be another database's. Choose another folder or prefix, or take it over by deleting its {}",
+        super::marker::NAME
+    )]
+    Foreign,
     #[error("no sending node has reached the archive yet")]
     NotReached,
     #[error("the archive's store ignores If-None-Match or If-Match, so it could let a file be overwritten")]

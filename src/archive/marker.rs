@@ -13,24 +13,33 @@ pub const NAME: &str = "pixhook-archive.json";
 #[derive(Deserialize)]
 struct Marker {
     id: Uuid,
+    /// This is the `cluster.id` of the database that made it. 1.1.0 wrote none.
+    database: Option<Uuid>,
 }
 
 impl Archive {
     /// Returns nothing if there is no marker.
     pub async fn id(&self) -> Result<Option<Uuid>> {
+        Ok(self.marker().await?.map(|marker| marker.id))
+    }
+
+    async fn marker(&self) -> Result<Option<Marker>> {
         let content = match self.store.get(&NAME.into()).await {
             Err(object_store::Error::NotFound { .. }) => return Ok(None),
             found => found?.bytes().await?,
         };
-        let marker: Marker = serde_json::from_slice(&content).map_err(|_| Error::Damaged(format!("{NAME}: no id")))?;
-        Ok(Some(marker.id))
+        serde_json::from_slice(&content).map(Some).map_err(|_| Error::Damaged(format!("{NAME}: no id")))
     }
 
-    /// Returns the archive's id, after making one if it has none. Refuses a store whose writes are not conditional.
-    pub async fn initialize(&self) -> Result<Uuid> {
-        let existing = self.id().await?;
-        let id = existing.unwrap_or_else(Uuid::new_v4);
-        let content = Bytes::from(format!("{}\n", json!({"id": id})));
+    /// Returns the archive's id, after making one if it has none. Refuses a store whose writes are not conditional,
+    /// and another database's archive, which this one's erasures would rewrite.
+    pub async fn initialize(&self, database: Uuid) -> Result<Uuid> {
+        let existing = self.marker().await?;
+        if existing.as_ref().is_some_and(|marker| marker.database != Some(database)) {
+            return Err(Error::Foreign);
+        }
+        let id = existing.as_ref().map_or_else(Uuid::new_v4, |marker| marker.id);
+        let content = Bytes::from(format!("{}\n", json!({"id": id, "database": database})));
         if existing.is_none() {
             self.create(NAME, content.clone()).await?;
         }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
+use uuid::Uuid;
 
 use crate::model::duration::Period;
 
@@ -45,6 +46,11 @@ pub struct Identities {
 pub async fn get(executor: impl PgExecutor<'_>) -> sqlx::Result<Cluster> {
     let select = sqlx::query_as("SELECT settings, EXISTS (SELECT FROM archive) AS has_archive, is_copy FROM cluster");
     select.fetch_one(executor).await
+}
+
+/// A restore keeps this id.
+pub async fn id(executor: impl PgExecutor<'_>) -> sqlx::Result<Uuid> {
+    sqlx::query_scalar("SELECT id FROM cluster").fetch_one(executor).await
 }
 
 /// Makes other changes to the row wait for this transaction.

@@ -45,6 +45,25 @@ async fn a_node_that_cannot_reach_the_archive_removes_nothing_until_it_is_moved(
 }
 
 #[tokio::test]
+async fn an_archive_is_taken_up_again_only_by_the_database_that_made_it() {
+    let (owner, stranger, folder) = (Database::new().await, Database::new().await, Folder::new());
+    for _ in 0..2 {
+        let mut node = folder.worker(&owner).await;
+        owner.wait_for_count("archive WHERE id IS NOT NULL", 1).await;
+        node.stop().await;
+        owner.pixhook(&["archive", "off", "--yes"]).run().await.success();
+    }
+
+    // The tests' databases are copies of one template.
+    stranger.execute("UPDATE cluster SET id = gen_random_uuid()").await;
+    let node = folder.worker(&stranger).await;
+    node.process.wait_for_output("may be another database's").await;
+    assert_eq!(stranger.count("archive WHERE id IS NULL").await, 1);
+    std::fs::remove_file(folder.path().join("pixhook-archive.json")).unwrap();
+    stranger.wait_for_count("archive WHERE id IS NOT NULL", 1).await;
+}
+
+#[tokio::test]
 async fn an_archive_waits_for_the_upgrade_and_can_be_turned_off() {
     let (shop, folder) = (Shop::open().await, Folder::new());
     shop.db.execute("UPDATE cluster SET format = 1").await;

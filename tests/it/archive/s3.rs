@@ -108,7 +108,8 @@ async fn two_nodes_archive_to_a_bucket_through_an_outage() {
 #[tokio::test]
 async fn a_store_that_ignores_conditions_is_refused() {
     let (db, store) = (Database::new().await, Receiver::start().await);
-    let marker = json!({"id": uuid::Uuid::nil()}).to_string();
+    let database: String = db.value("SELECT id::text FROM cluster").await;
+    let marker = json!({"id": uuid::Uuid::nil(), "database": database}).to_string();
     store.answer(Answer::with(200, &[("ETag", "\"1\""), ("Last-Modified", "Sun, 01 Mar 2026 12:00:00 GMT")], marker));
     let careless = Seaweed { endpoint: format!("http://{}", store.address), ..Seaweed::new() };
     let node = worker(&db, &careless.settings()).await;
