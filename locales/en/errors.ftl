@@ -155,8 +155,6 @@ webhook-dialect-unknown = this release does not know the dialect { $name }, so i
 
 ## Upgrading
 
-upgrade-unfinished = { $feature } needs the upgrade to be finished: stop the nodes of the last release, then run `pixhook migrate --finish`
-upgrade-old-node-connected = the upgrade cannot be finished while a node of 1.0.0 is connected to this database; stop it first (sessions named `pixhook` in pg_stat_activity: { $connections })
 
 ## Dialects and event types
 as-given = { $text }

@@ -519,14 +519,12 @@ tls-failed = TLS failed
 too-late-to-send = Too late to send
 too-many-passwords = Too many wrong passwords. Try again in 15 minutes.
 unknown-host-name = Unknown host name
-unknown-word = Unknown
-unknown-word-advice = A newer release recorded this, and this one cannot explain it.
 unreachable = Unreachable
 untrusted-certificate = Untrusted certificate
 user = User
 viewer = Viewer
 webhook-unreadable = This webhook cannot be read
-webhook-unreadable-advice = Its secrets are damaged, or a newer release wrote it. Its deliveries wait. If this lasts, delete it and register it again.
+webhook-unreadable-advice = Its secrets or its dialect cannot be read. Its deliveries wait. If this lasts, delete it and register it again.
 wrong-password = The password is wrong.
 
 ## Dialects and event types

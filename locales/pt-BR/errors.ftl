@@ -155,8 +155,6 @@ webhook-dialect-unknown = esta versão não conhece o dialeto { $name }, então 
 
 ## Upgrading
 
-upgrade-unfinished = { $feature } exige que a atualização esteja concluída: pare os nós da versão anterior e execute `pixhook migrate --finish`
-upgrade-old-node-connected = a atualização não pode ser concluída enquanto um nó da versão 1.0.0 estiver conectado a este banco de dados; pare-o primeiro (sessões com o nome `pixhook` em pg_stat_activity: { $connections })
 
 ## Dialetos e tipos de evento
 as-given = { $text }

@@ -519,14 +519,12 @@ tls-failed = Falha de TLS
 too-late-to-send = Tarde demais para enviar
 too-many-passwords = Muitas senhas incorretas. Tente de novo em 15 minutos.
 unknown-host-name = Host desconhecido
-unknown-word = Desconhecido
-unknown-word-advice = Uma versão mais nova registrou isto, e esta não sabe explicar.
 unreachable = Inacessível
 untrusted-certificate = Certificado não confiável
 user = Usuário
 viewer = Leitor
 webhook-unreadable = Não é possível ler este webhook
-webhook-unreadable-advice = Seus segredos estão danificados, ou ele foi gravado por uma versão mais nova. As entregas aguardam. Se isso persistir, exclua-o e cadastre-o de novo.
+webhook-unreadable-advice = Não é possível ler seus segredos ou seu dialeto. As entregas aguardam. Se isso persistir, exclua-o e cadastre-o de novo.
 wrong-password = Senha incorreta.
 
 ## Dialetos e tipos de evento

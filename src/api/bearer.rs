@@ -23,7 +23,7 @@ pub fn presented(headers: &HeaderMap) -> Result<&str, ApiError> {
 pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
     let token = ops::access::tokens::authenticate(ops, bearer).await?;
     let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;
-    if !token.role.known().is_some_and(|role| role.includes(enough)) {
+    if !token.role.includes(enough) {
         return Err(ApiError::forbidden(format!("This needs the {enough} role, and the token's is {}", token.role)));
     }
     Ok(token)

@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::flags::{self, Filters, Page};
 use super::output::{self, Format, or_dash};
-use crate::model::{ErrorKind, HeldReason, Stored};
+use crate::model::{ErrorKind, HeldReason};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
 use crate::ops::input::filter::Search;
 use crate::ops::{Ops, Scope};
@@ -129,7 +129,7 @@ fn attempt_row(attempt: &LoggedAttempt) -> [String; 5] {
     // The receiver's own words say more than ours, unless it only redirected or is a firewall's page.
     let reply = attempt.response_excerpt.as_deref().map(str::trim).filter(|reply| !reply.is_empty());
     let is_redirect = attempt.response_status.is_some_and(|status| (300..400).contains(&status));
-    let is_challenge = attempt.error_kind == Some(Stored::Known(ErrorKind::Challenge));
+    let is_challenge = attempt.error_kind == Some(ErrorKind::Challenge);
     [
         attempt.number.to_string(),
         output::time(attempt.started_at),

@@ -123,7 +123,7 @@ enum Command {
     /// Write deliveries or webhooks to standard output, as a file
     Export(export::Args),
     /// Bring the database's schema up to date
-    Migrate(migrate::Args),
+    Migrate,
     /// Seal every stored secret under PIXHOOK_MASTER_KEY, once all nodes have it and the previous key
     Rekey(output::Format),
     /// Manage who signs in to the console and the portal
@@ -169,7 +169,7 @@ impl Command {
             Self::EventType(args) => with_ops(database, async |ops| event_type::run(args, ops).await).await,
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Export(args) => with_ops(database, async |ops| export::run(args, ops).await).await,
-            Self::Migrate(args) => migrate::run(args, database).await,
+            Self::Migrate => migrate::run(database).await,
             Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
             Self::Rekey(format) => with_ops(database, async |ops| rekey::run(format, ops).await).await,
             Self::Publish(args) => publish::run(args).await,

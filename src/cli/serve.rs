@@ -7,7 +7,6 @@ use crate::config::{Database, NodeRole, Opened, Serve};
 use crate::model::duration::Period;
 use crate::ops::history::retention;
 use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::upgrade;
 use crate::server::{self, Node};
 
 pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
@@ -24,9 +23,6 @@ pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
 
 async fn serve(opened: &Opened, settings: &Serve, retention: Option<Period>) -> anyhow::Result<()> {
     let stop_signal = server::stop_signal()?;
-    if !upgrade::is_finished(&opened.ops).await? {
-        tracing::warn!("the upgrade is not finished, so some new features are refused: {}", upgrade::HOW_TO_FINISH);
-    }
     let mut node = Node::start(opened.ops.clone(), settings, retention).await?;
     retention::log_at_start(&opened.ops).await?;
     match brake::show(&opened.ops).await? {

@@ -6,8 +6,8 @@ use indicatif::{HumanBytes, HumanCount};
 
 use super::output::{self, Format};
 use super::{archive, brake, flags, webhook};
+use crate::ops::Ops;
 use crate::ops::monitoring::overview::{self, Backlog, Overview, Window};
-use crate::ops::{Ops, upgrade};
 
 /// A node that sends takes up due work within a second.
 const OVERDUE: Duration = Duration::from_secs(10);
@@ -56,9 +56,6 @@ fn describe(overview: &Overview) -> String {
     }
     if let Some(status) = &overview.archive {
         fields.push(("archive", archive::state(status)));
-    }
-    if !overview.upgrade_finished {
-        fields.push(("upgrade", format!("NOT FINISHED: {}", upgrade::HOW_TO_FINISH)));
     }
     let summary = output::fields(fields);
     let only_failing = failing.iter().filter(|webhook| behind.iter().all(|listed| listed.id != webhook.id));

@@ -77,7 +77,6 @@ pub fn pack_headers(headers: &Headers, facts: &AttemptFacts) -> Vec<u8> {
     packed
 }
 
-/// It stops at an entry that only a newer release knows.
 pub fn unpack_headers(mut packed: &[u8], facts: &AttemptFacts) -> BTreeMap<String, String> {
     std::iter::from_fn(|| read_header(&mut packed, facts)).collect()
 }

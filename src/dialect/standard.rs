@@ -55,7 +55,7 @@ impl Rules for Standard {
         let key = given.map_or_else(|| Some(rand::random::<[u8; 32]>().to_vec()), key_of);
         let (min, max) = KEY_BYTES.into_inner();
         let key = key.ok_or_else(|| message!("secret-bad-form", prefix = SECRET_PREFIX, min, max))?;
-        // It is stored with its padding, without which a node of 1.0.0 could not sign.
+        // It is stored with its padding, which receivers' libraries require.
         Ok(Some(format!("{SECRET_PREFIX}{}", BASE64.encode(key))))
     }
 

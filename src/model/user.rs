@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{AccountId, Actor, ActorKind, Stored, Time, word_enum};
+use super::{AccountId, Actor, ActorKind, Time, word_enum};
 
 word_enum! {
     /// What a user may do: an admin sees and changes, a viewer only sees.
@@ -22,7 +22,7 @@ pub struct User {
     pub email: String,
     /// The user signs in to this account's portal. An operator has no account.
     pub account_id: Option<AccountId>,
-    pub role: Stored<UserRole>,
+    pub role: UserRole,
     pub has_password: bool,
     pub created_at: Time,
     pub signed_in_at: Option<Time>,

@@ -15,7 +15,6 @@ pub mod monitoring;
 pub mod provider;
 pub mod registry;
 pub mod rekey;
-pub mod upgrade;
 pub mod upkeep;
 pub mod webhooks;
 

@@ -4,7 +4,6 @@ pub mod access;
 pub mod cluster;
 mod connection;
 mod error;
-pub mod format;
 pub mod history;
 pub mod lifecycle;
 pub mod master_key;

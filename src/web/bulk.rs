@@ -9,7 +9,7 @@ use super::form::{Form, WHOLE};
 use super::problem::PageResult;
 use super::view::View;
 use super::visitor::Admin;
-use crate::model::{AccountId, FieldErrors, Filter, NOTICES_ACCOUNT, Status, Stored, Time, message};
+use crate::model::{AccountId, FieldErrors, Filter, NOTICES_ACCOUNT, Status, Time, message};
 use crate::ops;
 use crate::ops::incidents::cancellations::{self, Cancellation};
 use crate::ops::incidents::replays::{self, ReplayReceipt};
@@ -83,7 +83,7 @@ impl Count {
 
 impl Preview<'_> {
     fn status_label(&self, status: &Status) -> &'static str {
-        self.v.status(&Stored::Known(*status)).label
+        self.v.status(status).label
     }
 }
 

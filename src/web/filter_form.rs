@@ -10,7 +10,7 @@ use super::account_names::AccountNames;
 use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
-use crate::model::{self, EventFilter, FieldErrors, Filter, Stored, Time};
+use crate::model::{self, EventFilter, FieldErrors, Filter, Time};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
@@ -146,11 +146,11 @@ pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
 pub fn describe(v: &View, filter: &Filter, names: &AccountNames) -> Vec<(&'static str, String)> {
     let takes_any_account = v.is_console() && filter.webhook_id.is_none() && filter.event_id.is_none();
     let any_account = takes_any_account.then(|| v.t("all-accounts").to_owned());
-    let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(&Stored::Known(*status)).label).collect();
+    let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(status).label).collect();
     let parts = [
         (v.t("account"), filter.account_id.map(|id| names.of(&id)).or(any_account)),
         (v.t("status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
-        (v.t("reason"), filter.reason.map(|reason| v.reason(&Stored::Known(reason)).to_owned())),
+        (v.t("reason"), filter.reason.map(|reason| v.reason(&reason).to_owned())),
         (v.t("webhook-id"), filter.webhook_id.map(|id| id.to_string())),
         (v.t("event-type"), filter.event_type.clone()),
         (v.t("event-id"), filter.event_id.map(|id| id.to_string())),

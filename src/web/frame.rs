@@ -83,8 +83,6 @@ impl Frame {
         if let Some(token) = &token {
             let _permit = self.ops.limiter.for_credentials(token.as_bytes()).await?;
             let user = ops::access::sign_ins::user(&self.ops, token).await?;
-            // A role that a newer release added may allow less than any that this one knows.
-            let user = user.filter(|user| user.role.known().is_some());
             let user = user.filter(|user| user.vouched_at.is_some() || v.takes_passwords());
             v.user = user.filter(|user| user.account_id.is_none() == v.is_console());
         }

@@ -5,9 +5,7 @@ use strum::VariantArray;
 use super::notice::Notice;
 use super::view::View;
 use crate::dialect::Dialect;
-use crate::model::{
-    ActorKind, ErrorKind, HeldReason, Language, Message, Reason, ResentAfter, Role, Status, Stored, UserRole,
-};
+use crate::model::{ActorKind, ErrorKind, HeldReason, Language, Message, Reason, ResentAfter, Role, Status, UserRole};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
@@ -28,23 +26,18 @@ pub struct ErrorText {
 /// A `<select>`'s values and labels.
 pub type Options = Vec<(String, String)>;
 
-pub fn options<T: VariantArray + ToString + Copy>(label: impl Fn(&Stored<T>) -> &'static str) -> Options {
-    T::VARIANTS.iter().map(|variant| (variant.to_string(), label(&Stored::Known(*variant)).to_owned())).collect()
+pub fn options<T: VariantArray + ToString + Copy>(label: impl Fn(&T) -> &'static str) -> Options {
+    T::VARIANTS.iter().map(|variant| (variant.to_string(), label(variant).to_owned())).collect()
 }
 
 impl View {
-    pub fn status(&self, status: &Stored<Status>) -> Badge {
-        let Some(status) = status.known() else { return self.unknown_state() };
+    pub fn status(&self, status: &Status) -> Badge {
         match status {
             Status::Pending => Badge { tone: "info", label: self.t("pending") },
             Status::Delivered => Badge { tone: "good", label: self.t("delivered") },
             Status::Failed => Badge { tone: "bad", label: self.t("failed") },
             Status::Expired => Badge { tone: "warn", label: self.t("expired") },
         }
-    }
-
-    fn unknown_state(&self) -> Badge {
-        Badge { tone: "plain", label: self.t("unknown-word") }
     }
 
     pub fn health(&self, webhook: &WebhookHealth) -> Badge {
@@ -87,16 +80,14 @@ impl View {
     }
 
     pub fn replay_state(&self, replay: &Replay) -> Badge {
-        let Some(state) = replay.state.known() else { return self.unknown_state() };
-        match state {
+        match replay.state {
             ReplayState::Running => Badge { tone: "info", label: self.t("running") },
             ReplayState::Done => Badge { tone: "good", label: self.t("done") },
             ReplayState::Cancelled => Badge { tone: "plain", label: self.t("stopped") },
         }
     }
 
-    pub fn reason(&self, reason: &Stored<Reason>) -> &'static str {
-        let Some(reason) = reason.known() else { return self.t("unknown-word") };
+    pub fn reason(&self, reason: &Reason) -> &'static str {
         match reason {
             Reason::AttemptsExhausted => self.t("every-attempt-failed"),
             Reason::EndpointGone => self.t("the-endpoint-is-gone"),
@@ -109,8 +100,7 @@ impl View {
         }
     }
 
-    pub fn reason_advice(&self, reason: &Stored<Reason>) -> String {
-        let Some(reason) = reason.known() else { return self.t("unknown-word-advice").to_owned() };
+    pub fn reason_advice(&self, reason: &Reason) -> String {
         match reason {
             Reason::AttemptsExhausted => self.t("reason-attempts-exhausted-advice").to_owned(),
             Reason::EndpointGone => self.t("reason-endpoint-gone-advice").to_owned(),
@@ -125,16 +115,14 @@ impl View {
         }
     }
 
-    pub fn resent_after(&self, cause: &Stored<ResentAfter>) -> &'static str {
-        match cause.known() {
-            Some(ResentAfter::ConnectionClosed) => self.t("resent-after-connection-closed"),
-            Some(ResentAfter::TokenRefused) => self.t("resent-after-token-refused"),
-            None => self.t("unknown-word"),
+    pub fn resent_after(&self, cause: &ResentAfter) -> &'static str {
+        match cause {
+            ResentAfter::ConnectionClosed => self.t("resent-after-connection-closed"),
+            ResentAfter::TokenRefused => self.t("resent-after-token-refused"),
         }
     }
 
-    pub fn error_kind(&self, kind: &Stored<ErrorKind>) -> &'static str {
-        let Some(kind) = kind.known() else { return self.t("unknown-word") };
+    pub fn error_kind(&self, kind: &ErrorKind) -> &'static str {
         match kind {
             ErrorKind::HttpStatus => self.t("error-from-the-receiver"),
             ErrorKind::Redirect => self.t("redirected"),
@@ -205,16 +193,14 @@ impl View {
         }
     }
 
-    pub fn user_role(&self, role: &Stored<UserRole>) -> &'static str {
-        let Some(role) = role.known() else { return self.t("unknown-word") };
+    pub fn user_role(&self, role: &UserRole) -> &'static str {
         match role {
             UserRole::Admin => self.t("admin"),
             UserRole::Viewer => self.t("viewer"),
         }
     }
 
-    pub fn token_role(&self, role: &Stored<Role>) -> &'static str {
-        let Some(role) = role.known() else { return self.t("unknown-word") };
+    pub fn token_role(&self, role: &Role) -> &'static str {
         match role {
             Role::Admin => self.t("admin"),
             Role::Viewer => self.t("viewer"),
@@ -223,8 +209,7 @@ impl View {
         }
     }
 
-    pub fn actor_kind(&self, kind: &Stored<ActorKind>) -> &'static str {
-        let Some(kind) = kind.known() else { return self.t("unknown-word") };
+    pub fn actor_kind(&self, kind: &ActorKind) -> &'static str {
         match kind {
             ActorKind::Token => self.t("token"),
             ActorKind::ApiKey => self.t("api-key"),
@@ -235,14 +220,12 @@ impl View {
     }
 
     pub fn attempt_error(&self, attempt: &LoggedAttempt) -> Option<ErrorText> {
-        let kind = attempt.error_kind.as_ref().and_then(Stored::known);
-        let general = kind.map(|kind| kind.describe(attempt.response_status));
+        let general = attempt.error_kind.map(|kind| kind.describe(attempt.response_status));
         Some(self.stored_error(attempt.error.as_ref()?, attempt.error_coded.as_ref(), general))
     }
 
     pub fn last_error(&self, webhook: &WebhookHealth) -> Option<ErrorText> {
-        let kind = webhook.last_error_kind.as_ref().and_then(Stored::known);
-        let general = kind.map(|kind| kind.describe(None));
+        let general = webhook.last_error_kind.map(|kind| kind.describe(None));
         Some(self.stored_error(webhook.last_error.as_ref()?, webhook.last_error_coded.as_ref(), general))
     }
 

@@ -41,7 +41,6 @@ async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> A
 /// It commits in steps. After a 503 or no reply, send it again to do the rest.
 #[utoipa::path(post, path = "/cancellations", request_body = CancellationRequest, responses(
     (status = 200, description = "How many there were", body = Worked<Cancellation>),
-    (status = 409, description = "`retract` needs the upgrade to be finished"),
     (status = 429, description = "Too many bulk changes are being counted"),
 ))]
 async fn cancel_deliveries(

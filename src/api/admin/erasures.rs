@@ -26,7 +26,6 @@ pub fn routes() -> OpenApiRouter<App> {
 #[utoipa::path(post, path = "/erasures", request_body = ErasureRequest, responses(
     (status = 200, description = "A dry run's count", body = Worked<ErasureCount>),
     (status = 202, description = "The erasure is stored", body = Worked<Erasure>),
-    (status = 409, description = "It needs the upgrade to be finished"),
     (status = 429, description = "Too many bulk changes are being counted"),
 ))]
 async fn create_erasure(

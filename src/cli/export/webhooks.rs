@@ -36,7 +36,7 @@ pub async fn run(Args { with_secrets }: Args, ops: &Ops) -> anyhow::Result<()> {
     output::note(format!("Exported {accounts} and {webhooks}. {advice}"));
     ensure!(
         export.unreadable.is_empty(),
-        "these are left out, because they are damaged or a newer release wrote them: {}",
+        "these are left out, because they are damaged: {}",
         output::list(&export.unreadable)
     );
     Ok(())

@@ -47,7 +47,7 @@ impl Message {
         self.known_text(language).unwrap_or_else(|| self.code.to_string())
     }
 
-    /// Gives nothing for a message that this release cannot word, such as one that a newer node stored.
+    /// Gives nothing for a stored message whose code has gone.
     pub fn known_text(&self, language: Language) -> Option<String> {
         let mut arguments = FluentArgs::new();
         for (name, value) in &self.arguments {
@@ -60,7 +60,7 @@ impl Message {
     }
 
     /// Reads the code and arguments that were stored beside an English text, if they still stand for that text.
-    /// They may not: a node of 1.0.0 replaces only the text, and a newer node may store codes that are unknown here.
+    /// They may not, once a message has been reworded.
     pub fn stored_beside(english: &str, coded: &serde_json::Value) -> Option<Self> {
         let message = Self::deserialize(coded).ok()?;
         (message.known_text(Language::English)? == english).then_some(message)

@@ -12,7 +12,7 @@ use super::users::Link;
 use crate::model::{AccountId, Actor, FieldErrors, UserRole, message};
 use crate::ops::input::params::{Input, Params, parse_word};
 use crate::ops::merchants::accounts;
-use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store::access::portal_links::{self as store, NewLink};
 use crate::store::history::audit::Entry;
 
@@ -43,8 +43,6 @@ impl Input for NewPortalLink {
 pub async fn create(change: &mut Change, account_id: AccountId, new: NewPortalLink) -> Result<Link> {
     accounts::require(change, account_id).await?;
     new.check().into_result()?;
-    // A node of the last release would know neither the link nor its sign-in.
-    upgrade::require_finished(change, "portal-links").await?;
 
     let clock = &change.ops.db.clock;
     let link = Link { token: new_token(), expires_at: clock.now() + LIFETIME };

@@ -5,8 +5,8 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::secrets::{digest, last4, new_token};
-use crate::model::{FieldErrors, Role, Stored};
-use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::model::{FieldErrors, Role};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 pub use crate::store::access::tokens::Token;
 use crate::store::history::audit::Entry;
@@ -23,16 +23,12 @@ pub async fn create(change: &mut Change, name: &str, role: Role) -> Result<Creat
     let mut errors = FieldErrors::default();
     errors.check_name("name", name);
     errors.into_result()?;
-    if role == Role::Metrics {
-        // A node of the last release could not list the tokens any more.
-        upgrade::require_finished(change, "metrics").await?;
-    }
     // The prefix lets people and secret scanners tell what they have found.
     let token = format!("pxh_{}", new_token());
     let record = Token {
         id: change.ops.db.clock.new_id(),
         name: name.trim().to_owned(),
-        role: Stored::Known(role),
+        role,
         created_at: change.ops.db.clock.now(),
         created_by: Some(change.actor.name.clone()),
         last4: Some(last4(&token)),

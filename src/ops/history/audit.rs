@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ActorKind, FieldErrors, Stored, Time};
+use crate::model::{AccountId, ActorKind, FieldErrors, Time};
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result};
 use crate::store;
@@ -17,8 +17,7 @@ pub struct AuditEntry {
     pub id: Uuid,
     #[schema(value_type = String, format = DateTime)]
     pub at: Time,
-    #[schema(value_type = ActorKind)]
-    pub actor_kind: Stored<ActorKind>,
+    pub actor_kind: ActorKind,
     pub actor: String,
     /// This is the caller's IP address, if the change came over the network.
     pub address: Option<String>,

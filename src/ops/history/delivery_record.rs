@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::dialect::{AttemptFacts, unpack_headers};
-use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Status, Stored, Time, message};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Status, Time, message};
 use crate::ops::Scope;
 use crate::outbound::host_of;
 use crate::store::history::deliveries::{AttemptRow, DeliveryRow};
@@ -27,10 +27,8 @@ pub struct Delivery {
     pub event_type: String,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
-    #[schema(value_type = Status)]
-    pub status: Stored<Status>,
-    #[schema(value_type = Option<Reason>)]
-    pub reason: Option<Stored<Reason>>,
+    pub status: Status,
+    pub reason: Option<Reason>,
     pub manual_replay: bool,
     /// An operator has declared its event false.
     pub retracted: bool,
@@ -61,8 +59,7 @@ pub struct Delivery {
     /// Of the latest attempt.
     pub last_response_status: Option<i16>,
     /// Of the latest attempt.
-    #[schema(value_type = Option<ErrorKind>)]
-    pub last_error_kind: Option<Stored<ErrorKind>>,
+    pub last_error_kind: Option<ErrorKind>,
 }
 
 /// One ended try of a delivery.
@@ -77,8 +74,7 @@ pub struct LoggedAttempt {
     /// Null if the receiver did not answer.
     pub response_status: Option<i16>,
     /// Null on success.
-    #[schema(value_type = Option<ErrorKind>)]
-    pub error_kind: Option<Stored<ErrorKind>>,
+    pub error_kind: Option<ErrorKind>,
     pub error: Option<String>,
     /// The code and arguments of `error`, for the pages.
     #[serde(skip)]
@@ -95,8 +91,7 @@ pub struct LoggedAttempt {
     /// The first 1 KiB of a failed reply's headers, less `Set-Cookie`.
     pub response_headers: Option<BTreeMap<String, String>>,
     /// Why the request was sent again at once, within this attempt. Null if it went once.
-    #[schema(value_type = Option<ResentAfter>)]
-    pub resent_after: Option<Stored<ResentAfter>>,
+    pub resent_after: Option<ResentAfter>,
 }
 
 impl From<DeliveryRow> for Delivery {
@@ -135,7 +130,7 @@ impl From<DeliveryRow> for Delivery {
 
 impl Delivery {
     pub fn failed_for(&self, reason: Reason) -> bool {
-        self.reason == Some(Stored::Known(reason))
+        self.reason == Some(reason)
     }
 
     /// Only an operator may replay such a delivery.
@@ -172,8 +167,8 @@ impl LoggedAttempt {
             response_headers: row.response_headers.as_deref().map(by_name),
             resent_after: row.resent_after,
         };
-        if scope != Scope::Operator && !is_for_merchants(attempt.error_kind.as_ref()) {
-            attempt.error = error_for_merchants(attempt.error_kind.as_ref());
+        if let Some(text) = our_fault_for_merchants(scope, attempt.error_kind) {
+            attempt.error = Some(text);
             attempt.error_coded = None;
             attempt.response_excerpt = None;
         }
@@ -191,12 +186,8 @@ fn by_name(lines: &str) -> BTreeMap<String, String> {
     headers
 }
 
-/// Merchants do not see the details of our own faults, nor of an unknown kind of failure, which may be one.
-pub(in crate::ops) fn is_for_merchants(kind: Option<&Stored<ErrorKind>>) -> bool {
-    kind.is_none_or(|kind| kind.known().is_some_and(|kind| !kind.is_our_fault()))
-}
-
-/// What merchants are told in place of those details.
-pub(in crate::ops) fn error_for_merchants(kind: Option<&Stored<ErrorKind>>) -> Option<String> {
-    kind.and_then(Stored::known).map(|_| message!("attempt-our-fault").to_string())
+/// Returns what merchants are told in place of the details of a fault of our own, if this is one.
+pub(in crate::ops) fn our_fault_for_merchants(scope: Scope, kind: Option<ErrorKind>) -> Option<String> {
+    let is_hidden = scope != Scope::Operator && kind.is_some_and(ErrorKind::is_our_fault);
+    is_hidden.then(|| message!("attempt-our-fault").to_string())
 }

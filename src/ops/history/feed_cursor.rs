@@ -10,7 +10,7 @@ use uuid::Uuid;
 use crate::model::AccountId;
 use crate::store::history::feed::Place;
 
-/// Nodes of 1.0.0 read these too, and ignore what follows `floor`. So fields are only ever added at the end.
+/// Merchants keep cursors for ever, so fields are only ever added at the end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cursor {
     /// This is the last event that the reader got.

@@ -4,8 +4,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, FieldErrors, Stored, Time, message};
-use crate::ops::history::delivery_record::{error_for_merchants, is_for_merchants};
+use crate::model::{AccountId, ErrorKind, FieldErrors, Time, message};
+use crate::ops::history::delivery_record::our_fault_for_merchants;
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result, Scope};
 use crate::store;
@@ -44,8 +44,7 @@ pub struct WebhookHealth {
     pub last_success_at: Option<Time>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_failure_at: Option<Time>,
-    #[schema(value_type = Option<ErrorKind>)]
-    pub last_error_kind: Option<Stored<ErrorKind>>,
+    pub last_error_kind: Option<ErrorKind>,
     pub last_error: Option<String>,
     /// The code and arguments of `last_error`, for the pages.
     #[serde(skip)]
@@ -120,9 +119,9 @@ pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> 
     let mut webhooks: Vec<WebhookHealth> = rows.into_iter().map(WebhookHealth::from).collect();
     let next_cursor = paging.cut(&mut webhooks, |webhook| webhook.id).filter(|_| !filter.is_worst_first());
     for webhook in &mut webhooks {
-        if scope != Scope::Operator && !is_for_merchants(webhook.last_error_kind.as_ref()) {
+        if let Some(text) = our_fault_for_merchants(scope, webhook.last_error_kind) {
             webhook.last_error_coded = None;
-            webhook.last_error = error_for_merchants(webhook.last_error_kind.as_ref());
+            webhook.last_error = Some(text);
         }
     }
     Ok(HealthPage { webhooks, next_cursor })

@@ -11,7 +11,7 @@ use crate::model::{Time, word_enum};
 use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
 use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::{Ops, Result, upgrade, upkeep};
+use crate::ops::{Ops, Result, upkeep};
 use crate::store::cluster;
 use crate::store::history::{feed_lag, replays};
 use crate::store::monitoring::activity::{self, ActivityRow};
@@ -123,8 +123,6 @@ pub struct Overview {
     pub feed_lag_seconds: f64,
     /// How long no node has been able to send: none runs, or each fails by a fault of ours. 0 if one can.
     pub down_seconds: f64,
-    /// False from an upgrade's migrations until `pixhook migrate --finish`.
-    pub upgrade_finished: bool,
     /// Null if the database has no archive.
     pub archive: Option<ArchiveStatus>,
     pub retention: Retention,
@@ -167,7 +165,6 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         running_replays,
         feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
         down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },
-        upgrade_finished: upgrade::is_finished(ops).await?,
         archive: archive::status(ops).await?,
         retention: retention::show(ops).await?,
         database_bytes: cluster::database_bytes(&ops.db.pool).await?,

@@ -9,7 +9,7 @@ use crate::dialect::file::Version;
 use crate::dialect::{Dialect, EventKind, Registry};
 use crate::model::{FieldErrors, Time, message};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::audit::Entry;
 use crate::store::registry::{self as stored, EventTypeRow, VersionRow};
 
@@ -94,7 +94,6 @@ pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Resu
     let version = Version::read_new(&source)
         .map_err(|mistake| FieldErrors::one("source", message!("as-given", text = mistake)))?;
     let name = version.name().to_owned();
-    upgrade::require_finished(change, "dialect add").await?;
     stored::lock(&mut change.tx).await?;
     let earlier = stored::versions(&mut *change.tx, Some(&name)).await?;
     if earlier.last().is_some_and(|newest| newest.source == source) {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::dialect::{self, EventKind};
 use crate::model::{FieldErrors, Message, limits, message};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::audit::Entry;
 use crate::store::registry::{self as stored, EventTypeRow};
 
@@ -80,7 +80,6 @@ pub async fn list(ops: &Ops) -> Result<Vec<EventType>> {
 
 pub async fn add(change: &mut Change, new: NewEventType) -> Result<AddedEventType> {
     new.check().into_result()?;
-    upgrade::require_finished(change, "event-type add").await?;
     stored::lock(&mut change.tx).await?;
     let is_new = change.registry().await?.own_type(&new.name).is_none();
 

@@ -61,7 +61,7 @@ fn compile(RegistryRow { revision, versions, event_types }: RegistryRow, offer: 
     Registry::new(revision, offer, from_files, event_types.0.into_iter().map(own_type).collect())
 }
 
-/// A newer release may have stored a file that this one cannot read. This node then holds that dialect's deliveries.
+/// A dialect whose stored file cannot be read has its deliveries held.
 fn compile_dialect(name: &str, rows: &[VersionRow], read_at: Revision) -> Option<Dialect> {
     let versions = rows.iter().map(|row| Version::read(&row.source).map(|version| (row.revision, version)));
     let versions = versions.collect::<Result<_, _>>();

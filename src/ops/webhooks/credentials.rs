@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::model::{ClientCertificate, Credentials, FieldErrors, OAuth2, Time, WebhookSecrets, limits, message};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::{Change, Error, Result, upgrade};
+use crate::ops::{Change, Error, Result};
 use crate::outbound::masks::mask_query;
 use crate::outbound::{Certificate, CertificateError, CertificateSummary, Target};
 
@@ -141,13 +141,9 @@ pub(super) fn summaries(credentials: &Credentials) -> (Option<OAuth2Summary>, Op
     (oauth2, pair.and_then(|pair| CertificateSummary::from_pem(&pair.certificate)))
 }
 
-/// Applies the rules that tie the credentials to the rest of a webhook, and to this installation.
-pub(super) async fn require_usable(change: &mut Change, secrets: &WebhookSecrets, allow_insecure: bool) -> Result<()> {
-    if secrets.credentials.client_certificate.is_some() {
-        upgrade::require_finished(change, "client_certificate").await?;
-    }
+/// Applies the rules that tie the credentials to the rest of a webhook.
+pub(super) fn require_usable(secrets: &WebhookSecrets, allow_insecure: bool) -> Result<()> {
     let Some(oauth2) = &secrets.credentials.oauth2 else { return Ok(()) };
-    upgrade::require_finished(change, "oauth2").await?;
 
     if has_authorization_header(secrets) || Target::parse(&secrets.url).is_ok_and(|target| target.has_credentials()) {
         return Err(FieldErrors::one("oauth2", message!("oauth2-beside-authorization")).into());

@@ -20,7 +20,7 @@ use uuid::Uuid;
 
 use super::input::params::{Input, Params};
 use super::merchants::accounts;
-use super::{Change, Error, Ops, Result, Scope, upgrade};
+use super::{Change, Error, Ops, Result, Scope};
 use crate::dialect::{Dialect, SignedWith};
 use crate::model::{AccountId, Credentials, FieldErrors, Message, PreviousSecret, Time, chave, limits, message};
 use crate::outbound::Target;
@@ -74,12 +74,10 @@ pub async fn create(
     let registry = change.registry().await?;
     new.check_in(&registry, scope).into_result()?;
     let dialect = new.dialect_in(&registry, scope)?.clone();
-    upgrade::require_dialect(change, dialect.name()).await?;
     let secrets = new.secrets(&dialect);
     let target = permitted_target(&change.ops, Target::parse(&new.url), new.allow_insecure)?;
     credentials::require_permitted(change, &secrets.credentials, &Credentials::default())?;
-    credentials::require_usable(change, &secrets, new.allow_insecure).await?;
-    options::require_support(change, new.options).await?;
+    credentials::require_usable(&secrets, new.allow_insecure)?;
     if store::merchants::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
         return Err(Error::Unprocessable(message!("too-many-webhooks", max = limits::WEBHOOKS_PER_ACCOUNT)));
     }
@@ -179,8 +177,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     let is_resumed = !row.is_active && changes.is_active == Some(true);
     row.is_active = changes.is_active.unwrap_or(row.is_active);
     row.options = changes.options.applied_to(row.options);
-    options::require_support(change, row.options).await?;
-    credentials::require_usable(change, secrets, allow_insecure).await?;
+    credentials::require_usable(secrets, allow_insecure)?;
     save(change, &mut webhook).await?;
     change.audit(webhook.update_entry(&before)).await?;
     let failed_while_paused = if is_resumed { Some(failed_while_paused(change, id).await?) } else { None };

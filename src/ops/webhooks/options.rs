@@ -4,7 +4,6 @@ use utoipa::ToSchema;
 
 use crate::model::{FieldErrors, WebhookOptions, limits, message};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::{Change, Result, upgrade};
 
 /// An option that is `None` here stays as it is.
 #[derive(Clone, Copy, Default, ToSchema)]
@@ -58,16 +57,4 @@ impl Input for WebhookOptions {
         }
         errors
     }
-}
-
-/// Refuses the options that a node of 1.0.0 would ignore, for as long as one may be running.
-pub(super) async fn require_support(change: &mut Change, options: WebhookOptions) -> Result<()> {
-    let WebhookOptions { max_concurrency: _, rate_limit, ordered } = options;
-    if rate_limit.is_some() {
-        upgrade::require_finished(change, "rate_limit").await?;
-    }
-    if ordered {
-        upgrade::require_finished(change, "ordered").await?;
-    }
-    Ok(())
 }

@@ -1,9 +1,6 @@
 //! A webhook with its secrets unsealed, and what of it a caller is shown.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
-use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -35,7 +32,7 @@ pub struct Webhook {
     pub events: Vec<String>,
     #[schema(value_type = DialectName)]
     pub dialect: String,
-    /// There is none if only a newer release knows the dialect.
+    /// There is none if the dialect's stored file cannot be read.
     #[serde(skip)]
     known_dialect: Option<Dialect>,
     /// Only a `bacen.pix` webhook has one.
@@ -185,7 +182,7 @@ impl Webhook {
         self
     }
 
-    /// Fails if only a newer release can change this webhook.
+    /// Fails if the dialect's stored file cannot be read.
     pub fn known_dialect(&self) -> Result<&Dialect> {
         self.known_dialect.as_ref().ok_or_else(|| unknown_dialect(&self.dialect))
     }
@@ -212,12 +209,8 @@ impl Unsealed {
     /// Brings the row up to date, ready to be written.
     pub(super) async fn seal(&mut self, change: &mut Change) -> Result<()> {
         let purpose = Purpose::Webhook(self.row.id);
-        let plain = if self.row.secrets.is_empty() {
-            serde_json::to_vec(&self.secrets)
-        } else {
-            with_changes(&change.ops.vault.open(purpose, &self.row.secrets)?, &self.secrets)
-        };
-        self.row.secrets = change.seal(purpose, &plain.map_err(|_| VaultError::Damaged)?).await?;
+        let plain = serde_json::to_vec(&self.secrets).map_err(|_| VaultError::Damaged)?;
+        self.row.secrets = change.seal(purpose, &plain).await?;
         Ok(())
     }
 
@@ -258,17 +251,4 @@ pub(super) fn proofs(dialect: &Dialect, secrets: &WebhookSecrets, shared: Shared
 
 fn unknown_dialect(name: &str) -> Error {
     Error::Conflict(message!("webhook-dialect-unknown", name))
-}
-
-/// Rewrites only those members of the stored JSON that have changed, which keeps all that a newer release put there.
-fn with_changes(stored: &[u8], secrets: &WebhookSecrets) -> serde_json::Result<Vec<u8>> {
-    let mut members: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(stored)?;
-    let before = serde_json::to_value(serde_json::from_slice::<WebhookSecrets>(stored)?)?;
-    let after = serde_json::to_value(secrets)?;
-    for (name, value) in after.as_object().into_iter().flatten() {
-        if before[name] != *value {
-            members.insert(name.clone(), serde_json::value::to_raw_value(value)?);
-        }
-    }
-    serde_json::to_vec(&members)
 }

@@ -5,13 +5,13 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use super::set_last_used;
-use crate::model::{Role, Stored, Time};
+use crate::model::{Role, Time};
 
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 pub struct Token {
     pub id: Uuid,
     pub name: String,
-    pub role: Stored<Role>,
+    pub role: Role,
     pub created_at: Time,
     /// This and `last4` are null if release 1.0.0 made the token.
     pub created_by: Option<String>,

@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Actor, ActorKind, Stored, Time, id};
+use crate::model::{AccountId, Actor, ActorKind, Time, id};
 use crate::store::named;
 
 /// One change. `details` never holds a secret.
@@ -61,7 +61,7 @@ pub async fn insert_all(connection: &mut PgConnection, actor: &Actor, entries: &
 pub struct AuditRow {
     pub id: Uuid,
     pub at: Time,
-    pub actor_kind: Stored<ActorKind>,
+    pub actor_kind: ActorKind,
     pub actor: String,
     pub address: Option<String>,
     pub action: String,

@@ -3,7 +3,7 @@
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use crate::model::{Stored, Time, word_enum};
+use crate::model::{Time, word_enum};
 
 word_enum! {
     CancellationState {
@@ -16,7 +16,7 @@ word_enum! {
 
 #[derive(sqlx::FromRow)]
 pub struct Progress {
-    pub state: Stored<CancellationState>,
+    pub state: CancellationState,
     pub alive_at: Time,
     pub filter: serde_json::Value,
     pub cancelled: i64,

@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Revision, Status, Stored, Time};
+use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Revision, Status, Time};
 use crate::store::lifecycle::delivery_before;
 use crate::store::{named, use_indexes};
 
@@ -21,8 +21,8 @@ pub struct DeliveryRow {
     pub event_type: String,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
-    pub status: Stored<Status>,
-    pub reason: Option<Stored<Reason>>,
+    pub status: Status,
+    pub reason: Option<Reason>,
     pub manual_replay: bool,
     pub retracted: bool,
     pub erased: bool,
@@ -37,7 +37,7 @@ pub struct DeliveryRow {
     pub finished_at: Option<Time>,
     pub attempt_count: i64,
     pub last_response_status: Option<i16>,
-    pub last_error_kind: Option<Stored<ErrorKind>>,
+    pub last_error_kind: Option<ErrorKind>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -46,7 +46,7 @@ pub struct AttemptRow {
     pub started_at: Time,
     pub duration_ms: i32,
     pub response_status: Option<i16>,
-    pub error_kind: Option<Stored<ErrorKind>>,
+    pub error_kind: Option<ErrorKind>,
     pub error: Option<String>,
     pub error_coded: Option<serde_json::Value>,
     pub response_excerpt: Option<Vec<u8>>,
@@ -54,7 +54,7 @@ pub struct AttemptRow {
     pub remote_address: Option<IpAddr>,
     pub request_headers: Option<Vec<u8>>,
     pub response_headers: Option<String>,
-    pub resent_after: Option<Stored<ResentAfter>>,
+    pub resent_after: Option<ResentAfter>,
 }
 
 /// What a delivery's body is written from.

@@ -5,7 +5,7 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
 use super::matches::Match;
-use crate::model::{AccountId, Filter, ReplayState, Status, Stored, Time};
+use crate::model::{AccountId, Filter, ReplayState, Status, Time};
 use crate::store::{named, use_indexes};
 
 /// A replay is done when `replayed` and `skipped` add up to `matched`. A 1.0.0 node goes by that
@@ -15,7 +15,7 @@ pub struct ReplayRow {
     pub id: Uuid,
     pub account_id: Option<AccountId>,
     pub filter: serde_json::Value,
-    pub state: Stored<ReplayState>,
+    pub state: ReplayState,
     pub matched: i64,
     pub retrying: i64,
     pub cancelled: i64,

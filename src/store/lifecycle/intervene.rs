@@ -8,7 +8,7 @@ use std::time::Duration;
 use sqlx::{AssertSqlSafe, PgConnection, PgPool, Row};
 use uuid::Uuid;
 
-use crate::model::{AccountId, Reason, Status, Stored};
+use crate::model::{AccountId, Reason, Status};
 use crate::store::{Db, USE_INDEXES, commit_durably};
 
 /// A replayed delivery's place among those that wait for its webhook.
@@ -42,7 +42,7 @@ pub enum ReplayResult {
 pub struct ReplayedRow {
     pub id: Uuid,
     pub account_id: AccountId,
-    pub was: Stored<Status>,
+    pub was: Status,
     pub result: ReplayResult,
 }
 

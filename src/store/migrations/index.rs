@@ -49,7 +49,7 @@ pub async fn build(
 }
 
 /// Runs statements that build or drop an index with `CONCURRENTLY`.
-pub async fn run_concurrently(pool: &PgPool, statements: &[String]) -> sqlx::Result<()> {
+async fn run_concurrently(pool: &PgPool, statements: &[String]) -> sqlx::Result<()> {
     let mut connection = pool.acquire().await?.detach();
     // No writer queues behind the locks that these statements wait for, so they may take their time.
     execute(&mut connection, "SET statement_timeout = 0; SET lock_timeout = 0").await?;

@@ -4,7 +4,6 @@ use anyhow::Context;
 use sqlx::PgConnection;
 
 use super::{Migration, execute, inspect, mark_applied, superseded};
-use crate::store::format;
 
 /// The advisory lock's key is "pixhook" in ASCII. Nodes of 1.0.0 take the same one.
 const BEGIN: &str = "
@@ -33,7 +32,6 @@ pub async fn run(connection: &mut PgConnection, migrations: &[Migration]) -> any
         execute(connection, &statements).await.with_context(|| format!("migration {version} failed"))?;
     }
     superseded::drop_at_install(connection).await?;
-    format::raise(&mut *connection).await?;
     execute(connection, "COMMIT").await?;
     Ok(true)
 }

@@ -16,7 +16,6 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
 
 use Migration::*;
 use progress::Progress;
-pub use superseded::drop_superseded_indexes;
 
 /// A migration's version is its place in this list, from 1. A released one is never edited.
 pub const MIGRATIONS: &[Migration] = &[

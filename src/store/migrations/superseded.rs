@@ -1,8 +1,8 @@
 //! The indexes that only 1.0.0 uses. Smaller ones have replaced them, but they must stay while it may run.
 
-use sqlx::{PgConnection, PgPool};
+use sqlx::PgConnection;
 
-use super::{execute, index};
+use super::execute;
 
 const INDEXES: [&str; 7] = [
     "events_by_key",
@@ -13,12 +13,6 @@ const INDEXES: [&str; 7] = [
     "deliveries_by_account",
     "deliveries_by_type",
 ];
-
-/// Drops them without blocking any writer. It can be interrupted and run again.
-pub async fn drop_superseded_indexes(pool: &PgPool) -> sqlx::Result<()> {
-    let statements = INDEXES.map(|name| format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"));
-    index::run_concurrently(pool, &statements).await
-}
 
 /// A new install has no older node, and its tables are empty.
 pub(super) async fn drop_at_install(connection: &mut PgConnection) -> sqlx::Result<()> {

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use super::webhook_health::is_failing;
-use crate::model::{AccountId, ErrorKind, Stored, Time, word_enum};
+use crate::model::{AccountId, ErrorKind, Time, word_enum};
 use crate::store::Db;
 
 word_enum! {
@@ -22,11 +22,11 @@ word_enum! {
 #[derive(sqlx::FromRow)]
 pub struct Alert {
     pub webhook_id: Uuid,
-    pub state: Stored<AlertState>,
+    pub state: AlertState,
     pub failing_since: Time,
     pub url: String,
     pub description: Option<String>,
-    pub last_error_kind: Option<Stored<ErrorKind>>,
+    pub last_error_kind: Option<ErrorKind>,
 }
 
 /// Each 410 that pauses a webhook is told, even if the merchant was told of an earlier one.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, NOTICES_ACCOUNT, Stored, Time};
+use crate::model::{AccountId, ErrorKind, NOTICES_ACCOUNT, Time};
 
 pub const WEBHOOK_ID: Uuid = uuid::uuid!("00000000-0000-7000-8000-000000000001");
 
@@ -56,7 +56,7 @@ pub struct WebhookIncident {
     pub webhook_id: Uuid,
     pub failing_since: Option<Time>,
     pub last_success_at: Option<Time>,
-    pub last_error_kind: Option<Stored<ErrorKind>>,
+    pub last_error_kind: Option<ErrorKind>,
     pub last_error: Option<String>,
 }
 

@@ -4,7 +4,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::lag::{is_sending, response_ms, waiting_since};
-use crate::model::{AccountId, ErrorKind, Stored, Time};
+use crate::model::{AccountId, ErrorKind, Time};
 use crate::store::use_indexes;
 
 #[derive(sqlx::FromRow)]
@@ -25,7 +25,7 @@ pub struct HealthRow {
     pub failing_since: Option<Time>,
     pub last_success_at: Option<Time>,
     pub last_failure_at: Option<Time>,
-    pub last_error_kind: Option<Stored<ErrorKind>>,
+    pub last_error_kind: Option<ErrorKind>,
     pub last_error: Option<String>,
     pub last_error_coded: Option<serde_json::Value>,
 }

@@ -53,10 +53,10 @@ impl Page<'_> {
     }
 
     fn state(&self) -> Badge {
-        match self.progress.state.known() {
-            Some(CancellationState::Running) => Badge { tone: "info", label: self.v.t("running") },
-            Some(CancellationState::Done) => Badge { tone: "good", label: self.v.t("done") },
-            Some(CancellationState::CutShort) | None => Badge { tone: "bad", label: self.v.t("cut-short") },
+        match self.progress.state {
+            CancellationState::Running => Badge { tone: "info", label: self.v.t("running") },
+            CancellationState::Done => Badge { tone: "good", label: self.v.t("done") },
+            CancellationState::CutShort => Badge { tone: "bad", label: self.v.t("cut-short") },
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{WEBHOOKS, detail, new_webhook, new_webhook_with};
+use super::{WEBHOOKS, new_webhook, new_webhook_with};
 use crate::support::*;
 
 fn options(webhook: &Value) -> Value {
@@ -39,27 +39,6 @@ async fn options_are_read_stored_shown_and_removed() {
         assert_eq!(api.patch(&path, wrong).await.expect(400), errors);
         api.patch(&path, json!({"rate_limit": rate_limit})).await.expect(400);
     }
-}
-
-#[tokio::test]
-async fn pace_and_order_wait_until_the_upgrade_is_finished() {
-    let node = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
-    let api = node.merchant().await.api;
-    node.db.execute("UPDATE cluster SET format = 1").await;
-
-    let off = new_webhook_with(json!({"max_concurrency": 2, "rate_limit": null, "ordered": false}));
-    let path = format!("{WEBHOOKS}/{}", text(&api.post(WEBHOOKS, off).await.expect(201)["id"]));
-    for (name, value) in [("rate_limit", json!(5)), ("ordered", json!(true))] {
-        let on = json!({name: value});
-        for refused in [api.post(WEBHOOKS, new_webhook_with(on.clone())).await, api.patch(&path, on).await] {
-            assert!(detail(refused, 409).starts_with(&format!("{name} needs the upgrade to be finished")));
-        }
-    }
-    assert_eq!(node.db.count("webhooks WHERE rate_limit IS NOT NULL OR ordered").await, 0);
-
-    node.db.execute("UPDATE cluster SET format = 2").await;
-    let changed = api.patch(&path, json!({"rate_limit": 5, "ordered": true})).await.expect(200);
-    assert_eq!(options(&changed), json!([2, 5, true]));
 }
 
 #[tokio::test]

@@ -64,16 +64,10 @@ async fn an_archive_is_taken_up_again_only_by_the_database_that_made_it() {
 }
 
 #[tokio::test]
-async fn an_archive_waits_for_the_upgrade_and_can_be_turned_off() {
+async fn an_archive_can_be_turned_off() {
     let (shop, folder) = (Shop::open().await, Folder::new());
-    shop.db.execute("UPDATE cluster SET format = 1").await;
     shop.publish(1).await;
     let mut node = folder.worker(&shop.db).await;
-    node.process.wait_for_output("PIXHOOK_ARCHIVE_URL needs the upgrade to be finished").await;
-    shop.db.wait_for_count("webhook_deliveries WHERE finished_at < now() - interval '3 s'", 1).await;
-    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
-
-    shop.db.pixhook(&["migrate", "--finish"]).run().await.success();
     shop.wait_until_archived().await;
     node.stop().await;
 

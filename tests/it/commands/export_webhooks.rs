@@ -100,8 +100,5 @@ async fn a_file_without_secrets_holds_none_and_is_not_imported() {
     node.db.execute("UPDATE webhooks SET secrets = 'damaged' WHERE dialect = 'fypay'").await;
     let partial = run(&node.db, "export webhooks --with-secrets").await;
     assert_eq!(partial.stdout.lines().count(), 5);
-    assert_has(
-        &partial.failure(),
-        "these are left out, because they are damaged or a newer release wrote them: webhook ",
-    );
+    assert_has(&partial.failure(), "these are left out, because they are damaged: webhook ");
 }

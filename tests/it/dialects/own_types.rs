@@ -54,17 +54,6 @@ async fn the_admin_api_adds_lists_and_refuses() {
 }
 
 #[tokio::test]
-async fn what_a_node_of_the_last_release_cannot_send_waits_for_the_upgrade() {
-    let node = Node::start().await;
-    let merchant = node.merchant().await;
-    node.db.execute("UPDATE cluster SET format = 1").await;
-    node.admin().post("/api/admin/event-types", json!({"name": "a"})).await.expect(409);
-    node.admin().post("/api/admin/dialects", json!({"source": files::ACME})).await.expect(409);
-    let bacen = json!({"url": "https://shop.example/", "dialect": "bacen", "events": ["bacen.rec"]});
-    merchant.api.post("/api/external/webhooks", bacen).await.expect(409);
-}
-
-#[tokio::test]
 async fn a_publisher_is_warned_of_an_event_that_reaches_no_webhook_or_has_an_odd_type() {
     let node = Node::start().await;
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);

@@ -116,15 +116,3 @@ async fn the_commands_set_both_credentials_and_an_export_moves_them() {
     let updated = update.run().await.json();
     assert!(updated["oauth2"].is_null() && updated["client_certificate"].is_null(), "{updated}");
 }
-
-#[tokio::test]
-async fn neither_credential_is_taken_until_an_upgrade_is_finished() {
-    let node = Node::start().await;
-    let merchant = node.merchant().await;
-    let path = format!("/api/external/webhooks/{}", merchant.webhook("https://127.0.0.1:1/").await.id);
-    node.db.execute("UPDATE cluster SET format = 1").await;
-    let oauth2 = json!({"oauth2": {"token_url": "https://127.0.0.1:1/", "client_id": "a", "client_secret": "b"}});
-    for change in [oauth2, with_pair(&Authority::new("clients").issue("shop"))] {
-        assert!(merchant.api.patch(&path, change).await.expect(409).to_string().contains("migrate --finish"));
-    }
-}

@@ -97,10 +97,6 @@ async fn a_doubtful_request_erases_nothing() {
     node.viewer().get(&format!("{ERASURES}/{}", seeded_id(0))).await.expect(404);
     assert!(node.db.pixhook(&["erase", "--yes"]).run().await.failure().contains("--containing"));
 
-    node.db.execute("UPDATE cluster SET format = 1").await;
-    assert!(text(&node.admin().post(ERASURES, request).await.expect(409)["detail"]).contains("migrate --finish"));
-    let refusal = node.db.pixhook(&["erase", "--containing", CPF, "--yes"]).run().await.failure();
-    assert!(refusal.contains("migrate --finish"), "{refusal}");
     assert_eq!(node.viewer().get(ERASURES).await.expect(200)["erasures"], json!([]));
     assert_eq!(node.db.count("events WHERE payload = '{}'").await, 0);
 }

@@ -30,18 +30,6 @@ const NO_RETRIES: (&str, &str) = ("PIXHOOK_OWEM_RETRY_DELAYS", "none");
 const NEVER_SENDS: (&str, &str) = ("PIXHOOK_ROLE", "api");
 const NOWHERE: &str = "https://shop.example/never-sent";
 
-/// Puts a word that this release does not know in each column that holds one.
-pub const FROM_A_NEWER_RELEASE: &str = "
-    UPDATE webhook_deliveries SET status = 'failed', reason = 'embargoed' WHERE status <> 'parked';
-    INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
-    SELECT id, now(), 1, 'quantum', 'proxy.corp is down' FROM webhook_deliveries;
-    INSERT INTO webhook_health (webhook_id, failing_since, last_failure_at, last_error_kind, last_error)
-    SELECT id, now(), now(), 'quantum', 'proxy.corp is down' FROM webhooks;
-    UPDATE webhooks SET dialect = 'acme';
-    UPDATE replays SET state = 'suspended';
-    UPDATE audit_log SET actor_kind = 'robot';
-    UPDATE tokens SET role = 'auditor' WHERE role = 'publisher'";
-
 /// The first millisecond of 2026.
 const SEED_TIME: u64 = 1_767_225_600_000;
 

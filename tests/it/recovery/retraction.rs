@@ -98,7 +98,7 @@ async fn a_retracted_event_leaves_the_feed_and_no_merchant_can_replay_it() {
 }
 
 #[tokio::test]
-async fn retraction_takes_only_the_filters_of_events_and_waits_for_the_upgrade() {
+async fn retraction_takes_only_the_filters_of_events() {
     let node = Node::with(&[NEVER_SENDS]).await;
     let merchant = node.merchant().await;
     let webhook = merchant.webhook(NOWHERE).await;
@@ -109,9 +109,6 @@ async fn retraction_takes_only_the_filters_of_events_and_waits_for_the_upgrade()
     }
     node.admin().post(CANCELLATIONS, json!({"retract": true})).await.expect(400);
 
-    node.db.execute("UPDATE cluster SET format = 1").await;
-    let too_soon = node.admin().post(CANCELLATIONS, json!({"retract": true, "all": true})).await;
-    assert!(text(&too_soon.expect(409)["detail"]).contains("migrate --finish"));
     assert_eq!((node.db.count("retractions").await, node.db.count("delivery_queue").await), (0, 1));
     assert_eq!(node.admin().post(CANCELLATIONS, json!({"all": true})).await.expect(200)["cancelled"], 1);
 }

@@ -35,7 +35,7 @@ async fn an_error_is_translated_by_its_code_or_else_by_its_kind() {
         assert!(!page.text.contains(ENGLISH));
     }
 
-    // Release 1.0.0 stores no code, and a later one may store one that is unknown here.
+    // Release 1.0.0 stored no code, and a stored one may have gone since.
     for coded in ["NULL", r#"'{"code": "attempt-from-the-future"}'"#, "'[1]'"] {
         node.db
             .execute(&format!("UPDATE delivery_attempts SET error_coded = {coded} WHERE error_kind = 'redirect'"))
@@ -43,7 +43,7 @@ async fn an_error_is_translated_by_its_code_or_else_by_its_kind() {
         expect_page(&in_portuguese(&delivery).await, 200, &[GENERAL, &format!("<p lang=\"en\">{ENGLISH}")]);
     }
 
-    // A node of 1.0.0 replaces a webhook's last error, and leaves the code of the one before.
+    // A code that does not stand for the stored text is passed over.
     node.db.execute("UPDATE webhook_health SET last_error_kind = 'timeout', last_error = 'It took too long.'").await;
     expect_page(&in_portuguese(&webhook).await, 200, &["O servidor não respondeu a tempo."]);
 

@@ -1,7 +1,6 @@
 //! Retraction and odd rows, as the console and the portal show them.
 
 use super::*;
-use crate::recovery::FROM_A_NEWER_RELEASE;
 
 #[tokio::test]
 async fn the_console_retracts_events_and_the_portal_cannot_replay_them() {
@@ -39,27 +38,4 @@ async fn the_console_retracts_events_and_the_portal_cannot_replay_them() {
         expect_page(&console.get(&format!("/deliveries/{id}")).await, 200, &[&replay]);
     }
     expect_page(&portal.get("/replays/new?since=1h").await, 200, &["0 deliveries match", "1 delivery is left out"]);
-}
-
-#[tokio::test]
-async fn what_a_newer_release_wrote_spoils_no_page() {
-    let node = Node::with(&[("PIXHOOK_ROLE", "api")]).await;
-    let merchant = node.merchant().await;
-    let webhook = merchant.webhook("https://shop.example/pix").await;
-    let delivery = node.publish(merchant.account_id).await;
-    node.admin().post("/api/admin/replays", json!({"status": "pending"})).await.expect(202);
-    add_user(&node, "ops@example.com", "admin", None).await;
-    add_user(&node, "new@example.com", "admin", None).await;
-    let console = Tab::signed_in(&node, "/console", "ops@example.com").await;
-    let newcomer = Tab::signed_in(&node, "/console", "new@example.com").await;
-    node.db.execute(FROM_A_NEWER_RELEASE).await;
-    node.db.execute("UPDATE users SET role = 'support' WHERE email = 'new@example.com'").await;
-
-    let (delivery, webhook) = (format!("/deliveries/{delivery}"), format!("/webhooks/{}", webhook.id));
-    for path in ["", "/deliveries", &delivery, "/webhooks", &webhook, "/replays", "/audit", "/tokens", "/operators"] {
-        expect_page(&console.get(path).await, 200, &["Unknown"]);
-        expect_page(&console.get(path).header("accept-language", "pt").await, 200, &["Desconhecido"]);
-    }
-    expect_page(&console.get(&format!("{webhook}/edit")).await, 409, &["acme"]);
-    assert!(!newcomer.is_signed_in().await);
 }

@@ -18,7 +18,7 @@ use super::retention::BEFORE_ARCHIVING;
 use crate::archive::{self, Archive, Location};
 use crate::model::duration::Period;
 use crate::model::{Actor, Time};
-use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store::cluster;
 use crate::store::history::archive::{self as record, ArchiveRow};
 use crate::store::history::audit::Entry;
@@ -84,7 +84,6 @@ pub async fn record_wish(ops: &Ops, period: Option<Period>) -> Result<()> {
 /// Makes `location` the database's archive. The wish comes first, so that nothing is removed while the store fails.
 async fn turn_on(ops: &Ops, location: &Location, period: Period) -> Result<()> {
     record_wish(ops, Some(period)).await?;
-    upgrade::refuse_unfinished(&ops.db.pool, "PIXHOOK_ARCHIVE_URL").await?;
     let id = location.open().await?.initialize(cluster::id(&ops.db.pool).await?).await?;
     Ok(record::identify(&ops.db.pool, id, &location.to_string()).await?)
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::archive::{Error, Result, Row};
 use crate::dialect;
-use crate::model::{Reason, Status, Stored, Time, id};
+use crate::model::{Reason, Status, Time, id};
 use crate::ops::history::deliveries::{Delivery, DeliveryWithAttempts, LoggedAttempt};
 use crate::ops::history::event_record::EventDetail;
 
@@ -17,8 +17,8 @@ struct ArchivedDelivery {
     id: Uuid,
     webhook_id: Uuid,
     url: String,
-    status: Stored<Status>,
-    reason: Option<Stored<Reason>>,
+    status: Status,
+    reason: Option<Reason>,
     manual_replay: bool,
     inserted_at: Time,
     finished_at: Option<Time>,

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::selection::Selection;
 use super::traces::{self, PaymentIdSet};
 use crate::archive::{Archive, Row};
-use crate::model::{ErrorKind, Stored};
+use crate::model::ErrorKind;
 use crate::ops::history::archive;
 use crate::ops::history::event_record::EventDetail;
 use crate::ops::{Ops, Result};
@@ -28,7 +28,7 @@ impl Found {
     fn add(&mut self, event: &EventDetail) {
         self.events += 1;
         self.payment_ids.add(event.account_id, event.payload.get().as_bytes());
-        let quoting = Some(Stored::Known(ErrorKind::QUOTES_RECEIVER));
+        let quoting = Some(ErrorKind::QUOTES_RECEIVER);
         for one in &event.deliveries {
             if one.attempts.iter().any(|attempt| attempt.error_kind == quoting) {
                 self.quoting_webhooks.insert(one.delivery.webhook_id);

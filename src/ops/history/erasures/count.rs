@@ -9,7 +9,7 @@ use super::selection::Selection;
 use super::{archived, stored};
 use crate::ops::history::archive;
 use crate::ops::limiter::CountPermit;
-use crate::ops::{Error, Ops, Result, upgrade};
+use crate::ops::{Error, Ops, Result};
 use crate::store::history::erasures::search;
 use crate::store::history::feed::Place;
 
@@ -32,8 +32,6 @@ pub async fn count(
     _: &CountPermit,
     progress: impl FnMut(&ErasureCount),
 ) -> Result<ErasureCount> {
-    // Nobody should wait for a long count, only to be refused after it.
-    upgrade::refuse_unfinished(&ops.db.pool, "erasure").await?;
     let found = ErasureCount { lower_bound: true, ..ErasureCount::default() };
     let before = crate::store::history::id_above_all(&ops.db.pool, &ops.db.clock).await?;
     let mut counter = Counter { ops, selection, before, found, progress };

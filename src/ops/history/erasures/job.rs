@@ -51,8 +51,7 @@ struct Job<'a> {
 /// or nothing if there was none to take.
 pub async fn step(ops: &Ops, only: Option<Uuid>) -> Result<Option<Duration>> {
     let Some(erasure) = jobs::claim(&ops.db.pool, only, LEASE).await? else { return Ok(None) };
-    // A stage that this release does not know is left to the newer one that wrote it.
-    let Some(stage) = erasure.stage.known() else { return Ok(None) };
+    let stage = erasure.stage;
     let result = work(ops, &erasure, stage).await;
     if let Err(error) = &result {
         jobs::postpone(&ops.db.pool, &erasure, &error.to_string(), RETRY_AFTER).await?;

@@ -22,7 +22,7 @@ use uuid::Uuid;
 
 use crate::model::Purpose;
 use crate::ops::input::filter::Paging;
-use crate::ops::{Change, Error, Ops, Result, upgrade};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::audit::Entry;
 use crate::store::history::erasures::jobs::{self, NewErasure};
 use crate::store::history::id_above_all;
@@ -33,8 +33,6 @@ pub use selection::Selection;
 
 /// Stores the job. It covers the events that were stored before it.
 pub async fn create(change: &mut Change, selection: &Selection, count: &ErasureCount) -> Result<Erasure> {
-    // A node of the last release would go on showing the events, and would replay them with an empty payload.
-    upgrade::require_finished(change, "erasure").await?;
     let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
     let sealed_text = match &selection.containing {
         Some(text) => Some(change.seal(Purpose::Erasure(id), text.as_bytes()).await?),

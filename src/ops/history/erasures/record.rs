@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErasureStage, ErasureState, Stored, Time};
+use crate::model::{AccountId, ErasureStage, ErasureState, Time};
 use crate::store::history::erasures::jobs::ErasureRow;
 
 /// The events that an erasure would erase. Those that are erased already are left out.
@@ -35,8 +35,7 @@ pub struct Erasure {
     pub by_text: bool,
     pub state: ErasureState,
     /// This is null once it is done.
-    #[schema(value_type = Option<ErasureStage>)]
-    pub stage: Option<Stored<ErasureStage>>,
+    pub stage: Option<ErasureStage>,
     /// This says why its last step could not be taken. It is null while all goes well.
     pub waiting_for: Option<String>,
     /// This many events were counted before it began.

@@ -15,7 +15,7 @@ use crate::model::{Actor, FieldErrors, Filter, Reason, Status, limits, message};
 use crate::ops::history::deliveries;
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
-use crate::ops::{Error, Ops, Result, Scope, upgrade};
+use crate::ops::{Error, Ops, Result, Scope};
 use crate::store;
 use crate::store::history::audit::Entry;
 pub use crate::store::history::cancellations::{CancellationState, Progress};
@@ -136,8 +136,6 @@ pub async fn begin(ops: &Ops, actor: Actor, request: Request) -> Result<Job> {
         details: json!({"filter": request.filter.to_json(), "cancelled": 0}),
     };
     if request.retract {
-        // A node of the last release would go on showing the events, and let merchants replay them.
-        upgrade::require_finished(&mut change, "retract").await?;
         entry.action = "events.retract";
         entry.details["retracted"] = json!(0);
     }

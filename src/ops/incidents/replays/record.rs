@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Filter, ReplayState, Stored, Time, limits};
+use crate::model::{AccountId, Filter, ReplayState, Time, limits};
 use crate::store::history::replays::ReplayRow;
 
 /// What a bulk replay sends, and what it leaves out.
@@ -25,8 +25,7 @@ pub struct Replay {
     pub account_id: Option<AccountId>,
     #[schema(value_type = Object)]
     pub filter: serde_json::Value,
-    #[schema(value_type = ReplayState)]
-    pub state: Stored<ReplayState>,
+    pub state: ReplayState,
     pub matched: i64,
     /// The replay left out this many for being pending.
     pub retrying: i64,
@@ -61,8 +60,7 @@ pub struct ReplayReceipt {
     pub account_id: Option<AccountId>,
     #[schema(value_type = Object)]
     pub filter: serde_json::Value,
-    #[schema(value_type = Option<ReplayState>)]
-    pub state: Option<Stored<ReplayState>>,
+    pub state: Option<ReplayState>,
     /// The replay will send this many deliveries.
     pub matched: i64,
     /// The replay leaves out this many for being pending.

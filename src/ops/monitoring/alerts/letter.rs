@@ -7,7 +7,7 @@ use lettre::Message;
 use lettre::message::header::{HeaderName, HeaderValue};
 use lettre::message::{Attachment, Mailbox, MultiPart, SinglePart};
 
-use crate::model::{self, Language, Stored, email, message};
+use crate::model::{self, Language, email, message};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::provider::{Addresses, Brand, Site};
 use crate::outbound::host_of;
@@ -96,13 +96,11 @@ impl Item {
     fn new(alert: &Alert, addresses: &Addresses) -> Self {
         let host = host_of(&alert.url).unwrap_or_default();
         let time = alert.failing_since.format("%Y-%m-%d %H:%M UTC");
-        let (headline, sentences) = match alert.state.known() {
-            Some(AlertState::Gone) => (message!("mail-gone", host), vec![message!("mail-gone-detail", time)]),
-            Some(AlertState::Recovered) => {
-                (message!("mail-recovered", host), vec![message!("mail-recovered-detail", time)])
-            }
-            Some(AlertState::Failing) | None => {
-                let cause = alert.last_error_kind.as_ref().and_then(Stored::known).map(|kind| kind.describe(None));
+        let (headline, sentences) = match alert.state {
+            AlertState::Gone => (message!("mail-gone", host), vec![message!("mail-gone-detail", time)]),
+            AlertState::Recovered => (message!("mail-recovered", host), vec![message!("mail-recovered-detail", time)]),
+            AlertState::Failing => {
+                let cause = alert.last_error_kind.map(|kind| kind.describe(None));
                 let sentences = [message!("mail-failing-detail", time)].into_iter().chain(cause).collect();
                 (message!("mail-failing", host), sentences)
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErasureStage, Stored, Time};
+use crate::model::{AccountId, ErasureStage, Time};
 use crate::store::named;
 
 /// The columns are named, so that a later release can add one while this one runs.
@@ -25,7 +25,7 @@ pub struct ErasureRow {
     pub sealed_text: Option<Vec<u8>>,
     pub matched: i64,
     pub lower_bound: bool,
-    pub stage: Stored<ErasureStage>,
+    pub stage: ErasureStage,
     pub resume_after: Option<serde_json::Value>,
     pub steps: i64,
     pub waiting_for: Option<String>,

@@ -1,13 +1,11 @@
 //! Choosing the indexes along which a filter's matches are found.
 
-use std::collections::BTreeSet;
-
 use sqlx::PgConnection;
-use strum::VariantNames;
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::{Exclusions, Matches, Order, Sql};
-use crate::model::{Filter, Reason, Status, Stored};
+use crate::model::{Filter, Reason, Status};
 
 /// Reading this many index entries costs little.
 const FEW: i64 = 1_000;
@@ -24,7 +22,7 @@ pub(super) enum Path {
     /// This path runs along the deliveries of the filter's event type.
     EventType,
     /// This path runs along the undelivered that have this reason.
-    Reason(String),
+    Reason(Reason),
     /// This path runs along the queue, for these webhooks or for all.
     Queue(Option<Vec<Uuid>>),
     Ids(Vec<Uuid>),
@@ -33,15 +31,6 @@ pub(super) enum Path {
     /// This path starts from the retracted events.
     Retractions,
 }
-
-/// Visits each distinct reason by one probe of the index.
-const STORED_REASONS: &str = "
-    WITH RECURSIVE seen (reason) AS (
-        SELECT min(reason) FROM webhook_deliveries
-        UNION ALL
-        SELECT (SELECT min(reason) FROM webhook_deliveries WHERE reason > seen.reason) FROM seen WHERE reason IS NOT NULL
-    )
-    SELECT reason FROM seen WHERE reason IS NOT NULL";
 
 impl Matches {
     pub(super) async fn choose_paths(&self, connection: &mut PgConnection) -> sqlx::Result<Vec<Path>> {
@@ -56,7 +45,7 @@ impl Matches {
         if filter.reason.is_none() && filter.takes(Status::Delivered) {
             paths.push(self.webhooks(connection).await?.map_or(Path::Index("id"), Path::Webhooks));
         } else {
-            paths.extend(self.reason_paths(connection).await?);
+            paths.extend(self.reason_paths());
             if filter.reason.is_none() && filter.takes(Status::Pending) {
                 paths.push(self.pending_path(connection).await?);
             }
@@ -74,27 +63,14 @@ impl Matches {
         Ok(paths)
     }
 
-    async fn reason_paths(&self, connection: &mut PgConnection) -> sqlx::Result<Vec<Path>> {
-        let filter = &self.filter;
-        if !filter.takes(Status::Failed) && !filter.takes(Status::Expired) {
-            return Ok(Vec::new());
-        }
-        let mut words = BTreeSet::new();
-        if let Some(reason) = filter.reason {
-            words.insert(reason.to_string());
-        } else {
-            words.extend(Reason::VARIANTS.iter().map(ToString::to_string));
-            // A newer release may have stored reasons of its own.
-            words.extend(sqlx::query_scalar::<_, String>(STORED_REASONS).fetch_all(connection).await?);
-        }
-        let may_match = |word: &String| match Stored::<Reason>::parse(word).known() {
-            Some(Reason::Cancelled) if self.exclusions.cancelled => false,
-            Some(Reason::Erased) if self.exclusions.erased => false,
-            Some(Reason::WebhookDeleted) if self.exclusions.deleted_webhooks => false,
-            Some(reason) => filter.takes(reason.status()),
-            None => true,
+    fn reason_paths(&self) -> impl Iterator<Item = Path> {
+        let may_match = |reason: &Reason| match reason {
+            Reason::Cancelled if self.exclusions.cancelled => false,
+            Reason::Erased if self.exclusions.erased => false,
+            Reason::WebhookDeleted if self.exclusions.deleted_webhooks => false,
+            _ => self.filter.takes(reason.status()) && self.filter.reason.is_none_or(|sought| sought == *reason),
         };
-        Ok(words.into_iter().filter(may_match).map(Path::Reason).collect())
+        Reason::VARIANTS.iter().copied().filter(may_match).map(Path::Reason)
     }
 
     /// Returns the webhooks that the filter is limited to, deleted ones too, or nothing if it takes any.

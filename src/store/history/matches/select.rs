@@ -79,7 +79,7 @@ fn push_source(sql: &mut Sql, path: &Path, filter: &Filter) {
             sql.push("webhook_deliveries delivery WHERE event_type = ").push_bind(filter.event_type.as_deref());
         }
         Path::Reason(reason) => {
-            sql.push("webhook_deliveries delivery WHERE reason = ANY (").push_bind([reason.as_str()]).push(")");
+            sql.push("webhook_deliveries delivery WHERE reason = ANY (").push_bind([*reason]).push(")");
         }
         Path::Queue(webhooks) => {
             sql.push("(SELECT delivery_id AS id, webhook_id FROM delivery_queue) queue,");
