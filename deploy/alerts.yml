@@ -42,6 +42,13 @@ groups:
           summary: "{{ $labels.instance }} cannot make requests"
           description: The egress proxy is down, or the node is out of sockets. Its log names the cause.
 
+      - alert: PixhookOutcomesRefused
+        expr: sum by (instance) (increase(pixhook_outcomes_refused_total[15m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: PostgreSQL refused an attempt's record from {{ $labels.instance }}
+          description: That attempt is missing from the history, and its delivery may be sent again. The log names it.
+
       - alert: PixhookBrakeOn
         expr: max(pixhook_paused) == 1
         for: 15m

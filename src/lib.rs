@@ -17,9 +17,6 @@ mod store;
 mod telemetry;
 mod web;
 
-#[doc(hidden)]
-pub use store::migrations;
-
 /// Runs the `pixhook` command.
 pub fn main() -> std::process::ExitCode {
     cli::main()

@@ -14,6 +14,7 @@ audit-log = Audit log
 backlog = Backlog
 being-sent-now = Being sent now
 bulk-replays = Bulk replays
+jobs = Jobs
 change-password = Change password
 created = Created
 delivered = Delivered
@@ -131,6 +132,8 @@ event-erased = This event was erased
 event-erased-advice = Its payload was removed for good, with the requests' headers and the receiver's replies. It cannot be sent again.
 event-retracted = This event was retracted
 event-retracted-advice = An operator declared it false. Do not act on it.
+send-retracted = Send although retracted
+send-retracted-question = This event was declared false. Send it to the merchant all the same?
 filter-required = Choose a filter, or tick the box to take everything.
 left-out-cancelled =
     { $count ->
@@ -150,6 +153,7 @@ match-count =
 matched = Matched
 new-bulk-replay = New bulk replay
 no-bulk-replays-yet = No bulk replays yet
+no-jobs-yet = No jobs yet
 no-replays-advice = Start one to see how many deliveries it would send, before anything is sent.
 progress = Progress
 replay-count =
@@ -160,6 +164,7 @@ replay-count =
 replay-intro = Sends deliveries again with the same ids, behind live traffic and at a pace that each receiver can take.
 replay-progress-hint = It goes on if you close this page. A delivery is skipped if it was delivered or changed meanwhile, or if its webhook was deleted.
 replays-intro = After an outage, send again everything that failed since it began.
+jobs-intro = Bulk replays, cancellations, retractions and erasures. Each goes on by itself until it ends.
 requeued = Requeued
 retract-count =
     { $count ->
@@ -181,12 +186,15 @@ retract-pending-count =
 retracted = Event retracted
 retracted-events = Events retracted
 retraction = Retraction
+erasure = Erasure
+erasure-by-text = Containing a text
 see-already-delivered = See those already delivered
 see-the-deliveries = See the deliveries
 skipped = Skipped
 started = Started
 still-pending = Still pending
 stop = Stop
+stop-cancellation-question = The deliveries that it has not reached yet will be sent. Stop it?
 take-everything = With no filter, take everything
 
 ## Deliveries and their filters
@@ -556,8 +564,7 @@ cancel-ticked-question = Those that are pending fail as cancelled, and only an o
 cancelled-but-arrived = Cancelled, but it had arrived
 cancelled-but-arrived-advice = The receiver accepted a request that left before the cancellation. If the event is false, the merchant must be told to ignore it.
 cancelled-deliveries = Cancelled
-cut-short = Cut short
-cut-short-advice = Its node stopped, or the database failed, part of the way. What was done stays done.
+stopped-cancellation-advice = It was stopped part of the way. What was done stays done, and the rest is being sent.
 delivery-count =
     { $count ->
         [1] { $count } delivery

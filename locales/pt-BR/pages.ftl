@@ -14,6 +14,7 @@ audit-log = Auditoria
 backlog = Na fila
 being-sent-now = Enviando agora
 bulk-replays = Reenvios em lote
+jobs = Tarefas
 change-password = Alterar senha
 created = Criação
 delivered = Entregue
@@ -131,6 +132,8 @@ event-erased = Este evento foi apagado
 event-erased-advice = Seu conteúdo foi removido em definitivo, junto com os cabeçalhos das requisições e as respostas do receptor. Não é possível reenviá-lo.
 event-retracted = Este evento foi anulado
 event-retracted-advice = Um operador declarou que ele é falso. Desconsidere-o.
+send-retracted = Enviar mesmo anulado
+send-retracted-question = Este evento foi declarado falso. Enviá-lo ao lojista mesmo assim?
 filter-required = Escolha um filtro ou marque a caixa para incluir tudo.
 left-out-cancelled =
     { $count ->
@@ -150,6 +153,7 @@ match-count =
 matched = Encontradas
 new-bulk-replay = Novo reenvio em lote
 no-bulk-replays-yet = Nenhum reenvio em lote ainda
+no-jobs-yet = Nenhuma tarefa ainda
 no-replays-advice = Comece um para ver quantas entregas ele incluiria, antes de enviar qualquer coisa.
 progress = Progresso
 replay-count =
@@ -160,6 +164,7 @@ replay-count =
 replay-intro = Envia as entregas de novo com os mesmos IDs, depois do tráfego normal e no ritmo que cada receptor aguenta.
 replay-progress-hint = O processo continua se você fechar esta página. Uma entrega é ignorada se foi entregue ou alterada nesse meio-tempo, ou se o webhook foi excluído.
 replays-intro = Depois de uma queda, envie de novo tudo o que falhou desde que ela começou.
+jobs-intro = Reenvios em lote, cancelamentos, anulações e apagamentos. Cada um continua por conta própria até terminar.
 requeued = De volta à fila
 retract-count =
     { $count ->
@@ -181,12 +186,15 @@ retract-pending-count =
 retracted = Evento anulado
 retracted-events = Eventos anulados
 retraction = Anulação
+erasure = Apagamento
+erasure-by-text = Contendo um texto
 see-already-delivered = Ver as já entregues
 see-the-deliveries = Ver as entregas
 skipped = Ignoradas
 started = Início
 still-pending = Ainda pendentes
 stop = Interromper
+stop-cancellation-question = As entregas que ele ainda não alcançou serão enviadas. Interromper?
 take-everything = Sem filtro, incluir tudo
 
 ## Deliveries and their filters
@@ -556,8 +564,7 @@ cancel-ticked-question = As que estão pendentes falham como canceladas, e só u
 cancelled-but-arrived = Cancelada, mas já tinha chegado
 cancelled-but-arrived-advice = O receptor aceitou uma requisição que saiu antes do cancelamento. Se o evento é falso, o lojista precisa ser avisado para desconsiderá-lo.
 cancelled-deliveries = Canceladas
-cut-short = Interrompido
-cut-short-advice = O nó parou, ou o banco de dados falhou, no meio do caminho. O que foi feito continua feito.
+stopped-cancellation-advice = Foi interrompido no meio do caminho. O que foi feito continua feito, e o restante está sendo enviado.
 delivery-count =
     { $count ->
         [1] { $count } entrega

@@ -8,9 +8,11 @@ use super::App;
 use super::caller::{Reader, Writer};
 use super::extract::{Id, QueryParams};
 use super::filters::{FilterQuery, PagingQuery};
+use super::json::JsonBody;
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};
 use crate::ops::input::filter::Search;
+use crate::ops::input::params::{Input, Params};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -40,11 +42,28 @@ async fn show_delivery(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResu
 }
 
 /// Send a delivery again, with the same id and a new schedule
-#[utoipa::path(post, path = "/deliveries/{id}/replay", responses(
+#[utoipa::path(post, path = "/deliveries/{id}/replay", request_body = Option<ReplayRequest>, responses(
     (status = 202, description = "It is due now", body = Worked<Delivery>),
-    (status = 409, description = "An attempt is in flight, its webhook is deleted, or a merchant names one that is cancelled or retracted"),
+    (status = 409, description = "An attempt is in flight, its webhook is deleted, its event is retracted, or a merchant names one that is cancelled"),
     (status = 410, description = "Its event has been erased"),
 ))]
-async fn replay_delivery(Id(id): Id, mut writer: Writer) -> ApiResultWithStatus<Delivery> {
-    Ok((StatusCode::ACCEPTED, Worked::new(deliveries::replay(&mut writer.change, writer.scope, id).await?)))
+async fn replay_delivery(
+    Id(id): Id,
+    mut writer: Writer,
+    JsonBody(asked): JsonBody<ReplayRequest>,
+) -> ApiResultWithStatus<Delivery> {
+    let delivery = deliveries::replay(&mut writer.change, writer.scope, id, asked.send_retracted == Some(true)).await?;
+    Ok((StatusCode::ACCEPTED, Worked::new(delivery)))
+}
+
+#[derive(utoipa::ToSchema)]
+struct ReplayRequest {
+    /// An operator gives this to send it although its event has been retracted as false.
+    send_retracted: Option<bool>,
+}
+
+impl Input for ReplayRequest {
+    fn read(params: &mut Params) -> Self {
+        Self { send_retracted: params.get("send_retracted") }
+    }
 }

@@ -10,8 +10,8 @@ use super::App;
 use super::error::ApiError;
 use super::json::JsonParams;
 use crate::model::message;
-use crate::ops::history::erasures::Selection;
 use crate::ops::input::filter::{Bulk, Params};
+use crate::ops::jobs::erasures::Selection;
 
 /// A name, its type and its meaning.
 type Described = (&'static str, Type, &'static str);

@@ -9,8 +9,9 @@ use super::caller::{Counting, Reader, Writer};
 use super::extract::{Id, QueryParams};
 use super::filters::{BulkRequest, PagingQuery};
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
-use crate::ops::incidents::replays::{self, Replay, ReplayPage, ReplayReceipt};
 use crate::ops::input::filter::Paging;
+use crate::ops::jobs::replays::{self, Replay, ReplayPage, ReplayReceipt};
+use crate::ops::{Change, jobs};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(create_replay, list_replays)).routes(routes!(show_replay, cancel_replay))
@@ -19,7 +20,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// Replay all that match a filter
 ///
 /// Only `failed` and `expired` deliveries match, unless `status` says otherwise.
-/// Cancelled ones match only if an operator gives `reason` as `cancelled`.
+/// Cancelled ones match only if an operator gives `reason` as `cancelled`. Those of retracted events never do.
 #[utoipa::path(post, path = "/replays", request_body = BulkRequest, responses(
     (status = 200, description = "A dry run's count", body = Worked<ReplayReceipt>),
     (status = 202, description = "The replay is stored", body = Worked<Replay>),
@@ -32,11 +33,12 @@ async fn create_replay(
     request: BulkRequest,
 ) -> ApiResultWithStatus<ReplayReceipt> {
     if request.dry_run {
-        let receipt = replays::dry_run_within(&mut writer.change, writer.scope, &request.bulk, &permit).await?;
+        let Change { tx, ops, .. } = &mut *writer.change;
+        let receipt = replays::dry_run(tx, &ops.db.clock, writer.scope, &request.bulk, &permit).await?;
         return Ok((StatusCode::OK, Worked::new(receipt)));
     }
     let replay = replays::create(&mut writer.change, writer.scope, &request.bulk, &permit).await?;
-    Ok((StatusCode::ACCEPTED, Worked::new(replay.into())))
+    Ok((StatusCode::ACCEPTED, Worked::new(Replay::from(replay).into())))
 }
 
 /// List bulk replays, newest first
@@ -45,7 +47,8 @@ async fn create_replay(
 ))]
 async fn list_replays(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<ReplayPage> {
     let paging = Paging::parse(params)?;
-    Ok(Worked::new(replays::list(&ops, scope, paging).await?))
+    let (found, next_cursor) = jobs::list(&ops, replays::of(scope), paging).await?;
+    Ok(Worked::new(ReplayPage { replays: found.into_iter().map(Replay::from).collect(), next_cursor }))
 }
 
 /// Show a bulk replay's progress
@@ -53,7 +56,7 @@ async fn list_replays(Reader { ops, scope, .. }: Reader, QueryParams(params): Qu
     (status = 200, description = "The replay", body = Worked<Replay>),
 ))]
 async fn show_replay(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResult<Replay> {
-    Ok(Worked::new(replays::show(&ops, scope, id).await?))
+    Ok(Worked::new(jobs::show(&ops, replays::of(scope), id).await?.into()))
 }
 
 /// Stop a bulk replay
@@ -63,5 +66,5 @@ async fn show_replay(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResult
     (status = 200, description = "The replay, which has now ended", body = Worked<Replay>),
 ))]
 async fn cancel_replay(Id(id): Id, mut writer: Writer) -> ApiResult<Replay> {
-    Ok(Worked::new(replays::cancel(&mut writer.change, writer.scope, id).await?))
+    Ok(Worked::new(jobs::stop(&mut writer.change, replays::of(writer.scope), id).await?.into()))
 }

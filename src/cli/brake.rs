@@ -3,7 +3,7 @@
 use super::database::commit;
 use super::output::{self, Format};
 use crate::ops::Ops;
-use crate::ops::incidents::brake::{self, Brake};
+use crate::ops::brake::{self, Brake};
 
 pub async fn pause(format: Format, ops: &Ops) -> anyhow::Result<()> {
     let brake = commit(ops, brake::pause).await?;

@@ -1,10 +1,11 @@
 //! `pixhook cancel`: failing the pending deliveries that should never go out.
 
 use super::flags::{self, Filters};
+use super::job;
 use super::output::{self, Format};
-use super::terminal::{self, Consent};
+use super::terminal::Consent;
 use crate::ops::Ops;
-use crate::ops::incidents::cancellations::{self, Cancellation, Request};
+use crate::ops::jobs::cancellations::{self, Request};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,52 +30,22 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops).await?;
     let request = Request::new(&bulk, args.retract).map_err(flags::refusal)?;
     let found = cancellations::count(ops, &request, &ops.limiter.for_count().await?).await?;
-    if args.retract { retract(&args, ops, request, found).await } else { cancel(&args, ops, request, found).await }
-}
 
-async fn cancel(args: &Args, ops: &Ops, request: Request, found: Cancellation) -> anyhow::Result<()> {
-    let count = format!("{}{}", at_least(&found), pending(found.matched));
-    if args.dry_run || found.matched == 0 {
-        return args.format.print(&found, format!("Found {count}, and cancelled none."));
+    let at_least = if found.lower_bound { "at least " } else { "" };
+    let (total, count, question, done) = if args.retract {
+        let (events, arrived) = (output::events(found.matched_events), found.already_delivered);
+        let count = format!("{at_least}{events} ({}, {arrived} already delivered)", pending(found.matched));
+        (found.matched_events, count.clone(), format!("Retract {count}? This cannot be undone."), "retracted")
+    } else {
+        let count = format!("{at_least}{}", pending(found.matched));
+        (found.matched, count.clone(), format!("Cancel {count}?"), "cancelled")
+    };
+    if args.dry_run || total == 0 {
+        return args.format.print(&found, format!("Found {count}, and {done} none."));
     }
-    args.consent.ask(&format!("Cancel {count}?"))?;
-    let job = cancellations::begin(ops, super::actor(), request).await?;
-    let progress = terminal::progress("Cancelling", found.matched as u64);
-    let mut done = job.run(|done| progress.set_position(done.cancelled as u64)).await?;
-    drop(progress);
-    done.matched = done.matched.max(found.matched);
-    args.format.print(&done, format!("Cancelled {}.", output::deliveries(done.cancelled)))
-}
-
-async fn retract(args: &Args, ops: &Ops, request: Request, found: Cancellation) -> anyhow::Result<()> {
-    let count = format!(
-        "{}{} ({}, {} already delivered)",
-        at_least(&found),
-        output::events(found.matched_events),
-        pending(found.matched),
-        found.already_delivered
-    );
-    if args.dry_run || found.matched_events == 0 {
-        return args.format.print(&found, format!("Found {count}, and retracted none."));
-    }
-    args.consent.ask(&format!("Retract {count}? This cannot be undone."))?;
-    let job = cancellations::begin(ops, super::actor(), request).await?;
-    let progress = terminal::progress("Retracting", found.matched_events as u64);
-    let done = job.run(|done| progress.set_position(done.retracted as u64)).await?;
-    drop(progress);
-
-    let mut text =
-        format!("Retracted {}, and cancelled {}.", output::events(done.retracted), output::deliveries(done.cancelled));
-    if done.already_delivered > 0 {
-        let delivered = output::deliveries(done.already_delivered);
-        text +=
-            &format!("\n{delivered} had already arrived. See `pixhook delivery list --retracted --status delivered`.");
-    }
-    args.format.print(&done, text)
-}
-
-fn at_least(found: &Cancellation) -> &'static str {
-    if found.lower_bound { "at least " } else { "" }
+    args.consent.ask(&question)?;
+    let job = cancellations::create(ops, super::actor(), request, total).await?;
+    job::print(args.format, &job::follow(ops, job).await?)
 }
 
 fn pending(number: i64) -> String {

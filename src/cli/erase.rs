@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::database::commit;
 use super::output::{self, Format};
 use super::terminal::{self, Consent};
-use super::{erasure, flags, input};
+use super::{flags, input, job};
 use crate::ops::Ops;
-use crate::ops::history::erasures::{self, ErasureCount, QUICK_COUNT, Selection};
 use crate::ops::input::params::Params;
+use crate::ops::jobs::erasures::{self, ErasureCount, QUICK_COUNT, Selection};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,16 +60,16 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 
     if args.dry_run {
         let mut lines = vec![format!("Found {}, and erased none.", describe(&found))];
-        lines.extend(erasure::keys_note(found.keys_with_text));
+        lines.extend(job::keys_note(found.keys_with_text));
         return args.format.print(&found, lines.join("\n"));
     }
     // Even with no event to erase, the job is the record that the request was carried out.
     args.consent.ask(&format!("Erase {}? This cannot be undone.", describe(&found)))?;
     let mut job = commit(ops, async |change| erasures::create(change, &selection, &found).await).await?;
     if !args.no_wait {
-        job = erasure::follow(ops, job).await?;
+        job = job::follow(ops, job).await?;
     }
-    args.format.print(&job, erasure::describe(&job))
+    job::print(args.format, &job)
 }
 
 fn describe(found: &ErasureCount) -> String {

@@ -1,20 +1,25 @@
-//! `pixhook job`: the bulk replays that are running or have run.
+//! `pixhook job` and `pixhook erasure`: the bulk replays, cancellations, retractions and erasures that run or have run.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use serde_json::json;
 use uuid::Uuid;
 
 use super::database::commit;
 use super::flags::{self, Page};
-use super::output::{self, Format};
+use super::output::{self, Format, or_dash};
 use super::terminal;
-use crate::model::limits;
-use crate::ops::incidents::replays::{self, Replay, ReplayState};
+use crate::model::{JobKind, JobState, limits};
+use crate::ops::Ops;
 use crate::ops::input::filter::Paging;
-use crate::ops::{Ops, Scope};
+use crate::ops::jobs::cancellations::Cancellation;
+use crate::ops::jobs::erasures::Erasure;
+use crate::ops::jobs::replays::Replay;
+use crate::ops::jobs::{self, Among, Counts, Job};
 
-const POLL: Duration = Duration::from_millis(250);
-const STALLED_AFTER: Duration = Duration::from_secs(10);
+/// A replay often waits for its receivers for less than this.
+const STALLED_AFTER: Duration = Duration::from_secs(3);
+const AFTER_ERROR: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,86 +31,147 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// List bulk replays, newest first
+    /// List them, newest first
     List {
         #[command(flatten)]
         page: Page,
     },
-    /// Show how far a bulk replay has come
+    /// Show how far one has come
     Show {
         id: Uuid,
         /// Follow its progress until it ends
         #[arg(long)]
         wait: bool,
     },
-    /// Stop a bulk replay. What it has already queued is still sent
+    /// Stop a bulk replay, a cancellation or a retraction. What it has done stays done
     Stop { id: Uuid },
 }
 
-pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
-    let replay = match action {
-        Action::List { page } => return list(ops, &page, format).await,
-        Action::Show { id, wait: false } => replays::show(ops, Scope::Operator, id).await?,
-        Action::Show { id, wait: true } => follow(ops, replays::show(ops, Scope::Operator, id).await?).await?,
-        Action::Stop { id } => commit(ops, async |change| replays::cancel(change, Scope::Operator, id).await).await?,
+pub async fn run(Args { action, format }: Args, kind: Option<JobKind>, ops: &Ops) -> anyhow::Result<()> {
+    let among = Among { kind, account_id: None };
+    let job = match action {
+        Action::List { page } => return list(ops, among, &page, format).await,
+        Action::Show { id, wait: false } => jobs::show(ops, among, id).await?,
+        Action::Show { id, wait: true } => follow(ops, jobs::show(ops, among, id).await?).await?,
+        Action::Stop { id } => commit(ops, async |change| jobs::stop(change, among, id).await).await?,
     };
-    format.print(&replay, describe(&replay))
+    print(format, &job)
 }
 
-async fn list(ops: &Ops, page: &Page, format: Format) -> anyhow::Result<()> {
+async fn list(ops: &Ops, among: Among, page: &Page, format: Format) -> anyhow::Result<()> {
     let paging = Paging::parse(page.params(Vec::new())).map_err(flags::refusal)?;
-    let page = replays::list(ops, Scope::Operator, paging).await?;
-    let rows = page.replays.iter().map(|replay| {
+    let (found, next_cursor) = jobs::list(ops, among, paging).await?;
+    let rows = found.iter().map(|job| {
+        let (done, total) = job.progress();
         [
-            replay.id.to_string(),
-            output::time(replay.created_at),
-            replay.state.to_string(),
-            replay.matched.to_string(),
-            replay.replayed.to_string(),
-            replay.skipped.to_string(),
-            replay.filter.to_string(),
+            job.id.to_string(),
+            job.kind.to_string(),
+            output::time(job.created_at),
+            job.state.to_string(),
+            format!("{done} of {total}"),
+            job.filter.to_string(),
+            or_dash(job.waiting_for.as_ref()),
         ]
     });
-    let header = ["id", "started", "state", "matched", "replayed", "skipped", "filter"];
-    format.print(&page, flags::paged(output::table(header, rows, "No bulk replays."), page.next_cursor.as_ref()))
+    let table = output::table(["id", "kind", "started", "state", "done", "filter", "waiting for"], rows, "No jobs.");
+    let of_kind = |kind: JobKind| found.iter().filter(|job| job.kind == kind).map(as_json).collect::<Vec<_>>();
+    let page = json!({
+        "jobs": found.iter().map(as_json).collect::<Vec<_>>(),
+        "replays": of_kind(JobKind::Replay),
+        "erasures": of_kind(JobKind::Erasure),
+        "next_cursor": next_cursor,
+    });
+    format.print(&page, flags::paged(table, next_cursor.as_ref()))
 }
 
-/// Waits for a replay to end. It takes steps too, so that a small one ends with no node running.
-pub async fn follow(ops: &Ops, mut replay: Replay) -> anyhow::Result<Replay> {
-    let id = replay.id;
-    let count = counted(replay.matched, replay.lower_bound);
-    output::note(format!("Job {id} replays {count}. It goes on if you leave; `pixhook job stop {id}` ends it."));
-    let progress = terminal::progress("Replaying", replay.matched as u64);
-    let mut moved_at = Some(Instant::now());
-    while replay.state == ReplayState::Running {
-        if !replays::step(ops, id).await? {
-            tokio::time::sleep(POLL).await;
+/// Gives a job as its route in the API does, with its kind.
+fn as_json(job: &Job) -> serde_json::Value {
+    let mut shown = match job.kind {
+        JobKind::Replay => json!(Replay::from(job.clone())),
+        JobKind::Erasure => json!(Erasure::from(job.clone())),
+        JobKind::Cancellation | JobKind::Retraction => json!(Cancellation::from(job)),
+    };
+    let common = [("id", json!(job.id)), ("kind", json!(job.kind)), ("filter", job.filter.clone())];
+    let times = [("created_at", json!(job.created_at)), ("finished_at", json!(job.finished_at))];
+    for (name, value) in common.into_iter().chain(times).chain([("waiting_for", json!(job.waiting_for))]) {
+        shown[name] = value;
+    }
+    shown
+}
+
+/// Waits for a job to end, and shows its progress.
+pub async fn follow(ops: &Ops, mut job: Job) -> anyhow::Result<Job> {
+    let id = job.id;
+    let (action, effect) =
+        if job.can_be_stopped() { ("stop", "ends it") } else { ("show", "tells how far it has come") };
+    if job.is_running() {
+        output::note(format!("The {} goes on if you leave; `pixhook job {action} {id}` {effect}.", job.kind));
+    }
+    let bar = terminal::progress(job.kind.into(), 0);
+    let mut last_told = None;
+    while job.is_running() {
+        // A failed step is stored with its cause, and a node may succeed where this command cannot.
+        if jobs::help(ops, id).await.is_err() {
+            tokio::time::sleep(AFTER_ERROR).await;
         }
-        replay = replays::show(ops, Scope::Operator, id).await?;
-        progress.set_length(replay.matched as u64);
-        let done = (replay.replayed + replay.skipped) as u64;
-        if done > progress.position() {
-            progress.set_position(done);
-            moved_at = Some(Instant::now());
-        } else if moved_at.is_some_and(|moved_at| moved_at.elapsed() > STALLED_AFTER) {
-            // The note is printed once for each stall.
-            moved_at = None;
-            progress.suspend(|| output::note("It is waiting for a slow or paused webhook, or for a node that sends."));
+        job = jobs::show(ops, Among::default(), id).await?;
+        let (done, total) = job.progress();
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        if job.waiting_for != last_told && job.stuck_for(ops) > STALLED_AFTER {
+            last_told.clone_from(&job.waiting_for);
+            bar.suspend(|| waiting_note(&job).map(output::note));
         }
     }
-    Ok(replay)
+    Ok(job)
+}
+
+pub fn print(format: Format, job: &Job) -> anyhow::Result<()> {
+    let Counts { replayed, skipped, cancelled, retracted, already_delivered, .. } = job.counts;
+    let done = match job.kind {
+        JobKind::Replay => {
+            let Replay { matched, lower_bound, .. } = job.clone().into();
+            format!("queued {replayed} of {}", counted(matched, lower_bound))
+        }
+        JobKind::Cancellation => format!("cancelled {}", output::deliveries(cancelled)),
+        JobKind::Retraction => {
+            format!("retracted {}, and cancelled {}", output::events(retracted), output::deliveries(cancelled))
+        }
+        JobKind::Erasure => {
+            let Counts { erased, erased_in_archive, .. } = job.counts;
+            format!("erased {} in the database and {erased_in_archive} in the archive", output::events(erased))
+        }
+    };
+    let state = if job.state == JobState::Cancelled { "stopped" } else { job.state.into() };
+    let mut lines = vec![format!("Job {} is {state}: it has {done}.", job.id)];
+    if skipped > 0 {
+        lines.push(format!("It skipped {skipped} that had changed meanwhile, or whose webhook is deleted."));
+    }
+    if already_delivered > 0 {
+        let delivered = output::deliveries(already_delivered);
+        lines.push(format!(
+            "{delivered} had already arrived. See `pixhook delivery list --retracted --status delivered`."
+        ));
+    }
+    if job.kind != JobKind::Erasure && !job.noted.is_empty() {
+        lines.push(format!("In flight when cancelled: {}. Each that arrives is listed as delivered.", job.noted.len()));
+    }
+    lines.extend(waiting_note(job));
+    lines.extend(keys_note(job.counts.keys_with_text));
+    format.print(&as_json(job), lines.join("\n"))
+}
+
+fn waiting_note(job: &Job) -> Option<String> {
+    job.waiting_for.as_ref().map(|cause| format!("It is waiting: {}", output::clean(cause)))
+}
+
+pub fn keys_note(keys_with_text: i64) -> Option<String> {
+    let keys = output::count(keys_with_text, "idempotency key", "idempotency keys");
+    (keys_with_text > 0).then(|| format!("The text is also in {keys}. A key stays until retention removes its event."))
 }
 
 /// Writes a count of deliveries, as in "80 deliveries" and "at least 1,000,001 deliveries".
 pub fn counted(number: i64, lower_bound: bool) -> String {
     let at_least = if lower_bound && number > limits::EXACT_COUNT { "at least " } else { "" };
     format!("{at_least}{}", output::deliveries(number))
-}
-
-pub fn describe(Replay { id, state, matched, lower_bound, replayed, skipped, .. }: &Replay) -> String {
-    let summary = format!("Job {id} is {state}: it has queued {replayed} of {}.", counted(*matched, *lower_bound));
-    match skipped {
-        0 => summary,
-        _ => format!("{summary} It skipped {skipped} that had changed meanwhile, or whose webhook is deleted."),
-    }
 }

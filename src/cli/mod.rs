@@ -11,7 +11,6 @@ mod delivery;
 mod demo;
 mod dialect;
 mod erase;
-mod erasure;
 mod event;
 mod event_type;
 mod export;
@@ -44,7 +43,7 @@ use std::time::Duration;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::config::{self, Database};
-use crate::model::{Actor, ActorKind};
+use crate::model::{Actor, ActorKind, JobKind};
 use crate::store::describe_error;
 use crate::telemetry::{self, LogGuard};
 use database::with_ops;
@@ -80,16 +79,16 @@ enum Command {
     Event(event::Args),
     /// Send deliveries again: by id, by a file of ids, or all that failed or expired and match a filter
     Replay(Box<replay::Args>),
-    /// Follow or stop bulk replays
+    /// Follow or stop bulk replays, cancellations, retractions and erasures
     #[command(alias = "jobs")]
     Job(job::Args),
     /// Fail the pending deliveries that match a filter
     Cancel(Box<cancel::Args>),
     /// Remove a payer's data from the history and the archive, for LGPD
     Erase(erase::Args),
-    /// Follow erasures
+    /// The same as `job`, for erasures alone
     #[command(alias = "erasures")]
-    Erasure(erasure::Args),
+    Erasure(job::Args),
     /// Hold all sending on all nodes, while publishing goes on
     Pause(output::Format),
     /// Undo `pause`, and send what was held
@@ -152,10 +151,12 @@ impl Command {
             Self::Delivery(args) => with_ops(database, async |ops| delivery::run(args, ops).await).await,
             Self::Event(args) => with_ops(database, async |ops| event::run(args, ops).await).await,
             Self::Replay(args) => with_ops(database, async |ops| replay::run(*args, ops).await).await,
-            Self::Job(args) => with_ops(database, async |ops| job::run(args, ops).await).await,
+            Self::Job(args) => with_ops(database, async |ops| job::run(args, None, ops).await).await,
             Self::Cancel(args) => with_ops(database, async |ops| cancel::run(*args, ops).await).await,
             Self::Erase(args) => with_ops(database, async |ops| erase::run(args, ops).await).await,
-            Self::Erasure(args) => with_ops(database, async |ops| erasure::run(args, ops).await).await,
+            Self::Erasure(args) => {
+                with_ops(database, async |ops| job::run(args, Some(JobKind::Erasure), ops).await).await
+            }
             Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
             Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
             Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,

@@ -5,8 +5,8 @@ use anyhow::ensure;
 use super::first_start;
 use crate::config::{Database, NodeRole, Opened, Serve};
 use crate::model::duration::Period;
+use crate::ops::brake::{self, Brake};
 use crate::ops::history::retention;
-use crate::ops::incidents::brake::{self, Brake};
 use crate::server::{self, Node};
 
 pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {

@@ -17,10 +17,10 @@ use crate::embedded::{self, Postgres};
 use crate::model::duration::Period;
 use crate::model::{MasterKey, Vault, VaultError};
 use crate::ops::Ops;
-use crate::ops::incidents::brake;
+use crate::ops::brake;
 use crate::ops::limiter::Limiter;
-use crate::ops::registry::RegistryCache;
 use crate::outbound::Guard;
+use crate::store::registry::RegistryCache;
 use crate::store::{Db, describe_error, master_key, migrations};
 
 // Secrets are kept as text, because clap would print a value that it refuses.
@@ -90,7 +90,7 @@ impl Database {
 
         let (db, embedded) = self.connect().await?;
         if self.migrate {
-            migrations::apply(&db.pool, migrations::MIGRATIONS, &show_progress).await?;
+            migrations::apply(&db.pool, show_progress).await?;
         }
         migrations::require(&db.pool).await?;
 
@@ -111,7 +111,6 @@ impl Database {
             archive,
             limiter,
             last_uses: Arc::default(),
-            cannot_send: Arc::default(),
             registry_cache: Arc::new(RegistryCache::new(offer)),
             changed: Arc::default(),
         };
@@ -122,7 +121,7 @@ impl Database {
     /// Returns how many migrations were missing. It needs no master key.
     pub async fn migrate_only(&self) -> anyhow::Result<usize> {
         let (db, embedded) = self.connect().await?;
-        let applied = migrations::apply(&db.pool, migrations::MIGRATIONS, &show_progress).await;
+        let applied = migrations::apply(&db.pool, show_progress).await;
         close(db, embedded).await;
         applied
     }

@@ -54,7 +54,7 @@ static BUILT_IN: LazyLock<Vec<Dialect>> =
 /// A registration that names no dialect gets this one, unless the operator has chosen another.
 pub const DEFAULT: &str = owem::NAME;
 
-const TEST_EVENT: &str = "webhook.test";
+pub const TEST_EVENT: &str = "webhook.test";
 
 /// A provider's way of writing, signing and retrying.
 #[derive(Clone)]

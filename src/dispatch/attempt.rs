@@ -11,14 +11,14 @@ use super::outcomes::AttemptContext;
 use super::routes::Endpoint;
 use super::scheduler::{Feedback, Slot};
 use super::{Dispatcher, LEASE_MARGIN};
-use crate::dialect::{AttemptFacts, Signed, Signing, Writing, pack_headers};
+use crate::dialect::{AttemptFacts, Signed, Signing, TEST_EVENT, Writing, pack_headers};
 use crate::model::{
     Attempt, ErrorKind, Event, Evidence, Failure, Message, Reason, Revision, Time, Verdict, id, message,
 };
-use crate::ops;
 use crate::outbound::Request;
-use crate::store::Share;
 use crate::store::lifecycle::{Lease, Next, Outcome};
+use crate::store::merchants::routes;
+use crate::store::{Share, within};
 
 /// A request that started later than this could outlast its lease.
 const LATEST_START: Duration = LEASE_MARGIN.saturating_sub(Duration::from_secs(3));
@@ -71,6 +71,12 @@ impl Leased {
             leased_at,
         }
     }
+
+    /// Returns how long its event waited for this attempt, if that may be its first. An interrupted one does not count.
+    fn first_wait(&self, attempt: &Attempt) -> Option<Duration> {
+        let is_first = self.is_first && attempt.error_kind() != Some(ErrorKind::Interrupted);
+        is_first.then(|| (attempt.started_at - self.event.accepted_at()).to_std().unwrap_or_default())
+    }
 }
 
 impl Dispatcher {
@@ -93,14 +99,17 @@ impl Dispatcher {
         if matches!(next, Next::Failed(Reason::EndpointGone)) {
             Box::pin(self.pause_gone(&endpoint)).await;
         }
-        self.ops.cannot_send.store(attempt.error_kind() == Some(ErrorKind::Internal), Relaxed);
-        self.reporter.attempted(&endpoint, &delivery, &attempt);
+        self.cannot_send.store(attempt.error_kind() == Some(ErrorKind::Internal), Relaxed);
+        let first_wait = delivery.first_wait(&attempt);
+        self.reporter.attempted(&endpoint, delivery.id, &attempt, first_wait);
 
         let feedback = feedback(&attempt);
         let took = attempt.duration;
         let cooldown = cooldown_after(&attempt);
-        let context = AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, feedback };
-        let outcome = Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), next };
+        let is_test = delivery.event.event_type == TEST_EVENT;
+        let context = AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, is_test, feedback };
+        let outcome =
+            Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), first_wait, next };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
         self.outcomes.push(outcome, context).await;
         if let Some(cooldown) = cooldown {
@@ -111,7 +120,7 @@ impl Dispatcher {
     }
 
     async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
-        let started_at = self.ops.db.clock.now();
+        let started_at = self.db.clock.now();
         let started = Instant::now();
         let dialect = &endpoint.dialect;
         let mut request = match write_request(endpoint, delivery, started_at) {
@@ -149,7 +158,7 @@ impl Dispatcher {
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
         // The database's clock may have been set back during the attempt.
-        let ended_at = attempt.ended_at().min(self.ops.db.clock.now());
+        let ended_at = attempt.ended_at().min(self.db.clock.now());
         let attempts_spent = delivery.attempts_spent;
         match attempt.error_kind() {
             Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
@@ -173,12 +182,10 @@ impl Dispatcher {
 
     /// If this fails, the endpoint's next answer tries again.
     async fn pause_gone(&self, endpoint: &Endpoint) {
-        let ops = self.ops.share(Share::Background);
-        let pause = ops::webhooks::pause_gone(&ops, endpoint.account_id, endpoint.webhook_id, endpoint.updated_at);
-        match tokio::time::timeout(PAUSE_TIMEOUT, pause).await {
-            Ok(Ok(())) => {}
-            Ok(Err(error)) => self.reporter.database_failed("pause a webhook", &error),
-            Err(error) => self.reporter.database_failed("pause a webhook", &error),
+        let db = self.db.share(Share::Background);
+        let pause = routes::pause_gone(&db, endpoint.account_id, endpoint.webhook_id, endpoint.updated_at);
+        if let Err(error) = within(PAUSE_TIMEOUT, pause).await {
+            self.reporter.database_failed("pause a webhook", &error);
         }
     }
 }

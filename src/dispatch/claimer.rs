@@ -82,7 +82,7 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
         reserved.push((endpoint, turn.slots));
     }
 
-    let db = &dispatcher.ops.db;
+    let db = &dispatcher.db;
     let lease = Lease::new(db.clock.now());
     let mut sendable = Sendable { lease, leased_at: Instant::now(), whole: Vec::new(), without_payload: Vec::new() };
     let claimed = within(DATABASE_TIMEOUT, lifecycle::claim(db, &claims, lease, SMALL_PAYLOAD_BYTES)).await?;
@@ -153,7 +153,7 @@ impl Sendable {
 /// Reads the payloads that the claim left out, and starts their attempts. An event's deliveries share its bytes.
 async fn send_large(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit, Leased)>) {
     let event_ids: Vec<Uuid> = deliveries.iter().map(|(_, delivery)| delivery.event.id).collect();
-    let read = within(DATABASE_TIMEOUT, lifecycle::payloads(&dispatcher.ops.db, &event_ids)).await;
+    let read = within(DATABASE_TIMEOUT, lifecycle::payloads(&dispatcher.db, &event_ids)).await;
     let payloads: HashMap<Uuid, Bytes> = match read {
         Ok(rows) => rows.into_iter().map(|(id, payload)| (id, payload.into())).collect(),
         Err(error) => {

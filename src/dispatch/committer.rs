@@ -147,7 +147,7 @@ async fn store(dispatcher: &Arc<Dispatcher>, kept: Option<Connection>, mut jobs:
 }
 
 async fn commit_on_new_connection(dispatcher: &Arc<Dispatcher>, jobs: &mut Vec<Job>) -> sqlx::Result<Connection> {
-    let mut connection = dispatcher.ops.db.share(Share::Commits).pool.acquire().await?;
+    let mut connection = dispatcher.db.share(Share::Commits).pool.acquire().await?;
     commit_and_send(dispatcher, &mut connection, jobs).await?;
     Ok(connection)
 }
@@ -171,7 +171,7 @@ async fn commit_and_send(
     let deliveries: Vec<DeliveryInsert<'_>> =
         plans.iter().flat_map(|(_, plan)| plan).map(|planned| planned.new).collect();
 
-    let lease = Lease::new(dispatcher.ops.db.clock.now());
+    let lease = Lease::new(dispatcher.db.clock.now());
     let leased_at = Instant::now();
     let accepted = within(COMMIT_TIMEOUT, lifecycle::accept(connection, &events, &deliveries, lease)).await;
     if accepted.is_err() {
@@ -234,7 +234,7 @@ fn plan_deliveries<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned
     for route in entry.routes.subscribed_to(&entry.candidate) {
         let ordering_key = if route.is_ordered { entry.candidate.payment_ids.ordering_key } else { None };
         let (place, permit) = choose_place(dispatcher, event, route, ordering_key);
-        let id = dispatcher.ops.db.clock.new_id();
+        let id = dispatcher.db.clock.new_id();
         let new = DeliveryInsert { id, event, webhook_id: route.webhook_id, ordering_key, place };
         plan.push(Planned { new, route, permit });
     }

@@ -36,7 +36,7 @@ impl Dispatcher {
         token_id: Uuid,
         publications: Vec<Publication>,
     ) -> Result<Vec<Published>, PublishError> {
-        let with_id = |publication: Publication| Arc::new(publication.with_id(self.ops.db.clock.new_id()));
+        let with_id = |publication: Publication| Arc::new(publication.with_id(self.db.clock.new_id()));
         let candidates: Vec<Arc<Candidate>> = publications.into_iter().map(with_id).collect();
 
         let mut results = Vec::with_capacity(candidates.len());
@@ -130,7 +130,7 @@ impl Dispatcher {
     ) -> Result<Vec<usize>, PublishError> {
         let with_key = |&index: &usize| (&candidates[index].event, candidates[index].idempotency_key.as_deref());
         let sought: Vec<(&Event, Option<&str>)> = unanswered.iter().map(with_key).collect();
-        let db = self.ops.db.share(Share::Publishing);
+        let db = self.db.share(Share::Publishing);
         let found = earlier_event::find(&db, &sought).await.map_err(|error| self.lookup_failed(&error))?;
 
         let mut stale = Vec::new();

@@ -23,18 +23,20 @@ mod sweeper;
 mod task_group;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use new_event::NewEvent;
 pub use publication::{Publication, PublishError, Published, Receipt};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::dialect::{Dialect, Schedules};
-use crate::ops::Ops;
+use crate::model::Vault;
 use crate::outbound::Client;
-use crate::store::Share;
+use crate::store::registry::RegistryCache;
+use crate::store::{Db, Share};
 use task_group::TaskGroup;
 
 /// A lease lasts this much longer than the request's time-out, to start the request and to record its outcome.
@@ -52,9 +54,21 @@ pub struct Settings {
     pub schedules: Schedules,
 }
 
+/// What the dispatcher shares with the rest of its node.
+pub struct Shared {
+    pub db: Db,
+    pub vault: Arc<Vault>,
+    pub registry: Arc<RegistryCache>,
+    /// This is notified after each change, so that the poller looks for work before its next poll.
+    pub changed: Arc<Notify>,
+}
+
 pub struct Dispatcher {
-    /// These use the connections of the sending side.
-    ops: Ops,
+    /// This has the connections of the sending side.
+    db: Db,
+    changed: Arc<Notify>,
+    /// This node's last attempt failed by a fault on our side, such as our own DNS.
+    pub cannot_send: Arc<AtomicBool>,
     settings: Settings,
     client: Arc<Client>,
     publishing_routes: routes::Loader,
@@ -75,16 +89,18 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     /// `slots` is how many requests the node may have in flight. With none it only accepts.
-    pub fn start(ops: Ops, settings: Settings, client: Arc<Client>, slots: usize) -> Arc<Self> {
+    pub fn start(shared: Shared, settings: Settings, client: Arc<Client>, slots: usize) -> Arc<Self> {
         let (jobs, queued_jobs) = mpsc::unbounded_channel();
         let (outcomes, queued_outcomes) = outcomes::OutcomeQueue::new();
         let cache = Arc::new(routes::Cache::default());
         let this = Arc::new(Self {
-            ops: ops.share(Share::Sending),
+            db: shared.db.share(Share::Sending),
+            changed: shared.changed.clone(),
+            cannot_send: Arc::default(),
             settings,
             client,
-            publishing_routes: routes::Loader::new(cache.clone(), ops.share(Share::Publishing)),
-            sending_routes: routes::Loader::new(cache, ops.share(Share::Sending)),
+            publishing_routes: routes::Loader::new(cache.clone(), &shared, Share::Publishing),
+            sending_routes: routes::Loader::new(cache, &shared, Share::Sending),
             jobs,
             large_jobs: Semaphore::new(ingest::LARGE_JOBS_AT_ONCE),
             scheduler: scheduler::Scheduler::new(slots),

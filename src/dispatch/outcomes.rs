@@ -11,7 +11,7 @@ use super::scheduler::{Feedback, WebhookLimits};
 use super::{DATABASE_TIMEOUT, Dispatcher};
 use crate::model::{Time, lock};
 use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, rests};
-use crate::store::within;
+use crate::store::{is_refusal, within};
 
 const MOST_UNWRITTEN: usize = 16_384;
 const BATCH: usize = 2_000;
@@ -23,6 +23,7 @@ const RETRY_AFTER: Duration = Duration::from_millis(200);
 pub struct AttemptContext {
     pub webhook: WebhookLimits,
     pub is_ordered: bool,
+    pub is_test: bool,
     pub feedback: Feedback,
 }
 
@@ -50,8 +51,13 @@ impl OutcomeQueue {
 
     /// Makes a delivery that was never sent due at once. With no room here, its lease runs out instead.
     pub fn give_back(&self, delivery_id: Uuid, lease: Lease, attempts_spent: i16) {
-        let outcome =
-            Outcome { delivery_id, lease, attempt: None, next: Next::Retry { at: lease.since, attempts_spent } };
+        let outcome = Outcome {
+            delivery_id,
+            lease,
+            attempt: None,
+            first_wait: None,
+            next: Next::Retry { at: lease.since, attempts_spent },
+        };
         let _ = self.queue.try_send(Unwritten { outcome, context: None });
     }
 
@@ -62,7 +68,7 @@ impl OutcomeQueue {
 }
 
 pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Unwritten>) {
-    let clock = &dispatcher.ops.db.clock;
+    let clock = &dispatcher.db.clock;
     let unwritten_since = &dispatcher.outcomes.unwritten_since;
     // A batch begins with the outcomes whose rows were locked the last time.
     let mut batch = Vec::new();
@@ -97,22 +103,46 @@ pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Unwritt
 /// Returns the outcomes whose rows were locked.
 async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten> {
     store_rests(dispatcher, &batch).await;
+    let mut locked = Vec::new();
+    let mut parts = vec![batch];
+    while let Some(mut part) = parts.pop() {
+        match settle(dispatcher, &part).await {
+            Ok(results) => locked.extend(follow_up(dispatcher, part, results)),
+            // Halving finds the outcome that is refused, and writes the others.
+            Err(_) if part.len() > 1 => parts.extend([part.split_off(part.len() / 2), part]),
+            Err(error) => {
+                dispatcher.reporter.outcome_refused(part[0].outcome.delivery_id, &error);
+                // Without its attempt, the new state may still be taken. Otherwise the lease runs out.
+                if part[0].outcome.attempt.take().is_some() {
+                    parts.push(part);
+                }
+            }
+        }
+    }
+    locked
+}
+
+/// Tries for as long as the database is in trouble. It fails only if the database refuses what it is given.
+async fn settle(dispatcher: &Dispatcher, batch: &[Unwritten]) -> sqlx::Result<Vec<Settled>> {
     let outcomes: Vec<&Outcome> = batch.iter().map(|unwritten| &unwritten.outcome).collect();
-    let results = loop {
-        match within(DATABASE_TIMEOUT, lifecycle::settle(&dispatcher.ops.db, &outcomes)).await {
-            Ok(results) => break results,
-            Err(error) => dispatcher.reporter.database_failed("record attempts", &error),
+    loop {
+        match within(DATABASE_TIMEOUT, lifecycle::settle(&dispatcher.db, &outcomes)).await {
+            Err(error) if !is_refusal(&error) => dispatcher.reporter.database_failed("record attempts", &error),
+            result => return result,
         }
         tokio::time::sleep(RETRY_AFTER).await;
-    };
+    }
+}
 
+/// Tells the rest of the node what was written, and returns the outcomes whose rows were locked.
+fn follow_up(dispatcher: &Dispatcher, batch: Vec<Unwritten>, results: Vec<Settled>) -> Vec<Unwritten> {
     let mut locked = Vec::new();
     let mut ordered_webhooks = HashMap::new();
     for (unwritten, result) in batch.into_iter().zip(results) {
         match (result, &unwritten.context) {
             (Settled::Locked, _) => locked.push(unwritten),
             (Settled::Applied, Some(context)) => {
-                dispatcher.reporter.recorded(context.webhook.id, &unwritten.outcome);
+                dispatcher.reporter.recorded(context.webhook.id, &unwritten.outcome, context.is_test);
                 if context.is_ordered {
                     ordered_webhooks.insert(context.webhook.id, context.webhook);
                 }
@@ -136,11 +166,11 @@ async fn store_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
             && let Feedback::TooManyRequests { rest } = context.feedback
         {
             let end = ends.entry(context.webhook.id).or_default();
-            *end = (attempt.ended_at().min(dispatcher.ops.db.clock.now()) + rest).max(*end);
+            *end = (attempt.ended_at().min(dispatcher.db.clock.now()) + rest).max(*end);
         }
     }
     if !ends.is_empty()
-        && let Err(error) = within(DATABASE_TIMEOUT, rests::begin(&dispatcher.ops.db, &ends)).await
+        && let Err(error) = within(DATABASE_TIMEOUT, rests::begin(&dispatcher.db, &ends)).await
     {
         dispatcher.reporter.database_failed("record a rest", &error);
     }

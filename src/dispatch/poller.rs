@@ -59,7 +59,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
     let mut poller = Poller {
         dispatcher: dispatcher.clone(),
         // A rest that began before this node did may still be running.
-        seen_until: dispatcher.ops.db.clock.now() - LONGEST_REST,
+        seen_until: dispatcher.db.clock.now() - LONGEST_REST,
         next_page_after: Uuid::nil(),
         is_catching_up: true,
         contact: Contact::Steady { last_at: Instant::now() },
@@ -70,7 +70,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
             Ok(false) => {}
             Err(error) => dispatcher.reporter.database_failed("look for due deliveries", &error),
         }
-        let changed = tokio::time::timeout(POLL, dispatcher.ops.changed.notified());
+        let changed = tokio::time::timeout(POLL, dispatcher.changed.notified());
         stopping.run_until_cancelled(changed).await;
     }
 }
@@ -80,7 +80,7 @@ impl Poller {
     async fn poll_once(&mut self) -> sqlx::Result<bool> {
         let size = if self.is_catching_up { CATCH_UP_PAGE_SIZE } else { PAGE_SIZE };
         let page = Page { after: self.next_page_after, size };
-        let survey = waiting_work::survey(&self.dispatcher.ops.db, self.seen_until - LOOK_BACK, page);
+        let survey = waiting_work::survey(&self.dispatcher.db, self.seen_until - LOOK_BACK, page);
         let survey = match within(DATABASE_TIMEOUT, survey).await {
             Ok(survey) => survey,
             Err(error) => {
@@ -110,13 +110,13 @@ impl Poller {
 
     /// Says whether more is due already.
     async fn queue_due(&self, surveyed_at: Time) -> sqlx::Result<bool> {
-        let Dispatcher { ops, outcomes, reporter, .. } = &*self.dispatcher;
+        let Dispatcher { db, outcomes, reporter, .. } = &*self.dispatcher;
         // A lease is not taken over while its outcome may still be waiting to be written.
         let lapsed_before = match self.contact {
             Contact::Steady { .. } => Some(outcomes.unwritten_since().map_or(surveyed_at, |at| at.min(surveyed_at))),
             Contact::Lost | Contact::Regained { .. } => None,
         };
-        let queued = lifecycle::queue_due(&ops.db, QUEUED_AT_A_TIME, lapsed_before).await?;
+        let queued = lifecycle::queue_due(db, QUEUED_AT_A_TIME, lapsed_before).await?;
         reporter.ended_unsent(Reason::ExpiryGuard, queued.expired as u64);
         reporter.taken_over(queued.interrupted as u64);
         self.note_backlogs(&queued.webhooks).await?;
@@ -136,7 +136,7 @@ impl Poller {
     }
 
     fn note_rests(&self, rests: &[Rest]) {
-        let now = self.dispatcher.ops.db.clock.now();
+        let now = self.dispatcher.db.clock.now();
         for rest in rests {
             if let Ok(remaining) = (rest.ends_at - now).to_std() {
                 self.dispatcher.scheduler.note_rest(rest.account_id, rest.webhook_id, remaining.min(LONGEST_REST));
@@ -148,7 +148,7 @@ impl Poller {
 /// This is for a node that does not poll, but still stamps events with the database's time.
 pub async fn keep_time(dispatcher: Arc<Dispatcher>) {
     while dispatcher.claiming.sleep(Duration::from_secs(5)).await {
-        let set = within(DATABASE_TIMEOUT, dispatcher.ops.db.set_clock());
+        let set = within(DATABASE_TIMEOUT, dispatcher.db.set_clock());
         if let Some(Err(error)) = dispatcher.claiming.stopping.run_until_cancelled(set).await {
             dispatcher.reporter.database_failed("read the time", &error);
         }

@@ -1,4 +1,4 @@
-//! Telling the operator what happened: metrics, log lines that cannot flood, and the stored counters.
+//! Telling the operator what happened: metrics, log lines that cannot flood, and the webhooks' health.
 
 use std::error::Error;
 use std::sync::{Arc, Mutex};
@@ -8,19 +8,19 @@ use metrics::{counter, gauge, histogram};
 use strum::VariantArray;
 use uuid::Uuid;
 
-use super::attempt::Leased;
 use super::routes::Endpoint;
 use super::{DATABASE_TIMEOUT, Dispatcher, PublishError};
 use crate::model::{Attempt, Failure, LogThrottle, Reason, Status, lock};
 use crate::store::lifecycle::{Next, Outcome};
-use crate::store::monitoring::counters::{self, Summary};
+use crate::store::monitoring::results::{self, Results};
 use crate::store::{describe_error, within};
 
 const FLUSH: Duration = Duration::from_secs(1);
 
 pub struct Reporter {
-    summary: Mutex<Summary>,
+    results: Mutex<Results>,
     failing_webhooks: LogThrottle<Uuid>,
+    troubled_deliveries: LogThrottle<Uuid>,
     troubles: LogThrottle<&'static str>,
 }
 
@@ -31,15 +31,15 @@ impl Reporter {
             counter!("pixhook_publishes_refused_total", "cause" => cause).absolute(0);
         }
         Self {
-            summary: Mutex::default(),
+            results: Mutex::default(),
             failing_webhooks: LogThrottle::new(Duration::from_secs(60)),
+            troubled_deliveries: LogThrottle::new(Duration::from_secs(60)),
             troubles: LogThrottle::new(Duration::from_secs(10)),
         }
     }
 
     pub fn accepted(&self, events: usize) {
         counter!("pixhook_events_accepted_total").increment(events as u64);
-        lock(&self.summary).add("accepted", events as i64);
     }
 
     pub fn publish_failed(&self, error: PublishError) {
@@ -51,19 +51,15 @@ impl Reporter {
     }
 
     /// A request has ended. Its outcome is not written yet.
-    pub fn attempted(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) {
+    pub fn attempted(&self, endpoint: &Endpoint, delivery_id: Uuid, attempt: &Attempt, first_wait: Option<Duration>) {
         if let Some(failure) = &attempt.failure {
-            self.attempt_failed(endpoint, delivery.id, attempt, failure);
+            self.attempt_failed(endpoint, delivery_id, attempt, failure);
         } else {
             counter!("pixhook_attempts_total", "result" => "success").increment(1);
-            tracing::debug!(delivery_id = %delivery.id, webhook_id = %endpoint.webhook_id, "delivered");
+            tracing::debug!(%delivery_id, webhook_id = %endpoint.webhook_id, "delivered");
         }
-        if delivery.is_first {
-            let wait = (attempt.started_at - delivery.event.accepted_at()).to_std().unwrap_or_default();
+        if let Some(wait) = first_wait {
             histogram!("pixhook_first_attempt_seconds").record(wait);
-            let mut summary = lock(&self.summary);
-            summary.add("first_attempts", 1);
-            summary.add("first_attempt_micros", wait.as_micros() as i64);
         }
     }
 
@@ -85,21 +81,27 @@ impl Reporter {
     }
 
     /// An outcome has changed its delivery's state.
-    pub fn recorded(&self, webhook_id: Uuid, outcome: &Outcome) {
-        let mut summary = lock(&self.summary);
+    pub fn recorded(&self, webhook_id: Uuid, outcome: &Outcome, is_test: bool) {
         if let Some(attempt) = &outcome.attempt {
-            summary.note(webhook_id, outcome.delivery_id, attempt);
+            lock(&self.results).note(webhook_id, outcome.delivery_id, attempt, is_test);
         }
         match outcome.next {
-            Next::Delivered => count_finished(&mut summary, None, 1),
-            Next::Failed(reason) => count_finished(&mut summary, Some(reason), 1),
+            Next::Delivered => count_finished(None, 1),
+            Next::Failed(reason) => count_finished(Some(reason), 1),
             Next::Retry { .. } => {}
+        }
+    }
+
+    pub fn outcome_refused(&self, delivery_id: Uuid, error: &sqlx::Error) {
+        counter!("pixhook_outcomes_refused_total").increment(1);
+        if self.troubled_deliveries.allows(delivery_id) {
+            tracing::error!(%delivery_id, error = %describe_error(error), "the database refused to record an attempt");
         }
     }
 
     pub fn ended_unsent(&self, reason: Reason, deliveries: u64) {
         if deliveries > 0 {
-            count_finished(&mut lock(&self.summary), Some(reason), deliveries);
+            count_finished(Some(reason), deliveries);
             if self.troubles.allows(reason.into()) {
                 tracing::warn!(%reason, "some deliveries are now {}, unsent; they can be replayed", reason.status());
             }
@@ -122,28 +124,28 @@ impl Reporter {
     }
 }
 
-fn count_finished(summary: &mut Summary, reason: Option<Reason>, deliveries: u64) {
+fn count_finished(reason: Option<Reason>, deliveries: u64) {
     let status: &str = reason.map_or(Status::Delivered, Reason::status).into();
     let reason: &str = reason.map_or("", Into::into);
     counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason).increment(deliveries);
-    summary.add(status, deliveries as i64);
 }
 
-/// Stores the counters once a second.
+/// Stores the results once a second.
 pub async fn run(dispatcher: Arc<Dispatcher>) {
     while dispatcher.recording.sleep(FLUSH).await {
         gauge!("pixhook_requests_in_flight").set(dispatcher.scheduler.in_flight() as f64);
         dispatcher.reporter.failing_webhooks.forget_old();
+        dispatcher.reporter.troubled_deliveries.forget_old();
         flush(&dispatcher).await;
     }
 }
 
-/// The counters only inform, so a second's worth that cannot be written is dropped.
+/// The next attempts say the same again, so a second's worth that cannot be written is dropped.
 pub async fn flush(dispatcher: &Dispatcher) {
-    let summary = std::mem::take(&mut *lock(&dispatcher.reporter.summary));
-    if !summary.is_empty()
-        && let Err(error) = within(DATABASE_TIMEOUT, counters::add(&dispatcher.ops.db, &summary)).await
+    let recent = std::mem::take(&mut *lock(&dispatcher.reporter.results));
+    if !recent.is_empty()
+        && let Err(error) = within(DATABASE_TIMEOUT, results::add(&dispatcher.db, &recent)).await
     {
-        dispatcher.reporter.database_failed("update the summaries", &error);
+        dispatcher.reporter.database_failed("update the webhooks' health", &error);
     }
 }

@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, anyhow};
 use uuid::Uuid;
 
+use super::Shared;
 use super::publication::Candidate;
 use super::scheduler;
 use crate::dialect::{Dialect, Registry};
 use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets, chave, lock};
-use crate::ops::Ops;
 use crate::outbound::{Authentication, Target};
 use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};
+use crate::store::registry::RegistryCache;
+use crate::store::{Db, Share};
 
 /// Past this many accounts, the cache starts again.
 const MOST_ACCOUNTS: usize = 50_000;
@@ -75,14 +77,17 @@ pub type Cache = Mutex<HashMap<AccountId, Arc<Routes>>>;
 /// Fills the cache through one share of the connections. Accounts that are missed together are read together.
 pub struct Loader {
     cache: Arc<Cache>,
-    ops: Ops,
+    db: Db,
+    vault: Arc<Vault>,
+    registry: Arc<RegistryCache>,
     missed: Mutex<HashSet<AccountId>>,
     turn: tokio::sync::Mutex<()>,
 }
 
 impl Loader {
-    pub fn new(cache: Arc<Cache>, ops: Ops) -> Self {
-        Self { cache, ops, missed: Mutex::default(), turn: tokio::sync::Mutex::default() }
+    pub fn new(cache: Arc<Cache>, shared: &Shared, share: Share) -> Self {
+        let (db, vault, registry) = (shared.db.share(share), shared.vault.clone(), shared.registry.clone());
+        Self { cache, db, vault, registry, missed: Mutex::default(), turn: tokio::sync::Mutex::default() }
     }
 
     /// Returns each account's routes in order, and nothing for an account that does not exist.
@@ -138,10 +143,10 @@ impl Loader {
 
         let missed: Vec<AccountId> = lock(&self.missed).drain().collect();
         let mut loaded = HashMap::new();
-        let accounts = stored::load(&self.ops.db, &missed).await?;
+        let accounts = stored::load(&self.db, &missed).await?;
         let registry = self.registry_for(&accounts).await?;
         for account in accounts {
-            loaded.insert(account.id, Arc::new(unseal_account(&self.ops.vault, &registry, account)));
+            loaded.insert(account.id, Arc::new(unseal_account(&self.vault, &registry, account)));
         }
         let mut routes = Vec::with_capacity(account_ids.len());
         for (account_id, from_cache) in account_ids.iter().zip(cached) {
@@ -160,9 +165,9 @@ impl Loader {
     async fn registry_for(&self, accounts: &[AccountRow]) -> sqlx::Result<Arc<Registry>> {
         let is_built_in = |webhook: &WebhookRow| Dialect::built_in(&webhook.dialect).is_some();
         if accounts.iter().all(|account| account.webhooks.iter().all(is_built_in)) {
-            return Ok(self.ops.registry_cache.last_read());
+            return Ok(self.registry.last_read());
         }
-        self.ops.registry().await
+        self.registry.current(&self.db.pool).await
     }
 }
 

@@ -35,7 +35,7 @@ pub async fn run(dispatcher: Arc<Dispatcher>) {
 
 /// Moves on to the next page, and returns how many deliveries it failed.
 async fn sweep_once(dispatcher: &Dispatcher, page: &mut Page) -> sqlx::Result<u64> {
-    let db = dispatcher.ops.db.share(Share::Background);
+    let db = dispatcher.db.share(Share::Background);
     let hold_limit =
         cluster::get(&db.pool).await?.settings.hold_limit.map_or(dispatcher.settings.hold_limit, Period::length);
     let (webhooks, next_page_after) = waiting_work::to_abandon(&db, hold_limit, *page).await?;

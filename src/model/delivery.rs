@@ -1,4 +1,4 @@
-//! The states of a delivery.
+//! The states of a delivery, and of the jobs that change many.
 
 use std::time::Duration;
 
@@ -52,11 +52,32 @@ word_enum! {
 }
 
 word_enum! {
+    JobKind {
+        Replay,
+        Cancellation,
+        Retraction,
+        Erasure,
+    }
+}
+
+word_enum! {
     /// A replay is `done` once all its matches are back in the queue; the last may still be on their way.
-    ReplayState {
+    JobState {
         Running,
         Done,
+        /// Somebody has stopped it. An erasure never is.
         Cancelled,
+    }
+}
+
+word_enum! {
+    /// The part of its work that an erasure has reached. They come in this order.
+    ErasureStage {
+        Database,
+        Archive,
+        /// It is erasing the operator's notices that quote a receiver's answer to an erased event.
+        Notices,
+        ArchivedNotices,
     }
 }
 

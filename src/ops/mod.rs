@@ -2,13 +2,14 @@
 //! so each rule stands once. A read takes [`Ops`]; a write takes a [`Change`].
 
 pub mod access;
+pub mod brake;
 mod change;
 pub mod cluster;
 mod error;
 pub mod exports;
 pub mod history;
-pub mod incidents;
 pub mod input;
+pub mod jobs;
 pub mod limiter;
 pub mod merchants;
 pub mod monitoring;
@@ -19,7 +20,6 @@ pub mod upkeep;
 pub mod webhooks;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 pub use change::Change;
 pub use error::{Error, Result};
@@ -28,6 +28,7 @@ use tokio::sync::Notify;
 use crate::archive::Location;
 use crate::model::{AccountId, Vault};
 use crate::outbound::Guard;
+use crate::store::registry::RegistryCache;
 use crate::store::{Db, Share};
 
 #[derive(Clone)]
@@ -39,11 +40,9 @@ pub struct Ops {
     pub archive: Option<Location>,
     pub limiter: Arc<limiter::Limiter>,
     pub last_uses: Arc<access::last_uses::LastUses>,
-    pub registry_cache: Arc<registry::RegistryCache>,
+    pub registry_cache: Arc<RegistryCache>,
     /// This is notified after each change, so that this node's worker looks for work before its next poll.
     pub changed: Arc<Notify>,
-    /// This node's last attempt failed by a fault on our side, such as our own DNS.
-    pub cannot_send: Arc<AtomicBool>,
 }
 
 impl Ops {

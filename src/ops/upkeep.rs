@@ -1,41 +1,42 @@
-//! The chores of a sending node. Every node does them all; the database keeps two from doing one twice.
+//! The chores of a sending node. Every node tries them all, and `store::chores` or a lease gives one the turn.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::access::{sign_ins, submissions};
 use super::history::archive::Archiver;
-use super::history::erasures;
 use super::history::retention::{self, Sweep};
-use super::incidents::{brake, replays};
+use super::jobs::{self, replays};
 use super::monitoring::alerts::Alerter;
-use super::monitoring::lag;
-use super::monitoring::notices;
-use super::{Ops, Result};
-use crate::model::LogThrottle;
+use super::monitoring::{lag, notices};
+use super::{Ops, Result, brake};
+use crate::model::{Actor, JobKind, LogThrottle, Time};
 use crate::store;
 
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
-/// The chore rests this long between looks at a replay that waits for its receivers.
-const REPLAY_WAIT: Duration = Duration::from_millis(250);
 /// A silent link to the database never fails by itself.
 const STEP_LIMIT: Duration = Duration::from_secs(30);
 /// The archiver's step is a whole file, and waits on the archive's store too.
 const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(5);
 /// The overview counts by itself what came after the last such step.
 const BETWEEN_COUNTS: Duration = Duration::from_secs(10);
+const BETWEEN_WEBHOOK_SWEEPS: Duration = Duration::from_mins(10);
+const WEBHOOKS_AT_A_TIME: i64 = 1_000;
 const BETWEEN_HEARTBEATS: Duration = Duration::from_secs(2);
 /// A running node that has missed its heartbeats for longer has stood still.
 pub(super) const LONGEST_GAP: Duration = Duration::from_secs(15);
 const AFTER_ERROR: Duration = Duration::from_secs(5);
 
 enum Chore {
-    Heartbeat { is_steady: bool },
-    Replays { turn: usize },
-    Erasures,
+    Heartbeat { is_steady: bool, cannot_send: Arc<AtomicBool> },
+    Jobs(JobKind),
+    DeletedWebhooks { after: (Time, Uuid) },
     Retention(Sweep),
     Archive(Archiver),
     Leftovers,
@@ -46,18 +47,18 @@ enum Chore {
 }
 
 /// Never ends. Stopping it in the middle of a step loses nothing.
-pub async fn run(ops: Ops, notice_after: Duration, alerter: Option<Alerter>) {
+pub async fn run(ops: Ops, cannot_send: Arc<AtomicBool>, notice_after: Duration, alerter: Option<Alerter>) {
     let mut chores = vec![
-        Chore::Heartbeat { is_steady: false },
+        Chore::Heartbeat { is_steady: false, cannot_send },
         Chore::Notices { failing_for: notice_after },
-        Chore::Replays { turn: 0 },
-        Chore::Erasures,
+        Chore::DeletedWebhooks { after: Default::default() },
         Chore::Retention(Sweep::default()),
         Chore::Archive(Archiver::new()),
         Chore::Leftovers,
         Chore::Counts,
         Chore::Lag { after: Uuid::nil(), notice_after },
     ];
+    chores.extend(JobKind::VARIANTS.iter().map(|kind| Chore::Jobs(*kind)));
     chores.extend(alerter.map(|alerter| Chore::Alerts(Box::new(alerter))));
     futures_util::future::join_all(chores.into_iter().map(|chore| chore.repeat(&ops))).await;
 }
@@ -89,11 +90,11 @@ impl Chore {
     async fn step(&mut self, ops: &Ops) -> Result<Duration> {
         let began = Instant::now();
         Ok(match self {
-            Self::Heartbeat { is_steady } => {
+            Self::Heartbeat { is_steady, cannot_send } => {
                 // Any gap before a node's first beat, or before one that failed, may have been downtime.
                 let longest_gap = if std::mem::take(is_steady) { LONGEST_GAP } else { Duration::ZERO };
                 // A node that cannot send is as good as down.
-                if !ops.cannot_send.load(Relaxed)
+                if !cannot_send.load(Relaxed)
                     && let Some(step) = store::uptime::beat(&ops.db, longest_gap).await?
                 {
                     tracing::warn!(?step, "the database's clock was set back, so every wait was shortened by as much");
@@ -104,32 +105,25 @@ impl Chore {
                 *is_steady = true;
                 BETWEEN_HEARTBEATS
             }
-            Self::Replays { turn } => {
-                let mut running = store::history::replays::running(&ops.db.pool, None).await?;
-                if running.is_empty() {
-                    return Ok(SECOND);
-                }
-                *turn = (*turn + 1) % running.len();
-                running.rotate_left(*turn);
-                for id in running {
-                    if replays::step(ops, id).await? {
-                        return Ok(began.elapsed() * 3);
-                    }
-                }
-                REPLAY_WAIT.max(began.elapsed() * 10)
+            Self::Jobs(kind) => jobs::work(ops, *kind).await?,
+            Self::DeletedWebhooks { after } => {
+                let reached = store::history::retention::remove_webhooks(&ops.db, *after, WEBHOOKS_AT_A_TIME).await?;
+                *after = reached.unwrap_or_default();
+                if reached.is_some() { began.elapsed() * 3 } else { BETWEEN_WEBHOOK_SWEEPS }
             }
-            Self::Erasures => erasures::step(ops, None).await?.unwrap_or(SECOND),
             Self::Retention(sweep) => sweep.step(ops).await?.unwrap_or_else(|| began.elapsed()),
             Self::Archive(archiver) => archiver.step(ops).await?,
             Self::Leftovers => {
                 sign_ins::remove_expired(ops).await?;
                 submissions::remove_expired(ops).await?;
-                let more_items = replays::discard_stopped(ops).await?;
+                let mut change = ops.change(Actor::system()).await?;
+                let more_items = replays::discard_stopped(&mut change).await?;
+                change.commit().await?;
                 let more_leftovers = retention::remove_leftovers(ops).await?;
                 if more_leftovers || more_items { began.elapsed() * 10 } else { MINUTE }
             }
             Self::Counts => {
-                let more = store::monitoring::minute_counts::advance(&ops.db).await?;
+                let more = store::monitoring::counts::advance(&ops.db).await?;
                 if more { began.elapsed() * 3 } else { BETWEEN_COUNTS }
             }
             Self::Alerts(alerter) => alerter.step(ops).await?,
@@ -138,8 +132,8 @@ impl Chore {
                 SECOND
             }
             Self::Notices { failing_for } => {
-                notices::pass(ops, *failing_for).await?;
-                notices::check_interval(*failing_for)
+                let more = notices::pass(ops, *failing_for).await?;
+                if more { began.elapsed() } else { notices::check_interval(*failing_for) }
             }
         })
     }
@@ -147,9 +141,8 @@ impl Chore {
     fn name(&self) -> &'static str {
         match self {
             Self::Heartbeat { .. } => "heartbeat",
-            Self::Replays { .. } => "bulk replay",
-            Self::Erasures => "erasure",
-            Self::Retention(_) | Self::Leftovers => "retention",
+            Self::Jobs(kind) => kind.into(),
+            Self::Retention(_) | Self::Leftovers | Self::DeletedWebhooks { .. } => "retention",
             Self::Archive(_) => "archive",
             Self::Counts => "the overview's counts",
             Self::Alerts(_) => "mail",

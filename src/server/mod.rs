@@ -52,7 +52,6 @@ impl Node {
         let failing_for = shared.notice_after.unwrap_or(DEFAULT_NOTICE_AFTER).length();
         let alerter = smtp.map(|smtp| Alerter::new(smtp, pages.brand.clone(), pages.addresses.clone(), failing_for));
         let background = ops.share(Share::Background);
-        let upkeep = ops::upkeep::run(background.clone(), failing_for, alerter);
         let notices_destination = settings.notices.destination(&ops.guard)?;
         let listener = connections::listen(settings.listen)
             .with_context(|| format!("cannot listen on {} (PIXHOOK_LISTEN)", settings.listen))?;
@@ -71,7 +70,10 @@ impl Node {
         }
 
         let slots = if sends { sockets } else { 0 };
-        let dispatcher = Dispatcher::start(ops.clone(), dispatch_settings, client.clone(), slots);
+        let Ops { db, vault, registry_cache: registry, changed, .. } = ops.clone();
+        let with_dispatcher = dispatch::Shared { db, vault, registry, changed };
+        let dispatcher = Dispatcher::start(with_dispatcher, dispatch_settings, client.clone(), slots);
+        let upkeep = ops::upkeep::run(background.clone(), dispatcher.cannot_send.clone(), failing_for, alerter);
 
         let app = api::App {
             ops: ops.clone(),

@@ -8,6 +8,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
 use tokio::sync::Mutex;
 
+use super::migrations::session_name;
 use super::pools::{self, CONNECT_TIMEOUT, PoolUsage, Pools, Share};
 use crate::model::{Clock, Time};
 
@@ -68,10 +69,11 @@ struct Ping {
 }
 
 impl Db {
-    /// Returns the people's share. [`Db::share`] gives the others.
+    /// Returns the pool for the APIs and the pages. [`Db::share`] gives the others.
     pub async fn connect(options: PgConnectOptions, pool_size: u32) -> sqlx::Result<Self> {
         // PgBouncer refuses start-up parameters that it does not know, and a logged statement could hold a secret.
-        let options = options.extra_float_digits(None).application_name("pixhook start").disable_statement_logging();
+        let options =
+            options.extra_float_digits(None).application_name(&session_name("start")).disable_statement_logging();
 
         // A pool would retry a refused connection and then report only a time-out, so the first is made by hand.
         let clock = Arc::new(Clock::unset());

@@ -1,4 +1,4 @@
-//! Putting a database's error into words for the operator.
+//! What a database's error means, and how it is told to the operator.
 
 use std::error::Error;
 
@@ -12,4 +12,12 @@ pub fn describe_error(error: &(dyn Error + 'static)) -> String {
         (Some(_), _) | (None, None) => error.to_string(),
         (None, Some(cause)) => format!("{error}: {}", describe_error(cause)),
     }
+}
+
+/// Says whether the database has refused a statement's data, so that trying again cannot help.
+pub fn is_refusal(error: &sqlx::Error) -> bool {
+    // These are the classes of bad data, a constraint, a limit, a trigger's exception and damage.
+    const CLASSES: [&str; 5] = ["22", "23", "54", "P0", "XX"];
+    let code = error.as_database_error().and_then(|error| error.code());
+    code.is_some_and(|code| CLASSES.iter().any(|class| code.starts_with(class)))
 }

@@ -1,10 +1,12 @@
 //! All SQL. Every change of a delivery's state is in [`lifecycle`].
 
 pub mod access;
+pub mod chores;
 pub mod cluster;
 mod connection;
 mod error;
 pub mod history;
+pub mod jobs;
 pub mod lifecycle;
 pub mod master_key;
 pub mod merchants;
@@ -18,6 +20,6 @@ pub mod uptime;
 
 pub use connection::{Db, Transaction, within};
 use connection::{USE_INDEXES, commit_durably, use_indexes};
-pub use error::describe_error;
+pub use error::{describe_error, is_refusal};
 use named::named;
 pub use pools::Share;

@@ -6,6 +6,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgConnection, PgPool, Row};
 use strum::VariantArray;
 
+use super::migrations::session_name;
 use super::within;
 use crate::model::LogThrottle;
 
@@ -84,7 +85,7 @@ impl Pools {
         let mut pools = Vec::new();
         for &share in Share::VARIANTS {
             if share.owner(pool_size) == share {
-                let options = options.clone().application_name(&format!("pixhook {share} {process_tag}"));
+                let options = options.clone().application_name(&session_name(&format!("{share} {process_tag}")));
                 pools.push((share, pool_options(share, pool_size).connect_lazy_with(options)));
             }
         }

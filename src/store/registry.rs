@@ -1,13 +1,60 @@
-//! The operator's own event types, and the versions of its dialects.
+//! The operator's own event types, the versions of its dialects, and each process's copy of them.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use serde::Deserialize;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 
+use crate::dialect::file::{self, Version};
+use crate::dialect::{Dialect, EventKind, Offer, Registry};
 use crate::model::{Revision, Time};
 
+pub struct RegistryCache(RwLock<Arc<Registry>>);
+
+impl RegistryCache {
+    pub fn new(offer: Offer) -> Self {
+        Self(RwLock::new(Arc::new(Registry::built_in(offer))))
+    }
+
+    /// It costs no query, and may lack the latest additions.
+    pub fn last_read(&self) -> Arc<Registry> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Returns the registry as the database has it now.
+    pub async fn current(&self, executor: impl PgExecutor<'_>) -> sqlx::Result<Arc<Registry>> {
+        let known = self.last_read();
+        let Some(row) = read_unless_at(executor, known.revision).await? else { return Ok(known) };
+        let registry = Arc::new(compile(row, known.offer.clone()));
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = registry.clone();
+        Ok(registry)
+    }
+}
+
+fn compile(RegistryRow { revision, versions, event_types }: RegistryRow, offer: Offer) -> Registry {
+    let mut by_name: BTreeMap<String, Vec<VersionRow>> = BTreeMap::new();
+    for version in versions.0 {
+        by_name.entry(version.name.clone()).or_default().push(version);
+    }
+    let from_files = by_name.iter().filter_map(|(name, versions)| compile_dialect(name, versions, revision)).collect();
+    let own_type = |EventTypeRow { name, description, sample }| {
+        EventKind::own(name, description.as_deref().unwrap_or_default(), sample)
+    };
+    Registry::new(revision, offer, from_files, event_types.0.into_iter().map(own_type).collect())
+}
+
+/// A dialect whose stored file cannot be read has its deliveries held.
+fn compile_dialect(name: &str, rows: &[VersionRow], read_at: Revision) -> Option<Dialect> {
+    let versions = rows.iter().map(|row| Version::read(&row.source).map(|version| (row.revision, version)));
+    let versions = versions.collect::<Result<_, _>>();
+    let versions = versions.inspect_err(|mistake| tracing::error!(dialect = name, %mistake, "cannot read a dialect"));
+    file::dialect(versions.ok()?, read_at)
+}
+
 #[derive(sqlx::FromRow)]
-pub struct RegistryRow {
+struct RegistryRow {
     pub revision: Revision,
     /// The oldest comes first.
     pub versions: Json<Vec<VersionRow>>,
@@ -30,7 +77,7 @@ pub struct EventTypeRow {
 }
 
 /// Reads everything in one snapshot, or nothing if the revision is still `known`.
-pub async fn read_unless_at(executor: impl PgExecutor<'_>, known: Revision) -> sqlx::Result<Option<RegistryRow>> {
+async fn read_unless_at(executor: impl PgExecutor<'_>, known: Revision) -> sqlx::Result<Option<RegistryRow>> {
     let read = sqlx::query_as(
         "SELECT registry_revision AS revision,
                 (SELECT coalesce(json_agg(added ORDER BY revision), '[]') FROM dialect_versions added) AS versions,

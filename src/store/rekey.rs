@@ -72,12 +72,12 @@ pub async fn set_webhook_secrets(connection: &mut PgConnection, id: Uuid, sealed
 
 /// Only an erasure that is running has a text.
 pub async fn lock_stale_erasures(connection: &mut PgConnection, key: KeyId) -> sqlx::Result<Vec<(Uuid, Vec<u8>)>> {
-    let lock = sqlx::query_as("SELECT id, sealed_text FROM erasures WHERE substr(sealed_text, 1, 8) <> $1 FOR UPDATE");
+    let lock = sqlx::query_as("SELECT id, sealed_text FROM jobs WHERE substr(sealed_text, 1, 8) <> $1 FOR UPDATE");
     lock.bind(key).fetch_all(connection).await
 }
 
 pub async fn set_erasure_text(connection: &mut PgConnection, id: Uuid, sealed: &[u8]) -> sqlx::Result<()> {
-    let set = sqlx::query("UPDATE erasures SET sealed_text = $2 WHERE id = $1");
+    let set = sqlx::query("UPDATE jobs SET sealed_text = $2 WHERE id = $1");
     set.bind(id).bind(sealed).execute(connection).await.map(drop)
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Db;
+use super::chores::{Chore, take_turn};
 
 /// A lost heartbeat only lengthens a downtime, so none waits for the disk or for a standby.
 const BEGIN: &str = "
@@ -11,8 +12,7 @@ const BEGIN: &str = "
     SET LOCAL statement_timeout = '25s'; SET LOCAL lock_timeout = '2s';
     SET LOCAL idle_in_transaction_session_timeout = '5s'";
 
-const SECONDS_AHEAD: &str =
-    "SELECT extract(epoch FROM seen_at - clock_timestamp())::float8 FROM uptime FOR UPDATE SKIP LOCKED";
+const SECONDS_AHEAD: &str = "SELECT extract(epoch FROM seen_at - clock_timestamp())::float8 FROM uptime";
 
 const BEAT: &str = "
     UPDATE uptime SET seen_at = clock_timestamp(), down_during = CASE
@@ -32,12 +32,13 @@ const BRING_FORWARD: &str = "
         UPDATE webhook_rests SET began_at = began_at - make_interval(secs => $1), ends_at = ends_at - make_interval(secs => $1)
     ), mail AS (
         UPDATE alert_pauses SET ends_at = ends_at - make_interval(secs => $1)
-    ), erasing AS (
-        UPDATE erasures SET due_at = due_at - make_interval(secs => $1) WHERE finished_at IS NULL
+    ), working AS (
+        UPDATE jobs SET due_at = due_at - make_interval(secs => $1) WHERE state = 'running'
     ), health AS (
         UPDATE webhook_health SET failing_since = no_later_than_now(failing_since),
-            last_success_at = no_later_than_now(last_success_at), last_failure_at = no_later_than_now(last_failure_at)
-        WHERE greatest(last_success_at, last_failure_at) > now()
+            last_success_at = no_later_than_now(last_success_at), last_failure_at = no_later_than_now(last_failure_at),
+            last_event_failure_at = no_later_than_now(last_event_failure_at), incident_since = no_later_than_now(incident_since)
+        WHERE greatest(last_success_at, last_failure_at, incident_since) > now()
     ), changes AS (
         UPDATE webhooks SET paused_at = no_later_than_now(paused_at), url_changed_at = no_later_than_now(url_changed_at)
         WHERE greatest(paused_at, url_changed_at) > now()
@@ -51,9 +52,10 @@ const BRING_FORWARD: &str = "
 /// If the clock has been set back, every stored wait is shortened by as much, which is then returned.
 pub async fn beat(db: &Db, longest_gap: Duration) -> sqlx::Result<Option<Duration>> {
     let mut tx = db.pool.begin_with(BEGIN).await?;
-    let seconds_ahead: Option<f64> = sqlx::query_scalar(SECONDS_AHEAD).fetch_optional(&mut *tx).await?;
-    // Another node is at it.
-    let Some(seconds_ahead) = seconds_ahead else { return Ok(None) };
+    if !take_turn(&mut tx, Chore::Heartbeat).await? {
+        return Ok(None);
+    }
+    let seconds_ahead: f64 = sqlx::query_scalar(SECONDS_AHEAD).fetch_one(&mut *tx).await?;
     sqlx::query(BEAT).bind(longest_gap.as_secs_f64()).execute(&mut *tx).await?;
     let set_back_by = Duration::try_from_secs_f64(seconds_ahead).ok();
     if let Some(step) = set_back_by {

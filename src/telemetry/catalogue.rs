@@ -5,11 +5,12 @@ use strum::VariantArray;
 
 use crate::model::{ErrorKind, Reason};
 
-const COUNTERS: [(&str, &str); 5] = [
+const COUNTERS: [(&str, &str); 6] = [
     ("pixhook_log_lines_dropped_total", "Log lines that this node has dropped because they were not read in time."),
     ("pixhook_events_accepted_total", "Events that this node has stored."),
     ("pixhook_publishes_refused_total", "Publishes that this node has answered with 503, by cause."),
     ("pixhook_attempts_total", "Attempts that this node has ended, by result."),
+    ("pixhook_outcomes_refused_total", "Times that the database has refused to record what came of an attempt."),
     ("pixhook_deliveries_finished_total", "Deliveries that this node has finished, by status and reason."),
 ];
 
@@ -47,6 +48,7 @@ pub fn start_at_zero() {
     let _registered = histogram!("pixhook_first_attempt_seconds");
     counter!("pixhook_events_accepted_total").absolute(0);
     counter!("pixhook_log_lines_dropped_total").absolute(0);
+    counter!("pixhook_outcomes_refused_total").absolute(0);
     for result in ErrorKind::VARIANTS.iter().map(<&str>::from).chain(["success"]) {
         counter!("pixhook_attempts_total", "result" => result).absolute(0);
     }

@@ -7,7 +7,7 @@ use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 
 use super::catalogue;
 use crate::store::history::{archive, feed_lag};
-use crate::store::monitoring::queue_size::{self, QueueSize};
+use crate::store::monitoring::counts::{self, QueueSize};
 use crate::store::{Db, describe_error, within};
 
 /// The buckets reach from an eager first attempt to beyond the expiry guard's five minutes.
@@ -31,7 +31,7 @@ impl Metrics {
 
     pub async fn render(&self, db: &Db) -> String {
         measure_pool(db);
-        measure_queue(read("the queue", queue_size::measure(db)).await);
+        measure_queue(read("the queue", counts::queue_size(db)).await);
         let (lag, overdue) = tokio::join!(
             read("the feed's lag", feed_lag::of_all_accounts(db)),
             read("the archive's lag", archive::overdue_seconds(&db.pool)),

@@ -9,11 +9,11 @@ use super::form::{Form, WHOLE};
 use super::problem::PageResult;
 use super::view::View;
 use super::visitor::Admin;
-use crate::model::{AccountId, FieldErrors, Filter, NOTICES_ACCOUNT, Status, Time, message};
+use crate::model::{AccountId, FieldErrors, Filter, JobKind, NOTICES_ACCOUNT, Status, Time, message};
 use crate::ops;
-use crate::ops::incidents::cancellations::{self, Cancellation};
-use crate::ops::incidents::replays::{self, ReplayReceipt};
 use crate::ops::input::filter::Bulk;
+use crate::ops::jobs::cancellations::{self, Cancellation};
+use crate::ops::jobs::replays::{self, ReplayReceipt};
 
 const ACCOUNTS_SHOWN: usize = 10;
 
@@ -42,7 +42,7 @@ struct Preview<'a> {
     v: &'a View,
     form: &'a Form,
     cancels: bool,
-    running_replays: usize,
+    running_replays: i64,
     counted: Option<Counted>,
 }
 
@@ -150,7 +150,7 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResul
         }
     }
     let cancels = action == Action::Cancel;
-    let running_replays = if cancels { replays::count_running(&admin.ops).await? } else { 0 };
+    let running_replays = if cancels { ops::jobs::count_running(&admin.ops, JobKind::Replay).await? } else { 0 };
     form.page(&Preview { v, form: &form, cancels, running_replays, counted })
 }
 

@@ -10,8 +10,8 @@ use super::account_names::AccountNames;
 use super::form::{self, Form};
 use super::view::{self, View};
 use super::words::{self, Options};
-use crate::model::{self, EventFilter, FieldErrors, Filter, Time};
-use crate::ops::input::filter::{Params, Search};
+use crate::model::{EventFilter, FieldErrors, Filter, Time};
+use crate::ops::input::filter::Params;
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
 const MORE_FILTERS: [&str; 7] =
@@ -133,13 +133,6 @@ fn choices(blank: &str, mut known: Options, typed: &str) -> Options {
         known.push((typed.to_owned(), typed.to_owned()));
     }
     known
-}
-
-/// Reads the filter that a job has kept.
-pub fn stored(v: &View, json: &serde_json::Value) -> Filter {
-    let json = json.to_string();
-    let params = Params::from_json_filters(&model::json::members(&json).unwrap_or_default());
-    Search::parse(params, v.now).unwrap_or_default().filter
 }
 
 /// Returns each part of the filter as a label and a value, for reading.

@@ -17,7 +17,7 @@ use super::visitor::Guest;
 use super::{Settings, cookies, once, protection};
 use crate::inbound::{client_address, requested_origin};
 use crate::model::Language;
-use crate::ops::incidents::brake::{self, Brake};
+use crate::ops::brake::{self, Brake};
 use crate::ops::provider::Site;
 use crate::ops::{self, Ops};
 

@@ -10,8 +10,8 @@ use super::{Settings, assets, paging};
 use crate::dialect::Registry;
 use crate::model::{Language, Message, Status, Time, User, UserRole};
 use crate::ops::access::sign_ins;
+use crate::ops::brake::Brake;
 use crate::ops::history::deliveries::Delivery;
-use crate::ops::incidents::brake::Brake;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::provider::{Brand, Site};
 

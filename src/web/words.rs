@@ -5,9 +5,10 @@ use strum::VariantArray;
 use super::notice::Notice;
 use super::view::View;
 use crate::dialect::Dialect;
-use crate::model::{ActorKind, ErrorKind, HeldReason, Language, Message, Reason, ResentAfter, Role, Status, UserRole};
+use crate::model::{
+    ActorKind, ErrorKind, HeldReason, JobKind, JobState, Language, Message, Reason, ResentAfter, Role, Status, UserRole,
+};
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
-use crate::ops::incidents::replays::{Replay, ReplayState};
 use crate::ops::monitoring::health::WebhookHealth;
 
 /// A state, with the style sheet's class for its colour.
@@ -43,7 +44,7 @@ impl View {
     pub fn health(&self, webhook: &WebhookHealth) -> Badge {
         let (tone, label) = match webhook {
             WebhookHealth { is_active: false, .. } => ("warn", self.t("paused")),
-            WebhookHealth { failing_since: Some(_), untried: false, .. } => ("bad", self.t("failing")),
+            WebhookHealth { failing_since: Some(_), .. } => ("bad", self.t("failing")),
             WebhookHealth { behind: true, .. } => ("warn", self.t("behind")),
             WebhookHealth { untried: true, .. } => ("plain", self.t("not-tried-yet")),
             _ => ("good", self.t("healthy")),
@@ -79,11 +80,20 @@ impl View {
         }
     }
 
-    pub fn replay_state(&self, replay: &Replay) -> Badge {
-        match replay.state {
-            ReplayState::Running => Badge { tone: "info", label: self.t("running") },
-            ReplayState::Done => Badge { tone: "good", label: self.t("done") },
-            ReplayState::Cancelled => Badge { tone: "plain", label: self.t("stopped") },
+    pub fn job_kind(&self, kind: &JobKind) -> &'static str {
+        match kind {
+            JobKind::Replay => self.t("bulk-replay"),
+            JobKind::Cancellation => self.t("cancellation"),
+            JobKind::Retraction => self.t("retraction"),
+            JobKind::Erasure => self.t("erasure"),
+        }
+    }
+
+    pub fn job_state(&self, state: &JobState) -> Badge {
+        match state {
+            JobState::Running => Badge { tone: "info", label: self.t("running") },
+            JobState::Done => Badge { tone: "good", label: self.t("done") },
+            JobState::Cancelled => Badge { tone: "plain", label: self.t("stopped") },
         }
     }
 

@@ -10,8 +10,9 @@ use crate::api::caller::{Caller, Counting, Writer};
 use crate::api::filters::CancellationRequest;
 use crate::api::json::JsonParams;
 use crate::api::reply::{ApiResult, Worked};
-use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::incidents::cancellations::{self, Cancellation};
+use crate::ops::brake::{self, Brake};
+use crate::ops::jobs;
+use crate::ops::jobs::cancellations::{self, Cancellation};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -38,7 +39,7 @@ async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> A
 /// Fail the pending deliveries that match a filter, with reason `cancelled`
 ///
 /// With `retract`, the matching events also leave the feed, and merchants cannot replay their deliveries.
-/// It commits in steps. After a 503 or no reply, send it again to do the rest.
+/// It is a job, and the reply waits for its end. After a 503 or no reply it may be going on; sending it again is safe.
 #[utoipa::path(post, path = "/cancellations", request_body = CancellationRequest, responses(
     (status = 200, description = "How many there were", body = Worked<Cancellation>),
     (status = 429, description = "Too many bulk changes are being counted"),
@@ -54,6 +55,6 @@ async fn cancel_deliveries(
         let Counting(permit) = Counting::from_request_parts(&mut parts, &app).await?;
         return Ok(Worked::new(cancellations::count(&app.ops, &request, &permit).await?));
     }
-    let job = cancellations::begin(&app.ops, caller.actor, request).await?;
-    Ok(Worked::new(job.run(drop).await?))
+    let job = cancellations::create(&app.ops, caller.actor, request, 0).await?;
+    Ok(Worked::new(Cancellation::from(&jobs::finish(&app.ops, job).await?)))
 }

@@ -12,8 +12,9 @@ use crate::api::error::ApiError;
 use crate::api::extract::{Id, QueryParams};
 use crate::api::filters::{ErasureRequest, PagingQuery};
 use crate::api::reply::{ApiResult, Worked};
-use crate::ops::history::erasures::{self, Erasure, ErasureCount, ErasurePage, QUICK_COUNT};
 use crate::ops::input::filter::Paging;
+use crate::ops::jobs;
+use crate::ops::jobs::erasures::{self, Erasure, ErasureCount, ErasurePage, QUICK_COUNT};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(create_erasure, list_erasures)).routes(routes!(show_erasure))
@@ -40,7 +41,7 @@ async fn create_erasure(
     }
     let mut writer = caller.writer(&app.ops).await?;
     let erasure = erasures::create(&mut writer.change, &asked.selection, &count).await?;
-    Ok((StatusCode::ACCEPTED, Worked::new(erasure)).into_response())
+    Ok((StatusCode::ACCEPTED, Worked::new(Erasure::from(erasure))).into_response())
 }
 
 /// List erasures, newest first
@@ -49,7 +50,8 @@ async fn create_erasure(
 ))]
 async fn list_erasures(State(app): State<App>, QueryParams(params): QueryParams) -> ApiResult<ErasurePage> {
     let paging = Paging::parse(params)?;
-    Ok(Worked::new(erasures::list(&app.ops, paging).await?))
+    let (found, next_cursor) = jobs::list(&app.ops, erasures::ALL, paging).await?;
+    Ok(Worked::new(ErasurePage { erasures: found.into_iter().map(Erasure::from).collect(), next_cursor }))
 }
 
 /// Show an erasure's progress
@@ -57,5 +59,5 @@ async fn list_erasures(State(app): State<App>, QueryParams(params): QueryParams)
     (status = 200, description = "The erasure", body = Worked<Erasure>),
 ))]
 async fn show_erasure(State(app): State<App>, Id(id): Id) -> ApiResult<Erasure> {
-    Ok(Worked::new(erasures::show(&app.ops, id).await?))
+    Ok(Worked::new(jobs::show(&app.ops, erasures::ALL, id).await?.into()))
 }

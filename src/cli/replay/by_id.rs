@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Args, id_file};
 use crate::cli::database::commit;
 use crate::cli::{input, output, terminal};
-use crate::model::Status;
+use crate::model::{Reason, Status};
 use crate::ops::history::deliveries::{self, Replayed};
 use crate::ops::{Ops, Scope};
 
@@ -22,8 +22,9 @@ struct Report {
     matched: usize,
     /// This many of those matched were already delivered. A replay sends them once more.
     already_delivered: usize,
-    /// This many of those matched were cancelled or retracted. Naming them has them sent all the same.
+    /// This many of those matched were cancelled, and naming them has them sent all the same.
     cancelled: usize,
+    of_retracted_events: usize,
     #[serde(flatten)]
     outcome: Replayed,
     damaged: Vec<String>,
@@ -35,7 +36,9 @@ pub async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Res
         _ if args.dry_run => {}
         // Someone is waiting for this one, so it does not queue behind live traffic.
         [id] if report.outcome.unknown.is_empty() => {
-            let replayed = commit(ops, async |change| deliveries::replay(change, Scope::Operator, id).await).await;
+            let replayed =
+                commit(ops, async |change| deliveries::replay(change, Scope::Operator, id, args.send_retracted).await)
+                    .await;
             report.outcome.replayed.push(replayed.with_context(|| format!("cannot replay {id}"))?.id);
         }
         _ => replay(ops, &known, &mut report.outcome).await?,
@@ -85,7 +88,9 @@ async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<U
             if delivery.status == Status::Delivered {
                 report.already_delivered += 1;
             }
-            if delivery.is_cancelled_or_retracted() {
+            if delivery.retracted {
+                report.of_retracted_events += 1;
+            } else if delivery.failed_for(Reason::Cancelled) {
                 report.cancelled += 1;
             }
         }
@@ -107,6 +112,7 @@ async fn replay(ops: &Ops, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result
         total.in_flight.extend(outcome.in_flight);
         total.webhook_deleted.extend(outcome.webhook_deleted);
         total.erased.extend(outcome.erased);
+        total.retracted.extend(outcome.retracted);
         progress.inc(some.len() as u64);
     }
     Ok(())
@@ -114,7 +120,11 @@ async fn replay(ops: &Ops, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result
 
 impl Report {
     fn found(&self) -> String {
-        let kinds = [(self.already_delivered, "already delivered"), (self.cancelled, "cancelled or retracted")];
+        let kinds = [
+            (self.already_delivered, "already delivered"),
+            (self.cancelled, "cancelled"),
+            (self.of_retracted_events, "retracted, which no list sends"),
+        ];
         let notes: Vec<String> =
             kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
         let found = output::deliveries(self.matched);
@@ -122,7 +132,7 @@ impl Report {
     }
 
     fn describe(&self, dry_run: bool) -> String {
-        let Replayed { replayed, unknown, in_flight, webhook_deleted, erased, .. } = &self.outcome;
+        let Replayed { replayed, unknown, in_flight, webhook_deleted, erased, retracted, .. } = &self.outcome;
         let summary = if dry_run {
             format!("Found {}, and replayed none.", self.found())
         } else {
@@ -133,6 +143,7 @@ impl Report {
             (in_flight, "it is being sent now"),
             (webhook_deleted, "its webhook has been deleted"),
             (erased, "its event has been erased"),
+            (retracted, "its event has been retracted; only --send-retracted with its id alone sends it"),
         ];
         let refused =
             causes.into_iter().flat_map(|(ids, cause)| ids.iter().map(move |id| [id.to_string(), cause.to_owned()]));

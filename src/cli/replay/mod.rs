@@ -13,8 +13,8 @@ use super::flags::Filters;
 use super::job;
 use super::output::{self, Format};
 use super::terminal::Consent;
-use crate::ops::incidents::brake;
-use crate::ops::incidents::replays::{self, ReplayReceipt};
+use crate::ops::brake;
+use crate::ops::jobs::replays::{self, ReplayReceipt};
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]
@@ -28,6 +28,9 @@ pub struct Args {
     /// With no filter: replay all that failed or expired, in every account
     #[arg(long)]
     all: bool,
+    /// Send one delivery although its event has been retracted as false
+    #[arg(long)]
+    send_retracted: bool,
     /// Only count what would be replayed
     #[arg(long)]
     dry_run: bool,
@@ -43,6 +46,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
+    ensure!(!args.send_retracted || args.ids.len() == 1, "--send-retracted takes exactly one id");
     if !args.dry_run && brake::show(ops).await?.paused {
         output::note("Sending is paused, so what is replayed waits for `pixhook resume`.");
     }
@@ -61,7 +65,9 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops).await?;
     let permit = ops.limiter.for_count().await?;
-    let found = replays::dry_run(ops, Scope::Operator, &bulk, &permit).await?;
+    let mut tx = ops.db.begin_lookup().await?;
+    let found = replays::dry_run(&mut tx, &ops.db.clock, Scope::Operator, &bulk, &permit).await?;
+    tx.commit().await?;
     let count = job::counted(found.matched, found.lower_bound);
     if args.dry_run || found.matched == 0 {
         let mut lines = vec![format!("Found {count}, and replayed none.")];
@@ -79,7 +85,7 @@ async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
     if !args.no_wait {
         replay = job::follow(ops, replay).await?;
     }
-    args.format.print(&replay, job::describe(&replay))
+    job::print(args.format, &replay)
 }
 
 fn left_out(found: &ReplayReceipt) -> Vec<String> {
@@ -90,8 +96,9 @@ fn left_out(found: &ReplayReceipt) -> Vec<String> {
     }
     if found.cancelled > 0 {
         let count = job::counted(found.cancelled, found.lower_bound);
-        lines
-            .push(format!("Left out as cancelled or retracted: {count}. Only --reason cancelled or an id takes them."));
+        lines.push(format!(
+            "Left out as cancelled or retracted: {count}. --reason cancelled takes those that are not retracted."
+        ));
     }
     lines
 }

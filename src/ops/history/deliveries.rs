@@ -19,7 +19,7 @@ use crate::store;
 use crate::store::history::audit::Entry;
 use crate::store::history::deliveries::{AttemptRow, BodySource};
 use crate::store::history::matches::{Matches, Order};
-use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult};
+use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult, Takes};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DeliveryPage {
@@ -59,7 +59,7 @@ pub struct Replayed {
     pub in_flight: Vec<Uuid>,
     pub webhook_deleted: Vec<Uuid>,
     pub erased: Vec<Uuid>,
-    /// These are cancelled or retracted, which stops only a merchant.
+    pub retracted: Vec<Uuid>,
     #[serde(skip)]
     pub cancelled: Vec<Uuid>,
 }
@@ -151,9 +151,11 @@ fn body(registry: &Registry, delivery: &Delivery, source: BodySource) -> Option<
     raw_json(&body.ok()?).ok()
 }
 
-/// Starts a new schedule now, from any state. Only an operator may replay what was cancelled or retracted.
-pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Delivery> {
-    let outcome = replay_with(change, &[id], options(scope, Pace::Live)).await?;
+/// Starts a new schedule now, from any state. Only an operator may replay what was cancelled.
+/// One whose event is retracted also needs `send_retracted`.
+pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted: bool) -> Result<Delivery> {
+    let takes = if send_retracted { Takes::Retracted } else { Takes::Cancelled };
+    let outcome = replay_with(change, &[id], options(scope, Pace::Live, takes)).await?;
     if !outcome.erased.is_empty() {
         return Err(Error::Gone(message!("replay-erased")));
     }
@@ -163,25 +165,29 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid) -> Result<Deliv
     if !outcome.webhook_deleted.is_empty() {
         return Err(Error::Conflict(message!("replay-webhook-deleted")));
     }
-    if !outcome.cancelled.is_empty() {
+    if !outcome.retracted.is_empty() && scope == Scope::Operator {
+        return Err(Error::Conflict(message!("replay-retracted")));
+    }
+    if !outcome.cancelled.is_empty() || !outcome.retracted.is_empty() {
         return Err(Error::Conflict(message!("replay-cancelled")));
     }
     let mut replayed = store::history::deliveries::by_ids(&mut change.tx, &outcome.replayed, None).await?;
     replayed.pop().map(Delivery::from).ok_or_else(not_found)
 }
 
-/// Replays each id once, behind live traffic. Give a long list a thousand or so at a time.
+/// Replays each id once, behind live traffic, but none of a retracted event. Give a long list a thousand or so at a time.
 pub async fn replay_many(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Result<Replayed> {
-    replay_with(change, ids, options(scope, Pace::Bulk)).await
+    replay_with(change, ids, options(scope, Pace::Bulk, Takes::Cancelled)).await
 }
 
 /// Does the same for someone who chose them as not cancelled. One that a colleague has cancelled since is left out.
 pub async fn replay_unless_cancelled(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Result<Replayed> {
-    replay_with(change, ids, ReplayOptions { cancelled_too: false, ..options(scope, Pace::Bulk) }).await
+    replay_with(change, ids, options(scope, Pace::Bulk, Takes::Usual)).await
 }
 
-fn options(scope: Scope, pace: Pace) -> ReplayOptions {
-    ReplayOptions { pace, within: scope.account_id(), cancelled_too: scope == Scope::Operator }
+fn options(scope: Scope, pace: Pace, for_operator: Takes) -> ReplayOptions {
+    let takes = if scope == Scope::Operator { for_operator } else { Takes::Usual };
+    ReplayOptions { pace, within: scope.account_id(), takes }
 }
 
 async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) -> Result<Replayed> {
@@ -194,6 +200,7 @@ async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) 
             ReplayResult::InFlight => outcome.in_flight.push(row.id),
             ReplayResult::WebhookDeleted => outcome.webhook_deleted.push(row.id),
             ReplayResult::Cancelled => outcome.cancelled.push(row.id),
+            ReplayResult::Retracted => outcome.retracted.push(row.id),
             ReplayResult::Erased => outcome.erased.push(row.id),
             ReplayResult::Replayed => {
                 outcome.replayed.push(row.id);
@@ -201,7 +208,7 @@ async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) 
                     action: "delivery.replay",
                     account_id: Some(row.account_id),
                     subject: Some(row.id.to_string()),
-                    details: json!({"was": row.was}),
+                    details: json!({"was": row.was, "send_retracted": options.takes == Takes::Retracted}),
                 };
                 entries.push((change.ops.db.clock.new_id(), entry));
             }

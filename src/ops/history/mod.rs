@@ -4,7 +4,6 @@ pub mod archive;
 pub mod audit;
 pub mod deliveries;
 pub(super) mod delivery_record;
-pub mod erasures;
 pub mod event_record;
 pub mod events;
 pub mod feed;

@@ -53,11 +53,6 @@ impl Bulk {
         Ok(Self { filter })
     }
 
-    /// Takes the filter of a change that has been made already.
-    pub fn of_earlier_change(filter: Filter) -> Self {
-        Self { filter }
-    }
-
     pub fn filter(&self) -> &Filter {
         &self.filter
     }

@@ -144,6 +144,9 @@ impl Import<'_> {
     /// Finds the webhook that a row means. With no id, it is one that already sends one of its events to its URL, for the same `chave`.
     async fn find_stored(&mut self, account_id: AccountId, new: &NewWebhook) -> Result<Option<Unsealed>> {
         if let Some(id) = new.id {
+            if store::merchants::webhooks::was_deleted(&mut self.change.tx, id).await? {
+                return Err(Error::Conflict(message!("webhook-id-taken")));
+            }
             return match webhooks::lock(self.change, Scope::Operator, id).await {
                 Err(Error::NotFound(_)) => Ok(None),
                 found => found.map(Some),

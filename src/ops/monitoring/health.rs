@@ -9,8 +9,8 @@ use crate::ops::history::delivery_record::our_fault_for_merchants;
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result, Scope};
 use crate::store;
-pub use crate::store::monitoring::webhook_health::HealthFilter;
-use crate::store::monitoring::webhook_health::HealthRow;
+pub use crate::store::monitoring::health::HealthFilter;
+use crate::store::monitoring::health::HealthRow;
 
 /// The lists of the worst webhooks count each backlog up to here.
 pub(super) const BACKLOG_COUNTED: i64 = 10_000;
@@ -54,9 +54,12 @@ pub struct WebhookHealth {
 impl From<HealthRow> for WebhookHealth {
     fn from(row: HealthRow) -> Self {
         let waited = row.waiting_since.map(|since| (row.read_at - since).as_seconds_f64().max(0.0));
-        let last_attempt_at = row.last_success_at.max(row.last_failure_at);
+        let untried = match row.last_success_at.max(row.last_failure_at) {
+            None => true,
+            Some(last_attempt_at) => row.url_changed_at.is_some_and(|changed_at| changed_at >= last_attempt_at),
+        };
         Self {
-            untried: last_attempt_at <= row.url_changed_at,
+            untried,
             id: row.id,
             account_id: row.account_id,
             account_name: row.account_name,
@@ -113,8 +116,7 @@ pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> 
     let filter = HealthFilter { account_id: scope.account_id().or(filter.account_id), ..*filter };
     let mut tx = ops.db.begin_lookup().await?;
     let backlog_cap = filter.is_worst_first().then_some(BACKLOG_COUNTED);
-    let rows =
-        store::monitoring::webhook_health::list(&mut tx, filter, paging.before, paging.to_fetch(), backlog_cap).await?;
+    let rows = store::monitoring::health::list(&mut tx, filter, paging.before, paging.to_fetch(), backlog_cap).await?;
     tx.commit().await?;
     let mut webhooks: Vec<WebhookHealth> = rows.into_iter().map(WebhookHealth::from).collect();
     let next_cursor = paging.cut(&mut webhooks, |webhook| webhook.id).filter(|_| !filter.is_worst_first());

@@ -1,5 +1,5 @@
 //! Finding the webhooks that are behind, and telling the operator when one falls behind or catches up.
-//! Nodes keep the list a page at a time, so that reading it never visits every webhook.
+//! Nodes note that in their health a page at a time, so that no list has to measure every webhook.
 
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::notices;
 use crate::model::{Actor, NOTICES_ACCOUNT};
 use crate::ops::{Ops, Result};
+use crate::store::chores::{Chore, take_turn};
 use crate::store::monitoring::lag::{self, Entry, Lag};
 
 /// A webhook is behind once a delivery has been held for this long.
@@ -32,13 +33,12 @@ enum Standing {
 /// The operator's setting `notice_after` can bring the notice forward, but not delay it.
 pub async fn pass(ops: &Ops, after: Uuid, notice_after: Duration) -> Result<Uuid> {
     let mut change = ops.change(Actor::system()).await?;
-    if !lag::try_lock(&mut change.tx).await? {
-        change.commit().await?;
+    if !take_turn(&mut change.tx, Chore::Lag).await? {
         return Ok(after);
     }
     let page = lag::page(&mut change.tx, after, PAGE_SIZE).await?;
 
-    let (mut entries, mut removed) = (Vec::new(), Vec::new());
+    let (mut changes, mut due) = (Vec::new(), Vec::new());
     for webhook in &page {
         let entry = next_entry(webhook, notice_after.min(NOTICE_AFTER));
         if let Some(kind) = notice(webhook, entry.as_ref()) {
@@ -49,16 +49,14 @@ pub async fn pass(ops: &Ops, after: Uuid, notice_after: Duration) -> Result<Uuid
                 "oldest_held_seconds": wait(webhook).num_seconds(),
                 "response_ms": webhook.response_ms,
             });
-            notices::send(&mut change, kind, payload).await?;
+            due.push((kind, payload));
         }
-        match entry {
-            Some(entry) if is_stored(webhook, &entry) => {}
-            Some(entry) => entries.push(entry),
-            None if webhook.found_at.is_some() => removed.push(webhook.webhook_id),
-            None => {}
+        if entry != stored_entry(webhook) {
+            changes.push((webhook.webhook_id, entry));
         }
     }
-    lag::update_list(&mut change.tx, &entries, &removed).await?;
+    notices::send(&mut change, due).await?;
+    lag::store(&mut change.tx, &changes).await?;
     change.commit().await?;
 
     let is_full = page.len() as i64 == PAGE_SIZE;
@@ -83,22 +81,21 @@ fn standing(webhook: &Lag) -> Standing {
     }
 }
 
-/// Says what the list should now hold for the webhook.
+/// Says what the webhook's health should now hold.
 fn next_entry(webhook: &Lag, notice_after: Duration) -> Option<Entry> {
-    let webhook_id = webhook.webhook_id;
     match standing(webhook) {
         Standing::Behind => {
             let has_lasted = webhook.found_at.is_some_and(|found_at| found_at + notice_after <= webhook.now);
-            Some(Entry { webhook_id, waiting_since: webhook.waiting_since, noticed: webhook.noticed || has_lasted })
+            Some(Entry { waiting_since: webhook.waiting_since, noticed: webhook.noticed || has_lasted })
         }
         // A pause does not end an incident that the operator was told of, since nothing has caught up.
-        Standing::Paused if webhook.noticed => Some(Entry { webhook_id, waiting_since: None, noticed: true }),
+        Standing::Paused if webhook.noticed => Some(Entry { waiting_since: None, noticed: true }),
         Standing::Paused | Standing::KeepingUp | Standing::Deleted => None,
     }
 }
 
-fn is_stored(webhook: &Lag, entry: &Entry) -> bool {
-    entry.waiting_since == webhook.listed_waiting_since && entry.noticed == webhook.noticed
+fn stored_entry(webhook: &Lag) -> Option<Entry> {
+    webhook.found_at.map(|_| Entry { waiting_since: webhook.listed_waiting_since, noticed: webhook.noticed })
 }
 
 /// Gives the type of the notice that is due, if any. The notices' own webhook gets none, which would only lengthen its queue.

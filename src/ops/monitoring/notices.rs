@@ -5,18 +5,21 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use serde_json::{Value, json};
-use uuid::Uuid;
 
 use crate::dialect;
-use crate::model::{AccountId, Actor, Event, NOTICES_ACCOUNT, Purpose, WebhookSecrets, duration};
+use crate::model::{Actor, Event, NOTICES_ACCOUNT, Purpose, WebhookSecrets, duration};
 use crate::ops::{Change, Ops, Result};
 use crate::outbound::{Guard, Target};
 use crate::store;
+use crate::store::chores::{Chore, take_turn};
 use crate::store::history::audit::Entry;
-use crate::store::monitoring::notices::WEBHOOK_ID;
+use crate::store::monitoring::incidents::{self, Incident, News};
+use crate::store::monitoring::notice_webhook::{self, WEBHOOK_ID};
 
 /// Expiries further apart than this are two incidents.
 const EXPIRY_QUIET: Duration = Duration::from_mins(15);
+/// One pass tells of this many incidents.
+const AT_A_TIME: i64 = 1_000;
 
 #[derive(clap::Args, Clone)]
 #[group(skip)]
@@ -66,11 +69,11 @@ impl Settings {
 /// Makes the notices' webhook agree with this node's settings.
 pub async fn configure(ops: &Ops, destination: &Destination) -> Result<()> {
     let mut change = ops.change(Actor::system()).await?;
-    let stored = store::monitoring::notices::lock_webhook(&mut change.tx).await?;
+    let stored = notice_webhook::lock(&mut change.tx).await?;
     let details = match (destination, stored) {
         (Destination::Off, None) => return change.commit().await,
         (Destination::Off, Some(_)) => {
-            store::monitoring::notices::delete_webhook(&mut change.tx).await?;
+            notice_webhook::delete(&mut change.tx).await?;
             json!({"origin": null})
         }
         (Destination::Url { target, secret }, stored) => {
@@ -85,13 +88,7 @@ pub async fn configure(ops: &Ops, destination: &Destination) -> Result<()> {
             store::merchants::webhooks::note_new_url(&mut change.tx, WEBHOOK_ID).await?;
             let sealed = change.seal(Purpose::Webhook(WEBHOOK_ID), secrets.to_string().as_bytes()).await?;
             // A chat service's URL has its token in the path, so only the origin is shown.
-            store::monitoring::notices::put_webhook(
-                &mut change.tx,
-                dialect::of_notices().name(),
-                target.origin(),
-                &sealed,
-            )
-            .await?;
+            notice_webhook::put(&mut change.tx, dialect::of_notices().name(), target.origin(), &sealed).await?;
             json!({"origin": target.origin()})
         }
     };
@@ -104,38 +101,54 @@ pub fn check_interval(failing_for: Duration) -> Duration {
     (failing_for / 4).clamp(Duration::from_millis(250), Duration::from_secs(5))
 }
 
-/// Sends a notice for each incident that has opened or closed since the last pass, on any node.
-pub async fn pass(ops: &Ops, failing_for: Duration) -> Result<()> {
-    if !store::monitoring::notices::are_wanted(&ops.db.pool).await? {
-        return Ok(());
-    }
+/// Opens and closes incidents, which the mail goes by too, and sends the notices that are due. Says whether more are.
+pub async fn pass(ops: &Ops, failing_for: Duration) -> Result<bool> {
     let mut change = ops.change(Actor::system()).await?;
-    for incident in store::monitoring::notices::turn_incidents(&mut change.tx, failing_for).await? {
-        let kind =
-            if incident.failing_since.is_some() { "pixhook.webhook.failing" } else { "pixhook.webhook.recovered" };
-        send(&mut change, kind, json!(incident)).await?;
+    if !take_turn(&mut change.tx, Chore::Incidents).await? {
+        return Ok(false);
     }
-    if let Some((since, expired)) = store::monitoring::notices::new_expiries(&mut change.tx, EXPIRY_QUIET).await? {
-        let payload = json!({"expiring_since": since, "expired_so_far": expired});
-        send(&mut change, "pixhook.deliveries.expired", payload).await?;
+    incidents::advance(&mut change.tx, failing_for).await?;
+    let mut notices = Vec::new();
+    if notice_webhook::exists(&mut change.tx).await? {
+        notices.extend(incidents::take_for_notices(&mut change.tx, AT_A_TIME).await?.iter().map(of_incident));
+        if let Some((since, expired)) = incidents::new_expiries(&mut change.tx, EXPIRY_QUIET).await? {
+            notices.push(("pixhook.deliveries.expired", json!({"expiring_since": since, "expired_so_far": expired})));
+        }
     }
-    change.commit().await
+    let is_full = notices.len() as i64 >= AT_A_TIME;
+    send(&mut change, notices).await?;
+    change.commit().await?;
+    Ok(is_full)
 }
 
-/// For the change that pauses a webhook because its receiver answered 410.
-pub async fn webhook_gone(change: &mut Change, account_id: AccountId, webhook_id: Uuid) -> Result<()> {
-    if account_id == NOTICES_ACCOUNT {
+fn of_incident(incident: &Incident) -> (&'static str, Value) {
+    let Incident { account_id, webhook_id, last_success_at, last_error_kind, last_error, .. } = incident;
+    let (event_type, failing_since) = match incident.news {
+        News::Gone => return ("pixhook.webhook.gone", json!({"account_id": account_id, "webhook_id": webhook_id})),
+        News::Failing => ("pixhook.webhook.failing", Some(incident.since)),
+        News::Recovered => ("pixhook.webhook.recovered", None),
+    };
+    let payload = json!({
+        "account_id": account_id,
+        "webhook_id": webhook_id,
+        "failing_since": failing_since,
+        "last_success_at": last_success_at,
+        "last_error_kind": last_error_kind,
+        "last_error": last_error,
+    });
+    (event_type, payload)
+}
+
+/// Takes each notice's type and payload. They share one statement, so their number costs no round trips.
+pub(super) async fn send(change: &mut Change, notices: Vec<(&'static str, Value)>) -> Result<()> {
+    if notices.is_empty() || !notice_webhook::exists(&mut change.tx).await? {
         return Ok(());
     }
-    send(change, "pixhook.webhook.gone", json!({"account_id": account_id, "webhook_id": webhook_id})).await
-}
-
-pub(super) async fn send(change: &mut Change, event_type: &str, payload: Value) -> Result<()> {
-    if store::monitoring::notices::are_wanted(&mut *change.tx).await? {
-        let clock = &change.ops.db.clock;
+    let clock = &change.ops.db.clock;
+    let mut events = Vec::new();
+    for (event_type, payload) in notices {
         let (event_type, payload) = (event_type.to_owned(), payload.to_string().into());
-        let event = Event { id: clock.new_id(), account_id: NOTICES_ACCOUNT, event_type, payload };
-        store::lifecycle::enqueue(&mut change.tx, &event, &[(clock.new_id(), WEBHOOK_ID)]).await?;
+        events.push((Event { id: clock.new_id(), account_id: NOTICES_ACCOUNT, event_type, payload }, clock.new_id()));
     }
-    Ok(())
+    Ok(store::lifecycle::enqueue(&mut change.tx, WEBHOOK_ID, &events).await?)
 }

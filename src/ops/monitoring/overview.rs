@@ -7,16 +7,15 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::health::{BACKLOG_COUNTED, HealthFilter, WebhookHealth};
-use crate::model::{Time, word_enum};
+use crate::model::{JobKind, Time, word_enum};
+use crate::ops::brake::{self, Brake};
 use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
-use crate::ops::incidents::brake::{self, Brake};
-use crate::ops::{Ops, Result, upkeep};
+use crate::ops::{Ops, Result, jobs, upkeep};
 use crate::store::cluster;
-use crate::store::history::{feed_lag, replays};
-use crate::store::monitoring::activity::{self, ActivityRow};
-use crate::store::monitoring::queue_size::{self, QueueSize};
-use crate::store::monitoring::{lag, webhook_health};
+use crate::store::history::feed_lag;
+use crate::store::monitoring::counts::{self, ActivityRow, QueueSize};
+use crate::store::monitoring::{health, lag};
 
 const WEBHOOKS_SHOWN: i64 = 10;
 
@@ -50,7 +49,9 @@ pub struct Activity {
     pub delivered: i64,
     pub failed: i64,
     pub expired: i64,
+    /// The stored attempts that have an error.
     pub attempts_failed: i64,
+    /// This leaves out replays, and attempts that were interrupted.
     pub first_attempts: i64,
     /// The mean time from an event's acceptance to the start of a first attempt.
     pub first_attempt_ms: Option<f64>,
@@ -118,7 +119,7 @@ pub struct Overview {
     pub webhooks_behind: i64,
     /// The ten of them whose deliveries have waited longest, worst first.
     pub behind: Vec<WebhookHealth>,
-    pub running_replays: usize,
+    pub running_replays: i64,
     /// The age of the oldest event that is stored but that the event feed cannot give yet; 0 if there is none.
     pub feed_lag_seconds: f64,
     /// How long no node has been able to send: none runs, or each fails by a fault of ours. 0 if one can.
@@ -140,12 +141,10 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let only_behind = HealthFilter { behind: Some(true), ..HealthFilter::default() };
 
     let mut tx = ops.db.begin_lookup().await?;
-    let rows = activity::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
-    let running_replays = replays::running(&mut *tx, None).await?.len();
-    let failing =
-        webhook_health::list(&mut tx, only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
-    let behind = webhook_health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
-    let failing_and_paused = webhook_health::count_failing_and_paused(&mut tx).await?;
+    let rows = counts::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
+    let failing = health::list(&mut tx, only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let behind = health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let failing_and_paused = health::count_failing_and_paused(&mut tx).await?;
     let webhooks_behind = lag::count_behind(&mut tx).await?;
     tx.commit().await?;
 
@@ -153,7 +152,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let series: Vec<Activity> = rows.into_iter().map(Activity::from).collect();
     Ok(Overview {
         brake: brake::show(ops).await?,
-        backlog: queue_size::measure(&ops.db).await?.into(),
+        backlog: counts::queue_size(&ops.db).await?.into(),
         window,
         total: total(start, &series),
         span_seconds,
@@ -162,7 +161,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         failing_and_paused,
         webhooks_behind,
         behind: behind.into_iter().map(WebhookHealth::from).collect(),
-        running_replays,
+        running_replays: jobs::count_running(ops, JobKind::Replay).await?,
         feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
         down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },
         archive: archive::status(ops).await?,

@@ -3,7 +3,6 @@
 pub mod api_pix;
 mod audit;
 mod credentials;
-mod gone;
 mod input;
 mod options;
 mod record;
@@ -11,7 +10,6 @@ mod test_event;
 
 use chrono::SubsecRound;
 pub use credentials::{CertificateInput, CredentialChanges, OAuth2Input};
-pub use gone::pause_gone;
 pub use input::{HeaderChange, NewWebhook, WebhookChanges};
 pub use options::OptionChanges;
 pub use record::{CreatedWebhook, FailedWhilePaused, ReplayOfPause, Unsealed, UpdatedWebhook, Webhook};

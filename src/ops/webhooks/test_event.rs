@@ -27,7 +27,8 @@ pub async fn send_test(change: &mut Change, scope: Scope, webhook_id: Uuid) -> R
     let clock = &change.ops.db.clock;
     let event = webhook.dialect.test_event(clock.new_id(), webhook.row.account_id, &webhook.row.events);
     let delivery = TestDelivery { id: clock.new_id(), webhook_id };
-    store::lifecycle::enqueue(&mut change.tx, &event, &[(delivery.id, webhook_id)]).await?;
+    let id = event.id;
+    store::lifecycle::enqueue(&mut change.tx, webhook_id, &[(event, delivery.id)]).await?;
     change.audit(webhook.entry("webhook.test")).await?;
-    Ok(TestEvent { id: event.id, deliveries: [delivery] })
+    Ok(TestEvent { id, deliveries: [delivery] })
 }

@@ -123,9 +123,13 @@ pub async fn set_password(connection: &mut PgConnection, id: Uuid, password_hash
     .await
 }
 
+/// This also ends the links that the user has made.
 pub async fn delete(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<User>> {
-    sqlx::query_as(with_user!("DELETE FROM users WHERE id = $1 RETURNING", ""))
-        .bind(id)
-        .fetch_optional(connection)
-        .await
+    let delete = sqlx::query_as(with_user!("DELETE FROM users WHERE id = $1 RETURNING", ""));
+    let deleted = delete.bind(id).fetch_optional(&mut *connection).await?;
+    let end_links = sqlx::query(
+        "UPDATE users SET link_hash = NULL, link_expires_at = NULL, link_maker_id = NULL WHERE link_maker_id = $1",
+    );
+    end_links.bind(id).execute(connection).await?;
+    Ok(deleted)
 }

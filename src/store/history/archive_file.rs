@@ -77,7 +77,7 @@ pub async fn lease(pool: &PgPool, name: &str, worker: Uuid) -> sqlx::Result<Opti
 const ADVANCE: &str = "
     UPDATE archive_open_file SET after_id = $3 WHERE name = $1 AND after_id = $2
     RETURNING ARRAY(
-        SELECT unnest($4::uuid[]) EXCEPT SELECT event_id FROM retractions WHERE event_id = ANY ($4) AND retracted_at >= begun_at
+        SELECT unnest($4::uuid[]) EXCEPT SELECT event_id FROM withdrawn_events WHERE event_id = ANY ($4) AND retracted_at >= begun_at
     )";
 
 const KEEP_THE_REST: &str = "

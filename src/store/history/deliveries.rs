@@ -74,8 +74,8 @@ const BY_IDS: &str = concat!("
            end_to_end_id, external_id, last_response_status, last_error_kind,
            coalesce((SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
                     (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id)) AS url,
-           (SELECT retracted_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
-           (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
+           (SELECT retracted_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
+           (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
            (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE AS webhook_deleted,
            queued.lease IS NOT NULL AS leased, CASE WHEN NOT queued.blocked THEN queued.due_at END AS due_at,
            waits_for, rest_ends_at,
@@ -127,7 +127,7 @@ pub async fn body_sources(connection: &mut PgConnection, ids: &[[Uuid; 3]]) -> s
     let select = named!(
         sqlx::query_as,
         "SELECT (SELECT dialect FROM webhooks WHERE id = webhook_id) AS dialect, event.payload,
-                coalesce((SELECT registry_revision FROM rewritten_bodies WHERE delivery_id = asked.delivery_id),
+                coalesce((SELECT rewritten_revision FROM webhook_deliveries WHERE id = asked.delivery_id),
                          event.registry_revision, 0) AS revision
          FROM unnest({delivery_ids}::uuid[], {webhook_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY
               AS asked (delivery_id, webhook_id, event_id, place)

@@ -30,8 +30,8 @@ pub async fn by_ids(
     use_indexes(connection).await?;
     let select = sqlx::query_as(
         "SELECT id, account_id, event_type, idempotency_key, inserted_at, end_to_end_id, external_id, payload,
-                (SELECT retracted_at FROM retractions WHERE event_id = events.id) IS NOT NULL AS retracted,
-                (SELECT erased_at FROM retractions WHERE event_id = events.id) IS NOT NULL AS erased,
+                (SELECT retracted_at FROM withdrawn_events WHERE event_id = events.id) IS NOT NULL AS retracted,
+                (SELECT erased_at FROM withdrawn_events WHERE event_id = events.id) IS NOT NULL AS erased,
                 ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = events.id) AS delivery_ids
          FROM events WHERE id = ANY ($1) AND (account_id = $2) IS NOT FALSE ORDER BY id",
     );

@@ -54,7 +54,7 @@ const READ: &str = "
                sum(octet_length(payload)) OVER (ORDER BY feed_position, id ROWS UNBOUNDED PRECEDING) AS bytes
         FROM (
             SELECT * FROM events WHERE account_id = $1 AND (feed_position, id) > ($2, $3) AND feed_position < $4
-              AND (SELECT true FROM retractions WHERE event_id = events.id) IS NULL
+              AND (SELECT true FROM withdrawn_events WHERE event_id = events.id) IS NULL
             ORDER BY feed_position, id LIMIT $5
         ) next_events
     ) page

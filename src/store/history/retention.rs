@@ -4,10 +4,10 @@ use uuid::Uuid;
 
 use crate::model::{Time, id};
 use crate::store::Db;
+use crate::store::chores::{Chore, take_turn};
 
-/// The key is "pixhookR" in ASCII. Two nodes at once would only skip each other's rows.
-/// A database that has an archive gives nobody a turn, whatever that node's settings are.
-const TAKE_TURN: &str = "SELECT pg_try_advisory_xact_lock(8100137794744052562) AND NOT EXISTS (SELECT FROM archive)";
+/// A database that has an archive removes nothing here, whatever this node's settings are.
+const HAS_NO_ARCHIVE: &str = "SELECT NOT EXISTS (SELECT FROM archive)";
 
 const OLD_EVENTS: &str = "SELECT id FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3";
 
@@ -27,14 +27,12 @@ pub(super) const REMOVE_EVENTS: &str = "
         DELETE FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING id
     ), attempts_gone AS (
         DELETE FROM delivery_attempts WHERE delivery_id = ANY (ARRAY(SELECT id FROM deliveries_gone))
-    ), rewritten_gone AS (
-        DELETE FROM rewritten_bodies WHERE delivery_id IN (SELECT id FROM deliveries_gone)
-    ), retractions_gone AS (
-        DELETE FROM retractions WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING event_id
+    ), withdrawn_gone AS (
+        DELETE FROM withdrawn_events WHERE event_id = ANY (ARRAY(SELECT id FROM events_gone)) RETURNING event_id
     )
     INSERT INTO feed_floors AS old (account_id, feed_position, event_id)
     SELECT DISTINCT ON (account_id) account_id, feed_position, id FROM events_gone
-    WHERE id NOT IN (SELECT event_id FROM retractions_gone) -- no reader of the feed misses those
+    WHERE id NOT IN (SELECT event_id FROM withdrawn_gone) -- no reader of the feed misses those
     ORDER BY account_id, feed_position DESC, id DESC
     ON CONFLICT (account_id) DO UPDATE SET feed_position = excluded.feed_position, event_id = excluded.event_id
     WHERE (excluded.feed_position, excluded.event_id) > (old.feed_position, old.event_id)";
@@ -45,7 +43,9 @@ pub async fn remove_events(db: &Db, after: Uuid, cutoff: Time, limit: i64) -> sq
     let mut tx = db.begin_queue_work().await?;
     let old = sqlx::query_scalar(OLD_EVENTS).bind(after).bind(id::first_at(cutoff)).bind(limit);
     let ids: Vec<Uuid> = old.fetch_all(&mut *tx).await?;
-    let our_turn = !ids.is_empty() && sqlx::query_scalar(TAKE_TURN).fetch_one(&mut *tx).await?;
+    let our_turn = !ids.is_empty()
+        && take_turn(&mut tx, Chore::Retention).await?
+        && sqlx::query_scalar(HAS_NO_ARCHIVE).fetch_one(&mut *tx).await?;
     if our_turn {
         sqlx::query(REMOVE_EVENTS).bind(&ids).bind(cutoff).execute(&mut *tx).await?;
     }
@@ -70,25 +70,52 @@ const REMOVE_LEFTOVERS: &str = "
             ORDER BY created_at LIMIT $2 FOR UPDATE SKIP LOCKED
         ))
         RETURNING 1
-    ), minutes AS (
-        DELETE FROM activity WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM activity WHERE minute < now() - interval '8 days' ORDER BY minute LIMIT $2 FOR UPDATE SKIP LOCKED
-        ))
-        RETURNING 1
-    ), jobs AS (
-        DELETE FROM replays WHERE id = ANY (ARRAY(
-            SELECT id FROM replays WHERE id < $3 AND finished_at < $1 ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED
+    ), ended AS (
+        DELETE FROM jobs WHERE id = ANY (ARRAY(
+            SELECT id FROM jobs WHERE id < $3 AND finished_at < $1 AND kind <> 'erasure' ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED
         ))
         RETURNING 1
     )
-    SELECT $2 IN ((SELECT count(*) FROM replies), (SELECT count(*) FROM minutes), (SELECT count(*) FROM jobs))";
+    SELECT $2 IN ((SELECT count(*) FROM replies), (SELECT count(*) FROM ended))";
 
-/// Removes kept replies past their day, counts that no overview reaches, and bulk replays that ended before
-/// `cutoff`. Says whether there may be more.
+/// Removes kept replies past their day, and jobs that ended before `cutoff`. An erasure stays, as the record of it.
+/// Says whether there may be more.
 pub async fn remove_leftovers(db: &Db, cutoff: Time, limit: i64) -> sqlx::Result<bool> {
     let mut tx = db.begin_queue_work().await?;
     let remove = sqlx::query_scalar(REMOVE_LEFTOVERS).bind(cutoff).bind(limit).bind(id::first_at(cutoff));
     let more = remove.fetch_one(&mut *tx).await?;
     tx.commit().await?;
     Ok(more)
+}
+
+/// A publish that saw the webhook in use has ended within the minute. The hash selects the index `deliveries_of_webhook`.
+const REMOVE_WEBHOOKS: &str = "
+    WITH seen AS (
+        SELECT deleted_at, id FROM webhooks
+        WHERE (deleted_at, id) > ($1, $2) AND deleted_at < now() - interval '1 minute' ORDER BY deleted_at, id LIMIT $3
+    ), gone AS (
+        DELETE FROM webhooks WHERE deleted_at IS NOT NULL AND id = ANY (ARRAY(
+            SELECT id FROM seen WHERE (
+                SELECT true FROM webhook_deliveries
+                WHERE uuid_hash_extended(webhook_id, 0) = uuid_hash_extended(seen.id, 0) AND webhook_id = seen.id LIMIT 1
+            ) IS NULL
+        ))
+        RETURNING id
+    ), urls AS (DELETE FROM past_urls WHERE webhook_id = ANY (ARRAY(SELECT id FROM gone))),
+       health AS (DELETE FROM webhook_health WHERE webhook_id = ANY (ARRAY(SELECT id FROM gone))),
+       rests AS (DELETE FROM webhook_rests WHERE webhook_id = ANY (ARRAY(SELECT id FROM gone))),
+       rates AS (DELETE FROM webhook_rates WHERE webhook_id = ANY (ARRAY(SELECT id FROM gone)))
+    SELECT deleted_at, id FROM seen OFFSET $3 - 1";
+
+/// Looks at the next `limit` deleted webhooks, and removes those that have no delivery.
+/// Returns where to go on from; nothing at the end, or if another node is at it.
+pub async fn remove_webhooks(db: &Db, after: (Time, Uuid), limit: i64) -> sqlx::Result<Option<(Time, Uuid)>> {
+    let mut tx = db.begin_queue_work().await?;
+    if !take_turn(&mut tx, Chore::DeletedWebhooks).await? {
+        return Ok(None);
+    }
+    let reached =
+        sqlx::query_as(REMOVE_WEBHOOKS).bind(after.0).bind(after.1).bind(limit).fetch_optional(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(reached)
 }

@@ -182,11 +182,14 @@ pub async fn accept(
     Ok(accepted)
 }
 
-/// Stores an event of pixhook's own, a test or a notice, for each `(delivery id, webhook id)`.
-pub async fn enqueue(connection: &mut PgConnection, event: &Event, deliveries: &[(Uuid, Uuid)]) -> sqlx::Result<()> {
+/// Stores events of pixhook's own, which are tests or notices. Each comes with the id of its one delivery.
+pub async fn enqueue(connection: &mut PgConnection, webhook_id: Uuid, own: &[(Event, Uuid)]) -> sqlx::Result<()> {
+    let Some((first, _)) = own.first() else { return Ok(()) };
     let payment_ids = &PaymentIds::default();
-    let new = EventInsert { event, idempotency_key: None, payment_ids, account_version: None, token_id: None };
-    let held = |&(id, webhook_id)| DeliveryInsert { id, event, webhook_id, ordering_key: None, place: Place::Held };
-    let deliveries: Vec<DeliveryInsert<'_>> = deliveries.iter().map(held).collect();
-    accept(connection, &[new], &deliveries, Lease::new(event.accepted_at())).await.map(drop)
+    let (mut events, mut deliveries) = (Vec::new(), Vec::new());
+    for (event, id) in own {
+        events.push(EventInsert { event, idempotency_key: None, payment_ids, account_version: None, token_id: None });
+        deliveries.push(DeliveryInsert { id: *id, event, webhook_id, ordering_key: None, place: Place::Held });
+    }
+    accept(connection, &events, &deliveries, Lease::new(first.accepted_at())).await.map(drop)
 }

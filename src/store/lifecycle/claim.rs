@@ -103,6 +103,7 @@ pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) 
     Ok(results)
 }
 
+/// It passes over what a running job is about to end, and asks about that only while there is such a job.
 async fn lease_heads(
     connection: &mut PgConnection,
     claims: &[Claim],
@@ -132,7 +133,9 @@ async fn lease_heads(
                         ) queued
                         WHERE ",
             is_next_in_order!(),
-            "           LIMIT claim.amount
+            "             AND (NOT (SELECT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay'))
+                               OR NOT is_withheld(delivery_id))
+                        LIMIT claim.amount
                     ) head
                     WHERE claim.version = (SELECT version FROM accounts WHERE id = claim.account_id)
                       AND (SELECT NOT ",
@@ -143,14 +146,10 @@ async fn lease_heads(
             )
             SELECT leased.*, delivery.*, event.*, (SELECT registry_revision FROM cluster)
             FROM leased,
-            LATERAL (SELECT event_id, manual_replay FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
+            LATERAL (SELECT event_id, manual_replay, rewritten_revision FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
             LATERAL (
                 SELECT event_type, octet_length(payload) AS payload_bytes,
-                       coalesce(
-                           (SELECT registry_revision FROM rewritten_bodies
-                            WHERE manual_replay AND rewritten_bodies.delivery_id = leased.delivery_id),
-                           registry_revision, 0
-                       ) AS body_revision,
+                       coalesce(rewritten_revision, registry_revision, 0) AS body_revision,
                        CASE WHEN octet_length(payload) <= {small_bytes} THEN payload END AS payload
                 FROM events WHERE id = event_id LIMIT 1
             ) event"
@@ -173,7 +172,7 @@ pub async fn payloads(db: &Db, event_ids: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Ve
     let mut tx = db.begin_queue_work().await?;
     let select = sqlx::query_as(
         "SELECT id, payload FROM events
-         WHERE id = ANY ($1) AND (SELECT erased_at FROM retractions WHERE event_id = events.id) IS NULL",
+         WHERE id = ANY ($1) AND (SELECT erased_at FROM withdrawn_events WHERE event_id = events.id) IS NULL",
     );
     let payloads = select.bind(event_ids).fetch_all(&mut *tx).await?;
     tx.commit().await?;

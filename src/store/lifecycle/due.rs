@@ -21,6 +21,7 @@ pub struct Queued {
 /// it ran out before `lapsed_before`.
 ///
 /// The expiry guard spares a delivery whose webhook, account or cluster is paused, since that one is being held.
+/// So it does one that a job is about to cancel, which a replay of the expired would otherwise send.
 /// A retry that fell due in its webhook's rest goes in front of the others.
 pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx::Result<Queued> {
     let statement = named!(
@@ -30,7 +31,7 @@ pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx
                    CASE WHEN expires_at <= now() THEN
                        (SELECT is_active AND deleted_at IS NULL AND (SELECT is_active FROM accounts WHERE id = account_id)
                         FROM webhooks WHERE id = webhook_id)
-                       AND (SELECT paused_at IS NULL FROM cluster)
+                       AND (SELECT paused_at IS NULL FROM cluster) AND NOT is_withheld(delivery_id)
                    END IS TRUE AS expired
             FROM delivery_queue
             WHERE NOT held AND due_at <= now() AND (lease IS NULL OR due_at < {lapsed_before})
@@ -46,6 +47,8 @@ pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx
         ), expired AS (
             UPDATE webhook_deliveries SET status = 'expired', reason = 'expiry_guard', finished_at = now()
             WHERE id = ANY (ARRAY(SELECT delivery_id FROM due WHERE expired))
+        ), counted AS (
+            INSERT INTO count_changes SELECT now(), 'expiries', count(*) FROM due WHERE expired HAVING count(*) > 0
         ), held AS (
             UPDATE delivery_queue queued
             SET held = true, blocked = false, expires_at = NULL, lease = NULL, leased_at = NULL,

@@ -20,7 +20,7 @@ pub struct EarlierEvent {
 const FIND: &str = "
     SELECT place, earlier.id,
            (earlier.event_type, earlier.payload) = (new.event_type, new.payload)
-               OR (SELECT erased_at FROM retractions WHERE event_id = earlier.id) IS NOT NULL AS same_content,
+               OR (SELECT erased_at FROM withdrawn_events WHERE event_id = earlier.id) IS NOT NULL AS same_content,
            ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS delivery_ids,
            ARRAY(SELECT webhook_id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS webhook_ids
     FROM unnest($1::uuid[], $2::bigint[], $3::text[], $4::text[], $5::bytea[]) WITH ORDINALITY

@@ -9,7 +9,7 @@ use sqlx::{AssertSqlSafe, PgConnection, PgPool, Row};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Reason, Status};
-use crate::store::{Db, USE_INDEXES, commit_durably};
+use crate::store::{Db, USE_INDEXES, commit_durably, use_indexes};
 
 /// A replayed delivery's place among those that wait for its webhook.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,8 +24,16 @@ pub struct ReplayOptions {
     pub pace: Pace,
     /// Another account's deliveries count as unknown.
     pub within: Option<AccountId>,
-    /// Whether to replay cancelled deliveries, and those of retracted events.
-    pub cancelled_too: bool,
+    pub takes: Takes,
+}
+
+/// How much a replay may undo. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Takes {
+    Usual,
+    Cancelled,
+    /// The receiver is then told of an event that has been declared false.
+    Retracted,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
@@ -35,6 +43,7 @@ pub enum ReplayResult {
     InFlight,
     WebhookDeleted,
     Cancelled,
+    Retracted,
     Erased,
 }
 
@@ -54,11 +63,11 @@ const REPLAY_LOCK: i64 = 8100137794744052568;
 /// On an ordered webhook each takes the place of its event, so a claim sends the oldest of a key first.
 const REPLAY: &str = "
     WITH found AS (
-        SELECT id, event_id, webhook_id, account_id, status, reason, CASE
-            WHEN (SELECT erased_at FROM retractions WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
+        SELECT id, event_id, webhook_id, account_id, status, CASE
+            WHEN (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
-            WHEN NOT $4 AND (reason = 'cancelled' OR (SELECT true FROM retractions WHERE event_id = delivery.event_id))
-                THEN 'cancelled'
+            WHEN NOT $5 AND (SELECT true FROM withdrawn_events WHERE event_id = delivery.event_id) THEN 'retracted'
+            WHEN NOT $4 AND reason = 'cancelled' THEN 'cancelled'
         END AS obstacle
         FROM webhook_deliveries delivery
         WHERE id = ANY ($1) AND ($3::bigint IS NULL OR account_id = $3) IS TRUE
@@ -82,13 +91,9 @@ const REPLAY: &str = "
             FOR UPDATE SKIP LOCKED
         ))
         RETURNING delivery_id
-    ), rewritten AS (
-        INSERT INTO rewritten_bodies (delivery_id, registry_revision)
-        SELECT id, (SELECT registry_revision FROM cluster) FROM found
-        WHERE reason = 'bad_template' AND id IN (SELECT delivery_id FROM requeued)
-        ON CONFLICT (delivery_id) DO UPDATE SET registry_revision = excluded.registry_revision
     ), replayed AS (
-        UPDATE webhook_deliveries SET status = 'pending', reason = NULL, finished_at = NULL, manual_replay = true
+        UPDATE webhook_deliveries SET status = 'pending', reason = NULL, finished_at = NULL, manual_replay = true,
+            rewritten_revision = CASE reason WHEN 'bad_template' THEN (SELECT registry_revision FROM cluster) ELSE rewritten_revision END
         WHERE id = ANY (ARRAY(SELECT delivery_id FROM requeued UNION ALL SELECT delivery_id FROM restarted))
         RETURNING id
     )
@@ -106,8 +111,8 @@ pub async fn replay(
     // The lock has a statement of its own, so that the next one sees each retraction and erasure that came before it.
     let prepare = format!("{USE_INDEXES}; SELECT pg_advisory_xact_lock_shared({REPLAY_LOCK})");
     sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *connection).await?;
-    let replay = sqlx::query_as(REPLAY).bind(ids).bind(options.pace == Pace::Bulk);
-    replay.bind(options.within).bind(options.cancelled_too).fetch_all(connection).await
+    let replay = sqlx::query_as(REPLAY).bind(ids).bind(options.pace == Pace::Bulk).bind(options.within);
+    replay.bind(options.takes >= Takes::Cancelled).bind(options.takes >= Takes::Retracted).fetch_all(connection).await
 }
 
 /// Returns once each replay that was under way has ended. Later ones see all that was committed before this.
@@ -121,13 +126,13 @@ pub struct Cancelled {
     pub locked: Vec<Uuid>,
 }
 
-/// Fails those that are pending, and adds their number to the audit entry's `cancelled` if there is one.
-/// An attempt in flight is still logged, but changes nothing.
+/// Fails those that are pending, and adds their number to the `cancelled` of the job and the audit entry
+/// whose id is `record`. An attempt in flight is still logged.
 ///
 /// This must lock leased rows, so it is sent as one message, which the server commits without waiting
 /// for us. Such a message takes no parameters. Only UUIDs and a reason are written into it.
-pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, audit_id: Option<Uuid>) -> sqlx::Result<Cancelled> {
-    let audit_id = audit_id.unwrap_or(Uuid::nil());
+pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, record: Option<Uuid>) -> sqlx::Result<Cancelled> {
+    let record = record.unwrap_or(Uuid::nil());
     let ids = ids.iter().map(Uuid::to_string).collect::<Vec<_>>().join(",");
     let message = format!(
         "{USE_INDEXES};
@@ -145,10 +150,11 @@ pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, audit_id: Optio
          ), audited AS (
              UPDATE audit_log
              SET details = details || jsonb_build_object('cancelled', (details->>'cancelled')::bigint + (SELECT count(*) FROM dropped))
-             WHERE id = '{audit_id}'
+             WHERE id = '{record}'
          ), noted AS (
-             UPDATE cancellations SET in_flight = in_flight || ARRAY(SELECT delivery_id FROM dropped WHERE lease IS NOT NULL)
-             WHERE id = '{audit_id}'
+             UPDATE jobs SET counts = add_counts(counts, jsonb_build_object('cancelled', (SELECT count(*) FROM dropped))),
+                             noted = noted || ARRAY(SELECT delivery_id FROM dropped WHERE lease IS NOT NULL)
+             WHERE id = '{record}'
          )
          SELECT (SELECT count(*) FROM dropped) AS count,
                 ARRAY(SELECT unnest(ids) FROM queued EXCEPT SELECT delivery_id FROM dropped) AS locked,
@@ -159,6 +165,27 @@ pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, audit_id: Optio
     let rows = sqlx::raw_sql(AssertSqlSafe(message)).fetch_all(pool).await?;
     let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
     Ok(Cancelled { count: row.try_get("count")?, locked: row.try_get("locked")? })
+}
+
+/// The condition that a receiver has accepted an attempt of the row of `webhook_deliveries`, although it is not
+/// `delivered`. Only a replay, or an end while it was in flight, can bring that about.
+macro_rules! has_arrived {
+    () => {
+        "((manual_replay OR reason IS NOT NULL)
+          AND (SELECT true FROM delivery_attempts WHERE delivery_id = id AND error_kind IS NULL LIMIT 1))"
+    };
+}
+pub(in crate::store) use has_arrived;
+
+/// Makes these events' undelivered deliveries `delivered` if they have ever arrived, so that all who were told are listed.
+pub async fn deliver_arrived(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<()> {
+    use_indexes(connection).await?;
+    let update = sqlx::query(concat!(
+        "UPDATE webhook_deliveries SET status = 'delivered', reason = NULL
+         WHERE event_id = ANY ($1) AND status IN ('failed', 'expired') AND ",
+        has_arrived!()
+    ));
+    update.bind(event_ids).execute(connection).await.map(drop)
 }
 
 /// Fails, with reason `$1`, the queue rows that the given subquery selects and locks.

@@ -36,7 +36,10 @@ pub mod waiting_work;
 pub use accept::{Accepted, DeliveryInsert, EventInsert, Place, accept, enqueue};
 pub use claim::{Claim, Claimed, claim, payloads};
 pub use due::queue_due;
-pub use intervene::{Pace, ReplayOptions, ReplayResult, abandon, cancel, replay, wait_for_replays};
+pub(in crate::store) use intervene::has_arrived;
+pub use intervene::{
+    Pace, ReplayOptions, ReplayResult, Takes, abandon, cancel, deliver_arrived, replay, wait_for_replays,
+};
 pub(in crate::store) use order::delivery_before;
 pub use settle::{Next, Outcome, Settled, settle};
 

@@ -44,9 +44,9 @@ macro_rules! is_next_in_order {
 }
 pub(super) use is_next_in_order;
 
-/// The condition that ending the row called `queued` will wait for no lock. It locks the blocked delivery
-/// behind that row, if there is one, because the trigger is about to unblock it.
-macro_rules! can_unblock_next {
+/// Locks the blocked delivery behind the row called `queued`, because the trigger is about to unblock it.
+/// As a condition, it is false if somebody else has that lock.
+macro_rules! lock_successor {
     () => {
         "(queued.ordering_key IS NULL OR (
             SELECT NOT later.blocked
@@ -58,7 +58,7 @@ macro_rules! can_unblock_next {
         ) IS NOT FALSE)"
     };
 }
-pub(super) use can_unblock_next;
+pub(super) use lock_successor;
 
 /// Blocks some of the held deliveries that have an earlier one, for each webhook whose queue begins with one
 /// that must wait. Returns the webhooks for which it blocked any.

@@ -4,6 +4,7 @@
 //! delay every account's outcomes. The caller tries those again.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
@@ -11,9 +12,9 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::Lease;
-use super::order::can_unblock_next;
+use super::order::lock_successor;
 use crate::model::{Attempt, Failure, Reason, Response, Time};
-use crate::store::history::erasures::late_results;
+use crate::store::jobs::erasures::late_results;
 use crate::store::{Db, named};
 
 pub struct Outcome {
@@ -21,6 +22,8 @@ pub struct Outcome {
     pub lease: Lease,
     /// It is logged even if the lease has been lost. There is none when the lease is given back unused.
     pub attempt: Option<Attempt>,
+    /// The event had waited this long, if this may have been the delivery's first attempt.
+    pub first_wait: Option<Duration>,
     pub next: Next,
 }
 
@@ -84,6 +87,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         // If a delivery still has our lease, its row was skipped for being locked.
         locked.extend(current_leases(&mut tx, &missed).await?);
         forget_interruptions(&mut tx, &missed).await?;
+        deliver_cancelled(&mut tx, &missed).await?;
     }
 
     let mut results = Vec::with_capacity(outcomes.len());
@@ -97,7 +101,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         let is_applied = applied.contains(&outcome.lease_key());
         results.push(if is_applied { Settled::Applied } else { Settled::LeaseLost });
         if let Some(attempt) = &outcome.attempt {
-            attempts.push((outcome.delivery_id, attempt));
+            attempts.push((*outcome, attempt));
             if !is_applied {
                 late_attempts.push((outcome.delivery_id, attempt.started_at));
             }
@@ -122,7 +126,7 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
                 WHERE (ended.delivery_id, ended.lease) = (outcome.delivery_id, outcome.lease)
                   AND ended.delivery_id = ANY (ARRAY(
                       SELECT delivery_id FROM delivery_queue queued WHERE delivery_id = ANY ({ids}) AND ",
-            can_unblock_next!(),
+            lock_successor!(),
             "         FOR UPDATE SKIP LOCKED
                   ))
                 RETURNING outcome.*
@@ -183,14 +187,37 @@ async fn forget_interruptions(connection: &mut PgConnection, outcomes: &[&Outcom
     statement.execute(connection).await.map(drop)
 }
 
-async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt)]) -> sqlx::Result<()> {
+/// A delivery that was cancelled in flight has been delivered all the same, if its receiver has accepted it.
+async fn deliver_cancelled(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<()> {
+    let accepted = outcomes.iter().filter(|outcome| matches!(outcome.next, Next::Delivered));
+    let update = sqlx::query(
+        "UPDATE webhook_deliveries SET status = 'delivered', reason = NULL, finished_at = now() WHERE id = ANY (ARRAY(
+             SELECT id FROM webhook_deliveries WHERE id = ANY ($1) AND (reason = 'cancelled') IS TRUE FOR NO KEY UPDATE SKIP LOCKED
+         ))",
+    );
+    update.bind(accepted.map(|outcome| outcome.delivery_id).bind_iter()).execute(connection).await.map(drop)
+}
+
+/// This also counts the first attempts. The statement does not see what it inserts, so it finds only earlier ones.
+async fn log_attempts(connection: &mut PgConnection, attempts: &[(&Outcome, &Attempt)]) -> sqlx::Result<()> {
     let responses = || attempts.iter().map(|(_, attempt)| -> Option<&Response> { attempt.reply.as_ref() });
     let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
     // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes or replies' headers.
     let up_to_last_failure = failures().rposition(|failure| failure.is_some()).map_or(0, |last| last + 1);
     let statement = named!(
         sqlx::query,
-        "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
+        "WITH counted AS (
+             INSERT INTO count_changes
+             SELECT date_trunc('minute', started_at), unnest(ARRAY['first_attempts', 'first_attempt_micros']),
+                    unnest(ARRAY[count(*), sum(wait)::bigint])
+             FROM (SELECT unnest({ids}::uuid[]) AS id, unnest({started_at}::timestamptz[]) AS started_at,
+                          unnest({first_waits}::bigint[]) AS wait) attempt
+             WHERE wait IS NOT NULL AND (
+                 SELECT true FROM delivery_attempts WHERE delivery_id = id AND error_kind IS DISTINCT FROM 'interrupted' LIMIT 1
+             ) IS NULL
+             GROUP BY 1
+         )
+         INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
                                         error_kind, error, error_coded, response_headers,
                                         url_revision, remote_address, request_headers, resent_after)
          SELECT unnest({ids}::uuid[]), unnest({started_at}::timestamptz[]), unnest({duration_ms}::integer[]),
@@ -200,7 +227,8 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(Uuid, &Attempt
                 unnest({url_revisions}::integer[]), unnest({addresses}::inet[]), unnest({request_headers}::bytea[]),
                 unnest({resent_after}::text[])
          ON CONFLICT DO NOTHING",
-        ids = attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter(),
+        ids = attempts.iter().map(|(outcome, _)| outcome.delivery_id).bind_iter(),
+        first_waits = attempts.iter().map(|(outcome, _)| Some(outcome.first_wait?.as_micros() as i64)).bind_iter(),
         started_at = attempts.iter().map(|(_, attempt)| attempt.started_at).bind_iter(),
         duration_ms = attempts.iter().map(|(_, attempt)| attempt.duration.as_millis() as i32).bind_iter(),
         statuses = responses().map(|response| Some(response?.status as i16)).bind_iter(),

@@ -88,7 +88,7 @@ pub async fn survey(db: &Db, since: Time, page: Page) -> sqlx::Result<Survey> {
                     UNION
                     SELECT webhook.id
                     FROM (SELECT id FROM accounts WHERE changed_at > {since} ORDER BY changed_at) account,
-                         LATERAL (SELECT id FROM webhooks WHERE account_id = account.id OFFSET 0) webhook
+                         LATERAL (SELECT id FROM webhooks WHERE account_id = account.id AND deleted_at IS NULL OFFSET 0) webhook
                     WHERE (SELECT true FROM delivery_queue WHERE held AND webhook_id = webhook.id ORDER BY bulk, due_at LIMIT 1)
                 ) AS with_news"
         ),

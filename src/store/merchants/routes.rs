@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use sqlx::PgConnection;
+use serde_json::json;
 use uuid::Uuid;
 
 use super::webhooks::option_columns;
-use crate::model::{AccountId, Time, WebhookOptions};
+use crate::model::{AccountId, Actor, Reason, Time, WebhookOptions};
 use crate::store::Db;
+use crate::store::history::audit::{self, Entry};
+use crate::store::monitoring::incidents;
 
 #[derive(sqlx::FromRow)]
 pub struct AccountRow {
@@ -60,20 +62,24 @@ pub async fn load(db: &Db, account_ids: &[AccountId]) -> sqlx::Result<Vec<Accoun
     Ok(accounts)
 }
 
-/// Pauses a webhook unless it has been changed since `updated_at`, and says whether it did.
-pub async fn pause_unchanged(
-    connection: &mut PgConnection,
-    account_id: AccountId,
-    webhook_id: Uuid,
-    updated_at: Time,
-) -> sqlx::Result<bool> {
-    sqlx::query("SELECT FROM accounts WHERE id = $1 FOR NO KEY UPDATE")
-        .bind(account_id)
-        .execute(&mut *connection)
-        .await?;
+/// Pauses a webhook whose receiver has answered that it is gone for good, which is also an incident.
+/// One that has been changed since `updated_at` is left alone, because the answer may be its old URL's.
+pub async fn pause_gone(db: &Db, account_id: AccountId, webhook_id: Uuid, updated_at: Time) -> sqlx::Result<()> {
+    let mut tx = db.begin_change().await?;
+    sqlx::query("SELECT FROM accounts WHERE id = $1 FOR NO KEY UPDATE").bind(account_id).execute(&mut *tx).await?;
     let pause = sqlx::query(
         "UPDATE webhooks SET is_active = false, updated_at = now()
          WHERE id = $1 AND updated_at = $2 AND is_active AND deleted_at IS NULL",
     );
-    Ok(pause.bind(webhook_id).bind(updated_at).execute(connection).await?.rows_affected() == 1)
+    if pause.bind(webhook_id).bind(updated_at).execute(&mut *tx).await?.rows_affected() == 1 {
+        let entry = Entry {
+            action: "webhook.pause",
+            account_id: Some(account_id),
+            subject: Some(webhook_id.to_string()),
+            details: json!({"reason": Reason::EndpointGone}),
+        };
+        audit::insert(&mut tx, db.clock.new_id(), &Actor::system(), entry).await?;
+        incidents::open_as_gone(&mut tx, webhook_id).await?;
+    }
+    tx.commit().await
 }

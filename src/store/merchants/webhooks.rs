@@ -4,6 +4,7 @@ use sqlx::{PgConnection, PgExecutor, Postgres, QueryBuilder};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Time, WebhookOptions};
+use crate::store::monitoring::incidents;
 
 #[derive(sqlx::FromRow)]
 pub struct Row {
@@ -111,9 +112,12 @@ fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
         .push_bind(ordered);
 }
 
-/// The row stays, for its deliveries' history. Its secrets and its `chave` go.
+/// The row stays for as long as it has deliveries. Its secrets, its `chave` and its health go.
 pub async fn delete(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
-    let delete = sqlx::query("UPDATE webhooks SET deleted_at = now(), secrets = '', chave = NULL WHERE id = $1");
+    let delete = sqlx::query(
+        "WITH health AS (DELETE FROM webhook_health WHERE webhook_id = $1)
+         UPDATE webhooks SET deleted_at = now(), secrets = '', chave = NULL WHERE id = $1",
+    );
     delete.bind(id).execute(connection).await.map(drop)
 }
 
@@ -125,7 +129,8 @@ pub async fn note_new_url(connection: &mut PgConnection, id: Uuid) -> sqlx::Resu
          )
          UPDATE webhooks SET url_revision = random_version() >> 32, url_changed_at = clock_timestamp() WHERE id = $1",
     );
-    note.bind(id).execute(connection).await.map(drop)
+    note.bind(id).execute(&mut *connection).await?;
+    incidents::end_at_new_url(connection, id).await
 }
 
 /// What proves a request's sender, beside the webhook's own secrets.
@@ -156,19 +161,24 @@ pub async fn find_former(
     events: &[String],
 ) -> sqlx::Result<Option<Uuid>> {
     let select = sqlx::query_scalar(
-        "SELECT id FROM webhooks
-         WHERE account_id = $1
-           AND (deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, $2) OR NOT events && $3
-                OR EXISTS (
-                    SELECT FROM audit_log WHERE account_id = $1 AND subject = webhooks.id::text AND details->'changed' ? 'chave'
-                ))
-           AND EXISTS (
-               SELECT FROM audit_log
-               WHERE account_id = $1 AND subject = webhooks.id::text AND details->>'url' = $2 AND details->'events' ?| $3
-           )
+        "SELECT subject::uuid FROM audit_log entry
+         WHERE account_id = $1 AND CASE WHEN details->>'url' = $2 AND details->'events' ?| $3 THEN (
+             SELECT deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, $2) OR NOT events && $3
+                    OR EXISTS (
+                        SELECT FROM audit_log WHERE account_id = $1 AND subject = entry.subject AND details->'changed' ? 'chave'
+                    )
+             FROM webhooks WHERE id = entry.subject::uuid
+         ) IS NOT FALSE END
          LIMIT 1",
     );
     select.bind(account_id).bind(url_without_query).bind(events).fetch_optional(connection).await
+}
+
+/// The audit log knows this after the webhook's row has gone. An import fills that log, so no plan is kept.
+pub async fn was_deleted(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<bool> {
+    let select =
+        sqlx::query_scalar("SELECT EXISTS (SELECT FROM audit_log WHERE action = 'webhook.delete' AND subject = $1)");
+    select.bind(id.to_string()).persistent(false).fetch_one(connection).await
 }
 
 #[derive(sqlx::FromRow)]

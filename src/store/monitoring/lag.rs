@@ -1,4 +1,4 @@
-//! How long webhooks' held deliveries have waited, and the list of the webhooks that are behind.
+//! How long webhooks' held deliveries have waited, and which webhooks are behind.
 
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
@@ -6,9 +6,6 @@ use uuid::Uuid;
 
 use crate::model::{AccountId, Time};
 use crate::store::{named, use_indexes};
-
-/// The key of the advisory lock that lets one node at a time change the list.
-const LIST_LOCK: i64 = i64::from_be_bytes(*b"pxbehind");
 
 /// The query for when the oldest held delivery of the row called `webhooks` began to wait.
 /// A bulk replay is left out, since it waits by design.
@@ -28,15 +25,15 @@ macro_rules! is_sending {
 }
 pub(super) use is_sending;
 
-/// The query for the recent mean response time of the row called `webhooks`.
+/// The recent mean response time of a row of `webhook_health`.
 macro_rules! response_ms {
     () => {
-        "(SELECT round(milliseconds / requests) FROM webhook_response_times WHERE webhook_id = webhooks.id)"
+        "round(timed_milliseconds / nullif(timed_requests, 0))"
     };
 }
 pub(super) use response_ms;
 
-/// A webhook that has held deliveries, or is on the list, or both.
+/// A webhook that has held deliveries, or was behind, or both.
 #[derive(Default, sqlx::FromRow)]
 pub struct Lag {
     pub webhook_id: Uuid,
@@ -46,23 +43,17 @@ pub struct Lag {
     pub now: Time,
     pub waiting_since: Option<Time>,
     pub response_ms: Option<f64>,
-    /// The next three fields are what the list says of it.
+    /// The next three fields are what its health says.
     pub found_at: Option<Time>,
     pub listed_waiting_since: Option<Time>,
     pub noticed: bool,
 }
 
-/// What the list should say of a webhook.
-#[derive(Debug, PartialEq)]
+/// What a webhook's health should say while it is behind.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
-    pub webhook_id: Uuid,
     pub waiting_since: Option<Time>,
     pub noticed: bool,
-}
-
-/// Takes the list's lock until the transaction ends. Returns false if another node has it.
-pub async fn try_lock(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT pg_try_advisory_xact_lock($1)").bind(LIST_LOCK).fetch_one(connection).await
 }
 
 /// Returns the next `size` webhooks after `after`. Each costs a few probes of indexes, whatever its backlog.
@@ -76,21 +67,20 @@ pub async fn page(connection: &mut PgConnection, after: Uuid, size: i64) -> sqlx
                 UNION ALL
                 SELECT least(
                     (SELECT webhook_id FROM delivery_queue WHERE held AND webhook_id > walk.id ORDER BY webhook_id LIMIT 1),
-                    (SELECT webhook_id FROM webhooks_behind WHERE webhook_id > walk.id ORDER BY webhook_id LIMIT 1)
+                    (SELECT webhook_id FROM webhook_health
+                     WHERE behind_since IS NOT NULL AND webhook_id > walk.id ORDER BY webhook_id LIMIT 1)
                 )
                 FROM walk WHERE id IS NOT NULL
             )
-            SELECT page.id AS webhook_id, now(), account_id, is_sending IS TRUE AS is_sending, live.waiting_since, response_ms,
-                   found_at, listed.waiting_since AS listed_waiting_since, noticed IS TRUE AS noticed
+            SELECT page.id AS webhook_id, now(), account_id, is_sending IS TRUE AS is_sending, live.waiting_since, ", response_ms!(), " AS response_ms,
+                   behind_since AS found_at, listed.waiting_since AS listed_waiting_since, behind_noticed IS TRUE AS noticed
             FROM (SELECT id FROM walk WHERE id > {after} LIMIT {size}) page
-            LEFT JOIN LATERAL (SELECT * FROM webhooks_behind WHERE webhook_id = page.id LIMIT 1) listed ON true
+            LEFT JOIN LATERAL (SELECT * FROM webhook_health WHERE webhook_id = page.id LIMIT 1) listed ON true
             LEFT JOIN LATERAL (SELECT account_id, ",
             is_sending!(),
             " AS is_sending, ",
             waiting_since!(),
-            " AS waiting_since, ",
-            response_ms!(),
-            " AS response_ms FROM webhooks WHERE id = page.id AND deleted_at IS NULL LIMIT 1) live ON true"
+            " AS waiting_since FROM webhooks WHERE id = page.id AND deleted_at IS NULL LIMIT 1) live ON true"
         ),
         after = after,
         size = size,
@@ -98,28 +88,28 @@ pub async fn page(connection: &mut PgConnection, after: Uuid, size: i64) -> sqlx
     select.fetch_all(connection).await
 }
 
-/// Adds or changes the entries, and takes the webhooks in `removed` off the list.
-pub async fn update_list(connection: &mut PgConnection, entries: &[Entry], removed: &[Uuid]) -> sqlx::Result<()> {
-    if entries.is_empty() && removed.is_empty() {
+/// Stores how each webhook stands, where `None` is not behind. They come in the order of their ids, as all writers' do.
+pub async fn store(connection: &mut PgConnection, changes: &[(Uuid, Option<Entry>)]) -> sqlx::Result<()> {
+    if changes.is_empty() {
         return Ok(());
     }
     let statement = named!(
         sqlx::query,
-        "WITH removed AS (DELETE FROM webhooks_behind WHERE webhook_id = ANY ({removed}))
-         INSERT INTO webhooks_behind (webhook_id, waiting_since, noticed)
-         SELECT * FROM unnest({webhook_ids}::uuid[], {waiting_since}::timestamptz[], {noticed}::boolean[])
-         ON CONFLICT (webhook_id) DO UPDATE SET waiting_since = excluded.waiting_since, noticed = excluded.noticed",
-        removed = removed,
-        webhook_ids = entries.iter().map(|entry| entry.webhook_id).bind_iter(),
-        waiting_since = entries.iter().map(|entry| entry.waiting_since).bind_iter(),
-        noticed = entries.iter().map(|entry| entry.noticed).bind_iter(),
+        "INSERT INTO webhook_health AS old (webhook_id, behind_since, waiting_since, behind_noticed)
+         SELECT webhook_id, CASE WHEN noticed IS NOT NULL THEN now() END, waiting_since, noticed IS TRUE
+         FROM unnest({webhook_ids}::uuid[], {waiting_since}::timestamptz[], {noticed}::boolean[]) AS new (webhook_id, waiting_since, noticed)
+         ON CONFLICT (webhook_id) DO UPDATE SET waiting_since = excluded.waiting_since, behind_noticed = excluded.behind_noticed,
+             behind_since = CASE WHEN excluded.behind_since IS NOT NULL THEN coalesce(old.behind_since, now()) END",
+        webhook_ids = changes.iter().map(|(webhook_id, _)| *webhook_id).bind_iter(),
+        waiting_since = changes.iter().map(|(_, entry)| entry.and_then(|entry| entry.waiting_since)).bind_iter(),
+        noticed = changes.iter().map(|(_, entry)| entry.map(|entry| entry.noticed)).bind_iter(),
     );
     statement.execute(connection).await.map(drop)
 }
 
 pub async fn count_behind(connection: &mut PgConnection) -> sqlx::Result<i64> {
     let select = sqlx::query_scalar(
-        "SELECT count(*) FROM webhooks_behind WHERE waiting_since IS NOT NULL AND (SELECT paused_at IS NULL FROM cluster)",
+        "SELECT count(*) FROM webhook_health WHERE waiting_since IS NOT NULL AND (SELECT paused_at IS NULL FROM cluster)",
     );
     select.fetch_one(connection).await
 }

@@ -1,10 +1,8 @@
-//! The figures that tell an operator how things stand, and the notices of incidents.
+//! The figures that tell an operator how things stand, and the incidents that people are told of.
 
-pub mod activity;
-pub mod alerts;
-pub mod counters;
+pub mod counts;
+pub mod health;
+pub mod incidents;
 pub mod lag;
-pub mod minute_counts;
-pub mod notices;
-pub mod queue_size;
-pub mod webhook_health;
+pub mod notice_webhook;
+pub mod results;

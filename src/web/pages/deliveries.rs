@@ -103,9 +103,9 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     })
 }
 
-async fn replay(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+async fn replay(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
     let mut change = admin.change().await?;
-    deliveries::replay(&mut change, admin.scope, id).await?;
+    deliveries::replay(&mut change, admin.scope, id, form.typed("send_retracted") == "true").await?;
     change.commit().await?;
     admin.done(Notice::Replayed, &format!("/deliveries/{id}"))
 }

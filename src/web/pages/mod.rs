@@ -3,16 +3,15 @@
 mod accounts;
 mod api_keys;
 mod audit;
-mod cancellations;
 mod deliveries;
 mod dialects;
 mod events;
 mod export;
 mod guide;
 mod hand_off;
+mod jobs;
 mod overview;
 mod password;
-mod replays;
 mod search;
 mod sign_in;
 mod signing_key;
@@ -43,7 +42,7 @@ pub fn routes(site: Site) -> Router {
         .merge(ticked::routes(site))
         .merge(events::routes())
         .merge(export::routes())
-        .merge(replays::routes())
+        .merge(jobs::routes(site))
         .merge(webhooks::routes())
         .merge(webhook_form::routes())
         .merge(signing_key::routes());
@@ -55,7 +54,6 @@ pub fn routes(site: Site) -> Router {
         Site::Console => shared
             .merge(single_sign_on::routes())
             .merge(overview::routes())
-            .merge(cancellations::routes())
             .merge(accounts::routes())
             .merge(api_keys::routes())
             .merge(users::routes())

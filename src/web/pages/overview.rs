@@ -4,7 +4,7 @@ use askama::Template;
 use axum::Router;
 use axum::routing::{get, post};
 
-use crate::ops::incidents::brake;
+use crate::ops::brake;
 use crate::ops::monitoring::overview::{self, Overview, Window};
 use crate::web::chart::Chart;
 use crate::web::form::Form;

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::ROWS;
 use crate::ops::history::deliveries;
-use crate::ops::incidents::cancellations;
+use crate::ops::jobs::cancellations;
 use crate::ops::provider::Site;
 use crate::web::form::Form;
 use crate::web::notice::Notice;

@@ -38,7 +38,7 @@ async fn no_file_holds_the_payer_afterwards_and_the_neighbours_row_is_unchanged(
     let started = shop.api.admin().post(ERASURES, json!({"containing": CPF})).await.expect(202);
     assert_eq!(started["lower_bound"], true);
     let mut without_archive = shop.db.node(&[]).await;
-    shop.db.wait_for_count("erasures WHERE waiting_for LIKE '%PIXHOOK_ARCHIVE_URL%'", 1).await;
+    shop.db.wait_for_count("jobs WHERE kind = 'erasure' AND waiting_for LIKE '%PIXHOOK_ARCHIVE_URL%'", 1).await;
     without_archive.stop().await;
 
     let dry_run = shop.db.pixhook(&["erase", "--containing", CPF, "--dry-run", "--json"]);
@@ -72,7 +72,12 @@ async fn an_erasure_waits_for_the_file_that_was_written_before_it() {
     let worker = folder.worker(&shop.db).await;
     worker.process.wait_for_output(REFUSED).await;
     let started = shop.api.admin().post(ERASURES, json!({"containing": CPF})).await.expect(202);
-    shop.db.wait_for_count("erasures WHERE erased = 1 AND waiting_for LIKE '%finish the file%'", 1).await;
+    shop.db
+        .wait_for_count(
+            "jobs WHERE kind = 'erasure' AND counts->'erased' = '1' AND waiting_for LIKE '%finish the file%'",
+            1,
+        )
+        .await;
     assert!(archive_holds(&folder, CPF).await);
 
     allow(&shop.db).await;

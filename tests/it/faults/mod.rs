@@ -5,10 +5,9 @@ mod distance;
 mod failover;
 mod load;
 mod locks;
-mod migrating;
 mod outages;
 #[cfg(feature = "external-tests")]
-mod pgbouncer;
+pub mod pgbouncer;
 mod shortages;
 #[cfg(feature = "external-tests")]
 mod skew;

@@ -7,7 +7,7 @@ use super::{as_server_user, subscriber};
 use crate::support::*;
 
 /// With three server connections taken in turn, no client keeps its own.
-pub(super) async fn start_pgbouncer(db: &Database) -> (Process, String) {
+pub async fn start_pgbouncer(db: &Database) -> (Process, String) {
     let program = as_server_user(db, Program::new("pgbouncer").args(["pgbouncer.ini"]));
     let (here, server) = (program.directory().display().to_string(), db.server().socket_path());
     let settings = format!(

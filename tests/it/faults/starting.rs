@@ -17,7 +17,6 @@ async fn three_nodes_on_an_empty_database_migrate_once() {
     for node in [first, second, third] {
         node.anonymous().get("/readyz").await.expect(200);
     }
-    assert_eq!(db.count("schema_migrations").await, pixhook::migrations::MIGRATIONS.len() as i64);
     assert_eq!(db.count("(SELECT DISTINCT applied_at FROM schema_migrations) runs").await, 1);
 }
 

@@ -87,26 +87,26 @@ async fn each_incident_is_mailed_once_and_an_account_at_most_once_an_hour() {
     assert!(!failing.to_string().contains("hush") && !failing.to_string().contains(&webhook.secret), "{failing}");
 
     // The end of the hour brings no second mail of the same incident.
-    node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
+    node.db.wait_for_count("webhook_health WHERE mailed = 'failing'", 1).await;
     node.db.execute(END_THE_HOUR).await;
     receiver.answer(Answer::Status(200));
     node.publish(merchant.account_id).await;
     assert!(text(&mail.wait_for(2).await["Subject"]).contains("Webhook recovered"));
-    node.db.wait_for_count("alerts", 0).await;
+    node.db.wait_for_count("webhook_health WHERE mailed = 'recovered'", 1).await;
 
     receiver.answer(Answer::Status(410));
     node.publish(merchant.account_id).await;
-    node.db.wait_for_count("alerts WHERE state = 'gone'", 1).await;
+    node.db.wait_for_count("webhook_health WHERE incident = 'gone'", 1).await;
     // Another account's mail shows that the chore has passed this one over.
     let other = merchant_with(&node, json!(["other@shop.example"])).await;
     other.webhook(&receiver.url()).await;
     node.publish(other.account_id).await;
     assert_eq!(mail.wait_for(3).await["To"][0]["Address"], "other@shop.example");
-    node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
+    node.db.wait_for_count("webhook_health WHERE mailed = 'failing'", 1).await;
     node.db.execute(END_THE_HOUR).await;
     assert!(text(&mail.wait_for(4).await["Text"]).contains("It answered 410"));
 
-    node.db.wait_for_count("alerts WHERE mailed = 'gone'", 1).await;
+    node.db.wait_for_count("webhook_health WHERE mailed = 'gone'", 1).await;
     node.db.execute(END_THE_HOUR).await;
     receiver.answer(Answer::Status(500));
     merchant.api.patch(&format!("/api/external/webhooks/{}", webhook.id), json!({"is_active": true})).await.expect(200);
@@ -124,11 +124,11 @@ async fn a_mail_that_is_put_off_waits_alone_and_is_dropped_when_the_url_is_repla
     let webhook = merchant.webhook(&receiver.url()).await;
     node.publish(merchant.account_id).await;
     node.db.wait_for_count("alert_pauses WHERE ends_at - now() BETWEEN '6 s' AND '1 min'", 1).await;
-    assert_eq!(node.db.count("alerts WHERE mailed IS NULL").await, 1);
+    assert_eq!(node.db.count("webhook_health WHERE incident = 'failing' AND mailed IS NULL").await, 1);
 
     let path = format!("/api/external/webhooks/{}", webhook.id);
     merchant.api.patch(&path, json!({"url": "https://shop.example/new"})).await.expect(200);
-    node.db.wait_for_count("alerts", 0).await;
+    assert_eq!(node.db.count("webhook_health WHERE incident = 'url_changed' AND mailed = 'recovered'").await, 1);
 }
 
 #[tokio::test]
@@ -165,7 +165,7 @@ async fn a_server_that_is_down_delays_no_delivery_and_a_bad_address_stops_no_oth
     })
     .await;
     assert!(text(&mail.wait_for(1).await["Subject"]).contains("Webhook failing"));
-    node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
+    node.db.wait_for_count("webhook_health WHERE mailed = 'failing'", 1).await;
     assert!(!node.logs().contains("hush"));
 }
 
@@ -198,6 +198,6 @@ async fn an_address_that_the_server_cannot_take_keeps_no_other_from_its_mail() {
     node.publish(merchant.account_id).await;
 
     assert_eq!(each(&mail.wait_for(1).await["To"], "Address"), ["ana@xn--po-sia.example"]);
-    node.db.wait_for_count("alerts WHERE mailed = 'failing'", 1).await;
+    node.db.wait_for_count("webhook_health WHERE mailed = 'failing'", 1).await;
     assert!(node.logs().contains("alert address 1 was not mailed"));
 }

@@ -75,10 +75,10 @@ async fn a_large_replay_is_listed_in_the_background_without_what_came_to_match_l
 
     let worker = [("PIXHOOK_ROLE", "worker"), ("PIXHOOK_RETENTION", "99years")];
     let workers = tokio::join!(api.db.node(&worker), api.db.node(&worker));
-    api.db.wait_for_count("replay_listings WHERE resume_after IS NOT NULL", 0).await;
+    api.db.wait_for_count("jobs WHERE resume_after IS NOT NULL", 0).await;
     let listed = async |replay: &Value| {
         api.db
-            .value::<i64>(&format!("SELECT listed FROM replay_listings WHERE replay_id = '{}'", text(&replay["id"])))
+            .value::<i64>(&format!("SELECT (counts->'listed')::bigint FROM jobs WHERE id = '{}'", text(&replay["id"])))
             .await
     };
     // The second job takes the one that was pending when it was made, and not the one that was delivered then.
@@ -86,8 +86,8 @@ async fn a_large_replay_is_listed_in_the_background_without_what_came_to_match_l
 
     // A webhook that takes nothing does not keep the job from another's matches.
     api.db.wait_for_count(&format!("delivery_queue WHERE bulk AND webhook_id = '{}'", other.id), 10).await;
-    let unaccounted =
-        "replays WHERE matched <> replayed + skipped + (SELECT count(*) FROM replay_items WHERE replay_id = id)";
+    let unaccounted = "jobs WHERE (counts->'matched')::int - (counts->'replayed')::int - (counts->'skipped')::int
+         <> (SELECT count(*) FROM replay_items WHERE replay_id = id)";
     assert_eq!(api.db.count(unaccounted).await, 0);
 
     drop(workers);
@@ -97,27 +97,6 @@ async fn a_large_replay_is_listed_in_the_background_without_what_came_to_match_l
     assert!(api.db.count("replay_items").await > 0, "a stop removed all its items in one transaction");
     let _worker = api.db.node(&worker).await;
     api.db.wait_for_count("replay_items", 0).await;
-}
-
-#[tokio::test]
-async fn a_job_of_the_last_release_finishes_without_its_cancelled_matches() {
-    let node = Node::with(&[NEVER_SENDS]).await;
-    let merchant = node.merchant().await;
-    let webhook = merchant.webhook(NOWHERE).await;
-    seed(&node.db, &webhook, 0..4, "failed", "'attempts_exhausted'").await;
-    seed(&node.db, &webhook, 4..6, "failed", "'cancelled'").await;
-    let id = seeded_id(100);
-    let job = format!(
-        r#"INSERT INTO replays (id, account_id, filter, with_pending, state, matched)
-           VALUES ('{id}', {}, '{{"status": "failed,expired"}}', false, 'running', 6);
-           INSERT INTO replay_items SELECT '{id}', webhook_id, id FROM webhook_deliveries"#,
-        merchant.account_id
-    );
-    node.db.execute(&job).await;
-
-    let done = command(&node.db, &format!("job show {id} --wait")).await;
-    assert_eq!(json!([done["state"], done["replayed"], done["skipped"]]), json!(["done", 4, 2]));
-    assert_eq!(node.db.count("webhook_deliveries WHERE reason = 'cancelled'").await, 2);
 }
 
 #[tokio::test]
@@ -132,7 +111,7 @@ async fn of_32_replays_started_at_once_on_two_nodes_five_run() {
     let replies = join_all((0..32).map(|n| start(n).into_future())).await;
     let answered = |status| replies.iter().filter(|reply| reply.status == status).count();
     assert_eq!((answered(202), answered(409)), (5, 27));
-    assert_eq!(node.db.count("replays").await, 5);
+    assert_eq!(node.db.count("jobs WHERE kind = 'replay'").await, 5);
 }
 
 #[tokio::test]

@@ -45,6 +45,8 @@ async fn check(node: &Node, after: &str) -> Value {
 
         let events = node.db.count(&format!("events WHERE inserted_at >= '{start}'")).await;
         assert_eq!(total["accepted"], events, "events of the {window}, after {after}");
+        let failed = format!("delivery_attempts WHERE started_at >= '{start}' AND error_kind IS NOT NULL");
+        assert_eq!(total["attempts_failed"], node.db.count(&failed).await, "attempts of the {window}, after {after}");
         for status in ["delivered", "failed", "expired"] {
             let rows = format!("webhook_deliveries WHERE inserted_at >= '{start}' AND status = '{status}'");
             assert_eq!(total[status], node.db.count(&rows).await, "{status} of the {window}, after {after}");
@@ -55,10 +57,10 @@ async fn check(node: &Node, after: &str) -> Value {
 
 /// A node takes a step of the count as it starts.
 async fn start_and_count(db: &Database, settings: &[(&str, &str)]) -> Node {
-    let before: String = db.value("SELECT xmin::text FROM counted_until").await;
+    let before: String = db.value("SELECT xmin::text FROM chores WHERE name = 'counts'").await;
     let node = db.node(settings).await;
     db.wait_for_count(
-        &format!("counted_until WHERE xmin::text <> '{before}' AND second > now() - interval '2 min'"),
+        &format!("chores WHERE name = 'counts' AND xmin::text <> '{before}' AND reached > now() - interval '2 min'"),
         1,
     )
     .await;

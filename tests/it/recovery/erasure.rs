@@ -56,7 +56,7 @@ async fn no_trace_of_the_payer_is_left_in_a_dump() {
     let counted =
         node.admin().post(ERASURES, json!({"containing": CPF, "account_id": account_id, "dry_run": true})).await;
     assert_eq!(json!([counted.expect(200)["matched"], counted.json["lower_bound"]]), json!([2, false]));
-    assert_eq!(node.db.count("erasures").await + node.db.count("retractions").await, 0);
+    assert_eq!(node.db.count("jobs WHERE kind = 'erasure'").await + node.db.count("withdrawn_events").await, 0);
     // The notice is another account's event, so only its webhook leads to it.
     let done = erase(&node, json!({"containing": CPF, "account_id": account_id})).await;
     assert_eq!(json!([done["matched"], done["erased"], done["stage"]]), json!([2, 2, null]));
@@ -68,9 +68,9 @@ async fn no_trace_of_the_payer_is_left_in_a_dump() {
         assert!(!holds(&dump, trace), "the dump still holds {trace}");
         assert!(!node.logs().contains(trace));
     }
-    assert_eq!(node.db.count("erasures WHERE sealed_text IS NOT NULL").await, 0);
+    assert_eq!(node.db.count("jobs WHERE kind = 'erasure' AND sealed_text IS NOT NULL").await, 0);
     assert_eq!(node.db.count("events WHERE ordering_key IS NOT NULL").await, 1);
-    assert_eq!(node.db.count("replays WHERE filter->>'external_id' = 'order-other'").await, 1);
+    assert_eq!(node.db.count("jobs WHERE kind = 'replay' AND filter->>'external_id' = 'order-other'").await, 1);
     assert_eq!(node.delivery(&neighbour).await, neighbour_before);
 
     let mut expected = before;
@@ -118,7 +118,7 @@ async fn an_event_must_meet_every_selector_and_escapes_hide_nothing() {
 
     let erase = node.db.pixhook(&["erase", "--containing", "-", "--account", &first.to_string()]);
     assert!(erase.stdin("João S/A\n").run().await.failure().contains("Erase 2 events? This cannot be undone."));
-    assert_eq!(node.db.count("erasures").await, 0);
+    assert_eq!(node.db.count("jobs WHERE kind = 'erasure'").await, 0);
     let erase = node.db.pixhook(&["erase", "--containing", "-", "--account", &first.to_string(), "--yes"]);
     let said = erase.stdin("João S/A\n").run().await;
     assert!(!format!("{said:?}").contains("João") && said.success().contains("is done: it has erased 2 events"));

@@ -21,7 +21,7 @@ async fn an_erasure_outlives_its_node_and_covers_what_was_stored_before_it() {
     let lock = "SELECT FROM events WHERE id = (SELECT id FROM events ORDER BY id OFFSET 1200 LIMIT 1) FOR UPDATE";
     sqlx::query(lock).execute(&mut *blocker).await.unwrap();
     let mut doomed = db.node(&[]).await;
-    db.wait_for_count("erasures WHERE waiting_for LIKE '%lock timeout%'", 1).await;
+    db.wait_for_count("jobs WHERE kind = 'erasure' AND waiting_for LIKE '%lock timeout%'", 1).await;
     doomed.kill().await;
     blocker.rollback().await.unwrap();
     assert_eq!(db.count("events WHERE external_id IS NULL").await, 500);

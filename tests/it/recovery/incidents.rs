@@ -33,7 +33,7 @@ async fn a_merchant_was_down_all_night() {
     receiver.answer(Answer::Status(200));
     let replay = format!("replay --account {} --since 12h", merchant.account_id);
     assert_eq!(command(&node.db, &format!("{replay} --dry-run")).await["matched"], 30);
-    assert_eq!(node.db.count("replays").await + node.db.count("delivery_queue").await, 0);
+    assert_eq!(node.db.count("jobs WHERE kind = 'replay'").await + node.db.count("delivery_queue").await, 0);
     command(&node.db, &format!("{replay} --yes")).await;
 
     node.db.wait_for_count("webhook_deliveries WHERE status = 'delivered'", 31).await;

@@ -50,7 +50,7 @@ async fn an_event_goes_once_all_its_deliveries_are_long_finished() {
     node.db
         .execute(&format!(
             "UPDATE webhook_deliveries SET finished_at = now() + interval '1 hour' WHERE id = '{lately_finished}';
-             INSERT INTO activity VALUES (now() - interval '9 days', 'old', 1), (now() - interval '7 days', 'recent', 1);
+             INSERT INTO minute_counts VALUES (now() - interval '10 days', 'old', 1), (now() - interval '7 days', 'recent', 1);
              INSERT INTO idempotent_replies (client_id, path, key, reply, created_at)
              VALUES ('c', '/', 'old', '', now() - interval '25 hours'), ('c', '/', 'recent', '', now() - interval '23 hours')"
         ))
@@ -62,14 +62,15 @@ async fn an_event_goes_once_all_its_deliveries_are_long_finished() {
     let on_forgetful = forgetful.anonymous().with_key(&idle.client_id, &idle.client_secret);
     let idle_feed = format!("/api/external/events?cursor={idle_cursor}");
     until("the cursor to be too old", async || on_forgetful.get(&idle_feed).await.status == 410).await;
-    node.db.wait_for_count("activity WHERE measure = 'old'", 0).await;
+    node.db.wait_for_count("minute_counts WHERE measure = 'old'", 0).await;
+    node.db.wait_for_count("idempotent_replies", 1).await;
     forgetful.stop().await;
 
     for id in kept.iter().chain([&lately_finished]) {
         assert_eq!(node.delivery(id).await["attempt_count"], 1);
     }
     assert_eq!((node.db.count("webhook_deliveries").await, node.db.count("delivery_attempts").await), (3, 3));
-    assert_eq!(node.db.count("activity WHERE measure = 'recent'").await, 1);
+    assert_eq!(node.db.count("minute_counts WHERE measure = 'recent'").await, 1);
     assert_eq!(node.db.value::<Vec<String>>("SELECT array_agg(key) FROM idempotent_replies").await, ["recent"]);
     assert_eq!(audit(&node, "webhook.create").await.len(), 3);
 

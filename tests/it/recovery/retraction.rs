@@ -70,7 +70,7 @@ async fn a_retracted_event_leaves_the_feed_and_no_merchant_can_replay_it() {
     };
     let dry_run = json!({"since": since, "retract": true, "dry_run": true});
     assert_eq!(totals(&node.admin().post(CANCELLATIONS, dry_run).await.expect(200)), json!([1, 0, 4, 0, 1]));
-    assert_eq!(node.db.count("retractions").await, 0);
+    assert_eq!(node.db.count("withdrawn_events").await, 0);
     let retracted = command(&node.db, &format!("cancel --retract --since {since} --yes")).await;
     assert_eq!(totals(&retracted), json!([1, 1, 4, 4, 1]));
     command(&node.db, "resume").await;
@@ -109,7 +109,7 @@ async fn retraction_takes_only_the_filters_of_events() {
     }
     node.admin().post(CANCELLATIONS, json!({"retract": true})).await.expect(400);
 
-    assert_eq!((node.db.count("retractions").await, node.db.count("delivery_queue").await), (0, 1));
+    assert_eq!((node.db.count("withdrawn_events").await, node.db.count("delivery_queue").await), (0, 1));
     assert_eq!(node.admin().post(CANCELLATIONS, json!({"all": true})).await.expect(200)["cancelled"], 1);
 }
 
@@ -139,7 +139,7 @@ async fn a_large_retraction_takes_just_its_matches_in_several_transactions() {
     let done = node.admin().post(CANCELLATIONS, retract.clone()).await.expect(200);
     assert_eq!(json!([done["retracted"], done["cancelled"]]), json!([6_000, 6_000]));
     assert_eq!(node.db.count("delivery_queue").await, 10);
-    assert_eq!(node.db.count("(SELECT DISTINCT xmin::text FROM retractions) commits").await, 2);
+    assert_eq!(node.db.count("(SELECT DISTINCT xmin::text FROM withdrawn_events) commits").await, 2);
     let again = node.admin().post(CANCELLATIONS, retract).await.expect(200);
     assert_eq!(json!([again["retracted"], again["cancelled"]]), json!([6_000, 0]));
 }
@@ -154,7 +154,7 @@ async fn retention_removes_a_retracted_event_without_spoiling_a_cursor() {
 
     let _worker = api.db.node(&[("PIXHOOK_ROLE", "worker"), ("PIXHOOK_RETENTION", "1s")]).await;
     api.db.wait_for_count("events", 0).await;
-    assert_eq!(api.db.count("retractions").await, 0);
+    assert_eq!(api.db.count("withdrawn_events").await, 0);
     // Any cursor is older than one second.
     command(&api.db, "retention set off").await;
     assert_eq!(feed(&merchant, Some(&cursor), 0).await["events"], json!([]));

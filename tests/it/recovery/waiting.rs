@@ -102,7 +102,7 @@ async fn at_default_settings_the_webhooks_that_are_behind_are_listed_worst_first
     let worst = fall_behind(&node, &receiver, 600).await;
     let slow = fall_behind(&node, &receiver, 90).await;
     let paused = fall_behind(&node, &receiver, 900).await;
-    node.db.wait_for_count("webhooks_behind", 3).await;
+    node.db.wait_for_count("webhook_health WHERE behind_since IS NOT NULL", 3).await;
     let account_id: i64 = node.db.value(&format!("SELECT account_id FROM webhooks WHERE id = '{paused}'")).await;
     set_active(&node, &format!("accounts/{account_id}/webhooks/{paused}"), false).await;
     assert_eq!(listed(&node, "behind=true").await, [&worst[..], &slow]);
@@ -110,7 +110,7 @@ async fn at_default_settings_the_webhooks_that_are_behind_are_listed_worst_first
     assert_eq!(listed(&node, "behind=false").await, [&paused[..]]);
     node.viewer().get("/api/admin/webhooks?behind=true&cursor=AAAAAAAAAAAAAAAAAAAAAA").await.expect(400);
 
-    node.db.wait_for_count("webhooks_behind", 2).await;
+    node.db.wait_for_count("webhook_health WHERE behind_since IS NOT NULL", 2).await;
     let overview = overview(&node).await;
     assert_eq!(overview["webhooks_behind"], 2);
     assert!((90.0..600.0).contains(&overview["behind"][1]["oldest_held_seconds"].as_f64().unwrap()));
@@ -130,7 +130,7 @@ async fn falling_behind_and_catching_up_make_one_notice_each_on_two_nodes() {
     let id = merchant.webhook_with(&receiver.url(), json!({"rate_limit": 1})).await.id;
     let _second = node.db.node(&settings).await;
     node.publish_many(paid_event(merchant.account_id), 100).await;
-    node.db.wait_for_count("webhook_response_times", 1).await;
+    node.db.wait_for_count("webhook_health WHERE timed_requests > 0", 1).await;
     let age = format!("UPDATE delivery_queue SET due_at = now() - interval '90s' WHERE held AND webhook_id = '{id}'");
     node.db.execute(&age).await;
 
@@ -139,7 +139,7 @@ async fn falling_behind_and_catching_up_make_one_notice_each_on_two_nodes() {
     assert!(data["oldest_held_seconds"].as_i64().unwrap() >= 90 && data["response_ms"].as_f64().unwrap() >= 200.0);
 
     merchant.api.patch(&format!("/api/external/webhooks/{id}"), json!({"rate_limit": null})).await.expect(200);
-    node.db.wait_for_count("webhooks_behind", 0).await;
+    node.db.wait_for_count("webhook_health WHERE behind_since IS NOT NULL", 0).await;
     let kinds: Vec<String> = operator.wait_for(2).await.iter().map(|notice| text(&notice.json()["type"])).collect();
     assert_eq!(kinds, ["pixhook.webhook.behind", "pixhook.webhook.caught_up"]);
     assert_eq!(node.db.count("events WHERE account_id = 0").await, 2);

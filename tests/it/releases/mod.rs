@@ -7,6 +7,8 @@ pub mod interfaces;
 mod specimen;
 mod upgrading;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -62,8 +64,7 @@ async fn dump(db: &Database, option: &str) -> String {
 }
 
 async fn restore_and_use(sql: &str, memory: Memory) {
-    let mut db = Database::empty().await;
-    postgres_program("psql").args(["-v", "ON_ERROR_STOP=1", &db.url]).stdin(sql).run().await.success();
+    let mut db = restore(sql).await;
     (db.tokens.admin, db.tokens.publisher) = (memory.admin_token.clone(), memory.publisher_token.clone());
     let last_entry: String = db.value("SELECT max(id::text) FROM audit_log").await;
     let node = db.node(&[("PIXHOOK_ROLE", "api")]).await;
@@ -89,10 +90,37 @@ async fn restore_and_use(sql: &str, memory: Memory) {
     );
 
     deliver_what_was_pending(&node, &merchant, &memory).await;
+    assert_same_schema(&db, &Database::new().await).await;
+}
 
-    db.pixhook(&["migrate", "--finish"]).run().await.success();
-    // This fails if a released migration has been edited.
-    assert_eq!(dump(&db, "--schema-only").await, dump(&Database::new().await, "--schema-only").await);
+async fn restore(sql: &str) -> Database {
+    let db = Database::empty().await;
+    run_script(&db, sql).await;
+    db
+}
+
+async fn run_script(db: &Database, sql: &str) {
+    postgres_program("psql").args(["-v", "ON_ERROR_STOP=1", &db.url]).stdin(sql).run().await.success();
+}
+
+/// Fails if `schema.sql` and the migrations differ in more than the order of a table's columns.
+async fn assert_same_schema(upgraded: &Database, installed: &Database) {
+    let statements = async |db| -> BTreeSet<Vec<String>> {
+        // PostgreSQL 18 names a column's NOT NULL, and keeps that name when the column or its table gets another.
+        let is_kept = |word: &&str| *word != "CONSTRAINT" && !word.ends_with("_not_null");
+        let plain = |line: &str| line.trim_end_matches(',').split(' ').filter(is_kept).collect::<Vec<_>>().join(" ");
+        let lines = |statement: &str| {
+            let mut lines: Vec<String> = statement.lines().map(plain).collect();
+            if statement.starts_with("CREATE TABLE") {
+                lines.sort();
+            }
+            lines
+        };
+        dump(db, "--schema-only").await.split(";\n").map(lines).collect()
+    };
+    let (upgraded, installed) = (statements(upgraded).await, statements(installed).await);
+    let differences: Vec<_> = upgraded.symmetric_difference(&installed).collect();
+    assert!(differences.is_empty() && installed.len() > 100, "{differences:#?}");
 }
 
 async fn read_feed(merchant: &Api, cursor: &str, at_least: usize) -> Vec<String> {
@@ -117,8 +145,8 @@ async fn deliver_what_was_pending(node: &Node, merchant: &Api, memory: &Memory) 
     node.db.make_due().await;
     node.db.expire_leases().await;
     let _worker = node.db.node(&[("PIXHOOK_ROLE", "worker")]).await;
-    node.db.wait_for_count("replays WHERE state = 'running'", 0).await;
-    node.db.wait_for_count("erasures WHERE finished_at IS NULL", 0).await;
+    node.db.wait_for_count("jobs WHERE kind = 'replay' AND state = 'running'", 0).await;
+    node.db.wait_for_count("jobs WHERE kind = 'erasure' AND finished_at IS NULL", 0).await;
     node.db.wait_for_count("webhook_deliveries WHERE status = 'pending'", 0).await;
 
     // The running bulk replay matched the one that ran out of attempts.

@@ -130,7 +130,7 @@ impl Shop {
         // These tables hold passing states, which would otherwise take long waits to reach.
         db.execute(
             "INSERT INTO webhook_rates SELECT id FROM webhooks LIMIT 1;
-             INSERT INTO webhooks_behind (webhook_id, noticed) SELECT id, true FROM webhooks WHERE NOT is_active",
+             UPDATE webhook_health SET behind_since = now(), behind_noticed = true WHERE incident = 'gone'",
         )
         .await;
 
@@ -175,8 +175,8 @@ impl Shop {
         .await;
         // These would otherwise take a mail server, and a wait of a minute. The two counts cancel out.
         db.execute(
-            "INSERT INTO alerts SELECT id, account_id, 'failing', 'failing', now() FROM webhooks LIMIT 1;
-             INSERT INTO alert_pauses SELECT account_id, now() FROM alerts;
+            "UPDATE webhook_health SET mailed = incident;
+             INSERT INTO alert_pauses SELECT max(id), now() FROM accounts;
              INSERT INTO minute_counts VALUES ('2026-01-01', 'failed', 1);
              INSERT INTO count_changes VALUES ('2026-01-01', 'failed', -1)",
         )
@@ -186,7 +186,7 @@ impl Shop {
         let first_page = async || Some(merchant.api.get("/api/external/events?limit=1").await.expect(200));
         let first_page = eventually("the feed", async || first_page().await.filter(|page| page["events"] != json!([])));
         let feed_cursor = text(&first_page.await["next_cursor"]);
-        let in_feed = db.count("events").await - db.count("retractions").await;
+        let in_feed = db.count("events").await - db.count("withdrawn_events").await;
         let events_after_cursor = read_feed(&merchant.api, &feed_cursor, in_feed as usize - 1).await;
 
         let account = format!("accounts/{}", merchant.account_id);
@@ -227,9 +227,7 @@ impl Shop {
 }
 
 async fn assert_covers_everything(db: &Database) {
-    // `backfills` has rows only in the middle of a migration.
-    let tables =
-        "SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'backfills'";
+    let tables = "SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'";
     let tables: Vec<String> = db.value(tables).await;
     let places = [
         "lease IS NOT NULL",
@@ -243,5 +241,5 @@ async fn assert_covers_everything(db: &Database) {
     }
     let kinds = async |query| db.value::<i64>(query).await;
     assert_eq!(kinds("SELECT count(DISTINCT (status, reason)) FROM webhook_deliveries").await, 10);
-    assert_eq!(kinds("SELECT count(DISTINCT state) FROM replays").await, 3);
+    assert_eq!(kinds("SELECT count(DISTINCT state) FROM jobs WHERE kind = 'replay'").await, 3);
 }

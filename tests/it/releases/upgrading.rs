@@ -1,26 +1,24 @@
-//! From the schema of 1.0.0 to this release's, beside a node of 1.0.0.
+//! From an older release's schema to this one's: stop the nodes, migrate, start.
 
-use pixhook::migrations::{MIGRATIONS, Migration};
 use serde_json::json;
 use sqlx::{ConnectOptions, Connection};
 
-use super::dump;
+use super::{RELEASES, assert_same_schema, dump, restore, run_script};
 use crate::support::*;
 
 const REFUSE_FUNCTIONS: &str =
     "REVOKE EXECUTE ON FUNCTION pg_current_wal_lsn(), pg_walfile_name(pg_lsn), pg_control_system() FROM PUBLIC";
 
-/// Runs the four released migrations word for word, as 1.0.0 did.
-async fn install_1_0_0(db: &Database) {
-    let mut script =
-        "CREATE TABLE schema_migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
-                      INSERT INTO schema_migrations (version) SELECT generate_series(1, 4);"
-            .to_owned();
-    for migration in &MIGRATIONS[..4] {
-        let Migration::Statements(sql) = migration else { panic!("1.0.0 had no other kind") };
-        script.push_str(sql);
-    }
-    postgres_program("psql").args(["-v", "ON_ERROR_STOP=1", &db.url]).stdin(script).run().await.success();
+/// Returns a database of 1.0.0 whose upgrade to 1.1.0 got as far as this migration, and was never finished.
+async fn migrated_up_to(last: usize) -> Database {
+    let db = restore(RELEASES[0].0).await;
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations")).unwrap();
+    let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let mut script: String = files[..last - 4].iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    script += &format!("INSERT INTO schema_migrations SELECT generate_series(5, {last})");
+    run_script(&db, &script).await;
+    db
 }
 
 /// An empty database whose URL is that of its owner, who is no superuser.
@@ -35,15 +33,16 @@ async fn owned_by_a_plain_role() -> Database {
 #[tokio::test]
 async fn an_install_and_an_upgrade_agree_where_wal_and_control_functions_are_refused() {
     let (new, upgraded) = (owned_by_a_plain_role().await, owned_by_a_plain_role().await);
-    install_1_0_0(&upgraded).await;
+    run_script(&upgraded, RELEASES[0].0).await;
 
-    let mut schemas = vec![];
-    for mut db in [new, upgraded] {
+    for mut db in [new.clone(), upgraded.clone()] {
         db.execute(REFUSE_FUNCTIONS).await;
         let call = postgres_program("psql").args(["-c", "SELECT pg_current_wal_lsn()", &db.url]);
         assert!(call.run().await.failure().contains("permission denied"));
 
         db.create_tokens().await;
+        // The dump's own deliveries have nowhere to go.
+        db.execute("UPDATE webhooks SET is_active = false").await;
         let node = db.node(&[]).await;
         let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
         merchant.webhook(&receiver.url()).await;
@@ -52,114 +51,99 @@ async fn an_install_and_an_upgrade_agree_where_wal_and_control_functions_are_ref
         node.wait_for_status(&node.publish(merchant.account_id).await, "delivered").await;
         let feed = async || merchant.api.get("/api/external/events").await.expect(200);
         until("the feed", async || feed().await["events"] != json!([])).await;
-        db.pixhook(&["migrate", "--finish"]).run().await.success();
-        schemas.push(dump(&db, "--schema-only").await);
+        assert_eq!(db.count("feed_epochs JOIN cluster ON (epoch, history) = (feed_epoch, feed_history)").await, 1);
     }
-    assert_eq!(schemas[0], schemas[1]);
+    assert_same_schema(&upgraded, &new).await;
 }
 
 #[tokio::test]
-async fn the_feed_statements_of_1_0_0_keep_their_meaning() {
-    const EPOCH: &str = "SELECT epoch_start >> 48 FROM feed";
-    const STORE_EPOCH: &str = "UPDATE cluster SET feed_epoch = feed_epoch + 1, feed_history = server_history() WHERE feed_history <> server_history()";
-    let db = Database::empty().await;
-    install_1_0_0(&db).await;
-    // After a restore, 1.0.0 writes in an epoch that it has not stored yet.
-    db.execute("UPDATE cluster SET feed_history = 'another server'").await;
-    let before: i64 = db.value(EPOCH).await;
-    db.pixhook(&["migrate"]).run().await.success();
-    let after: i64 = db.value(EPOCH).await;
-    assert!(after > before);
-    assert_eq!(db.execute(STORE_EPOCH).await, 0);
-
-    db.execute("UPDATE cluster SET feed_history = 'an earlier start'").await;
-    let mut reader = db.pool.begin_with("BEGIN READ ONLY").await.unwrap();
-    assert_eq!(sqlx::query_scalar::<_, i64>(EPOCH).fetch_one(&mut *reader).await.unwrap(), after + 1);
-    assert_eq!(db.execute(STORE_EPOCH).await, 1);
-    assert_eq!(db.value::<i64>(EPOCH).await, after + 1);
-    assert_eq!(db.count(&format!("feed_epochs WHERE epoch = {after} + 1 AND history = server_history()")).await, 1);
-}
-
-#[tokio::test]
-async fn finishing_waits_for_the_old_nodes_and_is_audited() {
-    let mut db = Database::empty().await;
-    install_1_0_0(&db).await;
-    let as_old_node = db.server().options().application_name("pixhook");
-    let old_node = as_old_node.clone().database(db.name()).connect().await.unwrap();
-    let _old_node_of_another_database = as_old_node.connect().await.unwrap();
-
-    assert!(db.pixhook(&["migrate"]).run().await.stderr.contains("migration 5 of "));
-    db.create_tokens().await;
-    let node = db.node(&[]).await;
-    let is_finished = async || node.viewer().get("/api/admin/overview").await.expect(200)["upgrade_finished"].clone();
-    assert!(node.logs().contains("pixhook migrate --finish"));
-    assert!(db.pixhook(&["status"]).run().await.success().contains("pixhook migrate --finish"));
-    assert!(db.pixhook(&["migrate", "--finish"]).run().await.failure().contains("a node of 1.0.0 is connected"));
-    assert_eq!(is_finished().await, false);
-    let metrics_token = db.pixhook(&["token", "create", "--role", "metrics", "--name", "prometheus"]);
-    assert!(metrics_token.run().await.failure().contains("--finish"));
-    let links = format!("/api/admin/accounts/{}/portal-links", node.account().await);
-    node.admin().post(&links, serde_json::json!({"role": "admin", "name": "Owner"})).await.expect(409);
-
-    old_node.close().await.unwrap();
-    db.wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name = 'pixhook'", 0).await;
-    assert!(db.pixhook(&["migrate", "--finish"]).run().await.success().contains("The upgrade is finished"));
-    assert!(db.pixhook(&["migrate", "--finish"]).run().await.success().contains("finished already"));
-    assert_eq!(is_finished().await, true);
-    assert_eq!(db.count("audit_log WHERE action = 'upgrade.finish'").await, 1);
-    for db in [db.clone(), Database::new().await] {
-        assert!(!db.pixhook(&["status"]).run().await.success().contains("--finish"));
-        assert!(!db.node(&[]).await.logs().contains("--finish"));
+async fn an_unfinished_upgrade_to_1_1_0_is_taken_from_wherever_it_stood() {
+    let installed = Database::new().await;
+    for last in [18, 35] {
+        let db = migrated_up_to(last).await;
+        // 1.1.0 may have built an index without marking its migration.
+        db.execute("CREATE INDEX IF NOT EXISTS events_by_key_hash ON events (id)").await;
+        db.pixhook(&["migrate"]).run().await.success();
+        assert_same_schema(&db, &installed).await;
     }
 }
 
-/// PostgreSQL fails a prepared statement once the columns of its result have changed.
 #[tokio::test]
-async fn the_tables_that_1_0_0_reads_with_a_star_keep_their_columns() {
-    const COLUMNS: &str = "
-        SELECT string_agg(table_name || '.' || column_name, ' ' ORDER BY table_name, ordinal_position)
-        FROM information_schema.columns WHERE table_name IN ('webhook_deliveries', 'webhook_health', 'replays')";
-    let db = Database::empty().await;
-    install_1_0_0(&db).await;
-    let released: String = db.value(COLUMNS).await;
-    db.pixhook(&["migrate"]).run().await.success();
-    assert_eq!(db.value::<String>(COLUMNS).await, released);
-}
-
-/// 1.0.0 inserts with a bare `ON CONFLICT DO NOTHING`, which would store a repeat if no index stood in its way.
-#[tokio::test]
-async fn old_and_new_nodes_honour_one_key_and_the_old_indexes_go_only_at_the_finish() {
-    const OLD_INDEXES: &str =
-        "pg_indexes WHERE indexname IN ('events_by_key', 'events_in_feed', 'deliveries_by_account')";
-    let mut db = Database::empty().await;
-    install_1_0_0(&db).await;
-    let publish_as_1_0_0 = async |db: &Database, key: &str| {
-        let id = id_at("now()");
-        db.execute(&format!(
-            "INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, idempotency_key, external_id, payload)
-             VALUES ({id}, 7, 1, now(), 'pix.charge.paid', '{key}', '{key}', '{{}}') ON CONFLICT DO NOTHING"
-        ))
-        .await
-    };
-    assert_eq!(publish_as_1_0_0(&db, "before").await, 1);
-    db.create_tokens().await;
-    let node = db.node(&[]).await;
-    for id in [7, 8] {
-        node.admin().post("/api/admin/accounts", json!({"id": id, "name": "Shop"})).await.expect(201);
-    }
-    let publish = async |account_id: i64, key: &str| {
-        let event =
-            json!({"account_id": account_id, "event_type": "pix.charge.paid", "idempotency_key": key, "payload": {}});
-        node.publisher().post("/api/internal/events", event).await.status
-    };
-    assert_eq!((publish_as_1_0_0(&db, "beside").await, publish(7, "new").await), (1, 202));
-
-    for old_indexes in [3, 0] {
-        assert_eq!(db.count(OLD_INDEXES).await, old_indexes);
-        for key in ["before", "beside", "new"] {
-            assert_eq!((publish_as_1_0_0(&db, key).await, publish(7, key).await), (0, 200), "{key}");
+async fn migrating_is_refused_while_an_older_node_is_connected_and_keeps_one_out_afterwards() {
+    for (name, (sql, _)) in ["pixhook", "pixhook sending 0a1b2c3d"].into_iter().zip(RELEASES) {
+        let db = restore(sql).await;
+        let before = dump(&db, "--no-comments").await;
+        let as_old_node = db.server().options().application_name(name);
+        let old_node = as_old_node.clone().database(db.name()).connect().await.unwrap();
+        let _of_another_database = as_old_node.connect().await.unwrap();
+        for command in ["migrate", "serve", "status"] {
+            let refusal = db.pixhook(&[command]).run().await.failure();
+            assert!(refusal.contains("a node of an older release is connected"), "{refusal}");
         }
-        db.pixhook(&["migrate", "--finish"]).run().await.success();
+        assert_eq!(dump(&db, "--no-comments").await, before);
+
+        old_node.close().await.unwrap();
+        db.wait_for_count("pg_stat_activity WHERE datname = current_database() AND application_name ^@ 'pixhook'", 0)
+            .await;
+        db.pixhook(&["migrate"]).run().await.success();
+        // Both releases start with this statement, and exit if it fails.
+        assert!(
+            sqlx::query("SELECT coalesce(max(version), 0) FROM schema_migrations").execute(&db.pool).await.is_err()
+        );
     }
-    assert_eq!(publish(8, "before").await, 202);
+}
+
+#[tokio::test]
+async fn a_migration_that_is_killed_changes_nothing_and_two_nodes_then_share_it() {
+    const WAITING: &str = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    let db = restore(RELEASES[1].0).await;
+    let before = dump(&db, "--no-comments").await;
+    // Only the last migration needs this table.
+    let backup = db.pool.begin_with("BEGIN; LOCK activity IN ACCESS SHARE MODE").await.unwrap();
+    let mut migrator = db.pixhook(&["migrate"]).spawn();
+    db.wait_for_count(WAITING, 1).await;
+    migrator.end(Signal::KILL).await;
+    backup.commit().await.unwrap();
+    assert_eq!(dump(&db, "--no-comments").await, before);
+
+    let api = [("PIXHOOK_ROLE", "api")];
+    let nodes = tokio::join!(db.node(&api), db.node(&api));
+    for node in [nodes.0, nodes.1] {
+        node.anonymous().get("/readyz").await.expect(200);
+    }
+}
+
+#[cfg(feature = "external-tests")]
+#[tokio::test]
+async fn an_upgrade_works_through_pgbouncer() {
+    let db = restore(RELEASES[0].0).await;
+    let (_pgbouncer, url) = crate::faults::pgbouncer::start_pgbouncer(&db).await;
+    db.pixhook(&["migrate"]).env("DATABASE_URL", &url).run().await.success();
+    assert_same_schema(&db, &Database::new().await).await;
+}
+
+#[tokio::test]
+async fn a_start_with_nothing_to_migrate_waits_for_no_lock() {
+    let db = Database::new().await;
+    let locks =
+        "BEGIN; LOCK cluster, events, webhook_deliveries, delivery_queue, delivery_attempts, accounts, webhooks;
+                 SELECT pg_advisory_xact_lock(31641163260718955)";
+    let _held = db.pool.begin_with(locks).await.unwrap();
+    assert!(db.pixhook(&["migrate"]).run().await.success().contains("up to date"));
+}
+
+#[tokio::test]
+async fn the_incidents_of_1_1_0_go_on_and_are_not_told_twice() {
+    let db = restore(RELEASES[1].0).await;
+    db.execute(
+        "DELETE FROM alerts;
+         UPDATE webhook_health SET failing_since = now() - interval '1 hour', last_failure_at = now(), noticed_at = now();
+         INSERT INTO alerts SELECT id, account_id, 'failing', 'failing', now() - interval '1 hour' FROM webhooks
+         WHERE id IN (SELECT webhook_id FROM webhook_health)",
+    )
+    .await;
+    let in_use = db.count("webhook_health JOIN webhooks ON id = webhook_id WHERE deleted_at IS NULL").await;
+    db.pixhook(&["migrate"]).run().await.success();
+    let told = "webhook_health WHERE (incident, noticed, mailed) = ('failing', 'failing', 'failing') AND incident_since = failing_since";
+    assert!(in_use > 0 && db.count(told).await == in_use);
 }

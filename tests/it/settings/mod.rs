@@ -68,16 +68,17 @@ async fn an_env_file_works_as_people_save_it_or_names_the_line() {
 }
 
 #[tokio::test]
-async fn serve_can_leave_the_schema_to_migrate_and_runs_on_a_later_one() {
+async fn serve_can_leave_the_schema_to_migrate_and_refuses_a_later_one() {
     let db = Database::empty().await;
     assert!(db.pixhook(&["serve"]).env("PIXHOOK_MIGRATE", "false").run().await.failure().contains("pixhook migrate"));
     assert_eq!(db.count("pg_tables WHERE schemaname = 'public'").await, 0);
 
     assert!(db.pixhook(&["migrate"]).unset("PIXHOOK_MASTER_KEY").run().await.success().contains("Applied"));
     assert!(db.pixhook(&["migrate"]).run().await.success().contains("up to date"));
-    db.execute("INSERT INTO schema_migrations (version) SELECT max(version) + 1 FROM schema_migrations").await;
+    db.execute("INSERT INTO schema_migrations (number) SELECT max(number) + 1 FROM schema_migrations").await;
     for migrate in ["false", "true"] {
-        db.node(&[("PIXHOOK_MIGRATE", migrate)]).await.anonymous().get("/readyz").await.expect(200);
+        let refusal = db.pixhook(&["serve"]).env("PIXHOOK_MIGRATE", migrate).run().await.failure();
+        assert!(refusal.contains("a later release's"), "{refusal}");
     }
 }
 

@@ -124,7 +124,7 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
     let later = node.publish(merchant.account_id).await;
     let fields = [("all", "true"), ("counted", &summary), ("counted_at", &counted_at)];
     let started = tab.post("/cancellations/new", &fields).await;
-    node.db.wait_for_count("cancellations WHERE state = 'done'", 1).await;
+    node.db.wait_for_count("jobs WHERE kind IN ('cancellation', 'retraction') AND state = 'done'", 1).await;
     expect_page(&tab.follow(&started).await, 200, &["Done", "max=\"51\" value=\"51\""]);
     tab.post("/resume", &[]).await.expect(303);
     node.wait_for_status(&later, "delivered").await;

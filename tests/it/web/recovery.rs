@@ -23,7 +23,7 @@ async fn the_console_retracts_events_and_the_portal_cannot_replay_them() {
     expect_page(&narrowed, 422, &["selects whole events"]);
 
     let started = console.count_and_act("/cancellations/new", &[("all", "true"), ("retract", "true")]).await;
-    node.db.wait_for_count("cancellations WHERE state = 'done'", 1).await;
+    node.db.wait_for_count("jobs WHERE kind IN ('cancellation', 'retraction') AND state = 'done'", 1).await;
     let progress = console.follow(&started).await;
     expect_page(&progress, 200, &["Done", "max=\"2\" value=\"2\"", "See those already delivered"]);
     let listed = console.get("/deliveries?status=delivered&retracted=true").await;

@@ -11,7 +11,7 @@ use crate::model::{self, Language, email, message};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::provider::{Addresses, Brand, Site};
 use crate::outbound::host_of;
-use crate::store::monitoring::alerts::{Alert, AlertState};
+use crate::store::monitoring::incidents::{Incident, News};
 
 const LANGUAGES: [Language; 2] = [Language::Portuguese, Language::English];
 
@@ -38,7 +38,7 @@ struct Item {
 }
 
 impl<'a> Letter<'a> {
-    pub fn new(brand: &'a Brand, addresses: &Addresses, account: &'a Account, alerts: &[Alert]) -> Self {
+    pub fn new(brand: &'a Brand, addresses: &Addresses, account: &'a Account, alerts: &[Incident]) -> Self {
         Self { brand, account, items: alerts.iter().map(|alert| Item::new(alert, addresses)).collect() }
     }
 
@@ -93,13 +93,13 @@ impl<'a> Letter<'a> {
 }
 
 impl Item {
-    fn new(alert: &Alert, addresses: &Addresses) -> Self {
+    fn new(alert: &Incident, addresses: &Addresses) -> Self {
         let host = host_of(&alert.url).unwrap_or_default();
-        let time = alert.failing_since.format("%Y-%m-%d %H:%M UTC");
-        let (headline, sentences) = match alert.state {
-            AlertState::Gone => (message!("mail-gone", host), vec![message!("mail-gone-detail", time)]),
-            AlertState::Recovered => (message!("mail-recovered", host), vec![message!("mail-recovered-detail", time)]),
-            AlertState::Failing => {
+        let time = alert.since.format("%Y-%m-%d %H:%M UTC");
+        let (headline, sentences) = match alert.news {
+            News::Gone => (message!("mail-gone", host), vec![message!("mail-gone-detail", time)]),
+            News::Recovered => (message!("mail-recovered", host), vec![message!("mail-recovered-detail", time)]),
+            News::Failing => {
                 let cause = alert.last_error_kind.map(|kind| kind.describe(None));
                 let sentences = [message!("mail-failing-detail", time)].into_iter().chain(cause).collect();
                 (message!("mail-failing", host), sentences)

@@ -3,14 +3,14 @@
 mod letter;
 mod smtp;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::notices;
 use crate::model::{AccountId, LogThrottle};
 use crate::ops::merchants::accounts;
 use crate::ops::provider::{Addresses, Brand};
 use crate::ops::{Ops, Result};
-use crate::store::monitoring::alerts as store;
+use crate::store::monitoring::incidents as store;
 use letter::Letter;
 use smtp::SendError;
 pub use smtp::{MailSettings, Smtp};
@@ -26,42 +26,36 @@ pub struct Alerter {
     brand: Brand,
     addresses: Addresses,
     failing_for: Duration,
-    tracked_at: Option<Instant>,
     complaints: LogThrottle<()>,
 }
 
 impl Alerter {
     pub fn new(smtp: Smtp, brand: Brand, addresses: Addresses, failing_for: Duration) -> Self {
         let complaints = LogThrottle::new(Duration::from_mins(1));
-        Self { smtp, brand, addresses, failing_for, tracked_at: None, complaints }
+        Self { smtp, brand, addresses, failing_for, complaints }
     }
 
     /// Mails at most one account, and returns how long to rest.
     pub async fn step(&mut self, ops: &Ops) -> Result<Duration> {
-        let interval = notices::check_interval(self.failing_for);
-        if self.tracked_at.is_none_or(|at| at.elapsed() >= interval) {
-            store::track(&ops.db, self.failing_for).await?;
-            self.tracked_at = Some(Instant::now());
-        }
         // If this node dies now, the mail may have gone. So the claim lasts as long as the pause after a mail.
-        match store::claim(&ops.db.pool, BETWEEN_MAILS).await? {
+        match store::claim_for_mail(&ops.db.pool, BETWEEN_MAILS).await? {
             Some(account_id) => self.mail(ops, account_id).await,
-            None => Ok(interval),
+            None => Ok(notices::check_interval(self.failing_for)),
         }
     }
 
     async fn mail(&self, ops: &Ops, account_id: AccountId) -> Result<Duration> {
         let pool = &ops.db.pool;
         let account = accounts::get(ops, account_id).await?;
-        let alerts = store::due(pool, account_id).await?;
+        let alerts = store::to_mail(pool, account_id).await?;
         if alerts.is_empty() || account.alert_emails.is_empty() {
-            store::finish(pool, account_id, &[], RETRY_AFTER).await?;
+            store::end_mail(pool, account_id, &[], RETRY_AFTER).await?;
             return Ok(Duration::ZERO);
         }
         let letter = Letter::new(&self.brand, &self.addresses, &account, &alerts);
         match self.smtp.send(&letter, &account.alert_emails).await {
             Ok(()) => {
-                store::finish(pool, account_id, &alerts, BETWEEN_MAILS).await?;
+                store::end_mail(pool, account_id, &alerts, BETWEEN_MAILS).await?;
                 Ok(Duration::ZERO)
             }
             Err(SendError::Refused(cause)) => {
@@ -70,12 +64,12 @@ impl Alerter {
             }
             Err(SendError::Deferred(cause)) => {
                 self.complain(&cause);
-                store::finish(pool, account_id, &[], RETRY_DEFERRED_AFTER).await?;
+                store::end_mail(pool, account_id, &[], RETRY_DEFERRED_AFTER).await?;
                 Ok(Duration::ZERO)
             }
             Err(SendError::Unavailable(cause)) => {
                 self.complain(&cause);
-                store::finish(pool, account_id, &[], RETRY_AFTER).await?;
+                store::end_mail(pool, account_id, &[], RETRY_AFTER).await?;
                 Ok(RETRY_AFTER)
             }
         }

@@ -14,7 +14,7 @@ use uuid::Uuid;
 use crate::model::{AccountId, Filter, Time, id};
 use crate::store::use_indexes;
 use paths::Path;
-pub(super) use select::{SECOND, Sql, any_of};
+pub(in crate::store) use select::{SECOND, Sql, any_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
@@ -50,7 +50,7 @@ pub struct Matches {
 }
 
 /// Returns the ids that lie within the filter's times and below `before`. Both ends are excluded.
-pub(super) fn id_range(filter: &Filter, before: Uuid) -> (Uuid, Uuid) {
+pub(in crate::store) fn id_range(filter: &Filter, before: Uuid) -> (Uuid, Uuid) {
     let just_before = |time| Uuid::from_u128(id::first_at(time).as_u128() - 1);
     let after = filter.since.map_or(Uuid::nil(), just_before);
     let before = filter.until.map_or(before, |until| id::first_at(until).min(before));

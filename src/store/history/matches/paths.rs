@@ -73,13 +73,17 @@ impl Matches {
         Reason::VARIANTS.iter().copied().filter(may_match).map(Path::Reason)
     }
 
-    /// Returns the webhooks that the filter is limited to, deleted ones too, or nothing if it takes any.
+    /// Returns the webhooks that the filter is limited to, or nothing if it takes any.
     async fn webhooks(&self, connection: &mut PgConnection) -> sqlx::Result<Option<Vec<Uuid>>> {
         match (self.filter.webhook_id, self.filter.account_id) {
             (None, None) => Ok(None),
             (Some(webhook_id), _) => Ok(Some(vec![webhook_id])),
             (None, Some(account_id)) => {
-                let of_account = sqlx::query_scalar("SELECT id FROM webhooks WHERE account_id = $1");
+                let of_account = sqlx::query_scalar(if self.exclusions.deleted_webhooks {
+                    "SELECT id FROM webhooks WHERE account_id = $1 AND deleted_at IS NULL"
+                } else {
+                    "SELECT id FROM webhooks WHERE account_id = $1"
+                });
                 Ok(Some(of_account.bind(account_id).fetch_all(connection).await?))
             }
         }
@@ -131,7 +135,7 @@ impl Matches {
 }
 
 async fn retractions_are_few(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    let select = sqlx::query_scalar("SELECT NOT EXISTS (SELECT FROM retractions ORDER BY event_id OFFSET $1)");
+    let select = sqlx::query_scalar("SELECT NOT EXISTS (SELECT FROM withdrawn_events ORDER BY event_id OFFSET $1)");
     select.bind(FEW_RETRACTIONS).fetch_one(connection).await
 }
 

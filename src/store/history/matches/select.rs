@@ -10,11 +10,10 @@ use super::{Exclusions, Matches, Order};
 use crate::model::{Filter, Status, Time, id};
 use crate::store::history::event_index::push_named_events;
 
-pub(in crate::store::history) type Sql = QueryBuilder<Postgres>;
+pub(in crate::store) type Sql = QueryBuilder<Postgres>;
 
 /// The indexes by event type hold this, which is the second of `inserted_at`.
-pub(in crate::store::history) const SECOND: &str =
-    "date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00')";
+pub(in crate::store) const SECOND: &str = "date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00')";
 
 impl Matches {
     /// Selects `id` and `webhook_id` of the matches at these `places` in the walk's order.
@@ -98,7 +97,7 @@ fn push_source(sql: &mut Sql, path: &Path, filter: &Filter) {
         }
         Path::Retractions => {
             sql.push(
-                "(SELECT * FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT event_id FROM retractions))",
+                "(SELECT * FROM webhook_deliveries WHERE event_id = ANY (ARRAY(SELECT event_id FROM withdrawn_events))",
             );
             sql.push(" OFFSET 0) delivery WHERE true");
         }
@@ -120,19 +119,20 @@ fn push_filter(sql: &mut Sql, filter: &Filter) {
     }
 }
 
-/// Adds `AND` and a condition that is true if the delivery's event has this time in `retractions`.
+/// Adds `AND` and a condition that is true if the delivery's event has this time in `withdrawn_events`.
 fn push_is_marked(sql: &mut Sql, column: &str) {
     // The two bounds are read once, and spare a probe for each row outside them.
-    sql.push(" AND ((event_id BETWEEN (SELECT event_id FROM retractions ORDER BY event_id LIMIT 1)");
-    sql.push(" AND (SELECT event_id FROM retractions ORDER BY event_id DESC LIMIT 1)) IS TRUE");
-    sql.push(format_args!(" AND (SELECT {column} IS NOT NULL FROM retractions WHERE event_id = delivery.event_id))"));
+    sql.push(" AND ((event_id BETWEEN (SELECT event_id FROM withdrawn_events ORDER BY event_id LIMIT 1)");
+    sql.push(" AND (SELECT event_id FROM withdrawn_events ORDER BY event_id DESC LIMIT 1)) IS TRUE");
+    sql.push(format_args!(
+        " AND (SELECT {column} IS NOT NULL FROM withdrawn_events WHERE event_id = delivery.event_id))"
+    ));
 }
 
 fn push_exclusions(sql: &mut Sql, filter: &Filter, exclusions: Exclusions) {
     if exclusions.deleted_webhooks {
-        sql.push(" AND webhook_id NOT IN (SELECT id FROM webhooks WHERE deleted_at IS NOT NULL");
-        any_of(sql, "account_id", filter.account_id.map(|id| [id]));
-        sql.push(")");
+        // One probe for each match costs the same however many webhooks have been deleted.
+        sql.push(" AND (SELECT deleted_at FROM webhooks WHERE webhooks.id = webhook_id) IS NULL");
     }
     if exclusions.cancelled {
         sql.push(" AND (reason = 'cancelled') IS NOT TRUE");
@@ -158,7 +158,7 @@ fn push_matched_at(sql: &mut Sql, filter: &Filter, time: Time) {
     sql.push(" ELSE true END");
 }
 
-pub(in crate::store::history) fn any_of<'a>(
+pub(in crate::store) fn any_of<'a>(
     sql: &mut Sql,
     column: &str,
     values: Option<impl sqlx::Encode<'a, Postgres> + sqlx::Type<Postgres>>,

@@ -45,7 +45,7 @@ async fn a_bulk_action_takes_only_what_its_form_shows_and_names_the_accounts() {
     browser.ask("document.querySelector('#account_id').value = '101'").await;
     browser.follow("Cancel 11 deliveries").await;
     browser.see("[role=alert]", "nothing was done").await;
-    assert_eq!(node.db.count("cancellations").await, 0);
+    assert_eq!(node.db.count("jobs WHERE kind IN ('cancellation', 'retraction')").await, 0);
     browser.follow("Cancel 3 deliveries").await;
     browser.see("h1", "Done").await;
     assert_eq!(node.db.count("webhook_deliveries WHERE status = 'pending' AND account_id = 102").await, 8);

@@ -31,7 +31,8 @@ async fn markup_stays_text_and_every_page_is_accessible() {
     // Release 1.0.0 took such addresses.
     node.db.execute(&format!("UPDATE users SET email = $${MARKUP}$$ || substr(email, 2)")).await;
     admin.post("/api/admin/cancellations", json!({"external_id": MARKUP})).await.expect(200);
-    let cancellation: String = node.db.value("SELECT id::text FROM cancellations").await;
+    let cancellation: String =
+        node.db.value("SELECT id::text FROM jobs WHERE kind IN ('cancellation', 'retraction')").await;
     let link = node.db.pixhook(&["user", "reset", &merchant, "--json"]).run().await.json();
     let typed: String = form_urlencoded::byte_serialize(MARKUP.as_bytes()).collect();
     node.db.wait_for_count("webhook_health", 1).await;

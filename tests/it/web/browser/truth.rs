@@ -106,8 +106,12 @@ async fn an_open_webhooks_page_agrees_with_its_deliveries_and_knows_an_untried_u
     receiver.wait_for(3).await;
     change_webhook(&node, 101, &webhook, json!({"url": format!("{}/v2", receiver.url())})).await;
     receiver.release(500);
-    let failed_attempts = "SELECT coalesce(sum(count), 0)::bigint FROM activity WHERE measure = 'attempts_failed'";
-    until("the attempt to be counted", async || node.db.value::<i64>(failed_attempts).await == 2).await;
+    // Results are stored in the order of their attempts, so another webhook's later one shows that this one has been.
+    node.db.wait_for_count("delivery_attempts WHERE error_kind IS NOT NULL", 2).await;
+    let healthy = Receiver::start().await;
+    shop(&node, 102, "Mercado", &healthy).await;
+    node.publish(102).await;
+    node.db.wait_for_count("webhook_health WHERE last_success_at IS NOT NULL", 2).await;
     let overview = node.viewer().get("/api/admin/overview").await.expect(200);
     assert_eq!((&overview["backlog"]["failing_webhooks"], &overview["failing"]), (&json!(0), &json!([])));
     browser.see("h1", "Not tried yet").await;
@@ -149,9 +153,9 @@ async fn a_cancellation_tells_of_attempts_in_flight_of_a_replay_that_refills_and
     browser.follow("Cancel 1 delivery").await;
     browser.see("#in-flight", "1 delivery was being sent when it was cancelled").await;
     receiver.release(200);
-    browser.see("#in-flight", "Cancelled, but it had arrived").await;
+    browser.see("#in-flight", "Delivered").await;
     browser.open(&format!("/console/deliveries/{in_flight}")).await;
-    browser.see("main", "The receiver accepted a request that left before the cancellation").await;
+    browser.see("h1", "Delivered").await;
     assert!(!browser.text("main").await.contains("No new attempt"));
 
     // A bulk replay keeps about a thousand in the queue, and adds more as those go.
@@ -163,14 +167,18 @@ async fn a_cancellation_tells_of_attempts_in_flight_of_a_replay_that_refills_and
     browser.see("main", "A bulk replay is running").await;
     browser.follow("Cancel 1,000 deliveries").await;
     browser.see("h1", "Done").await;
-    node.db.wait_for_count("replays WHERE state = 'done'", 1).await;
+    node.db.wait_for_count("jobs WHERE kind = 'replay' AND state = 'done'", 1).await;
     // It may have met a few of those that the replay added.
     node.admin().post(&format!("/api/admin/deliveries/{in_flight}/replay"), json!({})).await.expect(202);
     browser.see(".banner.warn", "A replay put them in the queue").await;
     browser.inspect().await;
 
-    node.db.execute("UPDATE cancellations SET state = 'running', alive_at = now() - interval '1 minute'").await;
-    browser.see("h1", "Cut short").await;
+    node.db
+        .execute("UPDATE jobs SET state = 'running', due_at = now() + interval '1 hour' WHERE kind = 'cancellation'")
+        .await;
+    browser.see("h1", "Running").await;
+    browser.follow("Stop").await;
+    browser.see("h1", "Stopped").await;
     browser.follow("Cancel the rest").await;
     browser.see("#counted", "Padaria (101)").await;
 }

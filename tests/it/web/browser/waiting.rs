@@ -15,7 +15,7 @@ async fn a_webhook_that_is_behind_and_its_held_deliveries_say_so_in_both_languag
     };
     let ids = node.publish_batch(&(0..300).chain([299]).map(step).collect::<Vec<_>>()).await;
     node.db.execute("UPDATE delivery_queue SET due_at = due_at - interval '90s' WHERE held").await;
-    node.db.wait_for_count("webhooks_behind JOIN webhook_response_times USING (webhook_id)", 1).await;
+    node.db.wait_for_count("webhook_health WHERE behind_since IS NOT NULL AND timed_requests > 0", 1).await;
     add_user(&node, "operator@example.com", "admin", None).await;
     add_user(&node, "merchant@example.com", "admin", Some(merchant.account_id)).await;
 

@@ -1,0 +1,275 @@
+//! Failing the pending deliveries that match a filter, and retracting false events.
+//!
+//! Once the job is stored, no claim takes one of its matches: `is_withheld` in `schema.sql` sees to that.
+//! Its steps then end them a few at a time, since one long transaction would stall the writing of outcomes.
+
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde_json::json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Breakdown, Counts, Job, Step};
+use crate::model::{Actor, FieldErrors, Filter, JobKind, JobState, Reason, Status, limits, message};
+use crate::ops::history::deliveries;
+use crate::ops::input::filter::Bulk;
+use crate::ops::limiter::CountPermit;
+use crate::ops::{Ops, Result, Scope};
+use crate::store::history::audit::{self, Entry};
+use crate::store::history::id_above_all;
+use crate::store::history::matches::{Matches, Order};
+use crate::store::jobs::retractions::{self, EventWalk, Standing};
+use crate::store::jobs::{self as store, NewJob, Progress};
+use crate::store::lifecycle;
+
+/// One transaction cancels this many deliveries.
+const STEP: usize = 1_000;
+/// A locked delivery is tried again this often, for longer than a frozen node keeps its locks.
+const RETRY_EVERY: Duration = Duration::from_millis(25);
+const RETRY_FOR: Duration = Duration::from_secs(20);
+
+/// What is to be cancelled.
+#[derive(Clone)]
+pub struct Request {
+    filter: Filter,
+    /// The filter then selects events, and says that they are false.
+    retract: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+pub struct Cancellation {
+    /// This is `cancelled` if somebody has stopped the job. It is null in a dry run.
+    pub state: Option<JobState>,
+    pub matched: i64,
+    /// This is 0 in a dry run.
+    pub cancelled: i64,
+    /// This many of those were being sent, and may still arrive. One that does becomes `delivered`.
+    pub in_flight: usize,
+    /// With `retract`, this many events match.
+    pub matched_events: i64,
+    /// This many of those events are retracted. A dry run counts those that already were.
+    pub retracted: i64,
+    /// This many of those events' deliveries are `delivered`. `GET /deliveries?retracted=true&status=delivered`
+    /// lists them.
+    pub already_delivered: i64,
+    /// If true, a dry run stopped counting past a million, so there may be more.
+    pub lower_bound: bool,
+}
+
+impl Cancellation {
+    fn of_dry_run(matched: i64) -> Self {
+        Self { matched, lower_bound: matched > limits::EXACT_COUNT, ..Self::default() }
+    }
+}
+
+impl From<&Job> for Cancellation {
+    fn from(job: &Job) -> Self {
+        let Counts { cancelled, matched_events, retracted, already_delivered, .. } = job.counts;
+        let matched = if job.kind == JobKind::Retraction { cancelled } else { job.counts.matched.max(cancelled) };
+        let (state, in_flight) = (Some(job.state), job.noted.len());
+        Self { state, matched, cancelled, in_flight, matched_events, retracted, already_delivered, lower_bound: false }
+    }
+}
+
+impl Request {
+    pub fn of_job(job: &Job) -> Result<Self> {
+        Ok(Self { filter: job.stored_filter()?, retract: job.kind == JobKind::Retraction })
+    }
+
+    pub fn new(bulk: &Bulk, retract: bool) -> std::result::Result<Self, FieldErrors> {
+        let mut filter = bulk.filter().clone();
+        let mut errors = FieldErrors::default();
+        if retract {
+            let of_deliveries = [
+                ("webhook_id", filter.webhook_id.is_some()),
+                ("status", !filter.status.is_empty()),
+                ("reason", filter.reason.is_some()),
+                ("retracted", filter.retracted.is_some()),
+            ];
+            for (name, _) in of_deliveries.into_iter().filter(|(_, is_given)| *is_given) {
+                errors.add(name, message!("retract-takes-event-filters"));
+            }
+        } else {
+            if filter.status.iter().any(|status| *status != Status::Pending) {
+                errors.add("status", message!("cancel-only-pending"));
+            }
+            if filter.reason.is_some() {
+                errors.add("reason", message!("cancel-has-no-reason"));
+            }
+            filter.status = vec![Status::Pending];
+        }
+        errors.into_result().map(|()| Self { filter, retract })
+    }
+}
+
+/// Counts what the request would cancel or retract, and changes nothing.
+pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Cancellation> {
+    if request.retract {
+        return count_events(ops, request).await;
+    }
+    let mut tx = ops.db.begin_lookup().await?;
+    let before = id_above_all(&mut *tx, &ops.db.clock).await?;
+    let matched = pending_matches(request, before).count(&mut tx, limits::EXACT_COUNT + 1).await?;
+    tx.commit().await?;
+    Ok(Cancellation::of_dry_run(matched))
+}
+
+/// Does the same as [`count`], and also tells whose the pending deliveries are.
+pub async fn preview(ops: &Ops, request: &Request, _: &CountPermit) -> Result<(Cancellation, Breakdown)> {
+    let mut pending = Breakdown::default();
+    let mut tx = ops.db.begin_lookup().await?;
+    let before = id_above_all(&mut *tx, &ops.db.clock).await?;
+    pending.add(&mut tx, Status::Pending, pending_matches(request, before)).await?;
+    tx.commit().await?;
+    let found =
+        if request.retract { count_events(ops, request).await? } else { Cancellation::of_dry_run(pending.total()) };
+    Ok((found, pending))
+}
+
+fn pending_matches(request: &Request, before: Uuid) -> Matches {
+    let filter = Filter { status: vec![Status::Pending], ..request.filter.clone() };
+    Matches::new(&filter, None, before, Order::OldestFirst)
+}
+
+async fn count_events(ops: &Ops, request: &Request) -> Result<Cancellation> {
+    let mut found = Cancellation::default();
+    let mut events = EventWalk::new(&request.filter, id_above_all(&ops.db.pool, &ops.db.clock).await?, None);
+    while !events.has_ended && found.matched_events <= limits::EXACT_COUNT {
+        let event_ids = next_events(ops, &mut events).await?;
+        let standing = standing(ops, &event_ids).await?;
+        found.matched += standing.pending.len() as i64;
+        found.matched_events += event_ids.len() as i64;
+        found.retracted += standing.retracted;
+        found.already_delivered += standing.delivered;
+    }
+    found.lower_bound = !events.has_ended;
+    Ok(found)
+}
+
+/// Stores the job. `counted` is how many deliveries, or events to retract, the caller has found; it only sizes the progress.
+pub async fn create(ops: &Ops, actor: Actor, request: Request, counted: i64) -> Result<Job> {
+    let mut change = ops.change(actor).await?;
+    let id = id_above_all(&mut *change.tx, &ops.db.clock).await?;
+    let filter = request.filter.to_json();
+    let (kind, action, details) = if request.retract {
+        (JobKind::Retraction, "events.retract", json!({"filter": filter, "cancelled": 0, "retracted": 0}))
+    } else {
+        (JobKind::Cancellation, "deliveries.cancel", json!({"filter": filter, "cancelled": 0}))
+    };
+    // The entry has the job's id, by which each step brings its counts up to date.
+    let entry = Entry { action, account_id: request.filter.account_id, subject: Some(id.to_string()), details };
+    audit::insert(&mut change.tx, id, &change.actor, entry).await?;
+
+    let progress = Progress { counts: Counts { matched: counted, ..Counts::default() }, ..Progress::default() };
+    let new = NewJob { id, kind, account_id: None, filter, sealed_text: None, lower_bound: false, progress };
+    let job = store::insert(&mut change.tx, new).await?;
+    change.commit().await?;
+    Ok(job)
+}
+
+pub(super) async fn cancel_step(ops: &Ops, job: &Job) -> Result<Step> {
+    let mut matches = pending_matches(&Request::of_job(job)?, job.id).after(job.cursor()?.unwrap_or_default());
+    let mut tx = ops.db.begin_lookup().await?;
+    let ids: Vec<Uuid> = matches.next(&mut tx, STEP as i64).await?.iter().map(|found| found.id).collect();
+    tx.commit().await?;
+
+    fail_pending(ops, &ids, Reason::Cancelled, Some(job.id)).await?;
+    if ids.len() < STEP {
+        return Ok(Step::Done);
+    }
+    store::save(&ops.db.pool, job, Progress { resume_after: Some(json!(ids.last())), ..Progress::default() }).await?;
+    Ok(Step::More)
+}
+
+pub(super) async fn retract_step(ops: &Ops, job: &Job) -> Result<Step> {
+    let mut events = EventWalk::new(&job.stored_filter()?, job.id, job.cursor()?);
+    let event_ids = next_events(ops, &mut events).await?;
+    let found = if event_ids.is_empty() { Standing::default() } else { retract(ops, job.id, &event_ids).await? };
+
+    let (matched_events, retracted, already_delivered) = (event_ids.len() as i64, found.retracted, found.delivered);
+    let counts = Counts { matched_events, retracted, already_delivered, ..Counts::default() };
+    store::save(&ops.db.pool, job, Progress { resume_after: Some(json!(events.reached)), counts, stage: None }).await?;
+    Ok(if events.has_ended { Step::Done } else { Step::More })
+}
+
+/// It cancels before it marks, so that a job which is stopped in between leaves no retracted event to be sent.
+async fn retract(ops: &Ops, job_id: Uuid, event_ids: &[Uuid]) -> Result<Standing> {
+    fail_pending(ops, &standing(ops, event_ids).await?.pending, Reason::Cancelled, Some(job_id)).await?;
+    retractions::insert(&ops.db.pool, event_ids, job_id).await?;
+
+    // A replay that began before the events were marked may be about to queue one of their deliveries.
+    lifecycle::wait_for_replays(&ops.db.pool).await?;
+    let found = standing(ops, event_ids).await?;
+    fail_pending(ops, &found.pending, Reason::Cancelled, Some(job_id)).await?;
+
+    let mut tx = ops.db.begin_change().await?;
+    lifecycle::deliver_arrived(&mut tx, event_ids).await?;
+    tx.commit().await?;
+    Ok(found)
+}
+
+/// Cancels those of a few deliveries that are pending, and returns how many. Each gets an audit entry of its own.
+/// The newest goes first, so that none releases a later one of its ordering key.
+pub async fn by_ids(ops: &Ops, actor: Actor, ids: &[Uuid]) -> Result<i64> {
+    let found = deliveries::by_ids(ops, Scope::Operator, ids).await?;
+    let mut cancelled = 0;
+    for delivery in found.iter().filter(|delivery| delivery.status == Status::Pending) {
+        let entry = Entry {
+            action: "delivery.cancel",
+            account_id: Some(delivery.account_id),
+            subject: Some(delivery.id.to_string()),
+            details: json!({"cancelled": 0}),
+        };
+        let audit_id = ops.db.clock.new_id();
+        let mut change = ops.change(actor.clone()).await?;
+        audit::insert(&mut change.tx, audit_id, &change.actor, entry).await?;
+        change.commit().await?;
+        cancelled += fail_pending(ops, &[delivery.id], Reason::Cancelled, Some(audit_id)).await?;
+    }
+    Ok(cancelled)
+}
+
+/// Fails those of the deliveries that are pending, in flight too, and returns how many.
+/// `record` is the id of the job or the audit entry that counts them.
+pub(super) async fn fail_pending(ops: &Ops, ids: &[Uuid], reason: Reason, record: Option<Uuid>) -> Result<i64> {
+    let mut failed = 0;
+    for some in ids.chunks(STEP) {
+        let began = Instant::now();
+        let mut left = some.to_vec();
+        loop {
+            let cancelled = lifecycle::cancel(&ops.db.pool, &left, reason, record).await?;
+            failed += cancelled.count;
+            let labels = [("status", <&str>::from(Status::Failed)), ("reason", reason.into())];
+            metrics::counter!("pixhook_deliveries_finished_total", &labels).increment(cancelled.count as u64);
+
+            left = cancelled.locked;
+            if left.is_empty() {
+                break;
+            }
+            if began.elapsed() > RETRY_FOR {
+                let cause = format!("another transaction keeps {} of the deliveries locked", left.len());
+                return Err(sqlx::Error::from(std::io::Error::new(std::io::ErrorKind::TimedOut, cause)).into());
+            }
+            tokio::time::sleep(RETRY_EVERY).await;
+        }
+    }
+    Ok(failed)
+}
+
+async fn next_events(ops: &Ops, events: &mut EventWalk) -> Result<Vec<Uuid>> {
+    let mut tx = ops.db.begin_lookup().await?;
+    let event_ids = events.next(&mut tx).await?;
+    tx.commit().await?;
+    Ok(event_ids)
+}
+
+async fn standing(ops: &Ops, event_ids: &[Uuid]) -> Result<Standing> {
+    if event_ids.is_empty() {
+        return Ok(Standing::default());
+    }
+    let mut tx = ops.db.begin_lookup().await?;
+    let standing = retractions::standing(&mut tx, event_ids).await?;
+    tx.commit().await?;
+    Ok(standing)
+}

@@ -1,0 +1,170 @@
+//! Bulk replay: a job that lists its matches a page at a time, and feeds them to the queue a few at a time.
+
+mod record;
+mod selection;
+
+use serde_json::json;
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use super::{Among, Breakdown, Counts, Job, Step};
+use crate::model::{AccountId, Clock, JobKind, JobState, Status, message};
+use crate::ops::input::filter::Bulk;
+use crate::ops::limiter::CountPermit;
+use crate::ops::{Change, Error, Ops, Result, Scope};
+use crate::store::history::audit::Entry;
+use crate::store::history::id_above_all;
+use crate::store::jobs::{self as store, NewJob, Progress, replay_items};
+use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult, Takes};
+pub use record::{Replay, ReplayPage, ReplayReceipt};
+use selection::{PAGE, Selection};
+
+/// Each running replay keeps a row for each match, so one merchant may not pile them up.
+const RUNNING_PER_ACCOUNT: i64 = 5;
+/// One step puts this many deliveries in the queue.
+const STEP: i64 = 100;
+/// A replay goes no further ahead of a webhook than this, so that stopping it has an effect soon.
+const MOST_WAITING: i64 = 1_000;
+
+/// Selects the replays that a caller may see.
+pub fn of(scope: Scope) -> Among {
+    Among { kind: Some(JobKind::Replay), account_id: scope.account_id() }
+}
+
+/// Counts what [`create`] would replay.
+pub async fn dry_run(
+    connection: &mut PgConnection,
+    clock: &Clock,
+    scope: Scope,
+    bulk: &Bulk,
+    _: &CountPermit,
+) -> Result<ReplayReceipt> {
+    let selection = Selection::new(bulk.filter(), scope.account_id(), id_above_all(&mut *connection, clock).await?);
+    let matched = selection.count_matched(connection).await?;
+    let counts = selection.with_left_out(connection, matched).await?;
+    Ok(ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts))
+}
+
+/// Does the same as [`dry_run`], and also tells whose the matches are and how they stand.
+pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<(ReplayReceipt, Breakdown)> {
+    let mut tx = ops.db.begin_lookup().await?;
+    let selection = Selection::new(bulk.filter(), scope.account_id(), id_above_all(&mut *tx, &ops.db.clock).await?);
+    let breakdown = selection.break_down(&mut tx).await?;
+    let counts = selection.with_left_out(&mut tx, breakdown.total()).await?;
+    tx.commit().await?;
+    Ok((ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts), breakdown))
+}
+
+/// Stores the job with the first page of its matches. Its steps list the rest.
+///
+/// All the counting comes before the first write, since the event feed waits for a transaction that has written.
+pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<Job> {
+    let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
+    let within = scope.account_id();
+    if let Some(account_id) = within {
+        // An account with no room is refused before the slow count. The check under the lock, below, is the sure one.
+        require_room(change, account_id).await?;
+    }
+    let selection = Selection::new(bulk.filter(), within, id);
+    let page = selection.first_page(&mut change.tx).await?;
+    let listed = page.matches.len() as i64;
+    let matched = match page.resume_after {
+        Some(_) => selection.count_matched(&mut change.tx).await?.max(listed + 1),
+        None => listed,
+    };
+    let counts = Counts { listed, ..selection.with_left_out(&mut change.tx, matched).await? };
+
+    if let Some(account_id) = within {
+        replay_items::lock_account(&mut change.tx, account_id).await?;
+        require_room(change, account_id).await?;
+    }
+    let filter = selection.filter.to_json();
+    let details = json!({"filter": filter, "matched": matched});
+    let account_id = within.or(selection.filter.account_id);
+    change.audit(Entry { action: "replay.create", account_id, subject: Some(id.to_string()), details }).await?;
+
+    let progress = Progress { resume_after: page.resume_after.map(|id| json!(id)), counts, stage: None };
+    let lower_bound = record::is_lower_bound(counts.retrying.max(counts.cancelled));
+    let new =
+        NewJob { id, kind: JobKind::Replay, account_id: within, filter, sealed_text: None, lower_bound, progress };
+    let job = store::insert(&mut change.tx, new).await?;
+    if matched == 0 {
+        return Ok(store::end(&mut *change.tx, id, JobState::Done).await?.unwrap_or(job));
+    }
+    replay_items::add(&mut change.tx, id, &page.matches).await?;
+    Ok(job)
+}
+
+async fn require_room(change: &mut Change, account_id: AccountId) -> Result<()> {
+    if store::count_running(&mut *change.tx, of(Scope::Merchant(account_id))).await? < RUNNING_PER_ACCOUNT {
+        return Ok(());
+    }
+    Err(Error::Conflict(message!("too-many-replays", number = RUNNING_PER_ACCOUNT)))
+}
+
+pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
+    let selection = Selection::new(&job.stored_filter()?, job.account_id, job.id);
+    let taken = queue_items(ops, job, &selection).await?;
+    if let Some(after) = job.cursor()? {
+        list_page(ops, job, &selection, after).await?;
+        return Ok(Step::More);
+    }
+    let Counts { matched, replayed, skipped, .. } = job.counts;
+    Ok(match taken {
+        _ if replayed + skipped + taken >= matched => Step::Done,
+        0 => Step::Wait("a webhook that is slow or paused, or a node that sends"),
+        _ => Step::More,
+    })
+}
+
+/// Returns how many items it dealt with.
+async fn queue_items(ops: &Ops, job: &Job, selection: &Selection) -> Result<i64> {
+    let mut tx = ops.db.begin_change().await?;
+    if store::lock(&mut tx, job.id).await?.is_none() {
+        return Ok(0);
+    }
+    let taken = replay_items::take(&mut tx, job.id, STEP, MOST_WAITING).await?;
+    if taken.is_empty() {
+        return Ok(0);
+    }
+    let takes_pending = selection.filter.takes(Status::Pending);
+    let wanted = replay_items::still_wanted(&mut tx, &taken, job.created_at, takes_pending).await?;
+    let takes = if selection.takes_cancelled() { Takes::Cancelled } else { Takes::Usual };
+    let rows = lifecycle::replay(&mut tx, &wanted, ReplayOptions { pace: Pace::Bulk, within: None, takes }).await?;
+
+    let replayed = rows.iter().filter(|row| row.result == ReplayResult::Replayed).count() as i64;
+    let skipped = taken.len() as i64 - replayed;
+    store::add_counts(&mut *tx, job.id, Counts { replayed, skipped, ..Counts::default() }).await?;
+    tx.commit().await?;
+    ops.changed.notify_one();
+    Ok(replayed + skipped)
+}
+
+/// Adds the next page of matches to the replay's items.
+async fn list_page(ops: &Ops, job: &Job, selection: &Selection, after: Uuid) -> Result<()> {
+    // The search can be slow, so it runs outside the transaction that writes.
+    let mut tx = ops.db.begin_lookup().await?;
+    let page = selection.later_page(&mut tx, after, job.created_at).await?;
+    tx.commit().await?;
+
+    let mut more = Counts { listed: page.matches.len() as i64, ..Counts::default() };
+    let known_to_match = job.counts.listed + more.listed + i64::from(page.resume_after.is_some());
+    // The first count may have been a lower bound.
+    more.matched = (known_to_match - job.counts.matched).max(0);
+    if page.resume_after.is_none() {
+        // Those that were counted but never listed had stopped matching by then.
+        more.skipped = (job.counts.matched - known_to_match).max(0);
+    }
+    let progress = Progress { resume_after: page.resume_after.map(|id| json!(id)), counts: more, stage: None };
+
+    let mut tx = ops.db.begin_change().await?;
+    if store::lock(&mut tx, job.id).await?.is_some() && store::save(&mut *tx, job, progress).await? {
+        replay_items::add(&mut tx, job.id, &page.matches).await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+/// Removes some of what stopped replays had yet to do, and says whether there may be more.
+pub async fn discard_stopped(change: &mut Change) -> Result<bool> {
+    Ok(replay_items::discard_stopped(&mut change.tx, PAGE).await? == PAGE as u64)
+}

@@ -1,0 +1,195 @@
+//! The overview's figures: the counts by the minute, which part 7 of `schema.sql` explains, and the queue's size.
+
+use std::time::Duration;
+
+use sqlx::PgConnection;
+
+use crate::model::Time;
+use crate::store::chores::{Chore, take_turn};
+use crate::store::{Db, use_indexes};
+
+/// One step reads about this many rows of each table. The event feed waits for the step.
+const STEP: i64 = 50_000;
+
+/// Selects a minute, a measure and a count from the rows whose ids meet `$condition`.
+macro_rules! count_rows {
+    ($condition:literal) => {
+        concat!(
+            "SELECT date_trunc('minute', inserted_at), 'accepted', count(*) FROM events WHERE ",
+            $condition,
+            " GROUP BY 1
+             UNION ALL
+             SELECT date_trunc('minute', inserted_at), status, count(*) FROM webhook_deliveries WHERE status <> 'pending' AND ",
+            $condition,
+            " GROUP BY 1, 2"
+        )
+    };
+}
+
+/// The condition that a change is to a row which the chore counts by itself, from the time `$from` on.
+macro_rules! is_counted_later {
+    ($from:literal) => {
+        concat!("(second >= ", $from, " AND measure IN ('accepted', 'delivered', 'failed', 'expired'))")
+    };
+}
+
+const COUNTED_UNTIL: &str =
+    "SELECT greatest(reached, date_trunc('minute', now() - interval '8 days')) FROM chores WHERE name = 'counts'";
+
+/// A change to a row that is not counted yet is dropped, since the count will see the row as it then is.
+const APPLY_CHANGES: &str = concat!(
+    "
+    WITH taken AS (
+        DELETE FROM count_changes WHERE ctid = ANY (ARRAY(SELECT ctid FROM count_changes LIMIT $2)) RETURNING *
+    ), added AS (
+        INSERT INTO minute_counts AS old
+        SELECT date_trunc('minute', second), measure, sum(count) FROM taken WHERE NOT ",
+    is_counted_later!("$1"),
+    " GROUP BY 1, 2
+        ON CONFLICT (minute, measure) DO UPDATE SET count = old.count + excluded.count
+    )
+    SELECT count(*) FROM taken"
+);
+
+/// Finds where this step ends, and whether older rows than a minute will be left.
+const STEP_END: &str = "
+    SELECT greatest($1, date_trunc('second', least(settled, full_at))), (full_at < settled) IS TRUE
+    FROM (
+        SELECT now() - interval '1 minute' AS settled, interval '1 second' + least(
+            (SELECT inserted_at FROM events WHERE id >= first_id_at($1) ORDER BY id OFFSET $2 LIMIT 1),
+            (SELECT inserted_at FROM webhook_deliveries WHERE id >= first_id_at($1) ORDER BY id OFFSET $2 LIMIT 1)
+        ) AS full_at
+    ) ends";
+
+/// One statement has one snapshot, so it drops exactly those changes that its count has seen.
+const COUNT: &str = concat!(
+    "WITH seen AS (DELETE FROM count_changes WHERE second < $2 AND ",
+    is_counted_later!("$1"),
+    "),
+          moved AS (UPDATE chores SET reached = $2 WHERE name = 'counts'),
+          pruned AS (DELETE FROM minute_counts WHERE minute < now() - interval '9 days')
+     INSERT INTO minute_counts AS old ",
+    count_rows!("id >= first_id_at($1) AND id < first_id_at($2)"),
+    " ON CONFLICT (minute, measure) DO UPDATE SET count = old.count + excluded.count"
+);
+
+/// Brings the counts forward, unless another node is at it. Says whether more is waiting.
+pub async fn advance(db: &Db) -> sqlx::Result<bool> {
+    let mut tx = db.begin_change().await?;
+    use_indexes(&mut tx).await?;
+    let more = take_turn(&mut tx, Chore::Counts).await? && step(&mut tx).await?;
+    tx.commit().await?;
+    Ok(more)
+}
+
+async fn step(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    let from: Time = sqlx::query_scalar(COUNTED_UNTIL).fetch_one(&mut *connection).await?;
+    let applied: i64 = sqlx::query_scalar(APPLY_CHANGES).bind(from).bind(STEP).fetch_one(&mut *connection).await?;
+    let (until, more_rows): (Time, bool) =
+        sqlx::query_as(STEP_END).bind(from).bind(STEP).fetch_one(&mut *connection).await?;
+    sqlx::query(COUNT).bind(from).bind(until).execute(connection).await?;
+    Ok(more_rows || applied == STEP)
+}
+
+/// What happened in the span of time that begins at `start`.
+#[derive(sqlx::FromRow)]
+pub struct ActivityRow {
+    pub start: Time,
+    pub accepted: i64,
+    pub delivered: i64,
+    pub failed: i64,
+    pub expired: i64,
+    pub attempts_failed: i64,
+    pub first_attempts: i64,
+    /// The mean time from an event's acceptance to the start of a first attempt.
+    pub first_attempt_ms: Option<f64>,
+}
+
+/// The rows that the chore has not reached yet are counted here, so the sums are exact at any moment.
+const SPANS: &str = concat!("
+    WITH uncounted AS (
+        SELECT greatest(reached, $4) AS since FROM chores WHERE name = 'counts'
+    ), parts (minute, measure, count) AS (
+        SELECT minute, measure, count FROM minute_counts WHERE minute >= $4
+        UNION ALL
+        SELECT second, measure, count FROM count_changes WHERE second >= $4 AND NOT ", is_counted_later!("(SELECT since FROM uncounted)"), "
+        UNION ALL ", count_rows!("id >= (SELECT first_id_at(since) FROM uncounted)"), "
+    ), sums AS (
+        SELECT date_bin(make_interval(secs => $2), minute, $1) AS start,
+               sum(count) FILTER (WHERE measure = 'accepted') AS accepted,
+               sum(count) FILTER (WHERE measure = 'delivered') AS delivered,
+               sum(count) FILTER (WHERE measure = 'failed') AS failed,
+               sum(count) FILTER (WHERE measure = 'expired') AS expired,
+               sum(count) FILTER (WHERE measure = 'attempts_failed') AS attempts_failed,
+               sum(count) FILTER (WHERE measure = 'first_attempts') AS first_attempts,
+               sum(count) FILTER (WHERE measure = 'first_attempt_micros') AS micros
+        FROM parts GROUP BY 1
+    )
+    SELECT start, coalesce(accepted, 0)::bigint AS accepted, coalesce(delivered, 0)::bigint AS delivered,
+           coalesce(failed, 0)::bigint AS failed, coalesce(expired, 0)::bigint AS expired,
+           coalesce(attempts_failed, 0)::bigint AS attempts_failed, coalesce(first_attempts, 0)::bigint AS first_attempts,
+           (micros / nullif(first_attempts, 0) / 1000)::float8 AS first_attempt_ms
+    FROM (SELECT $1 + make_interval(secs => $2 * n) AS start FROM generate_series(0, $3 - 1) n) span
+    LEFT JOIN sums USING (start)
+    ORDER BY start");
+
+/// Gives `count` spans of `width` each, from `start`, the quiet ones included.
+/// Only what is from the whole minute `since` or later is counted.
+pub async fn spans(
+    connection: &mut PgConnection,
+    start: Time,
+    width: Duration,
+    count: u32,
+    since: Time,
+) -> sqlx::Result<Vec<ActivityRow>> {
+    use_indexes(connection).await?;
+    let select = sqlx::query_as(SPANS).bind(start).bind(width.as_secs_f64()).bind(i64::from(count));
+    select.bind(since).fetch_all(connection).await
+}
+
+/// Rows are counted up to here. Past it, PostgreSQL's statistics on the same index stand in.
+const COUNT_LIMIT: i64 = 20_000;
+
+#[derive(sqlx::FromRow)]
+pub struct QueueSize {
+    pub pending: i64,
+    pub held: i64,
+    /// A count reached [`COUNT_LIMIT`].
+    pub estimated: bool,
+    pub oldest_due_seconds: f64,
+    pub failing_webhooks: i64,
+    pub paused: bool,
+}
+
+/// Callers count a blocked row as held, although the queue keeps it among the timed ones.
+const MEASURE: &str = "
+    WITH counted AS MATERIALIZED (
+        SELECT (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE held ORDER BY webhook_id LIMIT $1) head) AS held,
+               (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT $1) head) AS timed,
+               (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE blocked AND step >= 0 ORDER BY webhook_id LIMIT $1) head) AS blocked
+    ), sized AS (
+        SELECT CASE WHEN held < $1 THEN held
+                    ELSE greatest(held, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_lanes'::regclass)) END AS held,
+               CASE WHEN timed < $1 THEN timed
+                    ELSE greatest(timed, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_timer'::regclass)) END AS timed,
+               CASE WHEN blocked < $1 THEN blocked
+                    ELSE greatest(blocked, (SELECT reltuples::bigint FROM pg_class WHERE oid = 'queue_blocked'::regclass)) END AS blocked,
+               $1 IN (held, timed) AS estimated
+        FROM counted
+    )
+    SELECT held + timed AS pending, held + least(blocked, timed) AS held, estimated,
+           greatest(extract(epoch FROM now() - (SELECT due_at FROM delivery_queue WHERE NOT held ORDER BY due_at LIMIT 1)), 0)::float8
+               AS oldest_due_seconds,
+           (SELECT count(*) FROM webhook_health
+            WHERE failing_since IS NOT NULL
+              AND (SELECT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id))
+               AS failing_webhooks,
+           (SELECT paused_at IS NOT NULL FROM cluster) AS paused
+    FROM sized";
+
+pub async fn queue_size(db: &Db) -> sqlx::Result<QueueSize> {
+    let mut tx = db.begin_queue_work().await?;
+    let size = sqlx::query_as(MEASURE).bind(COUNT_LIMIT).fetch_one(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(size)
+}

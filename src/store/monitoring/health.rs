@@ -1,0 +1,116 @@
+//! How each webhook's receiver is doing.
+
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use super::lag::{is_sending, response_ms, waiting_since};
+use crate::model::{AccountId, ErrorKind, Time};
+use crate::store::use_indexes;
+
+#[derive(sqlx::FromRow)]
+pub struct HealthRow {
+    pub id: Uuid,
+    pub account_id: AccountId,
+    pub account_name: String,
+    pub url: String,
+    pub description: Option<String>,
+    pub is_active: bool,
+    pub url_changed_at: Option<Time>,
+    pub backlog: i64,
+    pub backlog_capped: bool,
+    pub behind: bool,
+    pub waiting_since: Option<Time>,
+    pub read_at: Time,
+    pub response_ms: Option<f64>,
+    pub failing_since: Option<Time>,
+    pub last_success_at: Option<Time>,
+    pub last_failure_at: Option<Time>,
+    pub last_error_kind: Option<ErrorKind>,
+    pub last_error: Option<String>,
+    pub last_error_coded: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HealthFilter {
+    pub account_id: Option<AccountId>,
+    pub failing: Option<bool>,
+    pub behind: Option<bool>,
+    pub is_active: Option<bool>,
+}
+
+impl HealthFilter {
+    pub fn is_worst_first(self) -> bool {
+        self.behind == Some(true)
+    }
+}
+
+/// The query for a page of webhooks.
+macro_rules! list {
+    ($join:literal, $order:literal) => {
+        concat!(
+            "SELECT webhooks.*, now() AS read_at, backlog, (backlog = $5) IS TRUE AS backlog_capped,
+                    (SELECT name FROM accounts WHERE id = account_id) AS account_name, ",
+            waiting_since!(),
+            " AS waiting_since
+            FROM (
+                SELECT id, account_id, shown_url AS url, description, is_active, url_changed_at, failing_since,
+                       last_success_at, last_failure_at, last_error_kind, last_error, last_error_coded, ",
+            response_ms!(),
+            " AS response_ms, waiting_since AS listed_since, waiting_since IS NOT NULL AND ",
+            is_sending!(),
+            " AS behind FROM webhooks ",
+            $join,
+            " WHERE deleted_at IS NULL AND ($1::bigint IS NULL OR account_id = $1)
+                  AND ($2::boolean IS NULL OR (failing_since IS NOT NULL) = $2) AND id < $3
+                  AND ($7::boolean IS NULL OR is_active = $7)
+                  AND ($6::boolean IS NULL OR (waiting_since IS NOT NULL AND ",
+            is_sending!(),
+            ") = $6)
+                ORDER BY ",
+            $order,
+            " LIMIT $4
+            ) webhooks, LATERAL (
+                SELECT count(*) AS backlog FROM (
+                    SELECT FROM delivery_queue WHERE held AND webhook_id = webhooks.id
+                    UNION ALL
+                    SELECT FROM delivery_queue WHERE NOT held AND webhook_id = webhooks.id
+                    LIMIT $5
+                ) queued
+            ) queue
+            ORDER BY ",
+            $order
+        )
+    };
+}
+
+const NEWEST_FIRST: &str = list!("LEFT JOIN webhook_health ON webhook_id = id", "id DESC");
+const WORST_FIRST: &str = list!("JOIN webhook_health ON webhook_id = id AND waiting_since IS NOT NULL", "listed_since");
+
+/// Newest first, unless the filter asks for those that are behind. Each backlog is counted up to `backlog_cap`, or in full.
+pub async fn list(
+    connection: &mut PgConnection,
+    filter: HealthFilter,
+    before: Uuid,
+    limit: i64,
+    backlog_cap: Option<i64>,
+) -> sqlx::Result<Vec<HealthRow>> {
+    use_indexes(connection).await?;
+    let sql = if filter.is_worst_first() { WORST_FIRST } else { NEWEST_FIRST };
+    let select = sqlx::query_as(sql).bind(filter.account_id).bind(filter.failing);
+    select
+        .bind(before)
+        .bind(limit)
+        .bind(backlog_cap)
+        .bind(filter.behind)
+        .bind(filter.is_active)
+        .fetch_all(connection)
+        .await
+}
+
+pub async fn count_failing_and_paused(connection: &mut PgConnection) -> sqlx::Result<i64> {
+    let count = sqlx::query_scalar(
+        "SELECT count(*) FROM webhook_health
+         WHERE failing_since IS NOT NULL AND (SELECT NOT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id)",
+    );
+    count.fetch_one(connection).await
+}

@@ -1,0 +1,209 @@
+//! Jobs: starting a bulk replay or a cancellation, following it, stopping it, and the list of them all.
+
+use askama::Template;
+use axum::Router;
+use axum::routing::{get, post};
+use chrono::TimeDelta;
+use uuid::Uuid;
+
+use super::ROWS;
+use crate::model::{Filter, JobKind, JobState, Reason, Status};
+use crate::ops::Scope;
+use crate::ops::history::deliveries::{self, Delivery};
+use crate::ops::input::filter::Paging;
+use crate::ops::jobs::cancellations::{self, Cancellation, Request};
+use crate::ops::jobs::erasures::BY_TEXT;
+use crate::ops::jobs::replays::{self, Replay};
+use crate::ops::jobs::{self, Among, Job};
+use crate::ops::provider::Site;
+use crate::web::account_names::AccountNames;
+use crate::web::bulk::{self, Action, Confirmed};
+use crate::web::filter_form;
+use crate::web::form::Form;
+use crate::web::notice::Notice;
+use crate::web::problem::{PageResult, Problem, page};
+use crate::web::view::View;
+use crate::web::visitor::{Admin, Id, Visitor};
+
+/// An attempt that was in flight usually ends within this time.
+const WATCHED_FOR: TimeDelta = TimeDelta::minutes(2);
+
+pub fn routes(site: Site) -> Router {
+    let preview = |action| async move |admin: Admin, form: Form| bulk::preview(&admin, form, action).await;
+    let shared = Router::new()
+        .route("/replays", get(list))
+        .route("/replays/new", get(preview(Action::Replay)).post(start_replay))
+        .route("/replays/{id}", get(show_replay))
+        .route("/replays/{id}/stop", post(stop));
+    match site {
+        Site::Portal => shared,
+        Site::Console => shared
+            .route("/cancellations/new", get(preview(Action::Cancel)).post(start_cancellation))
+            .route("/cancellations/{id}", get(show_cancellation))
+            .route("/cancellations/{id}/stop", post(stop)),
+    }
+}
+
+/// A merchant has only its own replays.
+fn visible(scope: Scope) -> Among {
+    Among { kind: None, account_id: scope.account_id() }
+}
+
+/// In the console, a merchant's replay is shown with that merchant's account.
+fn filter_of(v: &View, job: &Job) -> Filter {
+    let filter = job.stored_filter().unwrap_or_default();
+    Filter { account_id: job.account_id.filter(|_| v.is_console()).or(filter.account_id), ..filter }
+}
+
+/// An erasure has no page, since its row in the list says all.
+fn page_of(job: &Job) -> Option<String> {
+    match job.kind {
+        JobKind::Replay => Some(format!("/replays/{}", job.id)),
+        JobKind::Cancellation | JobKind::Retraction => Some(format!("/cancellations/{}", job.id)),
+        JobKind::Erasure => None,
+    }
+}
+
+#[derive(Template)]
+#[template(path = "jobs.html")]
+struct List<'a> {
+    v: &'a View,
+    jobs: Vec<Job>,
+    next_cursor: Option<String>,
+    names: AccountNames,
+}
+
+impl List<'_> {
+    fn title(&self) -> &'static str {
+        if self.v.is_console() { self.v.t("jobs") } else { self.v.t("bulk-replays") }
+    }
+}
+
+async fn list(visitor: Visitor, form: Form) -> PageResult {
+    let v = &visitor.v;
+    let (jobs, next_cursor) = jobs::list(&visitor.ops, visible(visitor.scope), Paging::parse(form.params())?).await?;
+    let account_ids: Vec<_> = jobs.iter().filter_map(|job| filter_of(v, job).account_id).collect();
+    page(&List { v, names: AccountNames::read(&visitor.ops, v, account_ids).await?, jobs, next_cursor })
+}
+
+async fn stop(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+    let mut change = admin.change().await?;
+    let job = jobs::stop(&mut change, visible(admin.scope), id).await?;
+    change.commit().await?;
+    admin.done(Notice::Stopped, &page_of(&job).unwrap_or_default())
+}
+
+#[derive(Template)]
+#[template(path = "replay.html")]
+struct ReplayPage<'a> {
+    v: &'a View,
+    chosen: Filter,
+    replay: Replay,
+    names: AccountNames,
+}
+
+impl ReplayPage<'_> {
+    /// Returns the query that lists the replay's matches, whatever has become of them.
+    fn deliveries_query(&self) -> String {
+        filter_form::query(&Filter { status: Vec::new(), reason: None, ..self.chosen.clone() })
+    }
+}
+
+async fn start_replay(admin: Admin, form: Form) -> PageResult {
+    let Some(Confirmed { bulk, .. }) = bulk::confirm(&admin.v, &form, Action::Replay) else {
+        return bulk::count_again(&admin, form, Action::Replay).await;
+    };
+    let permit = admin.ops.limiter.for_count().await?;
+    let mut change = admin.change().await?;
+    let job = replays::create(&mut change, admin.scope, &bulk, &permit).await?;
+    change.commit().await?;
+    admin.go(&page_of(&job).unwrap_or_default())
+}
+
+async fn show_replay(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+    let job = jobs::show(&visitor.ops, replays::of(visitor.scope), id).await?;
+    let chosen = filter_of(&visitor.v, &job);
+    let names = AccountNames::read(&visitor.ops, &visitor.v, chosen.account_id).await?;
+    page(&ReplayPage { v: &visitor.v, chosen, replay: job.into(), names })
+}
+
+#[derive(Template)]
+#[template(path = "cancellation.html")]
+struct CancellationPage<'a> {
+    v: &'a View,
+    job: Job,
+    is_retraction: bool,
+    chosen: Filter,
+    names: AccountNames,
+    /// This is what the filter matches at present.
+    now: Cancellation,
+    running_replays: i64,
+    /// These are the first of those that were being sent when they were cancelled.
+    in_flight: Vec<Delivery>,
+}
+
+impl CancellationPage<'_> {
+    /// Each look counts the matches again, so the page stops once nothing more is expected.
+    fn refresh_seconds(&self) -> Option<u8> {
+        let may_change = self.running_replays > 0 || self.v.now - self.job.moved_at < WATCHED_FOR;
+        if self.job.is_running() { Some(1) } else { may_change.then_some(5) }
+    }
+
+    /// Gives how much is done, and how much there is.
+    fn bar(&self) -> (i64, i64) {
+        let cancelled = self.job.counts.cancelled;
+        if self.is_retraction {
+            (self.now.retracted, self.now.matched_events)
+        } else {
+            (cancelled, cancelled + self.now.matched)
+        }
+    }
+
+    fn in_flight_count(&self) -> i64 {
+        self.job.noted.len() as i64
+    }
+
+    fn again_query(&self) -> String {
+        format!("retract={}&{}", self.is_retraction, filter_form::query(&self.chosen))
+    }
+
+    fn cancelled_query(&self) -> String {
+        filter_form::query(&Filter { status: Vec::new(), reason: Some(Reason::Cancelled), ..self.chosen.clone() })
+    }
+
+    /// The query has no `until`, since a delivery is made a moment after its event.
+    fn delivered_query(&self) -> String {
+        let status = vec![Status::Delivered];
+        filter_form::query(&Filter { status, retracted: Some(true), until: None, ..self.chosen.clone() })
+    }
+}
+
+async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
+    let Some(Confirmed { bulk, retract }) = bulk::confirm(&admin.v, &form, Action::Cancel) else {
+        return bulk::count_again(&admin, form, Action::Cancel).await;
+    };
+    let job = cancellations::create(&admin.ops, admin.actor(), Request::new(&bulk, retract)?, 0).await?;
+    let next = page_of(&job).unwrap_or_default();
+    // In an emergency the sending nodes may have been stopped, so this one does not wait for them.
+    let ops = admin.ops.clone();
+    tokio::spawn(async move { jobs::finish(&ops, job).await });
+    admin.go(&next)
+}
+
+async fn show_cancellation(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+    let (v, ops) = (&visitor.v, &visitor.ops);
+    // The state is read before the count, so that a page that says "Done" counts only what came afterwards.
+    let job = jobs::show(ops, Among::default(), id).await?;
+    let is_retraction = job.kind == JobKind::Retraction;
+    if !is_retraction && job.kind != JobKind::Cancellation {
+        return Err(Problem::NotFound);
+    }
+    let now = cancellations::count(ops, &Request::of_job(&job)?, &ops.limiter.for_count().await?).await?;
+
+    let in_flight = deliveries::by_ids(ops, visitor.scope, &job.noted[..job.noted.len().min(ROWS as usize)]).await?;
+    // No bulk replay takes the deliveries of a retracted event.
+    let running_replays = if is_retraction { 0 } else { jobs::count_running(ops, JobKind::Replay).await? };
+    let chosen = filter_of(v, &job);
+    let names = AccountNames::read(ops, v, chosen.account_id).await?;
+    page(&CancellationPage { v, job, is_retraction, chosen, names, now, running_replays, in_flight })
+}
