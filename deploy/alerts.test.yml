@@ -38,6 +38,7 @@ tests:
       - { series: 'pixhook_publishes_refused_total{cause="database"}', values: 0+5x20 }
       - { series: 'pixhook_attempts_total{instance="a",result="success"}', values: 0+10x20 }
       - { series: 'pixhook_attempts_total{instance="a",result="internal"}', values: 0+90x20 }
+      - { series: 'pixhook_outcomes_refused_total{instance="a"}', values: 0x14 1x5 }
       - { series: 'pixhook_webhooks_failing{instance="a"}', values: 40x20 }
       - { series: 'pixhook_paused{instance="a"}', values: 1x20 }
       - { series: 'pixhook_feed_lag_seconds{instance="a"}', values: 0+60x20 }
@@ -58,6 +59,7 @@ tests:
           - { labels: '{alertname="PixhookDeliveriesExpired"}', value: 1 }
           - { labels: '{alertname="PixhookRefusingEvents"}', value: 1 }
           - { labels: '{alertname="PixhookOwnFaults"}', value: 1 }
+          - { labels: '{alertname="PixhookOutcomesRefused"}', value: 1 }
           - { labels: '{alertname="PixhookBrakeOn"}', value: 1 }
           - { labels: '{alertname="PixhookSlowFirstAttempts"}', value: 1 }
           - { labels: '{alertname="PixhookMostAttemptsFail"}', value: 1 }

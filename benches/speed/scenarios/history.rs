@@ -22,12 +22,12 @@ const FIRST_OF_OUTAGE: u64 = FIRST_LIVE / 2;
 
 /// This stores what the nodes would have counted for the console's overview, which reaches back a week.
 const OVERVIEW: &str = "
-    INSERT INTO activity (minute, measure, count)
+    TRUNCATE minute_counts, count_changes;
+    INSERT INTO minute_counts (minute, measure, count)
     SELECT date_trunc('minute', now()) - make_interval(mins => ago), measure, count
     FROM generate_series(1, 7 * 24 * 60) AS ago,
          (VALUES ('attempts_failed', 32), ('first_attempts', 114), ('first_attempt_micros', 114000)) AS typical (measure, count);
-    TRUNCATE minute_counts, count_changes;
-    UPDATE counted_until SET second = 'epoch';
+    UPDATE chores SET reached = 'epoch' WHERE name = 'counts';
     INSERT INTO webhook_health (webhook_id, last_success_at) SELECT id, now() FROM webhooks";
 
 pub struct History {

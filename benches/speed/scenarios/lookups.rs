@@ -107,7 +107,7 @@ pub async fn console(
 
     // A node counts a seeded history once, as it would after an upgrade.
     let mut connection = testbed.connect().await?;
-    let is_counted = "SELECT second > now() - interval '2 minutes' FROM counted_until";
+    let is_counted = "SELECT reached > now() - interval '2 minutes' FROM chores WHERE name = 'counts'";
     let began = std::time::Instant::now();
     while !sqlx::query_scalar::<_, bool>(is_counted).fetch_one(&mut connection).await? {
         ensure!(began.elapsed().as_secs() < 600, "the overview's counts did not catch up in 10 minutes");

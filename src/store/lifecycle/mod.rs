@@ -1,13 +1,4 @@
-//! Every change of a delivery's state. `docs/architecture.md` draws them.
-//!
-//! A pending delivery has one row in `delivery_queue`, in one of four places:
-//!
-//! | Place | It waits for | Its columns | `due_at` is |
-//! | --- | --- | --- | --- |
-//! | leased | its request's answer | `lease` is set | when another node may take it over |
-//! | held | its webhook's turn | `held` | since when it has waited |
-//! | blocked | an earlier delivery of its ordering key | `blocked` | when it is looked at again anyway |
-//! | timed | the time of its retry | none of these | that time |
+//! Every change of a delivery's state. `docs/architecture.md` explains the queue's four places, and draws the states.
 //!
 //! | File | Moves a delivery |
 //! | --- | --- |

@@ -39,10 +39,14 @@ impl Page<'_> {
         windows.map(|(window, label)| (window, label, window == self.overview.window))
     }
 
+    fn is_down(&self) -> bool {
+        self.overview.down_seconds > 0.0 && self.overview.backlog.pending > 0
+    }
+
     fn is_well(&self) -> bool {
         let Overview { brake, backlog, total, webhooks_behind, failing_and_paused, .. } = self.overview;
         let troubles = [total.expired, backlog.failing_webhooks, *failing_and_paused, *webhooks_behind];
-        !brake.paused && !self.is_behind && troubles.iter().all(|count| *count == 0)
+        !brake.paused && !self.is_behind && !self.is_down() && troubles.iter().all(|count| *count == 0)
     }
 
     fn undelivered(&self) -> String {

@@ -33,8 +33,10 @@ struct Seen {
 struct Model {
     seen: Seen,
     paused: bool,
-    /// Requests still open whose delivery was cancelled. Their answers are logged, and change nothing else.
+    /// Requests still open whose delivery was cancelled. Their answers are logged.
     orphans: i64,
+    /// This many requests have had their answers.
+    answered: usize,
 }
 
 impl Model {
@@ -55,7 +57,9 @@ impl Model {
         match step {
             Step::Answer(status) => {
                 self.seen.attempts += std::mem::take(&mut self.orphans) + i64::from(self.is("leased"));
+                let any_open = std::mem::replace(&mut self.answered, self.seen.requests) < self.seen.requests;
                 match (self.is("leased"), status, self.seen.spent + 1) {
+                    (false, 200, _) if any_open && self.is("failed cancelled") => self.finish("delivered"),
                     (false, ..) => {}
                     (true, 200, _) => self.finish("delivered"),
                     (true, _, ATTEMPTS_IN_SCHEDULE) => self.finish("failed attempts_exhausted"),
