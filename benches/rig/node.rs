@@ -24,7 +24,7 @@ pub fn log_directory() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(concat!(env!("CARGO_CRATE_NAME"), "-logs"))
 }
 
-pub fn executable() -> std::io::Result<PathBuf> {
+fn executable() -> std::io::Result<PathBuf> {
     let chosen = std::env::var_os("PIXHOOK_BENCH_BINARY");
     std::path::absolute(chosen.unwrap_or_else(|| env!("CARGO_BIN_EXE_pixhook").into()))
 }
@@ -32,11 +32,11 @@ pub fn executable() -> std::io::Result<PathBuf> {
 /// A migrated database, with the settings and tokens of the nodes that run on it.
 #[derive(Clone)]
 pub struct Deployment {
-    pub executable: PathBuf,
     pub database_url: String,
     pub publisher_token: String,
     /// A limit on open files that the nodes cannot raise.
     pub open_files: Option<u32>,
+    executable: PathBuf,
     admin_token: String,
     settings: Vec<(&'static str, String)>,
 }
@@ -44,13 +44,12 @@ pub struct Deployment {
 pub struct Node {
     pub address: SocketAddr,
     pub pid: i32,
-    pub executable: PathBuf,
     pub admin: Api,
     process: Child,
 }
 
 impl Deployment {
-    pub async fn new(executable: PathBuf, database_url: String) -> anyhow::Result<Self> {
+    pub async fn new(database_url: String) -> anyhow::Result<Self> {
         let settings = vec![
             ("DATABASE_URL", database_url.clone()),
             ("PIXHOOK_MASTER_KEY", hex::encode(rand::random::<[u8; 32]>())),
@@ -58,7 +57,7 @@ impl Deployment {
             ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.1/32".to_owned()),
         ];
         let mut new = Self {
-            executable,
+            executable: executable()?,
             database_url,
             settings,
             publisher_token: String::new(),
@@ -86,11 +85,6 @@ impl Deployment {
         Ok(serde_json::from_slice(&output.stdout)?)
     }
 
-    pub async fn migrate(&self, flags: &[&str]) -> anyhow::Result<()> {
-        let output = self.command()?.arg("migrate").args(flags).output().await?;
-        ensure!(output.status.success(), "pixhook migrate: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(())
-    }
 
     pub async fn start(&self) -> anyhow::Result<Node> {
         let log = new_log()?;
@@ -134,7 +128,7 @@ impl Deployment {
     fn node(&self, process: Child, address: SocketAddr) -> anyhow::Result<Node> {
         let pid = process.id().context("the node has no process id")?.try_into()?;
         let admin = Api::new(&format!("http://{address}"), &self.admin_token)?;
-        Ok(Node { address, pid, executable: self.executable.clone(), admin, process })
+        Ok(Node { address, pid, admin, process })
     }
 
     async fn token(&self, role: &str) -> anyhow::Result<String> {

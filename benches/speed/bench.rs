@@ -1,6 +1,5 @@
 //! What the scenarios of one run share.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::load::{Flood, Route};
@@ -8,7 +7,7 @@ use crate::measure::{self, Figures, Latency, Runs};
 use crate::options::Options;
 use crate::report::Report;
 use crate::rig::cluster::Cluster;
-use crate::rig::{node, progress};
+use crate::rig::progress;
 use crate::testbed::Testbed;
 
 /// A stock server uses about this many between two checkpoints.
@@ -52,15 +51,11 @@ impl Bench {
 
     /// Makes a database that lasts until the scenario ends.
     pub async fn testbed(&mut self) -> anyhow::Result<Testbed> {
-        self.testbed_of(node::executable()?).await
-    }
-
-    pub async fn testbed_of(&mut self, executable: PathBuf) -> anyhow::Result<Testbed> {
         self.testbeds_made += 1;
         let name = format!("testbed_{}", self.testbeds_made);
         let url = self.cluster.create_database(&name).await?;
         self.to_drop.push(name);
-        Testbed::new(executable, url).await
+        Testbed::new(url).await
     }
 
     /// Keeps one scenario from paying for the vacuum or checkpoint of another, and leaves it WAL files to reuse.

@@ -46,7 +46,7 @@ fn main() -> ExitCode {
 
 async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let is_chosen = |scenario: &Scenario| match &arguments.scenarios[..] {
-        [] => ![Scenario::Lifelike, Scenario::Archive, Scenario::Upgrade, Scenario::Soak].contains(scenario),
+        [] => ![Scenario::Lifelike, Scenario::Archive, Scenario::Soak].contains(scenario),
         named => named.contains(scenario),
     };
     let chosen: Vec<Scenario> = Scenario::value_variants().iter().copied().filter(is_chosen).collect();

@@ -29,10 +29,6 @@ pub struct Options {
     #[arg(long, requires = "svix_url")]
     pub svix_token: Option<String>,
 
-    /// The executable of the last release, for the upgrade
-    #[arg(long)]
-    pub last_release: Option<PathBuf>,
-
     /// How long the soak lasts
     #[arg(long, default_value = "20m", value_parser = humantime::parse_duration)]
     pub soak_time: Duration,

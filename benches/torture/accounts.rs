@@ -35,25 +35,22 @@ pub fn account_of(accounts: &[Account], event_number: u64) -> &Account {
 /// Every fourth account has a second webhook, in the standard dialect. Every third has ordered webhooks, every fifth
 /// uses a dialect from a file, and two have a rate limit, of which one is ordered too.
 pub async fn add(options: &Options, node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Account>> {
-    let is_plain = options.is_plain();
-    if !is_plain {
         node.admin.post("/api/admin/dialects", json!({"source": dialect_file()})).await?;
-    }
     // The limit is a quarter above an account's average rate, so each fault makes deliveries wait for it.
     let average_rate = options.events / options.seconds / ACCOUNTS as u64;
     let rate_limit = (average_rate + average_rate / 4).clamp(5, 10_000);
 
     let mut accounts = Vec::new();
     for index in 0..ACCOUNTS {
-        let is_ordered = index % 3 == 0 && !is_plain;
+        let is_ordered = index % 3 == 0;
         let mut fields = json!({});
         if is_ordered {
             fields["ordered"] = json!(true);
         }
-        if [2, 3].contains(&index) && !is_plain {
+        if [2, 3].contains(&index) {
             fields["rate_limit"] = json!(rate_limit);
         }
-        let mut dialects = vec![if index % 5 == 1 && !is_plain { "from-file" } else { "owem" }];
+        let mut dialects = vec![if index % 5 == 1 { "from-file" } else { "owem" }];
         if index % 4 == 0 {
             dialects.push("standard");
         }

@@ -25,7 +25,6 @@ pub struct Evidence {
     pub acknowledgements: Vec<Acknowledgement>,
     pub visits: Visits,
     pub records: Records,
-    pub has_archive: bool,
     pub faults: Vec<Fault>,
     pub reader: Reader,
     pub drills: Findings,
@@ -146,7 +145,7 @@ impl Evidence {
     /// Only the restore brings back events that were archived, and may have them archived again.
     fn archive_faults(&self) -> Vec<String> {
         let mut breaches = Vec::new();
-        if self.has_archive && !self.records.events.values().any(|event| event.is_archived) {
+        if !self.records.events.values().any(|event| event.is_archived) {
             breaches.push("nothing was archived".to_owned());
         }
         for Acknowledgement { number, id, .. } in &self.acknowledgements {

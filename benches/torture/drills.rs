@@ -15,7 +15,6 @@ use uuid::Uuid;
 
 use crate::address::Address;
 use crate::faults::{Fault, Fleet, Kind};
-use crate::options::Options;
 use crate::publishers::{Acknowledgement, Publishers};
 use crate::reader::Reader;
 use crate::rig::cluster::Cluster;
@@ -61,10 +60,7 @@ pub struct Drills<'a> {
 }
 
 impl Drills<'_> {
-    pub async fn run(mut self, options: &Options) -> anyhow::Result<Findings> {
-        if options.last_release.is_some() {
-            self.finish_the_upgrade().await?;
-        }
+    pub async fn run(mut self) -> anyhow::Result<Findings> {
         self.block_a_log().await?;
         self.lock_a_table().await?;
         self.switch_over().await?;
@@ -72,12 +68,6 @@ impl Drills<'_> {
         Ok(self.findings)
     }
 
-    async fn finish_the_upgrade(&mut self) -> anyhow::Result<()> {
-        let began = begin(Kind::FinishUpgrade);
-        let deployment = self.deployment;
-        self.publish_during(deployment.migrate(&["--finish"])).await?;
-        self.end(Kind::FinishUpgrade, began).await
-    }
 
     /// One more node takes the first one's place with the publishers. Nobody reads its standard error.
     async fn block_a_log(&mut self) -> anyhow::Result<()> {

@@ -18,7 +18,7 @@ use crate::options::Options;
 use crate::rig::cluster::Cluster;
 use crate::rig::node::{Deployment, Node};
 use crate::rig::{progress, scramble};
-use crate::{NODES, TAKE_OVER};
+use crate::TAKE_OVER;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Kind {
@@ -40,14 +40,12 @@ pub enum Kind {
     Switchover,
     #[strum(to_string = "files restored")]
     Restore,
-    #[strum(to_string = "upgrade finished")]
-    FinishUpgrade,
 }
 
 impl Kind {
     /// Whether it may cost a node its leases.
     pub fn may_interrupt(self) -> bool {
-        !matches!(self, Self::Restart | Self::BlockedLog | Self::FinishUpgrade)
+        !matches!(self, Self::Restart | Self::BlockedLog)
     }
 }
 
@@ -73,14 +71,13 @@ impl Fleet {
 
 pub struct Faults<'a> {
     pub options: &'a Options,
-    pub first_release: &'a Deployment,
-    pub this_release: &'a Deployment,
+    pub deployment: &'a Deployment,
     /// No fault begins once this is cancelled.
     pub until: &'a CancellationToken,
 }
 
 impl Faults<'_> {
-    /// Returns once all is running again, on this release.
+    /// Returns once all is running again.
     pub async fn inflict(
         &self,
         fleet: &Fleet,
@@ -101,8 +98,6 @@ impl Faults<'_> {
     ) -> anyhow::Result<Vec<Fault>> {
         // Each node starts at another place in this round, so even a short run has every kind.
         const ROUND: [Kind; 6] = [Kind::Kill, Kind::Freeze, Kind::Restart, Kind::Kill, Kind::LongFreeze, Kind::Restart];
-        // The nodes change release in turn, each at its first start after this time.
-        let upgrade_at = Instant::now() + Duration::from_secs(self.options.seconds) * number / (NODES as u32 + 1);
         let mut random = self.random(number);
         let mut faults = Vec::new();
         for &kind in ROUND.iter().cycle().skip(number as usize * 2) {
@@ -110,11 +105,7 @@ impl Faults<'_> {
                 break;
             }
             progress::step(format_args!("{kind} (node {number})"));
-            let release = if Instant::now() < upgrade_at { self.first_release } else { self.this_release };
-            faults.push(hurt_node(kind, &mut random, release, node, address).await?);
-        }
-        if node.executable != self.this_release.executable {
-            faults.push(hurt_node(Kind::Restart, &mut random, self.this_release, node, address).await?);
+            faults.push(hurt_node(kind, &mut random, self.deployment, node, address).await?);
         }
         Ok(faults)
     }

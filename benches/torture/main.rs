@@ -74,11 +74,9 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     cluster.create_database("torture").await?;
     let address = Address::of(cluster)?;
     let archive_folder = TempDir::with_prefix("pixhook-archive-")?;
-    let first_release = deploy(options, address.url("torture"), archive_folder.path()).await?;
-    let mut deployment = first_release.clone();
-    deployment.executable = rig::node::executable()?;
+    let deployment = deploy(options, address.url("torture"), archive_folder.path()).await?;
 
-    let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| first_release.start())).await?;
+    let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| deployment.start())).await?;
     let receiver = Receiver::start(options.seed, options.events)?;
     let accounts = accounts::add(options, &nodes[0], &receiver).await?;
     let reader = Mutex::new(Reader::new(&nodes[0].admin, accounts[0].id).await?);
@@ -93,7 +91,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
             let _ends_the_faults = published.drop_guard_ref();
             publishers.publish(publishers.next_numbers(options.events), time).await
         };
-        let random = Faults { options, first_release: &first_release, this_release: &deployment, until: &published };
+        let random = Faults { options, deployment: &deployment, until: &published };
         let (acknowledgements, faults) = tokio::try_join!(publishing, random.inflict(fleet, &mut nodes, cluster))?;
         drain(&deployment).await?;
 
@@ -107,7 +105,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
             reader: &reader,
             findings: Findings::default(),
         };
-        anyhow::Ok((acknowledgements, faults, drills.run(options).await?))
+        anyhow::Ok((acknowledgements, faults, drills.run().await?))
     };
     let ended = tokio::select! {
         ended = all_faults => ended,
@@ -121,10 +119,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     drain(&deployment).await?;
     let mut reader = reader.into_inner();
     reader.catch_up(fleet).await?;
-    let has_archive = !options.is_plain();
-    if has_archive {
         archive::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
-    }
     for node in &mut nodes {
         node.stop(Signal::TERM).await?;
     }
@@ -135,13 +130,11 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     let mut visits = receiver.visits();
     checker::forget_undone(&mut visits, &drills);
     acknowledgements.sort_by_key(|acknowledgement| acknowledgement.number);
-    Ok(Evidence { accounts, acknowledgements, faults, records, has_archive, visits, reader, drills })
+    Ok(Evidence { accounts, acknowledgements, faults, records, visits, reader, drills })
 }
 
-/// Makes the schema with the release that the run begins on.
 async fn deploy(options: &Options, database_url: String, archive_folder: &Path) -> anyhow::Result<Deployment> {
-    let executable = options.last_release.as_ref().map_or_else(rig::node::executable, std::path::absolute)?;
-    let mut deployment = Deployment::new(executable, database_url).await?;
+    let mut deployment = Deployment::new(database_url).await?;
     deployment.set("PIXHOOK_POOL_SIZE", POOL_SIZE.to_string());
     for name in ["PIXHOOK_OWEM_TIMEOUT", "PIXHOOK_STANDARD_TIMEOUT"] {
         deployment.set(name, humantime::format_duration(TIMEOUT).to_string());
@@ -149,10 +142,8 @@ async fn deploy(options: &Options, database_url: String, archive_folder: &Path) 
     for name in ["PIXHOOK_OWEM_RETRY_DELAYS", "PIXHOOK_STANDARD_RETRY_DELAYS"] {
         deployment.set(name, RETRY_DELAYS.join(","));
     }
-    if !options.is_plain() {
         deployment.set("PIXHOOK_RETENTION", format!("{}s", options.retention.as_secs()));
         deployment.set("PIXHOOK_ARCHIVE_URL", format!("file://{}", archive_folder.display()));
-    }
     sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;
     Ok(deployment)
 }

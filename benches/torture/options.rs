@@ -1,6 +1,5 @@
 //! The command line.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Parser;
@@ -34,21 +33,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',')]
     pub sabotage: Vec<Sabotage>,
 
-    /// Use only what 1.0.0 has: no order, rate limit, dialect file or archive
-    #[arg(long)]
-    plain: bool,
-
-    /// Begin with this executable on every node, and upgrade under load; implies --plain
-    #[arg(long)]
-    pub last_release: Option<PathBuf>,
-
     /// Added by `cargo bench`
     #[arg(long = "bench", hide = true)]
     _bench: bool,
-}
-
-impl Options {
-    pub fn is_plain(&self) -> bool {
-        self.plain || self.last_release.is_some()
-    }
 }

@@ -46,7 +46,7 @@ impl History {
         if let Some(history) = kept {
             return Ok(history);
         }
-        let testbed = Testbed::new(node::executable()?, bench.cluster.create_database("history").await?).await?;
+        let testbed = Testbed::new(bench.cluster.create_database("history").await?).await?;
         Ok(kept.insert(Self::seed(bench, testbed, 5_000_000).await?))
     }
 

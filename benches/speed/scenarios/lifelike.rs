@@ -17,7 +17,7 @@ use crate::rig::node::Node;
 use crate::testbed::{Merchants, STORED_BYTES, Testbed, WAL_BYTES};
 use crate::traffic::{self, RARE_TYPE, Traffic};
 
-pub const GROWING: Flood = Flood { connections: 8, batch: 50 };
+const GROWING: Flood = Flood { connections: 8, batch: 50 };
 const STEPS: u64 = 5;
 const INDEX_BYTES: &str = "
     SELECT (pg_indexes_size('events') + pg_indexes_size('webhook_deliveries') + pg_indexes_size('delivery_attempts'))::float8";

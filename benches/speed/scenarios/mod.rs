@@ -14,7 +14,6 @@ mod pace;
 mod soak;
 mod svix;
 mod throughput;
-mod upgrade;
 
 use history::History;
 
@@ -93,8 +92,6 @@ pub enum Scenario {
     Lifelike,
     /// The lifelike load while retention archives as fast as events come; runs only when named
     Archive,
-    /// Upgrading 5 million deliveries under load; runs only when named, and needs --last-release
-    Upgrade,
     /// A long steady load under a short retention; runs only when named
     Soak,
 }
@@ -138,7 +135,6 @@ impl Scenario {
             Self::Replay => history::replay(bench, large).await,
             Self::Lifelike => lifelike::run(bench).await,
             Self::Archive => archive::beside_sending(bench).await,
-            Self::Upgrade => upgrade::run(bench).await,
             Self::Soak => soak::run(bench).await,
         }
     }
