@@ -9,32 +9,12 @@ use utoipa::{IntoParams, PartialSchema, ToSchema};
 use super::App;
 use super::error::ApiError;
 use super::json::JsonParams;
-use crate::model::message;
+use crate::model::{EventFilter, Filter, Part, PartKind, message};
 use crate::ops::history::erasures::Selection;
 use crate::ops::input::filter::{Bulk, Params};
 
 /// A name, its type and its meaning.
 type Described = (&'static str, Type, &'static str);
-
-const FILTERS: [Described; 12] = [
-    ("account_id", Type::Integer, "An account's id"),
-    ("webhook_id", Type::String, "A webhook's id"),
-    ("event_id", Type::String, "An event's id"),
-    ("status", Type::String, "`pending`, `delivered`, `failed` or `expired`, or several with commas"),
-    ("reason", Type::String, "Why it failed or expired, as in `attempts_exhausted`"),
-    ("event_type", Type::String, "As in `pix.charge.paid`"),
-    ("end_to_end_id", Type::String, "The payload's `end_to_end_id` or `endToEndId`"),
-    ("external_id", Type::String, "The payload's `external_id` or `externalId`"),
-    ("transaction_id", Type::String, "The payload's `transactionId`, `medId` or `txid`"),
-    ("retracted", Type::Boolean, "Whether an operator has retracted its event"),
-    ("since", Type::String, "Made at or after this: RFC 3339, a date in UTC, or an age such as `2h`"),
-    ("until", Type::String, "Made before this, written as `since` is"),
-];
-
-/// Events are found by the other filters too.
-const ONLY_OF_DELIVERIES: [&str; 5] = ["webhook_id", "event_id", "status", "reason", "retracted"];
-
-const IDEMPOTENCY_KEY: Described = ("idempotency_key", Type::String, "The key that it was published with");
 
 const BULK: [Described; 2] = [
     ("all", Type::Boolean, "Must be true if no filter is given"),
@@ -126,7 +106,7 @@ impl ToSchema for BulkRequest {}
 
 impl PartialSchema for BulkRequest {
     fn schema() -> RefOr<Schema> {
-        closed_object(FILTERS.into_iter().chain(BULK))
+        closed_object(Filter::parts().map(describe).chain(BULK))
     }
 }
 
@@ -134,7 +114,7 @@ impl ToSchema for CancellationRequest {}
 
 impl PartialSchema for CancellationRequest {
     fn schema() -> RefOr<Schema> {
-        closed_object(FILTERS.into_iter().chain(BULK).chain([RETRACT]))
+        closed_object(Filter::parts().map(describe).chain(BULK).chain([RETRACT]))
     }
 }
 
@@ -144,6 +124,15 @@ impl PartialSchema for ErasureRequest {
     fn schema() -> RefOr<Schema> {
         closed_object(ERASURE.into_iter())
     }
+}
+
+fn describe(part: &Part) -> Described {
+    let kind = match part.kind {
+        PartKind::Integer => Type::Integer,
+        PartKind::Boolean => Type::Boolean,
+        PartKind::Text(_) => Type::String,
+    };
+    (part.name, kind, part.meaning)
 }
 
 fn closed_object(members: impl Iterator<Item = Described>) -> RefOr<Schema> {
@@ -156,14 +145,13 @@ fn closed_object(members: impl Iterator<Item = Described>) -> RefOr<Schema> {
 
 impl IntoParams for FilterQuery {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
-        FILTERS.map(in_query).into()
+        Filter::parts().map(describe).map(in_query).collect()
     }
 }
 
 impl IntoParams for EventFilterQuery {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
-        let shared = FILTERS.into_iter().filter(|(name, ..)| !ONLY_OF_DELIVERIES.contains(name));
-        shared.chain([IDEMPOTENCY_KEY]).map(in_query).collect()
+        EventFilter::parts().map(describe).map(in_query).collect()
     }
 }
 

@@ -4,10 +4,11 @@ use std::str::FromStr;
 
 use anyhow::{anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use strum::VariantNames;
 
 use super::output;
-use crate::model::{AccountId, FieldErrors, limits};
+use crate::model::{AccountId, EventFilter, FieldErrors, Filter, Part, PartKind, limits};
 use crate::ops::input::filter::{Bulk, Params};
 use crate::ops::{Ops, history};
 
@@ -21,103 +22,68 @@ where
     PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse::<T>())
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Filters")]
-pub struct Filters {
-    /// One account's deliveries
-    #[arg(long, visible_alias = "account-id", value_name = "ID")]
+/// A flag for each part of a filter of deliveries, or of events.
+pub struct Filters<const OF_EVENTS: bool = false> {
     pub account: Option<AccountId>,
-    /// Those to one webhook
-    #[arg(long, visible_alias = "webhook-id", value_name = "ID")]
-    webhook: Option<String>,
-    /// Those of one event
-    #[arg(long, visible_alias = "event-id", value_name = "ID")]
-    event: Option<String>,
-    /// pending, delivered, failed or expired, or several with commas between
-    #[arg(long)]
-    status: Option<String>,
-    /// Why they failed or expired, such as attempts_exhausted
-    #[arg(long)]
-    reason: Option<String>,
-    /// Only those whose event was retracted
-    #[arg(long)]
-    retracted: bool,
-    #[command(flatten)]
-    shared: SharedFilters,
+    given: Pairs,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Filters")]
-pub struct EventFilters {
-    /// One account's events
-    #[arg(long, visible_alias = "account-id", value_name = "ID")]
-    account: Option<AccountId>,
-    /// The key that it was published with
-    #[arg(long, value_name = "KEY")]
-    idempotency_key: Option<String>,
-    #[command(flatten)]
-    shared: SharedFilters,
-}
+pub type EventFilters = Filters<true>;
 
-// These flags find both events and deliveries.
-#[derive(clap::Args)]
-struct SharedFilters {
-    /// Such as pix.charge.paid
-    #[arg(long, value_name = "TYPE")]
-    event_type: Option<String>,
-    /// A payment's PIX end-to-end id
-    #[arg(long, value_name = "ID")]
-    end_to_end_id: Option<String>,
-    /// The merchant's own id for a payment
-    #[arg(long, value_name = "ID")]
-    external_id: Option<String>,
-    /// A payload's transactionId, medId or txid
-    #[arg(long, value_name = "ID")]
-    transaction_id: Option<String>,
-    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
-    /// Published before; written as --since is
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
-}
+impl<const OF_EVENTS: bool> Filters<OF_EVENTS> {
+    fn parts() -> Vec<&'static Part> {
+        if OF_EVENTS { EventFilter::parts().collect() } else { Filter::parts().collect() }
+    }
 
-impl SharedFilters {
-    fn pairs(&self) -> Pairs {
-        given([
-            ("event_type", self.event_type.clone()),
-            ("end_to_end_id", self.end_to_end_id.clone()),
-            ("external_id", self.external_id.clone()),
-            ("transaction_id", self.transaction_id.clone()),
-            ("since", self.since.clone()),
-            ("until", self.until.clone()),
-        ])
+    pub fn pairs(&self) -> Pairs {
+        self.given.clone()
     }
 }
 
-impl EventFilters {
-    pub fn pairs(&self) -> Pairs {
-        let own = given([
-            ("account_id", self.account.map(|id| id.to_string())),
-            ("idempotency_key", self.idempotency_key.clone()),
-        ]);
-        [own, self.shared.pairs()].concat()
+impl<const OF_EVENTS: bool> clap::Args for Filters<OF_EVENTS> {
+    fn augment_args(command: Command) -> Command {
+        command.next_help_heading("Filters").args(Self::parts().into_iter().map(flag_of))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<const OF_EVENTS: bool> clap::FromArgMatches for Filters<OF_EVENTS> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = Self::parts().into_iter().filter_map(|part| Some((part.name, value_of(part, matches)?)));
+        Ok(Self { account: matches.get_one("account_id").copied(), given: given.collect() })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+fn flag_of(part: &Part) -> Arg {
+    let mut flag = Arg::new(part.name).long(part.flag).help(part.meaning);
+    let whole_name = part.name.replace('_', "-");
+    if whole_name != part.flag {
+        flag = flag.visible_alias(&*whole_name.leak());
+    }
+    match part.kind {
+        PartKind::Integer => flag.value_name("ID").value_parser(clap::value_parser!(i64)),
+        PartKind::Boolean => flag.action(ArgAction::SetTrue),
+        PartKind::Text(placeholder) => flag.value_name(placeholder),
+    }
+}
+
+fn value_of(part: &Part, matches: &ArgMatches) -> Option<String> {
+    match part.kind {
+        PartKind::Integer => matches.get_one(part.name).map(i64::to_string),
+        PartKind::Boolean => matches.get_flag(part.name).then(|| true.to_string()),
+        PartKind::Text(_) => matches.get_one(part.name).cloned(),
     }
 }
 
 impl Filters {
-    pub fn pairs(&self) -> Pairs {
-        let own = given([
-            ("account_id", self.account.map(|id| id.to_string())),
-            ("webhook_id", self.webhook.clone()),
-            ("event_id", self.event.clone()),
-            ("status", self.status.clone()),
-            ("reason", self.reason.clone()),
-            ("retracted", self.retracted.then(|| true.to_string())),
-        ]);
-        [own, self.shared.pairs()].concat()
-    }
-
     /// Returns the filter of a bulk change. It ends now, so that what is published while the operator reads
     /// the count is left alone.
     pub async fn bulk(&self, all: bool, ops: &Ops) -> anyhow::Result<Bulk> {

@@ -1,8 +1,81 @@
 //! Which deliveries or events are meant.
+//!
+//! OpenAPI, the commands' flags and the forms' lists of fields all follow from [`PARTS`].
 
 use uuid::Uuid;
 
 use super::{AccountId, Reason, Status, Time};
+
+/// One part of a filter, as people name it.
+pub struct Part {
+    /// The APIs, the pages and the stored filters use this name.
+    pub name: &'static str,
+    /// If this is not the name with hyphens, that is the flag's alias.
+    pub flag: &'static str,
+    pub kind: PartKind,
+    owner: Owner,
+    /// A form shows it only under "More filters".
+    pub is_folded: bool,
+    pub meaning: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum PartKind {
+    Integer,
+    Boolean,
+    /// A command's help shows this word in place of the value.
+    Text(&'static str),
+}
+
+/// What has a part, and so can be found by it.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Both,
+    Delivery,
+    Event,
+    /// It selects a whole event, but only the list of deliveries takes it.
+    EventOfDelivery,
+}
+
+const PARTS: &[Part] = {
+    use Owner::{Both, Delivery, Event, EventOfDelivery};
+    use PartKind::{Boolean, Integer, Text};
+    &[
+        usual("account_id", "account", Integer, Both, "An account's id"),
+        folded("webhook_id", "webhook", Text("ID"), Delivery, "A webhook's id"),
+        folded("event_id", "event", Text("ID"), EventOfDelivery, "An event's id"),
+        usual(
+            "status",
+            "status",
+            Text("STATUS"),
+            Delivery,
+            "pending, delivered, failed or expired, or several with commas between",
+        ),
+        folded("reason", "reason", Text("REASON"), Delivery, "Why it failed or expired, such as attempts_exhausted"),
+        usual("event_type", "event-type", Text("TYPE"), Both, "Such as pix.charge.paid"),
+        folded("end_to_end_id", "end-to-end-id", Text("ID"), Both, "The payload's end_to_end_id or endToEndId"),
+        folded("external_id", "external-id", Text("ID"), Both, "The payload's external_id or externalId"),
+        folded("transaction_id", "transaction-id", Text("ID"), Both, "The payload's transactionId, medId or txid"),
+        folded("retracted", "retracted", Boolean, Delivery, "An operator has retracted its event"),
+        usual(
+            "since",
+            "since",
+            Text("TIME"),
+            Both,
+            "Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time",
+        ),
+        usual("until", "until", Text("TIME"), Both, "Published before: an age, a date or a time, as for since"),
+        folded("idempotency_key", "idempotency-key", Text("KEY"), Event, "The key that it was published with"),
+    ]
+};
+
+const fn usual(name: &'static str, flag: &'static str, kind: PartKind, owner: Owner, meaning: &'static str) -> Part {
+    Part { name, flag, kind, owner, is_folded: false, meaning }
+}
+
+const fn folded(name: &'static str, flag: &'static str, kind: PartKind, owner: Owner, meaning: &'static str) -> Part {
+    Part { is_folded: true, ..usual(name, flag, kind, owner, meaning) }
+}
 
 /// A delivery matches if it meets every part that is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,6 +100,19 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Lists the parts by which deliveries are found.
+    pub fn parts() -> impl Iterator<Item = &'static Part> {
+        PARTS.iter().filter(|part| part.owner != Owner::Event)
+    }
+
+    /// Names the parts that are set and that only a delivery has. With none, the filter selects whole events.
+    #[cfg_attr(not(test), expect(dead_code, reason = "retractions are about to use it"))]
+    pub fn parts_of_deliveries(&self) -> Vec<&'static str> {
+        let is_of_deliveries =
+            |name: &&str| PARTS.iter().any(|part| part.name == *name && part.owner == Owner::Delivery);
+        self.pairs().into_iter().map(|(name, _)| name).filter(is_of_deliveries).collect()
+    }
+
     /// Says whether a delivery with this status can meet the filter's `status`.
     pub fn takes(&self, status: Status) -> bool {
         self.status.is_empty() || self.status.contains(&status)
@@ -79,6 +165,11 @@ impl From<Filter> for EventFilter {
 }
 
 impl EventFilter {
+    /// Lists the parts by which events are found.
+    pub fn parts() -> impl Iterator<Item = &'static Part> {
+        PARTS.iter().filter(|part| matches!(part.owner, Owner::Both | Owner::Event))
+    }
+
     pub fn pairs(&self) -> Vec<(&'static str, String)> {
         let mut pairs = self.shared.pairs();
         pairs.extend(self.idempotency_key.clone().map(|key| ("idempotency_key", key)));

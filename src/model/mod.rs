@@ -35,7 +35,7 @@ pub use delivery::{HeldReason, Reason, ReplayState, Status, Verdict};
 pub use erasure::{ErasureStage, ErasureState};
 pub use event::{Event, OrderingKey, PaymentIds};
 pub use field_errors::FieldErrors;
-pub use filter::{EventFilter, Filter};
+pub use filter::{EventFilter, Filter, Part, PartKind};
 pub use headers::{HeaderCase, Headers};
 pub use lock::lock;
 pub use log_throttle::LogThrottle;

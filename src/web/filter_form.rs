@@ -14,11 +14,6 @@ use crate::model::{self, EventFilter, FieldErrors, Filter, Time};
 use crate::ops::input::filter::{Params, Search};
 
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
-const MORE_FILTERS: [&str; 7] =
-    ["reason", "retracted", "webhook_id", "event_id", "end_to_end_id", "external_id", "transaction_id"];
-const USUAL: [&str; 4] = ["status", "event_type", "since", "until"];
-const MORE_EVENT_FILTERS: [&str; 4] = ["end_to_end_id", "external_id", "transaction_id", "idempotency_key"];
-const USUAL_FOR_EVENTS: [&str; 3] = ["event_type", "since", "until"];
 
 /// A submitted form says which zone its times are in; a URL does not.
 pub fn was_submitted(form: &Form) -> bool {
@@ -67,17 +62,18 @@ pub fn form_of_event_filter(v: &View, filter: &EventFilter) -> Form {
 }
 
 pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
-    place_errors(v, form, errors, &[&USUAL[..], &MORE_FILTERS].concat());
+    place_errors(v, form, errors, Filter::parts().map(|part| part.name));
 }
 
 pub fn refuse_event_filter(v: &View, form: &mut Form, errors: FieldErrors) {
-    place_errors(v, form, errors, &[&USUAL_FOR_EVENTS[..], &MORE_EVENT_FILTERS].concat());
+    place_errors(v, form, errors, EventFilter::parts().map(|part| part.name));
 }
 
 /// An error whose field is not on the page is shown above the form.
-pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: &[&str]) {
+pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: impl IntoIterator<Item = &'static str>) {
+    let fields = Vec::from_iter(fields);
     for (name, messages) in errors.0 {
-        let is_shown = fields.contains(&&*name) || (name == "account_id" && v.is_console());
+        let is_shown = if name == "account_id" { v.is_console() } else { fields.contains(&&*name) };
         for message in messages {
             if is_shown { form.errors.add(&name, message) } else { form.show_above(v, &name, &message) }
         }
@@ -85,11 +81,11 @@ pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: &[&s
 }
 
 pub fn uses_more_filters(form: &Form) -> bool {
-    MORE_FILTERS.iter().any(|name| form.text(name).is_some())
+    Filter::parts().any(|part| part.is_folded && form.text(part.name).is_some())
 }
 
 pub fn uses_more_event_filters(form: &Form) -> bool {
-    MORE_EVENT_FILTERS.iter().any(|name| form.text(name).is_some())
+    EventFilter::parts().any(|part| part.is_folded && form.text(part.name).is_some())
 }
 
 /// `blank` says what choosing none means.

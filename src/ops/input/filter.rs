@@ -104,6 +104,7 @@ fn take_shared_filter(params: &mut Params, now: Time) -> Filter {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::{Part, PartKind};
 
     fn from_json(json: &str) -> Result<Bulk, FieldErrors> {
         Bulk::parse(
@@ -122,6 +123,31 @@ mod tests {
         let filter = bulk.unwrap().filter;
         assert_eq!(filter.pairs().len(), 10);
         assert_eq!(Search::parse(Params::new(filter.pairs()), Time::default()).unwrap().filter, filter);
+    }
+
+    /// Gives each part a value that it takes.
+    fn with_values(parts: impl Iterator<Item = &'static Part>) -> Vec<(&'static str, String)> {
+        let value_of = |part: &Part| match (part.name, part.kind) {
+            ("status", _) => "failed",
+            ("reason", _) => "cancelled",
+            (_, PartKind::Integer) => "7",
+            (_, PartKind::Boolean) => "true",
+            (_, PartKind::Text("TIME")) => "2026-03-01T12:00:00Z",
+            (_, PartKind::Text(_)) => "019b57aa-0000-7000-8000-00000000000a",
+        };
+        parts.map(|part| (part.name, value_of(part).to_owned())).collect()
+    }
+
+    #[test]
+    fn every_listed_part_is_read_and_written() {
+        let given = with_values(Filter::parts());
+        let filter = Search::parse(Params::new(given.clone()), Time::default()).unwrap().filter;
+        assert_eq!(filter.pairs(), given);
+        assert_eq!(filter.parts_of_deliveries(), ["webhook_id", "status", "reason", "retracted"]);
+
+        let given = with_values(EventFilter::parts());
+        let filter = EventSearch::parse(Params::new(given.clone()), Time::default()).unwrap().filter;
+        assert_eq!(filter.pairs(), given);
     }
 
     #[test]

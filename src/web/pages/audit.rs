@@ -63,7 +63,7 @@ async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let mut query = match audit::Query::parse(filter_form::params(&form), v.now) {
         Ok(query) => query,
         Err(errors) => {
-            filter_form::place_errors(v, &mut form, errors, &["actor", "action", "subject", "since", "until"]);
+            filter_form::place_errors(v, &mut form, errors, ["actor", "action", "subject", "since", "until"]);
             return form.page(&List { v, form: &form, found: None });
         }
     };
