@@ -85,7 +85,6 @@ impl Deployment {
         Ok(serde_json::from_slice(&output.stdout)?)
     }
 
-
     pub async fn start(&self) -> anyhow::Result<Node> {
         let log = new_log()?;
         let mut process = self.command()?.arg("serve").stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;

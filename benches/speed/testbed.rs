@@ -1,6 +1,5 @@
 //! One scenario's database, and the merchants in it.
 
-
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};

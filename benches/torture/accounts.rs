@@ -35,7 +35,7 @@ pub fn account_of(accounts: &[Account], event_number: u64) -> &Account {
 /// Every fourth account has a second webhook, in the standard dialect. Every third has ordered webhooks, every fifth
 /// uses a dialect from a file, and two have a rate limit, of which one is ordered too.
 pub async fn add(options: &Options, node: &Node, receiver: &Receiver) -> anyhow::Result<Vec<Account>> {
-        node.admin.post("/api/admin/dialects", json!({"source": dialect_file()})).await?;
+    node.admin.post("/api/admin/dialects", json!({"source": dialect_file()})).await?;
     // The limit is a quarter above an account's average rate, so each fault makes deliveries wait for it.
     let average_rate = options.events / options.seconds / ACCOUNTS as u64;
     let rate_limit = (average_rate + average_rate / 4).clamp(5, 10_000);

@@ -68,7 +68,6 @@ impl Drills<'_> {
         Ok(self.findings)
     }
 
-
     /// One more node takes the first one's place with the publishers. Nobody reads its standard error.
     async fn block_a_log(&mut self) -> anyhow::Result<()> {
         let began = begin(Kind::BlockedLog);

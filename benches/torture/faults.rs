@@ -14,11 +14,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use crate::TAKE_OVER;
 use crate::options::Options;
 use crate::rig::cluster::Cluster;
 use crate::rig::node::{Deployment, Node};
 use crate::rig::{progress, scramble};
-use crate::TAKE_OVER;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Kind {

@@ -119,7 +119,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     drain(&deployment).await?;
     let mut reader = reader.into_inner();
     reader.catch_up(fleet).await?;
-        archive::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
+    archive::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
     for node in &mut nodes {
         node.stop(Signal::TERM).await?;
     }
@@ -142,8 +142,8 @@ async fn deploy(options: &Options, database_url: String, archive_folder: &Path) 
     for name in ["PIXHOOK_OWEM_RETRY_DELAYS", "PIXHOOK_STANDARD_RETRY_DELAYS"] {
         deployment.set(name, RETRY_DELAYS.join(","));
     }
-        deployment.set("PIXHOOK_RETENTION", format!("{}s", options.retention.as_secs()));
-        deployment.set("PIXHOOK_ARCHIVE_URL", format!("file://{}", archive_folder.display()));
+    deployment.set("PIXHOOK_RETENTION", format!("{}s", options.retention.as_secs()));
+    deployment.set("PIXHOOK_ARCHIVE_URL", format!("file://{}", archive_folder.display()));
     sabotage::install(&mut PgConnection::connect(&deployment.database_url).await?, &options.sabotage).await?;
     Ok(deployment)
 }

@@ -32,7 +32,6 @@ struct PortalLink {
 /// Make a link that signs one person in to the account's portal
 #[utoipa::path(post, path = "/portal-links", request_body = NewPortalLink, responses(
     (status = 201, description = "The link, which works once, for 5 minutes", body = Worked<PortalLink>),
-    (status = 409, description = "An upgrade is not finished"),
 ))]
 async fn create_portal_link(
     State(app): State<App>,

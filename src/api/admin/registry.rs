@@ -39,7 +39,6 @@ fn status(is_new: bool) -> StatusCode {
 #[utoipa::path(post, path = "/event-types", request_body = NewEventType, responses(
     (status = 201, description = "Publishers may post it, and `standard` webhooks may take it", body = Worked<AddedEventType>),
     (status = 200, description = "It was there already", body = Worked<AddedEventType>),
-    (status = 409, description = "It waits until an upgrade is finished"),
     (status = 422, description = "There are 1,000 already"),
 ))]
 async fn add_event_type(
@@ -62,7 +61,7 @@ async fn list_event_types(Reader { ops, .. }: Reader) -> ApiResult<EventTypeList
 #[utoipa::path(post, path = "/dialects", request_body = NewDialect, responses(
     (status = 201, description = "All nodes use it, and its event types are added", body = Worked<AddedDialect>),
     (status = 200, description = "This is its newest version already", body = Worked<AddedDialect>),
-    (status = 409, description = "It lacks an event that a webhook takes, or an upgrade is not finished"),
+    (status = 409, description = "It lacks an event that a webhook takes"),
     (status = 422, description = "It would make over 1,000 event types"),
 ))]
 async fn add_dialect(mut writer: Writer, JsonBody(new): JsonBody<NewDialect>) -> ApiResultWithStatus<AddedDialect> {
