@@ -11,7 +11,7 @@ use crate::bench::Bench;
 use crate::measure::{self, Growth, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, note, whole};
-use crate::rig::{event, node, scramble};
+use crate::rig::{event, scramble};
 use crate::seed::{Outcome, Seeded, seed};
 use crate::testbed::{Merchants, Testbed};
 use crate::traffic::RARE_TYPE;
