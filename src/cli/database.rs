@@ -2,6 +2,7 @@
 
 use super::output;
 use crate::config::Database;
+use crate::model::{Actor, ActorKind};
 use crate::ops::{self, Change, Ops};
 
 pub async fn with_ops(database: &Database, work: impl AsyncFnOnce(&Ops) -> anyhow::Result<()>) -> anyhow::Result<()> {
@@ -20,8 +21,15 @@ pub async fn with_ops(database: &Database, work: impl AsyncFnOnce(&Ops) -> anyho
 
 /// Makes one change in the name of whoever runs the command.
 pub async fn commit<T>(ops: &Ops, work: impl AsyncFnOnce(&mut Change) -> ops::Result<T>) -> ops::Result<T> {
-    let mut change = ops.change(super::actor()).await?;
+    let mut change = ops.change(actor()).await?;
     let result = work(&mut change).await?;
     change.commit().await?;
     Ok(result)
+}
+
+/// Returns the audit log's name for whoever runs a command.
+pub fn actor() -> Actor {
+    let name = ["SUDO_USER", "USER"].into_iter().find_map(|variable| std::env::var(variable).ok());
+    let name = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
+    Actor { kind: ActorKind::Command, id: None, name, address: None }
 }

@@ -60,7 +60,7 @@ struct Arrival {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let file = args.dialect.as_deref().map(super::dialect::read).transpose()?;
+    let file = args.dialect.as_deref().map(super::registry::read_dialect).transpose()?;
     let from_file = file.map(|(_, version)| version.into_dialect());
     let listener = TcpListener::bind((args.host, args.port))
         .await

@@ -1,40 +1,19 @@
 //! The commands.
 
-mod account;
-mod archive;
-mod audit;
-mod brake;
-mod cancel;
-mod completions;
+mod access;
 mod database;
-mod delivery;
 mod demo;
-mod dialect;
-mod erase;
-mod erasure;
-mod event;
-mod event_type;
-mod export;
-mod first_start;
 mod flags;
-mod import;
+mod history;
+mod incidents;
 mod input;
-mod job;
-mod key;
 mod listen;
-mod migrate;
+mod merchants;
+mod node;
 mod output;
 mod publish;
-mod rekey;
-mod replay;
-mod retention;
-mod serve;
-mod startup;
-mod status;
+mod registry;
 mod terminal;
-mod token;
-mod user;
-mod webhook;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -42,12 +21,15 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use clap::{CommandFactory, FromArgMatches};
+use database::with_ops;
+use history::{audit, delivery, erase, erasure, event, export, retention};
+use incidents::{brake, cancel, job, replay, status};
+use merchants::{account, import, key, webhook};
+use node::{migrate, rekey, serve, startup};
 
 use crate::config::{self, Database};
-use crate::model::{Actor, ActorKind};
 use crate::store::describe_error;
 use crate::telemetry::{self, LogGuard};
-use database::with_ops;
 
 /// An ending node waits this long for someone to read its last lines.
 const LAST_LINES_TIMEOUT: Duration = Duration::from_secs(2);
@@ -97,9 +79,9 @@ enum Command {
     /// Show who changed or replayed what, newest first
     Audit(audit::Args),
     /// Set how long the database keeps events
-    Retention(retention::Args),
+    Retention(retention::RetentionArgs),
     /// Find events that retention has moved to the archive
-    Archive(archive::Args),
+    Archive(retention::ArchiveArgs),
     /// Manage merchants' accounts
     #[command(alias = "accounts")]
     Account(account::Args),
@@ -111,13 +93,13 @@ enum Command {
     Webhook(Box<webhook::Args>),
     /// Manage the bearer tokens of publishers and operators
     #[command(alias = "tokens")]
-    Token(token::Args),
+    Token(access::TokenArgs),
     /// Add your own formats from files, and list the dialects
     #[command(alias = "dialects")]
-    Dialect(dialect::Args),
+    Dialect(registry::DialectArgs),
     /// Add your own types of event, and list them all
     #[command(alias = "event-types")]
-    EventType(event_type::Args),
+    EventType(registry::EventTypeArgs),
     /// Take over another sender's accounts and webhooks, with their ids and secrets
     Import(import::Args),
     /// Write deliveries or webhooks to standard output, as a file
@@ -127,13 +109,13 @@ enum Command {
     /// Seal every stored secret under PIXHOOK_MASTER_KEY, once all nodes have it and the previous key
     Rekey(output::Format),
     /// Manage who signs in to the console and the portal
-    User(user::Args),
+    User(access::UserArgs),
     /// Post a sample event, or a file of events, to a running service
     Publish(publish::Args),
     /// Receive webhooks on this machine, verify them and print them
     Listen(listen::Args),
     /// Print the script that completes commands and flags in a shell
-    Completions(completions::Args),
+    Completions(CompletionsArgs),
 }
 
 impl Command {
@@ -159,22 +141,22 @@ impl Command {
             Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
             Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
             Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,
-            Self::Retention(args) => with_ops(database, async |ops| retention::run(args, ops).await).await,
-            Self::Archive(args) => archive::run(args, database).await,
+            Self::Retention(args) => with_ops(database, async |ops| retention::run_retention(args, ops).await).await,
+            Self::Archive(args) => retention::run_archive(args, database).await,
             Self::Account(args) => with_ops(database, async |ops| account::run(args, ops).await).await,
             Self::Key(args) => with_ops(database, async |ops| key::run(args, ops).await).await,
             Self::Webhook(args) => with_ops(database, async |ops| webhook::run(*args, ops).await).await,
-            Self::Token(args) => with_ops(database, async |ops| token::run(args, ops).await).await,
-            Self::Dialect(args) => dialect::run(args, database).await,
-            Self::EventType(args) => with_ops(database, async |ops| event_type::run(args, ops).await).await,
+            Self::Token(args) => with_ops(database, async |ops| access::run_token(args, ops).await).await,
+            Self::Dialect(args) => registry::run_dialect(args, database).await,
+            Self::EventType(args) => with_ops(database, async |ops| registry::run_event_type(args, ops).await).await,
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Export(args) => with_ops(database, async |ops| export::run(args, ops).await).await,
             Self::Migrate => migrate::run(database).await,
-            Self::User(args) => with_ops(database, async |ops| user::run(args, ops).await).await,
+            Self::User(args) => with_ops(database, async |ops| access::run_user(args, ops).await).await,
             Self::Rekey(format) => with_ops(database, async |ops| rekey::run(format, ops).await).await,
             Self::Publish(args) => publish::run(args).await,
             Self::Listen(args) => listen::run(args).await,
-            Self::Completions(args) => completions::run(args, definition()),
+            Self::Completions(args) => print_completions(args, definition()),
         }
     }
 }
@@ -267,9 +249,14 @@ fn serving_by_default(definition: &clap::Command, mut arguments: Vec<OsString>) 
     arguments
 }
 
-/// Returns the audit log's name for whoever runs a command.
-fn actor() -> Actor {
-    let name = ["SUDO_USER", "USER"].into_iter().find_map(|variable| std::env::var(variable).ok());
-    let name = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
-    Actor { kind: ActorKind::Command, id: None, name, address: None }
+#[derive(clap::Args)]
+pub struct CompletionsArgs {
+    shell: clap_complete::Shell,
+}
+
+fn print_completions(args: CompletionsArgs, mut command: clap::Command) -> anyhow::Result<()> {
+    // The generator panics on a closed pipe, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut command, "pixhook", &mut script);
+    output::write_line(String::from_utf8(script)?.trim_end())
 }

@@ -1,24 +1,18 @@
 //! `pixhook demo`: the real service on a throwaway database, with made-up merchants to send to.
 
-mod caller;
 mod merchants;
-mod payments;
 mod sandbox;
-mod shop;
 mod story;
 mod tour;
 
 use std::net::SocketAddr;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, anyhow};
+use sandbox::Sandbox;
 
 use super::output::print;
 use crate::server;
-use sandbox::Sandbox;
-
-/// The demo fails if any one step takes longer than this.
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Args {

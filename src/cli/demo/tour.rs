@@ -5,10 +5,8 @@ use std::time::Duration;
 use rand::seq::IndexedRandom;
 use serde_json::json;
 
-use super::caller::Caller;
-use super::merchants::{self, MERCHANTS, Merchant};
-use super::payments::Payment;
-use super::sandbox::{Sandbox, Site};
+use super::merchants::{self, MERCHANTS, Merchant, Payment};
+use super::sandbox::{Caller, Sandbox, Site};
 use crate::cli::output::{self, print};
 use crate::dialect::SignedWith;
 use crate::model::{AccountId, Actor, UserRole};

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use anyhow::{Context, ensure};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 
-use super::BadLine;
 use super::service::Written;
 use crate::dialect;
 use crate::dispatch::NewEvent;
@@ -161,6 +160,12 @@ impl Keys {
         *seen += 1;
         format!("file-{}-{seen}", hex::encode(digest))
     }
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct BadLine {
+    pub line: usize,
+    pub error: String,
 }
 
 #[cfg(test)]

@@ -7,8 +7,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use file::BadLine;
 use serde::Serialize;
 use serde_json::value::RawValue;
+use service::{Outcome, Service};
 use uuid::Uuid;
 
 use super::output::{self, Format};
@@ -16,7 +18,6 @@ use super::{input, terminal};
 use crate::dialect;
 use crate::dispatch::NewEvent;
 use crate::model::AccountId;
-use service::{Outcome, Service};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,12 +58,6 @@ struct Summary {
     /// This counts the events that got each warning.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     warnings: BTreeMap<String, usize>,
-}
-
-#[derive(Debug, PartialEq, Serialize)]
-struct BadLine {
-    line: usize,
-    error: String,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {

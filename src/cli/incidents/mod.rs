@@ -1,0 +1,7 @@
+//! The commands for when something goes wrong: seeing it, stopping it and making up for it.
+
+pub mod brake;
+pub mod cancel;
+pub mod job;
+pub mod replay;
+pub mod status;
