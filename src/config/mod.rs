@@ -3,8 +3,6 @@
 mod database;
 mod database_url;
 mod delivery;
-pub mod env_file;
-mod schedules;
 pub mod variables;
 
 use std::net::SocketAddr;

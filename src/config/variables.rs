@@ -1,8 +1,14 @@
-//! The variables that settings are read from: secrets in files, and names that are misspelt.
+//! The variables that settings are read from: secrets in files, names that are misspelt, and `.env` in the
+//! working directory. A variable that is already set wins over `.env`.
+//!
+//! Libraries for this format expand an undefined variable to nothing and cannot name a line, so the
+//! parser is here. No message repeats any part of a value, since a value may be a secret.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::Peekable;
+use std::str::Chars;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use clap::{Arg, Command};
 
 /// Returns a variable's value. A blank one counts as unset.
@@ -69,4 +75,189 @@ fn nearest<'a>(name: &str, known: &'a BTreeSet<String>) -> Option<&'a String> {
         )
     };
     known.iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))
+}
+
+const SYNTAX: &str = "expected NAME=value, with a value that has spaces in quotes, and each quote closed";
+const BAD_ESCAPE: &str = r"a \ in the value escapes nothing; put the value in single quotes";
+const UNDEFINED: &str =
+    "a $ in the value names no variable that is set or defined above; to keep the $, put the value in single quotes";
+
+struct Definition {
+    line: usize,
+    value: String,
+}
+
+/// Returns the file's variables, or none if there is no file.
+pub fn read_env_file() -> anyhow::Result<Vec<(String, String)>> {
+    let text = match std::fs::read_to_string(".env") {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(vec![]),
+        text => text.context("cannot read .env as UTF-8 text")?,
+    };
+    parse_env_file(&text, &|name| std::env::var(name).ok())
+}
+
+fn parse_env_file(text: &str, environment: &dyn Fn(&str) -> Option<String>) -> anyhow::Result<Vec<(String, String)>> {
+    if let Some(index) = text.lines().position(|line| line.contains(['\0', '\r'])) {
+        bail!(".env, line {}: holds a NUL or a lone CR; save the file as UTF-8, with LF or CRLF line ends", index + 1);
+    }
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut parser = Parser { rest: text.chars().peekable(), line: 1, environment, defined: BTreeMap::new() };
+    while parser.rest.peek().is_some() {
+        let line = parser.line;
+        parser.read_line().map_err(|cause| anyhow!(".env, line {line}: {cause}"))?;
+    }
+    Ok(parser.defined.into_iter().map(|(name, definition)| (name, definition.value)).collect())
+}
+
+struct Parser<'a> {
+    rest: Peekable<Chars<'a>>,
+    line: usize,
+    environment: &'a dyn Fn(&str) -> Option<String>,
+    defined: BTreeMap<String, Definition>,
+}
+
+impl Parser<'_> {
+    /// Reads one line, or several if a quote spans them.
+    fn read_line(&mut self) -> anyhow::Result<()> {
+        self.skip_spaces();
+        if !matches!(self.rest.peek(), None | Some('\n' | '#')) {
+            self.read_definition()?;
+            self.skip_spaces();
+        }
+        if self.skip('#') {
+            self.take_while(|letter| letter != '\n');
+        }
+        ensure!(matches!(self.next(), None | Some('\n')), SYNTAX);
+        Ok(())
+    }
+
+    fn read_definition(&mut self) -> anyhow::Result<()> {
+        let line = self.line;
+        let mut name = self.read_name()?;
+        if name == "export" && self.rest.peek() != Some(&'=') {
+            name = self.read_name()?;
+        }
+        ensure!(self.skip('='), SYNTAX);
+        self.skip_spaces();
+        let value = if self.rest.peek() == Some(&'#') { String::new() } else { self.read_value()? };
+
+        // systemd and Docker take the last of two values. Taking either could differ from what its writer meant.
+        if let Some(earlier) = self.defined.get(&name) {
+            ensure!(earlier.value == value, "{name} has another value on line {}; keep only one", earlier.line);
+        }
+        self.defined.insert(name, Definition { line, value });
+        Ok(())
+    }
+
+    fn read_name(&mut self) -> anyhow::Result<String> {
+        let name = self.take_while(|letter| is_in_name(letter) || letter == '.');
+        ensure!(name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_'), SYNTAX);
+        self.skip_spaces();
+        Ok(name)
+    }
+
+    fn read_value(&mut self) -> anyhow::Result<String> {
+        let mut value = String::new();
+        let mut in_double_quotes = false;
+        while in_double_quotes || self.rest.peek().is_some_and(|letter| !letter.is_whitespace()) {
+            match self.next().context(SYNTAX)? {
+                '"' => in_double_quotes = !in_double_quotes,
+                '\'' if !in_double_quotes => {
+                    value += &self.take_while(|letter| letter != '\'');
+                    ensure!(self.skip('\''), SYNTAX);
+                }
+                '\\' => match self.next() {
+                    Some('n') => value.push('\n'),
+                    Some(escaped @ ('\\' | '\'' | '"' | '$' | ' ')) => value.push(escaped),
+                    _ => bail!(BAD_ESCAPE),
+                },
+                '$' => value += &self.read_variable().context(UNDEFINED)?,
+                letter => value.push(letter),
+            }
+        }
+        Ok(value)
+    }
+
+    /// Reads `NAME` or `{NAME}`, and returns that variable's value.
+    fn read_variable(&mut self) -> Option<String> {
+        let has_braces = self.skip('{');
+        let name = self.take_while(|letter| is_in_name(letter) || (has_braces && letter == '.'));
+        if has_braces && !self.skip('}') {
+            return None;
+        }
+        (self.environment)(&name).or_else(|| Some(self.defined.get(&name)?.value.clone()))
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let letter = self.rest.next()?;
+        if letter == '\n' {
+            self.line += 1;
+        }
+        Some(letter)
+    }
+
+    fn take_while(&mut self, is_wanted: impl Fn(char) -> bool) -> String {
+        let mut taken = String::new();
+        while self.rest.peek().is_some_and(|letter| is_wanted(*letter)) {
+            taken.extend(self.next());
+        }
+        taken
+    }
+
+    fn skip(&mut self, letter: char) -> bool {
+        self.rest.next_if_eq(&letter).is_some()
+    }
+
+    fn skip_spaces(&mut self) {
+        self.take_while(|letter| letter.is_whitespace() && letter != '\n');
+    }
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value_of_a(text: &str) -> anyhow::Result<String> {
+        let variables = parse_env_file(text, &|name| (name == "FROM_OUTSIDE").then(|| "outside".to_owned()))?;
+        Ok(variables.into_iter().find(|(name, _)| name == "A").unwrap().1)
+    }
+
+    #[test]
+    fn values_are_unquoted_and_expanded() {
+        for (text, value) in [
+            ("A=x#y # it's a comment", "x#y"),
+            ("A= # nothing", ""),
+            (r#"export A = 'a $b \c "d"'"#, r#"a $b \c "d""#),
+            (r#"A="it's \$5\n"\ more"#, "it's $5\n more"),
+            ("A='two\r\nlines'\r\n", "two\nlines"),
+            ("DB_HOST=db\nA=$DB_HOST:${DB_HOST}x", "db:dbx"),
+            ("FROM_OUTSIDE=inside\nA=\"$FROM_OUTSIDE\"", "outside"),
+            ("B=\nA=x${B}y", "xy"),
+            ("A=same\nA='same'", "same"),
+        ] {
+            assert_eq!(value_of_a(text).unwrap(), value, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_doubtful_line_is_refused_by_its_number_and_without_its_value() {
+        for (text, start) in [
+            ("A=hunter2\n\nA=other", ".env, line 3: A has another value on line 1"),
+            ("A=\nA=hunter2", ".env, line 2: A has another value on line 1"),
+            ("B='1\n2'\nA=pa$hunter2", ".env, line 3: a $"),
+            ("A=\"${hunter2}\"", ".env, line 1: a $"),
+            ("A=hunter2$", ".env, line 1: a $"),
+            ("A=$B\nB=hunter2", ".env, line 1: a $"),
+            ("B=1\nA=${B:-hunter2}", ".env, line 2: a $"),
+            (r"A=C:\hunter2", r".env, line 1: a \"),
+            ("A=\"hunter2\nB=1\n", ".env, line 1: expected NAME=value"),
+        ] {
+            let message = format!("{:#}", value_of_a(text).unwrap_err());
+            assert!(message.starts_with(start) && !message.contains("hunter2"), "{text}: {message}");
+        }
+    }
 }

@@ -2,13 +2,13 @@
 
 use uuid::Uuid;
 
-use super::{Message, email, invisible, message};
+use super::{Message, email, message, refuse_invisible};
 
 pub const MAX_CHARS: usize = 77;
 
 /// Writes a key as the directory does, where that is certain. The error is a message for its field.
 pub fn parse(text: &str) -> Result<String, Message> {
-    invisible::refuse(text)?;
+    refuse_invisible(text)?;
     let text = text.trim();
     let key = if text.contains('@') {
         email::parse_public(text).ok().filter(|address| address.is_ascii() && address.len() <= MAX_CHARS)

@@ -1,12 +1,12 @@
 //! Email addresses, as people type them.
 
-use super::{Message, invisible, message};
+use super::{Message, message, refuse_invisible};
 
 pub const MAX_CHARS: usize = 254;
 
 /// Takes one bare address, and returns it as it is stored.
 pub fn parse(text: &str) -> Result<String, Message> {
-    invisible::refuse(text)?;
+    refuse_invisible(text)?;
     let text = text.trim().to_lowercase();
     // The standard allows almost anything between quotes, but nobody means to type that.
     let is_plain = !text.contains(|letter: char| letter.is_whitespace() || "\"[".contains(letter));

@@ -1,4 +1,4 @@
-//! One fact from a publisher.
+//! One fact from a publisher, and the revision of the operator's dialects and event types that it met.
 
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
@@ -47,4 +47,15 @@ impl From<OrderingKey> for i64 {
     fn from(key: OrderingKey) -> Self {
         key.0
     }
+}
+
+/// Each change to them raises it. It is 0 until the first, and then the microsecond of the latest,
+/// because a counter would give a lost commit's number to another change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct Revision(i64);
+
+impl Revision {
+    /// This is later than any other.
+    pub const NEWEST: Self = Self(i64::MAX);
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
 use serde::{Serialize, Serializer};
 
 use super::{Language, Message, message};
@@ -111,3 +113,14 @@ impl Serialize for FieldErrors {
 }
 
 impl std::error::Error for FieldErrors {}
+
+/// Refuses the characters that nobody sees, and that come with pasted text, where it must be exact, as in an address.
+/// The error is a message for its field.
+pub fn refuse_invisible(text: &str) -> Result<(), Message> {
+    let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+    let is_invisible = |letter: &char| ignorable.contains(*letter) || (letter.is_whitespace() && !letter.is_ascii());
+    match text.trim().chars().find(is_invisible) {
+        Some(letter) => Err(message!("invisible-character", code = format!("U+{:04X}", u32::from(letter)))),
+        None => Ok(()),
+    }
+}

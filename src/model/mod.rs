@@ -3,7 +3,6 @@
 mod actor;
 mod attempt;
 pub mod chave;
-mod clock;
 mod delivery;
 pub mod duration;
 pub mod email;
@@ -11,43 +10,33 @@ mod erasure;
 mod event;
 mod field_errors;
 mod filter;
-mod headers;
 pub mod id;
-pub mod invisible;
 pub mod json;
 pub mod limits;
-mod lock;
-mod log_throttle;
 mod messages;
 mod rate;
-mod retry_after;
-mod revision;
-mod url_ending;
-mod user;
+mod request;
 mod vault;
 mod webhook;
-mod webhook_options;
 
-pub use actor::{Actor, ActorKind, Role};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use actor::{Actor, ActorKind, Role, User, UserRole};
 pub use attempt::{Attempt, ErrorKind, Evidence, Failure, ResentAfter, Response};
-pub use clock::Clock;
 pub use delivery::{HeldReason, Reason, ReplayState, Status, Verdict};
 pub use erasure::{ErasureStage, ErasureState};
-pub use event::{Event, OrderingKey, PaymentIds};
-pub use field_errors::FieldErrors;
+pub use event::{Event, OrderingKey, PaymentIds, Revision};
+pub use field_errors::{FieldErrors, refuse_invisible};
 pub use filter::{EventFilter, Filter, Part, PartKind};
-pub use headers::{HeaderCase, Headers};
-pub use lock::lock;
-pub use log_throttle::LogThrottle;
+pub use id::Clock;
 pub(crate) use messages::message;
 pub use messages::{Language, Message};
-pub use rate::Spacing;
-pub use revision::Revision;
-pub use url_ending::UrlEnding;
-pub use user::{User, UserRole};
+pub use rate::{LogThrottle, Spacing};
+pub use request::{HeaderCase, Headers, UrlEnding};
 pub use vault::{KeyId, MasterKey, Purpose, Vault, VaultError};
-pub use webhook::{ClientCertificate, Credentials, CustomHeader, OAuth2, PreviousSecret, WebhookSecrets};
-pub use webhook_options::WebhookOptions;
+pub use webhook::{
+    ClientCertificate, Credentials, CustomHeader, OAuth2, PreviousSecret, WebhookOptions, WebhookSecrets,
+};
 
 pub type AccountId = i64;
 pub type Time = chrono::DateTime<chrono::Utc>;
@@ -77,3 +66,8 @@ macro_rules! word_enum {
     };
 }
 pub(crate) use word_enum;
+
+/// No panic can leave the data behind one of our mutexes half changed, so a poisoned one is still good.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,6 +1,11 @@
-//! Spacing requests evenly, by the generic cell rate algorithm.
+//! Limiting how often a thing happens: requests, which the generic cell rate algorithm spaces evenly, and the log
+//! lines of a fault that repeats.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::lock;
 
 /// A sender that is late may make up for this many seconds. It bounds a burst to a quarter of a second's requests and one.
 const CATCH_UP: f64 = 0.25;
@@ -34,6 +39,33 @@ impl Spacing {
     /// Says how long it is until a request may start.
     pub fn wait(self) -> Duration {
         Duration::from_secs_f64(self.until_next.max(0.0))
+    }
+}
+
+/// Allows one log line for each key in each period.
+pub struct LogThrottle<K> {
+    period: Duration,
+    logged_at: Mutex<BTreeMap<K, Instant>>,
+}
+
+impl<K: Ord> LogThrottle<K> {
+    pub const fn new(period: Duration) -> Self {
+        Self { period, logged_at: Mutex::new(BTreeMap::new()) }
+    }
+
+    pub fn allows(&self, key: K) -> bool {
+        let mut logged_at = lock(&self.logged_at);
+        if logged_at.get(&key).is_some_and(|at| at.elapsed() < self.period) {
+            return false;
+        }
+        logged_at.insert(key, Instant::now());
+        true
+    }
+
+    /// Frees the memory of the keys whose period has ended.
+    pub fn forget_old(&self) {
+        let mut logged_at = lock(&self.logged_at);
+        logged_at.retain(|_, at| at.elapsed() < self.period);
     }
 }
 

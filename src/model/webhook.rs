@@ -1,8 +1,34 @@
-//! The parts of a webhook that are stored sealed. None has `Debug`, so none can reach a log.
+//! A webhook's options, which say how its deliveries are sent. `docs/contributing.md` tells how to add one.
+//!
+//! The other types are the parts of a webhook that are stored sealed. None has `Debug`, so none can reach a log.
 
 use serde::{Deserialize, Serialize};
 
 use super::Time;
+
+/// Each option is a column of `webhooks`, a member of the APIs' webhook and a column of the import, under one name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+pub struct WebhookOptions {
+    /// Each node has at most this many requests in flight.
+    #[schema(minimum = 1)]
+    pub max_concurrency: Option<i32>,
+    /// All nodes together send at most this many requests a second.
+    #[schema(minimum = 1, maximum = 10_000)]
+    pub rate_limit: Option<i32>,
+    /// Deliveries with the same ordering key go one at a time, oldest first.
+    #[schema(required = false)]
+    pub ordered: bool,
+}
+
+impl WebhookOptions {
+    /// Gives each option's name and value, for code that treats them all alike.
+    pub fn by_name(&self) -> serde_json::Map<String, serde_json::Value> {
+        match serde_json::json!(self) {
+            serde_json::Value::Object(options) => options,
+            _ => unreachable!("a struct is written as an object"),
+        }
+    }
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct WebhookSecrets {

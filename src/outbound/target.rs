@@ -10,7 +10,7 @@ use url::{Host, ParseError, Position, Url};
 
 use super::masks::{self, MASK};
 use crate::model::limits::URL_CHARS;
-use crate::model::{Message, invisible, message};
+use crate::model::{Message, message, refuse_invisible};
 
 const NOT_HTTP: Message = message!("url-not-http");
 const BAD_HOST: Message = message!("url-bad-host");
@@ -33,7 +33,7 @@ pub struct Target {
 impl Target {
     /// Reads a URL that someone has just typed, and also refuses what is surely a slip.
     pub fn parse_new(text: &str) -> Result<Self, Message> {
-        invisible::refuse(text)?;
+        refuse_invisible(text)?;
         let target = Self::parse(text)?;
         if matches!(target.name(), "http" | "https") {
             return Err(message!("url-scheme-twice"));

@@ -2,11 +2,11 @@
 
 use clap::Command;
 
-use crate::config::{Database, env_file, variables};
+use crate::config::{Database, variables};
 use crate::outbound;
 
 pub fn load_env_file() -> anyhow::Result<()> {
-    for (name, value) in env_file::read()? {
+    for (name, value) in variables::read_env_file()? {
         if std::env::var_os(&name).is_none() {
             set_variable(&name, &value);
         }

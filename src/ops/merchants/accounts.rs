@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{AccountId, FieldErrors, Time, email, invisible, limits, message};
+use crate::model::{AccountId, FieldErrors, Time, email, limits, message, refuse_invisible};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
@@ -211,7 +211,7 @@ fn parse_alert_emails(typed: &[String]) -> std::result::Result<Vec<String>, Fiel
     }
     let mut addresses = Vec::new();
     for text in typed {
-        invisible::refuse(text).map_err(|cause| FieldErrors::one("alert_emails", cause))?;
+        refuse_invisible(text).map_err(|cause| FieldErrors::one("alert_emails", cause))?;
         let invalid = |_| FieldErrors::one("alert_emails", message!("invalid-addresses", items = text));
         let address = email::parse_public(text).map_err(invalid)?;
         if !addresses.contains(&address) {
