@@ -13,13 +13,12 @@ const LONGEST_CAUSE_CHARS: usize = 500;
 pub enum Error {
     #[error("the database has an archive ({recorded}), but PIXHOOK_ARCHIVE_URL is not set here")]
     NoUrl { recorded: String },
-    #[error("{url} has no {}: it is not the archive, or its disk is not mounted", super::marker::NAME)]
+    #[error("{url} has no pixhook-archive.json: it is not the archive, or its disk is not mounted")]
     NoMarker { url: String },
     #[error("{url} is another archive than the database's, which was first at {recorded}")]
     Other { url: String, recorded: String },
     #[error(
-        "the archive may be another database's. Choose another folder or prefix, or take it over by deleting its {}",
-        super::marker::NAME
+        "the archive may be another database's. Choose another folder or prefix, or take it over by deleting its pixhook-archive.json"
     )]
     Foreign,
     #[error("no sending node has reached the archive yet")]

@@ -10,12 +10,9 @@
 
 mod error;
 mod folder;
-mod listing;
+mod layout;
 mod location;
-mod marker;
 mod reader;
-mod row;
-mod source;
 mod writer;
 
 use std::path::PathBuf;
@@ -23,13 +20,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 pub use error::{Error, Result};
-pub use listing::{day_of, file_name};
+pub use layout::{day_of, file_name};
 pub use location::Location;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
-pub use reader::{Group, Reader};
-pub use row::Row;
-pub use writer::Writer;
+pub use reader::{Group, Reader, Version};
+pub use writer::{Row, Writer};
 
 #[derive(Clone)]
 pub struct Archive {
@@ -37,10 +33,6 @@ pub struct Archive {
     /// This is set if the store is a folder.
     root: Option<PathBuf>,
 }
-
-/// One state of a file, as its ETag names it.
-#[derive(Clone)]
-pub struct Version(Option<String>);
 
 impl Archive {
     /// Writes a file, whole and durably. Fails with [`Error::Conflict`] if it exists.

@@ -1,21 +1,22 @@
 //! Reading a file in parts, so that a search fetches little more than its footer and bloom filters.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use object_store::ObjectStore;
+use bytes::Bytes;
 use object_store::path::Path;
+use object_store::{GetOptions, GetRange, ObjectStore};
 use parquet::bloom_filter::Sbbf;
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{BoolType, ByteArrayType, DataType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
-use parquet::file::reader::{Length, SerializedPageReader};
+use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 use parquet::file::statistics::Statistics;
+use tokio::runtime::Handle;
 use uuid::Uuid;
 
-use super::source::Source;
-use super::{Error, Result, Row, Version};
+use super::{Error, Result, Row};
 use crate::model::Time;
 
 /// This much of a file's end holds the footer, unless it has very many row groups.
@@ -163,3 +164,60 @@ impl Group<'_> {
 fn parse_id(text: &[u8]) -> Result<Uuid> {
     Uuid::try_parse_ascii(text).map_err(|_| Error::Damaged("an id is not a UUID".to_owned()))
 }
+
+pub struct Source {
+    store: Arc<dyn ObjectStore>,
+    path: Path,
+    pub version: Version,
+}
+
+/// A range of a file, which is read by the file's own offsets.
+pub struct Part {
+    start: u64,
+    pub bytes: Bytes,
+}
+
+impl Source {
+    /// Also returns the end of the file, since one request gives both.
+    pub fn open(store: Arc<dyn ObjectStore>, path: Path, tail_bytes: u64) -> Result<(Self, Part)> {
+        let any_version = Self { store, path, version: Version(None) };
+        let (tail, version) = any_version.get(GetRange::Suffix(tail_bytes))?;
+        Ok((Self { version, ..any_version }, tail))
+    }
+
+    pub fn fetch(&self, range: Range<u64>) -> Result<Part> {
+        Ok(self.get(range.into())?.0)
+    }
+
+    fn get(&self, range: GetRange) -> Result<(Part, Version)> {
+        let options = GetOptions { range: Some(range), if_match: self.version.0.clone(), ..GetOptions::default() };
+        Handle::current().block_on(async {
+            let reply = self.store.get_opts(&self.path, options).await?;
+            let (start, version) = (reply.range.start, Version(reply.meta.e_tag.clone()));
+            Ok((Part { start, bytes: reply.bytes().await? }, version))
+        })
+    }
+}
+
+impl Length for Part {
+    /// Returns the offset at which the part ends.
+    fn len(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+}
+
+impl ChunkReader for Part {
+    type T = <Bytes as ChunkReader>::T;
+
+    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
+        self.bytes.get_read(start.saturating_sub(self.start))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
+        self.bytes.get_bytes(start.saturating_sub(self.start), length)
+    }
+}
+
+/// One state of a file, as its ETag names it.
+#[derive(Clone)]
+pub struct Version(pub(super) Option<String>);

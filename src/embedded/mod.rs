@@ -16,20 +16,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, ensure};
+pub use owner::default_data_dir;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+pub use programs::bin_dir;
+use server::{Launch, PORT, SUPERUSER, Server, lock_file};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use tokio::task::spawn_blocking;
 
-pub use programs::bin_dir;
-use server::{Launch, PORT, SUPERUSER, Server};
-
 const DATABASE: &str = "postgres";
-
-pub fn default_data_dir() -> PathBuf {
-    // Root's home is closed to the user that PostgreSQL runs as.
-    let home = dirs::data_local_dir().filter(|_| !owner::is_root());
-    home.unwrap_or_else(|| "/var/lib".into()).join("pixhook")
-}
 
 /// One hold on the server. Dropping the last stops it in the background; [`Postgres::close`] waits.
 pub struct Postgres {
@@ -154,11 +148,6 @@ fn wait_for_turn(data_dir: &Path) -> std::io::Result<File> {
     let turn = lock_file(&data_dir.join("turn.lock"))?;
     turn.lock()?;
     Ok(turn)
-}
-
-fn lock_file(path: &Path) -> std::io::Result<File> {
-    use std::os::unix::fs::OpenOptionsExt;
-    File::options().create(true).append(true).mode(0o600).open(path)
 }
 
 fn open_pipe(path: &Path) -> anyhow::Result<File> {

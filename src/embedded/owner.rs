@@ -78,3 +78,9 @@ impl Owner {
         Ok(())
     }
 }
+
+pub fn default_data_dir() -> PathBuf {
+    // Root's home is closed to the user that PostgreSQL runs as.
+    let home = dirs::data_local_dir().filter(|_| !is_root());
+    home.unwrap_or_else(|| "/var/lib".into()).join("pixhook")
+}

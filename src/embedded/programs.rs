@@ -115,7 +115,7 @@ fn output_of(program: &Path, argument: &str) -> anyhow::Result<String> {
 }
 
 fn download_dir() -> PathBuf {
-    super::default_data_dir().join(format!("postgresql-{PINNED}"))
+    super::owner::default_data_dir().join(format!("postgresql-{PINNED}"))
 }
 
 async fn download(home: &Path) -> anyhow::Result<()> {

@@ -61,7 +61,7 @@ impl Server {
     }
 
     pub fn is_running(&self) -> anyhow::Result<bool> {
-        let log = super::lock_file(&self.log)?;
+        let log = lock_file(&self.log)?;
         if log.try_lock().is_err() {
             return Ok(true);
         }
@@ -71,7 +71,7 @@ impl Server {
 
     /// Starts the server under a keeper, which stops it when `holders` has no writer left.
     pub fn start(&self, launch: &Launch, holders: File) -> anyhow::Result<()> {
-        let log = super::lock_file(&self.log)?;
+        let log = lock_file(&self.log)?;
         log.lock()?;
         log.set_len(0)?;
 
@@ -155,7 +155,7 @@ impl Server {
 
     /// Asks for a fast, clean shutdown, and waits until every process has gone.
     pub fn stop(&self) -> anyhow::Result<()> {
-        let log = super::lock_file(&self.log)?;
+        let log = lock_file(&self.log)?;
         let began = Instant::now();
         let mut asked = false;
         while log.try_lock().is_err() {
@@ -190,4 +190,9 @@ impl Server {
         let last_lines = lines[lines.len().saturating_sub(8)..].join("\n");
         anyhow!("{what}; {} ends:\n{last_lines}", self.log.display())
     }
+}
+
+pub fn lock_file(path: &Path) -> std::io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    File::options().create(true).append(true).mode(0o600).open(path)
 }

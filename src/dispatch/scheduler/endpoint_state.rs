@@ -1,12 +1,12 @@
-//! What this node has learnt of one endpoint: how many requests it takes at once, and whether it is prompt.
+//! What this node has learnt of one endpoint: how many requests it takes at once, whether it is prompt, and
+//! its backlog. Held deliveries wait in the database, so what is known of them is only a hint.
 
 use std::time::{Duration, Instant};
 
 use uuid::Uuid;
 
-use super::backlog::Backlog;
 use super::pace::Pace;
-use super::slots::SlotKind;
+use super::slots::{SlotKind, Standing};
 use crate::model::AccountId;
 
 pub const FIRST_CAP: usize = 8;
@@ -39,16 +39,6 @@ pub enum Feedback {
     TooManyRequests { rest: Duration },
     /// No answer came, and not for lack of time.
     Unreachable,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    /// Its last request took long.
-    Slow,
-    /// It has not been heard from lately.
-    Untried,
-    /// Its last request was prompt, and recent.
-    Prompt,
 }
 
 /// Where an endpoint waits for its next turn.
@@ -204,5 +194,81 @@ impl PerSecond {
             self.current = 0;
             self.began += Duration::from_secs(seconds);
         }
+    }
+}
+
+/// A backlog of unknown size is claimed in steps that start small, so that one retry does not set many slots aside.
+const FIRST_STEP: usize = 2;
+const STEP_GROWTH: usize = 4;
+const LARGEST_STEP: usize = 512;
+/// A bulk replay is claimed in steps this small, so that live deliveries never queue behind much of it.
+const BULK_STEP: usize = 16;
+
+/// What came of claiming deliveries for a turn's slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimResult {
+    /// Every slot got a delivery, so there may be more.
+    Filled { reached_bulk: bool },
+    /// There were fewer deliveries than slots.
+    Emptied,
+    /// There may be more, but a rate limit, the memory budget or a database fault keeps them for now.
+    Throttled { sent: usize, wait: Duration },
+}
+
+#[derive(Default)]
+pub struct Backlog {
+    /// This node has stored this many as held. Another node may have claimed them since.
+    counted: usize,
+    /// The next claim asks for this many beyond those. It is 0 if no others are suspected.
+    step: usize,
+    /// These two are what `counted` and `step` were when the claim under way began.
+    counted_at_claim: usize,
+    step_at_claim: usize,
+    pub throttled_until: Option<Instant>,
+}
+
+impl Backlog {
+    pub fn count_one(&mut self) {
+        self.counted += 1;
+    }
+
+    pub fn suspect_more(&mut self) {
+        self.step = self.step.max(FIRST_STEP);
+    }
+
+    /// Says how many slots the next claim could use.
+    pub fn wanted(&self) -> usize {
+        self.counted + self.step
+    }
+
+    /// Says how many slots a new delivery must leave for those that were here before it.
+    pub fn ahead(&self) -> usize {
+        self.counted + self.step.min(1)
+    }
+
+    /// Hints that come during the claim are kept apart, since the claim may miss what they tell of.
+    pub fn begin_claim(&mut self, slots: usize) {
+        self.counted = self.counted.saturating_sub(slots);
+        self.counted_at_claim = self.counted;
+        self.step_at_claim = self.step;
+        self.step = 0;
+    }
+
+    pub fn end_claim(&mut self, result: ClaimResult, now: Instant) {
+        let next_step = match result {
+            ClaimResult::Filled { .. } if self.step_at_claim == 0 => 0,
+            ClaimResult::Filled { reached_bulk: true } => BULK_STEP,
+            ClaimResult::Filled { reached_bulk: false } => self.step_at_claim * STEP_GROWTH,
+            ClaimResult::Emptied => {
+                self.counted -= self.counted_at_claim;
+                0
+            }
+            ClaimResult::Throttled { sent, wait } => {
+                self.counted -= self.counted_at_claim;
+                self.throttled_until = Some(now + wait);
+                FIRST_STEP.max(2 * sent)
+            }
+        };
+        self.step = self.step.max(next_step).min(LARGEST_STEP);
     }
 }

@@ -12,7 +12,6 @@
 //!
 //! This file adds the lock, the real clock, and slots that free themselves.
 
-mod backlog;
 mod endpoint_state;
 mod pace;
 mod policy;
@@ -27,8 +26,7 @@ use tokio::sync::Notify;
 use uuid::Uuid;
 
 use crate::model::{AccountId, lock};
-pub use backlog::ClaimResult;
-pub use endpoint_state::{Feedback, WebhookLimits};
+pub use endpoint_state::{ClaimResult, Feedback, WebhookLimits};
 use policy::Policy;
 use slots::SlotKind;
 

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use uuid::Uuid;
 
-use super::backlog::ClaimResult;
-use super::endpoint_state::{EndpointState, Feedback, Standing, TurnState, WebhookLimits};
-use super::slots::{Entitlement, SlotKind, Slots};
+use super::endpoint_state::{ClaimResult, EndpointState, Feedback, TurnState, WebhookLimits};
+use super::slots::{Entitlement, SlotKind, Slots, Standing};
 use crate::model::AccountId;
 
 /// Slow endpoints are served first, since each later standing has slots that the earlier ones cannot take.
@@ -261,11 +260,14 @@ fn start_request(
 ) -> Option<SlotKind> {
     let least_concurrency = if standing == Standing::Prompt { 1 } else { 0 };
     let entitlement = Entitlement {
+        account_id: endpoint.webhook.account_id,
         standing,
+        holds_first: endpoint.holds_first,
+        in_flight: endpoint.in_flight,
         proven_concurrency: endpoint.proven_concurrency(now).max(least_concurrency),
         must_leave_first: slow_are_waiting && standing != Standing::Slow,
     };
-    let kind = slots.take(endpoint, entitlement)?;
+    let kind = slots.take(entitlement)?;
     endpoint.start_request(kind, now);
     Some(kind)
 }

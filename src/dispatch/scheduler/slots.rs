@@ -3,7 +3,6 @@
 //! An endpoint that is about to hang looks like any other, so no judgement of endpoints can protect the
 //! rest. The division does: an endpoint holds at most one slot of the first two kinds, which are over half of all.
 
-use super::endpoint_state::{EndpointState, Standing};
 use crate::dispatch::fair_share::FairShare;
 use crate::model::AccountId;
 
@@ -36,7 +35,10 @@ pub struct Slots {
 /// What decides which kinds of slot an endpoint may take.
 #[derive(Clone, Copy)]
 pub struct Entitlement {
+    pub account_id: AccountId,
     pub standing: Standing,
+    pub holds_first: bool,
+    pub in_flight: usize,
     /// The most requests that it may have in flight and still take an `ExtraIfPrompt` slot for the last.
     pub proven_concurrency: usize,
     /// Slow endpoints are waiting for a `First` slot, and have no other kind to turn to.
@@ -55,9 +57,9 @@ impl Slots {
         }
     }
 
-    pub fn take(&mut self, endpoint: &EndpointState, entitlement: Entitlement) -> Option<SlotKind> {
-        let account_id = endpoint.webhook.account_id;
-        let needs_first = !endpoint.holds_first;
+    pub fn take(&mut self, entitlement: Entitlement) -> Option<SlotKind> {
+        let account_id = entitlement.account_id;
+        let needs_first = !entitlement.holds_first;
         let kind = if needs_first && entitlement.standing != Standing::Slow && self.free_first_unless_slow > 0 {
             self.free_first_unless_slow -= 1;
             SlotKind::FirstUnlessSlow
@@ -66,7 +68,7 @@ impl Slots {
             SlotKind::First
         } else if self.extra.take(account_id, 1) {
             SlotKind::Extra
-        } else if endpoint.in_flight < entitlement.proven_concurrency && self.extra_if_prompt.take(account_id, 1) {
+        } else if entitlement.in_flight < entitlement.proven_concurrency && self.extra_if_prompt.take(account_id, 1) {
             SlotKind::ExtraIfPrompt
         } else {
             return None;
@@ -84,4 +86,14 @@ impl Slots {
             SlotKind::ExtraIfPrompt => self.extra_if_prompt.give_back(account_id, 1),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Its last request took long.
+    Slow,
+    /// It has not been heard from lately.
+    Untried,
+    /// Its last request was prompt, and recent.
+    Prompt,
 }
