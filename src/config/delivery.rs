@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::dialect::{Schedule, Schedules, defaults};
+use crate::dialect::{Schedule, Schedules, bacen, fypay, owem, standard};
 use crate::dispatch;
 use crate::model::duration::{self, Period};
 
@@ -35,39 +35,39 @@ const GUARD: RangeInclusive<Duration> = Duration::from_millis(1)..=*Schedule::DE
 #[command(next_help_heading = "Retries and time-outs")]
 struct ScheduleFlags {
     /// Waits between the attempts of an owem delivery; n delays mean n + 1 attempts
-    #[arg(long, env = "PIXHOOK_OWEM_RETRY_DELAYS", default_value = defaults::OWEM_RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_OWEM_RETRY_DELAYS", default_value = owem::RETRY_DELAYS, value_parser = delays)]
     owem_retry_delays: Delays,
 
     /// How long one owem attempt may take
-    #[arg(long, env = "PIXHOOK_OWEM_TIMEOUT", default_value = defaults::OWEM_TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_OWEM_TIMEOUT", default_value = owem::TIMEOUT, value_parser = timeout)]
     owem_timeout: Duration,
 
     /// An owem delivery whose first attempt has not started by this age expires; or `off`
-    #[arg(long, env = "PIXHOOK_OWEM_EXPIRE_AFTER", default_value = defaults::OWEM_EXPIRE_AFTER, value_parser = expiry_guard)]
+    #[arg(long, env = "PIXHOOK_OWEM_EXPIRE_AFTER", default_value = owem::EXPIRE_AFTER, value_parser = expiry_guard)]
     owem_expire_after: ExpiryGuard,
 
     /// Waits between the attempts of a fypay delivery
-    #[arg(long, env = "PIXHOOK_FYPAY_RETRY_DELAYS", default_value = defaults::FYPAY_RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_FYPAY_RETRY_DELAYS", default_value = fypay::RETRY_DELAYS, value_parser = delays)]
     fypay_retry_delays: Delays,
 
     /// How long one fypay attempt may take
-    #[arg(long, env = "PIXHOOK_FYPAY_TIMEOUT", default_value = defaults::FYPAY_TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_FYPAY_TIMEOUT", default_value = fypay::TIMEOUT, value_parser = timeout)]
     fypay_timeout: Duration,
 
     /// Waits between the attempts of a standard delivery; each grows by up to 10% at random
-    #[arg(long, env = "PIXHOOK_STANDARD_RETRY_DELAYS", default_value = defaults::STANDARD_RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_STANDARD_RETRY_DELAYS", default_value = standard::RETRY_DELAYS, value_parser = delays)]
     standard_retry_delays: Delays,
 
     /// How long one standard attempt may take
-    #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", default_value = defaults::STANDARD_TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_STANDARD_TIMEOUT", default_value = standard::TIMEOUT, value_parser = timeout)]
     standard_timeout: Duration,
 
     /// Waits between the attempts of a bacen delivery
-    #[arg(long, env = "PIXHOOK_BACEN_RETRY_DELAYS", default_value = defaults::BACEN_RETRY_DELAYS, value_parser = delays)]
+    #[arg(long, env = "PIXHOOK_BACEN_RETRY_DELAYS", default_value = bacen::RETRY_DELAYS, value_parser = delays)]
     bacen_retry_delays: Delays,
 
     /// How long one bacen attempt may take
-    #[arg(long, env = "PIXHOOK_BACEN_TIMEOUT", default_value = defaults::BACEN_TIMEOUT, value_parser = timeout)]
+    #[arg(long, env = "PIXHOOK_BACEN_TIMEOUT", default_value = bacen::TIMEOUT, value_parser = timeout)]
     bacen_timeout: Duration,
 }
 

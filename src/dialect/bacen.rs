@@ -4,13 +4,11 @@
 
 use bytes::Bytes;
 
-use super::check::Check;
-use super::event_kind::kind;
+use super::check::Shape::{self, Date, Id, List, Money, OneOf, Record, Text, Time};
+use super::check::{Check, Field, optional, required};
 use super::json::Object;
-use super::rules::{Profile, Rules};
-use super::shape::Shape::{self, Date, Id, List, Money, OneOf, Record, Text, Time};
-use super::shape::{Field, optional, required};
-use super::{Dialect, EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
+use super::rules::{Profile, Rules, kind};
+use super::{EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, FieldErrors, Message, UrlEnding, chave, message};
 
 pub const NAME: &str = "bacen";
@@ -18,8 +16,8 @@ pub const PIX: &str = "bacen.pix";
 pub const REC: &str = "bacen.rec";
 pub const COBR: &str = "bacen.cobr";
 
-pub(super) const RETRY_DELAYS: &str = "30s,2m,5m,10m,20m,40m,80m,160m,320m,640m";
-pub(super) const TIMEOUT: &str = "30s";
+pub const RETRY_DELAYS: &str = "30s,2m,5m,10m,20m,40m,80m,160m,320m,640m";
+pub const TIMEOUT: &str = "30s";
 
 const CATALOGUE: &[EventKind] = &[
     kind(PIX, &[], message!("event-bacen-pix")),
@@ -41,12 +39,12 @@ const CALLBACKS: &[Callback] = &[
     Callback { event_type: COBR, suffix: "/cobr", list: "cobsr", item: COBR_FIELDS },
 ];
 
-pub(super) fn dialect() -> Dialect {
+pub(super) fn profile() -> Profile {
     let usual = Profile::new(NAME, "API Pix (Banco Central)", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT));
-    Dialect::new(Profile { signed_with: SignedWith::Nothing, routes_by_chave: true, ..usual }, Bacen)
+    Profile { signed_with: SignedWith::Nothing, routes_by_chave: true, ..usual }
 }
 
-struct Bacen;
+pub(super) struct Bacen;
 
 impl Rules for Bacen {
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {

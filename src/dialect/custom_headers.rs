@@ -1,9 +1,9 @@
 //! The headers that a merchant adds to its webhook's requests.
 
-use http::{HeaderName, HeaderValue};
+use http::HeaderName;
 
 use super::{BUILT_IN, Dialect};
-use crate::model::{CustomHeader, FieldErrors, Headers, limits, message};
+use crate::model::{CustomHeader, FieldErrors, limits, message};
 
 const NAME_CHARS: usize = 256;
 
@@ -71,14 +71,4 @@ impl Dialect {
 
 pub(super) fn is_for_the_client(name: &str) -> bool {
     FOR_THE_CLIENT.iter().any(|reserved| reserved.eq_ignore_ascii_case(name))
-}
-
-/// Adds headers that have passed [`Dialect::check_custom_headers`].
-pub(super) fn add(custom: &[CustomHeader], headers: &mut Headers) {
-    for header in custom {
-        if let Ok(mut value) = HeaderValue::from_str(header.value.trim()) {
-            value.set_sensitive(true);
-            headers.set_as_typed(&header.key, value);
-        }
-    }
 }

@@ -4,17 +4,15 @@ use bytes::Bytes;
 use http::HeaderMap;
 
 use super::check::{Check, JsonType};
-use super::event_kind::kind;
 use super::json::{Object, Writer};
-use super::rules::{Formula, Profile, Rules, from_members};
-use super::signature::{hmac, set};
-use super::verification::{Rejection, any_equals, header};
-use super::{Dialect, EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
+use super::rules::{Formula, Profile, Rules, from_members, kind};
+use super::signature::{Rejection, any_equals, header, hmac, set};
+use super::{EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Time, message};
 
 pub(super) const NAME: &str = "fypay";
-pub(super) const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
-pub(super) const TIMEOUT: &str = "10s";
+pub const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
+pub const TIMEOUT: &str = "10s";
 
 const STATUSES: &[&str] = &["PENDING", "CONFIRMED", "ERROR"];
 
@@ -55,18 +53,17 @@ const RECEIVERS_TYPES: [(&str, JsonType); 9] = [
 
 const SIGNATURE: &str = "X-Avista-Signature";
 
-pub(super) fn dialect() -> Dialect {
-    let profile = Profile {
+pub(super) fn profile() -> Profile {
+    Profile {
         headers: vec![SIGNATURE.to_owned()],
         signatures: vec![Formula::new(SIGNATURE, "hex(hmac_sha256(key: secret, message: body))")],
         signed_with: SignedWith::AccountKey,
         type_member: Some("event"),
         ..Profile::new(NAME, "FyPay", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
-    };
-    Dialect::new(profile, Fypay)
+    }
 }
 
-struct Fypay;
+pub(super) struct Fypay;
 
 impl Rules for Fypay {
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {

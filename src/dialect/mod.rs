@@ -6,55 +6,56 @@
 pub mod bacen;
 mod check;
 mod custom_headers;
-mod event_kind;
 pub mod file;
-mod fypay;
+pub mod fypay;
 mod json;
-mod owem;
+pub mod owem;
 mod packed_headers;
 mod publishing;
 mod registry;
 mod rules;
 mod samples;
-mod schedules;
-mod shape;
 mod signature;
-mod standard;
+pub mod standard;
 #[cfg(test)]
 mod tests;
-mod verification;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use bytes::Bytes;
-use uuid::Uuid;
-
-pub use event_kind::{EventKind, check_own_type_name};
+use http::{HeaderMap, HeaderValue};
+use json::Object;
 pub use json::compact;
 pub use packed_headers::{AttemptFacts, pack_headers, unpack_headers};
 pub use publishing::{Checked, check_sample, feed_body, payment_ids};
-pub use registry::{Offer, Registry};
-pub use rules::{Formula, Signed, SignedWith, Signing, Writing};
-pub use samples::{SampleRequest, sample};
-pub use schedules::{Schedule, Schedules, defaults};
-pub use signature::new_account_key;
-pub use verification::{Rejection, verify};
+pub use registry::{Offer, Registry, check_own_type_name};
+pub use rules::{EventKind, Formula, Schedule, Signed, SignedWith, Signing, Writing, sample};
+use rules::{Profile, Rules, TEST_EVENT};
+pub use samples::SampleRequest;
+use signature::header;
+pub use signature::{Rejection, new_account_key};
+use uuid::Uuid;
 
 use crate::model::{
-    AccountId, ErrorKind, Event, Failure, FieldErrors, Headers, Message, PreviousSecret, Response, Revision, Time,
-    UrlEnding, WebhookSecrets, message,
+    AccountId, Attempt, CustomHeader, ErrorKind, Event, Failure, FieldErrors, Headers, Message, PreviousSecret,
+    Response, Revision, Time, UrlEnding, Verdict, WebhookSecrets, message,
 };
-use rules::{Profile, Rules};
 
 /// If two of them list one event type, the first defines it.
-static BUILT_IN: LazyLock<Vec<Dialect>> =
-    LazyLock::new(|| vec![owem::dialect(), fypay::dialect(), standard::dialect(), bacen::dialect()]);
+static BUILT_IN: LazyLock<Vec<Dialect>> = LazyLock::new(|| {
+    vec![
+        Dialect::new(owem::profile(), owem::Owem),
+        Dialect::new(fypay::profile(), fypay::Fypay),
+        Dialect::new(standard::profile(), standard::Standard),
+        Dialect::new(bacen::profile(), bacen::Bacen),
+    ]
+});
 
 /// A registration that names no dialect gets this one, unless the operator has chosen another.
 pub const DEFAULT: &str = owem::NAME;
-
-const TEST_EVENT: &str = "webhook.test";
 
 /// A provider's way of writing, signing and retrying.
 #[derive(Clone)]
@@ -168,7 +169,7 @@ impl Dialect {
     /// Returns one attempt's headers, the webhook's custom ones included. The client adds those that describe the body.
     pub fn sign(&self, signing: &Signing) -> Result<Signed, Message> {
         let mut headers = Headers::new(self.profile.header_case);
-        custom_headers::add(&signing.secrets.headers, &mut headers);
+        add_custom_headers(&signing.secrets.headers, &mut headers);
         headers.set("User-Agent", http::HeaderValue::from_static(self.profile.user_agent));
         let mut signed = Signed { headers, url_ending: UrlEnding::None };
         self.rules.sign(signing, &mut signed)?;
@@ -189,5 +190,81 @@ impl Dialect {
 impl fmt::Display for Dialect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+/// Adds headers that have passed [`Dialect::check_custom_headers`].
+fn add_custom_headers(custom: &[CustomHeader], headers: &mut Headers) {
+    for header in custom {
+        if let Ok(mut value) = HeaderValue::from_str(header.value.trim()) {
+            value.set_sensitive(true);
+            headers.set_as_typed(&header.key, value);
+        }
+    }
+}
+
+/// The schedules that the settings give, by the name of their dialect. Any other dialect has its own.
+#[derive(Clone, Debug, Default)]
+pub struct Schedules(pub Vec<(&'static str, Schedule)>);
+
+impl Schedules {
+    pub fn timeout(&self, dialect: &Dialect) -> Duration {
+        self.of(dialect).timeout
+    }
+
+    pub fn expire_after(&self, dialect: &Dialect) -> Option<Duration> {
+        self.of(dialect).expire_after
+    }
+
+    /// Decides what follows an attempt, when `spent` have failed before it.
+    /// An attempt that failed by our own fault spends nothing, and must not come here.
+    pub fn verdict(&self, dialect: &Dialect, spent: i16, attempt: &Attempt) -> Verdict {
+        if attempt.failure.is_none() {
+            return Verdict::Delivered;
+        }
+        let spent = usize::try_from(spent).unwrap_or(0);
+        let next_delay = self.of(dialect).retry_delays.get(spent).copied();
+        dialect.rules.after_failure(next_delay, attempt)
+    }
+
+    pub fn of<'a>(&'a self, dialect: &'a Dialect) -> &'a Schedule {
+        let set = self.0.iter().find(|(name, _)| *name == dialect.name());
+        set.map_or(&dialect.profile.schedule, |(_, schedule)| schedule)
+    }
+}
+
+/// What a receiver can tell of a request. The texts are the sender's, whatever the result.
+#[derive(Debug)]
+pub struct Verification {
+    pub dialect: Option<String>,
+    /// Not every dialect's requests carry one.
+    pub delivery_id: Option<String>,
+    pub event_type: Option<String>,
+    pub result: Result<(), Rejection>,
+}
+
+/// The receiver's side. Checks a request of the `expected` dialect, or else of any built-in one. It passes if any of `secrets` signed it.
+pub fn verify(
+    expected: Option<&Dialect>,
+    headers: &HeaderMap,
+    body: &[u8],
+    secrets: &[String],
+    now: Time,
+) -> Verification {
+    let has_signed =
+        |dialect: &&Dialect| dialect.profile.headers.first().is_some_and(|name| headers.contains_key(name));
+    let dialect = expected.or_else(|| BUILT_IN.iter().find(has_signed));
+    let result = dialect.map_or(Err(Rejection::Unsigned), |dialect| {
+        let results = secrets.iter().map(|secret| dialect.rules.verify(headers, body, secret, now));
+        // If one of several secrets matches, its result is the one to report.
+        results.min_by_key(|result| *result == Err(Rejection::WrongSignature)).unwrap_or(Err(Rejection::NoSecret))
+    });
+    let body = Object::parse(body).ok();
+    let type_in = |dialect: &Dialect| body.as_ref()?.get(dialect.profile.type_member?)?.text().map(Cow::into_owned);
+    Verification {
+        dialect: dialect.map(Dialect::to_string),
+        delivery_id: dialect.and_then(|dialect| header(headers, dialect.profile.id_header?).ok()).map(str::to_owned),
+        event_type: dialect.map_or_else(|| BUILT_IN.iter().find_map(type_in), type_in),
+        result,
     }
 }

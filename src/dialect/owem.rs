@@ -5,18 +5,16 @@ use http::HeaderMap;
 use uuid::Uuid;
 
 use super::check::Check;
-use super::event_kind::kind;
 use super::json::{Object, Writer};
-use super::rules::{Formula, Profile, Rules, from_members};
-use super::signature::{hmac, set, text_key};
-use super::verification::{Rejection, any_equals, header, is_fresh};
-use super::{Dialect, EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
+use super::rules::{Formula, Profile, Rules, from_members, kind};
+use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set, text_key};
+use super::{EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Time, message};
 
 pub(super) const NAME: &str = "owem";
-pub(super) const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
-pub(super) const TIMEOUT: &str = "30s";
-pub(super) const EXPIRE_AFTER: &str = "5m";
+pub const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
+pub const TIMEOUT: &str = "30s";
+pub const EXPIRE_AFTER: &str = "5m";
 
 pub(super) const CATALOGUE: &[EventKind] = &[
     kind("pix.charge.created", &["created"], message!("event-charge-created")),
@@ -44,8 +42,8 @@ const EVENT_TYPE: &str = "X-Owem-Event-Type";
 const FORMULA: &str = r#""sha256=" + hex(hmac_sha256(key: secret, message: X-Owem-Timestamp + "." + body))"#;
 const UNSIGNED: &str = "unsigned";
 
-pub(super) fn dialect() -> Dialect {
-    let profile = Profile {
+pub(super) fn profile() -> Profile {
+    Profile {
         headers: [SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE].map(String::from).into(),
         signatures: vec![Formula::new(SIGNATURE, FORMULA)],
         id_header: Some(EVENT_ID),
@@ -53,11 +51,10 @@ pub(super) fn dialect() -> Dialect {
         may_be_unsigned: true,
         type_member: Some("event_type"),
         ..Profile::new(NAME, "Owem", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
-    };
-    Dialect::new(profile, Owem)
+    }
 }
 
-struct Owem;
+pub(super) struct Owem;
 
 impl Rules for Owem {
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {

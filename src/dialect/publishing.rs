@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::check::Check;
 use super::json::{Object, compact, has_lone_surrogate};
-use super::{Registry, TEST_EVENT, event_kind};
+use super::{Registry, TEST_EVENT};
 use crate::model::{AccountId, Event, FieldErrors, Message, OrderingKey, PaymentIds, limits, message};
 
 /// An error repeats at most this much of a publisher's own text.
@@ -35,7 +35,7 @@ impl Registry {
         };
         let mut check = Check { payload: &payload, errors, warnings: Vec::new() };
         let mut chave = None;
-        if let Some((dialect, kind)) = event_kind::built_in(event_type) {
+        if let Some((dialect, kind)) = super::registry::built_in_type(event_type) {
             dialect.rules.check_payload(kind, account_id, &mut check);
             chave = dialect.rules.chave_of(&payload);
         }
@@ -47,7 +47,7 @@ impl Registry {
         match event_type {
             "" => Err(message!("blank")),
             TEST_EVENT => Err(message!("test-not-publishable", name = TEST_EVENT)),
-            _ if self.own_type(event_type).is_some() || event_kind::built_in(event_type).is_some() => Ok(()),
+            _ if self.own_type(event_type).is_some() || super::registry::built_in_type(event_type).is_some() => Ok(()),
             _ => Err(message!("unknown-event", name = quote(event_type))),
         }
     }
@@ -68,7 +68,7 @@ pub fn payment_ids(payload: &[u8]) -> PaymentIds {
 
 /// Returns what the feed shows of an event.
 pub fn feed_body(event: &Event) -> Bytes {
-    match event_kind::built_in(&event.event_type) {
+    match super::registry::built_in_type(&event.event_type) {
         Some((dialect, _)) => dialect.rules.feed_body(event),
         None => event.payload.clone(),
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BUILT_IN, Dialect, EventKind, event_kind};
+use super::{BUILT_IN, Dialect, EventKind};
 use crate::model::{Message, Revision, message};
 
 /// The operator's settings for registrations.
@@ -77,7 +77,7 @@ impl Registry {
     pub fn event_types(&self) -> impl Iterator<Item = &EventKind> {
         let defined_by = |dialect: &'static Dialect| {
             let is_its_own = move |kind: &&EventKind| {
-                event_kind::built_in(&kind.name).is_some_and(|(first, _)| first.name() == dialect.name())
+                built_in_type(&kind.name).is_some_and(|(first, _)| first.name() == dialect.name())
             };
             dialect.catalogue().iter().filter(is_its_own)
         };
@@ -90,4 +90,33 @@ impl Registry {
         let place = self.own_types.binary_search_by(|kind| (*kind.name).cmp(name)).ok()?;
         Some(&self.own_types[place])
     }
+}
+
+impl EventKind {
+    pub fn is_built_in(&self) -> bool {
+        built_in_type(&self.name).is_some()
+    }
+}
+
+const NAME_CHARS: usize = 100;
+
+/// The operator's notices have types that begin so.
+const RESERVED_PREFIX: &str = "pixhook.";
+
+/// Finds a built-in event type, and the dialect that defines it.
+pub(super) fn built_in_type(event_type: &str) -> Option<(&'static Dialect, &'static EventKind)> {
+    BUILT_IN.iter().find_map(|dialect| Some((dialect, dialect.kind(event_type)?)))
+}
+
+/// A name goes into headers, JSON and lists with commas as it is, so it has few kinds of character.
+pub fn check_own_type_name(name: &str) -> Result<(), Message> {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "._-:/".contains(letter);
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
+    if !starts_well || name.len() > NAME_CHARS || !name.chars().all(is_plain) {
+        return Err(message!("event-type-bad-name", max = NAME_CHARS));
+    }
+    if name.starts_with(RESERVED_PREFIX) || built_in_type(name).is_some() {
+        return Err(message!("event-type-built-in"));
+    }
+    Ok(())
 }

@@ -1,17 +1,19 @@
-//! What makes a dialect: its facts, and the functions that write its requests.
+//! What makes a dialect: its facts, its event types and its schedule, and the functions that write its requests.
 
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::HeaderMap;
 use uuid::Uuid;
 
+use super::Rejection;
 use super::check::Check;
-use super::json::Object;
-use super::{EventKind, Rejection, Schedule};
+use super::json::{Object, compact};
 use crate::model::{
     AccountId, Attempt, Event, FieldErrors, HeaderCase, Headers, Message, PreviousSecret, Revision, Time, UrlEnding,
-    Verdict, WebhookSecrets, message,
+    Verdict, WebhookSecrets, duration, message,
 };
 
 #[derive(Clone)]
@@ -167,4 +169,59 @@ pub(super) fn from_members(event: &Event, write: impl FnOnce(&Event, &Object) ->
         // Only a row edited by hand gets here, since every stored payload has passed this parser.
         Err(_) => event.payload.clone(),
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    /// These are the waits between attempts, so n delays make n + 1 attempts.
+    pub retry_delays: Vec<Duration>,
+    /// One attempt may take this long.
+    pub timeout: Duration,
+    /// A delivery expires if its first attempt has not started by this age, unless it is being held.
+    pub expire_after: Option<Duration>,
+}
+
+impl Schedule {
+    pub const MOST_DELAYS: usize = 100;
+    pub const DELAY: RangeInclusive<Duration> = Duration::ZERO..=Duration::from_hours(30 * 24);
+    pub const TIMEOUT: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_hours(1);
+
+    /// Reads a built-in dialect's constants.
+    pub(super) fn documented(retry_delays: &str, timeout: &str) -> Self {
+        let read = |text: &str| duration::parse(text).expect("a built-in schedule is well formed");
+        Self { retry_delays: retry_delays.split(',').map(read).collect(), timeout: read(timeout), expire_after: None }
+    }
+}
+
+/// An event type that a webhook can subscribe to.
+#[derive(Clone, Debug)]
+pub struct EventKind {
+    pub name: Cow<'static, str>,
+    pub meaning: Message,
+    /// The values that its `status` may have; none if it is free.
+    pub statuses: &'static [&'static str],
+    pub(super) own_sample: Option<String>,
+}
+
+pub(super) const fn kind(name: &'static str, statuses: &'static [&'static str], meaning: Message) -> EventKind {
+    EventKind { name: Cow::Borrowed(name), meaning, statuses, own_sample: None }
+}
+
+impl EventKind {
+    pub fn own(name: String, description: &str, sample: Option<String>) -> Self {
+        Self { name: name.into(), meaning: message!("as-given", text = description), statuses: &[], own_sample: sample }
+    }
+
+    /// Returns a realistic payload, the same each time.
+    pub fn sample(&self) -> Option<String> {
+        self.own_sample.clone().or_else(|| sample(&self.name))
+    }
+}
+
+pub(super) const TEST_EVENT: &str = "webhook.test";
+
+/// Returns a realistic payload, the same each time, for any built-in event type.
+pub fn sample(event_type: &str) -> Option<String> {
+    let samples = Object::parse(include_bytes!("samples.json")).ok()?;
+    samples.get(event_type).map(|sample| compact(sample.value))
 }

@@ -3,7 +3,6 @@
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::json::{Object, compact};
 use super::{Dialect, EventKind, Signed, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Revision, WebhookSecrets};
 
@@ -17,12 +16,6 @@ pub struct SampleRequest {
     pub body: Bytes,
     pub signed: Signed,
     pub secret: &'static str,
-}
-
-/// Returns a realistic payload, the same each time, for any built-in event type.
-pub fn sample(event_type: &str) -> Option<String> {
-    let samples = Object::parse(include_bytes!("samples.json")).ok()?;
-    samples.get(event_type).map(|sample| compact(sample.value))
 }
 
 pub(super) fn sample_event(kind: &EventKind) -> Event {

@@ -12,14 +12,13 @@ use uuid::Uuid;
 
 use super::json::{Object, Writer};
 use super::rules::{Formula, Profile, Rules, from_members};
-use super::signature::{hmac, set};
-use super::verification::{Rejection, any_equals, header, is_fresh};
-use super::{Dialect, Schedule, Signed, Signing, Writing, owem};
+use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set};
+use super::{Schedule, Signed, Signing, Writing, owem};
 use crate::model::{Attempt, Event, HeaderCase, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
 
 pub(super) const NAME: &str = "standard";
-pub(super) const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
-pub(super) const TIMEOUT: &str = "30s";
+pub const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
+pub const TIMEOUT: &str = "30s";
 
 const MAX_JITTER: f64 = 0.1;
 const MAX_RETRY_AFTER: Duration = Duration::from_hours(24);
@@ -35,8 +34,8 @@ const FORMULA: &str = r#""v1," + base64(hmac_sha256(
     key: base64_decode(remove_prefix(secret, "whsec_")),
     message: webhook-id + "." + webhook-timestamp + "." + body))"#;
 
-pub(super) fn dialect() -> Dialect {
-    let profile = Profile {
+pub(super) fn profile() -> Profile {
+    Profile {
         takes_own_types: true,
         headers: [SIGNATURE, ID, TIMESTAMP].map(String::from).into(),
         signatures: vec![Formula::new(SIGNATURE, FORMULA)],
@@ -44,11 +43,10 @@ pub(super) fn dialect() -> Dialect {
         header_case: HeaderCase::Lower,
         type_member: Some("type"),
         ..Profile::new(NAME, "Standard Webhooks", owem::CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
-    };
-    Dialect::new(profile, Standard)
+    }
 }
 
-struct Standard;
+pub(super) struct Standard;
 
 impl Rules for Standard {
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {

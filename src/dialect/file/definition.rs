@@ -9,13 +9,12 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Mistake;
-use super::templates::{Place, Template, Templates};
+use super::inputs::Place;
+use super::templates::{Template, Templates};
 use super::version::{EventRules, Version};
 use crate::dialect::custom_headers::is_for_the_client;
 use crate::dialect::rules::{Formula, Profile};
-use crate::dialect::{
-    Dialect, EventKind, Schedule, SignedWith, TEST_EVENT, check_own_type_name, check_sample, event_kind,
-};
+use crate::dialect::{Dialect, EventKind, Schedule, SignedWith, TEST_EVENT, check_own_type_name, check_sample};
 use crate::model::{FieldErrors, duration, limits};
 
 const NAME_CHARS: usize = 40;
@@ -222,7 +221,7 @@ impl Reader<'_> {
         let sample = table.sample.as_ref().map(read_sample).transpose()?;
 
         let mut kind = EventKind::own(name.clone(), description.unwrap_or_default(), sample);
-        match event_kind::built_in(name) {
+        match crate::dialect::registry::built_in_type(name) {
             Some((_, built_in)) if description.is_none() => kind.meaning = built_in.meaning.clone(),
             Some(_) => {}
             None => check_own_type_name(name)

@@ -12,7 +12,7 @@ use minijinja::{Environment, Error, ErrorKind, Value, filters, tests};
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::payload;
+use super::inputs;
 
 const MOST_PLACES: usize = 18;
 /// It takes a key with or without its padding, as receivers' libraries do.
@@ -146,5 +146,5 @@ fn decimal(value: Value, scale: usize, places: usize) -> Filtered {
         return Err(invalid("decimal would have to round"));
     }
     let point = if places == 0 { "" } else { "." };
-    Ok(payload::number(format!("{sign}{:0>1}{point}{kept}", whole.trim_start_matches('0'))))
+    Ok(inputs::number(format!("{sign}{:0>1}{point}{kept}", whole.trim_start_matches('0'))))
 }

@@ -1,18 +1,22 @@
 //! All that a template can read. Each input is made only if it is asked for.
+//!
+//! A payload is handed over so that each of its values can be written back with the bytes that it came with.
+//!
+//! Strings, whole numbers and booleans become the engine's own values, so that a template can compare them.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use chrono::SecondsFormat;
 use minijinja::Value;
-use minijinja::value::{Enumerator, Object};
+use minijinja::value::{Enumerator, Object, ObjectRepr};
+use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use super::payload::{self, Spellings};
-use super::templates::Place;
 use crate::dialect::{Signing, Writing};
-use crate::model::{Event, Time};
+use crate::model::{Event, Time, json, lock};
 
 /// The formatter finds the inputs under this name, which no template can spell.
 pub const ITSELF: &str = "$inputs";
@@ -91,7 +95,7 @@ impl Inputs {
     }
 
     fn payload(&self) -> Value {
-        let read = || payload::value_of(&String::from_utf8_lossy(&self.event.payload), &self.spellings);
+        let read = || value_of(&String::from_utf8_lossy(&self.event.payload), &self.spellings);
         self.payload.get_or_init(read).clone()
     }
 }
@@ -144,5 +148,106 @@ fn time_value(time: Time) -> Value {
 impl fmt::Debug for Inputs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("inputs")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Body,
+    HeaderOrQuery,
+}
+
+/// How the payload spelt those of its strings that have an escape, by the address of their text.
+/// Each text is kept here too, so that no other can get its address.
+#[derive(Debug, Default)]
+pub struct Spellings(Mutex<HashMap<usize, (Arc<str>, String)>>);
+
+/// JSON that is written as it stands: an object, a list, or a number that is not a plain integer.
+#[derive(Debug)]
+struct Verbatim {
+    json: String,
+    spellings: Arc<Spellings>,
+    members: OnceLock<Value>,
+}
+
+/// A null is the same as an absent member, so that `default` replaces both.
+pub fn value_of(json: &str, spellings: &Arc<Spellings>) -> Value {
+    if let Some(text) = json::unquote(json) {
+        return if json.contains('\\') { spellings.keep(text.into(), json) } else { Value::from(&*text) };
+    }
+    match (json, json.parse::<i64>()) {
+        ("null", _) => Value::UNDEFINED,
+        ("true", _) => true.into(),
+        ("false", _) => false.into(),
+        (_, Ok(integer)) if json != "-0" => integer.into(),
+        _ => verbatim(json.to_owned(), spellings.clone()),
+    }
+}
+
+pub fn number(digits: String) -> Value {
+    verbatim(digits, Arc::default())
+}
+
+fn verbatim(json: String, spellings: Arc<Spellings>) -> Value {
+    Value::from_object(Verbatim { json, spellings, members: OnceLock::new() })
+}
+
+pub fn as_published(value: &Value) -> Option<&str> {
+    value.downcast_object_ref::<Verbatim>().map(|verbatim| verbatim.json.as_str())
+}
+
+impl Spellings {
+    fn keep(&self, text: Arc<str>, json: &str) -> Value {
+        let mut spellings = lock(&self.0);
+        spellings.insert(text.as_ptr().addr(), (text.clone(), json.to_owned()));
+        text.into()
+    }
+
+    /// Writes a text as a JSON string, in the payload's own spelling if it came from there.
+    pub fn json_of(&self, text: &str) -> String {
+        let spellings = lock(&self.0);
+        match spellings.get(&text.as_ptr().addr()).filter(|(kept, _)| kept.len() == text.len()) {
+            Some((_, json)) => json.clone(),
+            None => serde_json::to_string(text).expect("any text is a JSON string"),
+        }
+    }
+}
+
+impl Verbatim {
+    fn members(&self) -> &Value {
+        let read = |json| value_of(json, &self.spellings);
+        self.members.get_or_init(|| {
+            if self.json.starts_with('[') {
+                let items: Vec<&RawValue> = serde_json::from_str(&self.json).unwrap_or_default();
+                return Value::from(items.iter().map(|item| read(item.get())).collect::<Vec<_>>());
+            }
+            let members = json::members(&self.json).unwrap_or_default();
+            Value::from_pairs(members.iter().map(|member| (&*member.name, read(member.value))))
+        })
+    }
+}
+
+impl Object for Verbatim {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        match self.json.bytes().next() {
+            Some(b'{') => ObjectRepr::Map,
+            Some(b'[') => ObjectRepr::Seq,
+            _ => ObjectRepr::Plain,
+        }
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.members().as_object()?.get_value(key)
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        match self.members().as_object() {
+            Some(members) if self.repr() != ObjectRepr::Plain => members.enumerate(),
+            _ => Enumerator::NonEnumerable,
+        }
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.json)
     }
 }

@@ -3,27 +3,18 @@
 mod definition;
 mod filters;
 mod inputs;
-mod payload;
 mod templates;
-mod verification;
 mod version;
 
 use bytes::Bytes;
 use http::HeaderMap;
+pub use templates::Mistake;
+pub use version::Version;
 
 use super::rules::{Profile, Rules};
 use super::signature::text_key;
 use super::{Dialect, Rejection, Signed, Signing, Writing};
 use crate::model::{Message, Revision, Time, message};
-pub use version::Version;
-
-/// What is wrong with a file, or why it cannot write a request. It never quotes a payload or a secret.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct Mistake {
-    pub line: usize,
-    pub cause: String,
-}
 
 /// A delivery's body is written by the version that its event met. All else is the newest version's.
 struct Versions {
@@ -81,7 +72,7 @@ impl Rules for Versions {
     }
 
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
-        verification::verify(&self.newest, headers, body, secret, now)
+        version::verify(&self.newest, headers, body, secret, now)
     }
 
     fn test_payload(&self, _events: &[String]) -> String {

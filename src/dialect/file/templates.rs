@@ -7,10 +7,8 @@ use std::sync::Arc;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, Output, State, UndefinedBehavior, Value};
 
-use super::Mistake;
 use super::filters::{self, invalid};
-use super::inputs::{self, Inputs};
-use super::payload;
+use super::inputs::{self, Inputs, Place};
 use crate::dialect::json::outside_strings;
 
 /// A loop over the largest payload fits in this many of the engine's steps.
@@ -21,12 +19,6 @@ const HEADER_BYTES: usize = 4 * 1024;
 pub struct Templates {
     environment: Environment<'static>,
     count: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
-    Body,
-    HeaderOrQuery,
 }
 
 #[derive(Clone)]
@@ -157,7 +149,7 @@ fn write_value(output: &mut Output, state: &mut State, value: &Value) -> Result<
 }
 
 fn write_json(output: &mut Output, value: &Value, inputs: &Inputs) -> Result<(), Error> {
-    if let Some(json) = payload::as_published(value) {
+    if let Some(json) = inputs::as_published(value) {
         return Ok(output.write_str(json)?);
     }
     match value.kind() {
@@ -187,4 +179,12 @@ fn write_json(output: &mut Output, value: &Value, inputs: &Inputs) -> Result<(),
         _ => return Err(invalid("this value cannot be written as JSON")),
     }
     Ok(())
+}
+
+/// What is wrong with a file, or why it cannot write a request. It never quotes a payload or a secret.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct Mistake {
+    pub line: usize,
+    pub cause: String,
 }
