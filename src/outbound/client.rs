@@ -1,46 +1,17 @@
-//! Makes one attempt's request: gets its token, finds it a connection, and sends it again if that was not its fault.
+//! Makes one request: finds it a connection, and sends it again if that was not its fault.
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::connection::{Answer, Connection, Limits, Stream, Transport};
-use super::connector::Connector;
+use super::connection::{Answer, Connection, Limits, Pool, Stream, Transport};
+use super::connector::{Connector, Proxy};
 use super::identity::Identity;
-use super::oauth2::TokenSource;
-use super::pool::Pool;
-use super::proxy::Proxy;
 use super::resolver::{self, Lookup};
 use super::tls::Tls;
-use super::{Certificate, Guard, Request, Settings, failure, response};
-use crate::model::limits::REPLY_EXCERPT_BYTES;
-use crate::model::{Credentials, ErrorKind, Failure, ResentAfter, Response};
-
-/// The status has settled the attempt, so a slow body is not worth a slot for long.
-const BODY_TIMEOUT: Duration = Duration::from_millis(500);
-
-/// One webhook's credentials, ready to use. Its token and its certificate's connections are its own.
-#[derive(Default)]
-pub struct Authentication {
-    certificate: Option<Arc<Certificate>>,
-    tokens: Option<Arc<TokenSource>>,
-}
-
-impl Authentication {
-    pub fn new(credentials: &Credentials) -> anyhow::Result<Self> {
-        let mut authentication = Self::default();
-        if let Some(pair) = &credentials.client_certificate {
-            let certificate = Certificate::from_pem(&pair.certificate, &pair.key)?;
-            authentication.certificate = Some(Arc::new(certificate));
-        }
-        if let Some(oauth2) = &credentials.oauth2 {
-            authentication.tokens = Some(Arc::new(TokenSource::new(oauth2, authentication.certificate.clone())?));
-        }
-        Ok(authentication)
-    }
-}
+use super::{Certificate, Guard, Request, Settings, failure};
+use crate::model::{ErrorKind, Failure, ResentAfter};
 
 pub struct Client {
     connector: Connector,
@@ -68,22 +39,6 @@ impl Client {
             tls: Tls::new(settings.ca_file.as_deref())?,
             pool: Pool::new(most_kept),
         })
-    }
-
-    /// `timeout` covers the whole attempt, from the token and the DNS lookup to the answer.
-    pub async fn send(
-        self: &Arc<Self>,
-        request: &mut Request<'_>,
-        authentication: &Authentication,
-        timeout: Duration,
-    ) -> Result<Response, Failure> {
-        let deadline = Instant::now() + timeout;
-        let limits = Limits { deadline, timeout, body_timeout: BODY_TIMEOUT, body_bytes: REPLY_EXCERPT_BYTES };
-        let answer = match &authentication.tokens {
-            Some(tokens) => Box::pin(tokens.post_with_token(self, request, limits)).await?,
-            None => self.post(request, authentication.certificate.as_ref(), limits).await?,
-        };
-        Ok(response::of(answer, request))
     }
 
     /// Closes idle connections, and takes up a renewed client certificate. It reads one small file.

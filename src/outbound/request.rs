@@ -1,13 +1,19 @@
-//! One `POST`, and its bytes on the wire.
+//! One `POST`: its bytes on the wire, and what is worth recording of its answer.
 
 use std::net::IpAddr;
 
 use bytes::Bytes;
+use encoding_rs::{Encoding, UTF_8};
 use http::HeaderValue;
+use mime::Mime;
 use url::Position;
 
 use super::Target;
-use crate::model::{Headers, ResentAfter, UrlEnding};
+use super::answer::Head;
+use super::connection::Answer;
+use super::masks::{Echoes, SHORTEST_SECRET};
+use crate::model::limits::REPLY_EXCERPT_BYTES;
+use crate::model::{Headers, ResentAfter, Response, UrlEnding};
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 const ANYTHING: HeaderValue = HeaderValue::from_static("*/*");
@@ -68,5 +74,101 @@ impl<'a> Request<'a> {
         bytes.extend_from_slice(b"\r\n");
         bytes.extend_from_slice(&self.body);
         bytes
+    }
+}
+
+const HEADER_BYTES: usize = 512;
+
+/// With these headers AWS WAF, SiteGround, Cloudflare and Vercel say that they answered in the receiver's place.
+const CHALLENGES: [&str; 4] = ["x-amzn-waf-action", "sg-captcha", "cf-mitigated", "x-vercel-mitigated"];
+
+pub fn response_of(Answer { head, body, .. }: Answer, request: &Request<'_>) -> Response {
+    let is_challenge = CHALLENGES.into_iter().any(|name| head.lists(name, "challenge") || head.lists(name, "captcha"));
+    let mut response = Response { status: head.status, is_challenge, ..Response::default() };
+    let is_success = head.is_success() && !is_challenge;
+    if is_success && body.len() < SHORTEST_SECRET {
+        response.excerpt = in_utf_8(body, &head).into();
+        return response;
+    }
+    let echoes = echoes_of(request);
+    response.excerpt = masked(in_utf_8(body, &head), &echoes).into();
+    if !is_success {
+        let header = |name| head.get(name).map(text_of);
+        response.location = header("location").map(|place| cut(echoes.mask(&without_secrets(&place)), HEADER_BYTES));
+        (response.retry_after, response.date) = (header("retry-after"), header("date"));
+        response.headers = Some(echoes.mask(&header_lines(&head)));
+    }
+    response
+}
+
+fn echoes_of(request: &Request<'_>) -> Echoes {
+    let url = request.target.url.as_str();
+    // A dialect's own parameters follow the URL's. A suffix would become a part of its last value.
+    let url = if let UrlEnding::Query(_) = request.url_ending { &request.url_ending.after(url).concat() } else { url };
+    let secret_headers = request.headers.iter().filter(|(_, value)| value.is_sensitive());
+    let secret_headers = secret_headers.filter_map(|(_, value)| value.to_str().ok());
+    Echoes::of(url, secret_headers.chain(request.signing_keys.into_iter().flatten()))
+}
+
+/// A body that repeats no secret keeps its bytes, which need not be text.
+fn masked(body: Vec<u8>, echoes: &Echoes) -> Vec<u8> {
+    let text = String::from_utf8_lossy(&body);
+    let masked = echoes.mask(&text);
+    if masked == text { body } else { cut(masked, REPLY_EXCERPT_BYTES).into() }
+}
+
+/// A body that declares no other character set is kept as it came.
+fn in_utf_8(body: Vec<u8>, head: &Head) -> Vec<u8> {
+    if body.is_empty() {
+        return body;
+    }
+    match declared_encoding(head) {
+        Some(encoding) if encoding != UTF_8 => cut(encoding.decode(&body).0.into_owned(), REPLY_EXCERPT_BYTES).into(),
+        _ => body,
+    }
+}
+
+fn declared_encoding(head: &Head) -> Option<&'static Encoding> {
+    let media_type: Mime = str::from_utf8(head.get("content-type")?).ok()?.parse().ok()?;
+    Encoding::for_label_no_replacement(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
+fn header_lines(head: &Head) -> String {
+    let mut lines = String::new();
+    for (name, value) in head.headers() {
+        let name = text_of(name).to_ascii_lowercase();
+        let value = match name.as_str() {
+            "set-cookie" => continue,
+            "location" | "content-location" => without_secrets(&text_of(value)),
+            _ => text_of(value),
+        };
+        lines += &format!("{name}: {value}\n");
+        if lines.len() >= REPLY_EXCERPT_BYTES {
+            break;
+        }
+    }
+    cut(lines, REPLY_EXCERPT_BYTES)
+}
+
+/// A control character could break a log's line, and PostgreSQL's text cannot hold NUL.
+fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace(char::is_control, " ")
+}
+
+fn cut(mut text: String, most_bytes: usize) -> String {
+    text.truncate(text.floor_char_boundary(most_bytes));
+    text
+}
+
+/// A redirect often repeats the URL's own query, and the place that it names ends up in logs.
+/// What is hidden leaves a mark, so that nobody takes the rest for the whole URL.
+fn without_secrets(location: &str) -> String {
+    let location = location.split('#').next().unwrap_or_default();
+    let (place, query) = location.split_once('?').map_or((location, ""), |(place, _)| (place, "?***"));
+    let Some((scheme, rest)) = place.split_once("//") else { return format!("{place}{query}") };
+    let authority = rest.split('/').next().unwrap_or_default();
+    match authority.rfind('@') {
+        Some(at) => format!("{scheme}//***{}{query}", &rest[at..]),
+        None => format!("{place}{query}"),
     }
 }

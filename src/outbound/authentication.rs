@@ -1,4 +1,5 @@
-//! Gets a webhook's OAuth 2 token with the client-credentials grant, and keeps it until it nearly expires.
+//! Sends a request with its webhook's credentials. An OAuth 2 token is got with the client-credentials grant, and
+//! kept until it nearly expires.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -11,8 +12,11 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
 use super::connection::{Answer, Limits};
-use super::{Certificate, Client, Request, Target, body};
-use crate::model::{ErrorKind, Failure, HeaderCase, Headers, Message, OAuth2, ResentAfter, lock, message};
+use super::{Certificate, Client, Request, Target, answer, request};
+use crate::model::limits::REPLY_EXCERPT_BYTES;
+use crate::model::{
+    Credentials, ErrorKind, Failure, HeaderCase, Headers, Message, OAuth2, ResentAfter, Response, lock, message,
+};
 
 /// A token that comes with no `expires_in` is taken to last this long.
 const UNSTATED_LIFETIME: Duration = Duration::from_mins(5);
@@ -20,7 +24,7 @@ const LONGEST_LIFETIME: Duration = Duration::from_hours(24);
 /// A token is renewed this long before it expires, or a fifth of its lifetime if that is less.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(60);
 
-pub struct TokenSource {
+struct TokenSource {
     settings: OAuth2,
     target: Target,
     certificate: Option<Arc<Certificate>>,
@@ -102,7 +106,7 @@ impl TokenSource {
     async fn fetch(&self, client: &Client, timeout: Duration) -> Result<Token, Failure> {
         let asked_at = Instant::now();
         let limits =
-            Limits { deadline: asked_at + timeout, timeout, body_timeout: timeout, body_bytes: body::READ_BYTES };
+            Limits { deadline: asked_at + timeout, timeout, body_timeout: timeout, body_bytes: answer::READ_BYTES };
         let mut answer = self.ask(client, SecretIn::BasicHeader, limits).await?;
         if matches!(answer.head.status, 400 | 401 | 403 | 422) {
             answer = self.ask(client, SecretIn::Body, limits).await?;
@@ -183,4 +187,46 @@ fn error_code(reply: &Value) -> Option<&str> {
 
 fn failed(message: Message) -> Failure {
     Failure::new(ErrorKind::Oauth2, message)
+}
+
+/// The status has settled the attempt, so a slow body is not worth a slot for long.
+const BODY_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// One webhook's credentials, ready to use. Its token and its certificate's connections are its own.
+#[derive(Default)]
+pub struct Authentication {
+    certificate: Option<Arc<Certificate>>,
+    tokens: Option<Arc<TokenSource>>,
+}
+
+impl Authentication {
+    pub fn new(credentials: &Credentials) -> anyhow::Result<Self> {
+        let mut authentication = Self::default();
+        if let Some(pair) = &credentials.client_certificate {
+            let certificate = Certificate::from_pem(&pair.certificate, &pair.key)?;
+            authentication.certificate = Some(Arc::new(certificate));
+        }
+        if let Some(oauth2) = &credentials.oauth2 {
+            authentication.tokens = Some(Arc::new(TokenSource::new(oauth2, authentication.certificate.clone())?));
+        }
+        Ok(authentication)
+    }
+}
+
+impl Client {
+    /// `timeout` covers the whole attempt, from the token and the DNS lookup to the answer.
+    pub async fn send(
+        self: &Arc<Self>,
+        request: &mut Request<'_>,
+        authentication: &Authentication,
+        timeout: Duration,
+    ) -> Result<Response, Failure> {
+        let deadline = Instant::now() + timeout;
+        let limits = Limits { deadline, timeout, body_timeout: BODY_TIMEOUT, body_bytes: REPLY_EXCERPT_BYTES };
+        let answer = match &authentication.tokens {
+            Some(tokens) => Box::pin(tokens.post_with_token(self, request, limits)).await?,
+            None => self.post(request, authentication.certificate.as_ref(), limits).await?,
+        };
+        Ok(request::response_of(answer, request))
+    }
 }
