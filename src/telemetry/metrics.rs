@@ -6,7 +6,7 @@ use metrics::gauge;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 
 use super::catalogue;
-use crate::store::history::{archive, feed_lag};
+use crate::store::history::{archive, feed};
 use crate::store::monitoring::queue_size::{self, QueueSize};
 use crate::store::{Db, describe_error, within};
 
@@ -33,7 +33,7 @@ impl Metrics {
         measure_pool(db);
         measure_queue(read("the queue", queue_size::measure(db)).await);
         let (lag, overdue) = tokio::join!(
-            read("the feed's lag", feed_lag::of_all_accounts(db)),
+            read("the feed's lag", feed::lag_of_all_accounts(db)),
             read("the archive's lag", archive::overdue_seconds(&db.pool)),
         );
         gauge!("pixhook_archive_overdue_seconds").set(overdue.unwrap_or(f64::NAN));

@@ -8,8 +8,7 @@ use crate::api::caller::Reader;
 use crate::api::extract::{Id, QueryParams};
 use crate::api::filters::{EventFilterQuery, PagingQuery};
 use crate::api::reply::{ApiResult, Worked};
-use crate::ops::history::event_record::EventDetail;
-use crate::ops::history::events::{self, EventPage};
+use crate::ops::history::events::{self, EventDetail, EventPage};
 use crate::ops::input::filter::EventSearch;
 
 pub fn routes() -> OpenApiRouter<App> {

@@ -14,7 +14,7 @@ use crate::api::json::JsonBody;
 use crate::api::reply::{ApiResultWithStatus, Worked};
 use crate::inbound::requested_origin;
 use crate::model::Time;
-use crate::ops::access::portal_links::{self, NewPortalLink};
+use crate::ops::access::sign_ins::{self, NewPortalLink};
 use crate::ops::provider::Site;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -40,7 +40,7 @@ async fn create_portal_link(
     mut writer: Writer,
     JsonBody(new): JsonBody<NewPortalLink>,
 ) -> ApiResultWithStatus<PortalLink> {
-    let link = portal_links::create(&mut writer.change, owner, new).await?;
+    let link = sign_ins::create_portal_link(&mut writer.change, owner, new).await?;
     let url = app.addresses.link(Site::Portal, &format!("/enter?token={}", link.token), &requested_origin(&headers));
     Ok((StatusCode::CREATED, Worked::new(PortalLink { url, expires_at: link.expires_at })))
 }

@@ -16,7 +16,7 @@ use super::deadline::while_database_answers;
 use super::merchant::KeyChecks;
 use super::{App, bearer, body};
 use crate::model::limits;
-use crate::ops::access::access_tokens;
+use crate::ops::access::api_keys;
 use problem::Problem;
 
 pub fn routes(checks: &Arc<KeyChecks>) -> OpenApiRouter<App> {
@@ -36,7 +36,7 @@ async fn admit(
     let work = async {
         let token = bearer::presented(&parts.headers)?;
         let lookup_permit = ops.limiter.for_credentials(token.as_bytes()).await?;
-        let presented = access_tokens::authenticate(ops, token).await?;
+        let presented = api_keys::authenticate_access_token(ops, token).await?;
         drop(lookup_permit);
         let key = KeyChecks::active_key(presented, "Invalid or expired token")?;
         let address = checks.allowed_address(&key, &parts.headers, peer)?;

@@ -18,7 +18,7 @@ use crate::api::error::{ApiError, with_retry_after};
 use crate::api::merchant::{KeyChecks, credentials};
 use crate::api::{body, json};
 use crate::model::limits;
-use crate::ops::access::{access_tokens, api_keys};
+use crate::ops::access::api_keys;
 use crate::ops::input::params::{Input, Params};
 
 const GRANT: &str = "client_credentials";
@@ -96,9 +96,9 @@ async fn issue_token(
         checks.count(address)?;
         let _permit = ops.limiter.for_account(key.account_id).await?;
         let mut change = ops.change(key.acting_from(address)).await?;
-        let access_token = access_tokens::issue(&mut change, &key).await?;
+        let access_token = api_keys::issue_access_token(&mut change, &key).await?;
         change.commit().await?;
-        let expires_in = access_tokens::LIFETIME.as_secs();
+        let expires_in = api_keys::ACCESS_TOKEN_LIFETIME.as_secs();
         Ok(Token { access_token, token_type: "Bearer", expires_in, scope: scope(&key.permissions) })
     };
     let token = while_database_answers(&ops.db, issue).await?;

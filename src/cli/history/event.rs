@@ -6,8 +6,7 @@ use super::delivery;
 use crate::cli::flags::{self, EventFilters, Page};
 use crate::cli::output::{self, Format, or_dash};
 use crate::ops::history::deliveries::DeliveryWithAttempts;
-use crate::ops::history::event_record::EventDetail;
-use crate::ops::history::events;
+use crate::ops::history::events::{self, EventDetail};
 use crate::ops::input::filter::EventSearch;
 use crate::ops::{Ops, Scope};
 

@@ -1,16 +1,22 @@
-//! Signing in and out. All of it is in the database, so any node serves any visitor.
+//! Signing in and out: with a password, or by a hand-off link from the provider's own dashboard.
+//! All of it is in the database, so any node serves any visitor.
 
 use std::net::IpAddr;
 
 use chrono::TimeDelta;
 use ipnet::IpNet;
+use serde_json::json;
+use utoipa::ToSchema;
 
-use super::secrets::{digest, new_token};
-use super::{password, users};
-use crate::model::{Actor, ActorKind, Message, User, message};
-use crate::ops::{Ops, Result};
+use super::users::{self, Link};
+use super::{digest, new_token};
+use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, User, UserRole, message};
+use crate::ops::input::params::{Input, Params, parse_word};
+use crate::ops::merchants::accounts;
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
-use crate::store::access::sign_ins::Counter;
+use crate::store::access::sign_ins::{Counter, NewLink};
+use crate::store::history::audit::Entry;
 
 pub(super) const LIFETIME: TimeDelta = TimeDelta::hours(12);
 /// For this long, a sign-in that had no password stands in for one.
@@ -88,7 +94,7 @@ pub async fn user(ops: &Ops, token: &str) -> Result<Option<User>> {
     let hash = digest(token);
     match store::access::sign_ins::user(&ops.db.pool, &hash).await? {
         Some(user) => Ok(Some(user)),
-        None => Ok(store::access::portal_links::visitor(&ops.db.pool, &hash).await?),
+        None => Ok(store::access::sign_ins::visitor_of_link(&ops.db.pool, &hash).await?),
     }
 }
 
@@ -118,7 +124,7 @@ async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String
         }
     }
     let stored = store::access::users::password_hash(pool, credentials.email, credentials.operator).await?;
-    if !password::matches(credentials.password, stored.clone()).await {
+    if !users::password_matches(credentials.password, stored.clone()).await {
         return Ok(Err(PasswordError::Wrong));
     }
     for (counter, _) in &counters {
@@ -131,4 +137,67 @@ async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String
 fn network_of(address: IpAddr) -> String {
     let address = address.to_canonical();
     IpNet::new_assert(address, if address.is_ipv4() { 32 } else { 64 }).trunc().to_string()
+}
+
+const LINK_LIFETIME: TimeDelta = TimeDelta::minutes(5);
+
+#[derive(ToSchema)]
+pub struct NewPortalLink {
+    #[schema(value_type = UserRole, required)]
+    pub role: Option<UserRole>,
+    /// The portal and the audit log call the person so.
+    #[schema(required, min_length = 1, max_length = 200, examples("owner@shop.example"))]
+    pub name: String,
+}
+
+impl Input for NewPortalLink {
+    fn read(params: &mut Params) -> Self {
+        Self { role: params.take("role", parse_word), name: params.get("name").unwrap_or_default() }
+    }
+
+    fn check(&self) -> FieldErrors {
+        let mut errors = FieldErrors::default();
+        errors.check_name("name", &self.name);
+        errors.add_from("role", self.role.ok_or(message!("blank")));
+        errors
+    }
+}
+
+pub async fn create_portal_link(change: &mut Change, account_id: AccountId, new: NewPortalLink) -> Result<Link> {
+    accounts::require(change, account_id).await?;
+    new.check().into_result()?;
+
+    let clock = &change.ops.db.clock;
+    let link = Link { token: new_token(), expires_at: clock.now() + LINK_LIFETIME };
+    let row = NewLink {
+        id: clock.new_id(),
+        account_id,
+        role: new.role.unwrap_or(UserRole::Viewer),
+        name: new.name.trim(),
+        token_id: change.actor.id,
+        link_hash: &digest(&link.token),
+        expires_at: link.expires_at,
+    };
+    store::access::sign_ins::insert_link(&mut change.tx, &row).await?;
+    let details = json!({"name": row.name, "role": row.role});
+    let subject = Some(row.id.to_string());
+    change.audit(Entry { action: "portal_link.create", account_id: Some(account_id), subject, details }).await?;
+    Ok(link)
+}
+
+/// Spends a link, and returns the token that stands for the new sign-in.
+pub async fn sign_in_by_link(ops: &Ops, link_token: &str, address: IpAddr) -> Result<String> {
+    let mut change = ops.change(Actor::system()).await?;
+    let token = new_token();
+    let expires_at = ops.db.clock.now() + LIFETIME;
+    let visitor =
+        store::access::sign_ins::spend_link(&mut change.tx, &digest(link_token), &digest(&token), expires_at).await?;
+    let visitor = visitor.ok_or(Error::NotFound("link"))?;
+
+    change.actor = visitor.acting_from(address);
+    let details = json!({"name": visitor.email, "role": visitor.role});
+    let subject = Some(visitor.id.to_string());
+    change.audit(Entry { action: "user.sign_in", account_id: visitor.account_id, subject, details }).await?;
+    change.commit().await?;
+    Ok(token)
 }

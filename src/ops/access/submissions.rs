@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{MasterKey, Purpose, Vault};
 use crate::ops::{Ops, Result};
-use crate::store::access::submissions as store;
+use crate::store::access::idempotent_replies as store;
 
 const LIFETIME: Duration = Duration::from_mins(5);
 const POLL: Duration = Duration::from_millis(100);
@@ -29,8 +29,8 @@ impl Submission {
     /// Returns nothing to the first submission, which must then call [`Self::keep`] or [`Self::forget`].
     /// A repeat waits here for the first one's reply.
     pub async fn earlier_reply(&self, ops: &Ops) -> Result<Option<Vec<u8>>> {
-        while !store::claim(&ops.db.pool, &self.hash, LIFETIME).await? {
-            if let Some(sealed) = store::reply(&ops.db.pool, &self.hash).await? {
+        while !store::claim_form(&ops.db.pool, &self.hash, LIFETIME).await? {
+            if let Some(sealed) = store::form_reply(&ops.db.pool, &self.hash).await? {
                 return Ok(Some(self.vault.open(Purpose::FormReply, &sealed)?));
             }
             tokio::time::sleep(POLL).await;
@@ -40,15 +40,15 @@ impl Submission {
 
     pub async fn keep(&self, ops: &Ops, reply: &[u8]) -> Result<()> {
         let sealed = self.vault.seal(self.vault.current.id(), Purpose::FormReply, reply)?;
-        Ok(store::set_reply(&ops.db.pool, &self.hash, &sealed).await?)
+        Ok(store::set_form_reply(&ops.db.pool, &self.hash, &sealed).await?)
     }
 
     /// Lets a repeat try again.
     pub async fn forget(&self, ops: &Ops) -> Result<()> {
-        Ok(store::delete(&ops.db.pool, &self.hash).await?)
+        Ok(store::delete_form(&ops.db.pool, &self.hash).await?)
     }
 }
 
 pub async fn remove_expired(ops: &Ops) -> Result<()> {
-    Ok(store::delete_expired(&ops.db.pool).await?)
+    Ok(store::delete_expired_forms(&ops.db.pool).await?)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::secrets::{digest, last4, new_token};
+use super::{digest, last4, new_token};
 use crate::model::{FieldErrors, Role};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;

@@ -1,11 +1,14 @@
-//! Adding and removing the people who may sign in, and the one-time links that set their passwords.
+//! Adding and removing the people who may sign in, their passwords, and the one-time links that set those.
+//! Passwords are hashed with Argon2id, away from the threads that deliver.
 
+use argon2::Argon2;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use chrono::TimeDelta;
 use serde_json::json;
+use tokio::sync::Semaphore;
 use uuid::Uuid;
 
-pub use super::password::NewPassword;
-use super::secrets::{digest, new_token};
+use super::{digest, new_token};
 use crate::model::{AccountId, FieldErrors, Time, User, UserRole, email, message};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
@@ -121,4 +124,50 @@ pub(super) fn check_email(email: &str) -> std::result::Result<String, FieldError
 pub(super) fn entry(action: &'static str, user: &User) -> Entry {
     let details = json!({"email": user.email, "role": user.role});
     Entry { action, account_id: user.account_id, subject: Some(user.id.to_string()), details }
+}
+
+const PASSWORD_MIN_CHARS: usize = 12;
+const PASSWORD_MAX_CHARS: usize = 256;
+
+/// Each hash takes a core and 19 MiB, so a flood of sign-ins waits here.
+static AT_ONCE: Semaphore = Semaphore::const_new(1);
+
+/// The hash of a password that is good enough to be set. It is made before a transaction opens, since it may have to wait.
+pub struct NewPassword(String);
+
+impl NewPassword {
+    pub async fn new(password: &str) -> std::result::Result<Self, FieldErrors> {
+        let mut errors = FieldErrors::default();
+        errors.check_line("password", password, PASSWORD_MAX_CHARS);
+        if password.chars().count() < PASSWORD_MIN_CHARS {
+            errors.add("password", message!("too-short", min = PASSWORD_MIN_CHARS));
+        }
+        errors.into_result()?;
+        hash(password).await.map(Self).ok_or_else(|| FieldErrors::one("password", message!("password-not-hashed")))
+    }
+}
+
+/// With no hash to check it takes as long, so that the time does not tell who is a user.
+pub(super) async fn password_matches(password: &str, stored: Option<String>) -> bool {
+    let Some(stored) = stored else {
+        hash(password).await;
+        return false;
+    };
+    let password = password.to_owned();
+    in_turn(move || Argon2::default().verify_password(password.as_bytes(), stored.as_str()).ok()).await.is_some()
+}
+
+async fn hash(password: &str) -> Option<String> {
+    let password = password.to_owned();
+    in_turn(move || Argon2::default().hash_password(password.as_bytes()).ok().map(|hash| hash.to_string())).await
+}
+
+async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> Option<T> + Send + 'static) -> Option<T> {
+    let turn = AT_ONCE.acquire().await.ok()?;
+    // The thread holds the turn, because it goes on working after a caller hangs up.
+    let work = move || {
+        let _turn = turn;
+        work()
+    };
+    tokio::task::spawn_blocking(work).await.ok()?
 }

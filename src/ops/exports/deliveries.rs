@@ -1,4 +1,5 @@
 //! Streaming every delivery that matches a filter, oldest first, in batches of a bounded size.
+//! In JSON Lines, each is as the APIs show it.
 //!
 //! Each read is a short transaction in a task of its own. It therefore ends, and frees its connection,
 //! even while the stream's reader is not asking for more.
@@ -8,12 +9,15 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use serde::Serialize;
 use serde_json::json;
+use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use super::{json_lines, spreadsheet};
+use super::spreadsheet;
+use crate::dialect;
 use crate::model::{Actor, Filter, Time, word_enum};
-use crate::ops::history::deliveries;
+use crate::ops::history::deliveries::{self, DeliveryDetail};
 use crate::ops::{Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::history::matches::{Matches, Order};
@@ -89,7 +93,7 @@ impl Export {
         }
         let bytes = match self.format {
             FileFormat::Csv => spreadsheet::rows(&found),
-            FileFormat::Jsonl => json_lines::lines(found),
+            FileFormat::Jsonl => json_lines(found),
         };
         Ok(Chunk { bytes: bytes.into(), deliveries: count, reached })
     }
@@ -129,4 +133,27 @@ fn in_task<T: Send + 'static>(
 ) -> impl Future<Output = Result<T>> {
     let task = tokio::spawn(work);
     async { task.await.map_err(|cause| Error::Database(io::Error::from(cause).into()))? }
+}
+
+#[derive(Serialize)]
+struct Line {
+    #[serde(flatten)]
+    detail: DeliveryDetail,
+    /// A body with a line break does not fit a line, so `body` is compacted. This then has the bytes that were signed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exact_body: Option<String>,
+}
+
+pub fn json_lines(deliveries: Vec<DeliveryDetail>) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for mut detail in deliveries {
+        let body = detail.body.get();
+        let exact_body = (body.contains('\n') || body.contains('\r')).then(|| body.to_owned());
+        if let Some(body) = &exact_body {
+            detail.body = RawValue::from_string(dialect::compact(body)).expect("compact JSON is still JSON");
+        }
+        serde_json::to_writer(&mut lines, &Line { detail, exact_body }).expect("a delivery can be written as JSON");
+        lines.push(b'\n');
+    }
+    lines
 }

@@ -5,11 +5,8 @@ pub mod audit;
 pub mod deliveries;
 pub(super) mod delivery_record;
 pub mod erasures;
-pub mod event_record;
 pub mod events;
 pub mod feed;
-mod feed_cursor;
-mod feed_resume;
 pub mod retention;
 mod url_queries;
 

@@ -1,8 +1,8 @@
 //! Reading a search or a bulk change from its [`Params`].
 
-pub use super::paging::Paging;
 pub use super::params::Params;
 use super::params::parse_word;
+pub use super::search::Paging;
 use crate::model::{EventFilter, FieldErrors, Filter, Time, message};
 
 /// A filter, with `limit` and `cursor`.

@@ -1,6 +1,6 @@
 //! Reading what a caller sends: named values, filters and pages.
 
 pub mod filter;
-pub mod paging;
 pub mod params;
+pub mod search;
 pub mod value;

@@ -13,7 +13,7 @@ use crate::ops::history::retention::{self, Retention};
 use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::{Ops, Result, upkeep};
 use crate::store::cluster;
-use crate::store::history::{feed_lag, replays};
+use crate::store::history::{feed, replays};
 use crate::store::monitoring::activity::{self, ActivityRow};
 use crate::store::monitoring::queue_size::{self, QueueSize};
 use crate::store::monitoring::{lag, webhook_health};
@@ -163,7 +163,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         webhooks_behind,
         behind: behind.into_iter().map(WebhookHealth::from).collect(),
         running_replays,
-        feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
+        feed_lag_seconds: feed::lag_of_all_accounts(&ops.db).await?,
         down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },
         archive: archive::status(ops).await?,
         retention: retention::show(ops).await?,

@@ -1,21 +1,18 @@
-//! Registering, changing and deleting webhooks.
+//! Registering, changing, trying and deleting webhooks.
 
 pub mod api_pix;
-mod audit;
 mod credentials;
 mod gone;
 mod input;
-mod options;
 mod record;
-mod test_event;
 
 use chrono::SubsecRound;
 pub use credentials::{CertificateInput, CredentialChanges, OAuth2Input};
 pub use gone::pause_gone;
-pub use input::{HeaderChange, NewWebhook, WebhookChanges};
-pub use options::OptionChanges;
+pub use input::{HeaderChange, NewWebhook, OptionChanges, WebhookChanges};
 pub use record::{CreatedWebhook, FailedWhilePaused, ReplayOfPause, Unsealed, UpdatedWebhook, Webhook};
-pub use test_event::{TestEvent, send_test};
+use serde::Serialize;
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::input::params::{Input, Params};
@@ -224,7 +221,7 @@ pub async fn delete(change: &mut Change, scope: Scope, id: Uuid) -> Result<()> {
     // One whose secrets cannot be read can still be deleted.
     let secrets = change.ops.vault.open_webhook(id, &row.secrets).ok();
     store::merchants::webhooks::delete(&mut change.tx, id).await?;
-    change.audit(audit::entry("webhook.delete", &row, secrets.as_ref())).await
+    change.audit(record::entry_of_row("webhook.delete", &row, secrets.as_ref())).await
 }
 
 /// Returns the webhook with its secrets. No other change can touch it until this one ends.
@@ -287,4 +284,29 @@ fn reachable(scope: Scope, account_id: AccountId) -> Result<AccountId> {
 
 fn visible(scope: Scope, row: Option<Row>) -> Result<Row> {
     row.filter(|row| reachable(scope, row.account_id).is_ok()).ok_or(Error::NotFound("webhook"))
+}
+
+/// A test event, with its one delivery.
+#[derive(Serialize, ToSchema)]
+pub struct TestEvent {
+    pub id: Uuid,
+    #[schema(value_type = Vec<TestDelivery>)]
+    pub deliveries: [TestDelivery; 1],
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TestDelivery {
+    pub id: Uuid,
+    pub webhook_id: Uuid,
+}
+
+/// Sends the test event to this webhook alone, subscribed or not.
+pub async fn send_test(change: &mut Change, scope: Scope, webhook_id: Uuid) -> Result<TestEvent> {
+    let webhook = lock(change, scope, webhook_id).await?;
+    let clock = &change.ops.db.clock;
+    let event = webhook.dialect.test_event(clock.new_id(), webhook.row.account_id, &webhook.row.events);
+    let delivery = TestDelivery { id: clock.new_id(), webhook_id };
+    store::lifecycle::enqueue(&mut change.tx, &event, &[(delivery.id, webhook_id)]).await?;
+    change.audit(webhook.entry("webhook.test")).await?;
+    Ok(TestEvent { id: event.id, deliveries: [delivery] })
 }

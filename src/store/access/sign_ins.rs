@@ -1,10 +1,11 @@
-//! Who is signed in, and the counts that throttle the guessing of passwords.
+//! Who is signed in, the hand-off links that become sign-ins, and the counts that throttle the guessing of passwords.
 
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use super::users::with_user;
-use crate::model::{Time, User};
+use crate::model::{AccountId, Time, User, UserRole};
+use crate::store::named;
 
 /// Returns nothing if the user has gone, or has changed password, since `password_hash` was read.
 /// With no hash, single sign-on has vouched for an operator.
@@ -95,4 +96,63 @@ pub async fn delete_expired(pool: &PgPool) -> sqlx::Result<()> {
     sqlx::query("DELETE FROM sign_ins WHERE expires_at <= now()").execute(pool).await?;
     sqlx::query("DELETE FROM portal_links WHERE expires_at <= now()").execute(pool).await?;
     sqlx::query("DELETE FROM password_tries WHERE expires_at <= now()").execute(pool).await.map(drop)
+}
+
+pub struct NewLink<'a> {
+    pub id: Uuid,
+    pub account_id: AccountId,
+    pub role: UserRole,
+    pub name: &'a str,
+    pub token_id: Option<Uuid>,
+    pub link_hash: &'a [u8],
+    pub expires_at: Time,
+}
+
+/// These columns make a link's visitor look like any other user.
+macro_rules! as_user {
+    () => {
+        "id, name AS email, account_id, role, false AS has_password,
+         signed_in_at AS created_at, signed_in_at, signed_in_at AS vouched_at"
+    };
+}
+
+pub async fn insert_link(connection: &mut PgConnection, new: &NewLink<'_>) -> sqlx::Result<()> {
+    let insert = named!(
+        sqlx::query,
+        "INSERT INTO portal_links (id, account_id, role, name, token_id, link_hash, expires_at)
+         VALUES ({id}, {account_id}, {role}, {name}, {token_id}, {link_hash}, {expires_at})",
+        id = new.id,
+        account_id = new.account_id,
+        role = new.role,
+        name = new.name,
+        token_id = new.token_id,
+        link_hash = new.link_hash,
+        expires_at = new.expires_at,
+    );
+    insert.execute(connection).await.map(drop)
+}
+
+/// Turns a link into a sign-in, unless it is spent or expired, or the token that made it has been revoked.
+pub async fn spend_link(
+    connection: &mut PgConnection,
+    link_hash: &[u8],
+    sign_in_hash: &[u8],
+    expires_at: Time,
+) -> sqlx::Result<Option<User>> {
+    let spend = sqlx::query_as(concat!(
+        "UPDATE portal_links SET link_hash = NULL, sign_in_hash = $2, signed_in_at = now(), expires_at = $3
+         WHERE link_hash = $1 AND expires_at > now() AND (SELECT revoked_at FROM tokens WHERE id = token_id) IS NULL
+         RETURNING ",
+        as_user!()
+    ));
+    spend.bind(link_hash).bind(sign_in_hash).bind(expires_at).fetch_optional(connection).await
+}
+
+pub async fn visitor_of_link(pool: &PgPool, sign_in_hash: &[u8]) -> sqlx::Result<Option<User>> {
+    let select = sqlx::query_as(concat!(
+        "SELECT ",
+        as_user!(),
+        " FROM portal_links WHERE sign_in_hash = $1 AND expires_at > now()"
+    ));
+    select.bind(sign_in_hash).fetch_optional(pool).await
 }

@@ -7,8 +7,7 @@ use uuid::Uuid;
 
 use super::{ROWS, account_name};
 use crate::ops::history::deliveries::Delivery;
-use crate::ops::history::event_record::EventDetail;
-use crate::ops::history::events::{self, EventPage};
+use crate::ops::history::events::{self, EventDetail, EventPage};
 use crate::ops::input::filter::EventSearch;
 use crate::web::filter_form;
 use crate::web::form::{self, Form};

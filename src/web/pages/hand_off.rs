@@ -4,7 +4,7 @@ use axum::Router;
 use axum::routing::get;
 
 use crate::ops;
-use crate::ops::access::portal_links;
+use crate::ops::access::sign_ins;
 use crate::web::form::Form;
 use crate::web::problem::{PageResult, Problem};
 use crate::web::visitor::Guest;
@@ -15,7 +15,7 @@ pub fn routes() -> Router {
 }
 
 async fn enter(guest: Guest, form: Form) -> PageResult {
-    let token = match portal_links::sign_in(&guest.ops, form.typed("token"), guest.address).await {
+    let token = match sign_ins::sign_in_by_link(&guest.ops, form.typed("token"), guest.address).await {
         Err(ops::Error::NotFound(_)) => return Err(Problem::DeadHandOff),
         token => token?,
     };

@@ -6,17 +6,18 @@
 use std::time::Duration;
 
 use metrics::gauge;
+use serde_json::json;
 use uuid::Uuid;
 
-use super::{open_file, open_recorded, turn_on};
-use crate::archive;
+use super::{open_file, open_recorded};
+use crate::archive::{self, Location};
 use crate::model::duration::Period;
-use crate::model::{Time, id};
-use crate::ops::history::retention::{self, Retention};
+use crate::model::{Actor, Time, id};
+use crate::ops::history::retention::{self, BEFORE_ARCHIVING, Retention};
 use crate::ops::{Error, Ops, Result};
 use crate::store::cluster;
-use crate::store::history::archive::{self as record, ArchiveRow};
-use crate::store::history::archive_file::{self, OpenFile};
+use crate::store::history::archive::{self as record, ArchiveRow, OpenFile};
+use crate::store::history::audit::Entry;
 
 const STEP: i64 = 1_000;
 
@@ -38,10 +39,6 @@ impl Pace {
             between_sweeps: (allowed_lag / 10).min(Duration::from_secs(60)),
         }
     }
-}
-
-pub(super) fn allowed_lag(period: Period) -> Duration {
-    Pace::of(period.length()).allowed_lag
 }
 
 /// A walk from the oldest event to the youngest that has waited long enough.
@@ -131,7 +128,7 @@ impl Archiver {
             after_id: Uuid::from_u128(first.as_u128() - 1),
             kept: vec![],
         };
-        if archive_file::begin(&ops.db.pool, &file, archive_id, self.worker).await? {
+        if record::begin_file(&ops.db.pool, &file, archive_id, self.worker).await? {
             self.sweep = Some(sweep);
         }
         Ok(true)
@@ -143,7 +140,7 @@ impl Sweep {
         let before = id::first_at(self.cutoff);
         loop {
             let mut tx = ops.db.begin_lookup().await?;
-            let events = archive_file::old_events(&mut tx, self.after, before, self.cutoff, STEP).await?;
+            let events = record::old_events(&mut tx, self.after, before, self.cutoff, STEP).await?;
             tx.commit().await?;
 
             for event in &events {
@@ -157,6 +154,27 @@ impl Sweep {
             }
         }
     }
+}
+
+/// Notes that the database is to have this node's archive, unless it has one. From then on no node only removes.
+pub async fn record_wish(ops: &Ops, period: Option<Period>) -> Result<()> {
+    let Some(location) = &ops.archive else { return Ok(()) };
+    let url = location.to_string();
+    let due_by = ops.db.clock.now() + Pace::of(period.unwrap_or(BEFORE_ARCHIVING).length()).allowed_lag;
+    let mut change = ops.change(Actor::system()).await?;
+    if record::insert(&mut *change.tx, &url, due_by).await? {
+        change
+            .audit(Entry { action: "archive.on", account_id: None, subject: None, details: json!({"url": url}) })
+            .await?;
+    }
+    change.commit().await
+}
+
+/// Makes `location` the database's archive. The wish comes first, so that nothing is removed while the store fails.
+async fn turn_on(ops: &Ops, location: &Location, period: Period) -> Result<()> {
+    record_wish(ops, Some(period)).await?;
+    let id = location.open().await?.initialize(cluster::id(&ops.db.pool).await?).await?;
+    Ok(record::identify(&ops.db.pool, id, &location.to_string()).await?)
 }
 
 #[cfg(test)]

@@ -1,13 +1,17 @@
-//! Reading and changing one written file.
+//! Reading and changing one written file, and an event as its row.
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use super::rows;
 use crate::archive::{self, Archive, Reader, Row, Writer};
+use crate::dialect;
+use crate::model::{Reason, Status, Time, id};
 use crate::ops::Result;
-use crate::ops::history::event_record::EventDetail;
+use crate::ops::history::deliveries::{Delivery, DeliveryWithAttempts, LoggedAttempt};
+use crate::ops::history::events::EventDetail;
 
 /// Returns the ids of all the file's events, in order.
 pub(super) async fn ids(archive: &Archive, name: &str) -> Result<Vec<Uuid>> {
@@ -34,7 +38,7 @@ pub async fn gather<T: Default + Send + 'static>(
             for row in group.rows()? {
                 searched += 1;
                 if wanted(&row) {
-                    add(&mut gathered, &rows::to_event(row)?);
+                    add(&mut gathered, &to_event(row)?);
                 }
             }
         }
@@ -52,9 +56,9 @@ pub async fn rewrite(
     change: impl Fn(&mut EventDetail) + Send + 'static,
 ) -> Result<Vec<Uuid>> {
     let changed = move |row| {
-        let mut event = rows::to_event(row)?;
+        let mut event = to_event(row)?;
         change(&mut event);
-        rows::to_row(event).map(Some)
+        to_row(event).map(Some)
     };
     replace_rows(archive, name, wanted, changed).await
 }
@@ -102,4 +106,117 @@ fn matches(reader: &Reader, wanted: &impl Fn(&Row) -> bool) -> archive::Result<V
         ids.extend(group.rows()?.iter().filter(|row| wanted(row)).map(|row| row.id));
     }
     Ok(ids)
+}
+
+/// One element of the column `deliveries`. It leaves out what its row or its attempts already say,
+/// and what only a pending delivery has.
+#[derive(Serialize, Deserialize)]
+struct ArchivedDelivery {
+    id: Uuid,
+    webhook_id: Uuid,
+    url: String,
+    status: Status,
+    reason: Option<Reason>,
+    manual_replay: bool,
+    inserted_at: Time,
+    finished_at: Option<Time>,
+    attempts: Vec<LoggedAttempt>,
+}
+
+pub fn to_row(mut event: EventDetail) -> archive::Result<Row> {
+    event.strip_queries();
+    let deliveries: Vec<ArchivedDelivery> = event.deliveries.into_iter().map(ArchivedDelivery::from).collect();
+    let fan_out = deliveries.iter().map(|delivery| (id::time_of(delivery.id) - id::time_of(event.id)).abs()).max();
+    // The database has no transaction ids for the events that 1.0.0 stored.
+    let payment_ids = dialect::payment_ids(event.payload.get().as_bytes());
+    Ok(Row {
+        id: event.id,
+        account_id: event.account_id,
+        event_type: event.event_type,
+        inserted_at: event.inserted_at,
+        // A key may hold the erased text, and only the database needs it to recognise a repeated publish.
+        idempotency_key: event.idempotency_key.filter(|_| !event.erased),
+        end_to_end_id: event.end_to_end_id,
+        external_id: event.external_id,
+        transaction_id: payment_ids.transaction_id,
+        med_id: payment_ids.med_id,
+        txid: payment_ids.txid,
+        retracted: event.retracted,
+        erased: event.erased,
+        payload: Box::<str>::from(event.payload).into(),
+        deliveries: serde_json::to_string(&deliveries).map_err(|_| unreadable("deliveries", event.id))?,
+        fan_out_seconds: fan_out.map_or(0, |longest| longest.num_seconds() + 1),
+    })
+}
+
+pub fn to_event(row: Row) -> archive::Result<EventDetail> {
+    let archived: Vec<ArchivedDelivery> =
+        serde_json::from_str(&row.deliveries).map_err(|_| unreadable("deliveries", row.id))?;
+    let deliveries = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
+    Ok(EventDetail {
+        id: row.id,
+        account_id: row.account_id,
+        event_type: row.event_type,
+        idempotency_key: row.idempotency_key,
+        inserted_at: row.inserted_at,
+        end_to_end_id: row.end_to_end_id,
+        external_id: row.external_id,
+        retracted: row.retracted,
+        erased: row.erased,
+        payload: RawValue::from_string(row.payload).map_err(|_| unreadable("payload", row.id))?,
+        deliveries,
+    })
+}
+
+pub fn has_delivery(row: &Row, id: Uuid) -> bool {
+    // The text rules out nearly every row at little cost. It is no proof, since a receiver's reply can hold any id.
+    row.deliveries.contains(&id.to_string())
+        && serde_json::from_str::<Vec<ArchivedDelivery>>(&row.deliveries)
+            .is_ok_and(|deliveries| deliveries.iter().any(|delivery| delivery.id == id))
+}
+
+/// The parser's own message could quote the payload.
+fn unreadable(column: &str, event_id: Uuid) -> archive::Error {
+    archive::Error::Damaged(format!("cannot read the {column} of event {event_id}"))
+}
+
+impl From<DeliveryWithAttempts> for ArchivedDelivery {
+    fn from(DeliveryWithAttempts { delivery, attempts }: DeliveryWithAttempts) -> Self {
+        let Delivery { id, webhook_id, url, status, reason, manual_replay, inserted_at, finished_at, .. } = delivery;
+        Self { id, webhook_id, url, status, reason, manual_replay, inserted_at, finished_at, attempts }
+    }
+}
+
+impl ArchivedDelivery {
+    fn of_event(self, event: &Row) -> DeliveryWithAttempts {
+        let last_attempt = self.attempts.last();
+        let delivery = Delivery {
+            webhook_deleted: false,
+            id: self.id,
+            event_id: event.id,
+            account_id: event.account_id,
+            webhook_id: self.webhook_id,
+            url: self.url,
+            event_type: event.event_type.clone(),
+            end_to_end_id: event.end_to_end_id.clone(),
+            external_id: event.external_id.clone(),
+            status: self.status,
+            reason: self.reason,
+            manual_replay: self.manual_replay,
+            retracted: event.retracted,
+            erased: event.erased,
+            held: false,
+            held_reason: None,
+            held_until: None,
+            held_behind: None,
+            in_flight: false,
+            next_attempt_at: None,
+            inserted_at: self.inserted_at,
+            finished_at: self.finished_at,
+            attempt_count: self.attempts.len() as i64,
+            last_response_status: last_attempt.and_then(|attempt| attempt.response_status),
+            last_error_kind: last_attempt.and_then(|attempt| attempt.error_kind),
+        };
+        DeliveryWithAttempts { delivery, attempts: self.attempts }
+    }
 }

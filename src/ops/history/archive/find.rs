@@ -7,10 +7,10 @@ use chrono::{NaiveDate, TimeDelta};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use uuid::Uuid;
 
-use super::rows;
+use super::files;
 use crate::archive::{Archive, Error, Group, Location, Reader, Result, Row};
 use crate::model::{FieldErrors, Filter, Time, id};
-use crate::ops::history::event_record::EventDetail;
+use crate::ops::history::events::EventDetail;
 use crate::ops::input::filter::{Params, Search};
 
 /// This many files are probed at once.
@@ -95,7 +95,7 @@ impl Query {
                 continue;
             }
             for row in group.rows()?.into_iter().filter(|row| self.matches(row)).take(limit + 1) {
-                found.push(rows::to_event(row)?);
+                found.push(files::to_event(row)?);
             }
         }
         Ok(found)
@@ -121,7 +121,7 @@ impl Query {
             && is_among(end_to_end_id, &[&row.end_to_end_id])
             && is_among(external_id, &[&row.external_id])
             && is_among(transaction_id, &[&row.transaction_id, &row.med_id, &row.txid])
-            && self.delivery_id.is_none_or(|id| rows::has_delivery(row, id))
+            && self.delivery_id.is_none_or(|id| files::has_delivery(row, id))
     }
 }
 

@@ -6,20 +6,16 @@ mod archiver;
 mod files;
 pub mod find;
 mod open_file;
-mod rows;
 
-pub use archiver::Archiver;
+pub use archiver::{Archiver, record_wish};
 pub use files::{gather, rewrite};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::retention::BEFORE_ARCHIVING;
-use crate::archive::{self, Archive, Location};
-use crate::model::duration::Period;
-use crate::model::{Actor, Time};
+use crate::archive::{self, Archive};
+use crate::model::Time;
 use crate::ops::{Change, Error, Ops, Result};
-use crate::store::cluster;
 use crate::store::history::archive::{self as record, ArchiveRow};
 use crate::store::history::audit::Entry;
 
@@ -65,27 +61,6 @@ async fn open_recorded(ops: &Ops, recorded: &ArchiveRow) -> archive::Result<Arch
         id if id == recorded.id => Ok(archive),
         _ => Err(archive::Error::Other { url: location.to_string(), recorded: recorded.url.clone() }),
     }
-}
-
-/// Notes that the database is to have this node's archive, unless it has one. From then on no node only removes.
-pub async fn record_wish(ops: &Ops, period: Option<Period>) -> Result<()> {
-    let Some(location) = &ops.archive else { return Ok(()) };
-    let url = location.to_string();
-    let due_by = ops.db.clock.now() + archiver::allowed_lag(period.unwrap_or(BEFORE_ARCHIVING));
-    let mut change = ops.change(Actor::system()).await?;
-    if record::insert(&mut *change.tx, &url, due_by).await? {
-        change
-            .audit(Entry { action: "archive.on", account_id: None, subject: None, details: json!({"url": url}) })
-            .await?;
-    }
-    change.commit().await
-}
-
-/// Makes `location` the database's archive. The wish comes first, so that nothing is removed while the store fails.
-async fn turn_on(ops: &Ops, location: &Location, period: Period) -> Result<()> {
-    record_wish(ops, Some(period)).await?;
-    let id = location.open().await?.initialize(cluster::id(&ops.db.pool).await?).await?;
-    Ok(record::identify(&ops.db.pool, id, &location.to_string()).await?)
 }
 
 /// Makes the database forget its archive, so that retention only removes again. The files stay as they are.

@@ -10,12 +10,12 @@
 use chrono::{Days, NaiveTime};
 use uuid::Uuid;
 
-use super::{files, reach, rows};
+use super::{files, reach};
 use crate::archive::{self, Archive, Writer};
 use crate::model::id;
-use crate::ops::history::event_record::{self, EventDetail};
+use crate::ops::history::events::{self, EventDetail};
 use crate::ops::{Ops, Result, Scope};
-use crate::store::history::archive_file::{self, LEASE, OpenFile};
+use crate::store::history::archive::{self as record, LEASE, OpenFile};
 
 /// A file ends soon after it reaches either of these.
 const FILE_EVENTS: usize = 100_000;
@@ -29,7 +29,7 @@ const DELIVERY_BYTES: i64 = 4 << 10;
 
 /// Does what is left of the open file. Says false if another node is at it.
 pub async fn finish(ops: &Ops, archive: &Archive, name: &str, worker: Uuid) -> Result<bool> {
-    let Some(file) = archive_file::lease(&ops.db.pool, name, worker).await? else { return Ok(false) };
+    let Some(file) = record::lease_file(&ops.db.pool, name, worker).await? else { return Ok(false) };
     tokio::select! {
         moved = move_events(ops, archive, file) => moved,
         () = renew_until_lost(ops, name, worker) => Ok(false),
@@ -39,7 +39,7 @@ pub async fn finish(ops: &Ops, archive: &Archive, name: &str, worker: Uuid) -> R
 async fn renew_until_lost(ops: &Ops, name: &str, worker: Uuid) {
     loop {
         tokio::time::sleep(LEASE / 4).await;
-        if let Ok(None) = archive_file::lease(&ops.db.pool, name, worker).await {
+        if let Ok(None) = record::lease_file(&ops.db.pool, name, worker).await {
             return;
         }
     }
@@ -55,7 +55,7 @@ async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result
     reach(ops).await?;
 
     for some in ids.chunks(STEP) {
-        match archive_file::remove_events(&ops.db, &file, some).await? {
+        match record::remove_events(&ops.db, &file, some).await? {
             Some(advanced) => file = advanced,
             None => return Ok(false),
         }
@@ -63,7 +63,7 @@ async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result
     if !file.kept.is_empty() {
         files::take_out(archive, &file.name, file.kept).await?;
     }
-    archive_file::close(&ops.db.pool, &file.name).await?;
+    record::close_file(&ops.db.pool, &file.name).await?;
     tracing::debug!(file = file.name, events = ids.len(), "archived");
     Ok(true)
 }
@@ -78,7 +78,7 @@ async fn write(ops: &Ops, archive: &Archive, file: &OpenFile) -> Result<()> {
         count += events.len();
         writer = archive::off_thread(move || {
             for event in events {
-                writer.push(rows::to_row(event)?)?;
+                writer.push(files::to_row(event)?)?;
             }
             Ok(writer)
         })
@@ -95,7 +95,7 @@ async fn read_next(ops: &Ops, file: &OpenFile, after: Uuid) -> Result<Option<(Ve
 
     let mut tx = ops.db.begin_lookup().await?;
     let (mut ids, mut bytes, mut reached) = (Vec::new(), 0, None);
-    for event in archive_file::old_events(&mut tx, after, before, file.cutoff, STEP as i64).await? {
+    for event in record::old_events(&mut tx, after, before, file.cutoff, STEP as i64).await? {
         reached = Some(event.id);
         if event.is_ready {
             ids.push(event.id);
@@ -105,7 +105,7 @@ async fn read_next(ops: &Ops, file: &OpenFile, after: Uuid) -> Result<Option<(Ve
             break;
         }
     }
-    let events = event_record::load(&mut tx, Scope::Operator, &ids).await?;
+    let events = events::load(&mut tx, Scope::Operator, &ids).await?;
     tx.commit().await?;
     Ok(reached.map(|reached| (events, reached)))
 }

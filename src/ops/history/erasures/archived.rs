@@ -10,7 +10,7 @@ use super::traces::{self, PaymentIdSet};
 use crate::archive::{Archive, Row};
 use crate::model::ErrorKind;
 use crate::ops::history::archive;
-use crate::ops::history::event_record::EventDetail;
+use crate::ops::history::events::EventDetail;
 use crate::ops::{Ops, Result};
 use crate::store::history::erasures::jobs::{self, Counts};
 

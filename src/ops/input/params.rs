@@ -1,8 +1,6 @@
 //! The one reader of named fields: from a query, a form, flags, a JSON body or a row of an import.
 //! It goes on past a bad field, so that all of them are reported at once.
 
-mod search;
-
 use std::collections::BTreeMap;
 
 pub use super::value::parse_word;
@@ -42,7 +40,7 @@ pub struct Params {
     /// Nothing took these members of the objects that were read.
     unread_members: Vec<String>,
     ignores_unknown: bool,
-    errors: FieldErrors,
+    pub(super) errors: FieldErrors,
 }
 
 impl FromValue for Params {
