@@ -1,12 +1,20 @@
-//! Reading a JSON request's body, and what the APIs answer when that fails.
+//! Reading a JSON request's body as a typed input, and what the APIs answer when that fails.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use axum::body::{Body, HttpBody};
+use axum::extract::{FromRequest, Request};
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
-use http::{HeaderMap, StatusCode};
+use http::{Extensions, HeaderMap, StatusCode};
 
-use super::error::ApiError;
+use super::reply::ApiError;
 use crate::inbound::{BODY_TIMEOUT, BodyError, BodyReader};
+use crate::model::json::{self, Member};
+use crate::model::limits;
+use crate::ops::input::params::{Input, Params};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -56,4 +64,76 @@ pub fn too_large(limit: usize) -> ApiError {
 
 pub fn strip_bom(bytes: &Bytes) -> Bytes {
     bytes.slice_ref(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))
+}
+
+/// No body is the same as `{}`.
+pub struct JsonBody<T>(pub T);
+
+/// The same body, for an operation that reads it itself.
+pub struct JsonFields(pub Params);
+
+/// A body of filters, in which nothing may be ignored.
+pub struct JsonParams(pub Params);
+
+impl<S: Sync, T: Input> FromRequest<S> for JsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        Ok(Self(JsonFields::from_request(request, &()).await?.0.into_input()?))
+    }
+}
+
+impl<S: Sync> FromRequest<S> for JsonFields {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        json_fields(&take_body(request).await?).map(Self)
+    }
+}
+
+impl<S: Sync> FromRequest<S> for JsonParams {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let bytes = take_body(request).await?;
+        Ok(Self(Params::from_json_filters(&members(&bytes)?)))
+    }
+}
+
+async fn take_body(request: Request) -> Result<Bytes, ApiError> {
+    Taken::note(request.extensions(), |taken| &taken.body);
+    read(request.into_body(), limits::OTHER_BODY_BYTES).await
+}
+
+pub fn json_fields(bytes: &[u8]) -> Result<Params, ApiError> {
+    Ok(Params::from_json_body(&members(bytes)?))
+}
+
+fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, ApiError> {
+    if bytes.trim_ascii().is_empty() {
+        return Ok(Vec::new());
+    }
+    let text = as_text(bytes)?;
+    json::members(text).map_err(|error| {
+        if error.is_data() && !text.trim_start().starts_with('{') {
+            ApiError::bad_request("The body must be a JSON object")
+        } else {
+            ApiError::bad_request(format!("The body is not valid JSON: {error}"))
+        }
+    })
+}
+
+/// Which parts of a request its handler has read. What a handler has no use for is refused, and not passed over.
+#[derive(Default)]
+pub struct Taken {
+    pub query: AtomicBool,
+    pub body: AtomicBool,
+}
+
+impl Taken {
+    pub fn note(extensions: &Extensions, part: fn(&Self) -> &AtomicBool) {
+        if let Some(taken) = extensions.get::<Arc<Self>>() {
+            part(taken).store(true, Relaxed);
+        }
+    }
 }

@@ -1,25 +1,30 @@
-//! Who is calling, once an API's checks have let them in. A handler that takes a [`Reader`] or a
-//! [`Writer`] serves merchants and operators alike.
+//! Who is calling, and what the request names. A handler that takes a [`Reader`] or a [`Writer`] serves merchants
+//! and operators alike. An id in a path that cannot exist is not found.
 
+use std::convert::Infallible;
+use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use axum::extract::{FromRequestParts, Request};
+use axum::extract::{FromRequestParts, RawPathParams, Request};
 use axum::middleware::Next;
 use axum::response::Response;
 use bytes::Bytes;
-use http::Method;
+use http::header::AUTHORIZATION;
 use http::request::Parts;
+use http::{HeaderMap, Method, StatusCode};
 use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
+use uuid::Uuid;
 
-use super::error::ApiError;
+use super::App;
+use super::body::{self, Taken};
 use super::idempotency::{IdempotencyKey, Turn};
-use super::taken::Taken;
-use super::{App, json};
-use crate::model::Actor;
+use super::reply::ApiError;
+use crate::model::{AccountId, Actor, Role};
+use crate::ops::access::tokens::Token;
 use crate::ops::input::params::Params;
 use crate::ops::limiter::CountPermit;
-use crate::ops::{Change, Ops, Scope};
+use crate::ops::{self, Change, Ops, Scope};
 
 #[derive(Clone)]
 pub struct Caller {
@@ -98,7 +103,7 @@ impl Caller {
                 query.finish()?;
             }
             if !taken.body.load(Relaxed) {
-                json::fields(&body)?.finish()?;
+                body::json_fields(&body)?.finish()?;
             }
         }
         Ok(response)
@@ -161,4 +166,69 @@ impl FromRequestParts<App> for Counting {
             None => Ok(Self(app.ops.limiter.for_count().await?)),
         }
     }
+}
+
+/// Returns what follows `scheme` in the `Authorization` header.
+pub fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
+    let (given, rest) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    given.eq_ignore_ascii_case(scheme).then(|| rest.trim())
+}
+
+pub fn bearer_token(headers: &HeaderMap) -> Result<&str, ApiError> {
+    credentials(headers, "Bearer")
+        .ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
+}
+
+/// Returns the token, if its role includes `enough`.
+pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
+    let token = ops::access::tokens::authenticate(ops, bearer).await?;
+    let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;
+    if !token.role.includes(enough) {
+        return Err(ApiError::forbidden(format!("This needs the {enough} role, and the token's is {}", token.role)));
+    }
+    Ok(token)
+}
+
+/// The path's `{id}`.
+pub struct Id<T = Uuid>(pub T);
+
+/// The account that a request is about: a merchant's own, or the one in an admin's path.
+pub struct OwnerId(pub AccountId);
+
+pub struct QueryParams(pub Params);
+
+impl<S: Send + Sync, T: FromStr> FromRequestParts<S> for Id<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        path_value(parts, "id").await?.map(Self).ok_or_else(not_found)
+    }
+}
+
+impl FromRequestParts<App> for OwnerId {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
+        let own = Reader::from_request_parts(parts, app).await?.scope.account_id();
+        own.or(path_value(parts, "account_id").await?).map(Self).ok_or_else(not_found)
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for QueryParams {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Taken::note(&parts.extensions, |taken| &taken.query);
+        Ok(Self(Params::from_query(parts.uri.query().unwrap_or_default())))
+    }
+}
+
+async fn path_value<T: FromStr>(parts: &mut Parts, name: &str) -> Result<Option<T>, ApiError> {
+    let values = RawPathParams::from_request_parts(parts, &()).await.map_err(|_| not_found())?;
+    let text = values.iter().find_map(|(found, text)| (found == name).then_some(text));
+    text.map(|text| text.trim().parse().map_err(|_| not_found())).transpose()
+}
+
+fn not_found() -> ApiError {
+    ApiError::detail(StatusCode::NOT_FOUND, "not found: the id in the path is malformed")
 }

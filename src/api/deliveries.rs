@@ -5,8 +5,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
-use super::caller::{Reader, Writer};
-use super::extract::{Id, QueryParams};
+use super::caller::{Id, QueryParams, Reader, Writer};
 use super::filters::{FilterQuery, PagingQuery};
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};

@@ -7,8 +7,8 @@ use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::App;
-use super::error::ApiError;
-use super::json::JsonParams;
+use super::body::JsonParams;
+use super::reply::ApiError;
 use crate::model::{EventFilter, Filter, Part, PartKind, message};
 use crate::ops::history::erasures::Selection;
 use crate::ops::input::filter::{Bulk, Params};

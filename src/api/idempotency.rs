@@ -10,7 +10,7 @@ use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
 use sha2::{Digest, Sha256};
 
-use crate::api::error::ApiError;
+use super::reply::ApiError;
 use crate::model::{Actor, FieldErrors, Purpose, VaultError, limits, message};
 use crate::ops::{self, Change, Ops};
 use crate::store::access::idempotent_replies::{self, Request};

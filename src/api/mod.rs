@@ -1,52 +1,30 @@
 //! The merchant, internal and admin APIs and the API Pix, with health checks, metrics and their own description.
 
 mod admin;
-mod bearer;
+mod app;
 mod body;
 mod caller;
-mod deadline;
 mod deliveries;
-mod error;
-mod extract;
 mod filters;
 mod idempotency;
 mod internal;
-mod json;
 mod merchant;
 mod openapi;
 mod pix;
 mod probes;
 mod replays;
 mod reply;
-mod taken;
 mod webhooks;
 
 use std::sync::Arc;
 
+pub use app::App;
+use app::{ADMIN_PREFIX, MERCHANT_PREFIX, PIX_PREFIX};
 use axum::Router;
 use axum::extract::OriginalUri;
 use http::{Method, StatusCode};
-use ipnet::IpNet;
+use reply::ApiError;
 use utoipa_axum::router::OpenApiRouter;
-
-use crate::dispatch::Dispatcher;
-use crate::ops::Ops;
-use crate::ops::provider::Addresses;
-use crate::telemetry::Metrics;
-use error::ApiError;
-
-const MERCHANT_PREFIX: &str = "/api/external";
-const PIX_PREFIX: &str = "/api/pix";
-const ADMIN_PREFIX: &str = "/api/admin";
-
-#[derive(Clone)]
-pub struct App {
-    pub ops: Ops,
-    pub dispatcher: Arc<Dispatcher>,
-    pub trusted_proxies: Arc<[IpNet]>,
-    pub addresses: Arc<Addresses>,
-    pub metrics: Metrics,
-}
 
 /// `merchant_rate` is how many requests a minute the merchant API takes from one address.
 pub fn router(app: App, merchant_rate: u32) -> Router {

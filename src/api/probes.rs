@@ -7,10 +7,9 @@ use http::header::CONTENT_TYPE;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::deadline::while_database_answers;
-use super::error::ApiError;
-use super::reply::{ApiResult, Done, Worked};
-use super::{App, bearer};
+use super::app::while_database_answers;
+use super::reply::{ApiError, ApiResult, Done, Worked};
+use super::{App, caller};
 use crate::model::Role;
 use crate::store::Share;
 
@@ -40,7 +39,7 @@ async fn readyz(State(app): State<App>) -> ApiResult<Done> {
 ))]
 async fn metrics(State(app): State<App>, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     let ops = app.ops.share(Share::Background);
-    let authorized = bearer::authorize(&ops, bearer::presented(&headers)?, Role::Metrics);
+    let authorized = caller::authorize(&ops, caller::bearer_token(&headers)?, Role::Metrics);
     while_database_answers(&ops.db, authorized).await?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render(&ops.db).await))
 }

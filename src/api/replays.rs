@@ -5,8 +5,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
-use super::caller::{Counting, Reader, Writer};
-use super::extract::{Id, QueryParams};
+use super::caller::{Counting, Id, QueryParams, Reader, Writer};
 use super::filters::{BulkRequest, PagingQuery};
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::incidents::replays::{self, Replay, ReplayPage, ReplayReceipt};

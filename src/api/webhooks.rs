@@ -10,11 +10,9 @@ use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::App;
-use super::caller::{Reader, Writer};
-use super::error::ApiError;
-use super::extract::{Id, OwnerId};
-use super::json::{JsonBody, JsonFields};
-use super::reply::{ApiResult, ApiResultWithStatus, Done, Worked};
+use super::body::{JsonBody, JsonFields};
+use super::caller::{Id, OwnerId, Reader, Writer};
+use super::reply::{ApiError, ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, UpdatedWebhook, Webhook, WebhookChanges};
 use crate::ops::{Error, Scope};

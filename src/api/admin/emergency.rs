@@ -6,9 +6,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
+use crate::api::body::JsonParams;
 use crate::api::caller::{Caller, Counting, Writer};
 use crate::api::filters::CancellationRequest;
-use crate::api::json::JsonParams;
 use crate::api::reply::{ApiResult, Worked};
 use crate::ops::incidents::brake::{self, Brake};
 use crate::ops::incidents::cancellations::{self, Cancellation};

@@ -7,11 +7,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
-use crate::api::caller::{Caller, Counting};
-use crate::api::error::ApiError;
-use crate::api::extract::{Id, QueryParams};
+use crate::api::caller::{Caller, Counting, Id, QueryParams};
 use crate::api::filters::{ErasureRequest, PagingQuery};
-use crate::api::reply::{ApiResult, Worked};
+use crate::api::reply::{ApiError, ApiResult, Worked};
 use crate::ops::history::erasures::{self, Erasure, ErasureCount, ErasurePage, QUICK_COUNT};
 use crate::ops::input::filter::Paging;
 

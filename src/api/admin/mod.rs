@@ -3,12 +3,8 @@
 mod accounts;
 mod emergency;
 mod erasures;
-mod events;
-mod keys;
-mod portal_links;
 pub mod registry;
 mod reports;
-mod test_event;
 
 use std::net::SocketAddr;
 
@@ -17,11 +13,11 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use utoipa_axum::router::OpenApiRouter;
 
-use super::caller::Caller;
-use super::deadline::while_database_answers;
-use super::error::ApiError;
+use super::app::while_database_answers;
+use super::caller::{self, Caller};
 use super::idempotency::IdempotencyKey;
-use super::{App, bearer, body};
+use super::reply::ApiError;
+use super::{App, body};
 use crate::inbound::client_address;
 use crate::model::{Actor, ActorKind, Role, limits};
 use crate::ops::Scope;
@@ -29,9 +25,7 @@ use crate::ops::Scope;
 pub fn routes(app: &App) -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(accounts::routes())
-        .nest("/accounts/{account_id}", keys::routes().merge(portal_links::routes()).merge(super::webhooks::routes()))
-        .merge(test_event::routes())
-        .merge(events::routes())
+        .nest("/accounts/{account_id}", accounts::routes_of_account().merge(super::webhooks::routes()))
         .merge(super::deliveries::routes())
         .merge(super::replays::routes())
         .merge(emergency::routes())
@@ -51,7 +45,7 @@ async fn admit(
     let (parts, body) = request.into_parts();
     let work = async {
         let role = if parts.method.is_safe() { Role::Viewer } else { Role::Admin };
-        let token = bearer::authorize(&app.ops, bearer::presented(&parts.headers)?, role).await?;
+        let token = caller::authorize(&app.ops, caller::bearer_token(&parts.headers)?, role).await?;
         body::require_json(&parts.headers, &body)?;
         // The body is read before any transaction begins, so that a slow sender holds no connection.
         let body = body::read(body, limits::OTHER_BODY_BYTES).await?;

@@ -7,9 +7,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
-use crate::api::caller::{Reader, Writer};
-use crate::api::extract::Id;
-use crate::api::json::JsonBody;
+use crate::api::body::JsonBody;
+use crate::api::caller::{Id, Reader, Writer};
 use crate::api::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::registry::dialects::{self, AddedDialect, DialectDetail, DialectSummary, NewDialect};
 use crate::ops::registry::event_types::{self, AddedEventType, EventType, NewEventType};

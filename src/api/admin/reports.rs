@@ -1,20 +1,26 @@
-//! What an operator reads to learn how things stand.
+//! What an operator reads to learn how things stand. A merchant reads its own events through the feed.
 
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
-use crate::api::caller::Reader;
-use crate::api::extract::QueryParams;
-use crate::api::filters::PagingQuery;
+use crate::api::caller::{Id, QueryParams, Reader};
+use crate::api::filters::{EventFilterQuery, PagingQuery};
 use crate::api::reply::{ApiResult, Worked};
 use crate::ops::history::audit::{self, AuditPage};
+use crate::ops::history::events::{self, EventDetail, EventPage};
+use crate::ops::input::filter::EventSearch;
 use crate::ops::input::params::parse_word;
 use crate::ops::monitoring::health::{self, HealthPage};
 use crate::ops::monitoring::overview::{self, Overview, Window};
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(show_overview)).routes(routes!(list_health)).routes(routes!(list_audit))
+    OpenApiRouter::new()
+        .routes(routes!(show_overview))
+        .routes(routes!(list_health))
+        .routes(routes!(list_audit))
+        .routes(routes!(list_events))
+        .routes(routes!(show_event))
 }
 
 /// Show the brake, the backlog, outcomes over time and the webhooks that are failing or behind
@@ -59,4 +65,21 @@ async fn list_health(Reader { ops, scope, .. }: Reader, QueryParams(params): Que
 async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> ApiResult<AuditPage> {
     let query = audit::Query::parse(params, reader.ops.db.clock.now())?;
     Ok(Worked::new(audit::list(&reader.ops, &query).await?))
+}
+
+/// Search events, newest first, including those that no webhook subscribed to
+#[utoipa::path(get, path = "/events", params(EventFilterQuery, PagingQuery), responses(
+    (status = 200, description = "Those that match every filter, each with its deliveries", body = Worked<EventPage>),
+))]
+async fn list_events(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<EventPage> {
+    let search = EventSearch::parse(params, ops.db.clock.now())?;
+    Ok(Worked::new(events::search(&ops, scope, &search).await?))
+}
+
+/// Show an event, with its payload, its deliveries and their attempts
+#[utoipa::path(get, path = "/events/{id}", responses(
+    (status = 200, description = "The event", body = Worked<EventDetail>),
+))]
+async fn show_event(Id(id): Id, Reader { ops, scope, .. }: Reader) -> ApiResult<EventDetail> {
+    Ok(Worked::new(events::show(&ops, scope, id).await?))
 }

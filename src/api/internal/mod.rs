@@ -1,6 +1,5 @@
 //! `/api/internal`: publishing events. This is the hot path, so it has no middleware.
 
-mod memory;
 mod publishers;
 mod request;
 
@@ -20,11 +19,10 @@ use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::admin::registry::EventTypeList;
-use super::deadline::while_database_answers;
-use super::error::ApiError;
-use super::extract::QueryParams;
-use super::reply::{ApiResult, Worked};
-use super::{App, bearer, body, idempotency};
+use super::app::while_database_answers;
+use super::caller::{self, QueryParams};
+use super::reply::{ApiError, ApiResult, Worked};
+use super::{App, body, idempotency};
 use crate::dialect::Registry;
 use crate::dispatch::{Dispatcher, NewEvent, Publication, PublishError, Published, Receipt};
 use crate::model::{FieldErrors, Message, Role, limits, message};
@@ -32,9 +30,8 @@ use crate::ops::Ops;
 use crate::ops::input::params::Params;
 use crate::ops::registry::event_types;
 use crate::store::Share;
-use memory::{BodyMemory, NotRead};
 use publishers::Publishers;
-use request::Batch;
+use request::{Batch, BodyMemory, NotRead};
 
 struct Intake {
     ops: Ops,
@@ -127,7 +124,7 @@ async fn list_event_types(
     QueryParams(query): QueryParams,
 ) -> ApiResult<EventTypeList> {
     let list = async {
-        bearer::authorize(&intake.ops, bearer::presented(&headers)?, Role::Publisher).await?;
+        caller::authorize(&intake.ops, caller::bearer_token(&headers)?, Role::Publisher).await?;
         query.finish()?;
         Ok(Worked::new(EventTypeList { event_types: event_types::list(&intake.ops).await? }))
     };
@@ -137,7 +134,7 @@ async fn list_event_types(
 impl Intake {
     async fn handle(&self, request: Request, limit: usize, parse: ParseBody) -> Result<Vec<Answer>, ApiError> {
         let (head, body) = request.into_parts();
-        let token = bearer::presented(&head.headers)?;
+        let token = caller::bearer_token(&head.headers)?;
         let token_id = self.publishers.recognise(&self.ops, token).await?;
 
         let answers = self.read_and_store(token_id, &head, body, limit, parse).await;

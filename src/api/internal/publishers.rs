@@ -8,9 +8,9 @@ use std::sync::{PoisonError, RwLock};
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
-use crate::api::bearer;
-use crate::api::deadline::while_database_answers;
-use crate::api::error::ApiError;
+use crate::api::app::while_database_answers;
+use crate::api::caller;
+use crate::api::reply::ApiError;
 use crate::model::Role;
 use crate::ops::Ops;
 
@@ -50,7 +50,7 @@ impl Publishers {
     }
 
     async fn look_up(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
-        let id = bearer::authorize(ops, token, Role::Publisher).await.map(|token| token.id);
+        let id = caller::authorize(ops, token, Role::Publisher).await.map(|token| token.id);
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         match id {
             Ok(id) => known.insert(token.to_owned(), id),

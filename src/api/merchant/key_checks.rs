@@ -1,17 +1,21 @@
-//! The checks that an API key's request passes, in the merchant API and the API Pix alike.
+//! The checks that an API key's request passes, in the merchant API and the API Pix alike: its key, its address,
+//! and how many requests that address has sent to this node in a minute.
 
+use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
-use std::time::Instant;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use http::{HeaderMap, Method};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::{HeaderMap, Method, StatusCode};
 
-use super::rate::RateLimit;
 use crate::api::App;
-use crate::api::caller::Caller;
-use crate::api::error::ApiError;
+use crate::api::caller::{Caller, credentials};
+use crate::api::reply::ApiError;
 use crate::inbound::client_address;
-use crate::ops::Scope;
+use crate::model::lock;
 use crate::ops::access::api_keys::{self, ApiKey, PresentedKey};
+use crate::ops::{Ops, Scope};
 
 pub struct KeyChecks {
     pub app: App,
@@ -53,5 +57,68 @@ impl KeyChecks {
             return Ok(());
         }
         Err(ApiError::forbidden(format!("API key lacks permission: {permission}")))
+    }
+}
+
+const MISSING: &str = "Missing API key credentials. Use Authorization: ApiKey <client_id>:<client_secret>";
+
+/// Takes `client_id:client_secret`, and returns that API key and its secret.
+pub async fn authenticate(ops: &Ops, pair: Option<String>) -> Result<(ApiKey, String), ApiError> {
+    let pair = pair.unwrap_or_default();
+    let (client_id, client_secret) = pair.trim().split_once(':').ok_or_else(|| ApiError::unauthorized(MISSING))?;
+    let _permit = ops.limiter.for_credentials(pair.trim().as_bytes()).await?;
+    let presented = api_keys::authenticate(ops, client_id, client_secret).await?;
+    Ok((KeyChecks::active_key(presented, "Invalid API key credentials")?, client_secret.to_owned()))
+}
+
+pub fn key_in_header(headers: &HeaderMap) -> Option<String> {
+    let basic = || String::from_utf8(BASE64_STANDARD.decode(credentials(headers, "Basic")?).ok()?).ok();
+    credentials(headers, "ApiKey").map(str::to_owned).or_else(basic)
+}
+
+const WINDOW: Duration = Duration::from_secs(60);
+
+pub struct RateLimit {
+    most: u32,
+    window: Mutex<Window>,
+}
+
+struct Window {
+    began: Instant,
+    counts: HashMap<IpAddr, u32>,
+}
+
+impl RateLimit {
+    pub fn new(most: u32, now: Instant) -> Self {
+        Self { most, window: Mutex::new(Window { began: now, counts: HashMap::new() }) }
+    }
+
+    pub fn count(&self, address: IpAddr, now: Instant) -> Result<(), ApiError> {
+        let mut window = lock(&self.window);
+        if now.duration_since(window.began) >= WINDOW {
+            *window = Window { began: now, counts: HashMap::new() };
+        }
+        let count = window.counts.entry(address).or_default();
+        if *count >= self.most {
+            let detail = format!("Too many requests: the limit is {} a minute for each address", self.most);
+            return Err(ApiError::detail(StatusCode::TOO_MANY_REQUESTS, detail));
+        }
+        *count += 1;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_each_address_and_each_minute_apart() {
+        let (start, one, other) = (Instant::now(), [10, 0, 0, 1].into(), [10, 0, 0, 2].into());
+        let limit = RateLimit::new(3, start);
+        assert_eq!((0..5).filter(|_| limit.count(one, start).is_ok()).count(), 3);
+        assert!(limit.count(other, start).is_ok());
+        assert!(limit.count(one, start + WINDOW - Duration::from_millis(1)).is_err());
+        assert!(limit.count(one, start + WINDOW).is_ok());
     }
 }

@@ -1,11 +1,7 @@
 //! The merchants' API, and the checks that each of its requests passes, in Owem's order.
 
-pub mod credentials;
-mod feed;
-mod hmac_header;
-mod key_case;
-mod key_checks;
-mod rate;
+mod headers;
+pub mod key_checks;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -13,23 +9,27 @@ use std::sync::Arc;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
+use headers::KeyCase;
 use http::Method;
+pub use key_checks::KeyChecks;
 use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use super::deadline::while_database_answers;
-use super::error::ApiError;
+use super::app::while_database_answers;
+use super::caller::{OwnerId, QueryParams, Reader};
+use super::filters::PagingQuery;
 use super::idempotency::IdempotencyKey;
+use super::reply::{ApiError, ApiResult, Worked};
 use super::{App, body, replays};
 use crate::model::limits;
-use key_case::KeyCase;
-pub use key_checks::KeyChecks;
+use crate::ops::history::feed::{self, FeedPage};
 
 pub fn routes(checks: &Arc<KeyChecks>) -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .merge(super::webhooks::routes())
         .merge(super::deliveries::routes())
         .merge(replays::routes())
-        .merge(feed::routes())
+        .routes(routes!(read_feed))
         .route_layer(from_fn_with_state(checks.clone(), admit))
 }
 
@@ -56,13 +56,13 @@ impl KeyChecks {
         let ops = &self.app.ops;
         let (mut parts, body) = request.into_parts();
 
-        let (key, client_secret) = credentials::authenticate(ops, credentials::in_header(&parts.headers)).await?;
+        let (key, client_secret) = key_checks::authenticate(ops, key_checks::key_in_header(&parts.headers)).await?;
 
         let address = self.allowed_address(&key, &parts.headers, peer)?;
 
         let body = body::read_as_sent(body, limits::OTHER_BODY_BYTES).await?;
         if matches!(parts.method, Method::POST | Method::PATCH) {
-            hmac_header::verify(&parts.headers, &client_secret, &body)?;
+            headers::verify(&parts.headers, &client_secret, &body)?;
         }
 
         self.count(address)?;
@@ -79,4 +79,19 @@ impl KeyChecks {
         let body = case.read_request(&mut parts.uri, body::strip_bom(&body))?;
         Self::caller(&key, address).handle(ops, parts, body, idempotency_key, handler).await
     }
+}
+
+/// Read all the account's events, oldest first
+///
+/// A reader that follows `next_cursor` gets each event exactly once, subscribed or not.
+#[utoipa::path(get, path = "/events", params(PagingQuery), responses(
+    (status = 200, description = "The next events; none if the reader has caught up", body = Worked<FeedPage>),
+    (status = 410, description = "The cursor is older than the retention period, or a restore of the database has overtaken it"),
+))]
+async fn read_feed(
+    OwnerId(account_id): OwnerId,
+    reader: Reader,
+    QueryParams(params): QueryParams,
+) -> ApiResult<FeedPage> {
+    Ok(Worked::new(feed::read(&reader.ops, account_id, params).await?))
 }

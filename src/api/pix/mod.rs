@@ -1,6 +1,5 @@
 //! `/api/pix`: the webhook routes of the Banco Central's API Pix, and its tokens.
 
-mod problem;
 mod token;
 mod webhooks;
 
@@ -12,12 +11,12 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use utoipa_axum::router::OpenApiRouter;
 
-use super::deadline::while_database_answers;
+use super::app::while_database_answers;
 use super::merchant::KeyChecks;
-use super::{App, bearer, body};
+use super::{App, body, caller};
 use crate::model::limits;
 use crate::ops::access::api_keys;
-use problem::Problem;
+use webhooks::Problem;
 
 pub fn routes(checks: &Arc<KeyChecks>) -> OpenApiRouter<App> {
     let with_token = webhooks::routes().route_layer(from_fn_with_state(checks.clone(), admit));
@@ -34,7 +33,7 @@ async fn admit(
     let ops = &checks.app.ops;
     let (parts, body) = request.into_parts();
     let work = async {
-        let token = bearer::presented(&parts.headers)?;
+        let token = caller::bearer_token(&parts.headers)?;
         let lookup_permit = ops.limiter.for_credentials(token.as_bytes()).await?;
         let presented = api_keys::authenticate_access_token(ops, token).await?;
         drop(lookup_permit);

@@ -13,10 +13,10 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::api::deadline::while_database_answers;
-use crate::api::error::{ApiError, with_retry_after};
-use crate::api::merchant::{KeyChecks, credentials};
-use crate::api::{body, json};
+use crate::api::app::while_database_answers;
+use crate::api::body;
+use crate::api::merchant::{KeyChecks, key_checks};
+use crate::api::reply::{ApiError, with_retry_after};
 use crate::model::limits;
 use crate::ops::access::api_keys;
 use crate::ops::input::params::{Input, Params};
@@ -86,12 +86,12 @@ async fn issue_token(
         return Err(TokenRefusal { error: "unsupported_grant_type", ..refusal });
     }
     let in_body = asked.client_id.zip(asked.client_secret).map(|(id, secret)| format!("{id}:{secret}"));
-    let pair = credentials::in_header(&parts.headers).or(in_body);
+    let pair = key_checks::key_in_header(&parts.headers).or(in_body);
     let pair =
         pair.ok_or_else(|| ApiError::unauthorized("Send client_id and client_secret, as Basic or in the body"))?;
 
     let issue = async {
-        let (key, _secret) = credentials::authenticate(ops, Some(pair)).await?;
+        let (key, _secret) = key_checks::authenticate(ops, Some(pair)).await?;
         let address = checks.allowed_address(&key, &parts.headers, peer)?;
         checks.count(address)?;
         let _permit = ops.limiter.for_account(key.account_id).await?;
@@ -108,7 +108,7 @@ async fn issue_token(
 /// Clients label their bodies carelessly, so the first character tells JSON from a form.
 fn read(body: &[u8]) -> Result<TokenRequest, ApiError> {
     let params = match body.trim_ascii_start().first() {
-        Some(b'{') => json::fields(body)?,
+        Some(b'{') => body::json_fields(body)?,
         _ => Params::from_form(form_urlencoded::parse(body)),
     };
     // RFC 6749 has a token endpoint ignore unknown parameters.

@@ -1,27 +1,28 @@
-//! The specification's routes for the webhook of a key, of recurrences and of recurring charges.
+//! The specification's routes for the webhook of a key, of recurrences and of recurring charges, and its
+//! refusals, whose form is RFC 7807's.
 
 use axum::Json;
 use axum::extract::{FromRequest, FromRequestParts, MatchedPath, RawPathParams, Request};
+use axum::response::{IntoResponse, Response};
 use chrono::DateTime;
 use http::StatusCode;
+use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use serde::Serialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::problem::Problem;
 use crate::api::App;
-use crate::api::caller::{Reader, Writer};
-use crate::api::error::ApiError;
-use crate::api::extract::{OwnerId, QueryParams};
-use crate::api::json::JsonBody;
+use crate::api::body::JsonBody;
+use crate::api::caller::{OwnerId, QueryParams, Reader, Writer};
+use crate::api::reply::{ApiError, with_retry_after};
 use crate::dialect::bacen;
 use crate::model::{FieldErrors, Message, Time, limits, message};
-use crate::ops::Ops;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::webhooks::Webhook;
 use crate::ops::webhooks::api_pix::{self, Subject};
+use crate::ops::{self, Ops};
 
 /// Each of the three paths has the same three handlers.
 pub fn routes() -> OpenApiRouter<App> {
@@ -221,4 +222,65 @@ async fn list_webhooks(named: Named, QueryParams(params): QueryParams) -> Result
     let on_page = found.into_iter().skip(page as usize * page_size as usize).take(page_size as usize);
     let webhooks = on_page.map(|webhook| webhook.revealed_if(named.may_change).into()).collect();
     Ok(Json(PixWebhookPage { parametros: Parameters { inicio, fim, paginacao }, webhooks }))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    /// It ends in the specification's name for the error.
+    #[serde(rename = "type")]
+    kind: String,
+    title: &'static str,
+    status: u16,
+    detail: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(inline)]
+    violacoes: Vec<Violation>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Violation {
+    propriedade: String,
+    razao: String,
+}
+
+impl Problem {
+    /// Gives a refusal of the request's content the name `invalid`. The specification has only 400 for those.
+    pub fn naming(invalid: &str, error: impl Into<ApiError>) -> Self {
+        let error: ApiError = error.into();
+        let (status, name, title) = match error.status.as_u16() {
+            400 | 409 | 422 => (400, invalid, "Requisição inválida."),
+            status @ (401 | 403) => (status, "AcessoNegado", "Acesso negado."),
+            404 => (404, "WebhookNaoEncontrado", "Webhook não encontrado."),
+            status @ (429 | 503) => (status, "ServicoIndisponivel", "Serviço indisponível."),
+            status => (status, "RequisicaoInvalida", "Requisição inválida."),
+        };
+        let mut violacoes = Vec::new();
+        for (field, messages) in error.fields().into_iter().flat_map(|errors| &errors.0) {
+            let property = if field == "url" { "webhookUrl" } else { field };
+            for message in messages {
+                violacoes.push(Violation { propriedade: property.to_owned(), razao: message.to_string() });
+            }
+        }
+        let kind = format!("https://pix.bcb.gov.br/api/v2/error/{name}");
+        Self { kind, title, status, detail: error.text(), violacoes }
+    }
+}
+
+impl From<ApiError> for Problem {
+    fn from(error: ApiError) -> Self {
+        Self::naming("RequisicaoInvalida", error)
+    }
+}
+
+impl From<ops::Error> for Problem {
+    fn from(error: ops::Error) -> Self {
+        ApiError::from(error).into()
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::BAD_REQUEST);
+        with_retry_after((status, [(CONTENT_TYPE, "application/problem+json")], Json(self)).into_response())
+    }
 }
