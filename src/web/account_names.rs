@@ -29,3 +29,11 @@ impl AccountNames {
         self.0.get(id).map_or_else(|| id.to_string(), |name| format!("{name} ({id})"))
     }
 }
+
+/// There is no name for the account that holds the operator's notices.
+pub async fn account_name(ops: &Ops, id: AccountId) -> ops::Result<Option<String>> {
+    match accounts::get(ops, id).await {
+        Err(ops::Error::NotFound(_)) => Ok(None),
+        account => Ok(Some(account?.name)),
+    }
+}

@@ -6,8 +6,8 @@ use cookie::time::Duration;
 use cookie::{Cookie, CookieBuilder, SameSite};
 use http::HeaderMap;
 use http::header::{COOKIE, HeaderName, SET_COOKIE};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::ops::provider::Site;
 
@@ -59,4 +59,31 @@ fn cookie<'a>(site: Site, name: &'a str, value: &'a str) -> CookieBuilder<'a> {
 
 fn header(cookie: CookieBuilder<'_>) -> SetCookie {
     AppendHeaders([(SET_COOKIE, cookie.to_string())])
+}
+
+/// What the next page says of the change that led to it. It travels in a cookie, and so holds no text.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Notice {
+    Saved,
+    Replayed,
+    Tested,
+    Stopped,
+    Resumed,
+    Deleted,
+    Revoked,
+    Removed,
+    PasswordSet,
+    NothingTicked,
+    FailedInPause { count: i64 },
+    ReplayedSome { done: i64, left_out: i64 },
+    CancelledSome { done: i64, left_out: i64 },
+}
+
+impl Notice {
+    pub fn is_warning(self) -> bool {
+        match self {
+            Self::ReplayedSome { left_out, .. } | Self::CancelledSome { left_out, .. } => left_out > 0,
+            other => matches!(other, Self::NothingTicked | Self::FailedInPause { .. }),
+        }
+    }
 }

@@ -1,4 +1,5 @@
-//! What happens around every page: learning who asks, refusing other sites' forms, and wording problems.
+//! What happens around every page: learning who asks, wording problems, and keeping other sites from posting to,
+//! framing or scripting it.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -8,13 +9,13 @@ use axum::extract::{ConnectInfo, OriginalUri, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use chrono::{Offset, Utc};
-use http::header::{ACCEPT_LANGUAGE, REFERER};
+use http::header::{self, ACCEPT_LANGUAGE, HeaderValue, REFERER};
 use http::{HeaderMap, Uri};
 
 use super::problem::{PageResult, Problem};
 use super::view::{self, View};
 use super::visitor::Guest;
-use super::{Settings, cookies, once, protection};
+use super::{Settings, cookies};
 use crate::inbound::{client_address, requested_origin};
 use crate::model::Language;
 use crate::ops::incidents::brake::{self, Brake};
@@ -60,7 +61,7 @@ impl Frame {
         View {
             site: self.site,
             settings: self.settings.clone(),
-            form_id: once::new_form_id(),
+            form_id: super::form::new_form_id(),
             registry: self.ops.registry_cache.last_read(),
             language: language.unwrap_or_else(|| Language::accepted(accepted)),
             zone: cookie(cookies::ZONE).and_then(|minutes| view::zone(&minutes)).unwrap_or(Utc.fix()),
@@ -76,7 +77,7 @@ impl Frame {
 
     async fn serve(&self, v: &mut View, peer: SocketAddr, mut request: Request, next: Next) -> PageResult {
         let headers = request.headers();
-        if !request.method().is_safe() && protection::is_cross_site(headers) {
+        if !request.method().is_safe() && is_cross_site(headers) {
             return Err(Problem::CrossSite);
         }
         let token = cookies::read(headers, cookies::SIGN_IN);
@@ -100,7 +101,7 @@ impl Frame {
             v.registry = self.ops.registry().await.map_err(ops::Error::from)?;
         }
         let address = client_address(headers, peer.ip(), &self.settings.trusted_proxies);
-        let origin = protection::origin(headers).or(self.settings.addresses.origin(self.site));
+        let origin = origin(headers).or(self.settings.addresses.origin(self.site));
         let origin = origin.map_or_else(|| requested_origin(headers), str::to_owned);
         let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin, token };
         request.extensions_mut().insert(guest);
@@ -114,4 +115,35 @@ impl Frame {
 
 fn referrer(headers: &HeaderMap) -> Option<Uri> {
     headers.get(REFERER)?.to_str().ok()?.parse().ok()
+}
+
+const CONTENT_POLICY: &str =
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+
+pub async fn add_protection(mut response: Response) -> impl IntoResponse {
+    for (name, usual) in [(header::CACHE_CONTROL, "no-store"), (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY)] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(usual));
+    }
+    let headers = [
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // With `no-referrer`, browsers would blank the `Origin` of our own forms.
+        (header::REFERRER_POLICY, "same-origin"),
+    ];
+    (headers, response)
+}
+
+/// Browsers name where a form came from, in headers that a page cannot set: `Sec-Fetch-Site` over
+/// HTTPS and `Origin` always. A request with neither is from no browser, and so borrows nobody's cookie.
+pub fn is_cross_site(headers: &HeaderMap) -> bool {
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin" && site != "none";
+    }
+    let Some(origin) = headers.get(header::ORIGIN) else { return false };
+    let host = origin.to_str().ok().and_then(|origin| origin.split_once("://")).map(|(_, host)| host);
+    host.is_none_or(|host| headers.get(header::HOST).is_none_or(|ours| ours != host))
+}
+
+/// Tells where the browser that posted this form reaches us. Behind a proxy, only the browser knows.
+pub fn origin(headers: &HeaderMap) -> Option<&str> {
+    headers.get(header::ORIGIN)?.to_str().ok()
 }

@@ -13,14 +13,13 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 use tracing::Instrument;
 
-use super::form::{self, FORM_ID};
-use super::frame::Frame;
+use super::cookies;
+use super::form::{self, FORM_ID, ID_BYTES};
+use super::frame::{self, Frame};
 use super::problem::{PageResult, Problem};
-use super::{cookies, protection};
 use crate::ops::Ops;
 use crate::ops::access::submissions::Submission;
 
-const ID_BYTES: usize = 16;
 /// A repeat waits this long for the first request to be answered.
 const WAIT_FOR_FIRST: Duration = Duration::from_secs(30);
 const WAIT_TO_RECORD: Duration = Duration::from_secs(5);
@@ -32,17 +31,13 @@ struct Reply {
     body: String,
 }
 
-pub fn new_form_id() -> String {
-    hex::encode(rand::random::<[u8; ID_BYTES]>())
-}
-
 pub async fn take_once(
     State(frame): State<Frame>,
     OriginalUri(uri): OriginalUri,
     request: Request,
     next: Next,
 ) -> Response {
-    if request.method() != Method::POST || protection::is_cross_site(request.headers()) {
+    if request.method() != Method::POST || frame::is_cross_site(request.headers()) {
         return next.run(request).await;
     }
     let v = frame.view(&request, &uri);

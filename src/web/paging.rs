@@ -1,7 +1,5 @@
 //! The links between a list's pages. A cursor leads only onward, so the address keeps those of the pages before.
 
-use super::form;
-
 /// This parameter holds the earlier pages' cursors, with commas between.
 pub const TRAIL: &str = "earlier";
 const CURSOR: &str = "cursor";
@@ -53,9 +51,13 @@ impl<'a> Place<'a> {
         if !self.cursors.is_empty() {
             self.filters.push((TRAIL.to_owned(), self.cursors.join(",")));
         }
-        format!("{}?{}", self.path, form::query(self.filters.iter().map(|(name, value)| (name.as_str(), value))))
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(self.filters).finish();
+        format!("{}?{query}", self.path)
     }
 }
+
+/// A page of a list has this many rows.
+pub const ROWS: i64 = 50;
 
 #[cfg(test)]
 mod tests {

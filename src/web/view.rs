@@ -2,18 +2,22 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
+use std::time::Duration;
 
+use askama::Template;
 use chrono::{FixedOffset, SecondsFormat, TimeDelta};
+use ipnet::IpNet;
 
-use super::notice::Notice;
-use super::{Settings, assets, paging};
-use crate::dialect::Registry;
+use super::cookies::Notice;
+use super::{assets, paging};
+use crate::dialect::{Registry, Schedules};
 use crate::model::{Language, Message, Status, Time, User, UserRole};
 use crate::ops::access::sign_ins;
+use crate::ops::access::single_sign_on::SingleSignOn;
 use crate::ops::history::deliveries::Delivery;
 use crate::ops::incidents::brake::Brake;
 use crate::ops::merchants::accounts::Account;
-use crate::ops::provider::{Brand, Site};
+use crate::ops::provider::{Addresses, Brand, Site};
 
 #[derive(Clone)]
 pub struct View {
@@ -185,4 +189,35 @@ impl View {
 /// Gives the zone that is this many minutes east of UTC.
 pub fn zone(minutes: &str) -> Option<FixedOffset> {
     FixedOffset::east_opt(i32::from(minutes.parse::<i16>().ok()?) * 60)
+}
+
+pub struct Settings {
+    pub trusted_proxies: Vec<IpNet>,
+    /// This is how long a delivery may be held while its webhook has no success.
+    pub hold_limit: Duration,
+    pub schedules: Schedules,
+    pub addresses: Addresses,
+    pub brand: Brand,
+    pub single_sign_on: Option<SingleSignOn>,
+    pub console_passwords: bool,
+}
+
+impl Settings {
+    /// The console keeps pixhook's own look.
+    pub fn brand_of(&self, site: Site) -> &Brand {
+        if site == Site::Portal { &self.brand } else { Brand::NONE }
+    }
+}
+
+/// The dialog that shows a new secret, once.
+#[derive(Template)]
+#[template(path = "secret.html")]
+pub struct Secret<'a> {
+    pub v: &'a View,
+    pub title: &'a str,
+    pub advice: &'a str,
+    /// Each value comes after its label.
+    pub values: &'a [(&'a str, &'a str)],
+    /// The dialog leads on to this path inside the site.
+    pub next: &'a str,
 }

@@ -10,9 +10,8 @@ use http::StatusCode;
 use http::request::Parts;
 use serde::de::DeserializeOwned;
 
-use super::cookies;
+use super::cookies::{self, Notice};
 use super::form::{self, Form};
-use super::notice::Notice;
 use super::problem::{PageResult, Problem};
 use super::view::View;
 use crate::model::{Actor, User, message};

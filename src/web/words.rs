@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::notice::Notice;
+use super::cookies::Notice;
 use super::view::View;
 use crate::dialect::Dialect;
 use crate::model::{ActorKind, ErrorKind, HeldReason, Language, Message, Reason, ResentAfter, Role, Status, UserRole};

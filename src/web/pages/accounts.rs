@@ -4,7 +4,7 @@ use askama::Template;
 use axum::Router;
 use axum::routing::get;
 
-use super::{ROWS, webhooks};
+use super::webhooks;
 use crate::model::{AccountId, User};
 use crate::ops;
 use crate::ops::access::api_keys::{self, ApiKey};
@@ -12,9 +12,9 @@ use crate::ops::access::users;
 use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage, AccountQuery, NewAccount};
 use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::ops::monitoring::health::WebhookHealth;
-use crate::web::edit;
-use crate::web::form::Form;
-use crate::web::notice::Notice;
+use crate::web::cookies::Notice;
+use crate::web::form::{self, Form};
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
@@ -99,7 +99,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
 
 async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let account = accounts::get(&admin.ops, id).await?;
-    page(&FormPage { v: &admin.v, form: &edit::begin(form_of(&account)), present: Some(account) })
+    page(&FormPage { v: &admin.v, form: &form::begin_edit(form_of(&account)), present: Some(account) })
 }
 
 fn form_of(account: &Account) -> Form {
@@ -120,7 +120,7 @@ async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResu
 
 async fn save(admin: &Admin, id: AccountId, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
-    edit::merge(form, &form_of(&accounts::lock(&mut change, id).await?))?;
+    form::merge_edit(form, &form_of(&accounts::lock(&mut change, id).await?))?;
     let changes = AccountChanges {
         name: Some(form.typed("name").to_owned()),
         is_active: Some(form.is_ticked("is_active")),

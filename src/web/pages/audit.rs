@@ -5,10 +5,10 @@ use axum::Router;
 use axum::routing::get;
 use serde_json::Value;
 
-use super::ROWS;
 use crate::ops::history::audit::{self, AuditEntry, AuditPage};
 use crate::web::filter_form;
 use crate::web::form::Form;
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;

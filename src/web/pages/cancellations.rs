@@ -7,7 +7,6 @@ use chrono::TimeDelta;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use super::ROWS;
 use crate::model::{Filter, Reason, Status};
 use crate::ops::history::deliveries::{self, Delivery};
 use crate::ops::incidents::cancellations::{self, Cancellation, CancellationState, Progress, Request};
@@ -17,6 +16,7 @@ use crate::web::account_names::AccountNames;
 use crate::web::bulk::{self, Action, Confirmed};
 use crate::web::filter_form;
 use crate::web::form::Form;
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};

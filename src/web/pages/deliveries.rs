@@ -6,14 +6,15 @@ use axum::routing::{get, post};
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::{ROWS, account_name};
+use crate::model::json::indent;
 use crate::model::{Filter, HeldReason, Reason, Status};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
 use crate::ops::input::filter::Search;
+use crate::web::account_names::account_name;
+use crate::web::cookies::Notice;
 use crate::web::filter_form;
 use crate::web::form::Form;
-use crate::web::indent::indent;
-use crate::web::notice::Notice;
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};

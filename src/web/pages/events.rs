@@ -5,13 +5,14 @@ use axum::Router;
 use axum::routing::get;
 use uuid::Uuid;
 
-use super::{ROWS, account_name};
+use crate::model::json::indent;
 use crate::ops::history::deliveries::Delivery;
 use crate::ops::history::events::{self, EventDetail, EventPage};
 use crate::ops::input::filter::EventSearch;
+use crate::web::account_names::account_name;
 use crate::web::filter_form;
 use crate::web::form::{self, Form};
-use crate::web::indent::indent;
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Id, Visitor};

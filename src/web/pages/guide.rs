@@ -1,4 +1,5 @@
-//! The integration guide. All that it says of a dialect comes from the dialect itself, so it cannot go out of date.
+//! The installation's dialects: their list, and the integration guide. All that the guide says of a dialect comes
+//! from the dialect itself, so it cannot go out of date.
 
 use std::time::Duration;
 
@@ -7,9 +8,10 @@ use axum::Router;
 use axum::routing::get;
 
 use crate::dialect::{Dialect, EventKind, SampleRequest, Schedule, SignedWith};
+use crate::model::json::indent;
+use crate::ops::registry::dialects::{self, DialectSummary};
 use crate::ops::webhooks;
 use crate::web::form::Form;
-use crate::web::indent::indent;
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;
@@ -100,4 +102,19 @@ async fn show(visitor: Visitor, form: Form) -> PageResult {
     let with_sample = |kind| (kind, dialect.sample_request(kind).ok().map(Sample::from));
     let events = dialect.catalogue().iter().map(with_sample).collect();
     page(&Page { v, choices, dialect, schedule: v.settings.schedules.of(dialect), events })
+}
+
+pub fn dialect_routes() -> Router {
+    Router::new().route("/dialects", get(list))
+}
+
+#[derive(Template)]
+#[template(path = "dialects.html")]
+struct List<'a> {
+    v: &'a View,
+    dialects: Vec<DialectSummary>,
+}
+
+async fn list(visitor: Visitor) -> PageResult {
+    page(&List { v: &visitor.v, dialects: dialects::list(&visitor.ops).await? })
 }

@@ -5,7 +5,6 @@ use axum::Router;
 use axum::routing::get;
 use uuid::Uuid;
 
-use super::ROWS;
 use crate::model::{EventFilter, FieldErrors, Filter, limits};
 use crate::ops;
 use crate::ops::history::deliveries::{self, DeliveryPage};
@@ -14,6 +13,7 @@ use crate::ops::input::filter::{EventSearch, Paging, Search};
 use crate::ops::merchants::accounts::{self, Account, AccountQuery};
 use crate::web::filter_form;
 use crate::web::form::{self, Form};
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;

@@ -4,12 +4,12 @@ use axum::Router;
 use axum::routing::post;
 use uuid::Uuid;
 
-use super::ROWS;
 use crate::ops::history::deliveries;
 use crate::ops::incidents::cancellations;
 use crate::ops::provider::Site;
+use crate::web::cookies::Notice;
 use crate::web::form::Form;
-use crate::web::notice::Notice;
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, Problem};
 use crate::web::visitor::Admin;
 

@@ -8,11 +8,10 @@ use uuid::Uuid;
 use crate::model::Role;
 use crate::ops;
 use crate::ops::access::tokens::{self, CreatedToken, Token};
+use crate::web::cookies::Notice;
 use crate::web::form::{Form, WHOLE};
-use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, page};
-use crate::web::secret::Secret;
-use crate::web::view::View;
+use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 use crate::web::words::{self, Options};
 

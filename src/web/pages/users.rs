@@ -10,11 +10,10 @@ use crate::ops;
 use crate::ops::access::users::{self, Link};
 use crate::ops::merchants::accounts::{self, Account};
 use crate::ops::provider::Site;
+use crate::web::cookies::Notice;
 use crate::web::form::{Form, WHOLE};
-use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, page};
-use crate::web::secret::Secret;
-use crate::web::view::View;
+use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 use crate::web::words::{self, Options};
 

@@ -12,13 +12,11 @@ use crate::ops;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::{self, CreatedWebhook, HeaderChange, NewWebhook, Webhook, WebhookChanges};
-use crate::web::edit;
-use crate::web::form::Form;
-use crate::web::notice::Notice;
+use crate::web::cookies::Notice;
+use crate::web::form::{self, Form};
 use crate::web::problem::{PageResult, Problem};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
-use crate::web::webhook_credentials;
 use crate::web::webhook_options::{self, OptionField};
 
 pub fn routes() -> Router {
@@ -53,7 +51,7 @@ impl Page<'_> {
     }
 
     fn uses_credentials(&self) -> bool {
-        webhook_credentials::is_used(self.form)
+        webhook_options::uses_credentials(self.form)
             || self.present.is_some_and(|webhook| webhook.client_certificate.is_some())
     }
 
@@ -133,7 +131,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
         allow_insecure: form.is_ticked("allow_insecure"),
         headers: header_rows(form).map(|(key, value)| CustomHeader { key: key.into(), value: value.into() }).collect(),
         options: read_options(form)?,
-        credentials: webhook_credentials::read(form),
+        credentials: webhook_options::read_credentials(form),
         ..NewWebhook::default()
     };
     let mut change = admin.change().await?;
@@ -144,7 +142,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
 
 async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?.revealed_if(true);
-    let form = edit::begin(form_of(&admin.v, &webhook)?);
+    let form = form::begin_edit(form_of(&admin.v, &webhook)?);
     form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
 }
 
@@ -157,7 +155,7 @@ fn form_of(v: &View, webhook: &Webhook) -> ops::Result<Form> {
         form.add(option.name, option.value);
     }
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
-    webhook_credentials::fill(&mut form, webhook);
+    webhook_options::fill_credentials(&mut form, webhook);
     for event in &webhook.events {
         form.add(&events_field(webhook.known_dialect()?), event);
     }
@@ -180,7 +178,7 @@ async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
 async fn save(admin: &Admin, id: Uuid, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
     let webhook = webhooks::lock(&mut change, admin.scope, id).await?.shown_to(&mut change, admin.scope).await?;
-    edit::merge(form, &form_of(&admin.v, &webhook)?)?;
+    form::merge_edit(form, &form_of(&admin.v, &webhook)?)?;
 
     let header = |(key, value): (&str, &str)| HeaderChange {
         key: key.to_owned(),
@@ -194,7 +192,7 @@ async fn save(admin: &Admin, id: Uuid, form: &mut Form) -> ops::Result<()> {
         allow_insecure: Some(form.is_ticked("allow_insecure")),
         headers: Some(header_rows(form).map(header).collect()),
         options: read_options(form)?,
-        credentials: webhook_credentials::read(form),
+        credentials: webhook_options::read_credentials(form),
         ..WebhookChanges::default()
     };
     webhooks::update(&mut change, admin.scope, id, changes).await?;

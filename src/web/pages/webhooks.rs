@@ -11,12 +11,11 @@ use crate::ops::history::deliveries::{self, DeliveryPage};
 use crate::ops::input::filter::{Paging, Search};
 use crate::ops::monitoring::health::{self, HealthFilter, HealthPage, WebhookHealth};
 use crate::ops::webhooks::{self, FailedWhilePaused, ReplayOfPause, Webhook, WebhookChanges};
+use crate::web::cookies::Notice;
 use crate::web::filter_form;
 use crate::web::form::Form;
-use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, Problem, page};
-use crate::web::secret::Secret;
-use crate::web::view::View;
+use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 
 const RECENT_DELIVERIES: i64 = 10;
