@@ -92,6 +92,14 @@ impl Admin {
     pub async fn change(&self) -> ops::Result<Change> {
         self.ops.change(self.actor()).await
     }
+
+    /// Makes a change that is one step.
+    pub async fn commit<T>(&self, work: impl AsyncFnOnce(&mut Change) -> ops::Result<T>) -> ops::Result<T> {
+        let mut change = self.change().await?;
+        let result = work(&mut change).await?;
+        change.commit().await?;
+        Ok(result)
+    }
 }
 
 impl<S: Sync> FromRequestParts<S> for Guest {

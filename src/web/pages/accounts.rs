@@ -91,10 +91,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
         is_active: None,
         alert_emails: form.list("alert_emails"),
     };
-    let mut change = admin.change().await?;
-    let account = accounts::create(&mut change, new).await?;
-    change.commit().await?;
-    Ok(account)
+    admin.commit(async |change| accounts::create(change, new).await).await
 }
 
 async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {

@@ -65,16 +65,11 @@ async fn add(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<C
         questions.add("allowed_ips", message!("network-question", typed, address = typed.addr(), network));
     }
     questions.into_result()?;
-    let mut change = admin.change().await?;
-    let created = api_keys::create(&mut change, account_id, new).await?;
-    change.commit().await?;
-    Ok(created)
+    admin.commit(async |change| api_keys::create(change, account_id, new).await).await
 }
 
 async fn revoke(admin: Admin, Id(client_id): Id<String>) -> PageResult {
-    let mut change = admin.change().await?;
-    let key = api_keys::revoke(&mut change, admin.scope, &client_id).await?;
-    change.commit().await?;
+    let key = admin.commit(async |change| api_keys::revoke(change, admin.scope, &client_id).await).await?;
     admin.done(Notice::Revoked, &format!("/accounts/{}", key.account_id))
 }
 
@@ -108,9 +103,7 @@ async fn replace_signing_key(admin: Admin, mut form: Form) -> PageResult {
     if !form.errors.is_empty() {
         return render_signing_key(&admin, &form).await;
     }
-    let mut change = admin.change().await?;
-    let created = signing_key::replace(&mut change, account.id, None).await?;
-    change.commit().await?;
+    let created = admin.commit(async |change| signing_key::replace(change, account.id, None).await).await?;
     page(&Secret {
         v,
         title: v.t("the-new-fypay-key"),

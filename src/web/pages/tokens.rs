@@ -71,15 +71,10 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
 
 async fn add(admin: &Admin, form: &Form) -> ops::Result<CreatedToken> {
     let role = form.choice("role")?;
-    let mut change = admin.change().await?;
-    let created = tokens::create(&mut change, form.typed("name"), role).await?;
-    change.commit().await?;
-    Ok(created)
+    admin.commit(async |change| tokens::create(change, form.typed("name"), role).await).await
 }
 
 async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    tokens::revoke(&mut change, id).await?;
-    change.commit().await?;
+    admin.commit(async |change| tokens::revoke(change, id).await).await?;
     admin.done(Notice::Revoked, "/tokens")
 }

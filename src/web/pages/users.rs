@@ -93,9 +93,7 @@ async fn invite(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> op
 }
 
 async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    let (user, link) = users::link(&mut change, id).await?;
-    change.commit().await?;
+    let (user, link) = admin.commit(async |change| users::link(change, id).await).await?;
     show_link(&admin, &user, &link)
 }
 
@@ -112,16 +110,12 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> PageResult {
 }
 
 async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    let user = users::revoke_link(&mut change, id).await?;
-    change.commit().await?;
+    let user = admin.commit(async |change| users::revoke_link(change, id).await).await?;
     admin.done(Notice::Revoked, &list_of(&user))
 }
 
 async fn remove(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    let user = users::remove_as_admin(&mut change, id).await?;
-    change.commit().await?;
+    let user = admin.commit(async |change| users::remove_as_admin(change, id).await).await?;
     admin.done(Notice::Removed, &list_of(&user))
 }
 

@@ -134,10 +134,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
         credentials: webhook_options::read_credentials(form),
         ..NewWebhook::default()
     };
-    let mut change = admin.change().await?;
-    let created = webhooks::create(&mut change, admin.scope, account_id, new).await?;
-    change.commit().await?;
-    Ok(created)
+    admin.commit(async |change| webhooks::create(change, admin.scope, account_id, new).await).await
 }
 
 async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {

@@ -79,17 +79,13 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
 }
 
 async fn test(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    let [delivery] = webhooks::send_test(&mut change, admin.scope, id).await?.deliveries;
-    change.commit().await?;
+    let [delivery] = admin.commit(async |change| webhooks::send_test(change, admin.scope, id).await).await?.deliveries;
     admin.done(Notice::Tested, &format!("/deliveries/{}", delivery.id))
 }
 
 async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResult {
-    let mut change = admin.change().await?;
     let changes = WebhookChanges { is_active: Some(is_active), ..WebhookChanges::default() };
-    let updated = webhooks::update(&mut change, admin.scope, id, changes).await?;
-    change.commit().await?;
+    let updated = admin.commit(async |change| webhooks::update(change, admin.scope, id, changes).await).await?;
     match updated.failed_while_paused {
         Some(FailedWhilePaused { count, replay: Some(ReplayOfPause { since, .. }), .. }) => {
             let filter =
@@ -101,9 +97,7 @@ async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResu
 }
 
 async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    let secret = webhooks::rotate_secret(&mut change, admin.scope, id, None).await?;
-    change.commit().await?;
+    let secret = admin.commit(async |change| webhooks::rotate_secret(change, admin.scope, id, None).await).await?;
     show_secret(&admin.v, id, &secret)
 }
 
@@ -118,8 +112,6 @@ pub fn show_secret(v: &View, id: Uuid, secret: &str) -> PageResult {
 }
 
 async fn delete(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    webhooks::delete(&mut change, admin.scope, id).await?;
-    change.commit().await?;
+    admin.commit(async |change| webhooks::delete(change, admin.scope, id).await).await?;
     admin.done(Notice::Deleted, "/webhooks")
 }
