@@ -8,6 +8,7 @@ mod load;
 mod measure;
 mod nginx;
 mod options;
+mod provider;
 mod queue;
 mod receiver;
 mod report;

@@ -3,11 +3,10 @@
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::options::Options;
+use crate::options::{Options, RETRY_DELAYS, TIMEOUT};
 use crate::receiver::Receiver;
 use crate::rig::event;
 use crate::rig::node::Node;
-use crate::{RETRY_DELAYS, TIMEOUT};
 
 const ACCOUNTS: usize = 20;
 /// A payment is this many events with consecutive numbers, all for one account.

@@ -1,20 +1,20 @@
 //! Compares the publishers' acknowledgements, the receivers' logs and the database.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
-use crate::accounts::{Account, account_of};
+use crate::accounts::{Account, STEPS, account_of};
 use crate::drills::Findings;
 use crate::faults::{Fault, Kind};
+use crate::options::{RETRY_DELAYS, TIMEOUT};
 use crate::publishers::Acknowledgement;
 use crate::reader::Reader;
 use crate::receiver::{Reaction, Visit, Visits, hash};
 use crate::records::{Attempt, Delivery, Records, Status};
-use crate::{RETRY_DELAYS, TIMEOUT, order};
 
 /// How long a busy node may take to record an attempt that has ended.
 const RECORDING: Duration = Duration::from_secs(3);
@@ -43,7 +43,7 @@ pub fn check(evidence: &Evidence) -> Vec<Rule> {
         ("Every repeat explained by a fault", evidence.breaking(|one, visits| evidence.repeats_unduly(one, visits))),
         ("Every request in the attempt log", evidence.breaking(has_unlogged_request)),
         ("Nothing delivered that no receiver accepted", evidence.breaking(is_falsely_delivered)),
-        ("Each payment in order", order::breaches(evidence)),
+        ("Each payment in order", order_breaches(evidence)),
         ("The archive has its events whole, and once", evidence.archive_faults()),
         ("Nothing left pending", evidence.pending()),
         ("SIGTERM ends a node cleanly", evidence.bad_exits()),
@@ -234,10 +234,61 @@ fn overlap(one: &Range<DateTime<Utc>>, other: &Range<DateTime<Utc>>) -> bool {
     one.start <= other.end && other.start <= one.end
 }
 
-pub fn story(id: Uuid, delivery: &Delivery, visits: &[Visit]) -> String {
+fn story(id: Uuid, delivery: &Delivery, visits: &[Visit]) -> String {
     const CLOCK: &str = "%H:%M:%S%.3f";
     let seen = visits.iter().map(|visit| format!("{} {}", visit.at.format(CLOCK), visit.reaction));
     let logged = delivery.attempts.iter().map(|one| format!("{} {}", one.started_at.format(CLOCK), one.result()));
     let (seen, logged) = (seen.collect::<Vec<_>>().join("; "), logged.collect::<Vec<_>>().join("; "));
     format!("delivery {id} is {}. Receiver: [{seen}]. Attempts: [{logged}]", delivery.status)
+}
+
+/// No step of a payment may be sent to an ordered webhook while an earlier one is pending.
+///
+/// A delivery's first request is compared with the moment at which each earlier step ended in the database.
+/// An earlier step's request that arrives late is therefore no breach.
+fn order_breaches(evidence: &Evidence) -> Vec<String> {
+    let visits = |id: Uuid| evidence.visits.get(&id).map_or(&[][..], Vec::as_slice);
+    let mut breaches = Vec::new();
+    for (earlier, later) in ordered_pairs(evidence) {
+        let Some(first_request) = visits(later.id).first() else { continue };
+        if earlier.finished_at.is_none_or(|finished_at| first_request.at < finished_at) {
+            let [earlier, later] = [earlier, later].map(|one| story(one.id, one, visits(one.id)));
+            breaches.push(format!("{later}. The earlier {earlier}"));
+        }
+    }
+    breaches
+}
+
+/// Counts the deliveries that had something to wait for, and so could have broken the rule.
+pub fn waited_for_order(evidence: &Evidence) -> usize {
+    let mut waited = BTreeSet::new();
+    for (earlier, later) in ordered_pairs(evidence) {
+        if earlier.finished_at.is_none_or(|finished_at| later.inserted_at < finished_at) {
+            waited.insert(later.id);
+        }
+    }
+    waited.len()
+}
+
+/// Returns every two deliveries of one payment to one ordered webhook, the earlier step first.
+fn ordered_pairs(evidence: &Evidence) -> Vec<(&Delivery, &Delivery)> {
+    let mut payments: BTreeMap<(Uuid, u64), BTreeMap<u64, &Delivery>> = BTreeMap::new();
+    for acknowledgement in &evidence.acknowledgements {
+        let number = acknowledgement.number;
+        if !account_of(&evidence.accounts, number).is_ordered {
+            continue;
+        }
+        for promised in &acknowledgement.deliveries {
+            if let Some(delivery) = evidence.records.deliveries.get(&promised.id) {
+                payments.entry((delivery.webhook_id, number / STEPS)).or_default().insert(number, delivery);
+            }
+        }
+    }
+    let mut pairs = Vec::new();
+    for steps in payments.values() {
+        for (number, later) in steps {
+            pairs.extend(steps.range(..number).map(|(_, earlier)| (*earlier, *later)));
+        }
+    }
+    pairs
 }

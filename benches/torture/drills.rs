@@ -15,12 +15,12 @@ use uuid::Uuid;
 
 use crate::address::Address;
 use crate::faults::{Fault, Fleet, Kind};
+use crate::options::{NODES, POOL_SIZE};
 use crate::publishers::{Acknowledgement, Publishers};
 use crate::reader::Reader;
 use crate::rig::cluster::Cluster;
 use crate::rig::node::Deployment;
 use crate::rig::{api, progress};
-use crate::{NODES, POOL_SIZE};
 
 /// Each drill lasts this long, and publishes this many events meanwhile.
 const LENGTH: Duration = Duration::from_secs(6);

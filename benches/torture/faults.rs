@@ -14,8 +14,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::TAKE_OVER;
-use crate::options::Options;
+use crate::options::{Options, TAKE_OVER};
 use crate::rig::cluster::Cluster;
 use crate::rig::node::{Deployment, Node};
 use crate::rig::{progress, scramble};

@@ -3,12 +3,10 @@
 
 mod accounts;
 mod address;
-mod archive;
 mod checker;
 mod drills;
 mod faults;
 mod options;
-mod order;
 mod publishers;
 mod reader;
 mod receiver;
@@ -35,7 +33,7 @@ use address::Address;
 use checker::Evidence;
 use drills::{Drills, Findings};
 use faults::{Faults, Fleet};
-use options::Options;
+use options::{NODES, Options, POOL_SIZE, RETRY_DELAYS, TAKE_OVER, TIMEOUT};
 use publishers::Publishers;
 use reader::Reader;
 use receiver::Receiver;
@@ -43,14 +41,6 @@ use records::Records;
 use rig::cluster::Cluster;
 use rig::node::Deployment;
 use rig::progress;
-
-const NODES: usize = 3;
-/// A small pool is soon used up, which shows whether a node keeps to it.
-const POOL_SIZE: i64 = 8;
-const TIMEOUT: Duration = Duration::from_secs(2);
-/// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
-const TAKE_OVER: Duration = TIMEOUT.saturating_add(Duration::from_secs(10));
-const RETRY_DELAYS: [&str; 5] = ["100ms", "200ms", "300ms", "500ms", "1s"];
 
 fn main() -> ExitCode {
     rig::run(async {
@@ -119,7 +109,7 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     drain(&deployment).await?;
     let mut reader = reader.into_inner();
     reader.catch_up(fleet).await?;
-    archive::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
+    records::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
     for node in &mut nodes {
         node.stop(Signal::TERM).await?;
     }

@@ -1,10 +1,18 @@
-//! The command line.
+//! The command line, and the settings that every run has.
 
 use std::time::Duration;
 
 use clap::Parser;
 
 use crate::sabotage::Sabotage;
+
+pub const NODES: usize = 3;
+/// A small pool is soon used up, which shows whether a node keeps to it.
+pub const POOL_SIZE: i64 = 8;
+pub const TIMEOUT: Duration = Duration::from_secs(2);
+/// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
+pub const TAKE_OVER: Duration = TIMEOUT.saturating_add(Duration::from_secs(10));
+pub const RETRY_DELAYS: [&str; 5] = ["100ms", "200ms", "300ms", "500ms", "1s"];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench torture --", about = "Checks that pixhook loses nothing under faults")]

@@ -5,9 +5,8 @@ use std::fmt::Display;
 
 use indicatif::HumanCount;
 
-use crate::checker::{Evidence, Rule, repeats};
+use crate::checker::{Evidence, Rule, repeats, waited_for_order};
 use crate::options::Options;
-use crate::order;
 use crate::rig::progress;
 
 const EXAMPLES: usize = 3;
@@ -26,7 +25,7 @@ pub fn print(options: &Options, evidence: &Evidence, rules: &[Rule]) {
         ("Attempts", counted(attempts.map(|attempt| attempt.result()))),
         ("Deliveries", counted(deliveries().map(|delivery| delivery.status))),
         ("Repeats of an accepted request", grouped(repeats)),
-        ("Ordered deliveries published while an earlier step was pending", grouped(order::waited(evidence))),
+        ("Ordered deliveries published while an earlier step was pending", grouped(waited_for_order(evidence))),
         ("Deliveries lost by the restore and published again", grouped(evidence.drills.undone_deliveries.len())),
         ("Feed", format!("events read: {}; 410: {}", evidence.reader.seen.len(), evidence.reader.gone_at.len())),
     ];

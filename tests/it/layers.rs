@@ -1,5 +1,6 @@
-//! The source keeps to the table of folders in `docs/architecture.md`.
+//! The source keeps to the table of folders in `docs/architecture.md`, and its files use each other one way.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -31,15 +32,43 @@ fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     found
 }
 
-/// Returns the top-level modules that the code names, as in `crate::store::Db` and `crate::{api, web::router}`.
-fn folders_used(code: &str) -> Vec<String> {
-    let first_word = |path: &str| path.trim_start().chars().take_while(|letter| letter.is_alphanumeric()).collect();
+/// Returns the names that follow `prefix`, as `store` in `crate::store::Db` and both in `crate::{api, web::router}`.
+fn names_after(prefix: &str, code: &str) -> Vec<String> {
+    let is_in_name = |letter: &char| letter.is_alphanumeric() || *letter == '_';
+    let first_word = |path: &str| path.trim_start().chars().take_while(is_in_name).collect();
     let mut used = Vec::new();
-    for path in code.split("crate::").skip(1) {
+    for path in code.split(prefix).skip(1) {
         match path.strip_prefix('{') {
             Some(group) => used.extend(group.split(['}', '{']).next().unwrap().split(',').map(first_word)),
             None => used.push(first_word(path)),
         }
+    }
+    used
+}
+
+/// Returns each file under `root`, but for `mod.rs` and `main.rs`, with the files of its own folder that it uses.
+/// It sees `super::file`, the same path from `crate`, and an item that the folder's `mod.rs` passes on.
+fn siblings_used(root: &Path) -> BTreeMap<PathBuf, BTreeSet<PathBuf>> {
+    let files: BTreeMap<PathBuf, String> = sources(root).into_iter().collect();
+    let name_of = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
+    let children = || files.keys().filter(|path| !["mod", "main"].contains(&name_of(path).as_str()));
+
+    let mut used = BTreeMap::new();
+    for path in children() {
+        let folder = path.parent().unwrap();
+        let from_crate = Path::new("crate").join(folder.strip_prefix(root).unwrap()).join("");
+        let from_crate = from_crate.to_str().unwrap().replace('/', "::");
+        // In a file's own tests, `super` is the file itself.
+        let code = files[path].split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let names = [names_after("super::", code), names_after(&from_crate, code)].concat();
+
+        let parent = files.get(&folder.join("mod.rs")).map_or("", String::as_str);
+        let is_named = |sibling: &&PathBuf| {
+            let passed_on = names_after(&format!("use {}::", name_of(sibling)), parent);
+            names.iter().any(|name| *name == name_of(sibling) || passed_on.contains(name))
+        };
+        let siblings = children().filter(|other| other.parent() == Some(folder) && *other != path);
+        used.insert(path.clone(), siblings.filter(is_named).cloned().collect());
     }
     used
 }
@@ -55,7 +84,7 @@ fn a_folder_uses_only_those_above_it() {
         let above = layers[..row].concat();
         for folder in folders {
             for (path, code) in sources(&source.join(folder)) {
-                for used in folders_used(&code) {
+                for used in names_after("crate::", &code) {
                     assert!(used == *folder || above.contains(&used), "{} uses {used}", path.display());
                 }
             }
@@ -83,4 +112,24 @@ fn sql_stays_in_the_store_and_the_inner_layers_know_nothing_of_flags_or_replies(
             }
         }
     }
+}
+
+#[test]
+fn no_two_files_of_a_folder_use_each_other() {
+    /// These pairs are still to be parted. One that has been must leave the list.
+    const KNOWN: &[&str] = &[
+        "src/store/connection.rs and src/store/pools.rs",
+        "src/store/history/matches/paths.rs and src/store/history/matches/select.rs",
+    ];
+    let short = |path: &Path| path.strip_prefix(ROOT).unwrap().display().to_string();
+    let mut pairs = Vec::new();
+    for root in ["src", "benches/rig", "benches/speed", "benches/torture"] {
+        let used = siblings_used(&Path::new(ROOT).join(root));
+        for (file, siblings) in &used {
+            for sibling in siblings.iter().filter(|sibling| file < *sibling && used[*sibling].contains(file)) {
+                pairs.push(format!("{} and {}", short(file), short(sibling)));
+            }
+        }
+    }
+    assert_eq!(pairs, KNOWN);
 }

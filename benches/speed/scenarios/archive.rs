@@ -11,10 +11,10 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::lifelike::Provider;
 use super::soak;
 use crate::bench::Bench;
 use crate::measure::{self, MAIN_LOAD};
+use crate::provider::Provider;
 use crate::receiver::FIRST_LIVE;
 use crate::report::{note, whole};
 use crate::{traffic, usage};

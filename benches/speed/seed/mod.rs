@@ -9,8 +9,9 @@ use indicatif::HumanCount;
 use sqlx::{AssertSqlSafe, Connection};
 
 use crate::bench::Bench;
-use crate::testbed::{Merchant, Testbed};
+use crate::testbed::Testbed;
 use rows::{Moment, TABLES, Table};
+pub use rows::{Outcome, Seeded};
 
 /// These apply only while seeding. With them, a table that is emptied and filled in one transaction writes no WAL.
 const BULK_SETTINGS: &[&str] = &["wal_level=minimal", "max_wal_senders=0", "maintenance_work_mem=512MB"];
@@ -22,24 +23,6 @@ const INDEXES: &str = "
                     pg_get_indexdef(indexrelid))
     FROM pg_index LEFT JOIN pg_constraint ON conindid = indexrelid
     WHERE indrelid = $1::text::regclass ORDER BY indexrelid";
-
-/// One event with its one delivery.
-pub struct Seeded {
-    pub number: u64,
-    pub merchant: Merchant,
-    pub event_type: &'static str,
-    pub outcome: Outcome,
-}
-
-#[derive(Clone, Copy)]
-pub enum Outcome {
-    Delivered,
-    Failed,
-    Expired,
-    Held,
-    RetryDue,
-    RetryTomorrow,
-}
 
 /// Spreads `count` events evenly over the `span` that ends now. PostgreSQL restarts, so no node may be running.
 pub async fn seed(

@@ -2,14 +2,32 @@
 
 use std::io::Result;
 
-use super::{Outcome, Seeded};
 use crate::rig::{event, scramble};
+use crate::testbed::Merchant;
 
 pub const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 pub const TRAILER: &[u8] = b"\xff\xff";
 
 const DAY_MILLIS: i64 = 86_400_000;
 const POSTGRES_EPOCH_MILLIS: i64 = 946_684_800_000;
+
+/// One event with its one delivery.
+pub struct Seeded {
+    pub number: u64,
+    pub merchant: Merchant,
+    pub event_type: &'static str,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Delivered,
+    Failed,
+    Expired,
+    Held,
+    RetryDue,
+    RetryTomorrow,
+}
 
 pub struct Table {
     pub name: &'static str,
