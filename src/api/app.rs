@@ -1,4 +1,5 @@
-//! What every handler shares: the node's state, the APIs' paths, and a 503 in place of a wait on a database that has gone silent.
+//! What every handler shares: the node's state, the APIs' paths, and a 503 in place of a wait on
+//! a database that has gone silent.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +12,19 @@ use crate::ops::Ops;
 use crate::ops::provider::Addresses;
 use crate::store::Db;
 use crate::telemetry::Metrics;
+
+pub const MERCHANT_PREFIX: &str = "/api/external";
+pub const PIX_PREFIX: &str = "/api/pix";
+pub const ADMIN_PREFIX: &str = "/api/admin";
+
+#[derive(Clone)]
+pub struct App {
+    pub ops: Ops,
+    pub dispatcher: Arc<Dispatcher>,
+    pub trusted_proxies: Arc<[IpNet]>,
+    pub addresses: Arc<Addresses>,
+    pub metrics: Metrics,
+}
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 /// This leaves time for a few of the longest statements that the server allows.
@@ -35,19 +49,4 @@ pub async fn while_database_answers<T>(
         cause = silence => Err(ApiError::unavailable(cause)),
         () = tokio::time::sleep(LIMIT) => Err(ApiError::unavailable("a request's statements took too long")),
     }
-}
-
-pub const MERCHANT_PREFIX: &str = "/api/external";
-
-pub const PIX_PREFIX: &str = "/api/pix";
-
-pub const ADMIN_PREFIX: &str = "/api/admin";
-
-#[derive(Clone)]
-pub struct App {
-    pub ops: Ops,
-    pub dispatcher: Arc<Dispatcher>,
-    pub trusted_proxies: Arc<[IpNet]>,
-    pub addresses: Arc<Addresses>,
-    pub metrics: Metrics,
 }

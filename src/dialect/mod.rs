@@ -243,7 +243,8 @@ pub struct Verification {
     pub result: Result<(), Rejection>,
 }
 
-/// The receiver's side. Checks a request of the `expected` dialect, or else of any built-in one. It passes if any of `secrets` signed it.
+/// The receiver's side: checks a request of the `expected` dialect, or else of any built-in one.
+/// It passes if any of `secrets` signed it.
 pub fn verify(
     expected: Option<&Dialect>,
     headers: &HeaderMap,

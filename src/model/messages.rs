@@ -186,12 +186,12 @@ impl Language {
 
 #[cfg(test)]
 mod tests {
+    //! Checks every use of a message in the source against the files of both languages.
+
     use std::collections::BTreeSet;
     use std::path::Path;
 
     use super::*;
-
-    // Checks every use of a message in the source against the files of both languages.
 
     const LANGUAGES: [Language; 2] = [Language::English, Language::Portuguese];
 

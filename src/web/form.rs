@@ -1,7 +1,6 @@
 //! What was typed into a form, and what is wrong with it.
 //!
 //! An edit form is saved without undoing what a colleague has changed since it was opened.
-//!
 //! The form remembers a digest of each part as it was shown. A part that the user left alone takes its present value.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,7 +1,6 @@
 //! All that a template can read. Each input is made only if it is asked for.
 //!
 //! A payload is handed over so that each of its values can be written back with the bytes that it came with.
-//!
 //! Strings, whole numbers and booleans become the engine's own values, so that a template can compare them.
 
 use std::collections::HashMap;

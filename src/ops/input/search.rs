@@ -1,4 +1,5 @@
-//! The fields that searches and lists have in common, and the pages of a list that runs from the newest id to the oldest.
+//! The fields that searches and lists have in common, and the pages of a list that runs from
+//! the newest id to the oldest.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
