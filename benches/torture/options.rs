@@ -1,11 +1,18 @@
-//! The command line.
+//! The command line, and the settings that every run has.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Parser;
 
 use crate::sabotage::Sabotage;
+
+pub const NODES: usize = 3;
+/// A small pool is soon used up, which shows whether a node keeps to it.
+pub const POOL_SIZE: i64 = 8;
+pub const TIMEOUT: Duration = Duration::from_secs(2);
+/// pixhook promises to take over a dead node's deliveries within the time-out plus 10 s.
+pub const TAKE_OVER: Duration = TIMEOUT.saturating_add(Duration::from_secs(10));
+pub const RETRY_DELAYS: [&str; 5] = ["100ms", "200ms", "300ms", "500ms", "1s"];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench torture --", about = "Checks that pixhook loses nothing under faults")]
@@ -34,21 +41,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',')]
     pub sabotage: Vec<Sabotage>,
 
-    /// Use only what 1.0.0 has: no order, rate limit, dialect file or archive
-    #[arg(long)]
-    plain: bool,
-
-    /// Begin with this executable on every node, and upgrade under load; implies --plain
-    #[arg(long)]
-    pub last_release: Option<PathBuf>,
-
     /// Added by `cargo bench`
     #[arg(long = "bench", hide = true)]
     _bench: bool,
-}
-
-impl Options {
-    pub fn is_plain(&self) -> bool {
-        self.plain || self.last_release.is_some()
-    }
 }

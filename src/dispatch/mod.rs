@@ -12,7 +12,6 @@ mod committer;
 mod fair_share;
 mod ingest;
 mod memory;
-mod new_event;
 mod outcomes;
 mod poller;
 mod publication;
@@ -26,7 +25,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-pub use new_event::NewEvent;
 pub use publication::{Publication, PublishError, Published, Receipt};
 use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio::time::timeout;

@@ -2,12 +2,13 @@
 //! long on a link that has gone silent.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
 use tokio::sync::Mutex;
 
+use super::error::within;
 use super::migrations::session_name;
 use super::pools::{self, CONNECT_TIMEOUT, PoolUsage, Pools, Share};
 use crate::model::{Clock, Time};
@@ -145,10 +146,4 @@ async fn read_time(connection: &mut PgConnection, clock: &Clock) -> sqlx::Result
     let now: Time = sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(connection).await?;
     clock.observe(asked, now);
     Ok(())
-}
-
-/// Gives up on `work` after `limit`, since a silent link never fails by itself.
-pub async fn within<T>(limit: Duration, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
-    let silence = |_| std::io::Error::new(std::io::ErrorKind::TimedOut, "the database did not answer in time");
-    tokio::time::timeout(limit, work).await.map_err(silence)?
 }

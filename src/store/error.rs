@@ -1,6 +1,7 @@
 //! What a database's error means, and how it is told to the operator.
 
 use std::error::Error;
+use std::time::Duration;
 
 /// Describes an error and each of its causes once, on one line.
 ///
@@ -20,4 +21,10 @@ pub fn is_refusal(error: &sqlx::Error) -> bool {
     const CLASSES: [&str; 5] = ["22", "23", "54", "P0", "XX"];
     let code = error.as_database_error().and_then(|error| error.code());
     code.is_some_and(|code| CLASSES.iter().any(|class| code.starts_with(class)))
+}
+
+/// Gives up on `work` after `limit`, since a silent link never fails by itself.
+pub async fn within<T>(limit: Duration, work: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    let silence = |_| std::io::Error::new(std::io::ErrorKind::TimedOut, "the database did not answer in time");
+    tokio::time::timeout(limit, work).await.map_err(silence)?
 }

@@ -18,8 +18,8 @@ pub mod registry;
 pub mod rekey;
 pub mod uptime;
 
-pub use connection::{Db, Transaction, within};
+pub use connection::{Db, Transaction};
 use connection::{USE_INDEXES, commit_durably, use_indexes};
-pub use error::{describe_error, is_refusal};
+pub use error::{describe_error, is_refusal, within};
 use named::named;
 pub use pools::Share;

@@ -10,9 +10,8 @@ use http::StatusCode;
 use http::request::Parts;
 use serde::de::DeserializeOwned;
 
-use super::cookies;
+use super::cookies::{self, Notice};
 use super::form::{self, Form};
-use super::notice::Notice;
 use super::problem::{PageResult, Problem};
 use super::view::View;
 use crate::model::{Actor, User, message};
@@ -92,6 +91,14 @@ impl Visitor {
 impl Admin {
     pub async fn change(&self) -> ops::Result<Change> {
         self.ops.change(self.actor()).await
+    }
+
+    /// Makes a change that is one step.
+    pub async fn commit<T>(&self, work: impl AsyncFnOnce(&mut Change) -> ops::Result<T>) -> ops::Result<T> {
+        let mut change = self.change().await?;
+        let result = work(&mut change).await?;
+        change.commit().await?;
+        Ok(result)
     }
 }
 

@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use anyhow::{Context, ensure};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 
-use super::BadLine;
 use super::service::Written;
 use crate::dialect;
-use crate::dispatch::NewEvent;
 use crate::model::{AccountId, json, limits};
+use crate::ops::input::new_event::NewEvent;
 use crate::ops::input::value::{FromValue, Value};
 
 /// What the command line says about every event of the file.
@@ -161,6 +160,12 @@ impl Keys {
         *seen += 1;
         format!("file-{}-{seen}", hex::encode(digest))
     }
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct BadLine {
+    pub line: usize,
+    pub error: String,
 }
 
 #[cfg(test)]

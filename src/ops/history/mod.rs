@@ -4,11 +4,8 @@ pub mod archive;
 pub mod audit;
 pub mod deliveries;
 pub(super) mod delivery_record;
-pub mod event_record;
 pub mod events;
 pub mod feed;
-mod feed_cursor;
-mod feed_resume;
 pub mod retention;
 mod url_queries;
 

@@ -10,7 +10,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Breakdown, Counts, Job, Step};
+use super::breakdown::Breakdown;
 use crate::model::{Actor, FieldErrors, Filter, JobKind, JobState, Reason, Status, limits, message};
 use crate::ops::history::deliveries;
 use crate::ops::input::filter::Bulk;
@@ -20,7 +20,7 @@ use crate::store::history::audit::{self, Entry};
 use crate::store::history::id_above_all;
 use crate::store::history::matches::{Matches, Order};
 use crate::store::jobs::retractions::{self, EventWalk, Standing};
-use crate::store::jobs::{self as store, NewJob, Progress};
+use crate::store::jobs::{self as store, Counts, Job, NewJob, Progress, Step};
 use crate::store::lifecycle;
 
 /// One transaction cancels this many deliveries.
@@ -81,13 +81,7 @@ impl Request {
         let mut filter = bulk.filter().clone();
         let mut errors = FieldErrors::default();
         if retract {
-            let of_deliveries = [
-                ("webhook_id", filter.webhook_id.is_some()),
-                ("status", !filter.status.is_empty()),
-                ("reason", filter.reason.is_some()),
-                ("retracted", filter.retracted.is_some()),
-            ];
-            for (name, _) in of_deliveries.into_iter().filter(|(_, is_given)| *is_given) {
+            for name in filter.parts_of_deliveries() {
                 errors.add(name, message!("retract-takes-event-filters"));
             }
         } else {

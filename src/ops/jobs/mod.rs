@@ -10,7 +10,6 @@ pub mod replays;
 
 use std::time::{Duration, Instant};
 
-pub use breakdown::Breakdown;
 use serde_json::json;
 use uuid::Uuid;
 
@@ -18,7 +17,7 @@ use crate::model::{Filter, JobKind, JobState, message};
 use crate::ops::input::filter::{Paging, Params, Search};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::audit::Entry;
-use crate::store::jobs::{self as store, Next};
+use crate::store::jobs::{self as store, Next, Step};
 pub use crate::store::jobs::{Among, Counts, Job};
 
 /// If a node dies in a step, another takes it after this long.
@@ -28,14 +27,6 @@ const SHORTEST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// A node looks for new jobs this often.
 const POLL: Duration = Duration::from_secs(1);
-
-/// What follows a step.
-enum Step {
-    More,
-    /// The step got nowhere, for this cause.
-    Wait(&'static str),
-    Done,
-}
 
 /// Takes the next steps that are due in jobs of this kind, and returns how long to rest.
 ///

@@ -13,7 +13,7 @@ use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
 use crate::ops::{Ops, Result, jobs, upkeep};
 use crate::store::cluster;
-use crate::store::history::feed_lag;
+use crate::store::history::feed;
 use crate::store::monitoring::counts::{self, ActivityRow, QueueSize};
 use crate::store::monitoring::{health, lag};
 
@@ -162,7 +162,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         webhooks_behind,
         behind: behind.into_iter().map(WebhookHealth::from).collect(),
         running_replays: jobs::count_running(ops, JobKind::Replay).await?,
-        feed_lag_seconds: feed_lag::of_all_accounts(&ops.db).await?,
+        feed_lag_seconds: feed::lag_of_all_accounts(&ops.db).await?,
         down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },
         archive: archive::status(ops).await?,
         retention: retention::show(ops).await?,

@@ -1,14 +1,11 @@
 //! What has happened: reading it, and removing it when it is old.
 
 pub mod archive;
-pub mod archive_file;
 pub mod audit;
 pub mod deliveries;
-pub(super) mod event_index;
-pub mod event_rows;
-pub mod event_search;
+pub mod events;
 pub mod feed;
-pub mod feed_lag;
+pub(super) mod filter_sql;
 pub mod matches;
 pub mod retention;
 pub mod sizes;

@@ -94,6 +94,14 @@ pub struct Progress {
     pub counts: Counts,
 }
 
+/// What follows a step.
+pub enum Step {
+    More,
+    /// The step got nowhere, for this cause.
+    Wait(&'static str),
+    Done,
+}
+
 pub async fn insert(connection: &mut PgConnection, new: NewJob) -> sqlx::Result<Job> {
     let insert = named!(
         sqlx::query_as,

@@ -5,9 +5,8 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use crate::model::Filter;
-use crate::store::history::event_index::push_named_events;
 use crate::store::history::feed::Place;
-use crate::store::history::matches::{Sql, any_of, id_range};
+use crate::store::history::filter_sql::{Sql, any_of, id_range, push_named_events};
 use crate::store::lifecycle::has_arrived;
 use crate::store::use_indexes;
 

@@ -5,10 +5,10 @@ use axum::Router;
 use axum::routing::get;
 use serde_json::Value;
 
-use super::ROWS;
 use crate::ops::history::audit::{self, AuditEntry, AuditPage};
 use crate::web::filter_form;
 use crate::web::form::Form;
+use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;
@@ -63,7 +63,7 @@ async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let mut query = match audit::Query::parse(filter_form::params(&form), v.now) {
         Ok(query) => query,
         Err(errors) => {
-            filter_form::place_errors(v, &mut form, errors, &["actor", "action", "subject", "since", "until"]);
+            filter_form::place_errors(v, &mut form, errors, ["actor", "action", "subject", "since", "until"]);
             return form.page(&List { v, form: &form, found: None });
         }
     };

@@ -8,11 +8,10 @@ use uuid::Uuid;
 use crate::model::Role;
 use crate::ops;
 use crate::ops::access::tokens::{self, CreatedToken, Token};
+use crate::web::cookies::Notice;
 use crate::web::form::{Form, WHOLE};
-use crate::web::notice::Notice;
 use crate::web::problem::{PageResult, page};
-use crate::web::secret::Secret;
-use crate::web::view::View;
+use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 use crate::web::words::{self, Options};
 
@@ -72,15 +71,10 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
 
 async fn add(admin: &Admin, form: &Form) -> ops::Result<CreatedToken> {
     let role = form.choice("role")?;
-    let mut change = admin.change().await?;
-    let created = tokens::create(&mut change, form.typed("name"), role).await?;
-    change.commit().await?;
-    Ok(created)
+    admin.commit(async |change| tokens::create(change, form.typed("name"), role).await).await
 }
 
 async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    tokens::revoke(&mut change, id).await?;
-    change.commit().await?;
+    admin.commit(async |change| tokens::revoke(change, id).await).await?;
     admin.done(Notice::Revoked, "/tokens")
 }

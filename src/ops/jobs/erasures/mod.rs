@@ -15,14 +15,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
-use super::{Among, Counts, Job, Step, count_running};
 use crate::model::{ErasureStage, Filter, JobKind, Purpose, Time};
 use crate::ops::history::archive;
 use crate::ops::{Change, Ops, Result};
 use crate::store::cluster;
 use crate::store::history::audit::Entry;
 use crate::store::history::id_above_all;
-use crate::store::jobs::{self, NewJob, Progress};
+use crate::store::jobs::{self, Among, Counts, Job, NewJob, Progress, Step};
 pub use count::{QUICK_COUNT, count};
 pub use record::{BY_TEXT, Erasure, ErasureCount, ErasurePage};
 pub use selection::Selection;
@@ -81,7 +80,8 @@ pub async fn create(change: &mut Change, selection: &Selection, count: &ErasureC
 
 pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
     // An erasure scrubs the payment ids in filters, and those jobs would then miss the rest of their matches.
-    if count_running(ops, JobKind::Cancellation).await? + count_running(ops, JobKind::Retraction).await? > 0 {
+    let running = async |kind| jobs::count_running(&ops.db.pool, Among { kind: Some(kind), account_id: None }).await;
+    if running(JobKind::Cancellation).await? + running(JobKind::Retraction).await? > 0 {
         return Ok(Step::Wait("a cancellation or a retraction that is running"));
     }
     let name = job.stage.unwrap_or(ErasureStage::Database);

@@ -7,14 +7,14 @@ use serde_json::json;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::{Among, Breakdown, Counts, Job, Step};
+use super::breakdown::Breakdown;
 use crate::model::{AccountId, Clock, JobKind, JobState, Status, message};
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::history::id_above_all;
-use crate::store::jobs::{self as store, NewJob, Progress, replay_items};
+use crate::store::jobs::{self as store, Among, Counts, Job, NewJob, Progress, Step, replay_items};
 use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult, Takes};
 pub use record::{Replay, ReplayPage, ReplayReceipt};
 use selection::{PAGE, Selection};

@@ -5,7 +5,7 @@ use strum::VariantArray;
 use uuid::Uuid;
 
 use crate::model::{AccountId, Filter, Reason, Status, Time, limits};
-use crate::ops::jobs::Breakdown;
+use crate::ops::jobs::breakdown::Breakdown;
 use crate::store::history::matches::{Exclusions, Match, Matches, Order};
 use crate::store::jobs::Counts;
 

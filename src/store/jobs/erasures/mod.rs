@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use crate::model::AccountId;
 use crate::store::history::feed::Place;
-use crate::store::history::matches::Sql;
+use crate::store::history::filter_sql::Sql;
 use crate::store::use_indexes;
 
 /// This has room for several of the largest events.

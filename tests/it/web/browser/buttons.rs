@@ -103,7 +103,7 @@ async fn a_double_click_on_a_slow_link_has_one_effect_and_shows_its_result() {
         submit().await;
         assert!(browser.has("#secret-1").await, "{path}");
     }
-    for rows in ["accounts WHERE id > 0", "webhooks", "events", "replays", "api_keys", "tokens WHERE name = 'report'"] {
+    for rows in ["accounts WHERE id > 0", "webhooks", "events", "jobs", "api_keys", "tokens WHERE name = 'report'"] {
         assert_eq!(node.db.count(rows).await, 1, "{rows}");
     }
 

@@ -38,7 +38,7 @@ async fn support_finds_a_payment_replays_it_and_then_the_rest() {
     browser.see("h1", "Delivered").await;
     browser.see(".attempt", "Attempt 2").await;
 
-    browser.follow("Bulk replays").await;
+    browser.follow("Jobs").await;
     browser.follow("New bulk replay").await;
     browser.see("#counted", "3 deliveries match").await;
     assert_eq!(receiver.requests().len(), 5);

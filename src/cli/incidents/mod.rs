@@ -1,0 +1,8 @@
+//! The commands for when something goes wrong: seeing it, stopping it and making up for it.
+
+pub mod brake;
+pub mod cancel;
+mod id_file;
+pub mod job;
+pub mod replay;
+pub mod status;
