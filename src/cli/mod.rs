@@ -23,9 +23,9 @@ use std::time::Duration;
 use clap::{CommandFactory, FromArgMatches};
 use database::with_ops;
 use history::{audit, delivery, erase, event, export, retention};
-use incidents::{brake, cancel, job, replay, status};
+use incidents::{emergency, job, replay, status};
 use merchants::{account, import, key, webhook};
-use node::{migrate, rekey, serve, startup};
+use node::{maintenance, serve, startup};
 
 use crate::config::{self, Database};
 use crate::model::JobKind;
@@ -67,7 +67,7 @@ enum Command {
     #[command(alias = "jobs")]
     Job(job::Args),
     /// Fail the pending deliveries that match a filter
-    Cancel(Box<cancel::Args>),
+    Cancel(Box<emergency::CancelArgs>),
     /// Remove a payer's data from the history and the archive, for LGPD
     Erase(erase::Args),
     /// The same as `job`, for erasures alone
@@ -136,13 +136,13 @@ impl Command {
             Self::Event(args) => with_ops(database, async |ops| event::run(args, ops).await).await,
             Self::Replay(args) => with_ops(database, async |ops| replay::run(*args, ops).await).await,
             Self::Job(args) => with_ops(database, async |ops| job::run(args, None, ops).await).await,
-            Self::Cancel(args) => with_ops(database, async |ops| cancel::run(*args, ops).await).await,
+            Self::Cancel(args) => with_ops(database, async |ops| emergency::cancel(*args, ops).await).await,
             Self::Erase(args) => with_ops(database, async |ops| erase::run(args, ops).await).await,
             Self::Erasure(args) => {
                 with_ops(database, async |ops| job::run(args, Some(JobKind::Erasure), ops).await).await
             }
-            Self::Pause(format) => with_ops(database, async |ops| brake::pause(format, ops).await).await,
-            Self::Resume(format) => with_ops(database, async |ops| brake::resume(format, ops).await).await,
+            Self::Pause(format) => with_ops(database, async |ops| emergency::pause(format, ops).await).await,
+            Self::Resume(format) => with_ops(database, async |ops| emergency::resume(format, ops).await).await,
             Self::Audit(args) => with_ops(database, async |ops| audit::run(args, ops).await).await,
             Self::Retention(args) => with_ops(database, async |ops| retention::run_retention(args, ops).await).await,
             Self::Archive(args) => retention::run_archive(args, database).await,
@@ -154,9 +154,9 @@ impl Command {
             Self::EventType(args) => with_ops(database, async |ops| registry::run_event_type(args, ops).await).await,
             Self::Import(args) => with_ops(database, async |ops| import::run(args, ops).await).await,
             Self::Export(args) => with_ops(database, async |ops| export::run(args, ops).await).await,
-            Self::Migrate => migrate::run(database).await,
+            Self::Migrate => maintenance::migrate(database).await,
             Self::User(args) => with_ops(database, async |ops| access::run_user(args, ops).await).await,
-            Self::Rekey(format) => with_ops(database, async |ops| rekey::run(format, ops).await).await,
+            Self::Rekey(format) => with_ops(database, async |ops| maintenance::rekey(format, ops).await).await,
             Self::Publish(args) => publish::run(args).await,
             Self::Listen(args) => listen::run(args).await,
             Self::Completions(args) => print_completions(args, definition()),

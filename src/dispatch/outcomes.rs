@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::scheduler::{Feedback, WebhookLimits};
 use super::{DATABASE_TIMEOUT, Dispatcher};
 use crate::model::{Time, lock};
-use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, rests};
+use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, pace};
 use crate::store::{is_refusal, within};
 
 const MOST_UNWRITTEN: usize = 16_384;
@@ -170,7 +170,7 @@ async fn store_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
         }
     }
     if !ends.is_empty()
-        && let Err(error) = within(DATABASE_TIMEOUT, rests::begin(&dispatcher.db, &ends)).await
+        && let Err(error) = within(DATABASE_TIMEOUT, pace::begin_rests(&dispatcher.db, &ends)).await
     {
         dispatcher.reporter.database_failed("record a rest", &error);
     }

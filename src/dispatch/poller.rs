@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::attempt::LONGEST_REST;
 use super::{DATABASE_TIMEOUT, Dispatcher};
 use crate::model::{AccountId, Reason, Time};
-use crate::store::lifecycle::rests::Rest;
+use crate::store::lifecycle::pace::Rest;
 use crate::store::lifecycle::waiting_work::{self, HeldWebhook, Page};
 use crate::store::{lifecycle, within};
 

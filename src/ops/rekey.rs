@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Change, Ops, Result};
 use crate::model::{AccountId, Actor, Purpose};
 use crate::store::history::audit::Entry;
-use crate::store::rekey as store;
+use crate::store::master_key as store;
 
 /// How many secrets of each kind were sealed anew.
 #[derive(Default, Serialize)]

@@ -150,7 +150,7 @@ async fn store_last_uses(ops: Ops) {
     loop {
         tokio::time::sleep(EVERY).await;
         // These times only inform, so those that cannot be written are dropped.
-        let _ = tokio::time::timeout(EVERY * 3, ops::access::last_uses::store(&ops)).await;
+        let _ = tokio::time::timeout(EVERY * 3, ops.last_uses.store(&ops.db.pool)).await;
     }
 }
 

@@ -1,6 +1,5 @@
 //! What a node tells its operator: logs and Prometheus metrics.
 
-mod catalogue;
 mod logs;
 mod metrics;
 

@@ -1,7 +1,6 @@
 //! The commands for when something goes wrong: seeing it, stopping it and making up for it.
 
-pub mod brake;
-pub mod cancel;
+pub mod emergency;
 mod id_file;
 pub mod job;
 pub mod replay;

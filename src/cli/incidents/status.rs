@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{HumanBytes, HumanCount};
 
-use super::brake;
+use super::emergency;
 use crate::cli::flags;
 use crate::cli::history::retention;
 use crate::cli::merchants::webhook;
@@ -43,7 +43,7 @@ fn describe(overview: &Overview) -> String {
     let first_attempt = total.first_attempt_ms.map(|millis| format!("{millis:.0} ms after acceptance, on average"));
     let last_window = format!("last {window}");
     let mut fields = vec![
-        ("sending", brake::state(*brake)),
+        ("sending", emergency::state(*brake)),
         ("pending", pending(backlog)),
         (&last_window, outcomes),
         ("first attempt", output::or_dash(first_attempt)),

@@ -1,6 +1,5 @@
 //! The commands that set up and run a node.
 
-pub mod migrate;
-pub mod rekey;
+pub mod maintenance;
 pub mod serve;
 pub mod startup;

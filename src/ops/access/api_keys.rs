@@ -13,71 +13,22 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{digest, last4, new_token};
-use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, Purpose, Time, Vault, limits, message};
+use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, Purpose, Vault, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
-use crate::store::access::api_keys::{PresentedRow, Row};
+pub use crate::store::access::api_keys::ApiKey;
+pub use crate::store::access::api_keys::PresentedKey;
 use crate::store::history::audit::Entry;
 
 pub const READ: &str = "webhook:read";
 pub const WRITE: &str = "webhook:write";
 const PERMISSIONS: [&str; 2] = [READ, WRITE];
 
-/// A merchant's API key, without its secret.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct ApiKey {
-    pub client_id: String,
-    #[schema(value_type = i64)]
-    pub account_id: AccountId,
-    /// Only these networks may use the key.
-    #[schema(value_type = Vec<String>)]
-    pub allowed_ips: Vec<IpNet>,
-    pub permissions: Vec<String>,
-    pub description: Option<String>,
-    #[schema(value_type = String, format = DateTime)]
-    pub created_at: Time,
-    /// This and `last4` are null if release 1.0.0 made the key.
-    pub created_by: Option<String>,
-    /// The secret ends in these characters.
-    pub last4: Option<String>,
-    /// This may be up to a minute earlier than the true time.
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub last_used_at: Option<Time>,
-}
-
 impl ApiKey {
     pub fn acting_from(&self, address: IpAddr) -> Actor {
         Actor { kind: ActorKind::ApiKey, id: None, name: self.client_id.clone(), address: Some(address) }
-    }
-}
-
-impl From<Row> for ApiKey {
-    fn from(row: Row) -> Self {
-        Self {
-            client_id: row.client_id,
-            account_id: row.account_id,
-            allowed_ips: row.allowed_ips,
-            permissions: row.permissions,
-            description: row.description,
-            created_at: row.created_at,
-            created_by: row.created_by,
-            last4: row.last4,
-            last_used_at: row.last_used_at,
-        }
-    }
-}
-
-/// A key that a request has proved to hold.
-pub struct PresentedKey {
-    pub key: ApiKey,
-    pub account_is_active: bool,
-}
-
-impl From<PresentedRow> for PresentedKey {
-    fn from(row: PresentedRow) -> Self {
-        Self { key: row.key.into(), account_is_active: row.account_is_active }
     }
 }
 
@@ -146,7 +97,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
     let warning = |(typed, network): (IpNet, IpNet)| message!("network-widened", typed, network).to_string();
     let warnings = new.widened().into_iter().map(warning).collect();
     let client_secret = format!("sk_{}", new_token());
-    let row = Row {
+    let row = ApiKey {
         client_id: format!("cli_{}", hex::encode(rand::random::<[u8; 12]>())),
         account_id,
         allowed_ips: new.allowed_ips.iter().filter_map(|text| network(text)).collect(),
@@ -158,7 +109,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
         last_used_at: None,
     };
     store::access::api_keys::insert(&mut change.tx, &row, &digest(&client_secret)).await?;
-    let key = ApiKey::from(row);
+    let key = row;
     change.audit(entry("api_key.create", &key)).await?;
     Ok(CreatedApiKey { key, client_secret, warnings })
 }
@@ -167,7 +118,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
 pub async fn list(ops: &Ops, account_id: AccountId) -> Result<Vec<ApiKey>> {
     accounts::get(ops, account_id).await?;
     let rows = store::access::api_keys::list(&ops.db.pool, account_id).await?;
-    Ok(rows.into_iter().map(ApiKey::from).collect())
+    Ok(rows)
 }
 
 pub async fn revoke(change: &mut Change, scope: Scope, client_id: &str) -> Result<ApiKey> {
@@ -190,7 +141,7 @@ pub async fn authenticate(ops: &Ops, client_id: &str, client_secret: &str) -> Re
 /// Give no hash only if the request has proved in another way that it may use the key, as an access token does.
 pub(super) async fn presented(ops: &Ops, client_id: &str, secret_hash: Option<&[u8]>) -> Result<Option<PresentedKey>> {
     let found = store::access::api_keys::presented(&ops.db.pool, client_id, secret_hash).await?;
-    Ok(found.inspect(|_| ops.last_uses.note_key(client_id)).map(PresentedKey::from))
+    Ok(found.inspect(|_| ops.last_uses.note_key(client_id)))
 }
 
 /// Requires at least one item. `error` is given those that are not valid.

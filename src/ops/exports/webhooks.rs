@@ -94,7 +94,7 @@ impl Export {
         let mut keys = self.signing_keys(&ids).await?;
         let mut webhooks = self.webhooks_by_account(&ids).await?;
         let mut rows = Vec::new();
-        for account in accounts.into_iter().map(Account::from) {
+        for account in accounts.into_iter() {
             let key = keys.remove(&account.id);
             let own = webhooks.remove(&account.id).unwrap_or_default();
             self.accounts += 1;

@@ -9,8 +9,8 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
-use super::url_queries::strip_queries;
 use crate::dialect::{Registry, Writing};
 use crate::model::{Event, message};
 use crate::ops::input::filter::Search;
@@ -73,7 +73,7 @@ pub async fn search(ops: &Ops, scope: Scope, search: &Search) -> Result<Delivery
     let next_cursor = paging.cut(&mut ids, |id| *id);
     let rows = store::history::deliveries::by_ids(&mut tx, &ids, scope.account_id()).await?;
     tx.commit().await?;
-    Ok(DeliveryPage { deliveries: rows.into_iter().map(Delivery::from).collect(), next_cursor })
+    Ok(DeliveryPage { deliveries: rows, next_cursor })
 }
 
 /// Those of `ids` that exist, newest first.
@@ -81,7 +81,7 @@ pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Deliver
     let mut tx = ops.db.begin_lookup().await?;
     let rows = store::history::deliveries::by_ids(&mut tx, ids, scope.account_id()).await?;
     tx.commit().await?;
-    Ok(rows.into_iter().map(Delivery::from).collect())
+    Ok(rows)
 }
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
@@ -125,8 +125,7 @@ pub(super) async fn with_attempts(
     }
 
     let mut found = Vec::with_capacity(rows.len());
-    for row in rows {
-        let delivery = Delivery::from(row);
+    for delivery in rows {
         // The range leaves out an attempt that has ended since the delivery was read.
         let numbered = (1..=delivery.attempt_count).zip(by_delivery.remove(&delivery.id).unwrap_or_default());
         let attempts = numbered.map(|(number, row)| LoggedAttempt::shown_to(scope, &delivery, number, row)).collect();
@@ -172,7 +171,7 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted:
         return Err(Error::Conflict(message!("replay-cancelled")));
     }
     let mut replayed = store::history::deliveries::by_ids(&mut change.tx, &outcome.replayed, None).await?;
-    replayed.pop().map(Delivery::from).ok_or_else(not_found)
+    replayed.pop().ok_or_else(not_found)
 }
 
 /// Replays each id once, behind live traffic, but none of a retracted event. Give a long list a thousand or so at a time.

@@ -5,62 +5,15 @@ use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use uuid::Uuid;
 
 use crate::dialect::{AttemptFacts, unpack_headers};
-use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Status, Time, message};
+use crate::model::{ErrorKind, Reason, ResentAfter, Time, message};
 use crate::ops::Scope;
 use crate::outbound::host_of;
-use crate::store::history::deliveries::{AttemptRow, DeliveryRow};
+use crate::outbound::masks::{mask_lookalikes, without_query};
+use crate::store::history::deliveries::AttemptRow;
 
-/// One event on its way to one webhook.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Delivery {
-    /// The id that the receiver sees, on every attempt and replay.
-    pub id: Uuid,
-    pub event_id: Uuid,
-    #[schema(value_type = i64)]
-    pub account_id: AccountId,
-    pub webhook_id: Uuid,
-    /// Where its last attempt went, or the webhook's URL while none is on record. A password and a query's values are masked.
-    pub url: String,
-    pub event_type: String,
-    pub end_to_end_id: Option<String>,
-    pub external_id: Option<String>,
-    pub status: Status,
-    pub reason: Option<Reason>,
-    pub manual_replay: bool,
-    /// An operator has declared its event false.
-    pub retracted: bool,
-    /// Its event was erased, so it has no body, payment ids, headers, replies or error texts.
-    pub erased: bool,
-    /// Only the pages are told this.
-    #[serde(skip)]
-    pub webhook_deleted: bool,
-    /// Pending, and waiting for what `held_reason` names.
-    pub held: bool,
-    /// Null unless it is held.
-    pub held_reason: Option<HeldReason>,
-    /// When the rest after a 429 ends. Null unless `held_reason` is `too_many_requests`.
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub held_until: Option<Time>,
-    /// The delivery that must end first. Null unless `held_reason` is `ordering`.
-    pub held_behind: Option<Uuid>,
-    /// Pending, and being sent now.
-    pub in_flight: bool,
-    /// Null unless it is pending and not in flight. A held delivery's is in the past, or null if `held_reason` is `ordering`.
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub next_attempt_at: Option<Time>,
-    #[schema(value_type = String, format = DateTime)]
-    pub inserted_at: Time,
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub finished_at: Option<Time>,
-    pub attempt_count: i64,
-    /// Of the latest attempt.
-    pub last_response_status: Option<i16>,
-    /// Of the latest attempt.
-    pub last_error_kind: Option<ErrorKind>,
-}
+pub use crate::store::history::deliveries::Delivery;
 
 /// One ended try of a delivery.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -92,40 +45,6 @@ pub struct LoggedAttempt {
     pub response_headers: Option<BTreeMap<String, String>>,
     /// Why the request was sent again at once, within this attempt. Null if it went once.
     pub resent_after: Option<ResentAfter>,
-}
-
-impl From<DeliveryRow> for Delivery {
-    fn from(row: DeliveryRow) -> Self {
-        let is_in_line = row.held_reason == Some(HeldReason::Ordering);
-        let is_resting = row.held_reason == Some(HeldReason::TooManyRequests);
-        Self {
-            id: row.id,
-            event_id: row.event_id,
-            account_id: row.account_id,
-            webhook_id: row.webhook_id,
-            url: row.url.unwrap_or_default(),
-            event_type: row.event_type,
-            end_to_end_id: row.end_to_end_id,
-            external_id: row.external_id,
-            status: row.status,
-            reason: row.reason,
-            manual_replay: row.manual_replay,
-            retracted: row.retracted,
-            erased: row.erased,
-            webhook_deleted: row.webhook_deleted,
-            held: row.held_reason.is_some(),
-            held_reason: row.held_reason,
-            held_until: row.rest_ends_at.filter(|_| is_resting),
-            held_behind: row.waits_for.filter(|_| is_in_line),
-            in_flight: row.leased,
-            next_attempt_at: row.due_at.filter(|_| !row.leased && !is_in_line),
-            inserted_at: row.inserted_at,
-            finished_at: row.finished_at,
-            attempt_count: row.attempt_count,
-            last_response_status: row.last_response_status,
-            last_error_kind: row.last_error_kind,
-        }
-    }
 }
 
 impl Delivery {
@@ -190,4 +109,19 @@ fn by_name(lines: &str) -> BTreeMap<String, String> {
 pub(in crate::ops) fn our_fault_for_merchants(scope: Scope, kind: Option<ErrorKind>) -> Option<String> {
     let is_hidden = scope != Scope::Operator && kind.is_some_and(ErrorKind::is_our_fault);
     is_hidden.then(|| message!("attempt-our-fault").to_string())
+}
+
+/// Takes the query out of each URL, and whatever looks like one out of each reply.
+pub(super) fn strip_queries(delivery: &mut Delivery, attempts: &mut [LoggedAttempt]) {
+    for attempt in attempts {
+        let headers = attempt.response_headers.iter_mut().flat_map(|headers| headers.values_mut());
+        let texts = headers.chain(&mut attempt.response_excerpt).chain(&mut attempt.error);
+        for text in texts.filter(|text| text.contains('?')) {
+            *text = mask_lookalikes(text);
+        }
+        if let Some(url) = &mut attempt.url {
+            url.truncate(without_query(url).len());
+        }
+    }
+    delivery.url.truncate(without_query(&delivery.url).len());
 }

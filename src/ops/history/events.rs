@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::deliveries::{self, DeliveryWithAttempts};
-use super::url_queries::strip_queries;
+use super::delivery_record::strip_queries;
 use crate::model::{AccountId, Time};
 use crate::ops::input::filter::{EventSearch, Paging};
 use crate::ops::{Error, Ops, Result, Scope};

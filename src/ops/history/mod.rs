@@ -7,7 +7,6 @@ pub(super) mod delivery_record;
 pub mod events;
 pub mod feed;
 pub mod retention;
-mod url_queries;
 
 use super::{Ops, Result};
 use crate::model::{Time, id};

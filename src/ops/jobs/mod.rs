@@ -36,8 +36,9 @@ pub async fn work(ops: &Ops, kind: JobKind) -> Result<Duration> {
     if !until_due.is_zero() {
         return Ok(until_due.min(POLL));
     }
-    let of_moving = step(ops, Next::Due { kind, is_waiting: false }).await?;
-    let of_waiting = step(ops, Next::Due { kind, is_waiting: true }).await?;
+    // A step that fails is stored and logged with its cause, and must not hold up the other jobs.
+    let of_moving = step(ops, Next::Due { kind, is_waiting: false }).await.unwrap_or_default();
+    let of_waiting = step(ops, Next::Due { kind, is_waiting: true }).await.unwrap_or_default();
     Ok(of_moving.or(of_waiting).unwrap_or(SHORTEST_WAIT))
 }
 
@@ -76,7 +77,13 @@ async fn step(ops: &Ops, next: Next) -> Result<Option<Duration>> {
         Ok(Step::More) => store::release(pool, job.id, rest, None).await?,
         Ok(Step::Wait(cause)) => store::release(pool, job.id, wait, Some(cause)).await?,
         Ok(Step::Done) => drop(store::end(pool, job.id, JobState::Done).await?),
-        Err(error) => store::release(pool, job.id, wait, Some(&error.to_string())).await?,
+        Err(error) => {
+            let cause = error.to_string();
+            if job.waiting_for.as_ref() != Some(&cause) {
+                tracing::warn!(job_id = %job.id, cause, "a step of a {} failed and will be tried again", job.kind);
+            }
+            store::release(pool, job.id, wait, Some(&cause)).await?;
+        }
     }
     result.map(|_| Some(rest))
 }

@@ -6,38 +6,12 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{AccountId, FieldErrors, Time, email, limits, message, refuse_invisible};
+use crate::model::{AccountId, FieldErrors, email, limits, message, refuse_invisible};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
-use crate::store::merchants::accounts::Row;
-
-/// A merchant.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Account {
-    #[schema(value_type = i64)]
-    pub id: AccountId,
-    pub name: String,
-    /// An inactive account's keys are refused, and its deliveries are held.
-    pub is_active: bool,
-    /// These addresses are mailed when one of its webhooks keeps failing, is paused by a 410, or recovers.
-    pub alert_emails: Vec<String>,
-    #[schema(value_type = String, format = DateTime)]
-    pub created_at: Time,
-}
-
-impl From<Row> for Account {
-    fn from(row: Row) -> Self {
-        Self {
-            id: row.id,
-            name: row.name,
-            is_active: row.is_active,
-            alert_emails: row.alert_emails,
-            created_at: row.created_at,
-        }
-    }
-}
+pub use crate::store::merchants::accounts::Account;
 
 #[derive(Default, ToSchema)]
 pub struct NewAccount {
@@ -147,7 +121,7 @@ pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
 
 pub async fn get(ops: &Ops, id: AccountId) -> Result<Account> {
     let row = store::merchants::accounts::get(&ops.db.pool, id).await?;
-    row.map(Account::from).ok_or(Error::NotFound("account"))
+    row.ok_or(Error::NotFound("account"))
 }
 
 /// Fails unless the account exists. It takes no lock, since an account is never removed.
@@ -163,7 +137,7 @@ pub async fn names(ops: &Ops, ids: &[AccountId]) -> Result<HashMap<AccountId, St
 /// Makes other changes to this account and its webhooks wait for this one.
 pub async fn lock(change: &mut Change, id: AccountId) -> Result<Account> {
     let row = store::merchants::accounts::lock(&mut change.tx, id).await?;
-    row.map(Account::from).ok_or(Error::NotFound("account"))
+    row.ok_or(Error::NotFound("account"))
 }
 
 /// Lists accounts in the order of their ids.
@@ -180,7 +154,7 @@ pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
     errors.into_result()?;
 
     let rows = store::merchants::accounts::list(&ops.db.pool, search, after, limit + 1).await?;
-    let mut accounts: Vec<Account> = rows.into_iter().map(Account::from).collect();
+    let mut accounts: Vec<Account> = rows;
     let more = accounts.len() as i64 > limit;
     accounts.truncate(limit as usize);
     let next_cursor = accounts.last().filter(|_| more).map(|last| last.id.to_string());

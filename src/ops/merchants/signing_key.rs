@@ -5,29 +5,14 @@ use serde_json::json;
 
 use super::accounts;
 use crate::dialect;
-use crate::model::{AccountId, FieldErrors, Purpose, Time};
+use crate::model::{AccountId, FieldErrors, Purpose};
 use crate::ops::{Change, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
-use crate::store::merchants::signing_key::Row;
+pub use crate::store::merchants::signing_key::SigningKey;
 
 /// Four characters of a shorter key would give away too much of it.
 const SHORTEST_HINTED: usize = 8;
-
-/// All that is shown of a signing key after it has been made.
-#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
-pub struct SigningKey {
-    /// These are the key's last four characters.
-    pub last4: String,
-    #[schema(value_type = String, format = DateTime)]
-    pub created_at: Time,
-}
-
-impl From<Row> for SigningKey {
-    fn from(row: Row) -> Self {
-        Self { last4: row.last4, created_at: row.created_at }
-    }
-}
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct CreatedSigningKey {
@@ -39,7 +24,7 @@ pub struct CreatedSigningKey {
 
 pub async fn get(ops: &Ops, account_id: AccountId) -> Result<Option<SigningKey>> {
     accounts::get(ops, account_id).await?;
-    Ok(store::merchants::signing_key::get(&ops.db.pool, account_id).await?.map(SigningKey::from))
+    Ok(store::merchants::signing_key::get(&ops.db.pool, account_id).await?)
 }
 
 /// Gives the key itself, for an import to compare with.
@@ -57,7 +42,7 @@ pub async fn replace(change: &mut Change, account_id: AccountId, given: Option<&
     let last4: String =
         if length < SHORTEST_HINTED { "****".to_owned() } else { key.chars().skip(length - 4).collect() };
     let sealed = change.seal(Purpose::SigningKey(account_id), key.as_bytes()).await?;
-    let shown = store::merchants::signing_key::set(&mut change.tx, account_id, &sealed, &last4).await?.into();
+    let shown = store::merchants::signing_key::set(&mut change.tx, account_id, &sealed, &last4).await?;
     let subject = Some(account_id.to_string());
     change
         .audit(Entry { action: "signing_key.replace", account_id: Some(account_id), subject, details: json!({}) })

@@ -14,7 +14,9 @@ use crate::ops::history::retention::{self, Retention};
 use crate::ops::{Ops, Result, jobs, upkeep};
 use crate::store::cluster;
 use crate::store::history::feed;
-use crate::store::monitoring::counts::{self, ActivityRow, QueueSize};
+pub use crate::store::monitoring::counts::Activity;
+pub use crate::store::monitoring::counts::Backlog;
+use crate::store::monitoring::counts::{self};
 use crate::store::monitoring::{health, lag};
 
 const WEBHOOKS_SHOWN: i64 = 10;
@@ -35,68 +37,6 @@ impl Window {
             Self::Hour => (60, 60),
             Self::Day => (30 * 60, 48),
             Self::Week => (3 * 60 * 60, 56),
-        }
-    }
-}
-
-/// The events and deliveries that were accepted from `start` on, by their present status, and the attempts made since.
-#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
-pub struct Activity {
-    #[schema(value_type = String, format = DateTime)]
-    pub start: Time,
-    /// The number of events accepted.
-    pub accepted: i64,
-    pub delivered: i64,
-    pub failed: i64,
-    pub expired: i64,
-    /// The stored attempts that have an error.
-    pub attempts_failed: i64,
-    /// This leaves out replays, and attempts that were interrupted.
-    pub first_attempts: i64,
-    /// The mean time from an event's acceptance to the start of a first attempt.
-    pub first_attempt_ms: Option<f64>,
-}
-
-impl From<ActivityRow> for Activity {
-    fn from(row: ActivityRow) -> Self {
-        Self {
-            start: row.start,
-            accepted: row.accepted,
-            delivered: row.delivered,
-            failed: row.failed,
-            expired: row.expired,
-            attempts_failed: row.attempts_failed,
-            first_attempts: row.first_attempts,
-            first_attempt_ms: row.first_attempt_ms,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Backlog {
-    /// Deliveries that are held, in flight or waiting for a retry.
-    pub pending: i64,
-    /// Deliveries that wait for a pause, a rest, a limit or an earlier delivery.
-    pub held: i64,
-    /// The counts are too large to take exactly, and may lag by a minute or so.
-    pub estimated: bool,
-    /// How long the oldest due delivery has waited for any node; 0 if none is due. Held ones are not due.
-    pub oldest_due_seconds: f64,
-    /// Active webhooks whose present URL has failed since their last success.
-    pub failing_webhooks: i64,
-    /// The emergency brake is on.
-    pub paused: bool,
-}
-
-impl From<QueueSize> for Backlog {
-    fn from(size: QueueSize) -> Self {
-        Self {
-            pending: size.pending,
-            held: size.held,
-            estimated: size.estimated,
-            oldest_due_seconds: size.oldest_due_seconds,
-            failing_webhooks: size.failing_webhooks,
-            paused: size.paused,
         }
     }
 }
@@ -141,7 +81,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let only_behind = HealthFilter { behind: Some(true), ..HealthFilter::default() };
 
     let mut tx = ops.db.begin_lookup().await?;
-    let rows = counts::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
+    let series = counts::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
     let failing = health::list(&mut tx, only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let behind = health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let failing_and_paused = health::count_failing_and_paused(&mut tx).await?;
@@ -149,18 +89,17 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     tx.commit().await?;
 
     let since_beat = crate::store::uptime::seconds_since_beat(&ops.db).await?;
-    let series: Vec<Activity> = rows.into_iter().map(Activity::from).collect();
     Ok(Overview {
         brake: brake::show(ops).await?,
-        backlog: counts::queue_size(&ops.db).await?.into(),
+        backlog: counts::queue_size(&ops.db).await?,
         window,
         total: total(start, &series),
         span_seconds,
         series,
-        failing: failing.into_iter().map(WebhookHealth::from).collect(),
+        failing: failing,
         failing_and_paused,
         webhooks_behind,
-        behind: behind.into_iter().map(WebhookHealth::from).collect(),
+        behind: behind,
         running_replays: jobs::count_running(ops, JobKind::Replay).await?,
         feed_lag_seconds: feed::lag_of_all_accounts(&ops.db).await?,
         down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },

@@ -6,24 +6,33 @@ use sqlx::{PgConnection, PgPool};
 use super::set_last_used;
 use crate::model::{AccountId, Time};
 
-#[derive(sqlx::FromRow)]
-pub struct Row {
+/// A merchant's API key, without its secret.
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct ApiKey {
     pub client_id: String,
+    #[schema(value_type = i64)]
     pub account_id: AccountId,
+    /// Only these networks may use the key.
+    #[schema(value_type = Vec<String>)]
     pub allowed_ips: Vec<IpNet>,
     pub permissions: Vec<String>,
     pub description: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
+    /// This and `last4` are null if release 1.0.0 made the key.
     pub created_by: Option<String>,
+    /// The secret ends in these characters.
     pub last4: Option<String>,
+    /// This may be up to a minute earlier than the true time.
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub last_used_at: Option<Time>,
 }
 
 /// A key that a request has proved to hold.
 #[derive(sqlx::FromRow)]
-pub struct PresentedRow {
+pub struct PresentedKey {
     #[sqlx(flatten)]
-    pub key: Row,
+    pub key: ApiKey,
     pub account_is_active: bool,
 }
 
@@ -33,7 +42,7 @@ macro_rules! columns {
     };
 }
 
-pub async fn insert(connection: &mut PgConnection, key: &Row, secret_hash: &[u8]) -> sqlx::Result<()> {
+pub async fn insert(connection: &mut PgConnection, key: &ApiKey, secret_hash: &[u8]) -> sqlx::Result<()> {
     sqlx::query(concat!(
         "INSERT INTO api_keys (",
         columns!(),
@@ -58,7 +67,7 @@ pub async fn presented(
     pool: &PgPool,
     client_id: &str,
     secret_hash: Option<&[u8]>,
-) -> sqlx::Result<Option<PresentedRow>> {
+) -> sqlx::Result<Option<PresentedKey>> {
     let find = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
@@ -68,7 +77,7 @@ pub async fn presented(
     find.bind(client_id).bind(secret_hash).fetch_optional(pool).await
 }
 
-pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<Row>> {
+pub async fn list(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Vec<ApiKey>> {
     let list = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),
@@ -86,7 +95,7 @@ pub async fn revoke(
     connection: &mut PgConnection,
     account_id: Option<AccountId>,
     client_id: &str,
-) -> sqlx::Result<Option<Row>> {
+) -> sqlx::Result<Option<ApiKey>> {
     let revoke = sqlx::query_as(concat!(
         "UPDATE api_keys SET revoked_at = now()
          WHERE client_id = $2 AND account_id = coalesce($1, account_id) AND revoked_at IS NULL RETURNING ",

@@ -57,16 +57,24 @@ pub async fn insert_all(connection: &mut PgConnection, actor: &Actor, entries: &
     .map(drop)
 }
 
-#[derive(sqlx::FromRow)]
-pub struct AuditRow {
+/// Who changed what, when and from where.
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct AuditEntry {
     pub id: Uuid,
+    #[schema(value_type = String, format = DateTime)]
     pub at: Time,
     pub actor_kind: ActorKind,
     pub actor: String,
+    /// This is the caller's IP address, if the change came over the network.
     pub address: Option<String>,
+    /// The action has the form `noun.verb`, as in `webhook.create`.
     pub action: String,
+    #[schema(value_type = Option<i64>)]
     pub account_id: Option<AccountId>,
+    /// This is the id of what was changed.
     pub subject: Option<String>,
+    /// After an update, its member `changed` has `from` and `to` for each field that changed. A secret has neither.
+    #[schema(value_type = Object)]
     pub details: serde_json::Value,
 }
 
@@ -87,7 +95,7 @@ pub async fn list(
     filter: &AuditFilter,
     before: Uuid,
     limit: i64,
-) -> sqlx::Result<Vec<AuditRow>> {
+) -> sqlx::Result<Vec<AuditEntry>> {
     let select = named!(
         sqlx::query_as,
         "SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log

@@ -10,33 +10,53 @@ use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Revisi
 use crate::store::lifecycle::delivery_before;
 use crate::store::{named, use_indexes};
 
-/// A delivery with what is known of its webhook and its event. A lost commit may have taken either's row.
-#[derive(sqlx::FromRow)]
-pub struct DeliveryRow {
+/// One event on its way to one webhook.
+// A lost commit may have taken its webhook's or its event's row.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct Delivery {
+    /// The id that the receiver sees, on every attempt and replay.
     pub id: Uuid,
     pub event_id: Uuid,
+    #[schema(value_type = i64)]
     pub account_id: AccountId,
     pub webhook_id: Uuid,
-    pub url: Option<String>,
+    /// Where its last attempt went, or the webhook's URL while none is on record. A password and a query's values are masked.
+    pub url: String,
     pub event_type: String,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
     pub status: Status,
     pub reason: Option<Reason>,
     pub manual_replay: bool,
+    /// An operator has declared its event false.
     pub retracted: bool,
+    /// Its event was erased, so it has no body, payment ids, headers, replies or error texts.
     pub erased: bool,
+    /// Only the pages are told this.
+    #[serde(skip)]
     pub webhook_deleted: bool,
+    /// Pending, and waiting for what `held_reason` names.
+    pub held: bool,
+    /// Null unless it is held.
     pub held_reason: Option<HeldReason>,
-    /// The delivery of its ordering key that it waits for.
-    pub waits_for: Option<Uuid>,
-    pub rest_ends_at: Option<Time>,
-    pub leased: bool,
-    pub due_at: Option<Time>,
+    /// When the rest after a 429 ends. Null unless `held_reason` is `too_many_requests`.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub held_until: Option<Time>,
+    /// The delivery that must end first. Null unless `held_reason` is `ordering`.
+    pub held_behind: Option<Uuid>,
+    /// Pending, and being sent now.
+    pub in_flight: bool,
+    /// Null unless it is pending and not in flight. A held delivery's is in the past, or null if `held_reason` is `ordering`.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub next_attempt_at: Option<Time>,
+    #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub finished_at: Option<Time>,
     pub attempt_count: i64,
+    /// Of the latest attempt.
     pub last_response_status: Option<i16>,
+    /// Of the latest attempt.
     pub last_error_kind: Option<ErrorKind>,
 }
 
@@ -73,24 +93,15 @@ const BY_IDS: &str = concat!("
     SELECT delivery.id, event_id, account_id, delivery.webhook_id, event_type, status, reason, manual_replay, inserted_at, finished_at,
            end_to_end_id, external_id, last_response_status, last_error_kind,
            coalesce((SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
-                    (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id)) AS url,
+                    (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id), '') AS url,
            (SELECT retracted_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
            (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
            (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE AS webhook_deleted,
-           queued.lease IS NOT NULL AS leased, CASE WHEN NOT queued.blocked THEN queued.due_at END AS due_at,
-           waits_for, rest_ends_at,
-           CASE WHEN (queued.held OR queued.blocked) IS NOT TRUE THEN NULL
-                WHEN (SELECT paused_at IS NOT NULL FROM cluster) THEN 'sending_paused'
-                WHEN (SELECT NOT is_active FROM accounts WHERE id = delivery.account_id) THEN 'account_inactive'
-                WHEN (SELECT NOT is_active FROM webhooks WHERE id = delivery.webhook_id) THEN 'webhook_paused'
-                WHEN queued.blocked OR waits_for IS NOT NULL THEN 'ordering'
-                WHEN rest_ends_at IS NOT NULL THEN 'too_many_requests'
-                WHEN (SELECT rate_limit IS NOT NULL FROM webhooks WHERE id = delivery.webhook_id)
-                     AND (SELECT next_request_at > now() - interval '250 ms' FROM webhook_rates WHERE webhook_id = delivery.webhook_id)
-                     THEN 'rate_limit'
-                ELSE 'concurrency'
-           END AS held_reason,
-           attempt_count
+           queued.lease IS NOT NULL AS in_flight, held_reason, held_reason IS NOT NULL AS held, attempt_count,
+           CASE WHEN held_reason = 'too_many_requests' THEN rest_ends_at END AS held_until,
+           CASE WHEN held_reason = 'ordering' THEN waits_for END AS held_behind,
+           CASE WHEN queued.lease IS NULL AND NOT queued.blocked AND held_reason IS DISTINCT FROM 'ordering'
+                THEN queued.due_at END AS next_attempt_at
     FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ($1) OFFSET 0) delivery
     LEFT JOIN LATERAL (SELECT end_to_end_id, external_id FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
     LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
@@ -103,6 +114,20 @@ const BY_IDS: &str = concat!("
                )) END AS waits_for
         WHERE queued.held OR queued.blocked LIMIT 1
     ) wait ON true
+    LEFT JOIN LATERAL (
+        SELECT CASE
+            WHEN (SELECT paused_at IS NOT NULL FROM cluster) THEN 'sending_paused'
+            WHEN (SELECT NOT is_active FROM accounts WHERE id = delivery.account_id) THEN 'account_inactive'
+            WHEN (SELECT NOT is_active FROM webhooks WHERE id = delivery.webhook_id) THEN 'webhook_paused'
+            WHEN queued.blocked OR waits_for IS NOT NULL THEN 'ordering'
+            WHEN rest_ends_at IS NOT NULL THEN 'too_many_requests'
+            WHEN (SELECT rate_limit IS NOT NULL FROM webhooks WHERE id = delivery.webhook_id)
+                 AND (SELECT next_request_at > now() - interval '250 ms' FROM webhook_rates WHERE webhook_id = delivery.webhook_id)
+                 THEN 'rate_limit'
+            ELSE 'concurrency'
+        END AS held_reason
+        WHERE queued.held OR queued.blocked LIMIT 1
+    ) why ON true
     CROSS JOIN LATERAL (
         SELECT count(*) AS attempt_count,
                (array_agg(response_status))[1] AS last_response_status, (array_agg(error_kind))[1] AS last_error_kind,
@@ -117,7 +142,7 @@ pub async fn by_ids(
     connection: &mut PgConnection,
     ids: &[Uuid],
     within: Option<AccountId>,
-) -> sqlx::Result<Vec<DeliveryRow>> {
+) -> sqlx::Result<Vec<Delivery>> {
     use_indexes(connection).await?;
     sqlx::query_as(BY_IDS).bind(ids).bind(within).fetch_all(connection).await
 }
@@ -141,7 +166,7 @@ pub async fn body_sources(connection: &mut PgConnection, ids: &[[Uuid; 3]]) -> s
 }
 
 /// Returns each delivery's attempts together, oldest first.
-pub async fn attempts(connection: &mut PgConnection, deliveries: &[DeliveryRow]) -> sqlx::Result<Vec<AttemptRow>> {
+pub async fn attempts(connection: &mut PgConnection, deliveries: &[Delivery]) -> sqlx::Result<Vec<AttemptRow>> {
     let select = named!(
         sqlx::query_as,
         "SELECT attempt.*

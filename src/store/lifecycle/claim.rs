@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::brake::is_braked;
 use super::order::{self, is_next_in_order};
-use super::{Lease, rate_limit};
+use super::{Lease, pace};
 use crate::model::{AccountId, Revision, WebhookOptions};
 use crate::store::{Db, named};
 
@@ -58,7 +58,7 @@ pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) 
     let mut tx = db.begin_queue_work().await?;
 
     let limits = claims.iter().filter_map(|claim| Some((claim.webhook_id, claim.options.rate_limit?)));
-    let spacings = rate_limit::lock(&mut tx, &limits.collect()).await?;
+    let spacings = pace::lock_rates(&mut tx, &limits.collect()).await?;
     let allowed = |claim: &Claim| match (claim.options.rate_limit, spacings.get(&claim.webhook_id)) {
         (None, _) => claim.at_most,
         (Some(_), Some(spacing)) => claim.at_most.min(spacing.allowed()),
@@ -91,7 +91,7 @@ pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) 
         let wait = spacing.map_or(Duration::ZERO, |spacing| spacing.wait()).max(SHORTEST_WAIT);
         results.push(Claimed { deliveries, more_after: was_limited.then_some(wait) });
     }
-    rate_limit::store(&mut tx, &spent).await?;
+    pace::store_rates(&mut tx, &spent).await?;
     let with_blocked = order::block_waiting(&mut tx, &may_have_waiting).await?;
     tx.commit().await?;
 

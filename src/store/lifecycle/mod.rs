@@ -19,8 +19,7 @@ mod due;
 pub mod earlier_event;
 mod intervene;
 mod order;
-mod rate_limit;
-pub mod rests;
+pub mod pace;
 mod settle;
 pub mod waiting_work;
 

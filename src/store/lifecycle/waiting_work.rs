@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::rests::{self, Rest};
+use super::pace::{self, Rest};
 use crate::model::{AccountId, Reason, Time};
 use crate::store::{Db, named};
 
@@ -102,7 +102,7 @@ pub async fn survey(db: &Db, since: Time, page: Page) -> sqlx::Result<Survey> {
     db.clock.observe(asked, found.taken_at);
 
     let webhooks = not_paused(&mut tx, &[&found.page[..], &found.with_news].concat()).await?;
-    let rests = if found.any_rest { rests::begun_since(&mut tx, since).await? } else { Vec::new() };
+    let rests = if found.any_rest { pace::rests_begun_since(&mut tx, since).await? } else { Vec::new() };
     tx.commit().await?;
     Ok(Survey {
         taken_at: found.taken_at,

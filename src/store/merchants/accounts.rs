@@ -4,12 +4,17 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use crate::model::{AccountId, Time};
 
-#[derive(sqlx::FromRow)]
-pub struct Row {
+/// A merchant.
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct Account {
+    #[schema(value_type = i64)]
     pub id: AccountId,
     pub name: String,
+    /// An inactive account's keys are refused, and its deliveries are held.
     pub is_active: bool,
+    /// These addresses are mailed when one of its webhooks keeps failing, is paused by a 410, or recovers.
     pub alert_emails: Vec<String>,
+    #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
 }
 
@@ -26,7 +31,7 @@ pub async fn insert(
     name: &str,
     is_active: bool,
     alert_emails: &[String],
-) -> sqlx::Result<Option<Row>> {
+) -> sqlx::Result<Option<Account>> {
     sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('pixhook account ids', 0))")
         .execute(&mut *connection)
         .await?;
@@ -42,14 +47,14 @@ pub async fn insert(
     insert.bind(id).bind(name).bind(alert_emails).bind(is_active).fetch_optional(connection).await
 }
 
-pub async fn get(executor: impl PgExecutor<'_>, id: AccountId) -> sqlx::Result<Option<Row>> {
+pub async fn get(executor: impl PgExecutor<'_>, id: AccountId) -> sqlx::Result<Option<Account>> {
     sqlx::query_as(concat!("SELECT ", columns!(), " FROM accounts WHERE id = $1 AND id > 0"))
         .bind(id)
         .fetch_optional(executor)
         .await
 }
 
-pub async fn lock(connection: &mut PgConnection, id: AccountId) -> sqlx::Result<Option<Row>> {
+pub async fn lock(connection: &mut PgConnection, id: AccountId) -> sqlx::Result<Option<Account>> {
     sqlx::query_as(concat!("SELECT ", columns!(), " FROM accounts WHERE id = $1 AND id > 0 FOR NO KEY UPDATE"))
         .bind(id)
         .fetch_optional(connection)
@@ -68,7 +73,7 @@ macro_rules! plain {
 }
 
 /// `search` is a whole id or a part of a name, in any letter case and with or without accents.
-pub async fn list(pool: &PgPool, search: &str, after: AccountId, limit: i64) -> sqlx::Result<Vec<Row>> {
+pub async fn list(pool: &PgPool, search: &str, after: AccountId, limit: i64) -> sqlx::Result<Vec<Account>> {
     let list = sqlx::query_as(concat!(
         "SELECT ",
         columns!(),

@@ -4,14 +4,16 @@ use sqlx::{PgConnection, PgPool};
 
 use crate::model::{AccountId, Time};
 
-/// What is stored in the clear beside the sealed key.
-#[derive(sqlx::FromRow)]
-pub struct Row {
+/// All that is shown of a signing key after it has been made.
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct SigningKey {
+    /// These are the key's last four characters.
     pub last4: String,
+    #[schema(value_type = String, format = DateTime)]
     pub created_at: Time,
 }
 
-pub async fn get(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Option<Row>> {
+pub async fn get(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Option<SigningKey>> {
     let get = sqlx::query_as(
         "SELECT signing_key_last4 AS last4, signing_key_at AS created_at
          FROM accounts WHERE id = $1 AND signing_key IS NOT NULL",
@@ -34,7 +36,7 @@ pub async fn set(
     account_id: AccountId,
     sealed: &[u8],
     last4: &str,
-) -> sqlx::Result<Row> {
+) -> sqlx::Result<SigningKey> {
     let set = sqlx::query_as(
         "UPDATE accounts SET signing_key = $2, signing_key_last4 = $3, signing_key_at = now() WHERE id = $1
          RETURNING signing_key_last4 AS last4, signing_key_at AS created_at",

@@ -91,15 +91,19 @@ async fn step(connection: &mut PgConnection) -> sqlx::Result<bool> {
     Ok(more_rows || applied == STEP)
 }
 
-/// What happened in the span of time that begins at `start`.
-#[derive(sqlx::FromRow)]
-pub struct ActivityRow {
+/// The events and deliveries that were accepted from `start` on, by their present status, and the attempts made since.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct Activity {
+    #[schema(value_type = String, format = DateTime)]
     pub start: Time,
+    /// The number of events accepted.
     pub accepted: i64,
     pub delivered: i64,
     pub failed: i64,
     pub expired: i64,
+    /// The stored attempts that have an error.
     pub attempts_failed: i64,
+    /// This leaves out replays, and attempts that were interrupted.
     pub first_attempts: i64,
     /// The mean time from an event's acceptance to the start of a first attempt.
     pub first_attempt_ms: Option<f64>,
@@ -141,7 +145,7 @@ pub async fn spans(
     width: Duration,
     count: u32,
     since: Time,
-) -> sqlx::Result<Vec<ActivityRow>> {
+) -> sqlx::Result<Vec<Activity>> {
     use_indexes(connection).await?;
     let select = sqlx::query_as(SPANS).bind(start).bind(width.as_secs_f64()).bind(i64::from(count));
     select.bind(since).fetch_all(connection).await
@@ -150,14 +154,19 @@ pub async fn spans(
 /// Rows are counted up to here. Past it, PostgreSQL's statistics on the same index stand in.
 const COUNT_LIMIT: i64 = 20_000;
 
-#[derive(sqlx::FromRow)]
-pub struct QueueSize {
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct Backlog {
+    /// Deliveries that are held, in flight or waiting for a retry.
     pub pending: i64,
+    /// Deliveries that wait for a pause, a rest, a limit or an earlier delivery.
     pub held: i64,
-    /// A count reached [`COUNT_LIMIT`].
+    /// The counts are too large to take exactly, and may lag by a minute or so.
     pub estimated: bool,
+    /// How long the oldest due delivery has waited for any node; 0 if none is due. Held ones are not due.
     pub oldest_due_seconds: f64,
+    /// Active webhooks whose present URL has failed since their last success.
     pub failing_webhooks: i64,
+    /// The emergency brake is on.
     pub paused: bool,
 }
 
@@ -187,7 +196,7 @@ const MEASURE: &str = "
            (SELECT paused_at IS NOT NULL FROM cluster) AS paused
     FROM sized";
 
-pub async fn queue_size(db: &Db) -> sqlx::Result<QueueSize> {
+pub async fn queue_size(db: &Db) -> sqlx::Result<Backlog> {
     let mut tx = db.begin_queue_work().await?;
     let size = sqlx::query_as(MEASURE).bind(COUNT_LIMIT).fetch_one(&mut *tx).await?;
     tx.commit().await?;

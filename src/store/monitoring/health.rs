@@ -7,26 +7,39 @@ use super::lag::{is_sending, response_ms, waiting_since};
 use crate::model::{AccountId, ErrorKind, Time};
 use crate::store::use_indexes;
 
-#[derive(sqlx::FromRow)]
-pub struct HealthRow {
+#[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct WebhookHealth {
     pub id: Uuid,
+    #[schema(value_type = i64)]
     pub account_id: AccountId,
     pub account_name: String,
+    /// With any password masked.
     pub url: String,
     pub description: Option<String>,
     pub is_active: bool,
-    pub url_changed_at: Option<Time>,
+    /// It has had no attempt since it was made, or since its URL was changed.
+    pub untried: bool,
+    /// Its pending deliveries.
     pub backlog: i64,
+    /// Counting stopped at `backlog`, so there may be more.
     pub backlog_capped: bool,
+    /// It is not paused, and its oldest held delivery has waited 30 s. It stays so until that wait is under 10 s.
     pub behind: bool,
-    pub waiting_since: Option<Time>,
-    pub read_at: Time,
+    /// How long its oldest held delivery has waited; null if it has none. Bulk replays, and waits behind an earlier delivery, are left out.
+    pub oldest_held_seconds: Option<f64>,
+    /// The mean time of its latest requests that were answered or timed out; null before the first.
     pub response_ms: Option<f64>,
+    /// The first failure after its last success; null unless it is failing.
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub failing_since: Option<Time>,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub last_success_at: Option<Time>,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub last_failure_at: Option<Time>,
     pub last_error_kind: Option<ErrorKind>,
     pub last_error: Option<String>,
+    /// The code and arguments of `last_error`, for the pages.
+    #[serde(skip)]
     pub last_error_coded: Option<serde_json::Value>,
 }
 
@@ -48,10 +61,12 @@ impl HealthFilter {
 macro_rules! list {
     ($join:literal, $order:literal) => {
         concat!(
-            "SELECT webhooks.*, now() AS read_at, backlog, (backlog = $5) IS TRUE AS backlog_capped,
-                    (SELECT name FROM accounts WHERE id = account_id) AS account_name, ",
+            "SELECT webhooks.*, backlog, (backlog = $5) IS TRUE AS backlog_capped,
+                    (SELECT name FROM accounts WHERE id = account_id) AS account_name,
+                    (greatest(last_success_at, last_failure_at) > coalesce(url_changed_at, '-infinity')) IS NOT TRUE AS untried,
+                    extract(epoch FROM now() - no_later_than_now(",
             waiting_since!(),
-            " AS waiting_since
+            "))::float8 AS oldest_held_seconds
             FROM (
                 SELECT id, account_id, shown_url AS url, description, is_active, url_changed_at, failing_since,
                        last_success_at, last_failure_at, last_error_kind, last_error, last_error_coded, ",
@@ -93,7 +108,7 @@ pub async fn list(
     before: Uuid,
     limit: i64,
     backlog_cap: Option<i64>,
-) -> sqlx::Result<Vec<HealthRow>> {
+) -> sqlx::Result<Vec<WebhookHealth>> {
     use_indexes(connection).await?;
     let sql = if filter.is_worst_first() { WORST_FIRST } else { NEWEST_FIRST };
     let select = sqlx::query_as(sql).bind(filter.account_id).bind(filter.failing);

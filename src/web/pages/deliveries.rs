@@ -1,29 +1,39 @@
-//! The list of deliveries, and one delivery's story.
+//! The list of deliveries with what can be done to those on it, and one delivery's story.
 
 use askama::Template;
 use axum::Router;
+use axum::body::Body;
+use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use chrono::TimeDelta;
+use futures_util::TryStreamExt;
+use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use uuid::Uuid;
 
 use crate::model::json::indent;
 use crate::model::{Filter, HeldReason, Reason, Status};
+use crate::ops::exports::deliveries::{Export, FileFormat};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
 use crate::ops::input::filter::Search;
+use crate::ops::jobs::cancellations;
+use crate::ops::provider::Site;
 use crate::web::account_names::account_name;
 use crate::web::cookies::Notice;
 use crate::web::filter_form;
 use crate::web::form::Form;
 use crate::web::paging::ROWS;
-use crate::web::problem::{PageResult, page};
+use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
 
-pub fn routes() -> Router {
-    Router::new()
+pub fn routes(site: Site) -> Router {
+    let routes = Router::new()
         .route("/deliveries", get(list))
+        .route("/deliveries/export", get(download))
+        .route("/deliveries/replay", post(replay_ticked))
         .route("/deliveries/{id}", get(show))
-        .route("/deliveries/{id}/replay", post(replay))
+        .route("/deliveries/{id}/replay", post(replay));
+    if site == Site::Console { routes.route("/deliveries/cancel", post(cancel_ticked)) } else { routes }
 }
 
 #[derive(Template)]
@@ -109,4 +119,59 @@ async fn replay(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
     deliveries::replay(&mut change, admin.scope, id, form.typed("send_retracted") == "true").await?;
     change.commit().await?;
     admin.done(Notice::Replayed, &format!("/deliveries/{id}"))
+}
+
+/// The page's time-out ends with the headers, so the file may take as long as its client needs.
+async fn download(visitor: Visitor, form: Form) -> PageResult {
+    let (ops, scope, now) = (&visitor.ops, visitor.scope, visitor.v.now);
+    let filter = Search::parse(filter_form::params(&form), now)?.filter;
+    let permit = scope.account_id().map(|account_id| ops.limiter.for_export(account_id)).transpose()?;
+    let export = Export { ops: ops.clone(), scope, format: FileFormat::Csv, batches_at_once: 1 };
+    let chunks = export.start(visitor.actor(), filter).await?;
+
+    let file = chunks.map_ok(move |chunk| {
+        // The permit lasts as long as this closure, which is until the download ends or is abandoned.
+        let _held = &permit;
+        chunk.bytes
+    });
+    // An error breaks the connection, so that a browser does not take a part of the file for the whole.
+    let file = file.inspect_err(|error| tracing::error!(%error, "cannot finish an export"));
+    let disposition = format!("attachment; filename=\"deliveries-{}.csv\"", now.format("%Y-%m-%d-%H%M%S"));
+    let headers = [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, &disposition)];
+    Ok((headers, Body::from_stream(file)).into_response())
+}
+
+/// A box has the second name if its row was shown as cancelled.
+const ID: &str = "id";
+const CANCELLED_ID: &str = "cancelled_id";
+
+async fn replay_ticked(admin: Admin, form: Form) -> PageResult {
+    let (ids, cancelled_ids) = (ticked(&form, ID)?, ticked(&form, CANCELLED_ID)?);
+    let mut change = admin.change().await?;
+    let usual = deliveries::replay_unless_cancelled(&mut change, admin.scope, &ids).await?;
+    let once_cancelled = deliveries::replay_many(&mut change, admin.scope, &cancelled_ids).await?;
+    change.commit().await?;
+    let done = (usual.replayed.len() + once_cancelled.replayed.len()) as i64;
+    go_back(&admin, &form, |asked| Notice::ReplayedSome { done, left_out: asked - done })
+}
+
+async fn cancel_ticked(admin: Admin, form: Form) -> PageResult {
+    let done = cancellations::by_ids(&admin.ops, admin.actor(), &ticked(&form, ID)?).await?;
+    go_back(&admin, &form, |asked| Notice::CancelledSome { done, left_out: asked - done })
+}
+
+fn ticked(form: &Form, name: &str) -> Result<Vec<Uuid>, Problem> {
+    let values = form.all(name);
+    if values.len() > ROWS as usize {
+        return Err(Problem::TooLarge);
+    }
+    values.into_iter().map(|value| value.parse().map_err(|_| Problem::NotFound)).collect()
+}
+
+/// `outcome` is given the number of boxes that were ticked.
+fn go_back(admin: &Admin, form: &Form, outcome: impl FnOnce(i64) -> Notice) -> PageResult {
+    let asked = form.all(ID).len() + form.all(CANCELLED_ID).len();
+    let notice = if asked == 0 { Notice::NothingTicked } else { outcome(asked as i64) };
+    let page = admin.v.site.own_page(form.typed("next"));
+    admin.done(notice, &page[admin.v.root().len()..])
 }

@@ -4,7 +4,6 @@ mod accounts;
 mod audit;
 mod deliveries;
 mod events;
-mod export;
 mod guide;
 mod jobs;
 mod keys;
@@ -12,7 +11,6 @@ mod overview;
 mod password;
 mod search;
 mod sign_in;
-mod ticked;
 mod tokens;
 mod users;
 mod webhook_form;
@@ -29,10 +27,8 @@ pub fn routes(site: Site) -> Router {
         .merge(sign_in::routes())
         .merge(password::routes())
         .merge(search::routes())
-        .merge(deliveries::routes())
-        .merge(ticked::routes(site))
+        .merge(deliveries::routes(site))
         .merge(events::routes())
-        .merge(export::routes())
         .merge(jobs::routes(site))
         .merge(webhooks::routes())
         .merge(webhook_form::routes())

@@ -177,6 +177,7 @@ async fn a_cancellation_tells_of_attempts_in_flight_of_a_replay_that_refills_and
         .execute("UPDATE jobs SET state = 'running', due_at = now() + interval '1 hour' WHERE kind = 'cancellation'")
         .await;
     browser.see("h1", "Running").await;
+    browser.click("Stop").await;
     browser.follow("Stop").await;
     browser.see("h1", "Stopped").await;
     browser.follow("Cancel the rest").await;

@@ -1,21 +1,22 @@
-//! A webhook's rate limit over all nodes. A claim locks the webhook's row, sees how many requests are
-//! allowed, and spends those that it got.
+//! A webhook's pace over all nodes: its rate limit, and the rest that its receiver has asked for with a 429.
+//!
+//! A claim locks the webhook's rate, sees how many requests are allowed, and spends those that it got.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::Spacing;
-use crate::store::named;
+use crate::model::{AccountId, Spacing, Time};
+use crate::store::{Db, named};
 
 /// No rate puts the next request further off than this, unless the database's clock has been set back.
 const LONGEST_WAIT_SECONDS: f64 = 2.0;
 
 /// Takes each webhook's limit, and returns where it stands against that. One that another node is
 /// claiming for is left out, and so is one whose row this call has just made.
-pub(super) async fn lock(
+pub(super) async fn lock_rates(
     connection: &mut PgConnection,
     limits: &HashMap<Uuid, i32>,
 ) -> sqlx::Result<HashMap<Uuid, Spacing>> {
@@ -45,7 +46,7 @@ pub(super) async fn lock(
 }
 
 /// Stores where each webhook stands. It must run in the transaction that has locked them.
-pub(super) async fn store(connection: &mut PgConnection, spacings: &[(Uuid, Spacing)]) -> sqlx::Result<()> {
+pub(super) async fn store_rates(connection: &mut PgConnection, spacings: &[(Uuid, Spacing)]) -> sqlx::Result<()> {
     if spacings.is_empty() {
         return Ok(());
     }
@@ -58,4 +59,35 @@ pub(super) async fn store(connection: &mut PgConnection, spacings: &[(Uuid, Spac
         webhook_ids = spacings.iter().map(|(webhook_id, _)| *webhook_id).bind_iter(),
     );
     statement.execute(connection).await.map(drop)
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Rest {
+    pub webhook_id: Uuid,
+    pub account_id: AccountId,
+    pub ends_at: Time,
+}
+
+/// Takes the end of each webhook's rest. The map is ordered, so that nodes lock rows in one order.
+pub async fn begin_rests(db: &Db, ends: &BTreeMap<Uuid, Time>) -> sqlx::Result<()> {
+    let statement = named!(
+        sqlx::query,
+        "INSERT INTO webhook_rests AS earlier (webhook_id, ends_at, began_at)
+         SELECT unnest({webhook_ids}::uuid[]), unnest({ends}::timestamptz[]), now()
+         ON CONFLICT (webhook_id) DO UPDATE SET began_at = now(),
+             ends_at = greatest(CASE WHEN earlier.began_at <= clock_timestamp() THEN earlier.ends_at END, excluded.ends_at)",
+        webhook_ids = ends.keys().copied().bind_iter(),
+        ends = ends.values().copied().bind_iter(),
+    );
+    statement.execute(&db.pool).await.map(drop)
+}
+
+/// Returns the rests that began after `since` and have not ended. One from the future is from before the clock was set back.
+pub(super) async fn rests_begun_since(connection: &mut PgConnection, since: Time) -> sqlx::Result<Vec<Rest>> {
+    let select = sqlx::query_as(
+        "SELECT webhook_id, ends_at, account_id
+         FROM webhook_rests, LATERAL (SELECT account_id FROM webhooks WHERE id = webhook_id LIMIT 1) webhook
+         WHERE began_at > $1 AND began_at <= clock_timestamp() AND ends_at > now()",
+    );
+    select.bind(since).fetch_all(connection).await
 }

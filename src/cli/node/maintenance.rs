@@ -1,13 +1,14 @@
-//! `pixhook rekey`.
+//! `pixhook migrate` and `pixhook rekey`.
 
 use serde_json::json;
 
 use crate::cli::database::actor;
-use crate::cli::output::{Format, count};
+use crate::cli::output::{self, Format, count};
 use crate::cli::terminal;
+use crate::config::Database;
 use crate::ops::{Ops, rekey};
 
-pub async fn run(format: Format, ops: &Ops) -> anyhow::Result<()> {
+pub async fn rekey(format: Format, ops: &Ops) -> anyhow::Result<()> {
     let bar = terminal::progress("Accounts", 0);
     let progress = |done: usize, of: usize| {
         bar.set_length(of as u64);
@@ -24,4 +25,11 @@ pub async fn run(format: Format, ops: &Ops) -> anyhow::Result<()> {
         count(resealed.idempotent_replies, "kept reply", "kept replies"),
     );
     format.print(&json!({"resealed": resealed}), text)
+}
+
+pub async fn migrate(database: &Database) -> anyhow::Result<()> {
+    match database.migrate_only().await? {
+        0 => output::print("The schema is up to date."),
+        applied => output::print(format!("Applied {}.", output::count(applied, "migration", "migrations"))),
+    }
 }

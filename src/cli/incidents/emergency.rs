@@ -1,15 +1,38 @@
-//! `pixhook cancel`: failing the pending deliveries that should never go out.
+//! `pixhook pause`, `resume` and `cancel`: stopping what should not go out.
+
+use anyhow::ensure;
 
 use super::job;
-use crate::cli::database::actor;
+use crate::cli::database::{actor, commit};
 use crate::cli::flags::{self, Filters};
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::Consent;
+use crate::model::JobState;
 use crate::ops::Ops;
+use crate::ops::brake::{self, Brake};
 use crate::ops::jobs::cancellations::{self, Request};
 
+pub async fn pause(format: Format, ops: &Ops) -> anyhow::Result<()> {
+    let brake = commit(ops, brake::pause).await?;
+    format.print(
+        &brake,
+        format!("Sending is {}. Publishing goes on; `pixhook resume` sends what was held.", state(brake)),
+    )
+}
+
+pub async fn resume(format: Format, ops: &Ops) -> anyhow::Result<()> {
+    let brake = commit(ops, brake::resume).await?;
+    format.print(&brake, format!("Sending is {}.", state(brake)))
+}
+
+pub fn state(brake: Brake) -> String {
+    let Some(since) = brake.paused_at else { return "on".to_owned() };
+    let why = if brake.restored_copy { format!(": {}", brake::WHY_A_COPY_WAITS) } else { String::new() };
+    format!("PAUSED since {}{why}", output::time(since))
+}
+
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CancelArgs {
     /// With no filter: cancel all that is pending, in every account
     #[arg(long)]
     all: bool,
@@ -27,7 +50,7 @@ pub struct Args {
     filters: Filters,
 }
 
-pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
+pub async fn cancel(args: CancelArgs, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops).await?;
     let request = Request::new(&bulk, args.retract).map_err(flags::refusal)?;
     let found = cancellations::count(ops, &request, &ops.limiter.for_count().await?).await?;
@@ -46,7 +69,10 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     }
     args.consent.ask(&question)?;
     let job = cancellations::create(ops, actor(), request, total).await?;
-    job::print(args.format, &job::follow(ops, job).await?)
+    let job = job::follow(ops, job).await?;
+    job::print(args.format, &job)?;
+    ensure!(job.state == JobState::Done, "somebody stopped it before its end");
+    Ok(())
 }
 
 fn pending(number: i64) -> String {
