@@ -442,10 +442,15 @@ END $$;
 -- the moment that it is stored. Its steps only tidy up.
 CREATE FUNCTION is_withheld(sought uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    delivery  webhook_deliveries := (SELECT whole FROM webhook_deliveries whole WHERE id = sought);
-    withdrawn withdrawn_events := (SELECT whole FROM withdrawn_events whole WHERE event_id = delivery.event_id);
+    delivery  webhook_deliveries;
+    withdrawn withdrawn_events;
     event     record;
 BEGIN
+    IF NOT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay') THEN
+        RETURN false;
+    END IF;
+    SELECT * INTO delivery FROM webhook_deliveries WHERE id = sought;
+    SELECT * INTO withdrawn FROM withdrawn_events WHERE event_id = delivery.event_id;
     SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid INTO event FROM events WHERE id = delivery.event_id;
     RETURN EXISTS (
         SELECT FROM jobs

@@ -100,10 +100,15 @@ END $$;
 
 CREATE FUNCTION is_withheld(sought uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    delivery  webhook_deliveries := (SELECT whole FROM webhook_deliveries whole WHERE id = sought);
-    withdrawn withdrawn_events := (SELECT whole FROM withdrawn_events whole WHERE event_id = delivery.event_id);
+    delivery  webhook_deliveries;
+    withdrawn withdrawn_events;
     event     record;
 BEGIN
+    IF NOT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay') THEN
+        RETURN false;
+    END IF;
+    SELECT * INTO delivery FROM webhook_deliveries WHERE id = sought;
+    SELECT * INTO withdrawn FROM withdrawn_events WHERE event_id = delivery.event_id;
     SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid INTO event FROM events WHERE id = delivery.event_id;
     RETURN EXISTS (
         SELECT FROM jobs
@@ -163,6 +168,12 @@ UPDATE webhook_health health
 SET incident = old.state, mailed = old.mailed, incident_since = old.failing_since,
     noticed = CASE old.state WHEN 'gone' THEN 'gone' ELSE noticed END
 FROM alerts old WHERE old.webhook_id = health.webhook_id;
+
+-- Only an account with alert addresses had a row for a 410. The pause is in the audit log.
+UPDATE webhook_health SET incident = 'gone', noticed = 'gone', mailed = 'gone', incident_since = updated_at
+FROM webhooks WHERE id = webhook_id AND NOT is_active AND incident IS DISTINCT FROM 'gone' AND EXISTS (
+    SELECT FROM audit_log WHERE account_id = webhooks.account_id AND action = 'webhook.pause' AND subject = webhook_id::text AND at = updated_at
+);
 
 -- These failures were at an earlier URL.
 UPDATE webhook_health

@@ -149,6 +149,7 @@ replay-erased = its event has been erased
 replay-in-flight = an attempt is in flight; replay it when that has ended
 replay-retracted = its event has been retracted as false. To send it all the same, replay it alone with send_retracted (--send-retracted)
 replay-webhook-deleted = its webhook has been deleted
+replay-withheld = a cancellation, retraction or erasure that covers it is running
 retract-takes-event-filters = can't be given with retract, which selects whole events
 too-many-at-once = Too many requests are waiting for their turn. Send fewer at once
 too-many-exports = { $number } exports of this account are being downloaded already. Wait for one to end, or cancel it

@@ -595,8 +595,8 @@ notice-not-cancelled =
     }
 notice-not-replayed =
     { $count ->
-        [1] { $count } was left out: it was being sent, or has been cancelled or removed.
-       *[other] { $count } were left out: they were being sent, or have been cancelled or removed.
+        [1] { $count } was left out: it was being sent, or has been cancelled, retracted or removed.
+       *[other] { $count } were left out: they were being sent, or have been cancelled, retracted or removed.
     }
 notice-nothing-ticked = Nothing was done. Tick one or more deliveries first.
 notice-replayed-count =

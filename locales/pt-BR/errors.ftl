@@ -149,6 +149,7 @@ replay-erased = seu evento foi apagado
 replay-in-flight = há uma tentativa em andamento; reenvie quando ela terminar
 replay-retracted = seu evento foi anulado por ser falso. Para enviá-la mesmo assim, reenvie-a sozinha com send_retracted (--send-retracted)
 replay-webhook-deleted = o webhook desta entrega foi excluído
+replay-withheld = há um cancelamento, uma anulação ou um apagamento em andamento que a abrange
 retract-takes-event-filters = não pode ser informado ao anular, pois a anulação vale para eventos inteiros
 too-many-at-once = Há requisições demais aguardando a vez. Envie menos de cada vez
 too-many-exports = Já há { $number } exportações desta conta sendo baixadas. Espere uma terminar, ou cancele-a

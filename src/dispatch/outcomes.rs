@@ -33,6 +33,14 @@ pub struct Unwritten {
     context: Option<AttemptContext>,
 }
 
+impl Unwritten {
+    fn note_health(&self, dispatcher: &Dispatcher) {
+        if let Some(context) = &self.context {
+            dispatcher.reporter.note_health(context.webhook.id, &self.outcome, context.is_test);
+        }
+    }
+}
+
 pub struct OutcomeQueue {
     queue: mpsc::Sender<Unwritten>,
     unwritten_since: Mutex<Option<Time>>,
@@ -112,6 +120,7 @@ async fn write(dispatcher: &Dispatcher, batch: Vec<Unwritten>) -> Vec<Unwritten>
             Err(_) if part.len() > 1 => parts.extend([part.split_off(part.len() / 2), part]),
             Err(error) => {
                 dispatcher.reporter.outcome_refused(part[0].outcome.delivery_id, &error);
+                part[0].note_health(dispatcher);
                 // Without its attempt, the new state may still be taken. Otherwise the lease runs out.
                 if part[0].outcome.attempt.take().is_some() {
                     parts.push(part);
@@ -142,11 +151,13 @@ fn follow_up(dispatcher: &Dispatcher, batch: Vec<Unwritten>, results: Vec<Settle
         match (result, &unwritten.context) {
             (Settled::Locked, _) => locked.push(unwritten),
             (Settled::Applied, Some(context)) => {
-                dispatcher.reporter.recorded(context.webhook.id, &unwritten.outcome, context.is_test);
+                unwritten.note_health(dispatcher);
+                dispatcher.reporter.recorded(&unwritten.outcome);
                 if context.is_ordered {
                     ordered_webhooks.insert(context.webhook.id, context.webhook);
                 }
             }
+            (Settled::Withdrawn, _) => unwritten.note_health(dispatcher),
             // Another node has a newer result, so this one says nothing of the webhook's health.
             (Settled::LeaseLost, _) | (Settled::Applied, None) => {}
         }

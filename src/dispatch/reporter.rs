@@ -80,11 +80,15 @@ impl Reporter {
         }
     }
 
-    /// An outcome has changed its delivery's state.
-    pub fn recorded(&self, webhook_id: Uuid, outcome: &Outcome, is_test: bool) {
+    /// An attempt tells how its webhook is doing.
+    pub fn note_health(&self, webhook_id: Uuid, outcome: &Outcome, is_test: bool) {
         if let Some(attempt) = &outcome.attempt {
             lock(&self.results).note(webhook_id, outcome.delivery_id, attempt, is_test);
         }
+    }
+
+    /// An outcome has changed its delivery's state.
+    pub fn recorded(&self, outcome: &Outcome) {
         match outcome.next {
             Next::Delivered => count_finished(None, 1),
             Next::Failed(reason) => count_finished(Some(reason), 1),
@@ -112,7 +116,7 @@ impl Reporter {
         if deliveries > 0 {
             counter!("pixhook_attempts_total", "result" => "interrupted").increment(deliveries);
             if self.troubles.allows("taken over") {
-                tracing::warn!(deliveries, "taking over deliveries whose node stopped answering");
+                tracing::warn!(deliveries, "taking over deliveries whose leases ran out with no result");
             }
         }
     }

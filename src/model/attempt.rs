@@ -32,7 +32,7 @@ word_enum! {
         Oauth2,
         /// The dialect's file could not write the request, so none was sent.
         BadTemplate,
-        /// The node that was sending it stopped before it could record the result.
+        /// Its result is not on record: it was cancelled in flight, its node stopped, or the database refused the record.
         Interrupted,
         /// A fault of our own, such as no free socket or an unreachable proxy.
         Internal,

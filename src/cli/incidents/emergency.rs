@@ -7,9 +7,10 @@ use crate::cli::database::{actor, commit};
 use crate::cli::flags::{self, Filters};
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::Consent;
-use crate::model::JobState;
+use crate::model::{JobKind, JobState};
 use crate::ops::Ops;
 use crate::ops::brake::{self, Brake};
+use crate::ops::jobs;
 use crate::ops::jobs::cancellations::{self, Request};
 
 pub async fn pause(format: Format, ops: &Ops) -> anyhow::Result<()> {
@@ -66,6 +67,11 @@ pub async fn cancel(args: CancelArgs, ops: &Ops) -> anyhow::Result<()> {
     };
     if args.dry_run || total == 0 {
         return args.format.print(&found, format!("Found {count}, and {done} none."));
+    }
+    if !args.retract && jobs::count_running(ops, JobKind::Replay).await? > 0 {
+        output::note(
+            "A bulk replay is running, and may queue more of these. If it covers them, `pixhook job stop` it first.",
+        );
     }
     args.consent.ask(&question)?;
     let job = cancellations::create(ops, actor(), request, total).await?;

@@ -67,8 +67,8 @@ async fn list(ops: &Ops, among: Among, page: &Page, format: Format) -> anyhow::R
             job.id.to_string(),
             job.kind.to_string(),
             output::time(job.created_at),
-            job.state.to_string(),
-            format!("{done} of {total}"),
+            state_of(job).to_owned(),
+            total.map_or(done.to_string(), |total| format!("{done} of {total}")),
             job.filter.to_string(),
             or_dash(job.waiting_for.as_ref()),
         ]
@@ -89,9 +89,13 @@ fn as_json(job: &Job) -> serde_json::Value {
     let mut shown = match job.kind {
         JobKind::Replay => json!(Replay::from(job.clone())),
         JobKind::Erasure => json!(Erasure::from(job.clone())),
-        JobKind::Cancellation | JobKind::Retraction => json!(Cancellation::from(job)),
+        JobKind::Cancellation | JobKind::Retraction => {
+            let mut shown = json!(Cancellation::from(job));
+            shown["in_flight_ids"] = json!(job.noted);
+            shown
+        }
     };
-    let common = [("id", json!(job.id)), ("kind", json!(job.kind)), ("filter", job.filter.clone())];
+    let common = [("kind", json!(job.kind)), ("filter", job.filter.clone())];
     let times = [("created_at", json!(job.created_at)), ("finished_at", json!(job.finished_at))];
     for (name, value) in common.into_iter().chain(times).chain([("waiting_for", json!(job.waiting_for))]) {
         shown[name] = value;
@@ -116,7 +120,7 @@ pub async fn follow(ops: &Ops, mut job: Job) -> anyhow::Result<Job> {
         }
         job = jobs::show(ops, Among::default(), id).await?;
         let (done, total) = job.progress();
-        bar.set_length(total as u64);
+        bar.set_length(total.unwrap_or(done) as u64);
         bar.set_position(done as u64);
         if job.waiting_for != last_told && job.stuck_for(ops) > STALLED_AFTER {
             last_told.clone_from(&job.waiting_for);
@@ -142,8 +146,7 @@ pub fn print(format: Format, job: &Job) -> anyhow::Result<()> {
             format!("erased {} in the database and {erased_in_archive} in the archive", output::events(erased))
         }
     };
-    let state = if job.state == JobState::Cancelled { "stopped" } else { job.state.into() };
-    let mut lines = vec![format!("Job {} is {state}: it has {done}.", job.id)];
+    let mut lines = vec![format!("Job {} is {}: it has {done}.", job.id, state_of(job))];
     if skipped > 0 {
         lines.push(format!("It skipped {skipped} that had changed meanwhile, or whose webhook is deleted."));
     }
@@ -154,11 +157,22 @@ pub fn print(format: Format, job: &Job) -> anyhow::Result<()> {
         ));
     }
     if job.kind != JobKind::Erasure && !job.noted.is_empty() {
-        lines.push(format!("In flight when cancelled: {}. Each that arrives is listed as delivered.", job.noted.len()));
+        lines.push(format!("In flight when cancelled: {}. Each that is accepted becomes delivered.", job.noted.len()));
+    }
+    if job.kind == JobKind::Cancellation && job.state == JobState::Done && job.counts.matched > cancelled {
+        lines.push(format!("{} had ended before it reached them.", output::deliveries(job.counts.matched - cancelled)));
+    }
+    if job.kind != JobKind::Replay && job.state == JobState::Cancelled {
+        lines.push("The matches that it had not reached are being sent.".to_owned());
     }
     lines.extend(waiting_note(job));
     lines.extend(keys_note(job.counts.keys_with_text));
     format.print(&as_json(job), lines.join("\n"))
+}
+
+/// A cancellation that is `cancelled` would read as one that is done.
+fn state_of(job: &Job) -> &'static str {
+    if job.state == JobState::Cancelled { "stopped" } else { job.state.into() }
 }
 
 fn waiting_note(job: &Job) -> Option<String> {

@@ -101,7 +101,7 @@ fn left_out(found: &ReplayReceipt) -> Vec<String> {
     if found.cancelled > 0 {
         let count = job::counted(found.cancelled, found.lower_bound);
         lines.push(format!(
-            "Left out as cancelled or retracted: {count}. --reason cancelled takes those that are not retracted."
+            "Left out as cancelled or retracted: {count}. Only --reason cancelled takes the former, and no bulk replay the latter."
         ));
     }
     lines
@@ -203,6 +203,7 @@ async fn replay(ops: &Ops, ids: &[Uuid], total: &mut Replayed) -> anyhow::Result
         total.webhook_deleted.extend(outcome.webhook_deleted);
         total.erased.extend(outcome.erased);
         total.retracted.extend(outcome.retracted);
+        total.withheld.extend(outcome.withheld);
         progress.inc(some.len() as u64);
     }
     Ok(())
@@ -213,7 +214,7 @@ impl Report {
         let kinds = [
             (self.already_delivered, "already delivered"),
             (self.cancelled, "cancelled"),
-            (self.of_retracted_events, "retracted, which no list sends"),
+            (self.of_retracted_events, "retracted"),
         ];
         let notes: Vec<String> =
             kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
@@ -222,7 +223,7 @@ impl Report {
     }
 
     fn describe(&self, dry_run: bool) -> String {
-        let Replayed { replayed, unknown, in_flight, webhook_deleted, erased, retracted, .. } = &self.outcome;
+        let Replayed { replayed, unknown, in_flight, webhook_deleted, erased, retracted, withheld, .. } = &self.outcome;
         let summary = if dry_run {
             format!("Found {}, and replayed none.", self.found())
         } else {
@@ -232,6 +233,7 @@ impl Report {
             (unknown, "no such delivery"),
             (in_flight, "it is being sent now"),
             (webhook_deleted, "its webhook has been deleted"),
+            (withheld, "a cancellation, retraction or erasure that covers it is running"),
             (erased, "its event has been erased"),
             (retracted, "its event has been retracted; only --send-retracted with its id alone sends it"),
         ];

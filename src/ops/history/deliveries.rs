@@ -60,6 +60,7 @@ pub struct Replayed {
     pub webhook_deleted: Vec<Uuid>,
     pub erased: Vec<Uuid>,
     pub retracted: Vec<Uuid>,
+    pub withheld: Vec<Uuid>,
     #[serde(skip)]
     pub cancelled: Vec<Uuid>,
 }
@@ -164,6 +165,9 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted:
     if !outcome.webhook_deleted.is_empty() {
         return Err(Error::Conflict(message!("replay-webhook-deleted")));
     }
+    if !outcome.withheld.is_empty() {
+        return Err(Error::Conflict(message!("replay-withheld")));
+    }
     if !outcome.retracted.is_empty() && scope == Scope::Operator {
         return Err(Error::Conflict(message!("replay-retracted")));
     }
@@ -200,6 +204,7 @@ async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) 
             ReplayResult::WebhookDeleted => outcome.webhook_deleted.push(row.id),
             ReplayResult::Cancelled => outcome.cancelled.push(row.id),
             ReplayResult::Retracted => outcome.retracted.push(row.id),
+            ReplayResult::Withheld => outcome.withheld.push(row.id),
             ReplayResult::Erased => outcome.erased.push(row.id),
             ReplayResult::Replayed => {
                 outcome.replayed.push(row.id);

@@ -39,7 +39,9 @@ pub struct Request {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
 pub struct Cancellation {
-    /// This is `cancelled` if somebody has stopped the job. It is null in a dry run.
+    /// This is the job's id. It and `state` are null in a dry run.
+    pub id: Option<Uuid>,
+    /// This is `cancelled` if somebody has stopped the job.
     pub state: Option<JobState>,
     pub matched: i64,
     /// This is 0 in a dry run.
@@ -53,7 +55,7 @@ pub struct Cancellation {
     /// This many of those events' deliveries are `delivered`. `GET /deliveries?retracted=true&status=delivered`
     /// lists them.
     pub already_delivered: i64,
-    /// If true, a dry run stopped counting past a million, so there may be more.
+    /// If true, there may be more: a dry run stopped counting past a million, or the job has not reached its end.
     pub lower_bound: bool,
 }
 
@@ -68,7 +70,18 @@ impl From<&Job> for Cancellation {
         let Counts { cancelled, matched_events, retracted, already_delivered, .. } = job.counts;
         let matched = if job.kind == JobKind::Retraction { cancelled } else { job.counts.matched.max(cancelled) };
         let (state, in_flight) = (Some(job.state), job.noted.len());
-        Self { state, matched, cancelled, in_flight, matched_events, retracted, already_delivered, lower_bound: false }
+        let lower_bound = job.state != JobState::Done;
+        Self {
+            id: Some(job.id),
+            state,
+            matched,
+            cancelled,
+            in_flight,
+            matched_events,
+            retracted,
+            already_delivered,
+            lower_bound,
+        }
     }
 }
 

@@ -21,7 +21,9 @@ use crate::store::jobs::{self as store, Next, Step};
 pub use crate::store::jobs::{Among, Counts, Job};
 
 /// If a node dies in a step, another takes it after this long.
-const LEASE: Duration = Duration::from_secs(10);
+const LEASE: Duration = Duration::from_secs(5);
+/// A job that has had no step for this long has nobody to take one.
+const DESERTED_AFTER: Duration = Duration::from_secs(30);
 /// A job that gets nowhere is tried less and less often, between these two.
 const SHORTEST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -100,8 +102,8 @@ impl Job {
         (ops.db.clock.now() - self.moved_at).to_std().unwrap_or_default()
     }
 
-    /// Returns how many deliveries or events it has dealt with, and of how many.
-    pub fn progress(&self) -> (i64, i64) {
+    /// Returns how many deliveries or events it has dealt with, and of how many if that is known.
+    pub fn progress(&self) -> (i64, Option<i64>) {
         let counts = &self.counts;
         let done = match self.kind {
             JobKind::Replay => counts.replayed + counts.skipped,
@@ -109,7 +111,8 @@ impl Job {
             JobKind::Retraction => counts.retracted,
             JobKind::Erasure => counts.erased + counts.erased_in_archive,
         };
-        (done, if self.state == JobState::Done { done } else { counts.matched.max(done) })
+        let counted = Some(counts.matched).filter(|matched| *matched > done);
+        (done, if self.state == JobState::Done { Some(done) } else { counted })
     }
 
     /// Half an erasure would be of no use to the payer, and could not be undone either.
@@ -119,13 +122,22 @@ impl Job {
 }
 
 pub async fn show(ops: &Ops, among: Among, id: Uuid) -> Result<Job> {
-    store::find(&ops.db.pool, among, id).await?.ok_or_else(|| not_found(among))
+    let mut job = store::find(&ops.db.pool, among, id).await?.ok_or_else(|| not_found(among))?;
+    note_if_deserted(ops, &mut job);
+    Ok(job)
+}
+
+fn note_if_deserted(ops: &Ops, job: &mut Job) {
+    if job.is_running() && job.stuck_for(ops) > DESERTED_AFTER {
+        job.waiting_for.get_or_insert_with(|| "a long step, or a node that sends".to_owned());
+    }
 }
 
 /// Lists jobs, newest first, and gives the next page's cursor.
 pub async fn list(ops: &Ops, among: Among, paging: Paging) -> Result<(Vec<Job>, Option<String>)> {
     let mut jobs = store::list(&ops.db.pool, among, paging.before, paging.to_fetch()).await?;
     let next_cursor = paging.cut(&mut jobs, |job| job.id);
+    jobs.iter_mut().for_each(|job| note_if_deserted(ops, job));
     Ok((jobs, next_cursor))
 }
 

@@ -62,15 +62,24 @@ const TAKE: &str = "
             ORDER BY delivery_id LIMIT $2
         ) item
         WHERE (SELECT true FROM delivery_queue WHERE bulk AND (held OR blocked) AND step >= 0 AND webhook_id = webhook.id
+                 AND (held OR $4::timestamptz IS NULL OR requeued_at >= $4)
                ORDER BY webhook_id OFFSET $3 - 1 LIMIT 1) IS NULL
         LIMIT $2
     ))
     RETURNING delivery_id";
 
 /// Takes up to `limit` items, but none for a webhook with `most_waiting` replayed deliveries still waiting.
-pub async fn take(connection: &mut PgConnection, id: Uuid, limit: i64, most_waiting: i64) -> sqlx::Result<Vec<Uuid>> {
+///
+/// With `blocked_since`, it leaves out of that number those that were queued earlier and wait behind another.
+pub async fn take(
+    connection: &mut PgConnection,
+    id: Uuid,
+    limit: i64,
+    most_waiting: i64,
+    blocked_since: Option<Time>,
+) -> sqlx::Result<Vec<Uuid>> {
     use_indexes(connection).await?;
-    sqlx::query_scalar(TAKE).bind(id).bind(limit).bind(most_waiting).fetch_all(connection).await
+    sqlx::query_scalar(TAKE).bind(id).bind(limit).bind(most_waiting).bind(blocked_since).fetch_all(connection).await
 }
 
 /// Returns those of the deliveries that nothing has settled or replayed since the replay was made.

@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use super::settle::log_interruptions;
 use super::waiting_work::{self, HeldWebhook};
 use crate::model::Time;
 use crate::store::{Db, named};
@@ -26,7 +27,7 @@ pub struct Queued {
 pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx::Result<Queued> {
     let statement = named!(
         sqlx::query_as,
-        "WITH due AS (
+        concat!("WITH due AS (
             SELECT delivery_id, webhook_id, leased_at,
                    CASE WHEN expires_at <= now() THEN
                        (SELECT is_active AND deleted_at IS NULL AND (SELECT is_active FROM accounts WHERE id = account_id)
@@ -38,10 +39,7 @@ pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx
             ORDER BY due_at LIMIT {limit}
             FOR UPDATE SKIP LOCKED
         ), interrupted AS (
-            INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
-            SELECT delivery_id, leased_at, 0, 'interrupted', 'The node that was sending it stopped before it could record the result.'
-            FROM due WHERE leased_at IS NOT NULL
-            ON CONFLICT DO NOTHING
+            ", log_interruptions!("due"), "
         ), dropped AS (
             DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM due WHERE expired))
         ), expired AS (
@@ -63,7 +61,7 @@ pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx
                count(*) FILTER (WHERE expired) AS expired,
                count(leased_at) AS interrupted,
                coalesce(array_agg(webhook_id) FILTER (WHERE NOT expired), ARRAY[]::uuid[]) AS webhook_ids
-        FROM due",
+        FROM due"),
         lapsed_before = lapsed_before,
         limit = limit,
     );

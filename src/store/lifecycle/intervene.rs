@@ -8,6 +8,7 @@ use std::time::Duration;
 use sqlx::{AssertSqlSafe, PgConnection, PgPool, Row};
 use uuid::Uuid;
 
+use super::settle::log_interruptions;
 use crate::model::{AccountId, Reason, Status};
 use crate::store::{Db, USE_INDEXES, commit_durably, use_indexes};
 
@@ -44,6 +45,8 @@ pub enum ReplayResult {
     WebhookDeleted,
     Cancelled,
     Retracted,
+    /// A running job would end it again.
+    Withheld,
     Erased,
 }
 
@@ -66,6 +69,7 @@ const REPLAY: &str = "
         SELECT id, event_id, webhook_id, account_id, status, CASE
             WHEN (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
+            WHEN is_withheld(id) THEN 'withheld'
             WHEN NOT $5 AND (SELECT true FROM withdrawn_events WHERE event_id = delivery.event_id) THEN 'retracted'
             WHEN NOT $4 AND reason = 'cancelled' THEN 'cancelled'
         END AS obstacle
@@ -127,13 +131,14 @@ pub struct Cancelled {
 }
 
 /// Fails those that are pending, and adds their number to the `cancelled` of the job and the audit entry
-/// whose id is `record`. An attempt in flight is still logged.
+/// whose id is `record`. An attempt in flight is logged as interrupted, until its node says more.
 ///
 /// This must lock leased rows, so it is sent as one message, which the server commits without waiting
 /// for us. Such a message takes no parameters. Only UUIDs and a reason are written into it.
 pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, record: Option<Uuid>) -> sqlx::Result<Cancelled> {
     let record = record.unwrap_or(Uuid::nil());
     let ids = ids.iter().map(Uuid::to_string).collect::<Vec<_>>().join(",");
+    let log_interruptions = log_interruptions!("dropped");
     let message = format!(
         "{USE_INDEXES};
          WITH queued AS (
@@ -143,7 +148,9 @@ pub async fn cancel(pool: &PgPool, ids: &[Uuid], reason: Reason, record: Option<
                  SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ((SELECT ids FROM queued)::uuid[])
                  FOR UPDATE SKIP LOCKED
              ))
-             RETURNING delivery_id, lease
+             RETURNING delivery_id, lease, leased_at
+         ), interrupted AS (
+             {log_interruptions}
          ), failed AS (
              UPDATE webhook_deliveries SET status = 'failed', reason = '{reason}', finished_at = now()
              WHERE id = ANY (ARRAY(SELECT delivery_id FROM dropped))
@@ -195,7 +202,8 @@ macro_rules! fail {
             "WITH dropped AS (DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(",
             $chosen,
             ")) RETURNING delivery_id)
-             UPDATE webhook_deliveries SET status = 'failed', reason = $1, finished_at = now()
+             UPDATE webhook_deliveries SET status = 'failed', reason = CASE WHEN is_withheld(id) THEN 'cancelled' ELSE $1 END,
+                 finished_at = now()
              WHERE id = ANY (ARRAY(SELECT delivery_id FROM dropped))
              RETURNING id"
         )

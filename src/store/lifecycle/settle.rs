@@ -42,7 +42,9 @@ pub enum Next {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Settled {
     Applied,
-    /// The delivery was taken over, cancelled or erased meanwhile, so only the attempt was logged.
+    /// The delivery was cancelled or erased meanwhile. The attempt was logged.
+    Withdrawn,
+    /// The delivery was taken over or replayed meanwhile, so only the attempt was logged.
     LeaseLost,
     /// Somebody else has its row locked, and nothing was written.
     Locked,
@@ -83,11 +85,12 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
     let missed: Vec<&Outcome> =
         outcomes.iter().copied().filter(|outcome| !applied.contains(&outcome.lease_key())).collect();
     let mut locked: HashSet<LeaseKey> = HashSet::new();
+    let mut withdrawn: HashSet<Uuid> = HashSet::new();
     if !missed.is_empty() {
         // If a delivery still has our lease, its row was skipped for being locked.
         locked.extend(current_leases(&mut tx, &missed).await?);
         forget_interruptions(&mut tx, &missed).await?;
-        deliver_cancelled(&mut tx, &missed).await?;
+        withdrawn.extend(settle_withdrawn(&mut tx, &missed).await?);
     }
 
     let mut results = Vec::with_capacity(outcomes.len());
@@ -99,7 +102,8 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
             continue;
         }
         let is_applied = applied.contains(&outcome.lease_key());
-        results.push(if is_applied { Settled::Applied } else { Settled::LeaseLost });
+        let if_missed = if withdrawn.contains(&outcome.delivery_id) { Settled::Withdrawn } else { Settled::LeaseLost };
+        results.push(if is_applied { Settled::Applied } else { if_missed });
         if let Some(attempt) = &outcome.attempt {
             attempts.push((*outcome, attempt));
             if !is_applied {
@@ -113,6 +117,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
     Ok(results)
 }
 
+/// One that fails while a job is about to end it counts as cancelled, or a replay of the failed would send it.
 async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Reason>)]) -> sqlx::Result<Vec<LeaseKey>> {
     if finished.is_empty() {
         return Ok(Vec::new());
@@ -133,7 +138,8 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
             )
             UPDATE webhook_deliveries
             SET status = CASE WHEN finished.reason IS NULL THEN 'delivered' ELSE 'failed' END,
-                reason = finished.reason, finished_at = now()
+                reason = CASE WHEN finished.reason IS NOT NULL AND is_withheld(id) THEN 'cancelled' ELSE finished.reason END,
+                finished_at = now()
             FROM finished WHERE id = ANY ({ids}) AND id = finished.delivery_id
             RETURNING id, finished.lease"
         ),
@@ -173,8 +179,23 @@ async fn current_leases(connection: &mut PgConnection, outcomes: &[&Outcome]) ->
     select.bind(outcomes.iter().map(|outcome| outcome.delivery_id).bind_iter()).fetch_all(connection).await
 }
 
-/// A takeover logs an interrupted attempt for the lease that it ends. That entry goes when the lease's
-/// holder turns up after all, because the holder knows what really happened.
+/// The statement that logs an interrupted attempt for each lease among `$ended`, which somebody else has ended.
+/// The request may have left, and its node may never report.
+macro_rules! log_interruptions {
+    ($ended:literal) => {
+        concat!(
+            "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
+             SELECT delivery_id, leased_at, 0, 'interrupted',
+                    'Its result is not on record: it was cancelled in flight, its node stopped, or the database refused the record.'
+             FROM ",
+            $ended,
+            " WHERE leased_at IS NOT NULL ON CONFLICT DO NOTHING"
+        )
+    };
+}
+pub(super) use log_interruptions;
+
+/// Such an entry goes when the lease's holder turns up after all, because the holder knows what really happened.
 async fn forget_interruptions(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<()> {
     let statement = named!(
         sqlx::query,
@@ -187,15 +208,23 @@ async fn forget_interruptions(connection: &mut PgConnection, outcomes: &[&Outcom
     statement.execute(connection).await.map(drop)
 }
 
-/// A delivery that was cancelled in flight has been delivered all the same, if its receiver has accepted it.
-async fn deliver_cancelled(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<()> {
+/// Returns the deliveries that were cancelled or erased in flight. A cancelled one has been delivered all the same,
+/// if its receiver has accepted it.
+async fn settle_withdrawn(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Uuid>> {
     let accepted = outcomes.iter().filter(|outcome| matches!(outcome.next, Next::Delivered));
-    let update = sqlx::query(
-        "UPDATE webhook_deliveries SET status = 'delivered', reason = NULL, finished_at = now() WHERE id = ANY (ARRAY(
-             SELECT id FROM webhook_deliveries WHERE id = ANY ($1) AND (reason = 'cancelled') IS TRUE FOR NO KEY UPDATE SKIP LOCKED
-         ))",
+    let statement = named!(
+        sqlx::query_scalar,
+        "WITH arrived AS (
+             UPDATE webhook_deliveries SET status = 'delivered', reason = NULL, finished_at = now() WHERE id = ANY (ARRAY(
+                 SELECT id FROM webhook_deliveries WHERE id = ANY ({accepted}) AND (reason = 'cancelled') IS TRUE
+                 FOR NO KEY UPDATE SKIP LOCKED
+             ))
+         )
+         SELECT id FROM webhook_deliveries WHERE id = ANY ({ids}) AND (reason IN ('cancelled', 'erased')) IS TRUE",
+        accepted = accepted.map(|outcome| outcome.delivery_id).bind_iter(),
+        ids = outcomes.iter().map(|outcome| outcome.delivery_id).bind_iter(),
     );
-    update.bind(accepted.map(|outcome| outcome.delivery_id).bind_iter()).execute(connection).await.map(drop)
+    statement.fetch_all(connection).await
 }
 
 /// This also counts the first attempts. The statement does not see what it inserts, so it finds only earlier ones.

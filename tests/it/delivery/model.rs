@@ -33,8 +33,6 @@ struct Seen {
 struct Model {
     seen: Seen,
     paused: bool,
-    /// Requests still open whose delivery was cancelled. Their answers are logged.
-    orphans: i64,
     /// This many requests have had their answers.
     answered: usize,
 }
@@ -56,7 +54,7 @@ impl Model {
     fn apply(&mut self, step: Step) {
         match step {
             Step::Answer(status) => {
-                self.seen.attempts += std::mem::take(&mut self.orphans) + i64::from(self.is("leased"));
+                self.seen.attempts += i64::from(self.is("leased"));
                 let any_open = std::mem::replace(&mut self.answered, self.seen.requests) < self.seen.requests;
                 match (self.is("leased"), status, self.seen.spent + 1) {
                     (false, 200, _) if any_open && self.is("failed cancelled") => self.finish("delivered"),
@@ -77,7 +75,8 @@ impl Model {
                 self.take_turn();
             }
             Step::Cancel if ["leased", "timed", "held"].contains(&self.seen.place.as_str()) => {
-                self.orphans += i64::from(self.is("leased"));
+                // Its request is listed as interrupted too.
+                self.seen.attempts += i64::from(self.is("leased"));
                 self.finish("failed cancelled");
             }
             Step::SetPaused(paused) => {

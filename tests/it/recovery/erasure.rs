@@ -174,7 +174,8 @@ async fn an_answer_that_comes_after_the_erasure_brings_nothing_back() {
     erase(&node, json!({"containing": CPF})).await;
     let answer = format!("HTTP/1.1 302 Found\r\nLocation: /{CPF}\r\nContent-Length: 11\r\n\r\n{CPF}");
     connection.write_all(answer.as_bytes()).await.unwrap();
-    let delivery = node.wait_for_attempts(&id, 1).await;
+    node.db.wait_for_count("delivery_attempts WHERE response_status = 302", 1).await;
+    let delivery = node.delivery(&id).await;
     let attempt = &delivery["attempts"][0];
     assert_eq!(
         json!([delivery["reason"], attempt["response_status"], attempt["request_headers"]]),

@@ -101,8 +101,10 @@ async fn the_overview_counts_the_attempts_that_were_cancelled_or_cut_off() {
     node.publish_many(paid_event(merchant.account_id), 3).await;
     receiver.wait_for(3).await;
     command(&db, "cancel --all --yes").await;
+    assert_eq!(db.count("delivery_attempts WHERE error_kind = 'interrupted'").await, 3);
     receiver.release(500);
-    db.wait_for_count("delivery_attempts", 3).await;
+    db.wait_for_count("delivery_attempts WHERE response_status = 500", 3).await;
+    db.wait_for_count(FAILING, 1).await;
 
     node.publish(merchant.account_id).await;
     receiver.wait_for(4).await;
@@ -137,4 +139,9 @@ async fn an_outcome_that_the_database_refuses_is_reported_and_holds_up_no_other(
     node.process.wait_for_output("the database refused to record an attempt").await;
     assert!(node.logs().contains(&refused));
     assert!(node.viewer().get("/metrics").await.text.contains("pixhook_outcomes_refused_total 1"));
+
+    node.db.execute("ALTER TABLE delivery_attempts ADD CHECK (response_status <> 500)").await;
+    receiver.answer(Answer::Status(500));
+    node.publish(merchant.account_id).await;
+    node.db.wait_for_count(FAILING, 1).await;
 }

@@ -186,6 +186,16 @@ async fn a_replay_stays_about_a_thousand_ahead_of_an_ordered_webhook() {
     node.db.wait_for_count(is_stuck, 1).await;
     let stopped = node.admin().delete(&format!("{REPLAYS}/{id}")).await.expect(200);
     assert!((1_000..=1_100).contains(&stopped["replayed"].as_i64().unwrap()), "{stopped}");
+
+    // Those that wait behind a retry do not keep another replay from bringing it forward.
+    until("the first of each key to fail", async || {
+        receiver.release(500);
+        node.db.count("delivery_queue WHERE step = 1").await == 5
+    })
+    .await;
+    node.db.execute("UPDATE delivery_queue SET due_at = now() + interval '1 hour' WHERE step = 1").await;
+    node.admin().post(REPLAYS, json!({"status": "pending"})).await.expect(202);
+    receiver.wait_for(6).await;
 }
 
 #[tokio::test]
@@ -246,4 +256,19 @@ async fn a_deleted_webhook_goes_with_its_last_delivery_and_no_import_brings_it_b
         assert!(format!("{}{}", refused.stdout.clone(), refused.failure()).contains("deleted"));
     }
     assert_eq!(db.count("webhooks").await, 1);
+}
+
+#[tokio::test]
+async fn a_match_that_the_job_has_not_reached_neither_fails_for_another_reason_nor_is_replayed() {
+    let (node, receiver) = (Node::with(&[NO_RETRIES]).await, Receiver::answering(Answer::Hold).await);
+    let (db, merchant) = (&node.db, node.merchant().await);
+    merchant.webhook(&receiver.url()).await;
+    let id = node.publish(merchant.account_id).await;
+    receiver.wait_for(1).await;
+    db.execute(STALL_JOBS).await;
+    start_and_abandon(db, "cancel --retract --all --yes").await;
+
+    receiver.release(500);
+    assert_eq!(node.wait_for_status(&id, "failed").await["reason"], "cancelled");
+    assert!(db.pixhook(&["replay", &id, "--send-retracted"]).run().await.failure().contains("is running"));
 }

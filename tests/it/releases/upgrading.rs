@@ -142,8 +142,19 @@ async fn the_incidents_of_1_1_0_go_on_and_are_not_told_twice() {
          WHERE id IN (SELECT webhook_id FROM webhook_health)",
     )
     .await;
-    let in_use = db.count("webhook_health JOIN webhooks ON id = webhook_id WHERE deleted_at IS NULL").await;
+    let in_use = db.count("webhook_health JOIN webhooks ON id = webhook_id WHERE deleted_at IS NULL").await
+        - db.count("webhook_deliveries WHERE reason = 'endpoint_gone'").await;
     db.pixhook(&["migrate"]).run().await.success();
     let told = "webhook_health WHERE (incident, noticed, mailed) = ('failing', 'failing', 'failing') AND incident_since = failing_since";
     assert!(in_use > 0 && db.count(told).await == in_use);
+}
+
+#[tokio::test]
+async fn a_webhook_that_a_410_has_paused_is_known_to_have_been_told_of() {
+    for (sql, _) in RELEASES {
+        let db = restore(sql).await;
+        db.pixhook(&["migrate"]).run().await.success();
+        let told = "webhook_health JOIN webhook_deliveries USING (webhook_id) WHERE reason = 'endpoint_gone' AND noticed = 'gone'";
+        assert_eq!(db.count(told).await, 1);
+    }
 }

@@ -123,11 +123,13 @@ async fn queue_items(ops: &Ops, job: &Job, selection: &Selection) -> Result<i64>
     if store::lock(&mut tx, job.id).await?.is_none() {
         return Ok(0);
     }
-    let taken = replay_items::take(&mut tx, job.id, STEP, MOST_WAITING).await?;
+    // Bringing a retry forward must not wait for the deliveries that are behind that very retry.
+    let takes_pending = selection.filter.takes(Status::Pending);
+    let taken =
+        replay_items::take(&mut tx, job.id, STEP, MOST_WAITING, takes_pending.then_some(job.created_at)).await?;
     if taken.is_empty() {
         return Ok(0);
     }
-    let takes_pending = selection.filter.takes(Status::Pending);
     let wanted = replay_items::still_wanted(&mut tx, &taken, job.created_at, takes_pending).await?;
     let takes = if selection.takes_cancelled() { Takes::Cancelled } else { Takes::Usual };
     let rows = lifecycle::replay(&mut tx, &wanted, ReplayOptions { pace: Pace::Bulk, within: None, takes }).await?;
