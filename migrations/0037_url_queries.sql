@@ -46,11 +46,14 @@ WITH secrets AS MATERIALIZED (
          unnest(ARRAY[spaced, regexp_replace(spaced, '/|%2[fF]', '\\/', 'g')]) AS written,
          LATERAL (VALUES (convert_to(written, 'UTF8'), true), (percent_decoded(written), false)) AS forms (form, is_written)
     WHERE length(form) >= 6 GROUP BY webhook_id
-), echoes AS (
+), echoes AS MATERIALIZED (
     SELECT delivery_id, started_at, without_echoes(response_excerpt, in_body) AS excerpt,
            convert_from(without_echoes(convert_to(response_headers, 'UTF8'), in_text), 'UTF8') AS headers
     FROM secrets JOIN webhook_deliveries USING (webhook_id) JOIN delivery_attempts ON delivery_id = id
+    -- These tests cost far less than the function, and few replies pass them.
     WHERE EXISTS (SELECT FROM secrets) AND (length(response_excerpt) >= 6 OR response_headers IS NOT NULL)
+      AND (SELECT true FROM unnest(in_body) AS secret
+           WHERE position(secret IN response_excerpt) > 0 OR position(secret IN convert_to(response_headers, 'UTF8')) > 0 LIMIT 1)
 )
 UPDATE delivery_attempts attempt SET response_excerpt = excerpt, response_headers = headers FROM echoes
 WHERE (attempt.delivery_id, attempt.started_at) = (echoes.delivery_id, echoes.started_at)

@@ -595,8 +595,8 @@ notice-not-cancelled =
     }
 notice-not-replayed =
     { $count ->
-        [1] { $count } ficou de fora: estava sendo enviada, ou foi cancelada ou removida.
-       *[other] { $count } ficaram de fora: estavam sendo enviadas, ou foram canceladas ou removidas.
+        [1] { $count } ficou de fora: estava sendo enviada, ou foi cancelada, anulada ou removida.
+       *[other] { $count } ficaram de fora: estavam sendo enviadas, ou foram canceladas, anuladas ou removidas.
     }
 notice-nothing-ticked = Nada foi feito. Marque antes uma ou mais entregas.
 notice-replayed-count =

@@ -50,6 +50,8 @@ pub struct Leased {
     /// This many attempts of its retry schedule have failed. Our own faults do not count, and a replay resets it.
     pub attempts_spent: i16,
     pub is_first: bool,
+    /// It was leased as it was stored.
+    pub is_new: bool,
     /// It has an ordering key, so another delivery may be waiting behind it.
     pub is_ordered: bool,
     pub lease: Lease,
@@ -66,6 +68,7 @@ impl Leased {
             registry_revision: revision,
             attempts_spent: 0,
             is_first: true,
+            is_new: true,
             is_ordered: false,
             lease,
             leased_at,
@@ -108,8 +111,14 @@ impl Dispatcher {
         let cooldown = cooldown_after(&attempt);
         let is_test = delivery.event.event_type == TEST_EVENT;
         let context = AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, is_test, feedback };
-        let outcome =
-            Outcome { delivery_id: delivery.id, lease: delivery.lease, attempt: Some(attempt), first_wait, next };
+        let outcome = Outcome {
+            delivery_id: delivery.id,
+            lease: delivery.lease,
+            attempt: Some(attempt),
+            first_wait,
+            is_new: delivery.is_new,
+            next,
+        };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
         self.outcomes.push(outcome, context).await;
         if let Some(cooldown) = cooldown {

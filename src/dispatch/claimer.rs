@@ -130,6 +130,7 @@ impl Sendable {
                 registry_revision: row.registry_revision,
                 attempts_spent: row.attempts_spent,
                 is_first: row.attempts_spent == 0 && !row.manual_replay,
+                is_new: false,
                 is_ordered: row.is_ordered,
                 lease: self.lease,
                 leased_at: self.leased_at,

@@ -64,6 +64,7 @@ impl OutcomeQueue {
             lease,
             attempt: None,
             first_wait: None,
+            is_new: false,
             next: Next::Retry { at: lease.since, attempts_spent },
         };
         let _ = self.queue.try_send(Unwritten { outcome, context: None });

@@ -83,7 +83,10 @@ const HEADER_BYTES: usize = 512;
 const CHALLENGES: [&str; 4] = ["x-amzn-waf-action", "sg-captcha", "cf-mitigated", "x-vercel-mitigated"];
 
 pub fn response_of(Answer { head, body, .. }: Answer, request: &Request<'_>) -> Response {
-    let is_challenge = CHALLENGES.into_iter().any(|name| head.lists(name, "challenge") || head.lists(name, "captcha"));
+    // Every reply comes this way, so its headers are read once.
+    let as_challenge = |sent: &[u8]| CHALLENGES.into_iter().find(|name| sent.eq_ignore_ascii_case(name.as_bytes()));
+    let mut named = head.headers().filter_map(|(name, _)| as_challenge(name));
+    let is_challenge = named.any(|name| head.lists(name, "challenge") || head.lists(name, "captcha"));
     let mut response = Response { status: head.status, is_challenge, ..Response::default() };
     let is_success = head.is_success() && !is_challenge;
     if is_success && body.len() < SHORTEST_SECRET {

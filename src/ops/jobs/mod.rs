@@ -8,6 +8,7 @@ pub mod cancellations;
 pub mod erasures;
 pub mod replays;
 
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -66,12 +67,9 @@ async fn step(ops: &Ops, next: Next) -> Result<Option<Duration>> {
     let pool = &ops.db.pool;
     let Some(job) = store::claim(pool, next, LEASE).await? else { return Ok(None) };
     let began = Instant::now();
-    // A job rests for a multiple of the time that it worked, so a busy database gets more rest. An emergency gets none.
-    let (result, rest_factor) = match job.kind {
-        JobKind::Replay => (replays::step(ops, &job).await, 3),
-        JobKind::Erasure => (erasures::step(ops, &job).await, 1),
-        JobKind::Cancellation => (cancellations::cancel_step(ops, &job).await, 0),
-        JobKind::Retraction => (cancellations::retract_step(ops, &job).await, 0),
+    let (result, rest_factor) = tokio::select! {
+        taken = take_step(ops, &job) => taken,
+        never = keep_lease(ops, job.id) => match never {},
     };
     let rest = began.elapsed() * rest_factor;
     let wait = (job.stuck_for(ops) / 4).clamp(SHORTEST_WAIT, LONGEST_WAIT);
@@ -88,6 +86,25 @@ async fn step(ops: &Ops, next: Next) -> Result<Option<Duration>> {
         }
     }
     result.map(|_| Some(rest))
+}
+
+/// Also returns the multiple of its time that the job then rests, so that a busy database gets more rest.
+async fn take_step(ops: &Ops, job: &Job) -> (Result<Step>, u32) {
+    match job.kind {
+        JobKind::Replay => (replays::step(ops, job).await, 3),
+        JobKind::Erasure => (erasures::step(ops, job).await, 1),
+        // An emergency takes no rest.
+        JobKind::Cancellation => (cancellations::cancel_step(ops, job).await, 0),
+        JobKind::Retraction => (cancellations::retract_step(ops, job).await, 0),
+    }
+}
+
+/// If a renewal fails, the worst is that another node takes the same step.
+async fn keep_lease(ops: &Ops, id: Uuid) -> Infallible {
+    loop {
+        tokio::time::sleep(LEASE / 2).await;
+        let _ = store::renew(&ops.db.pool, id, LEASE).await;
+    }
 }
 
 impl Job {

@@ -191,6 +191,10 @@ pub async fn claim(pool: &PgPool, next: Next, lease: Duration) -> sqlx::Result<O
     claim.bind(id).bind(kind).bind(is_waiting).bind(lease).fetch_optional(pool).await
 }
 
+pub async fn renew(pool: &PgPool, id: Uuid, lease: Duration) -> sqlx::Result<()> {
+    sqlx::query("UPDATE jobs SET due_at = now() + $2 WHERE id = $1").bind(id).bind(lease).execute(pool).await.map(drop)
+}
+
 /// Ends a lease. The next step is due after `rest`.
 pub async fn release(pool: &PgPool, id: Uuid, rest: Duration, waiting_for: Option<&str>) -> sqlx::Result<()> {
     let update = sqlx::query(

@@ -24,6 +24,8 @@ pub struct Outcome {
     pub attempt: Option<Attempt>,
     /// The event had waited this long, if this may have been the delivery's first attempt.
     pub first_wait: Option<Duration>,
+    /// It was leased as it was stored, so it can have had no earlier attempt.
+    pub is_new: bool,
     pub next: Next,
 }
 
@@ -95,6 +97,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
 
     let mut results = Vec::with_capacity(outcomes.len());
     let mut attempts = Vec::with_capacity(outcomes.len());
+    let mut surely_first = Vec::with_capacity(outcomes.len());
     let mut late_attempts = Vec::new();
     for outcome in outcomes {
         if locked.contains(&outcome.lease_key()) {
@@ -106,12 +109,13 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         results.push(if is_applied { Settled::Applied } else { if_missed });
         if let Some(attempt) = &outcome.attempt {
             attempts.push((*outcome, attempt));
+            surely_first.push(outcome.is_new && is_applied);
             if !is_applied {
                 late_attempts.push((outcome.delivery_id, attempt.started_at));
             }
         }
     }
-    log_attempts(&mut tx, &attempts).await?;
+    log_attempts(&mut tx, &attempts, &surely_first).await?;
     late_results::scrub_attempts(&mut tx, &late_attempts).await?;
     tx.commit().await?;
     Ok(results)
@@ -228,7 +232,11 @@ async fn settle_withdrawn(connection: &mut PgConnection, outcomes: &[&Outcome]) 
 }
 
 /// This also counts the first attempts. The statement does not see what it inserts, so it finds only earlier ones.
-async fn log_attempts(connection: &mut PgConnection, attempts: &[(&Outcome, &Attempt)]) -> sqlx::Result<()> {
+async fn log_attempts(
+    connection: &mut PgConnection,
+    attempts: &[(&Outcome, &Attempt)],
+    surely_first: &[bool],
+) -> sqlx::Result<()> {
     let responses = || attempts.iter().map(|(_, attempt)| -> Option<&Response> { attempt.reply.as_ref() });
     let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
     // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes or replies' headers.
@@ -237,13 +245,13 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(&Outcome, &Att
         sqlx::query,
         "WITH counted AS (
              INSERT INTO count_changes
-             SELECT date_trunc('minute', started_at), unnest(ARRAY['first_attempts', 'first_attempt_micros']),
+             SELECT date_bin('1 minute', started_at, 'epoch'), unnest(ARRAY['first_attempts', 'first_attempt_micros']),
                     unnest(ARRAY[count(*), sum(wait)::bigint])
              FROM (SELECT unnest({ids}::uuid[]) AS id, unnest({started_at}::timestamptz[]) AS started_at,
-                          unnest({first_waits}::bigint[]) AS wait) attempt
-             WHERE wait IS NOT NULL AND (
+                          unnest({first_waits}::bigint[]) AS wait, unnest({surely_first}::boolean[]) AS is_sure) attempt
+             WHERE wait IS NOT NULL AND (is_sure OR (
                  SELECT true FROM delivery_attempts WHERE delivery_id = id AND error_kind IS DISTINCT FROM 'interrupted' LIMIT 1
-             ) IS NULL
+             ) IS NULL)
              GROUP BY 1
          )
          INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
@@ -257,6 +265,7 @@ async fn log_attempts(connection: &mut PgConnection, attempts: &[(&Outcome, &Att
                 unnest({resent_after}::text[])
          ON CONFLICT DO NOTHING",
         ids = attempts.iter().map(|(outcome, _)| outcome.delivery_id).bind_iter(),
+        surely_first = surely_first,
         first_waits = attempts.iter().map(|(outcome, _)| Some(outcome.first_wait?.as_micros() as i64)).bind_iter(),
         started_at = attempts.iter().map(|(_, attempt)| attempt.started_at).bind_iter(),
         duration_ms = attempts.iter().map(|(_, attempt)| attempt.duration.as_millis() as i32).bind_iter(),
