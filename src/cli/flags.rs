@@ -10,6 +10,7 @@ use strum::VariantNames;
 use super::output;
 use crate::model::{AccountId, EventFilter, FieldErrors, Filter, Part, PartKind, limits};
 use crate::ops::input::filter::{Bulk, Params};
+use crate::ops::merchants::accounts;
 use crate::ops::{Ops, history};
 
 pub type Pairs = Vec<(&'static str, String)>;
@@ -94,6 +95,10 @@ impl Filters {
         let bulk = Bulk::parse(Params::new(pairs), now).map_err(refusal)?;
         let starts_later = bulk.filter().since.is_some_and(|since| since > end);
         ensure!(!starts_later, "--since is in the future; a time with no zone is in UTC");
+        // A script would take "found none" for success, and the account that it meant would go on sending.
+        if let Some(account_id) = bulk.filter().account_id {
+            accounts::get(ops, account_id).await?;
+        }
         Ok(bulk.ending_by(end))
     }
 }
