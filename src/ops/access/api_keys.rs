@@ -126,7 +126,7 @@ pub async fn revoke(change: &mut Change, scope: Scope, client_id: &str) -> Resul
         return Err(Error::NotFound("API key"));
     }
     let key = store::access::api_keys::revoke(&mut change.tx, scope.account_id(), client_id).await?;
-    let key = ApiKey::from(key.ok_or(Error::NotFound("API key"))?);
+    let key = key.ok_or(Error::NotFound("API key"))?;
     change.audit(entry("api_key.revoke", &key)).await?;
     Ok(key)
 }

@@ -114,7 +114,7 @@ pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
         &alert_emails,
     )
     .await?;
-    let account = Account::from(account.ok_or(Error::Conflict(message!("account-id-taken")))?);
+    let account = account.ok_or(Error::Conflict(message!("account-id-taken")))?;
     change.audit(entry("account.create", &account)).await?;
     Ok(account)
 }
