@@ -53,7 +53,6 @@ CREATE TABLE jobs (
     resume_after jsonb,
     counts       jsonb NOT NULL DEFAULT '{}',
     lower_bound  boolean NOT NULL DEFAULT false,
-   
     noted        uuid[] NOT NULL DEFAULT '{}',
     due_at       timestamptz NOT NULL DEFAULT now(),
     waiting_for  text,
