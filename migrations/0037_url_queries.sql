@@ -36,28 +36,32 @@ BEGIN
     RETURN reply;
 END $$;
 
--- A receiver may have echoed them, as in "Cannot POST /hook?hmac=…".
-WITH secrets AS MATERIALIZED (
-    SELECT webhook_id, array_agg(form ORDER BY length(form) DESC) AS in_body,
-           coalesce(array_agg(form ORDER BY length(form) DESC) FILTER (WHERE encode(form, 'escape') !~ '\\' OR is_written), '{}') AS in_text
+-- A receiver may have echoed them, as in "Cannot POST /hook?hmac=…". These are the forms that an echo may take.
+-- They are a table with statistics. A planner that must guess their number reads the attempts at random, which is slow.
+CREATE UNLOGGED TABLE query_secrets AS
+WITH forms AS (
+    SELECT webhook_id, form, bool_or(is_written) AS is_written
     FROM (SELECT * FROM webhook_urls WHERE shown_url ~ '\?') url, query_pairs(shown_url),
          unnest(ARRAY[secret, replace(secret, '+', ' ')]) AS spaced,
          -- PHP writes a slash so in JSON.
          unnest(ARRAY[spaced, regexp_replace(spaced, '/|%2[fF]', '\\/', 'g')]) AS written,
-         LATERAL (VALUES (convert_to(written, 'UTF8'), true), (percent_decoded(written), false)) AS forms (form, is_written)
-    WHERE length(form) >= 6 GROUP BY webhook_id
-), echoes AS MATERIALIZED (
-    SELECT delivery_id, started_at, without_echoes(response_excerpt, in_body) AS excerpt,
-           convert_from(without_echoes(convert_to(response_headers, 'UTF8'), in_text), 'UTF8') AS headers
-    FROM secrets JOIN webhook_deliveries USING (webhook_id) JOIN delivery_attempts ON delivery_id = id
-    -- These tests cost far less than the function, and few replies pass them.
-    WHERE EXISTS (SELECT FROM secrets) AND (length(response_excerpt) >= 6 OR response_headers IS NOT NULL)
-      AND (SELECT true FROM unnest(in_body) AS secret
-           WHERE position(secret IN response_excerpt) > 0 OR position(secret IN convert_to(response_headers, 'UTF8')) > 0 LIMIT 1)
+         LATERAL (VALUES (convert_to(written, 'UTF8'), true), (percent_decoded(written), false)) AS both_ways (form, is_written)
+    WHERE length(form) >= 6 GROUP BY webhook_id, form
 )
-UPDATE delivery_attempts attempt SET response_excerpt = excerpt, response_headers = headers FROM echoes
-WHERE (attempt.delivery_id, attempt.started_at) = (echoes.delivery_id, echoes.started_at)
-  AND (response_excerpt, response_headers) IS DISTINCT FROM (excerpt, headers);
+SELECT webhook_id, array_agg(form ORDER BY length(form) DESC) AS in_body,
+       coalesce(array_agg(form ORDER BY length(form) DESC) FILTER (WHERE encode(form, 'escape') !~ '\\' OR is_written), '{}') AS in_text
+FROM forms GROUP BY webhook_id;
+ANALYZE query_secrets (webhook_id);
+
+UPDATE delivery_attempts
+SET response_excerpt = without_echoes(response_excerpt, in_body),
+    response_headers = convert_from(without_echoes(convert_to(response_headers, 'UTF8'), in_text), 'UTF8')
+FROM query_secrets JOIN webhook_deliveries USING (webhook_id)
+WHERE delivery_id = id AND EXISTS (SELECT FROM query_secrets)
+  AND (length(response_excerpt) >= 6 OR response_headers IS NOT NULL)
+  AND (SELECT true FROM unnest(in_body) AS secret
+       WHERE position(secret IN response_excerpt) > 0 OR position(secret IN convert_to(response_headers, 'UTF8')) > 0 LIMIT 1);
+DROP TABLE query_secrets;
 
 UPDATE webhooks SET shown_url = masked_url(shown_url) WHERE shown_url ~ '[?#]';
 UPDATE past_urls SET shown_url = masked_url(shown_url) WHERE shown_url ~ '[?#]';
