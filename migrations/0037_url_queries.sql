@@ -57,6 +57,7 @@ UPDATE delivery_attempts
 SET response_excerpt = without_echoes(response_excerpt, in_body),
     response_headers = convert_from(without_echoes(convert_to(response_headers, 'UTF8'), in_text), 'UTF8')
 FROM query_secrets JOIN webhook_deliveries USING (webhook_id)
+-- These tests cost far less than the function, and few replies pass them. With no secret, no attempt is read.
 WHERE delivery_id = id AND EXISTS (SELECT FROM query_secrets)
   AND (length(response_excerpt) >= 6 OR response_headers IS NOT NULL)
   AND (SELECT true FROM unnest(in_body) AS secret
