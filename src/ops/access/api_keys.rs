@@ -97,7 +97,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
     let warning = |(typed, network): (IpNet, IpNet)| message!("network-widened", typed, network).to_string();
     let warnings = new.widened().into_iter().map(warning).collect();
     let client_secret = format!("sk_{}", new_token());
-    let row = ApiKey {
+    let key = ApiKey {
         client_id: format!("cli_{}", hex::encode(rand::random::<[u8; 12]>())),
         account_id,
         allowed_ips: new.allowed_ips.iter().filter_map(|text| network(text)).collect(),
@@ -108,8 +108,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
         last4: Some(last4(&client_secret)),
         last_used_at: None,
     };
-    store::access::api_keys::insert(&mut change.tx, &row, &digest(&client_secret)).await?;
-    let key = row;
+    store::access::api_keys::insert(&mut change.tx, &key, &digest(&client_secret)).await?;
     change.audit(entry("api_key.create", &key)).await?;
     Ok(CreatedApiKey { key, client_secret, warnings })
 }
