@@ -189,6 +189,8 @@ impl Shop {
         let in_feed = db.count("events").await - db.count("withdrawn_events").await;
         let events_after_cursor = read_feed(&merchant.api, &feed_cursor, in_feed as usize - 1).await;
 
+        // A use is stored a moment later, which must not fall between these replies and the dump.
+        db.wait_for_count("api_keys WHERE last_used_at IS NULL", 0).await;
         let account = format!("accounts/{}", merchant.account_id);
         let mut paths = ["", "/webhooks", "/api-keys", "/signing-key"].map(|path| format!("{account}{path}")).to_vec();
         paths.extend(["replays", "erasures", "audit"].map(str::to_owned));
