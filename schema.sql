@@ -201,7 +201,8 @@ CREATE TABLE events (
     transaction_id    text COLLATE "C",
     med_id            text COLLATE "C",
     txid              text COLLATE "C",
-    registry_revision bigint -- its bodies are written by the dialects as they were then; null stands for 0
+    registry_revision bigint, -- its bodies are written by the dialects as they were then; null stands for 0
+    other_ids         text[] COLLATE "C" -- its further payment ids, if it has any, each as `kind:id`
 );
 -- Two hashes make 128 bits. With the account mixed in so, one key in two accounts can never collide.
 CREATE UNIQUE INDEX events_by_key_hash
@@ -212,10 +213,18 @@ CREATE INDEX events_by_external_id_hash ON events (search_block, hashtext(extern
 CREATE INDEX events_by_transaction_id_hash ON events (search_block, hashtext(transaction_id)) WHERE transaction_id IS NOT NULL;
 CREATE INDEX events_by_med_id_hash ON events (search_block, hashtext(med_id)) WHERE med_id IS NOT NULL;
 CREATE INDEX events_by_txid_hash ON events (search_block, hashtext(txid)) WHERE txid IS NOT NULL;
+CREATE INDEX events_by_other_ids ON events USING gin (other_ids) WITH (fastupdate = off) WHERE other_ids IS NOT NULL;
 -- PostgreSQL fills the pages of an index of two small columns that rise, and leaves others half empty.
 CREATE INDEX events_of_account ON events (account_id, feed_position);
 -- All rows of one type and second share an entry.
 CREATE INDEX events_of_type ON events (event_type, date_bin('1 second', inserted_at, timestamptz '2000-01-01 00:00:00+00'));
+
+-- Searches turn bitmap scans off, and that index has no other kind.
+CREATE FUNCTION events_with_other_id(tagged text) RETURNS SETOF uuid LANGUAGE plpgsql STABLE ROWS 1
+SET enable_bitmapscan = on SET enable_seqscan = off AS $$
+BEGIN
+    RETURN QUERY SELECT id FROM events WHERE other_ids @> ARRAY[tagged COLLATE "C"];
+END $$;
 
 -- The events that have left the feed: declared false, or erased, or both. Apart from `events`, this costs a publish nothing.
 CREATE TABLE withdrawn_events (
@@ -238,7 +247,8 @@ CREATE TABLE webhook_deliveries (
     event_type         text COLLATE "C" NOT NULL,
     status             text COLLATE "C" NOT NULL DEFAULT 'pending',
     reason             text COLLATE "C",
-    rewritten_revision bigint -- one that failed as `bad_template` takes the registry's revision at its replay
+    rewritten_revision bigint, -- one that failed as `bad_template` takes the registry's revision at its replay
+    ordering_key       bigint -- only for an ordered webhook, whose dialect may name another key than the event's
 ) WITH (fillfactor = 50);
 CREATE INDEX deliveries_by_event ON webhook_deliveries (event_id);
 CREATE INDEX deliveries_of_webhook ON webhook_deliveries (uuid_hash_extended(webhook_id, 0), inserted_at);
@@ -316,6 +326,8 @@ CREATE TABLE delivery_attempts (
     request_headers  bytea, -- packed, since most of their text is always the same
     response_headers text, -- one `name: value` to a line
     resent_after     text, -- why it sent its request a second time
+    body             bytea, -- only in the attempt for which a file's template wrote it. Later ones send it again
+    url_ending       text, -- what its dialect added to the URL: a path, or `?` and a query with its values masked
     PRIMARY KEY (delivery_id, started_at)
 );
 
@@ -451,13 +463,14 @@ BEGIN
     END IF;
     SELECT * INTO delivery FROM webhook_deliveries WHERE id = sought;
     SELECT * INTO withdrawn FROM withdrawn_events WHERE event_id = delivery.event_id;
-    SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid INTO event FROM events WHERE id = delivery.event_id;
+    SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid, other_ids INTO event
+    FROM events WHERE id = delivery.event_id;
     RETURN EXISTS (
         SELECT FROM jobs
         WHERE state = 'running' AND kind <> 'replay'
           -- A cancellation selects deliveries, and the others select events.
           AND CASE kind WHEN 'cancellation' THEN delivery.id ELSE delivery.event_id END < jobs.id
-          AND (SELECT bool_and(CASE key
+          AND (SELECT bool_and((key || ':' || value = ANY (event.other_ids) OR CASE key
                   WHEN 'account_id' THEN value::bigint = delivery.account_id
                   WHEN 'webhook_id' THEN value::uuid = delivery.webhook_id
                   WHEN 'event_id' THEN value::uuid = delivery.event_id
@@ -470,7 +483,7 @@ BEGIN
                   WHEN 'until' THEN value::timestamptz > CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
                   WHEN 'by_text' THEN withdrawn.erased_at IS NOT NULL -- the text is sealed, so only its marks can be obeyed
                   ELSE true
-              END IS TRUE) FROM jsonb_each_text(filter)) IS NOT FALSE
+              END) IS TRUE) FROM jsonb_each_text(filter)) IS NOT FALSE
     );
 END $$;
 
@@ -519,7 +532,8 @@ CREATE TABLE alert_pauses (
 -- Attempts and expiries are noted in the transaction that stores them.
 
 -- The measure is `accepted` for events and the status for deliveries, by the minute of `inserted_at`.
--- The others are `attempts_failed`, `first_attempts`, `first_attempt_micros` and `expiries`, by when they happened.
+-- The others are `attempts_failed`, `first_attempts`, `first_attempt_micros`, `expiries` and `bad_templates`, by when
+-- they happened.
 CREATE TABLE minute_counts (
     minute  timestamptz NOT NULL,
     measure text NOT NULL,
@@ -588,6 +602,14 @@ CREATE TRIGGER note_failed AFTER INSERT ON delivery_attempts FOR EACH ROW
 CREATE TRIGGER note_removed AFTER DELETE ON delivery_attempts FOR EACH ROW
     WHEN (OLD.error_kind IS NOT NULL AND OLD.started_at > now() - interval '8 days') EXECUTE FUNCTION note_failed_attempt();
 
+CREATE FUNCTION note_bad_template() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO count_changes VALUES (now(), 'bad_templates', 1);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER note_bad_template AFTER INSERT ON delivery_attempts FOR EACH ROW
+    WHEN (NEW.error_kind = 'bad_template') EXECUTE FUNCTION note_bad_template();
+
 
 -- 8. The archive ------------------------------------------------------------------------------------------------------
 
@@ -620,10 +642,11 @@ CREATE TABLE archive_open_file (
 CREATE TABLE event_types (
     name        text COLLATE "C" PRIMARY KEY,
     description text,
-    sample      text
+    sample      text,
+    is_standard boolean NOT NULL DEFAULT false -- `event-type add` has named it, so `standard` webhooks may take it
 );
 
--- A version is never changed or removed, since old deliveries' bodies are written from it.
+-- A version is never changed or removed, since an event's body is first written by the version that it met.
 CREATE TABLE dialect_versions (
     revision bigint PRIMARY KEY,
     name     text COLLATE "C" NOT NULL,
@@ -734,6 +757,6 @@ CREATE TABLE form_submissions (
 INSERT INTO cluster (feed_epoch, feed_history, identity) VALUES (1, server_history(), database_identity());
 INSERT INTO feed_epochs (epoch, history) SELECT feed_epoch, feed_history FROM cluster;
 INSERT INTO uptime (seen_at) VALUES (now());
-INSERT INTO chores (name) VALUES ('counts'), ('incidents');
+INSERT INTO chores (name) VALUES ('counts'), ('expiries'), ('bad_templates');
 -- This account holds the operator's notices, so that they travel like any delivery. No merchant can reach it.
 INSERT INTO accounts (id, name) VALUES (0, 'pixhook notices');

@@ -35,6 +35,7 @@ tests:
       - { series: 'pixhook_oldest_due_delivery_age_seconds{instance="a"}', values: 0+60x20 }
       - { series: 'pixhook_deliveries_finished_total{status="expired",reason="expiry_guard"}', values: 0x14 1x5 }
       - { series: 'pixhook_deliveries_finished_total{status="failed",reason="attempts_exhausted"}', values: 0x14 1x5 }
+      - { series: 'pixhook_deliveries_finished_total{status="failed",reason="bad_template"}', values: 0x14 1x5 }
       - { series: 'pixhook_publishes_refused_total{cause="database"}', values: 0+5x20 }
       - { series: 'pixhook_attempts_total{instance="a",result="success"}', values: 0+10x20 }
       - { series: 'pixhook_attempts_total{instance="a",result="internal"}', values: 0+90x20 }
@@ -57,6 +58,7 @@ tests:
           - { labels: '{alertname="PixhookNodeDown"}', value: 1 }
           - { labels: '{alertname="PixhookNotSending"}', value: 1 }
           - { labels: '{alertname="PixhookDeliveriesExpired"}', value: 1 }
+          - { labels: '{alertname="PixhookTemplateFailing"}', value: 1 }
           - { labels: '{alertname="PixhookRefusingEvents"}', value: 1 }
           - { labels: '{alertname="PixhookOwnFaults"}', value: 1 }
           - { labels: '{alertname="PixhookOutcomesRefused"}', value: 1 }

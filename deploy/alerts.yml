@@ -26,6 +26,13 @@ groups:
           summary: Deliveries expired without being sent
           description: Find why their first attempt was late, then replay them.
 
+      - alert: PixhookTemplateFailing
+        expr: sum(increase(pixhook_deliveries_finished_total{reason="bad_template"}[15m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: A dialect's file cannot write some requests, so they were not sent
+          description: Their attempts name the line and the cause. Add a corrected version, then run `pixhook replay --reason bad_template`.
+
       - alert: PixhookRefusingEvents
         expr: sum(rate(pixhook_publishes_refused_total[2m])) > 0
         for: 3m

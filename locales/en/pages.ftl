@@ -240,7 +240,7 @@ original-text = Original text
 request-body = Request body
 results-for = Results for “{ $text }”
 since = Since
-transaction-id = Transaction id (transactionId, medId or txid)
+transaction-id = Transaction id
 attempt-evidence = Where it went, and its headers
 resent-after-token-refused = The receiver refused the token, so the request was sent again at once with a new one.
 resent-after-connection-closed = The connection was closed, so the request was sent again at once. The receiver may have got it twice.
@@ -346,6 +346,12 @@ all-is-well = All is well
 all-is-well-detail = Nothing is late, and no endpoint is failing.
 backlog-now = Backlog now
 behind = Behind
+bad-template-count =
+    { $count ->
+        [1] { $count } delivery was not sent, because a dialect's template failed
+       *[other] { $count } deliveries were not sent, because a dialect's template failed
+    }
+bad-template-advice = Their attempts name the line and the cause. Add a corrected version of the file, then replay them.
 behind-advice = Deliveries are waiting for their turn. The usual causes are slow answers, 429s and a low limit on the webhook.
 behind-count =
     { $count ->

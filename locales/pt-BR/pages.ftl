@@ -240,7 +240,7 @@ original-text = Texto original, em inglês
 request-body = Corpo da requisição
 results-for = Resultados para “{ $text }”
 since = Desde
-transaction-id = Id da transação (transactionId, medId ou txid)
+transaction-id = Id da transação
 attempt-evidence = Para onde foi, e seus cabeçalhos
 resent-after-token-refused = O destino recusou o token, e a requisição foi reenviada na hora com um novo.
 resent-after-connection-closed = A conexão foi fechada, e a requisição foi reenviada na hora. O destino pode tê-la recebido duas vezes.
@@ -346,6 +346,12 @@ all-is-well = Tudo em ordem
 all-is-well-detail = Nada está atrasado e nenhum endpoint está falhando.
 backlog-now = Na fila agora
 behind = Atrasado
+bad-template-count =
+    { $count ->
+        [1] { $count } entrega não foi enviada porque o template de um dialeto falhou
+       *[other] { $count } entregas não foram enviadas porque o template de um dialeto falhou
+    }
+bad-template-advice = As tentativas mostram a linha e a causa. Adicione uma versão corrigida do arquivo e depois reenvie as entregas.
 behind-advice = Há entregas esperando a vez. As causas comuns são respostas lentas, respostas 429 e um limite baixo no webhook.
 behind-count =
     { $count ->

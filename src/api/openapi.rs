@@ -14,7 +14,7 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::reply::{AccessErrorBody, FieldsErrorBody, OtherErrorBody};
 use super::{ADMIN_PREFIX, App, MERCHANT_PREFIX, PIX_PREFIX};
-use crate::dialect::{Dialect, EventKind, Registry, SampleRequest};
+use crate::dialect::{Dialect, EventKind, Registry, SampleRequest, bacen};
 use crate::model::{FieldErrors, limits};
 
 /// The description is still served while the database is silent.
@@ -33,8 +33,45 @@ async fn with_dialects(App { ops, .. }: App, fixed: Arc<Value>) -> Json<Value> {
     let registry = read.ok().and_then(Result::ok).unwrap_or_else(|| ops.registry_cache.last_read());
     let mut document = Value::clone(&fixed);
     document["webhooks"] = outgoing_requests(&registry);
-    document["components"]["schemas"]["Dialect"]["enum"] = registry.dialects().iter().map(Dialect::name).collect();
+    document["components"]["schemas"]["Dialect"]["enum"] =
+        registry.choices(false).into_iter().map(Dialect::name).collect();
+    if !registry.offer.includes(bacen::NAME) {
+        remove_api_pix(&mut document);
+    }
     Json(document)
+}
+
+/// Removes its routes, and all that only they or its webhooks use.
+fn remove_api_pix(document: &mut Value) {
+    fn remove_members(value: &mut Value, is_removed: &dyn Fn(&str) -> bool) {
+        match value {
+            Value::Object(members) => {
+                members.retain(|name, _| !is_removed(name));
+                members.values_mut().for_each(|inner| remove_members(inner, is_removed));
+            }
+            Value::Array(items) => {
+                items.retain(|item| item != "chave" && item["name"] != "pix");
+                items.iter_mut().for_each(|inner| remove_members(inner, is_removed));
+            }
+            _ => {}
+        }
+    }
+    // The requests that pixhook sends are the operator's own, and may have any member.
+    for part in ["paths", "components", "tags"] {
+        remove_members(&mut document[part], &|name| {
+            name.starts_with(PIX_PREFIX) || ["chave", "pix_token"].contains(&name)
+        });
+    }
+    // A schema may be used only by one that has just gone.
+    loop {
+        let text = document.to_string();
+        let Some(schemas) = document["components"]["schemas"].as_object_mut() else { return };
+        let count = schemas.len();
+        schemas.retain(|name, _| text.contains(&format!("/schemas/{name}\"")));
+        if schemas.len() == count {
+            return;
+        }
+    }
 }
 
 /// Handlers describe what is their own. What an API's checks add to all its routes is added here.
@@ -267,7 +304,7 @@ fn outgoing_requests(registry: &Registry) -> Value {
     let mut requests = Map::new();
     for dialect in registry.choices(false) {
         for kind in dialect.catalogue() {
-            if let Ok(sample) = dialect.sample_request(kind) {
+            if let Ok(sample) = dialect.sample_request(kind, None) {
                 requests.insert(
                     format!("{dialect} {}", kind.name),
                     json!({"post": outgoing_request(dialect, kind, &sample)}),
@@ -290,6 +327,11 @@ fn outgoing_request(dialect: &Dialect, kind: &EventKind, sample: &SampleRequest)
         parameter
     });
     let example: Map<String, Value> = serde_json::from_slice(&sample.body).unwrap_or_default();
+    let mut responses = json!({"default": {"description": "A failed attempt, retried on the dialect's schedule"}});
+    let listed = dialect.success_statuses();
+    for status in listed.iter().map(u16::to_string).chain(listed.is_empty().then(|| "2XX".to_owned())) {
+        responses[status] = json!({"description": "Delivered"});
+    }
     json!({
         "operationId": format!("{dialect}_{}", kind.name.replace('.', "_")),
         "summary": kind.meaning.to_string(),
@@ -299,9 +341,6 @@ fn outgoing_request(dialect: &Dialect, kind: &EventKind, sample: &SampleRequest)
             "description": "The publisher chooses most members. Verify the signature on the raw bytes",
             "content": {"application/json": {"schema": {"type": "object"}, "example": example}},
         },
-        "responses": {
-            "2XX": {"description": "Delivered"},
-            "default": {"description": "A failed attempt, retried on the dialect's schedule"},
-        },
+        "responses": responses,
     })
 }

@@ -33,7 +33,7 @@ async fn create_replay(
 ) -> ApiResultWithStatus<ReplayReceipt> {
     if request.dry_run {
         let Change { tx, ops, .. } = &mut *writer.change;
-        let receipt = replays::dry_run(tx, &ops.db.clock, writer.scope, &request.bulk, &permit).await?;
+        let receipt = replays::dry_run(ops, tx, writer.scope, &request.bulk, &permit).await?;
         return Ok((StatusCode::OK, Worked::new(receipt)));
     }
     let replay = replays::create(&mut writer.change, writer.scope, &request.bulk, &permit).await?;

@@ -69,7 +69,7 @@ struct NewSecret {
 /// Register a webhook
 #[utoipa::path(post, path = "/webhooks", request_body = NewWebhook, responses(
     (status = 201, description = "The webhook, with its secret", body = Worked<CreatedWebhook>),
-    (status = 409, description = "Another `bacen` webhook has this event and `chave`"),
+    (status = 409, description = "Its dialect allows one webhook for an event and a key, and the account has it"),
     (status = 422, description = "The URL is not HTTPS or is a private address, or the account has 50 webhooks"),
 ))]
 async fn create_webhook(
@@ -100,7 +100,7 @@ async fn show_webhook(WebhookId(id): WebhookId, Reader { ops, scope, may_change 
 /// Change, pause or resume a webhook
 #[utoipa::path(patch, path = "/webhooks/{id}", request_body = WebhookChanges, responses(
     (status = 200, description = "The webhook as it now is", body = Worked<UpdatedWebhook>),
-    (status = 409, description = "Another `bacen` webhook has this event and `chave`"),
+    (status = 409, description = "Its dialect allows one webhook for an event and a key, and the account has it"),
     (status = 422, description = "The URL is not HTTPS or is a private address"),
 ))]
 async fn update_webhook(

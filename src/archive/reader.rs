@@ -17,7 +17,7 @@ use tokio::runtime::Handle;
 use uuid::Uuid;
 
 use super::{Error, Result, Row};
-use crate::model::Time;
+use crate::model::{PaymentIds, Time};
 
 /// This much of a file's end holds the footer, unless it has very many row groups.
 const USUAL_FOOTER_BYTES: u64 = 32 << 10;
@@ -105,6 +105,7 @@ impl Group<'_> {
         let mut payload = self.texts("payload")?;
         let mut deliveries = self.texts("deliveries")?;
         let mut fan_out_seconds = self.cells::<Int64Type>("fan_out_seconds")?.into_iter();
+        let mut other_ids = self.other_ids()?.into_iter();
 
         // Each column gives its next cell. A second `?` marks those that may not be null.
         let next_row = |id| {
@@ -114,11 +115,15 @@ impl Group<'_> {
                 event_type: event_type.next()??,
                 inserted_at: Time::from_timestamp_micros(inserted_at.next()??)?,
                 idempotency_key: idempotency_key.next()?,
-                end_to_end_id: end_to_end_id.next()?,
-                external_id: external_id.next()?,
-                transaction_id: transaction_id.next()?,
-                med_id: med_id.next()?,
-                txid: txid.next()?,
+                payment_ids: PaymentIds {
+                    end_to_end_id: end_to_end_id.next()?,
+                    external_id: external_id.next()?,
+                    transaction_id: transaction_id.next()?,
+                    med_id: med_id.next()?,
+                    txid: txid.next()?,
+                    other_ids: other_ids.next().unwrap_or_default(),
+                    ..PaymentIds::default()
+                },
                 retracted: retracted.next()??,
                 erased: erased.next()??,
                 payload: payload.next()??,
@@ -128,6 +133,15 @@ impl Group<'_> {
         };
         let rows: Option<Vec<Row>> = self.ids()?.into_iter().map(next_row).collect();
         rows.ok_or_else(|| Error::Damaged("a row lacks a value".to_owned()))
+    }
+
+    /// Returns each row's further payment ids, or no rows if the file is older than that column.
+    pub fn other_ids(&self) -> Result<Vec<Vec<String>>> {
+        if self.column("other_ids").is_err() {
+            return Ok(Vec::new());
+        }
+        let split = |ids: Option<String>| ids.iter().flat_map(|ids| ids.split('\n')).map(str::to_owned).collect();
+        Ok(self.texts("other_ids")?.map(split).collect())
     }
 
     fn texts(&self, name: &str) -> Result<std::vec::IntoIter<Option<String>>> {

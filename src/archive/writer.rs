@@ -11,7 +11,7 @@ use parquet::schema::parser::parse_message_type;
 use uuid::Uuid;
 
 use super::Result;
-use crate::model::{AccountId, Time};
+use crate::model::{AccountId, PaymentIds, Time};
 
 /// Files stay for years, so a later release may add a column but never change one.
 const SCHEMA: &str = "
@@ -31,6 +31,7 @@ const SCHEMA: &str = "
         required binary payload (STRING);
         required binary deliveries (STRING);
         required int64 fan_out_seconds;
+        optional binary other_ids (STRING);
     }";
 
 /// These columns have bloom filters. An id needs none, since a file is sorted by it.
@@ -43,11 +44,7 @@ pub struct Row {
     pub event_type: String,
     pub inserted_at: Time,
     pub idempotency_key: Option<String>,
-    pub end_to_end_id: Option<String>,
-    pub external_id: Option<String>,
-    pub transaction_id: Option<String>,
-    pub med_id: Option<String>,
-    pub txid: Option<String>,
+    pub payment_ids: PaymentIds,
     pub retracted: bool,
     pub erased: bool,
     pub payload: String,
@@ -108,16 +105,17 @@ impl Writer {
         columns.text(|row| Some(std::mem::take(&mut row.event_type)))?;
         columns.write::<Int64Type>(|row| Some(row.inserted_at.timestamp_micros()))?;
         columns.text(|row| row.idempotency_key.take())?;
-        columns.text(|row| row.end_to_end_id.take())?;
-        columns.text(|row| row.external_id.take())?;
-        columns.text(|row| row.transaction_id.take())?;
-        columns.text(|row| row.med_id.take())?;
-        columns.text(|row| row.txid.take())?;
+        columns.text(|row| row.payment_ids.end_to_end_id.take())?;
+        columns.text(|row| row.payment_ids.external_id.take())?;
+        columns.text(|row| row.payment_ids.transaction_id.take())?;
+        columns.text(|row| row.payment_ids.med_id.take())?;
+        columns.text(|row| row.payment_ids.txid.take())?;
         columns.write::<BoolType>(|row| Some(row.retracted))?;
         columns.write::<BoolType>(|row| Some(row.erased))?;
         columns.text(|row| Some(std::mem::take(&mut row.payload)))?;
         columns.text(|row| Some(std::mem::take(&mut row.deliveries)))?;
         columns.write::<Int64Type>(|row| Some(row.fan_out_seconds))?;
+        columns.text(|row| Some(row.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()))?;
         columns.close()?;
 
         self.group.clear();

@@ -61,7 +61,7 @@ impl DialectArgs {
 
 pub async fn run_dialect(DialectArgs { action, format }: DialectArgs, database: &Database) -> anyhow::Result<()> {
     match action {
-        DialectAction::Check { file } => check(&read_dialect(&file)?.1.into_dialect(), format),
+        DialectAction::Check { file } => check(read_dialect(&file)?.1, format),
         DialectAction::Add { file } => {
             let (source, _) = read_dialect(&file)?;
             with_ops(database, async |ops| add(ops, source, format).await).await
@@ -74,30 +74,36 @@ pub async fn run_dialect(DialectArgs { action, format }: DialectArgs, database: 
 /// Returns a file's text and its dialect. The error shows the line of the mistake.
 pub fn read_dialect(path: &Path) -> anyhow::Result<(String, Version)> {
     let source = input::read_text(path)?;
-    let version = Version::read_new(&source).map_err(|Mistake { line, cause }| {
+    let version = Version::read_new(&source).map_err(|Mistake { line, cause, .. }| {
         let text = output::clean(source.lines().nth(line - 1).unwrap_or_default());
         anyhow!("{}, line {line}: {}\n  {line} | {text}", path.display(), output::clean(&cause))
     })?;
     Ok((source, version))
 }
 
-fn check(dialect: &Dialect, format: Format) -> anyhow::Result<()> {
-    let samples = dialect.catalogue().iter().map(|kind| Sample::of(dialect, kind));
-    let samples = samples.collect::<anyhow::Result<Vec<_>>>()?;
+fn check(version: Version, format: Format) -> anyhow::Result<()> {
+    let (warnings, dialect) = (version.warnings(), version.into_dialect());
+    // Only an event with no sample can fail here, and a warning says so.
+    let samples: Vec<Sample> = dialect.kinds_with_test().filter_map(|kind| Sample::of(&dialect, kind)).collect();
     let described: Vec<String> = samples.iter().map(Sample::describe).collect();
-    let text = format!("{}\n\nThe file of {dialect} is good.", described.join("\n\n"));
-    format.print(&json!({"name": dialect.name(), "samples": samples}), text)
+    let verdict = if warnings.is_empty() { "is good" } else { "can be added" };
+    let text = format!("{}\n\nThe file of {dialect} {verdict}.{}", described.join("\n\n"), as_lines(&warnings));
+    format.print(&json!({"name": dialect.name(), "samples": samples, "warnings": warnings}), text)
+}
+
+fn as_lines(warnings: &[String]) -> String {
+    warnings.iter().map(|warning| format!("\nWarning: {}", output::clean(warning))).collect()
 }
 
 async fn add(ops: &Ops, source: String, format: Format) -> anyhow::Result<()> {
     let added = commit(ops, async |change| dialects::add(change, NewDialect { source }).await).await?;
-    let AddedDialect { name, version, is_new } = &added;
+    let AddedDialect { name, version, is_new, warnings } = &added;
     let text = if *is_new {
         format!("Stored version {version} of {name}. All nodes use it from now on.")
     } else {
         format!("This is version {version} of {name} already.")
     };
-    format.print(&added, text)
+    format.print(&added, text + &as_lines(warnings))
 }
 
 async fn list(ops: &Ops, format: Format) -> anyhow::Result<()> {
@@ -125,11 +131,10 @@ async fn show(ops: &Ops, name: &str, format: Format) -> anyhow::Result<()> {
 }
 
 impl Sample {
-    fn of(dialect: &Dialect, kind: &EventKind) -> anyhow::Result<Self> {
-        let SampleRequest { body, signed, secret } =
-            dialect.sample_request(kind).map_err(|cause| anyhow!("{cause}"))?;
+    fn of(dialect: &Dialect, kind: &EventKind) -> Option<Self> {
+        let SampleRequest { body, signed, secret } = dialect.sample_request(kind, None).ok()?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ok(Self {
+        Some(Self {
             event_type: kind.name.to_string(),
             url: signed.url_ending.after(SAMPLE_URL).concat(),
             headers: signed.headers.iter().map(|(name, value)| (name.to_owned(), text(value.as_bytes()))).collect(),

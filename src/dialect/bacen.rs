@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::check::Shape::{self, Date, Id, List, Money, OneOf, Record, Text, Time};
 use super::check::{Check, Field, optional, required};
 use super::json::Object;
-use super::rules::{Profile, Rules, kind};
+use super::rules::{Amounts, Profile, Rules, kind};
 use super::{EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, FieldErrors, Message, UrlEnding, chave, message};
 
@@ -41,7 +41,7 @@ const CALLBACKS: &[Callback] = &[
 
 pub(super) fn profile() -> Profile {
     let usual = Profile::new(NAME, "API Pix (Banco Central)", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT));
-    Profile { signed_with: SignedWith::Nothing, routes_by_chave: true, ..usual }
+    Profile { signed_with: SignedWith::Nothing, routes_by_chave: true, amounts: Some(Amounts::ReaisAsText), ..usual }
 }
 
 pub(super) struct Bacen;
@@ -59,7 +59,7 @@ impl Rules for Bacen {
     fn sign(&self, Signing { event, .. }: &Signing, signed: &mut Signed) -> Result<(), Message> {
         let is_tested = |callback: &&Callback| event.event_type == TEST_EVENT && event.payload == empty_list(callback);
         if let Some(callback) = callback(&event.event_type).or_else(|| CALLBACKS.iter().find(is_tested)) {
-            signed.url_ending = UrlEnding::Text(callback.suffix);
+            signed.url_ending = UrlEnding::Text(callback.suffix.into());
         }
         Ok(())
     }

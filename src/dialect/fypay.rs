@@ -5,7 +5,8 @@ use http::HeaderMap;
 
 use super::check::{Check, JsonType};
 use super::json::{Object, Writer};
-use super::rules::{Formula, Profile, Rules, from_members, kind};
+use super::proof::{Proof, Repeats};
+use super::rules::{Amounts, Profile, Rules, from_members, kind};
 use super::signature::{Rejection, any_equals, header, hmac, set};
 use super::{EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Time, message};
@@ -56,7 +57,9 @@ const SIGNATURE: &str = "X-Avista-Signature";
 pub(super) fn profile() -> Profile {
     Profile {
         headers: vec![SIGNATURE.to_owned()],
-        signatures: vec![Formula::new(SIGNATURE, "hex(hmac_sha256(key: secret, message: body))")],
+        // FyPay names the first three for a transaction, and the first and the last for a MED.
+        repeats: Repeats::SameMembers(&["event", "transactionId", "status", "medId"]),
+        amounts: Some(Amounts::Reais),
         signed_with: SignedWith::AccountKey,
         type_member: Some("event"),
         ..Profile::new(NAME, "FyPay", CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
@@ -108,8 +111,8 @@ impl Rules for Fypay {
         }
     }
 
-    fn feed_body(&self, event: &Event) -> Bytes {
-        from_members(event, body)
+    fn proof(&self) -> Option<Proof> {
+        Proof::of_headers(&[(SIGNATURE, "{{ body | hmac_sha256(secret) | hex }}")], false)
     }
 }
 

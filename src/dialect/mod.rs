@@ -8,15 +8,18 @@ mod check;
 mod custom_headers;
 pub mod file;
 pub mod fypay;
+mod ids;
 mod json;
 pub mod owem;
 mod packed_headers;
+mod proof;
 mod publishing;
 mod registry;
 mod rules;
 mod samples;
 mod signature;
 pub mod standard;
+mod template;
 #[cfg(test)]
 mod tests;
 
@@ -26,18 +29,20 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue, StatusCode};
+pub use ids::{NamedIds, payment_ids};
 use json::Object;
 pub use json::compact;
 pub use packed_headers::{AttemptFacts, pack_headers, unpack_headers};
-pub use publishing::{Checked, check_sample, feed_body, payment_ids};
+pub use proof::{Proof, Repeats};
+pub use publishing::{Checked, check_sample};
 pub use registry::{Offer, Registry, check_own_type_name};
 pub use rules::TEST_EVENT;
-pub use rules::{EventKind, Formula, Schedule, Signed, SignedWith, Signing, Writing, sample};
+pub use rules::{Amounts, EventKind, Schedule, Signed, SignedWith, Signing, Writing, sample};
 use rules::{Profile, Rules};
 pub use samples::SampleRequest;
-use signature::header;
 pub use signature::{Rejection, new_account_key};
+pub use template::Budget;
 use uuid::Uuid;
 
 use crate::model::{
@@ -101,13 +106,36 @@ impl Dialect {
         self.profile.signed_with
     }
 
-    pub fn signatures(&self) -> &[Formula] {
-        &self.profile.signatures
+    pub fn has(&self, event_type: &str) -> bool {
+        self.kind(event_type).is_some()
     }
 
-    /// Returns the header that has the delivery's id, if the dialect is known to have one.
-    pub fn id_header(&self) -> Option<&str> {
-        self.profile.id_header
+    /// There is none if it signs nothing, or signs what a receiver cannot know.
+    pub fn proof(&self) -> Option<Proof> {
+        self.rules.proof()
+    }
+
+    pub fn repeats(&self) -> &Repeats {
+        &self.profile.repeats
+    }
+
+    /// Returns a module for Node with `verify` and `repeatKey`, as far as the dialect allows each.
+    pub fn receivers_code(&self) -> Option<String> {
+        proof::module(self.proof(), self.repeats())
+    }
+
+    pub fn amounts(&self) -> Option<Amounts> {
+        self.profile.amounts
+    }
+
+    /// Whether it is a built-in one whose body has the payload inside an envelope.
+    pub fn wraps_payload(&self) -> bool {
+        [standard::NAME, bacen::NAME].contains(&self.name())
+    }
+
+    /// Whether a 410 pauses the webhook.
+    pub fn obeys_gone(&self) -> bool {
+        self.profile.obeys_gone
     }
 
     /// Lists the statuses that are a success. With none, any 2xx is.
@@ -134,12 +162,13 @@ impl Dialect {
         self.profile.read_at.is_some_and(|read_at| read_at != present)
     }
 
-    /// Checks the `events` and the `chave` of a webhook.
-    pub fn check_subscription(&self, events: &[String], chave: Option<&str>) -> FieldErrors {
+    /// Checks the `events` and the `chave` of a webhook. It may keep the types that it `had`, offered or not.
+    pub fn check_subscription(&self, events: &[String], had: &[String], chave: Option<&str>) -> FieldErrors {
         if events.is_empty() {
             return FieldErrors::one("events", message!("blank"));
         }
-        let invalid: Vec<&str> = events.iter().map(String::as_str).filter(|name| self.kind(name).is_none()).collect();
+        let invalid: Vec<&str> =
+            events.iter().filter(|name| !self.has(name) && !had.contains(name)).map(String::as_str).collect();
         if !invalid.is_empty() {
             return FieldErrors::one("events", message!("invalid-events", items = invalid.join(", ")));
         }
@@ -180,8 +209,10 @@ impl Dialect {
     /// Says what is wrong with a receiver's answer, if anything.
     pub fn judge(&self, response: &Response) -> Option<Failure> {
         let (status, listed) = (response.status, &self.profile.success);
-        if listed.is_empty() || !(200..300).contains(&status) || listed.contains(&status) {
-            return response.failure();
+        let failure = response.failure();
+        let is_of_status = failure.as_ref().is_none_or(|failure| failure.kind == ErrorKind::HttpStatus);
+        if listed.is_empty() || listed.contains(&status) || !is_of_status {
+            return failure;
         }
         let listed = listed.iter().map(u16::to_string).collect::<Vec<_>>().join(", ");
         Some(Failure::new(ErrorKind::HttpStatus, message!("attempt-status-not-listed", status, listed)))
@@ -223,6 +254,10 @@ impl Schedules {
         if attempt.failure.is_none() {
             return Verdict::Delivered;
         }
+        let is_gone = |reply: &Response| reply.status == StatusCode::GONE && !reply.is_challenge;
+        if dialect.obeys_gone() && attempt.reply.as_ref().is_some_and(is_gone) {
+            return Verdict::Gone;
+        }
         let spent = usize::try_from(spent).unwrap_or(0);
         let next_delay = self.of(dialect).retry_delays.get(spent).copied();
         dialect.rules.after_failure(next_delay, attempt)
@@ -263,9 +298,13 @@ pub fn verify(
     });
     let body = Object::parse(body).ok();
     let type_in = |dialect: &Dialect| body.as_ref()?.get(dialect.profile.type_member?)?.text().map(Cow::into_owned);
+    let id_in = |dialect: &Dialect| match dialect.repeats() {
+        Repeats::SameHeader(name) => headers.get(name)?.to_str().ok(),
+        _ => None,
+    };
     Verification {
         dialect: dialect.map(Dialect::to_string),
-        delivery_id: dialect.and_then(|dialect| header(headers, dialect.profile.id_header?).ok()).map(str::to_owned),
+        delivery_id: dialect.and_then(id_in).map(str::to_owned),
         event_type: dialect.map_or_else(|| BUILT_IN.iter().find_map(type_in), type_in),
         result,
     }

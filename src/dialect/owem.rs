@@ -6,7 +6,8 @@ use uuid::Uuid;
 
 use super::check::Check;
 use super::json::{Object, Writer};
-use super::rules::{Formula, Profile, Rules, from_members, kind};
+use super::proof::{Proof, Repeats};
+use super::rules::{Amounts, Profile, Rules, from_members, kind};
 use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set, text_key};
 use super::{EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Time, message};
@@ -39,14 +40,17 @@ const SIGNATURE: &str = "X-Owem-Signature";
 const TIMESTAMP: &str = "X-Owem-Timestamp";
 const EVENT_ID: &str = "X-Owem-Event-Id";
 const EVENT_TYPE: &str = "X-Owem-Event-Type";
-const FORMULA: &str = r#""sha256=" + hex(hmac_sha256(key: secret, message: X-Owem-Timestamp + "." + body))"#;
+const AS_TEMPLATES: [(&str, &str); 2] = [
+    (SIGNATURE, "sha256={{ ((now | unix) ~ '.' ~ body) | hmac_sha256(secret) | hex }}"),
+    (TIMESTAMP, "{{ now | unix }}"),
+];
 const UNSIGNED: &str = "unsigned";
 
 pub(super) fn profile() -> Profile {
     Profile {
         headers: [SIGNATURE, TIMESTAMP, EVENT_ID, EVENT_TYPE].map(String::from).into(),
-        signatures: vec![Formula::new(SIGNATURE, FORMULA)],
-        id_header: Some(EVENT_ID),
+        repeats: Repeats::SameHeader(EVENT_ID.to_owned()),
+        amounts: Some(Amounts::TenThousandths),
         user_agent: "Owem-Webhook/1.0",
         may_be_unsigned: true,
         type_member: Some("event_type"),
@@ -92,8 +96,8 @@ impl Rules for Owem {
         }
     }
 
-    fn feed_body(&self, event: &Event) -> Bytes {
-        from_members(event, body)
+    fn proof(&self) -> Option<Proof> {
+        Proof::of_headers(&AS_TEMPLATES, false)
     }
 }
 

@@ -1,20 +1,13 @@
 //! What a publisher may post, whichever dialects its account's webhooks speak.
 
-use std::borrow::Cow;
-
-use bytes::Bytes;
-
 use super::check::Check;
+use super::ids::usual_ids;
 use super::json::{Object, compact, has_lone_surrogate};
 use super::{Registry, TEST_EVENT};
-use crate::model::{AccountId, Event, FieldErrors, Message, OrderingKey, PaymentIds, limits, message};
+use crate::model::{AccountId, FieldErrors, Message, PaymentIds, limits, message};
 
 /// An error repeats at most this much of a publisher's own text.
 const QUOTED_CHARS: usize = 64;
-
-/// The first of these that a payload has is its event's ordering key, unless the publisher gives one.
-const ORDERING_MEMBERS: [&str; 7] =
-    ["external_id", "transactionId", "medId", "txid", "idRec", "end_to_end_id", "endToEndId"];
 
 /// What the checks have learnt of an event that they accept.
 #[derive(Debug)]
@@ -40,7 +33,7 @@ impl Registry {
             chave = dialect.rules.chave_of(&payload);
         }
         check.errors.into_result()?;
-        Ok(Checked { payment_ids: ids_in(&payload), chave, warnings: check.warnings })
+        Ok(Checked { payment_ids: usual_ids(&payload), chave, warnings: check.warnings })
     }
 
     fn check_type(&self, event_type: &str) -> Result<(), Message> {
@@ -61,19 +54,6 @@ pub fn check_sample(sample: &str) -> Result<String, Message> {
     read_payload(sample.as_bytes()).map(|_| compact(sample))
 }
 
-/// Finds the same ids in a stored payload.
-pub fn payment_ids(payload: &[u8]) -> PaymentIds {
-    Object::parse(payload).map(|payload| ids_in(&payload)).unwrap_or_default()
-}
-
-/// Returns what the feed shows of an event.
-pub fn feed_body(event: &Event) -> Bytes {
-    match super::registry::built_in_type(&event.event_type) {
-        Some((dialect, _)) => dialect.rules.feed_body(event),
-        None => event.payload.clone(),
-    }
-}
-
 fn read_payload(bytes: &[u8]) -> Result<Object<'_>, Message> {
     let payload = Object::parse(bytes)?;
     if payload.depth() > limits::EVENT_NESTING {
@@ -91,35 +71,4 @@ fn read_payload(bytes: &[u8]) -> Result<Object<'_>, Message> {
 
 fn quote(text: &str) -> String {
     text.chars().take(QUOTED_CHARS).flat_map(char::escape_debug).collect()
-}
-
-fn ids_in(payload: &Object) -> PaymentIds {
-    PaymentIds {
-        end_to_end_id: payment_id(payload, &["end_to_end_id", "endToEndId"]),
-        external_id: payment_id(payload, &["external_id", "externalId"]),
-        transaction_id: payment_id(payload, &["transactionId"]),
-        med_id: payment_id(payload, &["medId"]),
-        txid: payment_id(payload, &["txid"]),
-        ordering_key: ordering_key(payload),
-    }
-}
-
-fn ordering_key(payload: &Object) -> Option<OrderingKey> {
-    let mut ids = ORDERING_MEMBERS.into_iter().filter_map(|name| id_text(payload, name));
-    ids.next().map(|id| OrderingKey::of(&id))
-}
-
-/// Returns a member that is a number, or a string that is not empty.
-fn id_text<'a>(payload: &'a Object, name: &str) -> Option<Cow<'a, str>> {
-    let member = payload.get(name)?;
-    let id = if member.is_number() { member.value.into() } else { member.text()? };
-    Some(id).filter(|id| !id.is_empty())
-}
-
-fn payment_id(payload: &Object, spellings: &[&str]) -> Option<String> {
-    spellings.iter().find_map(|name| {
-        let id = id_text(payload, name)?;
-        let is_searchable = !id.contains('\0') && id.chars().count() <= limits::PAYMENT_ID_CHARS;
-        is_searchable.then(|| id.into_owned())
-    })
 }

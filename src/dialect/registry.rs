@@ -1,9 +1,11 @@
 //! All the dialects and event types of an installation, as they were at one revision.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::ids::{IdPaths, NamedIds};
 use super::{BUILT_IN, Dialect, EventKind};
-use crate::model::{Message, Revision, message};
+use crate::model::{Event, Message, PaymentIds, Revision, message};
 
 /// The operator's settings for registrations.
 #[derive(Clone)]
@@ -19,6 +21,8 @@ pub struct Registry {
     dialects: Vec<Dialect>,
     /// These are sorted by name.
     own_types: Vec<EventKind>,
+    /// For an event type, these are the dialects whose files say where its ids are.
+    id_paths: HashMap<String, Vec<(String, IdPaths)>>,
 }
 
 impl Default for Offer {
@@ -39,14 +43,38 @@ impl Registry {
         Self::new(Revision::default(), offer, Vec::new(), Vec::new())
     }
 
-    pub fn new(revision: Revision, offer: Offer, from_files: Vec<Dialect>, mut own_types: Vec<EventKind>) -> Self {
-        own_types.sort_by(|one, other| one.name.cmp(&other.name));
+    /// Each of the operator's types comes with whether `standard` webhooks may take it.
+    pub fn new(
+        revision: Revision,
+        offer: Offer,
+        from_files: Vec<Dialect>,
+        mut own_types: Vec<(EventKind, bool)>,
+    ) -> Self {
+        own_types.sort_by(|(one, _), (other, _)| one.name.cmp(&other.name));
         let mut dialects = BUILT_IN.clone();
         for dialect in dialects.iter_mut().filter(|dialect| dialect.profile.takes_own_types) {
-            Arc::make_mut(&mut dialect.profile).catalogue.extend_from_slice(&own_types);
+            let taken = own_types.iter().filter(|(_, is_standard)| *is_standard).map(|(kind, _)| kind.clone());
+            Arc::make_mut(&mut dialect.profile).catalogue.extend(taken);
+        }
+        let mut id_paths: HashMap<String, Vec<_>> = HashMap::new();
+        for dialect in &from_files {
+            for kind in dialect.catalogue().iter().filter(|kind| kind.id_paths.all().next().is_some()) {
+                id_paths.entry(kind.name.to_string()).or_default().push((dialect.to_string(), kind.id_paths.clone()));
+            }
         }
         dialects.extend(from_files);
-        Self { revision, offer, dialects, own_types }
+        Self { revision, offer, dialects, own_types: own_types.into_iter().map(|(kind, _)| kind).collect(), id_paths }
+    }
+
+    /// Adds to an event's `usual` ids those that the files name, if any does.
+    pub fn named_ids(&self, event: &Event, usual: &PaymentIds) -> Option<NamedIds> {
+        let by_dialect = self.id_paths.get(&event.event_type)?;
+        let payload = String::from_utf8_lossy(&event.payload);
+        let mut named = NamedIds { payment_ids: usual.clone(), ordering_keys: Vec::new() };
+        for (dialect, paths) in by_dialect {
+            named.add(dialect, paths, &payload);
+        }
+        Some(named)
     }
 
     /// Lists the built-in ones first.

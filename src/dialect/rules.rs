@@ -10,7 +10,10 @@ use uuid::Uuid;
 
 use super::Rejection;
 use super::check::Check;
+use super::ids::IdPaths;
 use super::json::{Object, compact};
+use super::proof::{Proof, Repeats};
+use super::template::Budget;
 use crate::model::{
     AccountId, Attempt, Event, FieldErrors, HeaderCase, Headers, Message, PreviousSecret, Revision, Time, UrlEnding,
     Verdict, WebhookSecrets, duration, message,
@@ -32,9 +35,11 @@ pub(super) struct Profile {
     pub routes_by_chave: bool,
     /// It sets these headers. In a built-in dialect, the first holds the signature.
     pub headers: Vec<String>,
-    /// This tells a receiver how each header or parameter that depends on its secret is made.
-    pub signatures: Vec<Formula>,
-    pub id_header: Option<&'static str>,
+    pub repeats: Repeats,
+    /// A file need not say.
+    pub amounts: Option<Amounts>,
+    /// A 410 pauses the webhook.
+    pub obeys_gone: bool,
     pub user_agent: &'static str,
     pub header_case: HeaderCase,
     /// The body's member that holds the event's type.
@@ -43,17 +48,14 @@ pub(super) struct Profile {
     pub read_at: Option<Revision>,
 }
 
-/// How one part of a request is computed. In a file's dialect, `text` is its template.
-#[derive(Clone)]
-pub struct Formula {
-    pub name: String,
-    pub text: String,
-}
-
-impl Formula {
-    pub(super) fn new(name: &str, text: &str) -> Self {
-        Self { name: name.to_owned(), text: text.trim().to_owned() }
-    }
+/// How a dialect's bodies write money.
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Amounts {
+    Reais,
+    ReaisAsText,
+    Centavos,
+    TenThousandths,
 }
 
 /// What a receiver needs in order to verify a request.
@@ -73,6 +75,7 @@ pub struct Writing<'a> {
     pub event: &'a Event,
     /// A file's dialect writes the body in the version that it had at this revision.
     pub revision: Revision,
+    pub budget: &'a Budget,
 }
 
 /// What one attempt's headers and URL are made from.
@@ -85,6 +88,7 @@ pub struct Signing<'a> {
     pub now: Time,
     pub secrets: &'a WebhookSecrets,
     pub account_key: Option<&'a str>,
+    pub budget: &'a Budget,
 }
 
 /// All of a request that is not its body.
@@ -107,8 +111,9 @@ impl Profile {
             may_be_unsigned: false,
             routes_by_chave: false,
             headers: Vec::new(),
-            signatures: Vec::new(),
-            id_header: None,
+            repeats: Repeats::SameBody,
+            amounts: None,
+            obeys_gone: false,
             user_agent: concat!("pixhook/", env!("CARGO_PKG_VERSION")),
             header_case: HeaderCase::Title,
             type_member: None,
@@ -129,17 +134,17 @@ pub(super) trait Rules: Send + Sync {
         Err(Rejection::Unsigned)
     }
 
+    /// Returns the same as code for a receiver.
+    fn proof(&self) -> Option<Proof> {
+        None
+    }
+
     /// Checks a publish of an event type that this dialect defines.
     fn check_payload(&self, _kind: &EventKind, _account_id: AccountId, _check: &mut Check) {}
 
     /// Returns the `chave` that such an event is for.
     fn chave_of(&self, _payload: &Object) -> Option<String> {
         None
-    }
-
-    /// Returns what the feed shows of such an event.
-    fn feed_body(&self, event: &Event) -> Bytes {
-        event.payload.clone()
     }
 
     /// The `events` are all in its catalogue.
@@ -201,15 +206,18 @@ pub struct EventKind {
     /// The values that its `status` may have; none if it is free.
     pub statuses: &'static [&'static str],
     pub(super) own_sample: Option<String>,
+    /// Only an event of a file has any.
+    pub(super) id_paths: IdPaths,
 }
 
 pub(super) const fn kind(name: &'static str, statuses: &'static [&'static str], meaning: Message) -> EventKind {
-    EventKind { name: Cow::Borrowed(name), meaning, statuses, own_sample: None }
+    let id_paths = IdPaths { ids: Vec::new(), ordering_key: None };
+    EventKind { name: Cow::Borrowed(name), meaning, statuses, own_sample: None, id_paths }
 }
 
 impl EventKind {
     pub fn own(name: String, description: &str, sample: Option<String>) -> Self {
-        Self { name: name.into(), meaning: message!("as-given", text = description), statuses: &[], own_sample: sample }
+        Self { name: name.into(), own_sample: sample, ..kind("", &[], message!("as-given", text = description)) }
     }
 
     /// Returns a realistic payload, the same each time.

@@ -7,11 +7,12 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD as BASE64, STANDARD_NO_PAD};
 use bytes::Bytes;
 use chrono::{SecondsFormat, TimeDelta};
-use http::{HeaderMap, StatusCode};
+use http::HeaderMap;
 use uuid::Uuid;
 
 use super::json::{Object, Writer};
-use super::rules::{Formula, Profile, Rules, from_members};
+use super::proof::{Proof, Repeats};
+use super::rules::{Amounts, Profile, Rules, from_members};
 use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set};
 use super::{Schedule, Signed, Signing, Writing, owem};
 use crate::model::{Attempt, Event, HeaderCase, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
@@ -30,16 +31,22 @@ const KEY_BYTES: RangeInclusive<usize> = 24..=64;
 const SIGNATURE: &str = "webhook-signature";
 const ID: &str = "webhook-id";
 const TIMESTAMP: &str = "webhook-timestamp";
-const FORMULA: &str = r#""v1," + base64(hmac_sha256(
-    key: base64_decode(remove_prefix(secret, "whsec_")),
-    message: webhook-id + "." + webhook-timestamp + "." + body))"#;
+const AS_TEMPLATES: [(&str, &str); 3] = [
+    (
+        SIGNATURE,
+        "v1,{{ (delivery_id ~ '.' ~ (now | unix) ~ '.' ~ body) | hmac_sha256(secret[6:] | base64_decode) | base64 }}",
+    ),
+    (ID, "{{ delivery_id }}"),
+    (TIMESTAMP, "{{ now | unix }}"),
+];
 
 pub(super) fn profile() -> Profile {
     Profile {
         takes_own_types: true,
         headers: [SIGNATURE, ID, TIMESTAMP].map(String::from).into(),
-        signatures: vec![Formula::new(SIGNATURE, FORMULA)],
-        id_header: Some(ID),
+        repeats: Repeats::SameHeader(ID.to_owned()),
+        amounts: Some(Amounts::TenThousandths),
+        obeys_gone: true,
         header_case: HeaderCase::Lower,
         type_member: Some("type"),
         ..Profile::new(NAME, "Standard Webhooks", owem::CATALOGUE, Schedule::documented(RETRY_DELAYS, TIMEOUT))
@@ -80,15 +87,16 @@ impl Rules for Standard {
         is_fresh(headers, TIMESTAMP, now)
     }
 
+    fn proof(&self) -> Option<Proof> {
+        Proof::of_headers(&AS_TEMPLATES, true)
+    }
+
     fn previous_secret_in_use<'a>(&self, secrets: &'a WebhookSecrets, now: Time) -> Option<&'a PreviousSecret> {
         secrets.previous.as_ref().filter(|old| now - old.replaced_at < ROTATION_OVERLAP)
     }
 
     fn after_failure(&self, delay: Option<Duration>, attempt: &Attempt) -> Verdict {
         let reply = attempt.reply.as_ref();
-        if reply.is_some_and(|reply| reply.status == StatusCode::GONE && !reply.is_challenge) {
-            return Verdict::Gone;
-        }
         let Some(delay) = delay else { return Verdict::Exhausted };
         let delay = delay + delay.mul_f64(rand::random_range(0.0..MAX_JITTER));
         let asked = reply.and_then(|reply| reply.asked_wait(attempt.ended_at()));

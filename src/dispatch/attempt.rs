@@ -4,19 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use uuid::Uuid;
-
+use super::leased::Leased;
 use super::memory::MemoryPermit;
 use super::outcomes::AttemptContext;
 use super::routes::Endpoint;
 use super::scheduler::{Feedback, Slot};
+use super::writing::Written;
 use super::{Dispatcher, LEASE_MARGIN};
-use crate::dialect::{AttemptFacts, Signed, Signing, TEST_EVENT, Writing, pack_headers};
-use crate::model::{
-    Attempt, ErrorKind, Event, Evidence, Failure, Message, Reason, Revision, Time, Verdict, id, message,
-};
+use crate::dialect::{AttemptFacts, Signed, TEST_EVENT, pack_headers};
+use crate::model::{Attempt, ErrorKind, Evidence, Failure, Reason, Verdict, id, message};
 use crate::outbound::Request;
-use crate::store::lifecycle::{Lease, Next, Outcome};
+use crate::store::lifecycle::{Next, Outcome};
 use crate::store::merchants::routes;
 use crate::store::{Share, within};
 
@@ -39,65 +37,25 @@ pub struct Permit {
     pub memory: MemoryPermit,
 }
 
-/// A delivery that this node alone may send.
-pub struct Leased {
-    pub id: Uuid,
-    pub event: Event,
-    /// Its body is written as its dialect was at this revision.
-    pub body_revision: Revision,
-    /// The registry had this revision when the delivery was leased.
-    pub registry_revision: Revision,
-    /// This many attempts of its retry schedule have failed. Our own faults do not count, and a replay resets it.
-    pub attempts_spent: i16,
-    pub is_first: bool,
-    /// It was leased as it was stored.
-    pub is_new: bool,
-    /// It has an ordering key, so another delivery may be waiting behind it.
-    pub is_ordered: bool,
-    pub lease: Lease,
-    pub leased_at: Instant,
-}
-
-impl Leased {
-    /// Makes one that was leased as it was stored.
-    pub fn new(id: Uuid, event: Event, revision: Revision, lease: Lease, leased_at: Instant) -> Self {
-        Self {
-            id,
-            event,
-            body_revision: revision,
-            registry_revision: revision,
-            attempts_spent: 0,
-            is_first: true,
-            is_new: true,
-            is_ordered: false,
-            lease,
-            leased_at,
-        }
-    }
-
-    /// Returns how long its event waited for this attempt, if that may be its first. An interrupted one does not count.
-    fn first_wait(&self, attempt: &Attempt) -> Option<Duration> {
-        let is_first = self.is_first && attempt.error_kind() != Some(ErrorKind::Interrupted);
-        is_first.then(|| (attempt.started_at - self.event.accepted_at()).to_std().unwrap_or_default())
-    }
-}
-
 impl Dispatcher {
     pub(super) fn send(self: &Arc<Self>, permit: Permit, delivery: Leased) {
         self.sending.spawn(self.clone().attempt(permit, delivery));
     }
 
     async fn attempt(self: Arc<Self>, permit: Permit, delivery: Leased) {
-        let Permit { endpoint, slot, memory: _memory } = permit;
+        let Permit { endpoint, slot, memory } = permit;
         // A dialect's file may have changed since this node read it. The delivery then waits for a fresh copy.
         let is_outdated = endpoint.dialect.is_outdated(delivery.registry_revision);
         if is_outdated {
             self.sending_routes.forget(endpoint.account_id);
         }
-        if is_outdated || delivery.leased_at.elapsed() > LATEST_START {
+        let latest = delivery.leased_at + LATEST_START;
+        let may_start = !is_outdated && Instant::now() <= latest;
+        let written = if may_start { self.write(&endpoint, &delivery, latest.into()).await } else { None };
+        let Some((written, memory_for_body)) = written else {
             return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
-        }
-        let attempt = self.make_request(&endpoint, &delivery).await;
+        };
+        let attempt = self.make_request(&endpoint, &delivery, written).await;
         let next = self.decide(&endpoint, &delivery, &attempt);
         if matches!(next, Next::Failed(Reason::EndpointGone)) {
             Box::pin(self.pause_gone(&endpoint)).await;
@@ -110,7 +68,9 @@ impl Dispatcher {
         let took = attempt.duration;
         let cooldown = cooldown_after(&attempt);
         let is_test = delivery.event.event_type == TEST_EVENT;
-        let context = AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, is_test, feedback };
+        let _memory = attempt.evidence.body.is_some().then_some([memory, memory_for_body]);
+        let context =
+            AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, is_test, feedback, _memory };
         let outcome = Outcome {
             delivery_id: delivery.id,
             lease: delivery.lease,
@@ -128,11 +88,10 @@ impl Dispatcher {
         slot.finish(feedback, took);
     }
 
-    async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased) -> Attempt {
-        let started_at = self.db.clock.now();
-        let started = Instant::now();
+    async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased, written: Written) -> Attempt {
+        let (started_at, started) = (written.at, Instant::now());
         let dialect = &endpoint.dialect;
-        let mut request = match write_request(endpoint, delivery, started_at) {
+        let (body, Signed { headers, url_ending }) = match written.request {
             Ok(request) => request,
             Err(cause) => {
                 let failure = Failure::new(ErrorKind::BadTemplate, cause);
@@ -140,6 +99,12 @@ impl Dispatcher {
                 return Attempt { started_at, duration: Duration::ZERO, reply: None, failure: Some(failure), evidence };
             }
         };
+        let body_to_record = (dialect.is_from_file() && delivery.recorded_body.is_none()).then(|| body.clone());
+        let mut request = Request::new(&endpoint.target, headers, body);
+        request.url_ending = url_ending;
+        let previous = endpoint.secrets.previous.as_ref().map(|previous| previous.secret.as_str());
+        request.signing_keys = [endpoint.secrets.secret.as_deref(), previous, endpoint.account_key.as_deref()];
+
         let timeout = self.settings.schedules.timeout(dialect);
         let sent = self.client.send(&mut request, &endpoint.authentication, timeout);
         let result = match self.sending.stopping.run_until_cancelled(sent).await {
@@ -159,6 +124,8 @@ impl Dispatcher {
             url_revision: endpoint.url_revision,
             remote_address: request.remote_address,
             packed_headers: pack_headers(&request.headers, &facts),
+            body: body_to_record,
+            url_ending: request.url_ending.masked(),
             resent_after: request.resent_after,
         };
         let attempt = Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply));
@@ -197,26 +164,6 @@ impl Dispatcher {
             self.reporter.database_failed("pause a webhook", &error);
         }
     }
-}
-
-/// Has the dialect write the body and sign it.
-fn write_request<'a>(endpoint: &'a Endpoint, delivery: &Leased, now: Time) -> Result<Request<'a>, Message> {
-    let (delivery_id, event) = (delivery.id, &delivery.event);
-    let body = endpoint.dialect.body(&Writing { delivery_id, event, revision: delivery.body_revision })?;
-    let Signed { headers, url_ending } = endpoint.dialect.sign(&Signing {
-        delivery_id,
-        event,
-        body: &body,
-        attempt: u32::from(delivery.attempts_spent.unsigned_abs()) + 1,
-        now,
-        secrets: &endpoint.secrets,
-        account_key: endpoint.account_key.as_deref(),
-    })?;
-    let mut request = Request::new(&endpoint.target, headers, body);
-    request.url_ending = url_ending;
-    let previous = endpoint.secrets.previous.as_ref().map(|previous| previous.secret.as_str());
-    request.signing_keys = [endpoint.secrets.secret.as_deref(), previous, endpoint.account_key.as_deref()];
-    Ok(request)
 }
 
 fn feedback(attempt: &Attempt) -> Feedback {

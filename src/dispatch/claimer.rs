@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::attempt::{Leased, Permit};
+use super::attempt::Permit;
+use super::leased::Leased;
 use super::memory::SMALL_PAYLOAD_BYTES;
 use super::routes::Endpoint;
 use super::scheduler::{ClaimResult, Slot, Turn};
@@ -22,12 +23,12 @@ const WAIT_FOR_MEMORY: Duration = Duration::from_millis(250);
 /// This leaves the processor and the database to live deliveries between the steps of a bulk replay.
 const PAUSE_AFTER_BULK: Duration = Duration::from_millis(5);
 
-/// The deliveries of one claim that have all that they need to be sent, or all but a large payload.
+/// The deliveries of one claim that have all that they need to be sent, or all but a large payload or a recorded body.
 struct Sendable {
     lease: Lease,
     leased_at: Instant,
     whole: Vec<(Permit, Leased)>,
-    without_payload: Vec<(Permit, Leased)>,
+    incomplete: Vec<(Permit, Leased)>,
 }
 
 pub async fn run(dispatcher: Arc<Dispatcher>) {
@@ -78,13 +79,14 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
             options: endpoint.options,
             at_most: turn.slots.len(),
             lease_for: dispatcher.lease_for(&endpoint.dialect),
+            is_from_file: endpoint.dialect.is_from_file(),
         });
         reserved.push((endpoint, turn.slots));
     }
 
     let db = &dispatcher.db;
     let lease = Lease::new(db.clock.now());
-    let mut sendable = Sendable { lease, leased_at: Instant::now(), whole: Vec::new(), without_payload: Vec::new() };
+    let mut sendable = Sendable { lease, leased_at: Instant::now(), whole: Vec::new(), incomplete: Vec::new() };
     let claimed = within(DATABASE_TIMEOUT, lifecycle::claim(db, &claims, lease, SMALL_PAYLOAD_BYTES)).await?;
 
     let mut results = HashMap::new();
@@ -95,8 +97,8 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
     for (permit, delivery) in sendable.whole {
         dispatcher.send(permit, delivery);
     }
-    if !sendable.without_payload.is_empty() {
-        dispatcher.sending.spawn(send_large(dispatcher.clone(), sendable.without_payload));
+    if !sendable.incomplete.is_empty() {
+        dispatcher.sending.spawn(complete_and_send(dispatcher.clone(), sendable.incomplete));
     }
     Ok(results)
 }
@@ -115,17 +117,18 @@ impl Sendable {
         let mut wait = claimed.more_after;
         let mut sent = 0;
         for (row, slot) in claimed.deliveries.into_iter().zip(slots) {
-            let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, row.payload_bytes as usize)
-            else {
+            let bytes = row.payload_bytes.max(row.body_bytes.unwrap_or(0)) as usize;
+            let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, bytes) else {
                 dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.attempts_spent);
                 wait = Some(WAIT_FOR_MEMORY);
                 continue;
             };
-            let has_payload = row.payload.is_some();
+            let is_whole = row.payload.is_some() && row.body_bytes.is_none();
             let payload = row.payload.unwrap_or_default().into();
             let delivery = Leased {
                 id: row.delivery_id,
                 event: Event { id: row.event_id, account_id: endpoint.account_id, event_type: row.event_type, payload },
+                recorded_body: row.body_bytes.map(|_| Bytes::new()),
                 body_revision: row.body_revision,
                 registry_revision: row.registry_revision,
                 attempts_spent: row.attempts_spent,
@@ -136,10 +139,10 @@ impl Sendable {
                 leased_at: self.leased_at,
             };
             let permit = Permit { endpoint: endpoint.clone(), slot, memory };
-            if has_payload {
+            if is_whole {
                 self.whole.push((permit, delivery));
             } else {
-                self.without_payload.push((permit, delivery));
+                self.incomplete.push((permit, delivery));
             }
             sent += 1;
         }
@@ -151,24 +154,30 @@ impl Sendable {
     }
 }
 
-/// Reads the payloads that the claim left out, and starts their attempts. An event's deliveries share its bytes.
-async fn send_large(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit, Leased)>) {
+/// Reads the payloads and the bodies that the claim left out, and starts their attempts. An event's deliveries share its bytes.
+async fn complete_and_send(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit, Leased)>) {
     let event_ids: Vec<Uuid> = deliveries.iter().map(|(_, delivery)| delivery.event.id).collect();
-    let read = within(DATABASE_TIMEOUT, lifecycle::payloads(&dispatcher.db, &event_ids)).await;
-    let payloads: HashMap<Uuid, Bytes> = match read {
-        Ok(rows) => rows.into_iter().map(|(id, payload)| (id, payload.into())).collect(),
-        Err(error) => {
-            dispatcher.reporter.database_failed("read payloads", &error);
-            HashMap::new()
-        }
+    let with_body = deliveries.iter().filter(|(_, delivery)| delivery.recorded_body.is_some());
+    let delivery_ids: Vec<Uuid> = with_body.map(|(_, delivery)| delivery.id).collect();
+    let db = &dispatcher.db;
+    let read = async {
+        Ok((lifecycle::payloads(db, &event_ids).await?, lifecycle::recorded_bodies(db, &delivery_ids).await?))
     };
+    let read = within(DATABASE_TIMEOUT, read).await;
+    let (payloads, bodies) =
+        read.inspect_err(|error| dispatcher.reporter.database_failed("read payloads", error)).unwrap_or_default();
+    let payloads: HashMap<Uuid, Bytes> = payloads.into_iter().map(|(id, payload)| (id, payload.into())).collect();
+    let mut bodies: HashMap<Uuid, Bytes> =
+        bodies.into_iter().filter_map(|(id, body)| Some((id, body?.into()))).collect();
 
     for (permit, mut delivery) in deliveries {
-        if let Some(payload) = payloads.get(&delivery.event.id) {
-            delivery.event.payload = payload.clone();
-            dispatcher.send(permit, delivery);
-        } else {
-            dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
+        let body = bodies.remove(&delivery.id);
+        match payloads.get(&delivery.event.id) {
+            Some(payload) if body.is_some() == delivery.recorded_body.is_some() => {
+                (delivery.event.payload, delivery.recorded_body) = (payload.clone(), body);
+                dispatcher.send(permit, delivery);
+            }
+            _ => dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent),
         }
     }
 }

@@ -12,10 +12,12 @@ use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
 use super::Dispatcher;
-use super::attempt::{Leased, Permit};
+use super::attempt::Permit;
+use super::leased::Leased;
 use super::publication::{Candidate, Receipt, ReceiptLine};
 use super::routes::{Route, Routes};
-use crate::model::{Event, OrderingKey, message};
+use crate::dialect::{NamedIds, Registry};
+use crate::model::{Event, OrderingKey, PaymentIds, Revision, limits, message};
 use crate::store::lifecycle::{self, Accepted, DeliveryInsert, EventInsert, Lease, Place};
 use crate::store::{Share, within};
 
@@ -37,8 +39,29 @@ pub struct Job {
 }
 
 pub struct Entry {
-    pub candidate: Arc<Candidate>,
-    pub routes: Arc<Routes>,
+    candidate: Arc<Candidate>,
+    routes: Arc<Routes>,
+    /// The files of this revision have named these, if any names ids for the event's type.
+    registry_revision: Revision,
+    named_ids: Option<Box<NamedIds>>,
+}
+
+impl Entry {
+    pub fn new(candidate: Arc<Candidate>, routes: Arc<Routes>, registry: &Registry) -> Self {
+        let named_ids = registry.named_ids(&candidate.event, &candidate.payment_ids).map(Box::new);
+        Self { candidate, routes, registry_revision: registry.revision, named_ids }
+    }
+
+    fn payment_ids(&self) -> &PaymentIds {
+        self.named_ids.as_ref().map_or(&self.candidate.payment_ids, |named| &named.payment_ids)
+    }
+
+    /// The publisher's key comes first, then the one that the webhook's dialect names, and then the usual members.
+    fn ordering_key(&self, route: &Route) -> Option<OrderingKey> {
+        let mut named =
+            self.named_ids.iter().filter(|_| !self.candidate.has_own_key).flat_map(|named| &named.ordering_keys);
+        named.find(|(dialect, _)| *dialect == route.dialect).map_or(self.payment_ids().ordering_key, |(_, key)| *key)
+    }
 }
 
 /// How much work some events are to store.
@@ -222,9 +245,10 @@ fn event_insert(token_id: Uuid, entry: &Entry) -> EventInsert<'_> {
     EventInsert {
         event: &entry.candidate.event,
         idempotency_key: entry.candidate.idempotency_key.as_deref(),
-        payment_ids: &entry.candidate.payment_ids,
+        payment_ids: entry.payment_ids(),
         account_version: Some(entry.routes.account_version),
         token_id: Some(token_id),
+        registry_revision: Some(entry.registry_revision),
     }
 }
 
@@ -232,7 +256,7 @@ fn plan_deliveries<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned
     let event = &entry.candidate.event;
     let mut plan = Vec::new();
     for route in entry.routes.subscribed_to(&entry.candidate) {
-        let ordering_key = if route.is_ordered { entry.candidate.payment_ids.ordering_key } else { None };
+        let ordering_key = if route.is_ordered { entry.ordering_key(route) } else { None };
         let (place, permit) = choose_place(dispatcher, event, route, ordering_key);
         let id = dispatcher.db.clock.new_id();
         let new = DeliveryInsert { id, event, webhook_id: route.webhook_id, ordering_key, place };
@@ -273,6 +297,12 @@ fn receipt(entry: &Entry, plan: &[Planned<'_>]) -> Receipt {
     // The account has webhooks, and none of them takes this event.
     if plan.is_empty() && !entry.routes.is_empty() {
         warnings.push(message!("warning-no-webhook"));
+    }
+    if plan.iter().any(|planned| planned.route.is_ordered && planned.new.ordering_key.is_none()) {
+        warnings.push(message!("warning-no-ordering-key"));
+    }
+    if entry.payment_ids().has_too_many {
+        warnings.push(message!("warning-too-many-ids", max = limits::OTHER_PAYMENT_IDS));
     }
     Receipt { id: entry.candidate.event.id, deliveries: plan.iter().map(line).collect(), warnings }
 }

@@ -70,12 +70,13 @@ impl Dispatcher {
         // These are the positions of the events that have no answer yet.
         let mut unanswered: Vec<usize> = (0..count).collect();
         for _ in 0..TRIES {
+            let registry = self.registry.last_read();
             let mut entries = Vec::with_capacity(unanswered.len());
             let mut routed = Vec::with_capacity(unanswered.len());
             for (index, account_routes) in unanswered.drain(..).zip(routes) {
                 match account_routes {
                     Some(routes) if candidates[index].event.account_id != NOTICES_ACCOUNT => {
-                        entries.push(Entry { candidate: candidates[index].clone(), routes });
+                        entries.push(Entry::new(candidates[index].clone(), routes, &registry));
                         routed.push(index);
                     }
                     _ => results[index] = Published::UnknownAccount,
@@ -142,6 +143,9 @@ impl Dispatcher {
                 self.publishing_routes.forget(event.account_id);
                 stale.push(index);
             }
+        }
+        if !stale.is_empty() {
+            self.registry.current(&db.pool).await.map_err(|error| self.lookup_failed(&error))?;
         }
         Ok(stale)
     }

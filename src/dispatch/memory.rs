@@ -9,7 +9,7 @@ use crate::model::{AccountId, lock};
 
 /// The number of slots already bounds what payloads up to this size take, so they never wait for the budget.
 pub const SMALL_PAYLOAD_BYTES: usize = 8 * 1024;
-/// These two count payloads. Each request also has its body, which is about as large.
+/// These two count the larger of each request's payload and its body. It also has the other.
 const FOR_ANY_BYTES: usize = 20 * 1024 * 1024;
 const UNLESS_SLOW_BYTES: usize = 12 * 1024 * 1024;
 
@@ -19,7 +19,7 @@ pub struct MemoryBudget {
     unless_slow: Arc<Mutex<FairShare>>,
 }
 
-/// Room for one payload. Dropping it frees the room.
+/// Room for one payload or body. Dropping it frees the room.
 pub struct MemoryPermit {
     _taken: Option<Taken>,
 }

@@ -11,6 +11,7 @@ mod claimer;
 mod committer;
 mod fair_share;
 mod ingest;
+mod leased;
 mod memory;
 mod outcomes;
 mod poller;
@@ -20,6 +21,7 @@ mod routes;
 mod scheduler;
 mod sweeper;
 mod task_group;
+mod writing;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -73,6 +75,9 @@ pub struct Dispatcher {
     sending_routes: routes::Loader,
     jobs: mpsc::UnboundedSender<committer::Job>,
     large_jobs: Semaphore,
+    /// Long templates may have half of the processors.
+    long_templates: Semaphore,
+    registry: Arc<RegistryCache>,
     scheduler: Arc<scheduler::Scheduler>,
     memory: memory::MemoryBudget,
     outcomes: outcomes::OutcomeQueue,
@@ -101,6 +106,10 @@ impl Dispatcher {
             sending_routes: routes::Loader::new(cache, &shared, Share::Sending),
             jobs,
             large_jobs: Semaphore::new(ingest::LARGE_JOBS_AT_ONCE),
+            long_templates: Semaphore::new(
+                std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)),
+            ),
+            registry: shared.registry.clone(),
             scheduler: scheduler::Scheduler::new(slots),
             memory: memory::MemoryBudget::new(),
             outcomes,

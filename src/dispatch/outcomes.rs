@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use uuid::Uuid;
 
+use super::memory::MemoryPermit;
 use super::scheduler::{Feedback, WebhookLimits};
 use super::{DATABASE_TIMEOUT, Dispatcher};
 use crate::model::{Time, lock};
@@ -25,6 +26,8 @@ pub struct AttemptContext {
     pub is_ordered: bool,
     pub is_test: bool,
     pub feedback: Feedback,
+    /// A body that goes on record keeps its room until it is written.
+    pub _memory: Option<[MemoryPermit; 2]>,
 }
 
 pub struct Unwritten {

@@ -13,6 +13,8 @@ pub struct Publication {
     pub idempotency_key: Option<String>,
     pub payload: Bytes,
     pub payment_ids: PaymentIds,
+    /// The publisher gave the ordering key, so no dialect may name another.
+    pub has_own_key: bool,
     pub chave: Option<String>,
 }
 
@@ -21,6 +23,7 @@ pub struct Candidate {
     pub event: Event,
     pub idempotency_key: Option<String>,
     pub payment_ids: PaymentIds,
+    pub has_own_key: bool,
     pub chave: Option<String>,
 }
 
@@ -70,7 +73,13 @@ pub enum PublishError {
 
 impl Publication {
     pub(super) fn with_id(self, id: Uuid) -> Candidate {
-        let Self { account_id, event_type, idempotency_key, payload, payment_ids, chave } = self;
-        Candidate { event: Event { id, account_id, event_type, payload }, idempotency_key, payment_ids, chave }
+        let Self { account_id, event_type, idempotency_key, payload, payment_ids, has_own_key, chave } = self;
+        Candidate {
+            event: Event { id, account_id, event_type, payload },
+            idempotency_key,
+            payment_ids,
+            has_own_key,
+            chave,
+        }
     }
 }

@@ -29,6 +29,7 @@ pub struct Route {
     events: Vec<String>,
     chave: Option<String>,
     pub is_ordered: bool,
+    pub dialect: String,
     /// There is none while the webhook is paused, or unreadable to this node. Its deliveries are then held.
     pub endpoint: Option<Arc<Endpoint>>,
 }
@@ -46,6 +47,8 @@ pub struct Endpoint {
     pub secrets: WebhookSecrets,
     pub authentication: Authentication,
     pub account_key: Option<String>,
+    /// The account's webhooks share this, and hold it while a long template is rendered.
+    pub long_template: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Routes {
@@ -173,10 +176,11 @@ impl Loader {
 
 fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -> Routes {
     let mut webhooks = Vec::new();
+    let long_template = Arc::default();
     for webhook in std::mem::take(&mut account.webhooks) {
         let mut endpoint = None;
         if account.is_active && webhook.is_active {
-            match unseal(vault, registry, &account, &webhook) {
+            match unseal(vault, registry, &account, &webhook, &long_template) {
                 Ok(unsealed) => endpoint = Some(Arc::new(unsealed)),
                 Err(error) => {
                     let webhook_id = webhook.id;
@@ -189,13 +193,20 @@ fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -
             events: webhook.events,
             chave: webhook.chave.as_deref().map(chave::comparable),
             is_ordered: webhook.options.ordered,
+            dialect: webhook.dialect,
             endpoint,
         });
     }
     Routes { account_version: account.version, webhooks }
 }
 
-fn unseal(vault: &Vault, registry: &Registry, account: &AccountRow, webhook: &WebhookRow) -> anyhow::Result<Endpoint> {
+fn unseal(
+    vault: &Vault,
+    registry: &Registry,
+    account: &AccountRow,
+    webhook: &WebhookRow,
+    long_template: &Arc<tokio::sync::Mutex<()>>,
+) -> anyhow::Result<Endpoint> {
     let secrets = vault.open_webhook(webhook.id, &webhook.secrets)?;
     let open_key = |sealed| vault.open_text(Purpose::SigningKey(account.id), sealed);
     Ok(Endpoint {
@@ -210,5 +221,6 @@ fn unseal(vault: &Vault, registry: &Registry, account: &AccountRow, webhook: &We
         account_key: account.signing_key.as_deref().map(open_key).transpose()?,
         authentication: Authentication::new(&secrets.credentials)?,
         secrets,
+        long_template: long_template.clone(),
     })
 }

@@ -144,6 +144,10 @@ pub struct Evidence {
     /// There is none if no connection was made.
     pub remote_address: Option<IpAddr>,
     pub packed_headers: Vec<u8>,
+    /// There is one if a file's template wrote it for this attempt.
+    pub body: Option<bytes::Bytes>,
+    /// This is from [`UrlEnding::masked`](super::UrlEnding::masked).
+    pub url_ending: Option<String>,
     pub resent_after: Option<ResentAfter>,
 }
 

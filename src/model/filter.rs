@@ -4,7 +4,7 @@
 
 use uuid::Uuid;
 
-use super::{AccountId, Reason, Status, Time};
+use super::{AccountId, IdKind, Reason, Status, Time};
 
 /// One part of a filter, as people name it.
 pub struct Part {
@@ -53,9 +53,21 @@ const PARTS: &[Part] = {
         ),
         folded("reason", "reason", Text("REASON"), Delivery, "Why it failed or expired, such as attempts_exhausted"),
         usual("event_type", "event-type", Text("TYPE"), Both, "Such as pix.charge.paid"),
-        folded("end_to_end_id", "end-to-end-id", Text("ID"), Both, "The payload's end_to_end_id or endToEndId"),
-        folded("external_id", "external-id", Text("ID"), Both, "The payload's external_id or externalId"),
-        folded("transaction_id", "transaction-id", Text("ID"), Both, "The payload's transactionId, medId or txid"),
+        folded(
+            "end_to_end_id",
+            "end-to-end-id",
+            Text("ID"),
+            Both,
+            "The end-to-end id of the payment, or of a refund of it",
+        ),
+        folded("external_id", "external-id", Text("ID"), Both, "The merchant's own id of the payment"),
+        folded(
+            "transaction_id",
+            "transaction-id",
+            Text("ID"),
+            Both,
+            "The provider's id of a transaction, a charge, a refund or a dispute",
+        ),
         folded("retracted", "retracted", Boolean, Delivery, "An operator has retracted its event"),
         usual(
             "since",
@@ -89,7 +101,6 @@ pub struct Filter {
     pub event_type: Option<String>,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
-    /// This is a payload's `transactionId`, `medId` or `txid`.
     pub transaction_id: Option<String>,
     /// This says whether its event has been retracted.
     pub retracted: Option<bool>,
@@ -97,6 +108,8 @@ pub struct Filter {
     pub since: Option<Time>,
     /// A delivery's `inserted_at` must be before this.
     pub until: Option<Time>,
+    /// A payment id does not find these events. Nobody gives this part: it follows from who asks.
+    pub hidden_events: Vec<Uuid>,
 }
 
 impl Filter {
@@ -119,8 +132,13 @@ impl Filter {
 
     /// Says whether it names events by their own id or by a payment's.
     pub fn names_events(&self) -> bool {
-        let payment_ids = [&self.end_to_end_id, &self.external_id, &self.transaction_id];
-        self.event_id.is_some() || payment_ids.iter().any(|id| id.is_some())
+        self.event_id.is_some() || self.payment_ids().next().is_some()
+    }
+
+    pub fn payment_ids(&self) -> impl Iterator<Item = (IdKind, &str)> {
+        let kinds = [IdKind::EndToEndId, IdKind::ExternalId, IdKind::TransactionId];
+        let sought = [&self.end_to_end_id, &self.external_id, &self.transaction_id];
+        kinds.into_iter().zip(sought).filter_map(|(kind, id)| Some((kind, id.as_deref()?)))
     }
 
     /// Returns the parts that are set, as names and values that parse back to this filter.

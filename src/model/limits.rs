@@ -19,6 +19,8 @@ pub const OAUTH2_FIELD_CHARS: usize = 2_048;
 pub const PEM_BYTES: usize = 16 * 1024;
 /// A longer payment id, such as an `external_id`, is delivered, but cannot be searched for.
 pub const PAYMENT_ID_CHARS: usize = 256;
+/// An event can be found by this many ids, beyond the first of each kind.
+pub const OTHER_PAYMENT_IDS: usize = 100;
 
 pub const ALERT_EMAILS: usize = 5;
 pub const CUSTOM_HEADERS: usize = 5;
@@ -33,6 +35,8 @@ pub const EXACT_COUNT: i64 = 1_000_000;
 /// A shorter text would select the events of many people.
 pub const ERASED_TEXT_MIN_CHARS: usize = 8;
 
+/// A template writes at most this much for a body.
+pub const BODY_BYTES: usize = 1024 * 1024;
 pub const DIALECT_FILE_BYTES: usize = 32 * 1024;
 pub const SAMPLE_BYTES: usize = 16 * 1024;
 pub const OWN_EVENT_TYPES: usize = 1_000;

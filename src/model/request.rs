@@ -54,16 +54,37 @@ impl Headers {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum UrlEnding {
+    #[default]
     None,
     /// It is added as plain text, even after a query.
-    Text(&'static str),
+    Text(Cow<'static, str>),
     /// These encoded parameters follow the URL's own.
     Query(String),
 }
 
 impl UrlEnding {
+    /// Returns it as it is stored. A query's values may hold a secret, or part of a payload.
+    pub fn masked(&self) -> Option<String> {
+        match self {
+            Self::None => None,
+            Self::Text(text) => Some(text.to_string()),
+            Self::Query(query) => {
+                let masked = |pair: &str| format!("{}=***", pair.split('=').next().unwrap_or_default());
+                Some(format!("?{}", query.split('&').map(masked).collect::<Vec<_>>().join("&")))
+            }
+        }
+    }
+
+    pub fn from_masked(stored: Option<String>) -> Self {
+        let read = |text: String| {
+            text.strip_prefix('?')
+                .map_or_else(|| Self::Text(text.clone().into()), |query| Self::Query(query.to_owned()))
+        };
+        stored.map_or(Self::None, read)
+    }
+
     /// Returns the parts of the whole, in order.
     pub fn after<'a>(&'a self, url: &'a str) -> [&'a str; 3] {
         match self {
@@ -82,7 +103,7 @@ mod tests {
 
     #[test]
     fn an_ending_doubles_no_separator() {
-        let (suffix, query) = (UrlEnding::Text("/pix"), UrlEnding::Query("id=1".to_owned()));
+        let (suffix, query) = (UrlEnding::Text("/pix".into()), UrlEnding::Query("id=1".to_owned()));
         for (url, with_suffix, with_query) in [
             ("/", "/pix", "/?id=1"),
             ("/hook", "/hook/pix", "/hook?id=1"),

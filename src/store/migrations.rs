@@ -48,6 +48,7 @@ const MIGRATIONS: &[&str] = files![
     "0036_cluster",
     "0037_url_queries",
     "0038_jobs_and_health",
+    "0039_bodies_and_ids",
 ];
 
 /// The first release had this many migrations.

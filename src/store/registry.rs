@@ -7,8 +7,7 @@ use serde::Deserialize;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 
-use crate::dialect::file::{self, Version};
-use crate::dialect::{Dialect, EventKind, Offer, Registry};
+use crate::dialect::{EventKind, Offer, Registry, file};
 use crate::model::{Revision, Time};
 
 pub struct RegistryCache(RwLock<Arc<Registry>>);
@@ -34,23 +33,21 @@ impl RegistryCache {
 }
 
 fn compile(RegistryRow { revision, versions, event_types }: RegistryRow, offer: Offer) -> Registry {
-    let mut by_name: BTreeMap<String, Vec<VersionRow>> = BTreeMap::new();
+    let mut by_name: BTreeMap<String, Vec<(Revision, String)>> = BTreeMap::new();
     for version in versions.0 {
-        by_name.entry(version.name.clone()).or_default().push(version);
+        by_name.entry(version.name).or_default().push((version.revision, version.source));
     }
-    let from_files = by_name.iter().filter_map(|(name, versions)| compile_dialect(name, versions, revision)).collect();
-    let own_type = |EventTypeRow { name, description, sample }| {
-        EventKind::own(name, description.as_deref().unwrap_or_default(), sample)
+    // A dialect whose stored file cannot be read has its deliveries held.
+    let read = |(dialect, sources): (String, _)| {
+        file::dialect(sources, revision)
+            .inspect_err(|mistake| tracing::error!(dialect, %mistake, "cannot read a dialect"))
+            .ok()
     };
+    let own_type = |EventTypeRow { name, description, sample, is_standard }| {
+        (EventKind::own(name, description.as_deref().unwrap_or_default(), sample), is_standard)
+    };
+    let from_files = by_name.into_iter().filter_map(read).collect();
     Registry::new(revision, offer, from_files, event_types.0.into_iter().map(own_type).collect())
-}
-
-/// A dialect whose stored file cannot be read has its deliveries held.
-fn compile_dialect(name: &str, rows: &[VersionRow], read_at: Revision) -> Option<Dialect> {
-    let versions = rows.iter().map(|row| Version::read(&row.source).map(|version| (row.revision, version)));
-    let versions = versions.collect::<Result<_, _>>();
-    let versions = versions.inspect_err(|mistake| tracing::error!(dialect = name, %mistake, "cannot read a dialect"));
-    file::dialect(versions.ok()?, read_at)
 }
 
 #[derive(sqlx::FromRow)]
@@ -74,6 +71,8 @@ pub struct EventTypeRow {
     pub name: String,
     pub description: Option<String>,
     pub sample: Option<String>,
+    /// `standard` webhooks may take it, and are then sent its whole payload.
+    pub is_standard: bool,
 }
 
 /// Reads everything in one snapshot, or nothing if the revision is still `known`.
@@ -104,11 +103,14 @@ pub async fn raise_revision(connection: &mut PgConnection) -> sqlx::Result<Revis
 /// Adds an event type, or replaces what is given of one. Says whether that changed anything.
 pub async fn put_event_type(connection: &mut PgConnection, row: &EventTypeRow) -> sqlx::Result<bool> {
     let put = sqlx::query(
-        "INSERT INTO event_types AS old (name, description, sample) VALUES ($1, $2, $3)
-         ON CONFLICT (name) DO UPDATE SET description = coalesce($2, old.description), sample = coalesce($3, old.sample)
-         WHERE (old.description, old.sample) IS DISTINCT FROM (coalesce($2, old.description), coalesce($3, old.sample))",
+        "INSERT INTO event_types AS old (name, description, sample, is_standard) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (name) DO UPDATE
+         SET description = coalesce($2, old.description), sample = coalesce($3, old.sample), is_standard = $4 OR old.is_standard
+         WHERE (old.description, old.sample, old.is_standard)
+               IS DISTINCT FROM (coalesce($2, old.description), coalesce($3, old.sample), $4 OR old.is_standard)",
     );
-    Ok(put.bind(&row.name).bind(&row.description).bind(&row.sample).execute(connection).await?.rows_affected() == 1)
+    let put = put.bind(&row.name).bind(&row.description).bind(&row.sample).bind(row.is_standard);
+    Ok(put.execute(connection).await?.rows_affected() == 1)
 }
 
 pub async fn add_version(

@@ -10,7 +10,7 @@ use ipnet::IpNet;
 
 use super::cookies::Notice;
 use super::{assets, paging};
-use crate::dialect::{Registry, Schedules};
+use crate::dialect::{Registry, Schedules, SignedWith};
 use crate::model::{Language, Message, Status, Time, User, UserRole};
 use crate::ops::access::sign_ins;
 use crate::ops::access::single_sign_on::SingleSignOn;
@@ -50,6 +50,11 @@ impl View {
 
     pub fn brand(&self) -> &Brand {
         self.settings.brand_of(self.site)
+    }
+
+    /// Whether merchants may choose a dialect that signs with the account's key.
+    pub fn offers_account_key(&self) -> bool {
+        self.registry.choices(false).iter().any(|dialect| dialect.signed_with() == SignedWith::AccountKey)
     }
 
     pub fn takes_passwords(&self) -> bool {

@@ -125,7 +125,7 @@ async fn revoke_api_key(OwnerId(owner): OwnerId, Id(client_id): Id<String>, mut 
     Ok(Worked::new(Done {}))
 }
 
-/// Make or replace the FyPay signing key
+/// Make or replace the account's signing key
 #[utoipa::path(post, path = "/signing-key", request_body = Option<NewSigningKey>, responses(
     (status = 201, description = "The key, which signs from now on", body = Worked<CreatedSigningKey>),
 ))]
@@ -137,7 +137,7 @@ async fn replace_signing_key(
     Ok((StatusCode::CREATED, Worked::new(signing_key::replace(&mut writer.change, owner, new.key.as_deref()).await?)))
 }
 
-/// Show the FyPay signing key's last four characters and date
+/// Show the account's signing key's last four characters and date
 #[utoipa::path(get, path = "/signing-key", responses(
     (status = 200, description = "The account has a key", body = Worked<SigningKey>),
 ))]

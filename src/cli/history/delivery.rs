@@ -74,7 +74,7 @@ pub fn describe(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) ->
         ("end-to-end id", or_dash(delivery.end_to_end_id.as_ref())),
         ("external id", or_dash(delivery.external_id.as_ref())),
     ]);
-    format!("{summary}\n\n{}\n\n{}", output::clean(body.get()), describe_attempts(attempts))
+    format!("{summary}\n\n{}\n\n{}", output::clean(body.text()), describe_attempts(attempts))
 }
 
 pub fn describe_attempts(attempts: &[LoggedAttempt]) -> String {

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::delivery;
 use crate::cli::flags::{self, EventFilters, Page};
 use crate::cli::output::{self, Format, or_dash};
-use crate::ops::history::deliveries::DeliveryWithAttempts;
+use crate::ops::history::deliveries::DeliveryDetail;
 use crate::ops::history::events::{self, EventDetail};
 use crate::ops::input::filter::EventSearch;
 use crate::ops::{Ops, Scope};
@@ -83,11 +83,11 @@ pub fn describe(event: &EventDetail) -> String {
     parts.join("\n\n")
 }
 
-fn describe_delivery(DeliveryWithAttempts { delivery, attempts }: &DeliveryWithAttempts) -> String {
+fn describe_delivery(DeliveryDetail { delivery, body, attempts }: &DeliveryDetail) -> String {
     let summary = output::fields([
         ("delivery", delivery.id.to_string()),
         ("status", delivery::standing(delivery)),
         ("webhook", format!("{}  {}", delivery.webhook_id, delivery.url)),
     ]);
-    format!("{summary}\n\n{}", delivery::describe_attempts(attempts))
+    format!("{summary}\n\n{}\n\n{}", output::clean(body.text()), delivery::describe_attempts(attempts))
 }

@@ -70,7 +70,7 @@ async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops).await?;
     let permit = ops.limiter.for_count().await?;
     let mut tx = ops.db.begin_lookup().await?;
-    let found = replays::dry_run(&mut tx, &ops.db.clock, Scope::Operator, &bulk, &permit).await?;
+    let found = replays::dry_run(ops, &mut tx, Scope::Operator, &bulk, &permit).await?;
     tx.commit().await?;
     let count = job::counted(found.matched, found.lower_bound);
     if args.dry_run || found.matched == 0 {

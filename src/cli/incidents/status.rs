@@ -57,6 +57,10 @@ fn describe(overview: &Overview) -> String {
     if overview.down_seconds > 0.0 && backlog.pending > 0 {
         fields.insert(1, ("nodes", "NONE CAN SEND: start one that sends, or see its log".to_owned()));
     }
+    if overview.bad_templates > 0 {
+        let advice = "add a corrected version of the dialect, then run `pixhook replay --reason bad_template`";
+        fields.insert(1, ("templates", format!("{} NOT SENT: {advice}", number(overview.bad_templates))));
+    }
     if let Some(status) = &overview.archive {
         fields.push(("archive", retention::state(status)));
     }

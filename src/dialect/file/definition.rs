@@ -2,23 +2,26 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderName;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::Mistake;
-use super::inputs::Place;
-use super::templates::{Template, Templates};
 use super::version::{EventRules, Version};
 use crate::dialect::custom_headers::is_for_the_client;
-use crate::dialect::rules::{Formula, Profile};
+use crate::dialect::ids::IdPaths;
+use crate::dialect::proof::Carrier;
+use crate::dialect::rules::{Amounts, Profile};
+use crate::dialect::template::{Input, Mistake, Place, Template, with_parser_stack};
 use crate::dialect::{Dialect, EventKind, Schedule, SignedWith, TEST_EVENT, check_own_type_name, check_sample};
-use crate::model::{FieldErrors, duration, limits};
+use crate::model::{FieldErrors, IdKind, duration, limits};
 
 const NAME_CHARS: usize = 40;
 const MOST_HEADERS: usize = 20;
+/// A file with no table for the test sends this, which no receiver can take for a payment.
+const TEST_BODY: &str = r#"{"id":{{ event.id }},"event":"webhook.test","test":true}"#;
 
 type Text = Spanned<String>;
 
@@ -30,7 +33,11 @@ struct File {
     timeout: Text,
     retry_delays: Spanned<Vec<Text>>,
     success: Option<Spanned<Vec<u16>>>,
+    amounts: Option<Amounts>,
+    absent: Option<Absent>,
     body: Option<Text>,
+    #[serde(default)]
+    ids: IdsTable,
     #[serde(default)]
     headers: BTreeMap<Text, Text>,
     #[serde(default)]
@@ -45,66 +52,83 @@ struct EventTable {
     description: Option<Text>,
     sample: Option<Text>,
     body: Option<Text>,
+    #[serde(default)]
+    ids: IdsTable,
+}
+
+/// What a member that the payload lacks does.
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Absent {
+    Fail,
+    Null,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct IdsTable {
+    end_to_end_id: Option<Spanned<Paths>>,
+    external_id: Option<Spanned<Paths>>,
+    transaction_id: Option<Spanned<Paths>>,
+    ordering_key: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a path such as \"payload.id\", or a list of paths")]
+enum Paths {
+    One(String),
+    Several(Vec<String>),
 }
 
 struct Reader<'a> {
     source: &'a str,
-    templates: Templates,
 }
 
 impl Version {
-    /// Reads a file that was stored.
+    /// Reads a file that was stored. A mistake in one of its templates shows when that writes a request.
     pub fn read(source: &str) -> Result<Self, Mistake> {
-        let mut reader = Reader { source, templates: Templates::new() };
-        let file: File = toml::from_str(source)
-            .map_err(|error| reader.mistake(error.span().unwrap_or_default(), error.message().trim()))?;
-
-        let name = reader.name(&file.name)?;
-        let title = file.title.as_ref().map(|title| reader.line("title", title, limits::NAME_CHARS)).transpose()?;
-        let schedule = reader.schedule(&file)?;
-        let success = reader.success(file.success.as_ref())?;
-        let body = file.body.as_ref().map(|body| reader.template(body, Place::Body)).transpose()?;
-        let headers = reader.headers(&file.headers)?;
-        let query = reader.named_templates(&file.query)?;
-        let (catalogue, mut events) = reader.events(&file.events, body.as_ref())?;
-        let test_payload = add_test(&catalogue, &mut events);
-
-        let sources = in_file_order(&file.headers).into_iter().chain(in_file_order(&file.query));
-        let mut signatures = Vec::new();
-        for ((name, template), (_, source)) in headers.iter().chain(&query).zip(sources) {
-            if template.uses("secret") {
-                signatures.push(Formula::new(name, source.get_ref()));
-            }
-        }
-        let profile = Profile {
-            success,
-            signed_with: if signatures.is_empty() { SignedWith::Nothing } else { SignedWith::Secret },
-            signatures,
-            headers: headers.iter().map(|(name, _)| name.clone()).collect(),
-            ..Profile::new(name, title.unwrap_or(name), &catalogue, schedule)
-        };
-        Ok(Self { profile, templates: reader.templates, events, headers, query, test_payload })
-    }
-
-    /// Reads a file that someone has just written, and also proves with its samples that it can write each request.
-    pub fn read_new(source: &str) -> Result<Self, Mistake> {
-        if source.len() > limits::DIALECT_FILE_BYTES {
-            let cause = format!("the file is over {} KiB", limits::DIALECT_FILE_BYTES / 1024);
-            return Err(Mistake { line: 1, cause });
-        }
-        let version = Self::read(source)?;
-        version.try_samples()?;
-        Ok(version)
+        with_parser_stack(|| Reader { source }.version())?
     }
 }
 
 impl Reader<'_> {
+    fn version(&self) -> Result<Version, Mistake> {
+        let file: File = toml::from_str(self.source)
+            .map_err(|error| self.mistake(error.span().unwrap_or_default(), error.message().trim()))?;
+
+        let name = self.name(&file.name)?;
+        let title = file.title.as_ref().map(|title| self.line("title", title, limits::NAME_CHARS)).transpose()?;
+        let schedule = self.schedule(&file)?;
+        let success = self.success(file.success.as_ref())?;
+        self.check_headers(&file.headers)?;
+        let carriers: Vec<Carrier> =
+            self.carriers(&file.headers, false).chain(self.carriers(&file.query, true)).collect();
+        let (catalogue, mut events) = self.events(&file)?;
+        let own_test = catalogue.iter().find(|kind| kind.name == TEST_EVENT);
+        let test_payload = own_test.and_then(EventKind::sample).unwrap_or_else(|| "{}".to_owned());
+        let body = Arc::new(Template::parse(TEST_BODY, 1, Place::Body));
+        events.entry(TEST_EVENT.to_owned()).or_insert(EventRules { name: TEST_EVENT.to_owned(), body, line: 1 });
+
+        let is_signed = carriers.iter().any(|carrier| carrier.template.uses(Input::Secret));
+        let profile = Profile {
+            success,
+            signed_with: if is_signed { SignedWith::Secret } else { SignedWith::Nothing },
+            headers: in_file_order(&file.headers).into_iter().map(|(name, _)| name.get_ref().clone()).collect(),
+            amounts: file.amounts,
+            ..Profile::new(name, title.unwrap_or(name), &catalogue, schedule)
+        };
+        let is_lenient = file.absent == Some(Absent::Null);
+        let mut version = Version { profile, events, carriers, test_payload, is_lenient };
+        version.profile.repeats = version.repeats();
+        Ok(version)
+    }
+
     fn line_at(&self, position: usize) -> usize {
         1 + self.source.bytes().take(position).filter(|byte| *byte == b'\n').count()
     }
 
     fn mistake(&self, span: Range<usize>, cause: impl ToString) -> Mistake {
-        Mistake { line: self.line_at(span.start), cause: cause.to_string() }
+        Mistake::new(self.line_at(span.start), cause)
     }
 
     fn name<'t>(&self, text: &'t Text) -> Result<&'t str, Mistake> {
@@ -155,23 +179,23 @@ impl Reader<'_> {
         Ok(statuses.clone())
     }
 
-    fn template(&mut self, text: &Text, place: Place) -> Result<Template, Mistake> {
+    fn template(&self, text: &Text, place: Place) -> Template {
         // TOML drops the line break that follows the opening quotes of a long string.
         let written = &self.source[text.span()];
         let starts_below = written.trim_start_matches(['\'', '"']).starts_with(['\r', '\n']);
         let first_line = self.line_at(text.span().start) + usize::from(starts_below);
-        self.templates.add(text.get_ref(), first_line, place)
+        Template::parse(text.get_ref(), first_line, place)
     }
 
-    fn named_templates(&mut self, table: &BTreeMap<Text, Text>) -> Result<Vec<(String, Template)>, Mistake> {
-        let mut templates = Vec::new();
-        for (name, text) in in_file_order(table) {
-            templates.push((name.get_ref().clone(), self.template(text, Place::HeaderOrQuery)?));
-        }
-        Ok(templates)
+    fn carriers(&self, table: &BTreeMap<Text, Text>, is_in_query: bool) -> impl Iterator<Item = Carrier> {
+        in_file_order(table).into_iter().map(move |(name, text)| Carrier {
+            name: name.get_ref().clone(),
+            is_in_query,
+            template: self.template(text, Place::HeaderOrQuery),
+        })
     }
 
-    fn headers(&mut self, table: &BTreeMap<Text, Text>) -> Result<Vec<(String, Template)>, Mistake> {
+    fn check_headers(&self, table: &BTreeMap<Text, Text>) -> Result<(), Mistake> {
         let mut names: Vec<HeaderName> = Vec::new();
         for (name, _) in in_file_order(table) {
             let refuse = |cause: &str| self.mistake(name.span(), format!("the header {:?} {cause}", name.get_ref()));
@@ -185,29 +209,56 @@ impl Reader<'_> {
                 Ok(parsed) => names.push(parsed),
             }
         }
-        self.named_templates(table)
+        Ok(())
     }
 
-    fn events(
-        &mut self,
-        tables: &BTreeMap<Text, EventTable>,
-        usual_body: Option<&Template>,
-    ) -> Result<(Vec<EventKind>, HashMap<String, EventRules>), Mistake> {
+    fn events(&self, file: &File) -> Result<(Vec<EventKind>, HashMap<String, EventRules>), Mistake> {
+        let body = |text: &Option<Text>| text.as_ref().map(|text| Arc::new(self.template(text, Place::Body)));
+        let usual_body = body(&file.body);
         let mut catalogue = Vec::new();
         let mut events = HashMap::new();
-        for (event_type, table) in in_file_order(tables) {
-            catalogue.push(self.kind(event_type, table)?);
-            let own_body = table.body.as_ref().map(|body| self.template(body, Place::Body)).transpose()?;
+        for (event_type, table) in in_file_order(&file.events) {
+            let id_paths = self.id_paths(&table.ids, &file.ids)?;
+            catalogue.push(EventKind { id_paths, ..self.kind(event_type, table)? });
             let no_body =
                 || self.mistake(event_type.span(), "this event has no body, and the file has none at its top");
-            let body = own_body.or_else(|| usual_body.cloned()).ok_or_else(no_body)?;
+            let body = body(&table.body).or_else(|| usual_body.clone()).ok_or_else(no_body)?;
             let name = self.line("name", table.name.as_ref().unwrap_or(event_type), limits::NAME_CHARS)?;
-            events.insert(event_type.get_ref().clone(), EventRules { name: name.into(), body });
+            let line = self.line_at(event_type.span().start);
+            events.insert(event_type.get_ref().clone(), EventRules { name: name.into(), body, line });
         }
         if catalogue.is_empty() {
             return Err(self.mistake(0..0, "the file has no event: add a table such as [events.\"boleto.paid\"]"));
         }
         Ok((catalogue, events))
+    }
+
+    /// Each key of an event's own table replaces the file's.
+    fn id_paths(&self, own: &IdsTable, usual: &IdsTable) -> Result<IdPaths, Mistake> {
+        let check = |path: &String, span: Range<usize>| {
+            let is_name = |name: &str| !name.is_empty() && !name.contains(['[', '{']);
+            match path.strip_prefix("payload.") {
+                Some(names) if names.split('.').all(is_name) => Ok(path.clone()),
+                _ => Err(self.mistake(span, "a path has only names and dots, as in \"payload.pix.id\"")),
+            }
+        };
+        let mut ids = Vec::new();
+        for (kind, own, usual) in [
+            (IdKind::EndToEndId, &own.end_to_end_id, &usual.end_to_end_id),
+            (IdKind::ExternalId, &own.external_id, &usual.external_id),
+            (IdKind::TransactionId, &own.transaction_id, &usual.transaction_id),
+        ] {
+            let Some(given) = own.as_ref().or(usual.as_ref()) else { continue };
+            let paths = match given.get_ref() {
+                Paths::One(path) => std::slice::from_ref(path),
+                Paths::Several(paths) => paths,
+            };
+            for path in paths {
+                ids.push((kind, check(path, given.span())?));
+            }
+        }
+        let ordering_key = own.ordering_key.as_ref().or(usual.ordering_key.as_ref());
+        Ok(IdPaths { ids, ordering_key: ordering_key.map(|path| check(path.get_ref(), path.span())).transpose()? })
     }
 
     fn kind(&self, event_type: &Text, table: &EventTable) -> Result<EventKind, Mistake> {
@@ -229,15 +280,6 @@ impl Reader<'_> {
         }
         Ok(kind)
     }
-}
-
-/// Makes a test of the first sample, unless the file has a test of its own. Returns the test's payload.
-fn add_test(catalogue: &[EventKind], events: &mut HashMap<String, EventRules>) -> String {
-    let own_test = catalogue.iter().find(|kind| kind.name == TEST_EVENT);
-    let tested = own_test.or_else(|| catalogue.iter().find(|kind| kind.sample().is_some())).unwrap_or(&catalogue[0]);
-    let body = events[&*tested.name].body.clone();
-    events.entry(TEST_EVENT.to_owned()).or_insert(EventRules { name: TEST_EVENT.into(), body });
-    tested.sample().unwrap_or_else(|| "{}".to_owned())
 }
 
 fn in_file_order<T>(table: &BTreeMap<Text, T>) -> Vec<(&Text, &T)> {

@@ -1,34 +1,44 @@
 //! Dialects that an operator writes as TOML, with Jinja templates. `docs/dialect-files.md` gives the format.
 
 mod definition;
-mod filters;
-mod inputs;
-mod templates;
+mod review;
 mod version;
+
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use http::HeaderMap;
-pub use templates::Mistake;
 pub use version::Version;
 
+use super::proof::Proof;
 use super::rules::{Profile, Rules};
 use super::signature::text_key;
+pub use super::template::Mistake;
 use super::{Dialect, Rejection, Signed, Signing, Writing};
 use crate::model::{Message, Revision, Time, message};
 
-/// A delivery's body is written by the version that its event met. All else is the newest version's.
+/// A delivery's body is first written by the version that its event met. All else is the newest version's.
 struct Versions {
     newest: Version,
     newest_since: Revision,
-    /// Each has the revision that added it. The oldest is the first.
-    earlier: Vec<(Revision, Version)>,
+    /// The oldest is the first.
+    earlier: Vec<Earlier>,
 }
 
-/// Makes one dialect of a file's versions, oldest first. There is none if the list is empty.
-pub fn dialect(mut versions: Vec<(Revision, Version)>, read_at: Revision) -> Option<Dialect> {
-    let (newest_since, newest) = versions.pop()?;
+/// Few events outlive their version unsent, so it is read only if one does.
+struct Earlier {
+    since: Revision,
+    source: String,
+    version: OnceLock<Result<Version, Mistake>>,
+}
+
+/// Makes one dialect of a file's versions, each with the revision that added it, oldest first.
+pub fn dialect(mut sources: Vec<(Revision, String)>, read_at: Revision) -> Result<Dialect, Mistake> {
+    let (newest_since, source) = sources.pop().unwrap_or_default();
+    let newest = Version::read(&source)?;
+    let earlier = sources.into_iter().map(|(since, source)| Earlier { since, source, version: OnceLock::new() });
     let profile = Profile { read_at: Some(read_at), ..newest.profile.clone() };
-    Some(Dialect::new(profile, Versions { newest, newest_since, earlier: versions }))
+    Ok(Dialect::new(profile, Versions { newest, newest_since, earlier: earlier.collect() }))
 }
 
 impl Version {
@@ -40,16 +50,18 @@ impl Version {
 }
 
 impl Versions {
-    fn at(&self, revision: Revision) -> &Version {
-        if revision >= self.newest_since {
-            return &self.newest;
-        }
-        let in_force = self.earlier.iter().rfind(|(since, _)| *since <= revision);
+    fn at(&self, revision: Revision) -> Result<&Version, Mistake> {
         // A revision from before the first version gets the first.
-        in_force.or(self.earlier.first()).map_or(&self.newest, |(_, version)| version)
+        let in_force = self.earlier.iter().rfind(|earlier| earlier.since <= revision).or(self.earlier.first());
+        match in_force.filter(|_| revision < self.newest_since) {
+            Some(earlier) => {
+                earlier.version.get_or_init(|| Version::read(&earlier.source)).as_ref().map_err(Clone::clone)
+            }
+            None => Ok(&self.newest),
+        }
     }
 
-    fn explain(&self, Mistake { line, cause }: Mistake) -> Message {
+    fn explain(&self, Mistake { line, cause, .. }: Mistake) -> Message {
         message!("attempt-bad-template", dialect = self.newest.profile.name, line, cause)
     }
 }
@@ -64,7 +76,7 @@ impl Rules for Versions {
     }
 
     fn body(&self, writing: &Writing) -> Result<Bytes, Message> {
-        self.at(writing.revision).body(writing).map_err(|mistake| self.explain(mistake))
+        self.at(writing.revision).and_then(|version| version.body(writing)).map_err(|mistake| self.explain(mistake))
     }
 
     fn sign(&self, signing: &Signing, signed: &mut Signed) -> Result<(), Message> {
@@ -73,6 +85,10 @@ impl Rules for Versions {
 
     fn verify(&self, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
         version::verify(&self.newest, headers, body, secret, now)
+    }
+
+    fn proof(&self) -> Option<Proof> {
+        Proof::of(&self.newest.carriers, false)
     }
 
     fn test_payload(&self, _events: &[String]) -> String {

@@ -9,28 +9,30 @@ use serde::de::IgnoredAny;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use super::Mistake;
-use super::inputs::Inputs;
-use super::templates::{Template, Templates};
+use crate::dialect::proof::Carrier;
 use crate::dialect::rules::Profile;
 use crate::dialect::signature::is_recent;
-use crate::dialect::{EventKind, Rejection, Signed, Signing, Writing, samples};
-use crate::model::{Event, HeaderCase, Headers, Time, UrlEnding, WebhookSecrets};
+use crate::dialect::template::{AttemptInputs, Budget, Input, Inputs, Mistake, Template};
+use crate::dialect::{EventKind, Rejection, Signed, Signing, TEST_EVENT, Writing, samples};
+use crate::model::{Event, Time, UrlEnding, WebhookSecrets};
 
 pub struct Version {
     pub(super) profile: Profile,
-    pub(super) templates: Templates,
     /// This has each event type of the catalogue, and the test.
     pub(super) events: HashMap<String, EventRules>,
-    pub(super) headers: Vec<(String, Template)>,
-    pub(super) query: Vec<(String, Template)>,
+    /// The headers come first, and then the query's parameters.
+    pub(super) carriers: Vec<Carrier>,
     pub(super) test_payload: String,
+    /// The file says `absent = "null"`.
+    pub(super) is_lenient: bool,
 }
 
 pub(super) struct EventRules {
     /// A template reads this as `event.name`.
-    pub name: Arc<str>,
-    pub body: Template,
+    pub name: String,
+    pub body: Arc<Template>,
+    /// Its table begins on this line.
+    pub line: usize,
 }
 
 impl Version {
@@ -44,77 +46,66 @@ impl Version {
 
     pub(super) fn body(&self, writing: &Writing) -> Result<Bytes, Mistake> {
         let event_type = &writing.event.event_type;
-        let missing = || Mistake { line: 1, cause: format!("the file has no event {event_type}") };
-        let EventRules { name, body } = self.events.get(event_type).ok_or_else(missing)?;
-        let written = self.templates.render(body, &Inputs::of_body(writing, name.clone()))?;
-        match serde_json::from_slice::<IgnoredAny>(&written) {
-            Ok(_) => Ok(written.into()),
-            Err(error) => Err(body.mistake(format!("the body is not JSON: {error} of what it writes"))),
+        let missing = || Mistake::new(1, format!("the file has no event {event_type}"));
+        let body = &self.events.get(event_type).ok_or_else(missing)?.body;
+        let written = body.render(&self.inputs(writing.event, writing.delivery_id, writing.budget))?;
+        match serde_json::from_str::<IgnoredAny>(&written) {
+            // A buffer that grew by doubling may be twice the size that the node's budget counts.
+            Ok(_) => Ok(written.into_bytes().into_boxed_slice().into()),
+            Err(error) => {
+                Err(Mistake::new(body.first_line, format!("the body is not JSON: {error} of what it writes")))
+            }
         }
     }
 
     pub(super) fn sign(&self, signing: &Signing, signed: &mut Signed) -> Result<(), Mistake> {
-        let inputs = self.inputs(signing);
-        for (name, template) in &self.headers {
-            let text = self.templates.render(template, &inputs)?;
-            let unfit =
-                |_| template.mistake(format!("the header {name} would hold a line break or a control character"));
-            let mut value = HeaderValue::from_bytes(text.trim_ascii()).map_err(unfit)?;
-            value.set_sensitive(template.may_show_secret());
+        let inputs = self.attempt_inputs(signing);
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        for Carrier { name, is_in_query, template } in &self.carriers {
+            let text = template.render(&inputs)?;
+            if *is_in_query {
+                query.append_pair(name, &text);
+                continue;
+            }
+            let cause = || format!("the header {name} would hold a line break or a control character");
+            let value = HeaderValue::from_bytes(text.trim_ascii().as_bytes());
+            let mut value = value.map_err(|_| Mistake::new(template.first_line, cause()))?;
+            value.set_sensitive(template.may_show_secret);
             signed.headers.set_as_typed(name, value);
         }
-        if self.query.is_empty() {
-            return Ok(());
-        }
-        let mut query = form_urlencoded::Serializer::new(String::new());
-        for (name, template) in &self.query {
-            query.append_pair(name, &String::from_utf8_lossy(&self.templates.render(template, &inputs)?));
-        }
-        signed.url_ending = UrlEnding::Query(query.finish());
-        Ok(())
-    }
-
-    pub(super) fn inputs(&self, signing: &Signing) -> Arc<Inputs> {
-        let event_type = signing.event.event_type.as_str();
-        let name = self.events.get(event_type).map_or_else(|| event_type.into(), |rules| rules.name.clone());
-        Inputs::of_headers(signing, name)
-    }
-
-    /// Writes a whole request for each event's sample.
-    pub(super) fn try_samples(&self) -> Result<(), Mistake> {
-        for kind in self.catalogue() {
-            let event = samples::sample_event(kind);
-            let [first, second] = samples::SECRETS;
-            let tried = self.try_request(&event, first).or_else(|_| self.try_request(&event, second));
-            let with_its_event =
-                |Mistake { line, cause }| Mistake { line, cause: format!("{cause}, with the sample of {}", kind.name) };
-            tried.map_err(with_its_event)?;
+        if let Some(query) = Some(query.finish()).filter(|query| !query.is_empty()) {
+            signed.url_ending = UrlEnding::Query(query);
         }
         Ok(())
     }
 
-    /// Finds out now if the templates cannot use a secret, as when they decode one that is not base64.
-    pub(super) fn try_secret(&self, secret: &str) -> Result<(), Mistake> {
-        self.try_request(&samples::sample_event(&self.catalogue()[0]), secret)
+    fn inputs<'a>(&'a self, event: &'a Event, delivery_id: Uuid, budget: &'a Budget) -> Inputs<'a> {
+        let event_name = self.events.get(&event.event_type).map_or(&event.event_type, |rules| &rules.name);
+        // A test has no payment, and the headers that all events share may ask for one.
+        let is_lenient = self.is_lenient || event.event_type == TEST_EVENT;
+        Inputs { event, event_name, delivery_id, attempt: None, is_lenient, budget }
     }
 
-    fn try_request(&self, event: &Event, secret: &str) -> Result<(), Mistake> {
-        let body = self.body(&samples::writing(event))?;
-        let mut signed = Signed { headers: Headers::new(HeaderCase::Title), url_ending: UrlEnding::None };
-        samples::signing(event, &body, secret, |signing| self.sign(signing, &mut signed))
+    pub(super) fn attempt_inputs<'a>(&'a self, signing: &Signing<'a>) -> Inputs<'a> {
+        let secret = signing.secrets.secret.as_deref();
+        let attempt = AttemptInputs { body: signing.body, secret, number: signing.attempt, now: signing.now };
+        Inputs { attempt: Some(attempt), ..self.inputs(signing.event, signing.delivery_id, signing.budget) }
     }
 }
 
 /// A receiver has the first two, and can find the others in the headers.
-const KNOWN_TO_RECEIVER: [&str; 4] = ["body", "secret", "now", "delivery_id"];
+const KNOWN_TO_RECEIVER: [Input; 4] = [Input::Body, Input::Secret, Input::Now, Input::DeliveryId];
 /// Each guess costs a signature.
 const MOST_GUESSES: usize = 8;
 
 /// The receiver's side. It writes the signature again, from what the request itself shows.
 pub fn verify(version: &Version, headers: &HeaderMap, body: &[u8], secret: &str, now: Time) -> Result<(), Rejection> {
-    let mut signatures = version.headers.iter().filter(|(_, template)| template.uses("secret"));
-    let checkable = signatures.find(|(_, template)| template.inputs().all(|name| KNOWN_TO_RECEIVER.contains(&name)));
-    let (name, template) = checkable.ok_or(Rejection::NotCheckable)?;
+    let is_checkable = |Carrier { is_in_query, template, .. }: &&Carrier| {
+        !is_in_query
+            && template.uses(Input::Secret)
+            && template.inputs().all(|input| KNOWN_TO_RECEIVER.contains(&input))
+    };
+    let Carrier { name, template, .. } = version.carriers.iter().find(is_checkable).ok_or(Rejection::NotCheckable)?;
     let given = headers.get(name).ok_or(Rejection::Unsigned)?;
 
     let event = &samples::sample_event(&version.catalogue()[0]);
@@ -122,10 +113,12 @@ pub fn verify(version: &Version, headers: &HeaderMap, body: &[u8], secret: &str,
     let times = guesses(headers, time_in, now);
     for delivery_id in guesses(headers, |word| word.parse().ok(), Uuid::nil()) {
         for &signed_at in &times {
-            let signing = Signing { delivery_id, event, body, attempt: 1, now: signed_at, secrets, account_key: None };
-            let expected = version.templates.render(template, &version.inputs(&signing)).unwrap_or_default();
-            if bool::from(expected.trim_ascii().ct_eq(given.as_bytes())) {
-                return if template.uses("now") { is_recent(signed_at.timestamp(), now) } else { Ok(()) };
+            let budget = &Budget::whole();
+            let signing =
+                Signing { delivery_id, event, body, attempt: 1, now: signed_at, secrets, account_key: None, budget };
+            let Ok(expected) = template.render(&version.attempt_inputs(&signing)) else { continue };
+            if bool::from(expected.trim_ascii().as_bytes().ct_eq(given.as_bytes())) {
+                return if template.uses(Input::Now) { is_recent(signed_at.timestamp(), now) } else { Ok(()) };
             }
         }
     }

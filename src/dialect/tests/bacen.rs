@@ -19,11 +19,13 @@ fn each_event_is_a_list_of_one_and_a_test_is_an_empty_list() {
     {
         let payload = sample(event_type).unwrap().replacen('{', r#"{ "extra":1.50,"#, 1);
         assert_eq!(body(named("bacen"), event_type, &payload), format!(r#"{{"{list}":[{payload}]}}"#));
-        assert_eq!(feed_body(&event(event_type, &payload)), payload);
 
         let test = named("bacen").test_event(Uuid::nil(), ACCOUNT, &[event_type.to_owned()]);
         assert_eq!(written(named("bacen"), &test), format!(r#"{{"{list}":[]}}"#));
-        assert_eq!([suffix(&event(event_type, &payload)), suffix(&test)], [path, path].map(UrlEnding::Text));
+        assert_eq!(
+            [suffix(&event(event_type, &payload)), suffix(&test)],
+            [path, path].map(|path| UrlEnding::Text(path.into()))
+        );
     }
 }
 

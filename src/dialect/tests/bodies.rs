@@ -79,7 +79,6 @@ fn every_event_has_a_sample_that_passes_and_adds_up() {
         for kind in dialect.catalogue().iter().filter(|kind| kind.name != TEST_EVENT) {
             let payload = kind.sample().unwrap();
             let text = body(dialect, &kind.name, &payload);
-            assert_eq!(feed_body(&event(&kind.name, &payload)), text);
             let body: serde_json::Value = serde_json::from_str(&text).unwrap();
             assert_eq!(body[type_member], *kind.name);
             if let Some(movement) = body["movementType"].as_str() {

@@ -84,14 +84,14 @@ fn the_ordering_key_is_the_first_payment_id_that_is_a_string_or_a_number() {
 fn a_webhook_cannot_mix_catalogues() {
     let events = [PAID, "CashIn", "nope"].map(str::to_owned);
     assert_eq!(
-        named("standard").check_subscription(&events, None).to_string(),
+        named("standard").check_subscription(&events, &[], None).to_string(),
         "events contains invalid events: CashIn, nope"
     );
     assert_eq!(
-        named("fypay").check_subscription(&events[..2], None).to_string(),
+        named("fypay").check_subscription(&events[..2], &[], None).to_string(),
         "events contains invalid events: pix.charge.paid"
     );
-    assert_eq!(named("owem").check_subscription(&[], None).to_string(), "events can't be blank");
+    assert_eq!(named("owem").check_subscription(&[], &[], None).to_string(), "events can't be blank");
 }
 
 #[test]

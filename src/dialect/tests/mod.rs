@@ -4,6 +4,7 @@ mod bacen;
 mod bodies;
 mod checks;
 mod files;
+mod model;
 mod packing;
 mod properties;
 mod signatures;
@@ -35,7 +36,7 @@ fn check_event(event_type: &str, payload: &[u8]) -> Result<PaymentIds, FieldErro
 }
 
 fn written(dialect: &Dialect, event: &Event) -> Bytes {
-    dialect.body(&samples::writing(event)).unwrap()
+    samples::writing(event, |writing| dialect.body(writing)).unwrap()
 }
 
 /// The body of an event that must be acceptable.

@@ -20,7 +20,9 @@ fn sign(dialect: &Dialect, key: Option<&str>, previous: Option<PreviousSecret>) 
     let secrets = WebhookSecrets { secret: secret.map(str::to_owned), previous, ..WebhookSecrets::default() };
     let delivery_id = ID.parse().unwrap();
     let event = &event("pix.charge.paid", "{}");
-    let signing = Signing { delivery_id, event, body: BODY, attempt: 1, now: noon(), secrets: &secrets, account_key };
+    let budget = &Budget::small();
+    let signing =
+        Signing { delivery_id, event, body: BODY, attempt: 1, now: noon(), secrets: &secrets, account_key, budget };
     dialect.sign(&signing).unwrap().headers.iter().map(|(name, value)| (name.parse().unwrap(), value.clone())).collect()
 }
 

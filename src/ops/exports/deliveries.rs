@@ -9,15 +9,13 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-use serde::Serialize;
 use serde_json::json;
-use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::spreadsheet;
-use crate::dialect;
 use crate::model::{Actor, Filter, Time, word_enum};
-use crate::ops::history::deliveries::{self, DeliveryDetail};
+use crate::ops::history::deliveries::{self, Bodies, DeliveryDetail};
+use crate::ops::history::merchant_view::confine;
 use crate::ops::{Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::history::matches::{Matches, Order};
@@ -60,6 +58,7 @@ impl Export {
     /// Writes the audit entry, and returns the file. Deliveries that are made from now on are left out.
     pub async fn start(self, actor: Actor, filter: Filter) -> Result<impl Stream<Item = Result<Chunk>> + Send> {
         let mut change = self.ops.change(actor).await?;
+        let filter = confine(&self.ops, &mut change.tx, self.scope, &filter).await?;
         let account_id = self.scope.account_id().or(filter.account_id);
         let details = json!({"filter": filter.to_json(), "format": self.format});
         change.audit(Entry { action: "delivery.export", account_id, subject: None, details }).await?;
@@ -79,7 +78,7 @@ impl Export {
     async fn read(self, ids: Vec<Uuid>) -> Result<Chunk> {
         let read = async {
             let mut tx = self.ops.db.begin_lookup().await?;
-            let found = deliveries::details(&self.ops, &mut tx, self.scope, &ids).await?;
+            let found = deliveries::details(&self.ops, &mut tx, self.scope, &ids, Bodies::All).await?;
             tx.commit().await?;
             Ok(found)
         };
@@ -135,24 +134,11 @@ fn in_task<T: Send + 'static>(
     async { task.await.map_err(|cause| Error::Database(io::Error::from(cause).into()))? }
 }
 
-#[derive(Serialize)]
-struct Line {
-    #[serde(flatten)]
-    detail: DeliveryDetail,
-    /// A body with a line break does not fit a line, so `body` is compacted. This then has the bytes that were signed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    exact_body: Option<String>,
-}
-
-pub fn json_lines(deliveries: Vec<DeliveryDetail>) -> Vec<u8> {
+fn json_lines(deliveries: Vec<DeliveryDetail>) -> Vec<u8> {
     let mut lines = Vec::new();
     for mut detail in deliveries {
-        let body = detail.body.get();
-        let exact_body = (body.contains('\n') || body.contains('\r')).then(|| body.to_owned());
-        if let Some(body) = &exact_body {
-            detail.body = RawValue::from_string(dialect::compact(body)).expect("compact JSON is still JSON");
-        }
-        serde_json::to_writer(&mut lines, &Line { detail, exact_body }).expect("a delivery can be written as JSON");
+        detail.body.put_on_one_line();
+        serde_json::to_writer(&mut lines, &detail).expect("a delivery can be written as JSON");
         lines.push(b'\n');
     }
     lines

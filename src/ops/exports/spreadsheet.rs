@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use chrono::SecondsFormat;
 
-use crate::model::Time;
+use crate::model::{Time, limits};
 use crate::ops::history::deliveries::{Delivery, DeliveryDetail, LoggedAttempt};
 
 /// Without it, Excel does not read the file as UTF-8.
@@ -44,14 +44,18 @@ const ATTEMPT_COLUMNS: [&str; 11] = [
     "error_kind",
     "error",
 ];
-/// These have room for the largest body.
-const BODY_COLUMNS: [&str; 9] =
-    ["body", "body_2", "body_3", "body_4", "body_5", "body_6", "body_7", "body_8", "body_9"];
+/// This many cells have room for the largest body. One may end a few bytes early, before a character.
+const BODY_CELLS: usize = limits::BODY_BYTES.div_ceil(CELL_BYTES - 3);
+/// The column `resent_after` stands after this many of them.
+const FIRST_BODY_CELLS: usize = 9;
 
 type Cell<'a> = Cow<'a, str>;
 
 pub fn header() -> Vec<u8> {
-    let names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &BODY_COLUMNS, &["resent_after"]].concat();
+    let further: Vec<String> = (2..=BODY_CELLS).map(|number| format!("body_{number}")).collect();
+    let mut names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &["body"]].concat();
+    names.extend(further.iter().map(String::as_str));
+    names.insert(DELIVERY_COLUMNS.len() + ATTEMPT_COLUMNS.len() + FIRST_BODY_CELLS, "resent_after");
     format!("{BYTE_ORDER_MARK}{}\r\n", names.join(";")).into_bytes()
 }
 
@@ -62,9 +66,10 @@ pub fn rows(deliveries: &[DeliveryDetail]) -> Vec<u8> {
         csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(Vec::new());
     for DeliveryDetail { delivery, body, attempts } in deliveries {
         let before = delivery_cells(delivery);
-        let after = body_cells(body.get());
+        let body = body_cells(body.text());
+        let (first, further) = body.split_at(FIRST_BODY_CELLS);
         let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()], resent_after: Cell| {
-            let cells = before.iter().chain(&middle).chain(&after).chain([&resent_after]);
+            let cells = before.iter().chain(&middle).chain(first).chain([&resent_after]).chain(further);
             writer.write_record(cells.map(|cell| cell.as_bytes())).expect(IN_MEMORY);
         };
         if attempts.is_empty() {
@@ -115,7 +120,7 @@ fn attempt_cells(attempt: &LoggedAttempt) -> [Cell<'_>; ATTEMPT_COLUMNS.len()] {
 }
 
 /// A body that is too long for one cell goes on in the next.
-fn body_cells(mut body: &str) -> [Cell<'_>; BODY_COLUMNS.len()] {
+fn body_cells(mut body: &str) -> [Cell<'_>; BODY_CELLS] {
     std::array::from_fn(|_| {
         let (part, rest) = body.split_at(body.floor_char_boundary(CELL_BYTES));
         body = rest;
@@ -173,7 +178,6 @@ fn may_convert(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::limits;
 
     #[test]
     fn text_that_would_run_or_be_converted_gets_an_apostrophe() {
@@ -190,7 +194,7 @@ mod tests {
 
     #[test]
     fn the_largest_body_fits_its_cells() {
-        let body = format!("{{{}", "€".repeat((limits::EVENT_BYTES + 1_024) / 3));
+        let body = format!("{{{}", "€".repeat(limits::BODY_BYTES / 3));
         let cells = body_cells(&body);
         assert_eq!(cells.concat(), body);
         assert!(cells.iter().all(|cell| cell.len() <= CELL_BYTES));

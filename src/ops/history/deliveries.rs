@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::bodies::{self, RequestBody};
 use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
-use crate::dialect::{Registry, Writing};
+use super::merchant_view::{conceal, confine};
+use crate::dialect::Registry;
 use crate::model::{Event, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
@@ -32,9 +34,8 @@ pub struct DeliveryPage {
 pub struct DeliveryDetail {
     #[serde(flatten)]
     pub delivery: Delivery,
-    /// The request's body, byte for byte. It is null if the event was erased.
-    #[schema(value_type = Object)]
-    pub body: Box<RawValue>,
+    #[serde(flatten)]
+    pub body: RequestBody,
     pub attempts: Vec<LoggedAttempt>,
 }
 
@@ -42,13 +43,6 @@ impl DeliveryDetail {
     pub fn strip_queries(&mut self) {
         strip_queries(&mut self.delivery, &mut self.attempts);
     }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct DeliveryWithAttempts {
-    #[serde(flatten)]
-    pub delivery: Delivery,
-    pub attempts: Vec<LoggedAttempt>,
 }
 
 /// What came of each id in a list.
@@ -68,11 +62,12 @@ pub struct Replayed {
 /// Newest first.
 pub async fn search(ops: &Ops, scope: Scope, search: &Search) -> Result<DeliveryPage> {
     let Search { filter, paging } = search;
-    let mut matches = Matches::new(filter, scope.account_id(), paging.before, Order::NewestFirst);
     let mut tx = ops.db.begin_lookup().await?;
+    let filter = confine(ops, &mut tx, scope, filter).await?;
+    let mut matches = Matches::new(&filter, scope.account_id(), paging.before, Order::NewestFirst);
     let mut ids: Vec<Uuid> = matches.next(&mut tx, paging.to_fetch()).await?.iter().map(|found| found.id).collect();
     let next_cursor = paging.cut(&mut ids, |id| *id);
-    let rows = store::history::deliveries::by_ids(&mut tx, &ids, scope.account_id()).await?;
+    let rows = load(ops, &mut tx, scope, &ids).await?;
     tx.commit().await?;
     Ok(DeliveryPage { deliveries: rows, next_cursor })
 }
@@ -80,75 +75,91 @@ pub async fn search(ops: &Ops, scope: Scope, search: &Search) -> Result<Delivery
 /// Those of `ids` that exist, newest first.
 pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
     let mut tx = ops.db.begin_lookup().await?;
-    let rows = store::history::deliveries::by_ids(&mut tx, ids, scope.account_id()).await?;
+    let rows = load(ops, &mut tx, scope, ids).await?;
     tx.commit().await?;
     Ok(rows)
 }
 
+async fn load(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
+    let mut deliveries = store::history::deliveries::by_ids(connection, ids, scope.account_id()).await?;
+    conceal(ops, connection, scope, &mut deliveries).await?;
+    Ok(deliveries)
+}
+
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     let mut tx = ops.db.begin_lookup().await?;
-    let mut found = details(ops, &mut tx, scope, &[id]).await?;
+    let mut found = details(ops, &mut tx, scope, &[id], Bodies::All).await?;
     tx.commit().await?;
     found.pop().ok_or_else(not_found)
 }
 
-/// Returns those of `ids` that exist, newest first, with their bodies and attempts.
+/// Which deliveries are given their bodies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bodies {
+    All,
+    /// Whoever has the payload can write a built-in dialect's.
+    OfFiles,
+}
+
+/// Returns those of `ids` that exist, newest first, with their attempts.
 pub async fn details(
     ops: &Ops,
     connection: &mut PgConnection,
     scope: Scope,
     ids: &[Uuid],
+    which: Bodies,
 ) -> Result<Vec<DeliveryDetail>> {
-    let found = with_attempts(connection, scope, ids).await?;
-    let ids_of = |delivery: &Delivery| [delivery.id, delivery.webhook_id, delivery.event_id];
-    let ids: Vec<[Uuid; 3]> = found.iter().map(|one| ids_of(&one.delivery)).collect();
-    let sources = store::history::deliveries::body_sources(connection, &ids).await?;
-    let registry = ops.registry_cache.current(connection).await?;
-
-    let mut details = Vec::with_capacity(found.len());
-    for (DeliveryWithAttempts { delivery, attempts }, source) in found.into_iter().zip(sources) {
-        let body = body(&registry, &delivery, source).unwrap_or_else(|| RawValue::NULL.to_owned());
-        details.push(DeliveryDetail { delivery, body, attempts });
-    }
-    Ok(details)
-}
-
-/// Returns those of `ids` that exist, newest first.
-pub(super) async fn with_attempts(
-    connection: &mut PgConnection,
-    scope: Scope,
-    ids: &[Uuid],
-) -> Result<Vec<DeliveryWithAttempts>> {
-    let rows = store::history::deliveries::by_ids(connection, ids, scope.account_id()).await?;
-    let mut by_delivery: HashMap<Uuid, Vec<AttemptRow>> = HashMap::with_capacity(rows.len());
-    for attempt in store::history::deliveries::attempts(connection, &rows).await? {
+    let deliveries = load(ops, connection, scope, ids).await?;
+    let mut by_delivery: HashMap<Uuid, Vec<AttemptRow>> = HashMap::with_capacity(deliveries.len());
+    for attempt in store::history::deliveries::attempts(connection, &deliveries).await? {
         by_delivery.entry(attempt.delivery_id).or_default().push(attempt);
     }
 
-    let mut found = Vec::with_capacity(rows.len());
-    for delivery in rows {
+    let (mut details, mut to_write) = (Vec::with_capacity(deliveries.len()), Vec::new());
+    for delivery in deliveries {
+        let mut rows = by_delivery.remove(&delivery.id).unwrap_or_default();
+        let recorded = rows.iter_mut().find_map(|row| String::from_utf8(row.body.take()?).ok());
+        if recorded.is_none() && !delivery.erased && (which == Bodies::All || delivery.is_from_file()) {
+            to_write.push(details.len());
+        }
         // The range leaves out an attempt that has ended since the delivery was read.
-        let numbered = (1..=delivery.attempt_count).zip(by_delivery.remove(&delivery.id).unwrap_or_default());
+        let numbered = (1..=delivery.attempt_count).zip(rows);
         let attempts = numbered.map(|(number, row)| LoggedAttempt::shown_to(scope, &delivery, number, row)).collect();
-        found.push(DeliveryWithAttempts { delivery, attempts });
+        details.push(DeliveryDetail {
+            body: RequestBody::new(recorded.filter(|_| !delivery.erased)),
+            delivery,
+            attempts,
+        });
     }
-    Ok(found)
+    if to_write.is_empty() {
+        return Ok(details);
+    }
+
+    let unwritten: Vec<&Delivery> = to_write.iter().map(|&place| &details[place].delivery).collect();
+    let sources = store::history::deliveries::body_sources(connection, &unwritten).await?;
+    let registry = ops.registry_cache.current(connection).await?;
+    bodies::aside(move || {
+        for (place, source) in to_write.into_iter().zip(sources) {
+            details[place].body = RequestBody::new(write_body(&registry, &details[place], source));
+        }
+        details
+    })
+    .await
 }
 
-/// There is none if the event is erased, if the webhook's or the event's row is lost, or if this node cannot write it.
-fn body(registry: &Registry, delivery: &Delivery, source: BodySource) -> Option<Box<RawValue>> {
-    if delivery.erased {
-        return None;
-    }
-    let dialect = registry.dialect(&source.dialect?)?;
+/// There is none if the webhook's or the event's row is lost, or if its template fails.
+fn write_body(registry: &Registry, detail: &DeliveryDetail, source: BodySource) -> Option<String> {
+    let DeliveryDetail { delivery, attempts, .. } = detail;
     let event = Event {
         id: delivery.event_id,
         account_id: delivery.account_id,
         event_type: delivery.event_type.clone(),
         payload: source.payload?.into(),
     };
-    let body = dialect.body(&Writing { delivery_id: delivery.id, event: &event, revision: source.revision });
-    raw_json(&body.ok()?).ok()
+    let body = bodies::write(registry.dialect(delivery.dialect.as_ref()?)?, delivery.id, &event, source.revision)?;
+    // 1.1.0 recorded no body, and its engine may have written another one. The attempts know the length.
+    let mut sent = attempts.iter().filter_map(|attempt| attempt.request_headers.as_ref()?.get("Content-Length"));
+    (!delivery.is_from_file() || sent.all(|length| length.parse() == Ok(body.len()))).then_some(body)
 }
 
 /// Starts a new schedule now, from any state. Only an operator may replay what was cancelled.
@@ -174,7 +185,7 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted:
     if !outcome.cancelled.is_empty() || !outcome.retracted.is_empty() {
         return Err(Error::Conflict(message!("replay-cancelled")));
     }
-    let mut replayed = store::history::deliveries::by_ids(&mut change.tx, &outcome.replayed, None).await?;
+    let mut replayed = load(&change.ops, &mut change.tx, scope, &outcome.replayed).await?;
     replayed.pop().ok_or_else(not_found)
 }
 

@@ -6,8 +6,8 @@ use std::net::IpAddr;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::dialect::{AttemptFacts, unpack_headers};
-use crate::model::{ErrorKind, Reason, ResentAfter, Time, message};
+use crate::dialect::{AttemptFacts, Dialect, unpack_headers};
+use crate::model::{ErrorKind, Reason, ResentAfter, Time, UrlEnding, message};
 use crate::ops::Scope;
 use crate::outbound::host_of;
 use crate::outbound::masks::{mask_lookalikes, without_query};
@@ -34,8 +34,11 @@ pub struct LoggedAttempt {
     pub error_coded: Option<serde_json::Value>,
     /// The start of the receiver's reply. Bytes that are not UTF-8 show as U+FFFD.
     pub response_excerpt: Option<String>,
-    /// Where it went, with a password and a query's values masked. This and the next three are null if they were not recorded.
+    /// The URL that it called, with a password and a query's values masked. This and the next three are null if they were not recorded.
     pub url: Option<String>,
+    /// Its dialect added this to the webhook's URL.
+    #[serde(skip)]
+    url_ending: UrlEnding,
     /// The address that was connected to. Null if no connection was made.
     #[schema(value_type = Option<String>)]
     pub remote_address: Option<IpAddr>,
@@ -48,6 +51,10 @@ pub struct LoggedAttempt {
 }
 
 impl Delivery {
+    pub fn is_from_file(&self) -> bool {
+        self.dialect.as_deref().is_some_and(|name| Dialect::built_in(name).is_none())
+    }
+
     pub fn failed_for(&self, reason: Reason) -> bool {
         self.reason == Some(reason)
     }
@@ -71,6 +78,7 @@ impl LoggedAttempt {
             event_type: &delivery.event_type,
             unix_time: row.started_at.timestamp(),
         };
+        let url_ending = UrlEnding::from_masked(row.url_ending);
         let mut attempt = Self {
             number,
             started_at: row.started_at,
@@ -80,7 +88,8 @@ impl LoggedAttempt {
             error: row.error,
             error_coded: row.error_coded,
             response_excerpt: row.response_excerpt.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
-            url: row.url,
+            url: row.url.map(|url| url_ending.after(&url).concat()),
+            url_ending,
             remote_address: row.remote_address,
             request_headers: row.request_headers.map(|packed| unpack_headers(&packed, &facts)),
             response_headers: row.response_headers.as_deref().map(by_name),
@@ -111,7 +120,7 @@ pub(in crate::ops) fn our_fault_for_merchants(scope: Scope, kind: Option<ErrorKi
     is_hidden.then(|| message!("attempt-our-fault").to_string())
 }
 
-/// Takes the query out of each URL, and whatever looks like one out of each reply.
+/// Takes the webhook's own query out of each URL, and whatever looks like one out of each reply.
 pub(super) fn strip_queries(delivery: &mut Delivery, attempts: &mut [LoggedAttempt]) {
     for attempt in attempts {
         let headers = attempt.response_headers.iter_mut().flat_map(|headers| headers.values_mut());
@@ -119,8 +128,12 @@ pub(super) fn strip_queries(delivery: &mut Delivery, attempts: &mut [LoggedAttem
         for text in texts.filter(|text| text.contains('?')) {
             *text = mask_lookalikes(text);
         }
-        if let Some(url) = &mut attempt.url {
-            url.truncate(without_query(url).len());
+        if let Some(url) = attempt.url.as_mut().filter(|url| url.contains(['?', '#'])) {
+            *url = match &attempt.url_ending {
+                // This one was added to the query, and the path did not have it.
+                UrlEnding::Text(text) => format!("{}?{text}", without_query(url)),
+                ending => ending.after(without_query(url)).concat(),
+            };
         }
     }
     delivery.url.truncate(without_query(&delivery.url).len());

@@ -3,21 +3,23 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::deliveries::{self, DeliveryWithAttempts};
-use super::delivery_record::strip_queries;
-use crate::model::{AccountId, Time};
+use super::bodies::{self, RequestBody};
+use super::deliveries::{self, Bodies, DeliveryDetail};
+use super::merchant_view::{self, MerchantView};
+use crate::dialect::Dialect;
+use crate::model::{AccountId, Event, PaymentIds, Revision, Time};
 use crate::ops::input::filter::{EventSearch, Paging};
 use crate::ops::{Error, Ops, Result, Scope};
 use crate::store::history::{events, sizes};
 
 /// One fact from a publisher, with its deliveries.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct EventDetail {
     pub id: Uuid,
     #[schema(value_type = i64)]
@@ -28,6 +30,9 @@ pub struct EventDetail {
     pub inserted_at: Time,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
+    /// These are all its ids, for the archive.
+    #[serde(skip)]
+    pub payment_ids: PaymentIds,
     /// An operator has declared it false.
     pub retracted: bool,
     /// An operator has erased it, so its payload is `{}`.
@@ -36,23 +41,41 @@ pub struct EventDetail {
     #[schema(value_type = Object)]
     pub payload: Box<RawValue>,
     /// Empty if no webhook subscribed to it.
-    pub deliveries: Vec<DeliveryWithAttempts>,
+    pub deliveries: Vec<DeliveryDetail>,
 }
 
 impl EventDetail {
     pub fn strip_queries(&mut self) {
-        for DeliveryWithAttempts { delivery, attempts } in &mut self.deliveries {
-            strip_queries(delivery, attempts);
+        self.deliveries.iter_mut().for_each(DeliveryDetail::strip_queries);
+    }
+
+    fn as_published(&self) -> Event {
+        let payload = self.payload.get().to_owned().into();
+        Event { id: self.id, account_id: self.account_id, event_type: self.event_type.clone(), payload }
+    }
+
+    /// Gives each delivery in a built-in dialect its body, which follows from the payload.
+    pub fn write_bodies(&mut self) {
+        let event = self.as_published();
+        for DeliveryDetail { delivery, body, .. } in self.deliveries.iter_mut().filter(|_| !self.erased) {
+            if let Some(dialect) = delivery.dialect.as_deref().and_then(Dialect::built_in) {
+                *body = RequestBody::new(bodies::write(dialect, delivery.id, &event, Revision::NEWEST));
+            }
         }
     }
 }
 
-/// Returns those of the events that exist, oldest first.
-pub async fn load(connection: &mut PgConnection, scope: Scope, event_ids: &[Uuid]) -> Result<Vec<EventDetail>> {
+/// Returns those of the events that exist, oldest first, with the bodies that files wrote.
+pub async fn load(
+    ops: &Ops,
+    connection: &mut PgConnection,
+    scope: Scope,
+    event_ids: &[Uuid],
+) -> Result<Vec<EventDetail>> {
     let rows = events::by_ids(connection, event_ids, scope.account_id()).await?;
     let delivery_ids: Vec<Uuid> = rows.iter().flat_map(|row| &row.delivery_ids).copied().collect();
-    let mut by_event: HashMap<Uuid, Vec<DeliveryWithAttempts>> = HashMap::with_capacity(rows.len());
-    for found in deliveries::with_attempts(connection, scope, &delivery_ids).await?.into_iter().rev() {
+    let mut by_event: HashMap<Uuid, Vec<DeliveryDetail>> = HashMap::with_capacity(rows.len());
+    for found in deliveries::details(ops, connection, scope, &delivery_ids, Bodies::OfFiles).await?.into_iter().rev() {
         by_event.entry(found.delivery.event_id).or_default().push(found);
     }
 
@@ -64,8 +87,9 @@ pub async fn load(connection: &mut PgConnection, scope: Scope, event_ids: &[Uuid
             event_type: row.event_type,
             idempotency_key: row.idempotency_key,
             inserted_at: row.inserted_at,
-            end_to_end_id: row.end_to_end_id,
-            external_id: row.external_id,
+            end_to_end_id: row.payment_ids.end_to_end_id.clone(),
+            external_id: row.payment_ids.external_id.clone(),
+            payment_ids: row.payment_ids,
             retracted: row.retracted,
             erased: row.erased,
             payload: deliveries::raw_json(&row.payload)?,
@@ -73,6 +97,31 @@ pub async fn load(connection: &mut PgConnection, scope: Scope, event_ids: &[Uuid
         });
     }
     Ok(events)
+}
+
+/// A merchant gets the body in its own dialect in place of each payload, and no event that has none.
+async fn shown_to(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<EventDetail>> {
+    let mut events = load(ops, connection, scope, ids).await?;
+    events.iter_mut().for_each(EventDetail::write_bodies);
+    let Some(account_id) = scope.account_id() else { return Ok(events) };
+
+    let view = MerchantView::of(ops, connection, account_id).await?;
+    let mut seen = Vec::new();
+    for some in events.chunks(merchant_view::AT_A_TIME) {
+        seen.extend(view.see(connection, some.iter().map(EventDetail::as_published).collect()).await?);
+    }
+    let mut shown = Vec::new();
+    for (mut event, seen) in events.into_iter().zip(seen) {
+        let Some(seen) = seen else { continue };
+        if !view.sees_whole(&event.event_type) {
+            event.end_to_end_id.take_if(|id| !seen.shows(id));
+            event.external_id.take_if(|id| !seen.shows(id));
+        }
+        let body = seen.body.filter(|_| !event.erased);
+        let payload = deliveries::raw_json(body.as_deref().unwrap_or("null").as_bytes())?;
+        shown.push(EventDetail { payload, idempotency_key: None, payment_ids: PaymentIds::default(), ..event });
+    }
+    Ok(shown)
 }
 
 /// A page ends early at about this size.
@@ -89,18 +138,20 @@ pub struct EventPage {
 pub async fn search(ops: &Ops, scope: Scope, search: &EventSearch) -> Result<EventPage> {
     let EventSearch { mut filter, paging } = search.clone();
     if let Some(own) = scope.account_id() {
-        if filter.shared.account_id.is_some_and(|named| named != own) {
+        // The publisher's key is in no request.
+        if filter.shared.account_id.is_some_and(|named| named != own) || filter.idempotency_key.is_some() {
             return Ok(EventPage::default());
         }
         filter.shared.account_id = Some(own);
     }
 
     let mut tx = ops.db.begin_lookup().await?;
+    filter.shared = merchant_view::confine(ops, &mut tx, scope, &filter.shared).await?;
     let found = events::find(&mut tx, &filter, paging.before, paging.to_fetch()).await?;
     let sizes = sizes::of_events(&mut tx, &found.ids).await?;
     let mut ids = sizes::batches(&sizes, PAGE_BYTES).into_iter().next().unwrap_or_default();
     ids.truncate(paging.limit as usize);
-    let mut events = load(&mut tx, scope, &ids).await?;
+    let mut events = shown_to(ops, &mut tx, scope, &ids).await?;
     tx.commit().await?;
 
     events.reverse();
@@ -110,7 +161,7 @@ pub async fn search(ops: &Ops, scope: Scope, search: &EventSearch) -> Result<Eve
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<EventDetail> {
     let mut tx = ops.db.begin_lookup().await?;
-    let mut found = load(&mut tx, scope, &[id]).await?;
+    let mut found = shown_to(ops, &mut tx, scope, &[id]).await?;
     tx.commit().await?;
     found.pop().ok_or(Error::NotFound("event"))
 }

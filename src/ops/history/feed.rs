@@ -5,6 +5,7 @@
 //! after a restore comes after it. Once it is lost, its position may have been given out again.
 
 use std::cmp::Ordering;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use bytes::{Buf, BufMut};
@@ -16,8 +17,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::deliveries::raw_json;
+use super::merchant_view::{self, MerchantView};
 use super::retention::Retention;
-use crate::dialect;
 use crate::model::{AccountId, Event, Time, id, message};
 use crate::ops::input::params::Params;
 use crate::ops::{Error, Ops, Result};
@@ -26,6 +27,8 @@ use crate::store::history::feed::{self, FeedRow, Horizon, Place};
 
 /// A thousand of the largest events would not fit a node's memory.
 const PAGE_BYTES: i64 = 4 * 1024 * 1024;
+/// A page ends early if its templates take this long.
+const PAGE_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct FeedEvent {
@@ -33,8 +36,10 @@ pub struct FeedEvent {
     pub event_type: String,
     #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,
-    /// For an event of Owem's or FyPay's, this is the body that its webhook would get. For any other, it is the payload.
-    #[schema(value_type = Object)]
+    /// The account's own dialect, or else one that is offered to it. Null if `body` is the payload as it was published.
+    pub dialect: Option<String>,
+    /// The body that a webhook in that dialect gets. Null while the provider's template cannot write it.
+    #[schema(value_type = Option<Object>, required)]
     pub body: Box<RawValue>,
 }
 
@@ -63,8 +68,12 @@ pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Resul
     let start = resumed.ok_or_else(|| Error::Gone(message!("cursor-overtaken")))?;
     let rows = feed::read(&mut tx, account_id, start.after, horizon, limit, PAGE_BYTES).await?;
     let floor = feed::floor(&mut tx, account_id).await?;
-    let lag_seconds = feed::lag_of_account(&mut tx, account_id, horizon).await?;
-    let end = rows.iter().fold(start, |cursor, row| cursor.moved_to(row.place));
+    let mut lag_seconds = feed::lag_of_account(&mut tx, account_id, horizon).await?;
+    let (events, end) = render(ops, &mut tx, account_id, &rows, start).await?;
+    if events.is_empty() && !rows.is_empty() {
+        // All of this page was left out, and its reader must not take that for the end.
+        lag_seconds = (ops.db.clock.now() - id::time_of(end.after.id)).as_seconds_f64().max(0.001);
+    }
     let history = feed::history_of(&mut tx, end.after).await?.unwrap_or_default();
     let retention = Retention::from(&cluster::get(&mut *tx).await?);
     tx.commit().await?;
@@ -79,16 +88,45 @@ pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Resul
         }
     }
     Ok(FeedPage {
-        events: rows.into_iter().map(|row| render(account_id, row)).collect::<Result<_>>()?,
+        events,
         next_cursor: Cursor { issued_at: now, history, floor: floor.id, ..end }.encode(account_id),
         lag_seconds,
     })
 }
 
-fn render(account_id: AccountId, FeedRow { place, event_type, payload }: FeedRow) -> Result<FeedEvent> {
-    let event = Event { id: place.id, account_id, event_type, payload: payload.into() };
-    let body = raw_json(&dialect::feed_body(&event))?;
-    Ok(FeedEvent { id: event.id, inserted_at: event.accepted_at(), event_type: event.event_type, body })
+/// Returns what the merchant may see of the first rows, and the cursor that follows those.
+async fn render(
+    ops: &Ops,
+    connection: &mut PgConnection,
+    account_id: AccountId,
+    rows: &[FeedRow],
+    mut cursor: Cursor,
+) -> Result<(Vec<FeedEvent>, Cursor)> {
+    let (mut events, mut bytes, began) = (Vec::new(), 0, Instant::now());
+    if rows.is_empty() {
+        return Ok((events, cursor));
+    }
+    let view = MerchantView::of(ops, connection, account_id).await?;
+    for some in rows.chunks(merchant_view::AT_A_TIME) {
+        let event = |row: &FeedRow| Event {
+            id: row.place.id,
+            account_id,
+            event_type: row.event_type.clone(),
+            payload: row.payload.clone().into(),
+        };
+        for (row, seen) in some.iter().zip(view.see(connection, some.iter().map(event).collect()).await?) {
+            cursor = cursor.moved_to(row.place);
+            let Some(seen) = seen else { continue };
+            let body = raw_json(seen.body.as_deref().unwrap_or("null").as_bytes())?;
+            bytes += body.get().len() as i64;
+            let (id, event_type) = (row.place.id, row.event_type.clone());
+            events.push(FeedEvent { id, event_type, inserted_at: id::time_of(id), dialect: seen.dialect, body });
+        }
+        if bytes > PAGE_BYTES || began.elapsed() > PAGE_TIME {
+            break;
+        }
+    }
+    Ok((events, cursor))
 }
 
 /// Returns the cursor, moved back if a restore has lost its event. Returns nothing if no place is sure

@@ -2,10 +2,12 @@
 
 pub mod archive;
 pub mod audit;
+pub mod bodies;
 pub mod deliveries;
 pub(super) mod delivery_record;
 pub mod events;
 pub mod feed;
+pub mod merchant_view;
 pub mod retention;
 
 use super::{Ops, Result};

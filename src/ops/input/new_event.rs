@@ -78,12 +78,16 @@ impl NewEvent<'_> {
         let event_type = event_type.unwrap_or_default();
         match (account_id, registry.check_event(account_id.unwrap_or_default(), &event_type, payload)) {
             (Some(account_id), Ok(Checked { mut payment_ids, chave, warnings })) if errors.is_empty() => {
+                let has_own_key = ordering_key.is_some();
                 if let Some(key) = ordering_key {
                     payment_ids.ordering_key = Some(OrderingKey::of(&key));
                 }
                 // The payload is copied, so that one slow delivery does not keep a whole batch in memory.
                 let payload = Bytes::copy_from_slice(payload);
-                Ok((Publication { account_id, event_type, idempotency_key, payload, payment_ids, chave }, warnings))
+                Ok((
+                    Publication { account_id, event_type, idempotency_key, payload, payment_ids, has_own_key, chave },
+                    warnings,
+                ))
             }
             (_, checked) => {
                 errors.merge_other_fields(checked.err().unwrap_or_default());

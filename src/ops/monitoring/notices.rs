@@ -16,15 +16,15 @@ use crate::store::history::audit::Entry;
 use crate::store::monitoring::incidents::{self, Incident, News};
 use crate::store::monitoring::notice_webhook::{self, WEBHOOK_ID};
 
-/// Expiries further apart than this are two incidents.
-const EXPIRY_QUIET: Duration = Duration::from_mins(15);
+/// Expiries, or failures of templates, that are further apart than this are two incidents.
+const QUIET: Duration = Duration::from_mins(15);
 /// One pass tells of this many incidents.
 const AT_A_TIME: i64 = 1_000;
 
 #[derive(clap::Args, Clone)]
 #[group(skip)]
 pub struct Settings {
-    /// URL that is told when a webhook keeps failing, falls behind, recovers or is gone, and when deliveries expire; or off
+    /// URL that is told when a webhook keeps failing, falls behind, recovers or is gone, and when deliveries expire or a template fails; or off
     #[arg(long, env = "PIXHOOK_NOTICE_URL", value_name = "PIXHOOK_NOTICE_URL", hide_env_values = true)]
     notice_url: Option<String>,
 
@@ -111,8 +111,11 @@ pub async fn pass(ops: &Ops, failing_for: Duration) -> Result<bool> {
     let mut notices = Vec::new();
     if notice_webhook::exists(&mut change.tx).await? {
         notices.extend(incidents::take_for_notices(&mut change.tx, AT_A_TIME).await?.iter().map(of_incident));
-        if let Some((since, expired)) = incidents::new_expiries(&mut change.tx, EXPIRY_QUIET).await? {
+        if let Some((since, expired)) = incidents::new_run(&mut change.tx, "expiries", QUIET).await? {
             notices.push(("pixhook.deliveries.expired", json!({"expiring_since": since, "expired_so_far": expired})));
+        }
+        if let Some((since, failed)) = incidents::new_run(&mut change.tx, "bad_templates", QUIET).await? {
+            notices.push(("pixhook.deliveries.bad_template", json!({"failing_since": since, "failed_so_far": failed})));
         }
     }
     let is_full = notices.len() as i64 >= AT_A_TIME;

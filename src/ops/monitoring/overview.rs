@@ -7,13 +7,14 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::health::{BACKLOG_COUNTED, HealthFilter, WebhookHealth};
-use crate::model::{JobKind, Time, word_enum};
+use crate::model::{Filter, JobKind, Reason, Time, word_enum};
 use crate::ops::brake::{self, Brake};
 use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
 use crate::ops::{Ops, Result, jobs, upkeep};
 use crate::store::cluster;
 use crate::store::history::feed;
+use crate::store::history::matches::{Exclusions, Matches, Order};
 pub use crate::store::monitoring::counts::Activity;
 pub use crate::store::monitoring::counts::Backlog;
 use crate::store::monitoring::counts::{self};
@@ -59,6 +60,8 @@ pub struct Overview {
     pub webhooks_behind: i64,
     /// The ten of them whose deliveries have waited longest, worst first.
     pub behind: Vec<WebhookHealth>,
+    /// How many deliveries have failed as `bad_template` and wait for a replay, at any age. Counting stops at 10,000.
+    pub bad_templates: i64,
     pub running_replays: i64,
     /// The age of the oldest event that is stored but that the event feed cannot give yet; 0 if there is none.
     pub feed_lag_seconds: f64,
@@ -86,6 +89,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let behind = health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let failing_and_paused = health::count_failing_and_paused(&mut tx).await?;
     let webhooks_behind = lag::count_behind(&mut tx).await?;
+    let bad_templates = count_bad_templates(&mut tx).await?;
     tx.commit().await?;
 
     let since_beat = crate::store::uptime::seconds_since_beat(&ops.db).await?;
@@ -100,6 +104,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         failing_and_paused,
         webhooks_behind,
         behind,
+        bad_templates,
         running_replays: jobs::count_running(ops, JobKind::Replay).await?,
         feed_lag_seconds: feed::lag_of_all_accounts(&ops.db).await?,
         down_seconds: if since_beat > upkeep::LONGEST_GAP.as_secs_f64() { since_beat } else { 0.0 },
@@ -107,6 +112,15 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         retention: retention::show(ops).await?,
         database_bytes: cluster::database_bytes(&ops.db.pool).await?,
     })
+}
+
+async fn count_bad_templates(connection: &mut sqlx::PgConnection) -> sqlx::Result<i64> {
+    let filter = Filter { reason: Some(Reason::BadTemplate), retracted: Some(false), ..Filter::default() };
+    let replayable = Exclusions { deleted_webhooks: true, erased: true, ..Exclusions::default() };
+    Matches::new(&filter, None, Uuid::max(), Order::NewestFirst)
+        .excluding(replayable)
+        .count(connection, BACKLOG_COUNTED)
+        .await
 }
 
 fn total(start: Time, series: &[Activity]) -> Activity {

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::event_types;
 use crate::dialect::file::Version;
-use crate::dialect::{Dialect, EventKind, Registry};
+use crate::dialect::{Dialect, EventKind, Registry, TEST_EVENT};
 use crate::model::{FieldErrors, Time, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
@@ -49,6 +49,8 @@ pub struct AddedDialect {
     pub version: usize,
     /// This is false if the file was the newest version already.
     pub is_new: bool,
+    /// The file is stored, and yet these may need a fix.
+    pub warnings: Vec<String>,
 }
 
 impl Input for NewDialect {
@@ -96,8 +98,9 @@ pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Resu
     let name = version.name().to_owned();
     stored::lock(&mut change.tx).await?;
     let earlier = stored::versions(&mut *change.tx, Some(&name)).await?;
+    let warnings = [version.warnings(), whole_payloads(change, &version).await?].concat();
     if earlier.last().is_some_and(|newest| newest.source == source) {
-        return Ok(AddedDialect { name, version: earlier.len(), is_new: false });
+        return Ok(AddedDialect { name, version: earlier.len(), is_new: false, warnings });
     }
 
     let mut dropped = stored::subscribed_types(&mut change.tx, &name).await?;
@@ -113,10 +116,32 @@ pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Resu
     let version = earlier.len() + 1;
     let (subject, details) = (Some(name.clone()), json!({"version": version}));
     change.audit(Entry { action: "dialect.add", account_id: None, subject, details }).await?;
-    Ok(AddedDialect { name, version, is_new: true })
+    Ok(AddedDialect { name, version, is_new: true, warnings })
+}
+
+/// Warns of each built-in dialect through which a merchant still sees what the file's templates leave out.
+async fn whole_payloads(change: &mut Change, version: &Version) -> Result<Vec<String>> {
+    let registry = change.registry().await?;
+    let mut warnings = Vec::new();
+    for dialect in registry.dialects().iter().filter(|dialect| !dialect.is_from_file()) {
+        let subscribed = stored::subscribed_types(&mut change.tx, dialect.name()).await?;
+        let is_offered = registry.offer.includes(dialect.name());
+        let is_sent = |name: &&str| (is_offered && dialect.has(name)) || subscribed.iter().any(|taken| taken == name);
+        let types = version.catalogue().iter().map(|kind| &*kind.name).filter(|name| *name != TEST_EVENT);
+        let sent: Vec<&str> = types.filter(is_sent).collect();
+        if !sent.is_empty() {
+            let to_whom = if is_offered {
+                "any merchant who chooses it, unless PIXHOOK_DIALECTS leaves it out"
+            } else {
+                "webhooks that have it already"
+            };
+            warnings.push(format!("{dialect} sends the whole payload of {} to {to_whom}.", sent.join(", ")));
+        }
+    }
+    Ok(warnings)
 }
 
 fn event_type_row(kind: &EventKind) -> EventTypeRow {
     let description = Some(kind.meaning.to_string()).filter(|text| !text.is_empty());
-    EventTypeRow { name: kind.name.to_string(), description, sample: kind.sample() }
+    EventTypeRow { name: kind.name.to_string(), description, sample: kind.sample(), is_standard: false }
 }

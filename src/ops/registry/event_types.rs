@@ -84,7 +84,12 @@ pub async fn add(change: &mut Change, new: NewEventType) -> Result<AddedEventTyp
     let is_new = change.registry().await?.own_type(&new.name).is_none();
 
     let NewEventType { name, description, sample } = new;
-    let row = EventTypeRow { name: name.clone(), description, sample: sample.as_deref().map(dialect::compact) };
+    let row = EventTypeRow {
+        name: name.clone(),
+        description,
+        sample: sample.as_deref().map(dialect::compact),
+        is_standard: true,
+    };
     if put_all(change, &[row]).await? {
         stored::raise_revision(&mut change.tx).await?;
     }

@@ -124,7 +124,7 @@ impl NewWebhook {
     }
 
     fn check_for(&self, dialect: &Dialect) -> FieldErrors {
-        let mut errors = dialect.check_subscription(&self.events, self.chave.as_deref());
+        let mut errors = dialect.check_subscription(&self.events, &[], self.chave.as_deref());
         errors.merge(dialect.check_custom_headers(&self.headers));
         errors.add_from("secret", dialect.new_secret(self.secret.as_deref()));
         if let Some(previous) = &self.previous_secret {

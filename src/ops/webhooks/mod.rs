@@ -124,6 +124,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     if changes.dialect.is_some_and(|wanted| wanted != dialect.name()) {
         errors.add("dialect", message!("dialect-fixed"));
     }
+    let had = row.events.clone();
     let subscription_changes = changes.events.is_some() || changes.chave.is_some();
     if let Some(events) = changes.events {
         row.events = input::without_repeats(events);
@@ -132,7 +133,7 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
         row.chave = chave;
     }
     if subscription_changes {
-        errors.merge(dialect.check_subscription(&row.events, row.chave.as_deref()));
+        errors.merge(dialect.check_subscription(&row.events, &had, row.chave.as_deref()));
         row.chave = row.chave.as_deref().map(chave::comparable);
     }
     if let Some(wanted) = changes.headers {

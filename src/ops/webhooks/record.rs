@@ -85,7 +85,7 @@ pub struct HeaderKey {
 pub struct CreatedWebhook {
     #[serde(flatten)]
     pub webhook: Webhook,
-    /// The secret is shown only this once. It is null for a `fypay`, a `bacen` or an unsigned webhook.
+    /// The secret is shown only this once. It is null if the dialect has none, or the webhook is unsigned.
     pub secret: Option<String>,
     /// The request had these fields, which pixhook does not know. Look here for a misspelt name.
     pub ignored: Vec<String>,

@@ -77,8 +77,6 @@ pub struct OpenFile {
 #[derive(sqlx::FromRow)]
 pub struct OldEvent {
     pub id: Uuid,
-    pub payload_bytes: i32,
-    pub deliveries: i64,
     /// All its deliveries finished before the cutoff.
     pub is_ready: bool,
 }
@@ -93,8 +91,8 @@ pub async fn old_events(
 ) -> sqlx::Result<Vec<OldEvent>> {
     use_indexes(connection).await?;
     let select = sqlx::query_as(
-        "SELECT id, payload_bytes, deliveries, finished = deliveries AS is_ready
-         FROM (SELECT id, octet_length(payload) AS payload_bytes FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $4) event,
+        "SELECT id, finished = deliveries AS is_ready
+         FROM (SELECT id FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $4) event,
          LATERAL (
              SELECT count(*) AS deliveries, count(*) FILTER (WHERE finished_at < $3) AS finished
              FROM webhook_deliveries WHERE event_id = event.id

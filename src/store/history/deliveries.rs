@@ -20,6 +20,8 @@ pub struct Delivery {
     #[schema(value_type = i64)]
     pub account_id: AccountId,
     pub webhook_id: Uuid,
+    /// Its webhook's dialect. Null in an archive's older files.
+    pub dialect: Option<String>,
     /// Where its last attempt went, or the webhook's URL while none is on record. A password and a query's values are masked.
     pub url: String,
     pub event_type: String,
@@ -75,15 +77,41 @@ pub struct AttemptRow {
     pub request_headers: Option<Vec<u8>>,
     pub response_headers: Option<String>,
     pub resent_after: Option<ResentAfter>,
+    pub body: Option<Vec<u8>>,
+    pub url_ending: Option<String>,
 }
 
 /// What a delivery's body is written from.
 #[derive(sqlx::FromRow)]
 pub struct BodySource {
-    pub dialect: Option<String>,
     pub payload: Option<Vec<u8>>,
     pub revision: Revision,
 }
+
+/// An event's first delivery in one dialect. An event with none has one row, with its revision alone.
+#[derive(sqlx::FromRow)]
+pub struct Sent {
+    pub event_id: Uuid,
+    pub revision: Revision,
+    pub id: Option<Uuid>,
+    pub dialect: Option<String>,
+    pub body: Option<Vec<u8>>,
+}
+
+/// The body that a file's template wrote for the delivery `$id`, if an attempt has recorded one.
+macro_rules! recorded_body {
+    ($what:literal, $id:literal) => {
+        concat!(
+            "(SELECT ",
+            $what,
+            " FROM delivery_attempts recorded
+              WHERE recorded.delivery_id = ",
+            $id,
+            " AND body IS NOT NULL ORDER BY started_at LIMIT 1)"
+        )
+    };
+}
+pub(in crate::store) use recorded_body;
 
 /// A blocked row's `due_at` is only a recheck, so it is left out.
 ///
@@ -96,7 +124,7 @@ const BY_IDS: &str = concat!("
                     (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id), '') AS url,
            (SELECT retracted_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
            (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
-           (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE AS webhook_deleted,
+           dialect, is_in_use IS NOT TRUE AS webhook_deleted,
            queued.lease IS NOT NULL AS in_flight, held_reason, held_reason IS NOT NULL AS held, attempt_count,
            CASE WHEN held_reason = 'too_many_requests' THEN rest_ends_at END AS held_until,
            CASE WHEN held_reason = 'ordering' THEN waits_for END AS held_behind,
@@ -104,6 +132,7 @@ const BY_IDS: &str = concat!("
                 THEN queued.due_at END AS next_attempt_at
     FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ($1) OFFSET 0) delivery
     LEFT JOIN LATERAL (SELECT end_to_end_id, external_id FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
+    LEFT JOIN LATERAL (SELECT dialect, deleted_at IS NULL AS is_in_use FROM webhooks WHERE id = delivery.webhook_id LIMIT 1) webhook ON true
     LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
     LEFT JOIN LATERAL (
         SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
@@ -147,22 +176,33 @@ pub async fn by_ids(
     sqlx::query_as(BY_IDS).bind(ids).bind(within).fetch_all(connection).await
 }
 
-/// Takes each delivery's id, webhook and event, and answers in their order.
-pub async fn body_sources(connection: &mut PgConnection, ids: &[[Uuid; 3]]) -> sqlx::Result<Vec<BodySource>> {
+/// Answers in the deliveries' order.
+pub async fn body_sources(connection: &mut PgConnection, deliveries: &[&Delivery]) -> sqlx::Result<Vec<BodySource>> {
     let select = named!(
         sqlx::query_as,
-        "SELECT (SELECT dialect FROM webhooks WHERE id = webhook_id) AS dialect, event.payload,
+        "SELECT event.payload,
                 coalesce((SELECT rewritten_revision FROM webhook_deliveries WHERE id = asked.delivery_id),
                          event.registry_revision, 0) AS revision
-         FROM unnest({delivery_ids}::uuid[], {webhook_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY
-              AS asked (delivery_id, webhook_id, event_id, place)
+         FROM unnest({delivery_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY AS asked (delivery_id, event_id, place)
          LEFT JOIN LATERAL (SELECT payload, registry_revision FROM events WHERE id = event_id LIMIT 1) event ON true
          ORDER BY place",
-        delivery_ids = ids.iter().map(|[delivery_id, _, _]| *delivery_id).bind_iter(),
-        webhook_ids = ids.iter().map(|[_, webhook_id, _]| *webhook_id).bind_iter(),
-        event_ids = ids.iter().map(|[_, _, event_id]| *event_id).bind_iter(),
+        delivery_ids = deliveries.iter().map(|delivery| delivery.id).bind_iter(),
+        event_ids = deliveries.iter().map(|delivery| delivery.event_id).bind_iter(),
     );
     select.fetch_all(connection).await
+}
+
+pub async fn sent_in_each_dialect(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<Sent>> {
+    use_indexes(connection).await?;
+    let select = sqlx::query_as(concat!(
+        "SELECT events.id AS event_id, coalesce(registry_revision, 0) AS revision, sent.id, dialect, ",
+        recorded_body!("body", "sent.id"),
+        " AS body FROM events LEFT JOIN LATERAL (
+             SELECT (array_agg(id ORDER BY id))[1] AS id, (SELECT dialect FROM webhooks WHERE id = webhook_id)
+             FROM webhook_deliveries WHERE event_id = events.id GROUP BY 2
+         ) sent ON true WHERE events.id = ANY ($1)"
+    ));
+    select.bind(event_ids).fetch_all(connection).await
 }
 
 /// Returns each delivery's attempts together, oldest first.
@@ -173,7 +213,7 @@ pub async fn attempts(connection: &mut PgConnection, deliveries: &[Delivery]) ->
          FROM unnest({ids}::uuid[], {webhook_ids}::uuid[]) AS delivery (id, webhook_id),
          LATERAL (
              SELECT delivery_id, started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt,
-                    remote_address, request_headers, response_headers, resent_after,
+                    remote_address, request_headers, response_headers, resent_after, body, url_ending,
                     (SELECT shown_url FROM webhook_urls
                      WHERE webhook_id = delivery.webhook_id AND url_revision = delivery_attempts.url_revision LIMIT 1) AS url
              FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at

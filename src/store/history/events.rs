@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::filter_sql::{SECOND, Sql, any_of, id_range, push_named_events};
-use crate::model::{AccountId, EventFilter, Time, id};
+use crate::model::{AccountId, EventFilter, Filter, PaymentIds, Time, id};
 use crate::store::use_indexes;
 
 #[derive(sqlx::FromRow)]
@@ -19,8 +19,8 @@ pub struct EventRow {
     pub event_type: String,
     pub idempotency_key: Option<String>,
     pub inserted_at: Time,
-    pub end_to_end_id: Option<String>,
-    pub external_id: Option<String>,
+    #[sqlx(flatten)]
+    pub payment_ids: PaymentIds,
     pub retracted: bool,
     pub erased: bool,
     pub payload: Vec<u8>,
@@ -35,13 +35,27 @@ pub async fn by_ids(
 ) -> sqlx::Result<Vec<EventRow>> {
     use_indexes(connection).await?;
     let select = sqlx::query_as(
-        "SELECT id, account_id, event_type, idempotency_key, inserted_at, end_to_end_id, external_id, payload,
+        "SELECT id, account_id, event_type, idempotency_key, inserted_at, payload,
+                end_to_end_id, external_id, transaction_id, med_id, txid, coalesce(other_ids, '{}') AS other_ids,
                 (SELECT retracted_at FROM withdrawn_events WHERE event_id = events.id) IS NOT NULL AS retracted,
                 (SELECT erased_at FROM withdrawn_events WHERE event_id = events.id) IS NOT NULL AS erased,
                 ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = events.id) AS delivery_ids
          FROM events WHERE id = ANY ($1) AND (account_id = $2) IS NOT FALSE ORDER BY id",
     );
     select.bind(ids).bind(within).fetch_all(connection).await
+}
+
+/// Returns the id and the type of each of the account's events that the filter names by an id.
+pub async fn named(
+    connection: &mut PgConnection,
+    filter: &Filter,
+    account_id: AccountId,
+) -> sqlx::Result<Vec<(Uuid, String)>> {
+    use_indexes(connection).await?;
+    let mut sql = Sql::new("SELECT id, event_type FROM ");
+    push_named(&mut sql, &filter.clone().into());
+    any_of(&mut sql, "account_id", Some([account_id]));
+    sql.build_query_as().fetch_all(connection).await
 }
 
 /// A page looks at this many events at most. Only an account together with a type can pass over so many.

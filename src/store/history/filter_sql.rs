@@ -26,25 +26,22 @@ pub fn any_of<'a>(sql: &mut Sql, column: &str, values: Option<impl sqlx::Encode<
 
 /// Pushes a query of those events' ids. The filter must name some. `schema.sql` explains the blocks.
 pub fn push_named_events(sql: &mut Sql, filter: &Filter) {
-    let payment_ids: [(&Option<String>, &[&str]); 3] = [
-        (&filter.end_to_end_id, &["end_to_end_id"]),
-        (&filter.external_id, &["external_id"]),
-        (&filter.transaction_id, &["transaction_id", "med_id", "txid"]),
-    ];
     let mut joiner = "";
     if let Some(event_id) = filter.event_id {
         sql.push("SELECT id FROM events WHERE id = ").push_bind(event_id);
         joiner = " INTERSECT ";
     }
-    for (sought, columns) in payment_ids {
-        let Some(sought) = sought else { continue };
-        sql.push(joiner).push("(");
-        for (index, column) in columns.iter().enumerate() {
-            sql.push(if index == 0 { "" } else { " UNION " });
+    for (kind, sought) in filter.payment_ids() {
+        sql.push(joiner).push("(SELECT id FROM events_with_other_id(").push_bind(kind.tag(sought)).push(") AS id");
+        for column in kind.columns() {
+            sql.push(" UNION ");
             push_lookup(sql, column, sought);
         }
         sql.push(")");
         joiner = " INTERSECT ";
+    }
+    if !filter.hidden_events.is_empty() {
+        sql.push(" EXCEPT SELECT unnest(").push_bind(&filter.hidden_events).push(")");
     }
 }
 

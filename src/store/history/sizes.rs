@@ -1,6 +1,6 @@
 //! Estimating how large events and deliveries are, so that a reader can bound how much it loads at once.
 //!
-//! `octet_length` reads a payload's size without fetching it. A delivery or an attempt counts as 1 KiB.
+//! `octet_length` reads a payload's or a body's size without fetching it. A delivery or an attempt counts as 1 KiB.
 
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -13,20 +13,42 @@ pub struct Size {
     bytes: i64,
 }
 
-const OF_EVENTS: &str = "
-    SELECT listed.id, coalesce((SELECT octet_length(payload) FROM events WHERE id = listed.id), 0) + 1024 * coalesce((
-               SELECT sum(1 + (SELECT count(*) FROM delivery_attempts WHERE delivery_id = delivery.id))
-               FROM webhook_deliveries delivery WHERE event_id = listed.id
-           ), 0)::bigint AS bytes
-    FROM unnest($1::uuid[]) AS listed (id)";
+/// The size of `delivery`'s body and the number of its attempts. What a file has yet to write is a guess.
+macro_rules! body_and_attempts {
+    () => {
+        "LATERAL (
+             SELECT count(*) AS attempts, coalesce(max(octet_length(body)), CASE
+                 WHEN (SELECT EXISTS (SELECT FROM dialect_versions))
+                  AND (SELECT dialect FROM webhooks WHERE id = delivery.webhook_id) IN (SELECT name FROM dialect_versions)
+                 THEN greatest(payload_bytes, 32768) ELSE payload_bytes
+             END) AS body_bytes
+             FROM delivery_attempts WHERE delivery_id = delivery.id
+         ) sent"
+    };
+}
+
+const OF_EVENTS: &str = concat!(
+    "SELECT listed.id, coalesce((
+         SELECT payload_bytes + coalesce((
+             SELECT sum(body_bytes + 1024 * (1 + attempts)) FROM webhook_deliveries delivery, ",
+    body_and_attempts!(),
+    "        WHERE event_id = listed.id
+         ), 0)
+         FROM (SELECT octet_length(payload) AS payload_bytes FROM events WHERE id = listed.id) event
+     ), 0)::bigint AS bytes
+     FROM unnest($1::uuid[]) AS listed (id)"
+);
 
 /// An export may repeat the body for each attempt.
-const OF_DELIVERIES: &str = "
-    SELECT listed.id, (1024 + coalesce((
-               SELECT octet_length(payload) FROM events
-               WHERE id = (SELECT event_id FROM webhook_deliveries WHERE id = listed.id)
-           ), 0)) * greatest((SELECT count(*) FROM delivery_attempts WHERE delivery_id = listed.id), 1) AS bytes
-    FROM unnest($1::uuid[]) AS listed (id)";
+const OF_DELIVERIES: &str = concat!(
+    "SELECT listed.id, coalesce((
+         SELECT (1024 + body_bytes) * greatest(attempts, 1) FROM webhook_deliveries delivery,
+         LATERAL (SELECT (SELECT octet_length(payload) FROM events WHERE id = event_id) AS payload_bytes OFFSET 0) event, ",
+    body_and_attempts!(),
+    "    WHERE delivery.id = listed.id
+     ), 1024) AS bytes
+     FROM unnest($1::uuid[]) AS listed (id)"
+);
 
 /// Returns a size for each id, in their order.
 pub async fn of_events(connection: &mut PgConnection, ids: &[Uuid]) -> sqlx::Result<Vec<Size>> {

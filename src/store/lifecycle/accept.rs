@@ -18,6 +18,8 @@ pub struct EventInsert<'a> {
     /// The caller took this and the token from its caches. The event is stored only if both still hold.
     pub account_version: Option<i64>,
     pub token_id: Option<Uuid>,
+    /// Its payment ids were found with the registry as it was at this revision, which must still hold too.
+    pub registry_revision: Option<Revision>,
 }
 
 #[derive(Clone, Copy)]
@@ -80,6 +82,9 @@ pub async fn accept(
 ) -> sqlx::Result<Accepted> {
     // The events come sorted by account, so this names each account once.
     let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
+    let mut registry_revisions: Vec<Revision> = events.iter().filter_map(|new| new.registry_revision).collect();
+    registry_revisions.dedup();
+    let other_ids = events.iter().map(|new| Some(new.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()));
     let statement = named!(
         sqlx::query_as,
         concat!("WITH brake AS (
@@ -97,16 +102,19 @@ pub async fn accept(
                    unnest({transaction_ids}::text[]) AS transaction_id,
                    unnest({med_ids}::text[]) AS med_id,
                    unnest({txids}::text[]) AS txid,
+                   unnest({other_ids}::text[]) AS other_ids,
                    unnest({event_ordering_keys}::bigint[]) AS ordering_key,
                    unnest({payloads}::bytea[]) AS payload,
                    unnest({account_versions}::bigint[]) AS version,
                    unnest({token_ids}::uuid[]) AS token_id
         ), stored AS (
             INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, registry_revision,
-                                idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload)
+                                idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload,
+                                other_ids)
             SELECT id, account_id, (SELECT position FROM this_commit), inserted_at, event_type,
                    (SELECT nullif(registry_revision, 0) FROM brake),
-                   idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload
+                   idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload,
+                   string_to_array(other_ids, chr(10))
             FROM new_event
             WHERE (version IS NULL OR (account_id, version) IN (
                       SELECT named, (SELECT version FROM accounts WHERE id = named)
@@ -115,6 +123,7 @@ pub async fn accept(
               AND (token_id IS NULL OR token_id IN (
                       SELECT id FROM tokens WHERE id = ANY ((SELECT {token_ids})::uuid[]) AND revoked_at IS NULL
                   ))
+              AND (SELECT registry_revision = ALL ({registry_revisions}::bigint[]) FROM brake)
             ON CONFLICT DO NOTHING
             RETURNING id
         ), new_delivery AS (
@@ -133,8 +142,8 @@ pub async fn accept(
             FROM new_delivery
             WHERE (event_id IN (SELECT id FROM stored)) IS TRUE
         ), history AS (
-            INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, event_type, inserted_at)
-            SELECT id, event_id, webhook_id, account_id, event_type, inserted_at FROM delivery
+            INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key)
+            SELECT id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key FROM delivery
         ), queued AS (
             INSERT INTO delivery_queue (delivery_id, webhook_id, held, due_at, expires_at, lease, leased_at,
                                         ordering_key, ordering_position)
@@ -159,6 +168,8 @@ pub async fn accept(
         transaction_ids = events.iter().map(|new| new.payment_ids.transaction_id.as_deref()).bind_iter(),
         med_ids = events.iter().map(|new| new.payment_ids.med_id.as_deref()).bind_iter(),
         txids = events.iter().map(|new| new.payment_ids.txid.as_deref()).bind_iter(),
+        other_ids = other_ids.bind_iter(),
+        registry_revisions = registry_revisions,
         event_ordering_keys = events.iter().map(|new| new.payment_ids.ordering_key.map(i64::from)).bind_iter(),
         payloads = events.iter().map(|new| &new.event.payload[..]).bind_iter(),
         account_versions = events.iter().map(|new| new.account_version).bind_iter(),
@@ -188,7 +199,14 @@ pub async fn enqueue(connection: &mut PgConnection, webhook_id: Uuid, own: &[(Ev
     let payment_ids = &PaymentIds::default();
     let (mut events, mut deliveries) = (Vec::new(), Vec::new());
     for (event, id) in own {
-        events.push(EventInsert { event, idempotency_key: None, payment_ids, account_version: None, token_id: None });
+        events.push(EventInsert {
+            event,
+            idempotency_key: None,
+            payment_ids,
+            account_version: None,
+            token_id: None,
+            registry_revision: None,
+        });
         deliveries.push(DeliveryInsert { id: *id, event, webhook_id, ordering_key: None, place: Place::Held });
     }
     accept(connection, &events, &deliveries, Lease::new(first.accepted_at())).await.map(drop)

@@ -11,6 +11,7 @@ use super::brake::is_braked;
 use super::order::{self, is_next_in_order};
 use super::{Lease, pace};
 use crate::model::{AccountId, Revision, WebhookOptions};
+use crate::store::history::deliveries::recorded_body;
 use crate::store::{Db, named};
 
 /// A claim that stopped early is repeated no sooner than this, so that a high rate goes in batches and other webhooks get their turns.
@@ -24,6 +25,8 @@ pub struct Claim {
     pub options: WebhookOptions,
     pub at_most: usize,
     pub lease_for: Duration,
+    /// Its dialect is a file's, so a delivery may have a body on record.
+    pub is_from_file: bool,
 }
 
 /// What one claim got.
@@ -51,6 +54,8 @@ pub struct ClaimedDelivery {
     pub payload_bytes: i32,
     /// A large payload is left out. The caller reads it with [`payloads`] if it has the memory.
     pub payload: Option<Vec<u8>>,
+    /// It has a body on record, of this size. The caller reads that with [`recorded_bodies`].
+    pub body_bytes: Option<i32>,
 }
 
 /// Returns what each claim got, in their order. Payloads over `small_bytes` are left out.
@@ -144,7 +149,10 @@ async fn lease_heads(
                 ))
                 RETURNING delivery_id, webhook_id, step, bulk, ordering_key IS NOT NULL AS is_ordered
             )
-            SELECT leased.*, delivery.*, event.*, (SELECT registry_revision FROM cluster)
+            SELECT leased.*, delivery.*, event.*, (SELECT registry_revision FROM cluster),
+                   CASE WHEN webhook_id = ANY ({from_files}::uuid[]) THEN ",
+            recorded_body!("octet_length(body)", "leased.delivery_id"),
+            " END AS body_bytes
             FROM leased,
             LATERAL (SELECT event_id, manual_replay, rewritten_revision FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
             LATERAL (
@@ -162,6 +170,7 @@ async fn lease_heads(
         leased_at = lease.since,
         leased_until = claims.iter().map(|claim| lease.since + claim.lease_for).bind_iter(),
         look_ahead = order::look_ahead(claims.len()),
+        from_files = claims.iter().filter(|claim| claim.is_from_file).map(|claim| claim.webhook_id).bind_iter(),
         small_bytes = small_bytes as i32,
     );
     statement.fetch_all(connection).await
@@ -177,4 +186,16 @@ pub async fn payloads(db: &Db, event_ids: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Ve
     let payloads = select.bind(event_ids).fetch_all(&mut *tx).await?;
     tx.commit().await?;
     Ok(payloads)
+}
+
+/// Returns each delivery's id, with its body unless an erasure has taken that since the claim.
+pub async fn recorded_bodies(db: &Db, delivery_ids: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Option<Vec<u8>>)>> {
+    if delivery_ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut tx = db.begin_queue_work().await?;
+    let select = sqlx::query_as(concat!("SELECT id, ", recorded_body!("body", "id"), " FROM unnest($1::uuid[]) AS id"));
+    let bodies = select.bind(delivery_ids).fetch_all(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(bodies)
 }

@@ -66,7 +66,7 @@ const REPLAY_LOCK: i64 = 8100137794744052568;
 /// On an ordered webhook each takes the place of its event, so a claim sends the oldest of a key first.
 const REPLAY: &str = "
     WITH found AS (
-        SELECT id, event_id, webhook_id, account_id, status, CASE
+        SELECT id, event_id, webhook_id, account_id, status, ordering_key AS own_key, CASE
             WHEN (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
             WHEN is_withheld(id) THEN 'withheld'
@@ -81,7 +81,7 @@ const REPLAY: &str = "
         INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk, requeued_at, ordering_key, ordering_position)
         SELECT id, webhook_id, now(), true, $2, now(), ordering_key, feed_position
         FROM found LEFT JOIN LATERAL (
-            SELECT ordering_key, feed_position FROM events
+            SELECT coalesce(own_key, ordering_key) AS ordering_key, feed_position FROM events
             WHERE id = found.event_id AND (SELECT ordered FROM webhooks WHERE id = found.webhook_id) LIMIT 1
         ) event ON true
         WHERE obstacle IS NULL AND status <> 'pending'

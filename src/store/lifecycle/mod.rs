@@ -24,7 +24,7 @@ mod settle;
 pub mod waiting_work;
 
 pub use accept::{Accepted, DeliveryInsert, EventInsert, Place, accept, enqueue};
-pub use claim::{Claim, Claimed, claim, payloads};
+pub use claim::{Claim, Claimed, claim, payloads, recorded_bodies};
 pub use due::queue_due;
 pub(in crate::store) use intervene::has_arrived;
 pub use intervene::{

@@ -241,6 +241,9 @@ async fn log_attempts(
     let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
     // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes or replies' headers.
     let up_to_last_failure = failures().rposition(|failure| failure.is_some()).map_or(0, |last| last + 1);
+    let evidence = || attempts.iter().map(|(_, attempt)| &attempt.evidence);
+    let up_to_last_addition =
+        evidence().rposition(|one| one.body.is_some() || one.url_ending.is_some()).map_or(0, |last| last + 1);
     let statement = named!(
         sqlx::query,
         "WITH counted AS (
@@ -256,13 +259,13 @@ async fn log_attempts(
          )
          INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, response_status, response_excerpt,
                                         error_kind, error, error_coded, response_headers,
-                                        url_revision, remote_address, request_headers, resent_after)
+                                        url_revision, remote_address, request_headers, resent_after, body, url_ending)
          SELECT unnest({ids}::uuid[]), unnest({started_at}::timestamptz[]), unnest({duration_ms}::integer[]),
                 unnest({statuses}::smallint[]), unnest({excerpts}::bytea[]),
                 unnest({error_kinds}::text[]), unnest({errors}::text[]), unnest({coded}::jsonb[]),
                 unnest({response_headers}::text[]),
                 unnest({url_revisions}::integer[]), unnest({addresses}::inet[]), unnest({request_headers}::bytea[]),
-                unnest({resent_after}::text[])
+                unnest({resent_after}::text[]), unnest({bodies}::bytea[]), unnest({url_endings}::text[])
          ON CONFLICT DO NOTHING",
         ids = attempts.iter().map(|(outcome, _)| outcome.delivery_id).bind_iter(),
         surely_first = surely_first,
@@ -276,10 +279,12 @@ async fn log_attempts(
         coded = failures().take(up_to_last_failure).map(|failure| Some(Json(&failure?.coded))).bind_iter(),
         response_headers =
             responses().take(up_to_last_failure).map(|response| response?.headers.as_deref()).bind_iter(),
-        url_revisions = attempts.iter().map(|(_, attempt)| attempt.evidence.url_revision).bind_iter(),
-        addresses = attempts.iter().map(|(_, attempt)| attempt.evidence.remote_address).bind_iter(),
-        request_headers = attempts.iter().map(|(_, attempt)| &attempt.evidence.packed_headers[..]).bind_iter(),
-        resent_after = attempts.iter().map(|(_, attempt)| attempt.evidence.resent_after).bind_iter(),
+        url_revisions = evidence().map(|one| one.url_revision).bind_iter(),
+        addresses = evidence().map(|one| one.remote_address).bind_iter(),
+        request_headers = evidence().map(|one| &one.packed_headers[..]).bind_iter(),
+        resent_after = evidence().map(|one| one.resent_after).bind_iter(),
+        bodies = evidence().take(up_to_last_addition).map(|one| one.body.as_deref()).bind_iter(),
+        url_endings = evidence().take(up_to_last_addition).map(|one| one.url_ending.as_deref()).bind_iter(),
     );
     statement.execute(connection).await.map(drop)
 }

@@ -106,24 +106,28 @@ pub async fn take_for_notices(connection: &mut PgConnection, limit: i64) -> sqlx
     sqlx::query_as(TAKE_FOR_NOTICES).bind(WEBHOOK_ID).bind(limit).fetch_all(connection).await
 }
 
-/// Expiries that follow others within `$1` seconds belong to their incident.
-const EXPIRIES: &str = "
+/// `$2` names both a measure and its chore. What follows the last within `$1` seconds belongs to the same run.
+const NEW_RUN: &str = "
     WITH told AS (
-        SELECT reached AS covered FROM chores WHERE name = 'incidents'
+        SELECT reached AS covered FROM chores WHERE name = $2
     ), fresh AS (
-        SELECT min(minute) AS first, max(minute) AS last, sum(count)::bigint AS expired, (SELECT covered FROM told)
+        SELECT min(minute) AS first, max(minute) AS last, sum(count)::bigint AS count, (SELECT covered FROM told)
         FROM (SELECT minute, measure, count FROM minute_counts
               UNION ALL
               SELECT date_trunc('minute', second), measure, count FROM count_changes) counted
-        WHERE minute > greatest((SELECT covered FROM told), now() - interval '1 hour') AND measure = 'expiries'
+        WHERE minute > greatest((SELECT covered FROM told), now() - interval '1 hour') AND measure = $2
     ), marked AS (
-        UPDATE chores SET reached = last FROM fresh WHERE name = 'incidents' AND last IS NOT NULL RETURNING fresh.*
+        UPDATE chores SET reached = last FROM fresh WHERE name = $2 AND last IS NOT NULL RETURNING fresh.*
     )
-    SELECT first, expired FROM marked WHERE first > covered + make_interval(secs => $1)";
+    SELECT first, count FROM marked WHERE first > covered + make_interval(secs => $1)";
 
-/// Returns the minute in which a new run of expiries began, and how many it has had so far.
-pub async fn new_expiries(connection: &mut PgConnection, quiet: Duration) -> sqlx::Result<Option<(Time, i64)>> {
-    sqlx::query_as(EXPIRIES).bind(quiet.as_secs_f64()).fetch_optional(connection).await
+/// Returns the minute in which a new run of `expiries` or `bad_templates` began, and how many it has had so far.
+pub async fn new_run(
+    connection: &mut PgConnection,
+    measure: &str,
+    quiet: Duration,
+) -> sqlx::Result<Option<(Time, i64)>> {
+    sqlx::query_as(NEW_RUN).bind(quiet.as_secs_f64()).bind(measure).fetch_optional(connection).await
 }
 
 /// The incidents that are due a mail. One that came and went between two mails is still told, unless it is a day old.

@@ -109,7 +109,7 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
         v: &visitor.v,
         delivery: &found.delivery,
         attempts: &found.attempts,
-        body: found.body.get(),
+        body: found.body.text(),
         account_name,
     })
 }

@@ -7,7 +7,7 @@ use askama::Template;
 use axum::Router;
 use axum::routing::get;
 
-use crate::dialect::{Dialect, EventKind, SampleRequest, Schedule, SignedWith};
+use crate::dialect::{Amounts, Dialect, EventKind, Proof, Repeats, SampleRequest, Schedule, SignedWith};
 use crate::model::json::indent;
 use crate::ops::registry::dialects::{self, DialectSummary};
 use crate::ops::webhooks;
@@ -29,6 +29,7 @@ struct Page<'a> {
     choices: Vec<&'a Dialect>,
     dialect: &'a Dialect,
     schedule: &'a Schedule,
+    proof: Option<Proof>,
     events: Vec<(&'a EventKind, Option<Sample>)>,
 }
 
@@ -55,6 +56,25 @@ impl From<SampleRequest> for Sample {
 impl Page<'_> {
     fn example(&self) -> Option<&Sample> {
         self.events.iter().find_map(|(_, sample)| sample.as_ref())
+    }
+
+    fn amounts(&self) -> Option<&str> {
+        self.dialect.amounts().map(|amounts| match amounts {
+            Amounts::Reais => self.v.t("guide-amounts-reais"),
+            Amounts::ReaisAsText => self.v.t("guide-amounts-text"),
+            Amounts::Centavos => self.v.t("guide-amounts-centavos"),
+            Amounts::TenThousandths if self.dialect.is_from_file() => self.v.t("guide-amounts-ten-thousandths"),
+            Amounts::TenThousandths => self.v.t("guide-amounts-of-pix-events"),
+        })
+    }
+
+    fn repeats(&self) -> String {
+        match self.dialect.repeats() {
+            Repeats::SameHeader(name) => self.v.fill("guide-same-header", "name", name),
+            Repeats::SameMembers(names) => self.v.fill("guide-same-members", "names", names.join(", ")),
+            Repeats::SameBody => self.v.t("guide-same-body").to_owned(),
+            Repeats::CannotBeTold => self.v.t("guide-repeats-unknown").to_owned(),
+        }
     }
 
     fn success_statuses(&self) -> String {
@@ -99,9 +119,9 @@ async fn show(visitor: Visitor, form: Form) -> PageResult {
 
     let name = form.text("dialect").or(in_use.first().copied()).unwrap_or(&v.registry.offer.default);
     let dialect = *choices.iter().find(|dialect| dialect.name() == name).ok_or(Problem::NotFound)?;
-    let with_sample = |kind| (kind, dialect.sample_request(kind).ok().map(Sample::from));
-    let events = dialect.catalogue().iter().map(with_sample).collect();
-    page(&Page { v, choices, dialect, schedule: v.settings.schedules.of(dialect), events })
+    let with_sample = |kind| (kind, dialect.sample_request(kind, Some(v.now)).ok().map(Sample::from));
+    let events = dialect.kinds_with_test().map(with_sample).collect();
+    page(&Page { v, choices, dialect, schedule: v.settings.schedules.of(dialect), proof: dialect.proof(), events })
 }
 
 pub fn dialect_routes() -> Router {

@@ -4,6 +4,7 @@ use askama::Template;
 use axum::Router;
 use axum::routing::{get, post};
 
+use crate::dialect::SignedWith;
 use crate::model::{AccountId, FieldErrors, message};
 use crate::ops;
 use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
@@ -12,7 +13,7 @@ use crate::ops::merchants::accounts::{self, Account};
 use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::web::cookies::Notice;
 use crate::web::form::{Form, WHOLE};
-use crate::web::problem::{PageResult, page};
+use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 
@@ -90,15 +91,26 @@ async fn show_signing_key(visitor: Visitor, form: Form) -> PageResult {
     render_signing_key(&visitor, &form).await
 }
 
+/// A merchant has no key unless it may choose a dialect that uses one, or has a webhook in it.
+async fn account_with_key(visitor: &Visitor, form: &Form) -> Result<Account, Problem> {
+    let (v, account) = (&visitor.v, visitor.account(form).await?);
+    if v.is_console() || v.offers_account_key() {
+        return Ok(account);
+    }
+    let webhooks = ops::webhooks::list(&visitor.ops, visitor.scope, account.id).await?;
+    let mut dialects = webhooks.iter().filter_map(|webhook| v.registry.dialect(&webhook.dialect));
+    dialects.any(|dialect| dialect.signed_with() == SignedWith::AccountKey).then_some(account).ok_or(Problem::NotFound)
+}
+
 async fn render_signing_key(visitor: &Visitor, form: &Form) -> PageResult {
-    let account = visitor.account(form).await?;
+    let account = account_with_key(visitor, form).await?;
     let key = signing_key::get(&visitor.ops, account.id).await?;
     form.page(&SigningKeyPage { v: &visitor.v, form, account, key })
 }
 
 async fn replace_signing_key(admin: Admin, mut form: Form) -> PageResult {
     let v = &admin.v;
-    let account = admin.account(&form).await?;
+    let account = account_with_key(&admin, &form).await?;
     form.errors = confirm_identity(&admin, &form).await?;
     if !form.errors.is_empty() {
         return render_signing_key(&admin, &form).await;

@@ -44,8 +44,8 @@ impl Page<'_> {
     }
 
     fn is_well(&self) -> bool {
-        let Overview { brake, backlog, total, webhooks_behind, failing_and_paused, .. } = self.overview;
-        let troubles = [total.expired, backlog.failing_webhooks, *failing_and_paused, *webhooks_behind];
+        let Overview { brake, backlog, total, webhooks_behind, failing_and_paused, bad_templates, .. } = self.overview;
+        let troubles = [total.expired, backlog.failing_webhooks, *failing_and_paused, *webhooks_behind, *bad_templates];
         !brake.paused && !self.is_behind && !self.is_down() && troubles.iter().all(|count| *count == 0)
     }
 

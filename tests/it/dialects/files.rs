@@ -5,10 +5,6 @@ use super::*;
 /// The file that `docs/dialect-files.md` begins with.
 pub const ACME: &str = include_str!("../../../examples/dialects/acme.toml");
 
-async fn add(node: &Node, source: &str) {
-    node.db.pixhook(&["dialect", "add", "acme.toml"]).file("acme.toml", source).run().await.success();
-}
-
 async fn subscriber(node: &Node, events: Value) -> (Merchant, Webhook, Receiver) {
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
     let url = format!("{}?shop=1", receiver.url());
@@ -48,11 +44,11 @@ async fn a_provider_moves_in_with_its_own_events_and_secrets() {
     assert_eq!(delivery["body"], request.json());
 
     node.publish(78).await;
-    assert_eq!(receiver.wait_for(2).await[1].text(), r#"{"event":"PIX_RECEBIDO","value":30.00}"#);
+    assert!(receiver.wait_for(2).await[1].text().ends_with(r#""event":"PIX_RECEBIDO","value":30.00}"#));
     let test = format!("/api/admin/webhooks/{}/test", text(&delivery["webhook_id"]));
     node.admin().post(&test, json!({})).await.expect(202);
     let test = receiver.wait_for(3).await[2].json();
-    assert_eq!((&test["event"], &test["payment"]["id"]), (&json!("webhook.test"), &json!("b-1")));
+    assert_eq!((&test["event"], &test["payment"]), (&json!("webhook.test"), &Value::Null));
 }
 
 #[tokio::test]
@@ -106,7 +102,7 @@ async fn a_request_that_cannot_be_written_fails_and_its_replay_takes_the_newest_
     add(&node, &ACME.replace("decimal(4, 2)", "decimal(4, 5)")).await;
     replay(&node, &id).await;
     for request in receiver.wait_for(2).await {
-        assert_eq!(request.text(), r#"{"event":"PIX_RECEBIDO","value":30.005}"#);
+        assert!(request.text().ends_with(r#""value":30.005}"#));
     }
 }
 

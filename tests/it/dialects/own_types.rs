@@ -24,7 +24,7 @@ async fn an_added_type_is_published_sent_found_and_fed_at_once() {
     let found = merchant.api.get("/api/external/deliveries?event_type=boleto.paid&external_id=b-1").await.expect(200);
     assert_eq!(found["deliveries"][0]["id"], id);
     let first_in_feed = async || merchant.api.get("/api/external/events").await.expect(200)["events"].get(0).cloned();
-    assert_eq!(eventually("the feed", first_in_feed).await["body"], boleto["payload"]);
+    assert_eq!(eventually("the feed", first_in_feed).await["body"]["data"], boleto["payload"]);
 
     publish_command(&node, &["boleto.paid", "--account", &merchant.account_id.to_string()]).run().await.success();
     assert!(receiver.wait_for(2).await[1].text().ends_with(r#""data":{"amount":10.50}}"#));

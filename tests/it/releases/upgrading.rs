@@ -158,3 +158,20 @@ async fn a_webhook_that_a_410_has_paused_is_known_to_have_been_told_of() {
         assert_eq!(db.count(told).await, 1);
     }
 }
+
+#[tokio::test]
+async fn the_files_of_1_1_0_go_on_writing_null_and_keep_their_types_from_new_standard_webhooks() {
+    let db = restore(RELEASES[1].0).await;
+    db.execute(
+        "UPDATE dialect_versions SET source = U&'\\FEFF' || source || E'\\n[events.both]';
+         INSERT INTO event_types (name) VALUES ('both'), ('alone');
+         INSERT INTO audit_log (id, actor_kind, actor, action, subject, details)
+         VALUES (gen_random_uuid(), 'token', 'admin', 'event_type.add', 'both', '{}')",
+    )
+    .await;
+    db.pixhook(&["migrate"]).run().await.success();
+    let source = db.pixhook(&["dialect", "show", "acme"]).run().await.success();
+    assert!(source.starts_with("absent = \"null\"\nname = 'acme'"), "{source}");
+    let offered = "SELECT string_agg(name, ' ' ORDER BY name) FROM event_types WHERE is_standard";
+    assert_eq!(db.value::<String>(offered).await, "alone both");
+}

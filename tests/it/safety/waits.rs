@@ -187,5 +187,5 @@ async fn a_request_that_is_sent_again_at_once_shows_in_its_attempt() {
             (&resent_after, requests)
         );
     }
-    assert_eq!(shop.run("export deliveries").await.matches(";connection_closed\r\n").count(), 1);
+    assert_eq!(shop.run("export deliveries").await.matches(";connection_closed;").count(), 1);
 }

@@ -1,10 +1,13 @@
 //! The console and the portal: over plain HTTP here, and in Chromium under `browser`.
 
 mod access;
+mod brand;
 #[cfg(feature = "external-tests")]
 mod browser;
 mod errors;
 mod forms;
+#[cfg(feature = "external-tests")]
+mod guide;
 mod history;
 mod once;
 mod people;

@@ -8,9 +8,10 @@ use uuid::Uuid;
 
 use crate::archive::{self, Archive, Reader, Row, Writer};
 use crate::dialect;
-use crate::model::{Reason, Status, Time, id};
+use crate::model::{PaymentIds, Reason, Status, Time, id};
 use crate::ops::Result;
-use crate::ops::history::deliveries::{Delivery, DeliveryWithAttempts, LoggedAttempt};
+use crate::ops::history::bodies::RequestBody;
+use crate::ops::history::deliveries::{Delivery, DeliveryDetail, LoggedAttempt};
 use crate::ops::history::events::EventDetail;
 
 /// Returns the ids of all the file's events, in order.
@@ -114,6 +115,10 @@ fn matches(reader: &Reader, wanted: &impl Fn(&Row) -> bool) -> archive::Result<V
 struct ArchivedDelivery {
     id: Uuid,
     webhook_id: Uuid,
+    dialect: Option<String>,
+    /// Only a body that a file wrote is kept. A built-in dialect's follows from the payload.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
     url: String,
     status: Status,
     reason: Option<Reason>,
@@ -123,12 +128,18 @@ struct ArchivedDelivery {
     attempts: Vec<LoggedAttempt>,
 }
 
-pub fn to_row(mut event: EventDetail) -> archive::Result<Row> {
-    event.strip_queries();
+pub fn to_row(event: EventDetail) -> archive::Result<Row> {
     let deliveries: Vec<ArchivedDelivery> = event.deliveries.into_iter().map(ArchivedDelivery::from).collect();
     let fan_out = deliveries.iter().map(|delivery| (id::time_of(delivery.id) - id::time_of(event.id)).abs()).max();
     // The database has no transaction ids for the events that 1.0.0 stored.
-    let payment_ids = dialect::payment_ids(event.payload.get().as_bytes());
+    let (stored, read) = (event.payment_ids, dialect::payment_ids(event.payload.get().as_bytes()));
+    let payment_ids = PaymentIds {
+        transaction_id: stored.transaction_id.or(read.transaction_id),
+        med_id: stored.med_id.or(read.med_id),
+        txid: stored.txid.or(read.txid),
+        other_ids: if stored.other_ids.is_empty() { read.other_ids } else { stored.other_ids },
+        ..stored
+    };
     Ok(Row {
         id: event.id,
         account_id: event.account_id,
@@ -136,11 +147,7 @@ pub fn to_row(mut event: EventDetail) -> archive::Result<Row> {
         inserted_at: event.inserted_at,
         // A key may hold the erased text, and only the database needs it to recognise a repeated publish.
         idempotency_key: event.idempotency_key.filter(|_| !event.erased),
-        end_to_end_id: event.end_to_end_id,
-        external_id: event.external_id,
-        transaction_id: payment_ids.transaction_id,
-        med_id: payment_ids.med_id,
-        txid: payment_ids.txid,
+        payment_ids,
         retracted: event.retracted,
         erased: event.erased,
         payload: Box::<str>::from(event.payload).into(),
@@ -159,8 +166,9 @@ pub fn to_event(row: Row) -> archive::Result<EventDetail> {
         event_type: row.event_type,
         idempotency_key: row.idempotency_key,
         inserted_at: row.inserted_at,
-        end_to_end_id: row.end_to_end_id,
-        external_id: row.external_id,
+        end_to_end_id: row.payment_ids.end_to_end_id.clone(),
+        external_id: row.payment_ids.external_id.clone(),
+        payment_ids: row.payment_ids,
         retracted: row.retracted,
         erased: row.erased,
         payload: RawValue::from_string(row.payload).map_err(|_| unreadable("payload", row.id))?,
@@ -180,15 +188,28 @@ fn unreadable(column: &str, event_id: Uuid) -> archive::Error {
     archive::Error::Damaged(format!("cannot read the {column} of event {event_id}"))
 }
 
-impl From<DeliveryWithAttempts> for ArchivedDelivery {
-    fn from(DeliveryWithAttempts { delivery, attempts }: DeliveryWithAttempts) -> Self {
-        let Delivery { id, webhook_id, url, status, reason, manual_replay, inserted_at, finished_at, .. } = delivery;
-        Self { id, webhook_id, url, status, reason, manual_replay, inserted_at, finished_at, attempts }
+impl From<DeliveryDetail> for ArchivedDelivery {
+    fn from(DeliveryDetail { delivery, body, attempts }: DeliveryDetail) -> Self {
+        let Delivery { id, webhook_id, dialect, url, status, reason, manual_replay, inserted_at, finished_at, .. } =
+            delivery;
+        Self {
+            id,
+            webhook_id,
+            dialect,
+            body: body.into_text(),
+            url,
+            status,
+            reason,
+            manual_replay,
+            inserted_at,
+            finished_at,
+            attempts,
+        }
     }
 }
 
 impl ArchivedDelivery {
-    fn of_event(self, event: &Row) -> DeliveryWithAttempts {
+    fn of_event(self, event: &Row) -> DeliveryDetail {
         let last_attempt = self.attempts.last();
         let delivery = Delivery {
             webhook_deleted: false,
@@ -196,10 +217,11 @@ impl ArchivedDelivery {
             event_id: event.id,
             account_id: event.account_id,
             webhook_id: self.webhook_id,
+            dialect: self.dialect,
             url: self.url,
             event_type: event.event_type.clone(),
-            end_to_end_id: event.end_to_end_id.clone(),
-            external_id: event.external_id.clone(),
+            end_to_end_id: event.payment_ids.end_to_end_id.clone(),
+            external_id: event.payment_ids.external_id.clone(),
             status: self.status,
             reason: self.reason,
             manual_replay: self.manual_replay,
@@ -217,6 +239,6 @@ impl ArchivedDelivery {
             last_response_status: last_attempt.and_then(|attempt| attempt.response_status),
             last_error_kind: last_attempt.and_then(|attempt| attempt.error_kind),
         };
-        DeliveryWithAttempts { delivery, attempts: self.attempts }
+        DeliveryDetail { delivery, body: RequestBody::new(self.body), attempts: self.attempts }
     }
 }

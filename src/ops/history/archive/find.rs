@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::files;
 use crate::archive::{Archive, Error, Group, Location, Reader, Result, Row};
-use crate::model::{FieldErrors, Filter, Time, id};
+use crate::model::{FieldErrors, Filter, IdKind, Time, id};
 use crate::ops::history::events::EventDetail;
 use crate::ops::input::filter::{Params, Search};
 
@@ -17,8 +17,6 @@ use crate::ops::input::filter::{Params, Search};
 const CONCURRENCY: usize = 16;
 /// A file that is replaced while it is read is read again, this many times at most.
 const RETRIES: usize = 3;
-
-const TRANSACTION_COLUMNS: [&str; 3] = ["transaction_id", "med_id", "txid"];
 
 /// An event must match every part that is given.
 #[derive(Clone)]
@@ -50,6 +48,7 @@ pub async fn find(location: &Location, query: &Query, limit: usize) -> Result<Fo
     {
         events.extend(found.into_iter().map(|event| (event.id, event)));
     }
+    events.values_mut().for_each(EventDetail::write_bodies);
     Ok(Found { has_more: events.len() > limit, events: events.into_values().take(limit).collect() })
 }
 
@@ -107,30 +106,30 @@ impl Query {
         if id::time_of(*ids.end()) < *times.start() || id::time_of(*ids.start()) > *times.end() {
             return Ok(false);
         }
-        Ok(may_hold(group, &["end_to_end_id"], &self.filter.end_to_end_id)?
-            && may_hold(group, &["external_id"], &self.filter.external_id)?
-            && may_hold(group, &TRANSACTION_COLUMNS, &self.filter.transaction_id)?)
+        for (kind, id) in self.filter.payment_ids() {
+            if !may_hold(group, kind, id)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn matches(&self, row: &Row) -> bool {
-        let Filter { event_id, end_to_end_id, external_id, transaction_id, since, until, .. } = &self.filter;
-        let is_among = |wanted: &Option<String>, ids: &[&Option<String>]| wanted.is_none() || ids.contains(&wanted);
+        let Filter { event_id, since, until, .. } = &self.filter;
         event_id.is_none_or(|id| id == row.id)
             && since.is_none_or(|since| row.inserted_at >= since)
             && until.is_none_or(|until| row.inserted_at < until)
-            && is_among(end_to_end_id, &[&row.end_to_end_id])
-            && is_among(external_id, &[&row.external_id])
-            && is_among(transaction_id, &[&row.transaction_id, &row.med_id, &row.txid])
+            && self.filter.payment_ids().all(|(kind, id)| row.payment_ids.has(kind, id))
             && self.delivery_id.is_none_or(|id| files::has_delivery(row, id))
     }
 }
 
-fn may_hold(group: &Group, columns: &[&str], wanted: &Option<String>) -> Result<bool> {
-    let Some(wanted) = wanted else { return Ok(true) };
-    for column in columns {
-        if group.may_hold(column, wanted)? {
+fn may_hold(group: &Group, kind: IdKind, id: &str) -> Result<bool> {
+    for column in kind.columns() {
+        if group.may_hold(column, id)? {
             return Ok(true);
         }
     }
-    Ok(false)
+    let tagged = kind.tag(id);
+    Ok(group.other_ids()?.iter().any(|ids| ids.contains(&tagged)))
 }

@@ -16,6 +16,7 @@ use crate::model::id;
 use crate::ops::history::events::{self, EventDetail};
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::archive::{self as record, LEASE, OpenFile};
+use crate::store::history::sizes;
 
 /// A file ends soon after it reaches either of these.
 const FILE_EVENTS: usize = 100_000;
@@ -25,7 +26,6 @@ const FILE_BYTES: usize = 32 << 20;
 const STEP: usize = 500;
 /// One read also ends at about this size, where a delivery with its attempts counts as `DELIVERY_BYTES`.
 const STEP_BYTES: i64 = 4 << 20;
-const DELIVERY_BYTES: i64 = 4 << 10;
 
 /// Does what is left of the open file. Says false if another node is at it.
 pub async fn finish(ops: &Ops, archive: &Archive, name: &str, worker: Uuid) -> Result<bool> {
@@ -94,18 +94,13 @@ async fn read_next(ops: &Ops, file: &OpenFile, after: Uuid) -> Result<Option<(Ve
     let before = id::first_at(file.cutoff.min(end_of_day));
 
     let mut tx = ops.db.begin_lookup().await?;
-    let (mut ids, mut bytes, mut reached) = (Vec::new(), 0, None);
-    for event in record::old_events(&mut tx, after, before, file.cutoff, STEP as i64).await? {
-        reached = Some(event.id);
-        if event.is_ready {
-            ids.push(event.id);
-            bytes += i64::from(event.payload_bytes) + event.deliveries * DELIVERY_BYTES;
-        }
-        if bytes >= STEP_BYTES {
-            break;
-        }
-    }
-    let events = events::load(&mut tx, Scope::Operator, &ids).await?;
+    let old = record::old_events(&mut tx, after, before, file.cutoff, STEP as i64).await?;
+    let ready: Vec<Uuid> = old.iter().filter(|event| event.is_ready).map(|event| event.id).collect();
+    let ids =
+        sizes::batches(&sizes::of_events(&mut tx, &ready).await?, STEP_BYTES).into_iter().next().unwrap_or_default();
+    let reached = if ids.len() < ready.len() { ids.last().copied() } else { old.last().map(|event| event.id) };
+    let mut events = events::load(ops, &mut tx, Scope::Operator, &ids).await?;
+    events.iter_mut().for_each(EventDetail::strip_queries);
     tx.commit().await?;
     Ok(reached.map(|reached| (events, reached)))
 }

@@ -8,8 +8,9 @@ use uuid::Uuid;
 use super::selection::Selection;
 use super::traces::{self, PaymentIdSet};
 use crate::archive::{Archive, Row};
-use crate::model::ErrorKind;
+use crate::model::{ErrorKind, PaymentIds};
 use crate::ops::history::archive;
+use crate::ops::history::bodies::RequestBody;
 use crate::ops::history::events::EventDetail;
 use crate::ops::{Ops, Result};
 use crate::store::jobs::{self, Counts};
@@ -27,7 +28,7 @@ pub struct Found {
 impl Found {
     fn add(&mut self, event: &EventDetail) {
         self.events += 1;
-        self.payment_ids.add(event.account_id, event.payload.get().as_bytes());
+        self.payment_ids.add(event.account_id, &event.payment_ids);
         let quoting = Some(ErrorKind::QUOTES_RECEIVER);
         for one in &event.deliveries {
             if one.attempts.iter().any(|attempt| attempt.error_kind == quoting) {
@@ -91,8 +92,10 @@ fn is_to_erase(selection: &Selection, before: Uuid) -> impl Fn(&Row) -> bool + S
 fn scrub(event: &mut EventDetail) {
     event.erased = true;
     event.payload = RawValue::from_string(EMPTY_PAYLOAD.to_owned()).expect("a constant object");
-    event.end_to_end_id = None;
-    event.external_id = None;
+    event.payment_ids = PaymentIds::default();
+    for delivery in &mut event.deliveries {
+        delivery.body = RequestBody::new(None);
+    }
     for attempt in event.deliveries.iter_mut().flat_map(|delivery| &mut delivery.attempts) {
         attempt.request_headers = None;
         attempt.response_headers = None;

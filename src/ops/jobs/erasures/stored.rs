@@ -6,9 +6,11 @@ use uuid::Uuid;
 
 use super::selection::Selection;
 use super::traces::{self, PaymentIdSet};
+use crate::dialect;
 use crate::model::Reason;
 use crate::ops::jobs::cancellations::fail_pending;
 use crate::ops::{Ops, Result};
+use crate::store::history::events;
 use crate::store::history::feed::Place;
 use crate::store::jobs::erasures::{self as search, Among, StoredEvent, late_results, scrub};
 use crate::store::jobs::{self, Counts};
@@ -86,9 +88,13 @@ pub async fn erase(ops: &Ops, erasure_id: Uuid, selection: &Selection, page: &Pa
     }
 
     let mut payment_ids = PaymentIdSet::default();
-    for event in &page.selected {
-        payment_ids.add(event.account_id, &event.payload);
+    let mut tx = ops.db.begin_lookup().await?;
+    for event in events::by_ids(&mut tx, &event_ids, None).await? {
+        payment_ids.add(event.account_id, &event.payment_ids);
+        // Earlier releases did not store them all.
+        payment_ids.add(event.account_id, &dialect::payment_ids(&event.payload));
     }
+    tx.commit().await?;
     traces::scrub_filters(ops, |account_id, value| payment_ids.has(account_id, value)).await?;
 
     let mut tx = ops.db.begin_change().await?;

@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use uuid::Uuid;
 
 use super::selection::Selection;
-use crate::dialect;
-use crate::model::AccountId;
+use crate::model::{AccountId, PaymentIds};
 use crate::ops::{Ops, Result};
 use crate::store::jobs::{self, erasures::scrub};
 
@@ -18,11 +17,9 @@ const ENTRIES: i64 = 5_000;
 pub struct PaymentIdSet(HashMap<String, HashSet<AccountId>>);
 
 impl PaymentIdSet {
-    /// The ids are read from the payload, since 1.0.0 did not store them all.
-    pub fn add(&mut self, account_id: AccountId, payload: &[u8]) {
-        let ids = dialect::payment_ids(payload);
-        for id in [ids.end_to_end_id, ids.external_id, ids.transaction_id, ids.med_id, ids.txid].into_iter().flatten() {
-            self.0.entry(id).or_default().insert(account_id);
+    pub fn add(&mut self, account_id: AccountId, ids: &PaymentIds) {
+        for id in ids.all() {
+            self.0.entry(id.to_owned()).or_default().insert(account_id);
         }
     }
 

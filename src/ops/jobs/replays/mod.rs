@@ -8,7 +8,8 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::breakdown::Breakdown;
-use crate::model::{AccountId, Clock, JobKind, JobState, Status, message};
+use crate::model::{AccountId, JobKind, JobState, Status, message};
+use crate::ops::history::merchant_view::confine;
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Error, Ops, Result, Scope};
@@ -31,15 +32,22 @@ pub fn of(scope: Scope) -> Among {
     Among { kind: Some(JobKind::Replay), account_id: scope.account_id() }
 }
 
+/// Returns the matches among all the deliveries that exist now, and an id above theirs.
+async fn select(ops: &Ops, connection: &mut PgConnection, scope: Scope, bulk: &Bulk) -> Result<(Selection, Uuid)> {
+    let before = id_above_all(&mut *connection, &ops.db.clock).await?;
+    let filter = confine(ops, connection, scope, bulk.filter()).await?;
+    Ok((Selection::new(&filter, scope.account_id(), before), before))
+}
+
 /// Counts what [`create`] would replay.
 pub async fn dry_run(
+    ops: &Ops,
     connection: &mut PgConnection,
-    clock: &Clock,
     scope: Scope,
     bulk: &Bulk,
     _: &CountPermit,
 ) -> Result<ReplayReceipt> {
-    let selection = Selection::new(bulk.filter(), scope.account_id(), id_above_all(&mut *connection, clock).await?);
+    let (selection, _) = select(ops, connection, scope, bulk).await?;
     let matched = selection.count_matched(connection).await?;
     let counts = selection.with_left_out(connection, matched).await?;
     Ok(ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts))
@@ -48,7 +56,7 @@ pub async fn dry_run(
 /// Does the same as [`dry_run`], and also tells whose the matches are and how they stand.
 pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<(ReplayReceipt, Breakdown)> {
     let mut tx = ops.db.begin_lookup().await?;
-    let selection = Selection::new(bulk.filter(), scope.account_id(), id_above_all(&mut *tx, &ops.db.clock).await?);
+    let (selection, _) = select(ops, &mut tx, scope, bulk).await?;
     let breakdown = selection.break_down(&mut tx).await?;
     let counts = selection.with_left_out(&mut tx, breakdown.total()).await?;
     tx.commit().await?;
@@ -59,13 +67,12 @@ pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> R
 ///
 /// All the counting comes before the first write, since the event feed waits for a transaction that has written.
 pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<Job> {
-    let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
     let within = scope.account_id();
     if let Some(account_id) = within {
         // An account with no room is refused before the slow count. The check under the lock, below, is the sure one.
         require_room(change, account_id).await?;
     }
-    let selection = Selection::new(bulk.filter(), within, id);
+    let (selection, id) = select(&change.ops, &mut change.tx, scope, bulk).await?;
     let page = selection.first_page(&mut change.tx).await?;
     let listed = page.matches.len() as i64;
     let matched = match page.resume_after {
@@ -146,7 +153,9 @@ async fn queue_items(ops: &Ops, job: &Job, selection: &Selection) -> Result<i64>
 async fn list_page(ops: &Ops, job: &Job, selection: &Selection, after: Uuid) -> Result<()> {
     // The search can be slow, so it runs outside the transaction that writes.
     let mut tx = ops.db.begin_lookup().await?;
-    let page = selection.later_page(&mut tx, after, job.created_at).await?;
+    let scope = job.account_id.map_or(Scope::Operator, Scope::Merchant);
+    let filter = confine(ops, &mut tx, scope, &selection.filter).await?;
+    let page = Selection::new(&filter, job.account_id, job.id).later_page(&mut tx, after, job.created_at).await?;
     tx.commit().await?;
 
     let mut more = Counts { listed: page.matches.len() as i64, ..Counts::default() };

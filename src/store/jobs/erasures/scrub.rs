@@ -10,7 +10,7 @@ use crate::store::use_indexes;
 macro_rules! update_attempts {
     () => {
         "UPDATE delivery_attempts
-         SET request_headers = NULL, response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL "
+         SET body = NULL, request_headers = NULL, response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL "
     };
 }
 pub(super) use update_attempts;
@@ -50,8 +50,11 @@ pub async fn attempts(connection: &mut PgConnection, delivery_ids: &[Uuid]) -> s
 pub async fn events(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<()> {
     use_indexes(connection).await?;
     let scrub = sqlx::query(
-        "UPDATE events
-         SET payload = '{}', ordering_key = NULL,
+        "WITH keys AS (
+             UPDATE webhook_deliveries SET ordering_key = NULL WHERE event_id = ANY ($1) AND ordering_key IS NOT NULL
+         )
+         UPDATE events
+         SET payload = '{}', ordering_key = NULL, other_ids = NULL,
              end_to_end_id = NULL, external_id = NULL, transaction_id = NULL, med_id = NULL, txid = NULL
          WHERE id = ANY ($1)",
     );

@@ -41,7 +41,7 @@ async fn markup_stays_text_and_every_page_is_accessible() {
         format!("/deliveries?external_id={typed}"),
         format!("/deliveries/{delivery}"),
         format!("/events?external_id={typed}"),
-        format!("/events?idempotency_key={typed}"),
+        format!("/events?transaction_id={typed}"),
         format!("/events/{event}"),
         format!("/search?q={typed}"),
         format!("/replays/new?external_id={typed}&event_type={typed}"),

@@ -1,0 +1,68 @@
+-- The bodies that files wrote, more payment ids, and which types `standard` webhooks may take.
+
+ALTER TABLE delivery_attempts ADD body bytea, ADD url_ending text;
+ALTER TABLE webhook_deliveries ADD ordering_key bigint;
+ALTER TABLE events ADD other_ids text[] COLLATE "C";
+CREATE INDEX events_by_other_ids ON events USING gin (other_ids) WITH (fastupdate = off) WHERE other_ids IS NOT NULL;
+
+CREATE FUNCTION events_with_other_id(tagged text) RETURNS SETOF uuid LANGUAGE plpgsql STABLE ROWS 1
+SET enable_bitmapscan = on SET enable_seqscan = off AS $$
+BEGIN
+    RETURN QUERY SELECT id FROM events WHERE other_ids @> ARRAY[tagged COLLATE "C"];
+END $$;
+
+-- The stored files go on writing null for a member that is absent. A byte order mark can only stand first.
+UPDATE dialect_versions SET source = E'absent = "null"\n' || ltrim(source, U&'\FEFF');
+
+-- A file's types were logged in the transaction that stored it. Any other entry is from `event-type add`.
+ALTER TABLE event_types ADD is_standard boolean NOT NULL DEFAULT false;
+UPDATE event_types SET is_standard = true
+WHERE NOT EXISTS (SELECT FROM dialect_versions WHERE strpos(source, event_types.name) > 0)
+   OR name IN (
+       SELECT subject FROM audit_log WHERE action = 'event_type.add' AND at NOT IN (SELECT added_at FROM dialect_versions)
+   );
+
+CREATE FUNCTION note_bad_template() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO count_changes VALUES (now(), 'bad_templates', 1);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER note_bad_template AFTER INSERT ON delivery_attempts FOR EACH ROW
+    WHEN (NEW.error_kind = 'bad_template') EXECUTE FUNCTION note_bad_template();
+UPDATE chores SET name = 'expiries' WHERE name = 'incidents';
+INSERT INTO chores (name) VALUES ('bad_templates');
+
+CREATE OR REPLACE FUNCTION is_withheld(sought uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    delivery  webhook_deliveries;
+    withdrawn withdrawn_events;
+    event     record;
+BEGIN
+    IF NOT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay') THEN
+        RETURN false;
+    END IF;
+    SELECT * INTO delivery FROM webhook_deliveries WHERE id = sought;
+    SELECT * INTO withdrawn FROM withdrawn_events WHERE event_id = delivery.event_id;
+    SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid, other_ids INTO event
+    FROM events WHERE id = delivery.event_id;
+    RETURN EXISTS (
+        SELECT FROM jobs
+        WHERE state = 'running' AND kind <> 'replay'
+          -- A cancellation selects deliveries, and the others select events.
+          AND CASE kind WHEN 'cancellation' THEN delivery.id ELSE delivery.event_id END < jobs.id
+          AND (SELECT bool_and((key || ':' || value = ANY (event.other_ids) OR CASE key
+                  WHEN 'account_id' THEN value::bigint = delivery.account_id
+                  WHEN 'webhook_id' THEN value::uuid = delivery.webhook_id
+                  WHEN 'event_id' THEN value::uuid = delivery.event_id
+                  WHEN 'event_type' THEN value = delivery.event_type
+                  WHEN 'end_to_end_id' THEN value = event.end_to_end_id
+                  WHEN 'external_id' THEN value = event.external_id
+                  WHEN 'transaction_id' THEN value IN (event.transaction_id, event.med_id, event.txid)
+                  WHEN 'retracted' THEN value::boolean = (withdrawn.retracted_at IS NOT NULL)
+                  WHEN 'since' THEN value::timestamptz <= CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
+                  WHEN 'until' THEN value::timestamptz > CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
+                  WHEN 'by_text' THEN withdrawn.erased_at IS NOT NULL -- the text is sealed, so only its marks can be obeyed
+                  ELSE true
+              END) IS TRUE) FROM jsonb_each_text(filter)) IS NOT FALSE
+    );
+END $$;

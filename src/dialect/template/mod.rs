@@ -1,0 +1,69 @@
+//! The templates of a dialect file. `docs/dialect-files.md` describes their language.
+//!
+//! minijinja parses them, and we run them ourselves. Its own engine computes in floating point, orders values of
+//! different kinds and bounds neither memory nor depth, and each of those could send a wrong amount or stop a node.
+
+mod filters;
+mod operators;
+mod parse;
+mod render;
+mod tree;
+mod value;
+
+pub use filters::Filter;
+pub use render::{AttemptInputs, Inputs};
+pub use tree::{Expr, Input, Mistake, Node, Op, Place};
+pub use value::Budget;
+
+/// The parser calls itself for each sign in `- - - 1`, and a file may hold thousands. Only what is used is real memory.
+const PARSER_STACK_BYTES: usize = 128 * 1024 * 1024;
+
+pub struct Template {
+    pub nodes: Vec<Node>,
+    /// It begins on this line of its file.
+    pub first_line: usize,
+    place: Place,
+    /// A template with a mistake still exists, and fails if it comes to that part.
+    pub first_mistake: Option<Mistake>,
+    /// What it writes could give the webhook's secret away, and so must not be stored.
+    pub may_show_secret: bool,
+}
+
+/// Runs work that [parses](Template::parse) what someone has written, on a stack that no file can overflow.
+pub fn with_parser_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Mistake> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|cause| Mistake::new(1, format!("cannot start a thread to read it: {cause}")))?;
+        thread.join().map_err(|_| Mistake::new(1, "the parser of templates failed on it"))
+    })
+}
+
+impl Template {
+    pub fn parse(source: &str, first_line: usize, place: Place) -> Self {
+        let (nodes, first_mistake) = parse::parse(source, first_line, place);
+        let may_show_secret = tree::expressions(&nodes).into_iter().any(Expr::may_show_secret);
+        Self { nodes, first_line, place, first_mistake, may_show_secret }
+    }
+
+    pub fn render(&self, inputs: &Inputs) -> Result<String, Mistake> {
+        render::render(&self.nodes, self.place, self.first_line, inputs)
+    }
+
+    /// Lists every expression in it, at any depth.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        tree::expressions(&self.nodes).into_iter().flat_map(Expr::all)
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Input> {
+        self.expressions().filter_map(|expr| if let Op::Input(input) = expr.op { Some(input) } else { None })
+    }
+
+    pub fn uses(&self, input: Input) -> bool {
+        self.inputs().any(|read| read == input)
+    }
+
+    /// Lists the values that stand whole in all that it writes.
+    pub fn always_holds(&self) -> impl Iterator<Item = &Expr> {
+        self.nodes.iter().flat_map(|node| if let Node::Write(expr) = node { expr.always_holds() } else { Vec::new() })
+    }
+}
