@@ -26,12 +26,18 @@ use http::{Method, StatusCode};
 use reply::ApiError;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::dialect::bacen;
+
 /// `merchant_rate` is how many requests a minute the merchant API takes from one address.
 pub fn router(app: App, merchant_rate: u32) -> Router {
     let checks = Arc::new(merchant::KeyChecks::new(app.clone(), merchant_rate));
+    let mut pix = OpenApiRouter::new();
+    if app.ops.registry_cache.last_read().offer.includes(bacen::NAME) {
+        pix = pix.nest(PIX_PREFIX, pix::routes(&checks));
+    }
     let (routes, description) = OpenApiRouter::new()
         .nest(MERCHANT_PREFIX, merchant::routes(&checks))
-        .nest(PIX_PREFIX, pix::routes(&checks))
+        .merge(pix)
         .nest(ADMIN_PREFIX, admin::routes(&app))
         .merge(internal::routes(&app))
         .merge(probes::routes())

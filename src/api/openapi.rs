@@ -36,41 +36,24 @@ async fn with_dialects(App { ops, .. }: App, fixed: Arc<Value>) -> Json<Value> {
     document["components"]["schemas"]["Dialect"]["enum"] =
         registry.choices(false).into_iter().map(Dialect::name).collect();
     if !registry.offer.includes(bacen::NAME) {
-        remove_api_pix(&mut document);
+        remove_api_pix(&mut document["components"]);
+        remove_api_pix(&mut document["tags"]);
     }
     Json(document)
 }
 
-/// Removes its routes, and all that only they or its webhooks use.
-fn remove_api_pix(document: &mut Value) {
-    fn remove_members(value: &mut Value, is_removed: &dyn Fn(&str) -> bool) {
-        match value {
-            Value::Object(members) => {
-                members.retain(|name, _| !is_removed(name));
-                members.values_mut().for_each(|inner| remove_members(inner, is_removed));
-            }
-            Value::Array(items) => {
-                items.retain(|item| item != "chave" && item["name"] != "pix");
-                items.iter_mut().for_each(|inner| remove_members(inner, is_removed));
-            }
-            _ => {}
+/// Its routes are not served then. This removes their tag and their token, and a webhook's `chave`.
+fn remove_api_pix(part: &mut Value) {
+    match part {
+        Value::Object(members) => {
+            members.retain(|name, _| name != "chave" && name != "pix_token");
+            members.values_mut().for_each(remove_api_pix);
         }
-    }
-    // The requests that pixhook sends are the operator's own, and may have any member.
-    for part in ["paths", "components", "tags"] {
-        remove_members(&mut document[part], &|name| {
-            name.starts_with(PIX_PREFIX) || ["chave", "pix_token"].contains(&name)
-        });
-    }
-    // A schema may be used only by one that has just gone.
-    loop {
-        let text = document.to_string();
-        let Some(schemas) = document["components"]["schemas"].as_object_mut() else { return };
-        let count = schemas.len();
-        schemas.retain(|name, _| text.contains(&format!("/schemas/{name}\"")));
-        if schemas.len() == count {
-            return;
+        Value::Array(items) => {
+            items.retain(|item| item != "chave" && item["name"] != "pix");
+            items.iter_mut().for_each(remove_api_pix);
         }
+        _ => {}
     }
 }
 

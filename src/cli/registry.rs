@@ -184,7 +184,7 @@ pub async fn run_event_type(EventTypeArgs { action, format }: EventTypeArgs, ops
             let new = NewEventType { name, description, sample };
             let added = commit(ops, async |change| event_types::add(change, new).await).await?;
             let verb = if added.is_new { "Added" } else { "Updated" };
-            format.print(&added, format!("{verb} the event type {}.", added.name))
+            format.print(&added, format!("{verb} the event type {}.{}", added.name, as_lines(&added.warnings)))
         }
         EventTypeAction::List => {
             let types = event_types::list(ops).await?;

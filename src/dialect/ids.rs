@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use bigdecimal::BigDecimal;
 use serde_json::value::RawValue;
 
 use super::json::Object;
-use crate::model::IdKind::{self, EndToEndId, ExternalId, TransactionId};
+use crate::model::IdKind::{self, EndToEnd, External, Transaction};
 use crate::model::{OrderingKey, PaymentIds, json, limits};
 
 /// The first of these that a payload has is its event's ordering key, unless the publisher or a file gives one.
@@ -14,23 +15,23 @@ const ORDERING_MEMBERS: [&str; 7] =
 
 /// The built-in events also hold these: a member, the path inside it, and the filter that finds it.
 const MORE_IDS: [(&str, &str, IdKind); 17] = [
-    ("transaction_id", "", TransactionId),
-    ("tx_id", "", TransactionId),
-    ("refund_id", "", TransactionId),
-    ("infraction_id", "", TransactionId),
-    ("return_id", "", TransactionId),
-    ("return_id", "", EndToEndId),
-    ("parentTransaction", "transactionId", TransactionId),
-    ("parentTransaction", "externalId", ExternalId),
-    ("parentTransaction", "endToEndId", EndToEndId),
-    ("idRec", "", TransactionId),
-    ("ativacao", "dadosJornada.txid", TransactionId),
-    ("devolucoes", "id", TransactionId),
-    ("devolucoes", "rtrId", EndToEndId),
-    ("tentativas", "endToEndId", EndToEndId),
-    ("pix", "endToEndId", EndToEndId),
-    ("pix", "txid", TransactionId),
-    ("pix", "devolucoes.rtrId", EndToEndId),
+    ("transaction_id", "", Transaction),
+    ("tx_id", "", Transaction),
+    ("refund_id", "", Transaction),
+    ("infraction_id", "", Transaction),
+    ("return_id", "", Transaction),
+    ("return_id", "", EndToEnd),
+    ("parentTransaction", "transactionId", Transaction),
+    ("parentTransaction", "externalId", External),
+    ("parentTransaction", "endToEndId", EndToEnd),
+    ("idRec", "", Transaction),
+    ("ativacao", "dadosJornada.txid", Transaction),
+    ("devolucoes", "id", Transaction),
+    ("devolucoes", "rtrId", EndToEnd),
+    ("tentativas", "endToEndId", EndToEnd),
+    ("pix", "endToEndId", EndToEnd),
+    ("pix", "txid", Transaction),
+    ("pix", "devolucoes.rtrId", EndToEnd),
 ];
 
 /// Where a file says that an event's ids are. Each path begins with `payload.`.
@@ -91,7 +92,7 @@ pub(super) fn usual_ids(payload: &Object) -> PaymentIds {
         let Some(member) = payload.get(name) else { continue };
         for id in walk(member.value, path).into_iter().filter_map(id_text).filter(|id| is_searchable(&id[..])) {
             // The other two kinds are shown as the event's own, and these belong to a refund or a parent.
-            if kind == TransactionId { ids.add_own(kind, &id) } else { ids.add_other(kind, &id) }
+            if kind == Transaction { ids.add_own(kind, &id) } else { ids.add_other(kind, &id) }
         }
     }
     ids
@@ -99,11 +100,11 @@ pub(super) fn usual_ids(payload: &Object) -> PaymentIds {
 
 /// Returns the ids at a path such as `payload.pix.endToEndId`.
 pub(super) fn find<'a>(payload: &'a str, path: &str) -> Vec<Cow<'a, str>> {
-    values_at(payload, path).into_iter().flat_map(items).filter_map(id_text).collect()
-}
-
-pub(super) fn values_at<'a>(payload: &'a str, path: &str) -> Vec<&'a str> {
     walk(payload, path.strip_prefix("payload").unwrap_or(path))
+        .into_iter()
+        .flat_map(items)
+        .filter_map(id_text)
+        .collect()
 }
 
 /// A list on the way stands for each of its items.
@@ -126,8 +127,16 @@ fn items(json: &str) -> Vec<&str> {
 /// Returns a number, or a string that is not empty.
 fn id_text(json: &str) -> Option<Cow<'_, str>> {
     let is_number = json.starts_with(|first: char| first == '-' || first.is_ascii_digit());
-    let id = if is_number { json.into() } else { json::unquote(json)? };
+    let id = if is_number { whole_number(json).map_or(json.into(), Cow::Owned) } else { json::unquote(json)? };
     Some(id).filter(|id| !id.is_empty())
+}
+
+/// Returns the plain digits of a whole number that is written as `10.0` or `1.0E1`.
+fn whole_number(json: &str) -> Option<String> {
+    let number: BigDecimal =
+        Some(json).filter(|json| json.contains(['.', 'e', 'E']) && is_searchable(json))?.parse().ok()?;
+    let is_short = number.fractional_digit_count().unsigned_abs() <= limits::PAYMENT_ID_CHARS as u64;
+    (is_short && number.is_integer()).then(|| number.with_scale(0).to_plain_string())
 }
 
 fn is_searchable(id: &str) -> bool {

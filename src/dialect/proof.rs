@@ -24,6 +24,8 @@ pub struct Proof {
     code: String,
     pub covers_body: bool,
     pub checks_time: bool,
+    /// The event's or the delivery's id is signed too.
+    pub covers_id: bool,
     /// The request holds the secret itself, and no signature.
     pub shows_secret: bool,
 }
@@ -118,12 +120,12 @@ fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Returns the code that gives a carrier's text.
+/// Returns the code that gives a carrier's text. The webhook's own query comes first, and may have the same name.
 fn received(carrier: &Carrier) -> String {
     if carrier.is_in_query {
-        format!("new URL(request.url, \"https://shop.example\").searchParams.get({})", quote(&carrier.name))
+        format!("new URL(request.url, \"https://shop.example\").searchParams.getAll({}).at(-1)", quote(&carrier.name))
     } else {
-        format!("request.headers[{}]", quote(&carrier.name.to_ascii_lowercase()))
+        format!("header(request, {})", quote(&carrier.name.to_ascii_lowercase()))
     }
 }
 
@@ -146,7 +148,7 @@ impl Writer<'_> {
         let is_padded =
             !carrier.is_in_query && parts.iter().any(|part| matches!(part, Part::Text(text) if text.trim() != text));
         lines.push(format!("const expected = {};", terms.join(" + ")));
-        lines.push(format!("const given = {} ?? \"\";", received(carrier)));
+        lines.push(format!("const given = {};", or_empty(received(carrier))));
         let expected = if is_padded { "expected.trim()" } else { "expected" };
         let matches = if may_be_several {
             format!("given.split(\" \").some((one) => same(one, {expected}))")
@@ -158,6 +160,8 @@ impl Writer<'_> {
 
         let now = if sent_at.is_some() { ", now = Date.now()" } else { "" };
         let code = [
+            // Node reads a header's bytes as Latin-1.
+            "const header = (request, name) => Buffer.from(request.headers[name] ?? \"\", \"latin1\").toString();",
             "const digest = (text) => crypto.createHash(\"sha256\").update(text).digest();",
             "const same = (one, other) => crypto.timingSafeEqual(digest(one), digest(other));\n",
             &format!("export function verify(request, secret{now}) {{\n  {}\n}}", lines.join("\n  ")),
@@ -166,6 +170,7 @@ impl Writer<'_> {
             name: carrier.name.clone(),
             code: code.join("\n"),
             covers_body: signed.iter().any(|expr| expr.is(Input::Body)),
+            covers_id: signed.iter().any(|expr| expr.is(Input::DeliveryId) || expr.is(Input::EventId)),
             checks_time: sent_at.is_some(),
             shows_secret: !signed.iter().any(|expr| is_digest(expr)),
         })
@@ -251,9 +256,13 @@ impl Writer<'_> {
             source = format!("/^{}$/.exec({source})?.[1]", parts.iter().map(piece).collect::<String>());
         }
         let name = variable(expr, self.read_back.len());
-        self.read_back.push((expr.clone(), format!("const {name} = {source} ?? \"\";")));
+        self.read_back.push((expr.clone(), format!("const {name} = {};", or_empty(source))));
         Some(name)
     }
+}
+
+fn or_empty(code: String) -> String {
+    if code.starts_with("header(") { code } else { format!("{code} ?? \"\"") }
 }
 
 fn is_digest(expr: &Expr) -> bool {

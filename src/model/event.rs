@@ -22,27 +22,26 @@ impl Event {
 }
 
 /// The filter that finds an id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IdKind {
-    EndToEndId,
-    ExternalId,
-    TransactionId,
+    EndToEnd,
+    External,
+    Transaction,
 }
 
 impl IdKind {
-    /// Names the columns that hold such ids, in the database and in the archive.
+    /// Names the columns that hold such ids, in the database and in the archive. The first is also the filter's name.
     pub fn columns(self) -> &'static [&'static str] {
         match self {
-            Self::EndToEndId => &["end_to_end_id"],
-            Self::ExternalId => &["external_id"],
-            Self::TransactionId => &["transaction_id", "med_id", "txid"],
+            Self::EndToEnd => &["end_to_end_id"],
+            Self::External => &["external_id"],
+            Self::Transaction => &["transaction_id", "med_id", "txid"],
         }
     }
 
     /// Returns an id as [`PaymentIds::other_ids`] holds it.
     pub fn tag(self, id: &str) -> String {
-        format!("{self}:{id}")
+        format!("{}:{id}", self.columns()[0])
     }
 }
 
@@ -68,11 +67,11 @@ impl PaymentIds {
     pub fn add_own(&mut self, kind: IdKind, id: &str) {
         let is_new = !self.has(kind, id);
         let own = match kind {
-            IdKind::EndToEndId => &mut self.end_to_end_id,
-            IdKind::ExternalId => &mut self.external_id,
-            IdKind::TransactionId => &mut self.transaction_id,
+            IdKind::EndToEnd => &mut self.end_to_end_id,
+            IdKind::External => &mut self.external_id,
+            IdKind::Transaction => &mut self.transaction_id,
         };
-        if own.is_none() && (is_new || kind != IdKind::TransactionId) {
+        if own.is_none() && (is_new || kind != IdKind::Transaction) {
             *own = Some(id.to_owned());
         }
         self.add_other(kind, id);
@@ -88,9 +87,9 @@ impl PaymentIds {
 
     pub fn has(&self, kind: IdKind, id: &str) -> bool {
         let own: &[&Option<String>] = match kind {
-            IdKind::EndToEndId => &[&self.end_to_end_id],
-            IdKind::ExternalId => &[&self.external_id],
-            IdKind::TransactionId => &[&self.transaction_id, &self.med_id, &self.txid],
+            IdKind::EndToEnd => &[&self.end_to_end_id],
+            IdKind::External => &[&self.external_id],
+            IdKind::Transaction => &[&self.transaction_id, &self.med_id, &self.txid],
         };
         own.iter().any(|own| own.as_deref() == Some(id))
             || (!self.other_ids.is_empty() && self.other_ids.contains(&kind.tag(id)))

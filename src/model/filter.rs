@@ -136,7 +136,7 @@ impl Filter {
     }
 
     pub fn payment_ids(&self) -> impl Iterator<Item = (IdKind, &str)> {
-        let kinds = [IdKind::EndToEndId, IdKind::ExternalId, IdKind::TransactionId];
+        let kinds = [IdKind::EndToEnd, IdKind::External, IdKind::Transaction];
         let sought = [&self.end_to_end_id, &self.external_id, &self.transaction_id];
         kinds.into_iter().zip(sought).filter_map(|(kind, id)| Some((kind, id.as_deref()?)))
     }

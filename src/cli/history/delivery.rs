@@ -86,8 +86,9 @@ pub fn describe_attempts(attempts: &[LoggedAttempt]) -> String {
 
 /// Shows where an attempt went, then its request's headers after `>` and its reply's after `<`, as curl does.
 fn evidence(attempt: &LoggedAttempt) -> Option<String> {
+    let url = attempt.url.as_ref().filter(|_| attempt.error_kind != Some(ErrorKind::BadTemplate))?;
     let address = attempt.remote_address.map(|address| format!(" at {address}")).unwrap_or_default();
-    let mut text = format!("\n\nAttempt {} went to {}{address}", attempt.number, output::clean(attempt.url.as_ref()?));
+    let mut text = format!("\n\nAttempt {} went to {}{address}", attempt.number, output::clean(url));
     if let Some(cause) = &attempt.resent_after {
         text += &format!(", and was sent again at once ({cause})");
     }

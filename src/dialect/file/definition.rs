@@ -244,9 +244,9 @@ impl Reader<'_> {
         };
         let mut ids = Vec::new();
         for (kind, own, usual) in [
-            (IdKind::EndToEndId, &own.end_to_end_id, &usual.end_to_end_id),
-            (IdKind::ExternalId, &own.external_id, &usual.external_id),
-            (IdKind::TransactionId, &own.transaction_id, &usual.transaction_id),
+            (IdKind::EndToEnd, &own.end_to_end_id, &usual.end_to_end_id),
+            (IdKind::External, &own.external_id, &usual.external_id),
+            (IdKind::Transaction, &own.transaction_id, &usual.transaction_id),
         ] {
             let Some(given) = own.as_ref().or(usual.as_ref()) else { continue };
             let paths = match given.get_ref() {

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::version::Version;
 use crate::dialect::proof::{Proof, Repeats};
 use crate::dialect::template::{Expr, Input, Mistake, Template};
-use crate::dialect::{EventKind, Signed, SignedWith, TEST_EVENT, ids, samples};
+use crate::dialect::{Dialect, EventKind, Signed, SignedWith, TEST_EVENT, ids, samples};
 use crate::model::{Event, HeaderCase, Headers, UrlEnding, limits};
 
 /// A request's body, headers and query.
@@ -113,14 +113,14 @@ impl Version {
     /// Lists what may be wrong with a file, and yet may be what its author wants.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        let samples: Vec<String> = self.catalogue().iter().filter_map(EventKind::sample).collect();
+        let samples: Vec<serde_json::Value> =
+            self.catalogue().iter().filter_map(|kind| kind.sample()?.parse().ok()).collect();
         for kind in self.catalogue().iter().filter(|kind| kind.sample().is_none()) {
             warnings.push(format!("{} has no sample, so the members that it reads are not checked.", kind.name));
         }
         if warnings.is_empty() {
-            let read = self.templates().flat_map(Template::expressions).filter_map(Expr::payload_path);
-            let mut unknown: BTreeSet<&str> = read.filter(|path| !path.contains('[')).collect();
-            unknown.retain(|path| samples.iter().all(|sample| ids::values_at(sample, path).is_empty()));
+            let mut unknown: BTreeSet<_> = self.templates().flat_map(Template::members).collect();
+            unknown.retain(|path| !samples.iter().any(|sample| path.is_in(sample)));
             warnings.extend(unknown.iter().map(|path| format!("No sample has {path}. Is it misspelt?")));
         }
         if self.profile.repeats == Repeats::CannotBeTold {
@@ -132,6 +132,14 @@ impl Version {
             warnings.push(format!("The portal's guide cannot derive code that verifies these requests. {advice}."));
         }
         warnings
+    }
+
+    /// Lists the event types whose ordering key was elsewhere in the dialect that this replaces.
+    pub fn moved_ordering_keys(&self, before: &Dialect) -> Vec<&str> {
+        let has_moved = |new: &&EventKind| {
+            before.kind(&new.name).is_some_and(|old| old.id_paths.ordering_key != new.id_paths.ordering_key)
+        };
+        self.catalogue().iter().filter(has_moved).map(|kind| &*kind.name).collect()
     }
 
     /// Finds how a receiver can know a repeat. The body is the same in every attempt, so an id in it is enough.

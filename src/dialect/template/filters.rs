@@ -11,7 +11,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::value::{Outcome, Value, Work, fault, is_number};
+use super::value::{NOT_A_TIME, Outcome, Value, Work, fault, is_number};
 
 const PLACES: RangeInclusive<i64> = 0..=18;
 /// It takes a key with or without its padding, as receivers' libraries do.
@@ -120,13 +120,12 @@ impl<'a> Work<'a> {
     }
 
     fn time(&self, value: Value<'a>) -> Outcome<DateTime<FixedOffset>> {
-        DateTime::parse_from_rfc3339(self.text_of(value)?)
-            .or_else(|_| fault("a time must be in RFC 3339, as in 2026-12-25T12:00:00Z"))
+        DateTime::parse_from_rfc3339(self.text_of(value)?).or_else(|_| fault(NOT_A_TIME))
     }
 
     fn strftime(&self, value: Value<'a>, format: Value<'a>, offset: Option<Value<'a>>) -> Outcome<Value<'a>> {
         let offset = offset.map_or(Ok("+00:00"), |offset| self.text_of(offset))?;
-        let Ok(offset) = offset.parse::<FixedOffset>() else {
+        let Some(offset) = offset.parse::<FixedOffset>().ok().filter(|_| offset.len() <= "-03:00".len()) else {
             return fault("the offset of strftime must look like '-03:00'");
         };
         self.step(format.size())?;

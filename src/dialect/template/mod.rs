@@ -4,8 +4,10 @@
 //! different kinds and bounds neither memory nor depth, and each of those could send a wrong amount or stop a node.
 
 mod filters;
+mod members;
 mod operators;
 mod parse;
+mod position;
 mod render;
 mod tree;
 mod value;
@@ -41,6 +43,8 @@ pub fn with_parser_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, 
 impl Template {
     pub fn parse(source: &str, first_line: usize, place: Place) -> Self {
         let (nodes, first_mistake) = parse::parse(source, first_line, place);
+        let misplaced = || position::check(&nodes, first_line).err().filter(|_| place == Place::Body);
+        let first_mistake = first_mistake.or_else(misplaced);
         let may_show_secret = tree::expressions(&nodes).into_iter().any(Expr::may_show_secret);
         Self { nodes, first_line, place, first_mistake, may_show_secret }
     }
@@ -49,13 +53,13 @@ impl Template {
         render::render(&self.nodes, self.place, self.first_line, inputs)
     }
 
-    /// Lists every expression in it, at any depth.
-    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        tree::expressions(&self.nodes).into_iter().flat_map(Expr::all)
+    pub fn members(&self) -> impl Iterator<Item = members::MemberPath<'_>> {
+        members::read_by(&self.nodes).into_iter()
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Input> {
-        self.expressions().filter_map(|expr| if let Op::Input(input) = expr.op { Some(input) } else { None })
+        let all = tree::expressions(&self.nodes).into_iter().flat_map(Expr::all);
+        all.filter_map(|expr| if let Op::Input(input) = expr.op { Some(input) } else { None })
     }
 
     pub fn uses(&self, input: Input) -> bool {

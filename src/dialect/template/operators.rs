@@ -6,7 +6,7 @@ use bigdecimal::{BigDecimal, Signed, ToPrimitive, Zero};
 use chrono::DateTime;
 
 use super::value::Value::{self, Absent, Bool, Bytes, List, Nothing, Null, Number, Object, Text};
-use super::value::{NUMBER_IN_TEXT, Outcome, Work, fault, is_number};
+use super::value::{NOT_A_TIME, NUMBER_IN_TEXT, Outcome, Work, fault, number_in};
 use crate::model::limits;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,9 +56,11 @@ impl<'a> Work<'a> {
             (Nothing | Null, Nothing | Null) => Ok(true),
             (Bool(left), Bool(right)) => Ok(left == right),
             (Number(_), Number(_)) => Ok(self.order(left, right)?.is_eq()),
-            (Text(left, _), Text(right, _)) => Ok(left == right),
+            (Text(left, _), Text(right, _)) => self.equal_texts(left, right),
             (Bytes(left), Bytes(right)) => Ok(left == right),
-            (Number(_), Text(text, _)) | (Text(text, _), Number(_)) if is_number(text) => fault(NUMBER_IN_TEXT),
+            (Number(_), Text(text, _)) | (Text(text, _), Number(_)) if number_in(text).is_some() => {
+                fault(NUMBER_IN_TEXT)
+            }
             (Bool(_), other @ (Number(_) | Text("true" | "false", _)))
             | (other @ (Number(_) | Text("true" | "false", _)), Bool(_)) => other.unfit("is compared with a boolean"),
             (List(left), List(right)) => {
@@ -87,14 +89,33 @@ impl<'a> Work<'a> {
         let (Text(left, _), Text(right, _)) = (left, right) else {
             return Ok(self.operand(left)?.cmp(&self.operand(right)?));
         };
-        if let (Ok(left), Ok(right)) = (DateTime::parse_from_rfc3339(left), DateTime::parse_from_rfc3339(right)) {
-            return Ok(left.cmp(&right));
+        let looks_like_time = |text: &str| text.starts_with(|first: char| first.is_ascii_digit()) && text.contains(':');
+        match (DateTime::parse_from_rfc3339(left), DateTime::parse_from_rfc3339(right)) {
+            (Ok(left), Ok(right)) => Ok(left.cmp(&right)),
+            (Ok(_), _) | (_, Ok(_)) if looks_like_time(left) && looks_like_time(right) => fault(NOT_A_TIME),
+            // As texts, "9.50" comes after "100.00".
+            _ if self.order_as_numbers(left, right)?.is_some_and(|order| order != left.cmp(right)) => {
+                fault(NUMBER_IN_TEXT)
+            }
+            _ => Ok(left.cmp(right)),
         }
-        // As texts, "9.50" comes after "100.00".
-        if is_number(left) && is_number(right) && self.decimal(left)?.cmp(&self.decimal(right)?) != left.cmp(right) {
+    }
+
+    fn equal_texts(&self, left: &str, right: &str) -> Outcome<bool> {
+        if let (Ok(left), Ok(right)) = (DateTime::parse_from_rfc3339(left), DateTime::parse_from_rfc3339(right)) {
+            return Ok(left == right);
+        }
+        // "007" and "7" are two codes, but "30.0" and "30.00" are one amount.
+        let may_be_amounts = left != right && (left.contains(['.', ',']) || right.contains(['.', ',']));
+        if may_be_amounts && self.order_as_numbers(left, right)? == Some(Ordering::Equal) {
             return fault(NUMBER_IN_TEXT);
         }
-        Ok(left.cmp(right))
+        Ok(left == right)
+    }
+
+    fn order_as_numbers(&self, left: &str, right: &str) -> Outcome<Option<Ordering>> {
+        let Some((left, right)) = number_in(left).zip(number_in(right)) else { return Ok(None) };
+        Ok(Some(self.decimal(&left)?.cmp(&self.decimal(&right)?)))
     }
 
     fn contains(&self, whole: Value<'a>, part: Value<'a>) -> Outcome<bool> {
@@ -106,6 +127,7 @@ impl<'a> Work<'a> {
             (Object(object), _) => Ok(self.member(object, self.text_of(part)?)?.is_some()),
             (List(list), _) => {
                 for &item in self.parts(list)? {
+                    self.touch(part.size())?;
                     if self.equal(item, part, 0)? {
                         return Ok(true);
                     }
@@ -119,7 +141,7 @@ impl<'a> Work<'a> {
     fn operand(&self, value: Value<'a>) -> Outcome<BigDecimal> {
         match value {
             Number(json) => self.decimal(json),
-            Text(text, _) if is_number(text) => fault(NUMBER_IN_TEXT),
+            Text(text, _) if number_in(text).is_some() => fault(NUMBER_IN_TEXT),
             _ => value.unfit("is not a number"),
         }
     }
@@ -136,7 +158,7 @@ impl<'a> Work<'a> {
     /// A sum or a product has the places that it would have on paper, and a quotient as few as it needs.
     pub fn compute(&self, how: Arithmetic, left: Value<'a>, right: Value<'a>) -> Outcome<Value<'a>> {
         match (how, left, right) {
-            (Arithmetic::Add, Text(one, _), Text(other, _)) if !(is_number(one) && is_number(other)) => {
+            (Arithmetic::Add, Text(one, _), Text(other, _)) if number_in(one).and(number_in(other)).is_none() => {
                 return self.join(left, right);
             }
             (Arithmetic::Add, List(one), List(other)) => {

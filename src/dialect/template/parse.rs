@@ -211,6 +211,9 @@ impl Parser<'_> {
                 |input: Input| Some([Op::Text(<&str>::from(input).strip_prefix("event.")?.into()), Op::Input(input)]);
             return Ok(Expr { line, op: Op::Object, args: inputs.filter_map(member).flatten().map(leaf).collect() });
         }
+        if name == "null" {
+            return Err(Mistake::new(line, "inside {{ … }} and {% … %}, null is written as none"));
+        }
         let names: Vec<&str> = inputs.map(Into::into).collect();
         Err(Mistake::new(line, format!("{name} is not an input here. Use {}", names.join(", "))))
     }

@@ -6,8 +6,9 @@ use bumpalo::Bump;
 use chrono::SecondsFormat;
 use uuid::Uuid;
 
+use super::position::Position;
 use super::tree::{Expr, Input, LoopFact, Mistake, Node, Op, Place};
-use super::value::{Budget, Fault, NUMBER_IN_TEXT, Outcome, Value, Work, fault, is_number};
+use super::value::{Budget, Fault, NUMBER_IN_TEXT, Outcome, Value, Work, fault, number_in};
 use crate::model::{Event, Time, limits};
 
 const HEADER_BYTES: usize = 4 * 1024;
@@ -46,15 +47,6 @@ struct Renderer<'a> {
     first_line: usize,
     output: String,
     position: Position,
-}
-
-/// Where the end of a body's output stands in its JSON.
-#[derive(Clone, Copy, PartialEq)]
-enum Position {
-    Between,
-    AfterValue,
-    InString,
-    InEscape,
 }
 
 pub fn render(nodes: &[Node], place: Place, first_line: usize, inputs: &Inputs) -> Rendered<String> {
@@ -160,36 +152,20 @@ impl<'a> Renderer<'a> {
     fn write_text(&mut self, text: &str) -> Outcome<()> {
         self.work.touch(text.len())?;
         self.output.push_str(text);
-        for byte in text.bytes() {
-            self.position = match (self.position, byte) {
-                (Position::InString, b'"') => Position::Between,
-                (Position::InString, b'\\') => Position::InEscape,
-                (Position::InString | Position::InEscape, _) | (_, b'"') => Position::InString,
-                (_, b',' | b':' | b'[' | b'{') => Position::Between,
-                (unchanged, _) => unchanged,
-            };
+        if self.place == Place::Body {
+            self.position = self.position.after_text(text).or_else(fault)?;
         }
         Ok(())
     }
 
     fn write(&mut self, value: Value<'a>) -> Outcome<()> {
-        match (self.place, self.position) {
-            (Place::HeaderOrQuery, _) => self.write_text(match value {
-                Value::Null => "",
-                Value::Number(json) => json,
-                _ => self.work.text_of(value)?,
-            }),
-            (Place::Body, Position::Between) => {
-                self.position = Position::AfterValue;
+        match (self.place, value) {
+            (Place::HeaderOrQuery, Value::Null) => Ok(()),
+            (Place::HeaderOrQuery, Value::Number(json)) => self.write_text(json),
+            (Place::HeaderOrQuery, _) => self.write_text(self.work.text_of(value)?),
+            (Place::Body, _) => {
+                self.position = self.position.after_value().or_else(fault)?;
                 self.work.write_json(value, &mut self.output)
-            }
-            // Reais and then centavos would make 30.5 of 30 and 5.
-            (Place::Body, Position::AfterValue) => {
-                fault("two {{ … }} stand in one JSON value. Make a number with decimal, and join texts with ~")
-            }
-            // A payload's string would end the template's own, and could add members.
-            (Place::Body, Position::InString | Position::InEscape) => {
-                fault("a {{ … }} stands between quotes. It writes its own, so remove them, and join texts with ~")
             }
         }
     }
@@ -202,7 +178,7 @@ impl<'a> Renderer<'a> {
         self.work.touch(value.size()).map_err(at(source.line))?;
         match value {
             // Jinja takes any text for true, and the author of `if payload.refunded` does not.
-            Value::Text(text, _) if text.contains('.') && is_number(text) && !Value::Number(text).is_true() => {
+            Value::Text(text, _) if number_in(text).is_some_and(|digits| !Value::Number(&digits).is_true()) => {
                 fault(NUMBER_IN_TEXT).map_err(at(source.line))
             }
             _ => Ok(value.is_true()),

@@ -147,15 +147,6 @@ impl Expr {
         self.is(input) || self.args.iter().any(|inner| inner.uses(input))
     }
 
-    /// Returns `payload`, or the path of the member of it that this reads.
-    pub fn payload_path(&self) -> Option<&str> {
-        match &self.op {
-            Op::Input(Input::Payload) => Some("payload"),
-            Op::Member(path) => self.args[0].payload_path().map(|_| path.as_str()),
-            _ => None,
-        }
-    }
-
     /// Whether it reads the secret other than as the key of an HMAC.
     pub fn may_show_secret(&self) -> bool {
         match self.op {

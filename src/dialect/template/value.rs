@@ -16,6 +16,7 @@ const BYTES_IN_A_STEP: usize = 16;
 /// A number that is computed with has at most this many digits, and this exponent. Any double fits.
 const MOST_DIGITS: usize = 400;
 
+pub const NOT_A_TIME: &str = "a time must be in RFC 3339, as in 2026-12-25T12:00:00Z";
 pub const NUMBER_IN_TEXT: &str = "a number is held as text here: turn it into one with | decimal(0, places)";
 
 #[derive(Clone, Copy)]
@@ -256,8 +257,22 @@ impl Value<'_> {
     }
 }
 
-/// Whether a text holds a number in plain digits, as the API Pix's amounts do.
+/// Whether a text holds a number as a program writes one. The API Pix's amounts do.
 pub fn is_number(text: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let unsigned = text.strip_prefix('-').unwrap_or(text);
-    unsigned.splitn(2, '.').all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()))
+    // With no point or sign, as in "12e4", it is more likely an id in hex.
+    let (digits, exponent) =
+        unsigned.split_once(['e', 'E']).filter(|_| unsigned.contains(['.', '+', '-'])).unwrap_or((unsigned, "0"));
+    digits.splitn(2, '.').all(is_digits) && is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+}
+
+/// Returns the number that a person would read in a text, which may be written as in Brazil: "1.000,50".
+pub fn number_in(text: &str) -> Option<Cow<'_, str>> {
+    let digits: Cow<str> = if text.len() <= MOST_DIGITS && text.contains(',') {
+        text.replace('.', "").replace(',', ".").into()
+    } else {
+        text.into()
+    };
+    Some(digits).filter(|digits| is_number(digits))
 }

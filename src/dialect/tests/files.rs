@@ -57,6 +57,10 @@ fn a_template_can_compare_join_and_loop() {
         ("{{ [payload.no.such[3].member | default(none), payload.gone, 1 if payload.no] }}", "[null,null,null]"),
         ("{{ [0 < payload.count < 3, 2.0 in [1, payload.count], 'id' not in payload.items[0]] }}", "[true,true,false]"),
         ("{{ [payload.at < '2025-12-31T23:00:00-03:00', 10 ** -2, -payload.count, 1_0.50] }}", "[true,0.01,-2,10.50]"),
+        (
+            "{{ [payload.at == '2025-12-31T22:00:00.000-03:00', '007' == '7', '12e4' + '5'] }}",
+            r#"[true,false,"12e45"]"#,
+        ),
         ("{% set a, b = 1, 2 %}{% if a > b %}0{% elif b > a %}{{ {a: b} }}{% else %}0{% endif %}", r#"{"1":2}"#),
         (
             "[{% for name in payload if name[0] == 'c' %}{{ name ~ loop.index ~ loop.last }},{% endfor %}0]",
@@ -87,6 +91,14 @@ fn what_has_no_sure_meaning_fails_by_name() {
         ("{{ payload.valor < '100.00' }}", "held as text"),
         ("{{ payload.valor * 100 }}", "held as text"),
         ("{{ payload.reais }}.{{ payload.cents }}", "one JSON value"),
+        ("{{ payload.reais }}00", "one JSON value"),
+        ("0.{{ payload.cents }}", "one JSON value"),
+        ("{{ '9,50' < '1.000,00' }}", "held as text"),
+        ("{{ '1.0E7' > '200.00' }}", "held as text"),
+        ("{{ '30,00' + '9,50' }}", "held as text"),
+        ("{{ payload.valor == '9.5' }}", "held as text"),
+        ("{{ 1 if '0' else 0 }}", "held as text"),
+        ("{{ '2026-03-01T22:00:00-0300' < event.time }}", "RFC 3339"),
         ("{{ payload.reais / 7 }}", "would have to round"),
         ("{{ 'x' ~ (payload.valor | sha256) }}", "add | hex"),
         ("{% set sum = 0 %}{% for n in [1] %}{% set sum = sum + n %}{% endfor %}{{ sum }}", "cannot change sum"),
@@ -231,6 +243,8 @@ fn each_mistake_is_named_with_its_line() {
         (file("{{ account_id / 7 }}", ""), 4, "would have to round"),
         (file("{{ 1 if true else payload | md5 }}", ""), 4, "md5 is not a filter"),
         (file("{{ payload | decimal(2) }}", ""), 4, "decimal takes 2 arguments"),
+        (file("{% if payload.x %}\"evt_{{ payload.x }}\"{% else %}null{% endif %}", ""), 4, "between quotes"),
+        (file("{{ null }}", ""), 4, "as none"),
         (file("{{ payload.items() }}", ""), 4, "no functions"),
         (file("{}", "absent = 'skip'"), 5, "unknown variant"),
         (file("{}", "[ids]\nordering_key = 'id'"), 6, "payload.pix.id"),
@@ -270,4 +284,14 @@ fn a_receiver_is_told_to_drop_only_what_is_surely_a_repeat() {
         let source = file(body, rest) + r#"sample = '{"id": 1, "status": "paid"}'"#;
         assert_eq!(Version::read_new(&source).unwrap().into_dialect().repeats(), &expected, "{body} {rest}");
     }
+}
+
+#[test]
+fn a_member_that_no_sample_has_is_named_however_it_is_reached() {
+    let body = "{% set all = payload.items %}[{% for item in all %}{{ item.amuont }},{{ item.amount }},{% endfor %}\
+                {{ payload.items.amount }},{{ payload.items[0].amount }},{{ event.id }}]";
+    let source = file(body, "absent = 'null'") + r#"sample = '{"items": [{"amount": 1}]}'"#;
+    let named =
+        ["payload.items[].amuont", "payload.items.amount"].map(|path| format!("No sample has {path}. Is it misspelt?"));
+    assert_eq!(Version::read_new(&source).unwrap().warnings(), named);
 }

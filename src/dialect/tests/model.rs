@@ -108,7 +108,7 @@ impl Model {
             Absent | Null => Some(false),
             Bool(is_true) => Some(*is_true),
             Number(units, _) => Some(*units != 0),
-            Text(text) if number_in(text).is_some_and(|(units, scale)| units == 0 && scale > 0) => None,
+            Text(text) if number_in(text).is_some_and(|(units, _)| units == 0) => None,
             Text(text) => Some(!text.is_empty()),
             List(items) => Some(!items.is_empty()),
         }
@@ -131,6 +131,11 @@ impl Model {
             (Absent, _) | (_, Absent) | (Bool(_), Number(..)) | (Number(..), Bool(_)) => None,
             (Number(..), Text(text)) | (Text(text), Number(..)) if number_in(text).is_some() => None,
             (Bool(_), Text(text)) | (Text(text), Bool(_)) if text == "true" || text == "false" => None,
+            (Text(one), Text(other)) if one != other && (one.contains('.') || other.contains('.')) => {
+                let numbers =
+                    number_in(one).zip(number_in(other)).map(|(one, other)| aligned(one, other)).transpose()?;
+                numbers.is_none_or(|(one, other, _)| one != other).then_some(false)
+            }
             (Number(..), Number(..)) => self.order(other)?.map(Ordering::is_eq),
             (List(one), List(other)) => {
                 for (one, other) in one.iter().zip(other) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use chrono::SecondsFormat;
 
-use crate::model::{Time, limits};
+use crate::model::{ErrorKind, Time, limits};
 use crate::ops::history::deliveries::{Delivery, DeliveryDetail, LoggedAttempt};
 
 /// Without it, Excel does not read the file as UTF-8.
@@ -67,18 +67,20 @@ pub fn rows(deliveries: &[DeliveryDetail]) -> Vec<u8> {
     for DeliveryDetail { delivery, body, attempts } in deliveries {
         let before = delivery_cells(delivery);
         let body = body_cells(body.text());
-        let (first, further) = body.split_at(FIRST_BODY_CELLS);
-        let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()], resent_after: Cell| {
+        let no_body = body_cells("null");
+        let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()], resent_after: Cell, body: &[Cell]| {
+            let (first, further) = body.split_at(FIRST_BODY_CELLS);
             let cells = before.iter().chain(&middle).chain(first).chain([&resent_after]).chain(further);
             writer.write_record(cells.map(|cell| cell.as_bytes())).expect(IN_MEMORY);
         };
         if attempts.is_empty() {
             let mut only_url: [Cell; _] = Default::default();
             only_url[0] = text(&delivery.url);
-            write_row(only_url, Cell::default());
+            write_row(only_url, Cell::default(), &body);
         }
         for attempt in attempts {
-            write_row(attempt_cells(attempt), written(attempt.resent_after.as_ref()));
+            let sent = if attempt.error_kind == Some(ErrorKind::BadTemplate) { &no_body } else { &body };
+            write_row(attempt_cells(attempt), written(attempt.resent_after.as_ref()), sent);
         }
     }
     writer.into_inner().expect(IN_MEMORY)

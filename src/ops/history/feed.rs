@@ -36,6 +36,8 @@ pub struct FeedEvent {
     pub event_type: String,
     #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,
+    /// A receiver that knows repeats by a delivery's id has had this event if it has one of these.
+    pub delivery_ids: Vec<Uuid>,
     /// The account's own dialect, or else one that is offered to it. Null if `body` is the payload as it was published.
     pub dialect: Option<String>,
     /// The body that a webhook in that dialect gets. Null while the provider's template cannot write it.
@@ -72,7 +74,7 @@ pub async fn read(ops: &Ops, account_id: AccountId, mut params: Params) -> Resul
     let (events, end) = render(ops, &mut tx, account_id, &rows, start).await?;
     if events.is_empty() && !rows.is_empty() {
         // All of this page was left out, and its reader must not take that for the end.
-        lag_seconds = (ops.db.clock.now() - id::time_of(end.after.id)).as_seconds_f64().max(0.001);
+        lag_seconds = lag_seconds.max(0.001);
     }
     let history = feed::history_of(&mut tx, end.after).await?.unwrap_or_default();
     let retention = Retention::from(&cluster::get(&mut *tx).await?);
@@ -120,7 +122,14 @@ async fn render(
             let body = raw_json(seen.body.as_deref().unwrap_or("null").as_bytes())?;
             bytes += body.get().len() as i64;
             let (id, event_type) = (row.place.id, row.event_type.clone());
-            events.push(FeedEvent { id, event_type, inserted_at: id::time_of(id), dialect: seen.dialect, body });
+            events.push(FeedEvent {
+                id,
+                event_type,
+                inserted_at: id::time_of(id),
+                delivery_ids: row.delivery_ids.clone(),
+                dialect: seen.dialect,
+                body,
+            });
         }
         if bytes > PAGE_BYTES || began.elapsed() > PAGE_TIME {
             break;

@@ -1,10 +1,11 @@
-//! What a merchant may see of an event: only what one of its own dialects, or one that is offered to it, would send.
+//! What a merchant may see of an event: only what its webhooks are sent, or what an offered dialect would send.
 //!
 //! The feed and the portal show that body. A payment id that the body lacks is neither shown nor found.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde_json::Value;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
@@ -16,6 +17,8 @@ use crate::store::history::deliveries::{self, Delivery, Sent};
 use crate::store::history::events;
 use crate::store::merchants::webhooks;
 
+/// A shorter id could stand inside another value by chance.
+const LONG_ID_CHARS: usize = 10;
 /// This many events' bodies are in memory at once, and each may have a mebibyte.
 pub const AT_A_TIME: usize = 32;
 
@@ -35,9 +38,22 @@ pub struct Seen {
 }
 
 impl Seen {
-    /// A template may have changed an id's letter case.
+    /// A template may have changed an id's letter case, or joined it to other text.
     pub fn shows(&self, id: &str) -> bool {
-        self.body.as_ref().is_some_and(|body| json::unescape(body).to_lowercase().contains(&id.to_lowercase()))
+        let (body, id) = (self.body.as_deref().unwrap_or_default().to_lowercase(), id.to_lowercase());
+        if id.len() >= LONG_ID_CHARS {
+            return json::unescape(&body).to_lowercase().contains(&id);
+        }
+        body.parse().is_ok_and(|body| has_value(&body, &id))
+    }
+}
+
+fn has_value(json: &Value, id: &str) -> bool {
+    match json {
+        Value::Object(members) => members.values().any(|inner| has_value(inner, id)),
+        Value::Array(items) => items.iter().any(|inner| has_value(inner, id)),
+        Value::String(text) => text.to_lowercase() == id,
+        _ => json.as_f64().is_some_and(|number| number.to_string() == id),
     }
 }
 
@@ -49,27 +65,23 @@ impl MerchantView {
         Ok(Arc::new(Self { account_id, webhooks: webhooks.collect(), registry }))
     }
 
-    /// Lists the account's dialects that have this type. Those of the webhooks that take it come first.
-    fn own_dialects(&self, event_type: &str) -> impl Iterator<Item = &Dialect> {
+    /// Lists the dialects in which the merchant may see this type, its own first.
+    fn dialects(&self, event_type: &str) -> impl Iterator<Item = &Dialect> {
+        let Registry { offer, .. } = &*self.registry;
         let taking = self.webhooks.iter().filter(move |(_, types)| types.iter().any(|name| name == event_type));
-        let others = self.webhooks.iter().filter(move |(dialect, _)| dialect.has(event_type));
-        taking.chain(others).map(|(dialect, _)| dialect)
-    }
-
-    fn offered_dialects(&self, event_type: &str) -> impl Iterator<Item = &Dialect> {
-        let default = self.registry.dialect(&self.registry.offer.default);
-        default.into_iter().chain(self.registry.choices(false)).filter(move |dialect| dialect.has(event_type))
+        let own = self.webhooks.iter().map(|(dialect, _)| dialect).filter(|dialect| offer.includes(dialect.name()));
+        let offered = own.chain(self.registry.dialect(&offer.default)).chain(self.registry.choices(false));
+        taking.map(|(dialect, _)| dialect).chain(offered.filter(move |dialect| dialect.has(event_type)))
     }
 
     /// Every built-in dialect sends all of a payload.
     pub fn sees_whole(&self, event_type: &str) -> bool {
-        self.own_dialects(event_type).chain(self.offered_dialects(event_type)).any(|dialect| !dialect.is_from_file())
+        self.dialects(event_type).any(|dialect| !dialect.is_from_file())
     }
 
     /// A test was made for one webhook, so only its delivery says how it was written.
     fn dialect_for(&self, event_type: &str) -> Option<&Dialect> {
-        let mut dialects = self.own_dialects(event_type).chain(self.offered_dialects(event_type));
-        dialects.next().filter(|_| event_type != TEST_EVENT)
+        self.dialects(event_type).next().filter(|_| event_type != TEST_EVENT)
     }
 
     /// Answers for each event in order, with nothing for one that no such dialect has. Give it [`AT_A_TIME`].
@@ -87,7 +99,8 @@ impl MerchantView {
         let mut sent = sent.iter().filter(|sent| sent.event_id == event.id);
         let of_a_delivery = || self.registry.dialect(sent.clone().find_map(|sent| sent.dialect.as_deref())?);
         let dialect = self.dialect_for(&event.event_type).or_else(of_a_delivery)?;
-        let is_own = self.own_dialects(&event.event_type).next().is_some() || event.event_type == TEST_EVENT;
+        let is_own =
+            self.webhooks.iter().any(|(own, _)| own.name() == dialect.name()) || event.event_type == TEST_EVENT;
         // An account that only reads the feed has asked for no envelope, unless that is the provider's own format.
         if dialect.wraps_payload() && !is_own && dialect.name() != self.registry.offer.default {
             return Some(Seen { dialect: None, body: Some(String::from_utf8_lossy(&event.payload).into_owned()) });

@@ -98,7 +98,7 @@ pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Resu
     let name = version.name().to_owned();
     stored::lock(&mut change.tx).await?;
     let earlier = stored::versions(&mut *change.tx, Some(&name)).await?;
-    let warnings = [version.warnings(), whole_payloads(change, &version).await?].concat();
+    let warnings = [version.warnings(), warnings_here(change, &version).await?].concat();
     if earlier.last().is_some_and(|newest| newest.source == source) {
         return Ok(AddedDialect { name, version: earlier.len(), is_new: false, warnings });
     }
@@ -119,21 +119,28 @@ pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Resu
     Ok(AddedDialect { name, version, is_new: true, warnings })
 }
 
-/// Warns of each built-in dialect through which a merchant still sees what the file's templates leave out.
-async fn whole_payloads(change: &mut Change, version: &Version) -> Result<Vec<String>> {
+/// Warns of a moved ordering key, and of each built-in dialect that shows what the file's templates leave out.
+async fn warnings_here(change: &mut Change, version: &Version) -> Result<Vec<String>> {
     let registry = change.registry().await?;
     let mut warnings = Vec::new();
+    let moved = registry.dialect(version.name()).map(|before| version.moved_ordering_keys(before)).unwrap_or_default();
+    if !moved.is_empty() {
+        let effect = "On an ordered webhook, a new event does not wait for a pending one whose key was another";
+        warnings.push(format!("The ordering key of {} has moved. {effect}.", moved.join(", ")));
+    }
     for dialect in registry.dialects().iter().filter(|dialect| !dialect.is_from_file()) {
         let subscribed = stored::subscribed_types(&mut change.tx, dialect.name()).await?;
         let is_offered = registry.offer.includes(dialect.name());
-        let is_sent = |name: &&str| (is_offered && dialect.has(name)) || subscribed.iter().any(|taken| taken == name);
+        // A merchant can add a type to a webhook that it has.
+        let is_open = is_offered || !subscribed.is_empty();
+        let is_sent = |name: &&str| (is_open && dialect.has(name)) || subscribed.iter().any(|taken| taken == name);
         let types = version.catalogue().iter().map(|kind| &*kind.name).filter(|name| *name != TEST_EVENT);
         let sent: Vec<&str> = types.filter(is_sent).collect();
         if !sent.is_empty() {
             let to_whom = if is_offered {
                 "any merchant who chooses it, unless PIXHOOK_DIALECTS leaves it out"
             } else {
-                "webhooks that have it already"
+                "any merchant who has a webhook in it already"
             };
             warnings.push(format!("{dialect} sends the whole payload of {} to {to_whom}.", sent.join(", ")));
         }

@@ -40,6 +40,8 @@ pub struct AddedEventType {
     pub name: String,
     /// This is false if the type was there already. Its description and its sample were then replaced, if given.
     pub is_new: bool,
+    /// The type is stored, and yet these may need a look.
+    pub warnings: Vec<String>,
 }
 
 impl Input for NewEventType {
@@ -81,7 +83,13 @@ pub async fn list(ops: &Ops) -> Result<Vec<EventType>> {
 pub async fn add(change: &mut Change, new: NewEventType) -> Result<AddedEventType> {
     new.check().into_result()?;
     stored::lock(&mut change.tx).await?;
-    let is_new = change.registry().await?.own_type(&new.name).is_none();
+    let registry = change.registry().await?;
+    let is_new = registry.own_type(&new.name).is_none();
+    let files = registry.dialects().iter().filter(|dialect| dialect.is_from_file() && dialect.has(&new.name));
+    let effect =
+        "merchants can see its sample and its whole payload, also of past events and what that file leaves out";
+    let warnings =
+        files.map(|file| format!("{file} has this type too. Through the standard dialect, {effect}.")).collect();
 
     let NewEventType { name, description, sample } = new;
     let row = EventTypeRow {
@@ -93,7 +101,7 @@ pub async fn add(change: &mut Change, new: NewEventType) -> Result<AddedEventTyp
     if put_all(change, &[row]).await? {
         stored::raise_revision(&mut change.tx).await?;
     }
-    Ok(AddedEventType { name, is_new })
+    Ok(AddedEventType { name, is_new, warnings })
 }
 
 /// Says whether anything changed. The caller holds the registry's lock, has changed nothing yet, and raises the revision.

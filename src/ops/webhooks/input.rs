@@ -34,7 +34,7 @@ pub struct NewWebhook {
     /// The names come from the dialect's catalogue.
     #[schema(required, min_items = 1)]
     pub events: Vec<String>,
-    /// Without it, the webhook gets the operator's default, which is usually `owem`.
+    /// Without it, the webhook gets the operator's default.
     #[schema(value_type = Option<DialectName>)]
     pub dialect: Option<String>,
     /// A `bacen.pix` webhook gets the payments to this PIX key. No other takes one.
@@ -46,7 +46,7 @@ pub struct NewWebhook {
     /// Only an import gives one.
     #[serde(skip)]
     pub previous_secret: Option<PreviousSecret>,
-    /// True makes a legacy Owem webhook with no secret. Only the admin API takes it.
+    /// True makes a webhook with no secret, if its dialect allows that. Only the admin API takes it.
     #[schema(required = false)]
     pub unsigned: bool,
     #[schema(max_length = 500)]

@@ -40,6 +40,7 @@ pub struct FeedRow {
     pub place: Place,
     pub event_type: String,
     pub payload: Vec<u8>,
+    pub delivery_ids: Vec<Uuid>,
 }
 
 /// Returns the horizon. Read it before the events, so that their snapshot sees all that it calls final.
@@ -52,7 +53,9 @@ pub async fn horizon(connection: &mut PgConnection) -> sqlx::Result<Horizon> {
 }
 
 const READ: &str = "
-    SELECT feed_position, id, event_type, payload FROM (
+    SELECT feed_position, id, event_type, payload,
+           ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = page.id) AS delivery_ids
+    FROM (
         SELECT feed_position, id, event_type, payload,
                sum(octet_length(payload)) OVER (ORDER BY feed_position, id ROWS UNBOUNDED PRECEDING) AS bytes
         FROM (

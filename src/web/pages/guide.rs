@@ -70,6 +70,11 @@ impl Page<'_> {
 
     fn repeats(&self) -> String {
         match self.dialect.repeats() {
+            Repeats::SameHeader(name)
+                if self.proof.as_ref().is_some_and(|proof| !proof.covers_id && !proof.shows_secret) =>
+            {
+                format!("{} {}", self.v.fill("guide-same-header", "name", name), self.v.t("guide-id-unsigned"))
+            }
             Repeats::SameHeader(name) => self.v.fill("guide-same-header", "name", name),
             Repeats::SameMembers(names) => self.v.fill("guide-same-members", "names", names.join(", ")),
             Repeats::SameBody => self.v.t("guide-same-body").to_owned(),

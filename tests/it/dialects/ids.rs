@@ -15,7 +15,7 @@ async fn a_file_names_its_ids_at_any_depth_and_every_node_obeys_at_once() {
 
     let ids = "[ids]\nend_to_end_id = 'payload.pix.e2e'\ntransaction_id = ['payload.id', 'payload.parts.id']";
     add(&node, &acme_file("{{ payload }}", ids)).await;
-    let id = publish_paid(&node, &merchant, r#"{"id":7,"pix":{"e2e":"E1"},"parts":[{"id":"a"},{"id":"b"}]}"#).await;
+    let id = publish_paid(&node, &merchant, r#"{"id":7.0,"pix":{"e2e":"E1"},"parts":[{"id":"a"},{"id":"b"}]}"#).await;
     assert_eq!(node.delivery(&id).await["end_to_end_id"], "E1");
     for (query, count) in
         [("end_to_end_id=E1", 1), ("transaction_id=7", 1), ("transaction_id=b", 1), ("external_id=b", 0)]
@@ -80,4 +80,7 @@ async fn a_refund_waits_for_its_payment_and_an_event_with_no_key_gets_a_warning(
 
     let keyless = publish("PAYMENT_REFUNDED", json!({})).await;
     assert!(keyless["warnings"].to_string().contains("no ordering key"), "{keyless}");
+    let moved = include_str!("../../../examples/dialects/asaas-style.toml")
+        .replace("ordering_key = \"payload.id", "ordering_key = \"payload.object");
+    assert!(add(&node, &moved).await.contains("The ordering key of PAYMENT_RECEIVED, PAYMENT_REFUNDED has moved"));
 }

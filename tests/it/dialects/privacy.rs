@@ -3,7 +3,8 @@
 use super::*;
 
 const AMOUNT_ONLY: &str = r#"{"valor":{{ payload.centavos }},"pedido":{{ payload.external_id }}}"#;
-const PAYLOAD: &str = r#"{"centavos":3000,"risco":"hush","end_to_end_id":"Ehush","external_id":"order-1"}"#;
+const PAYLOAD: &str =
+    r#"{"centavos":3000,"risco":"hush","end_to_end_id":"Ehush","external_id":"order-1","txid":"300"}"#;
 
 #[tokio::test]
 async fn the_feed_and_the_searches_show_no_more_than_the_body() {
@@ -26,7 +27,10 @@ async fn the_feed_and_the_searches_show_no_more_than_the_body() {
         let reply = ask(path).await;
         assert!(reply.text.contains(&id) && reply.text.contains("order-1") && !reply.text.contains("hush"), "{path}");
     }
-    assert_eq!(ask("deliveries?end_to_end_id=Ehush").await.expect(200)["deliveries"], json!([]));
+    assert_eq!(feed_of(&merchant, 1).await[0]["delivery_ids"], json!([id]));
+    for guess in ["deliveries?end_to_end_id=Ehush", "deliveries?transaction_id=300"] {
+        assert_eq!(ask(guess).await.expect(200)["deliveries"], json!([]));
+    }
     let guess = json!({"end_to_end_id": "Ehush", "status": "delivered", "dry_run": true});
     assert_eq!(merchant.api.post("/api/external/replays", guess.clone()).await.json["matched"], 0);
     assert_eq!(node.admin().post("/api/admin/replays", guess).await.json["matched"], 1);
@@ -42,7 +46,7 @@ async fn a_files_type_is_offered_to_standard_webhooks_only_once_it_is_named() {
     let standard = json!({"url": "https://shop.example/", "dialect": "standard", "events": ["paid"]});
     merchant.api.post("/api/external/webhooks", standard.clone()).await.expect(400);
 
-    node.db.pixhook(&["event-type", "add", "paid"]).run().await.success();
+    assert!(node.db.pixhook(&["event-type", "add", "paid"]).run().await.success().contains("its whole payload"));
     let webhook = merchant.api.post("/api/external/webhooks", standard).await.expect(201);
     let said = add(&node, &acme_file(AMOUNT_ONLY, "[events.'pix.charge.paid']\nbody = '[]'")).await;
     assert!(said.contains("standard sends the whole payload of pix.charge.paid, paid"), "{said}");
@@ -57,8 +61,13 @@ async fn a_files_type_is_offered_to_standard_webhooks_only_once_it_is_named() {
 #[tokio::test]
 async fn a_brand_with_one_dialect_feeds_only_that() {
     let node = Node::with(&[("PIXHOOK_DIALECTS", "acme"), ("PIXHOOK_DEFAULT_DIALECT", "acme")]).await;
-    add(&node, &acme_file("[]", "[events.'pix.charge.paid']\nbody = '[{{ payload.amount }}]'")).await;
     let merchant = node.merchant().await;
+    let old = json!({"url": "https://shop.example/", "dialect": "owem", "events": ["pix.payout.failed"]});
+    node.admin().post(&format!("/api/admin/accounts/{}/webhooks", merchant.account_id), old).await.expect(201);
+    let source = acme_file("[]", "[events.'pix.charge.paid']\nbody = '[{{ payload.amount }}]'");
+    let said = node.admin().post("/api/admin/dialects", json!({"source": source})).await.text;
+    assert!(said.contains("owem sends the whole payload of pix.charge.paid to any merchant who has"), "{said}");
+    node.anonymous().get("/api/pix/v2/webhook").await.expect(404);
     node.publish_event(event(merchant.account_id, "MedCreated", json!({"medId": "hush"}))).await;
     node.publish_event(event(merchant.account_id, "pix.charge.paid", json!({"amount": 5, "risco": "hush"}))).await;
     let feed = feed_of(&merchant, 1).await;

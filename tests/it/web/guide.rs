@@ -123,14 +123,19 @@ async fn the_code_follows_an_unusual_file_and_offers_no_rule_that_would_drop_a_p
     let signing = r#"[query]
 at = "{{ now }}"
 [headers]
-X-Proof = '''{% set key = secret[2:] | upper %}a/b "(`${x}`)" {{ (now ~ "\n" ~ (body | sha256 | hex)) | hmac_sha512(key) | base64 | replace("=", "") }}'''"#;
-    add(&node, &(acme_file("{{ payload }}", signing) + "sample = '{\"amount\": 1}'")).await;
+X-Ref = "{{ payload.city }}"
+X-Proof = '''{% set key = secret[2:] | upper %}a/b "(`${x}`)" {{ (now ~ payload.city ~ "\n" ~ (body | sha256 | hex)) | hmac_sha512(key) | base64 | replace("=", "") }}'''"#;
+    add(&node, &(acme_file("{{ payload }}", signing) + "sample = '{\"city\": \"São\"}'")).await;
     let account_id = node.account().await;
     add_user(&node, "dev@shop.example", "viewer", Some(account_id)).await;
     let page = Tab::signed_in(&node, "/portal", "dev@shop.example").await.get("/guide?dialect=acme").await;
     expect_page(&page, 200, &["Nothing in a request tells a repeat"]);
 
-    let (example, mut late) = (example_of(&page), example_of(&page));
+    let mut example = example_of(&page);
+    // Node reads a header's bytes as Latin-1, and a webhook's own query comes first.
+    example["headers"]["x-ref"] = "São".bytes().map(char::from).collect::<String>().into();
+    example["url"] = text(&example["url"]).replace("?at=", "?at=mine&at=").into();
+    let mut late = example.clone();
     late["late"] = 400_000.into();
     let said = judge(&page, &element(&page, "example-secret").unwrap(), &[example, late]).await;
     assert_eq!(said, json!([{"valid": true, "key": null}, {"valid": false, "key": null}]));

@@ -21,7 +21,7 @@ async fn the_guide_is_the_dialects_own() {
 
     browser.see("main", "300000 is R$ 30,00").await;
     browser.open("/portal/guide?dialect=stripe-style").await;
-    browser.see("#code", "request.headers[\"stripe-signature\"]").await;
+    browser.see("#code", "header(request, \"stripe-signature\")").await;
     browser.open("/portal/guide?dialect=bacen").await;
     assert_eq!(browser.status().await, 404);
 
