@@ -595,20 +595,15 @@ CREATE FUNCTION note_failed_attempt() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO count_changes
     VALUES (coalesce(NEW.started_at, OLD.started_at), 'attempts_failed', CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END);
+    IF NEW.error_kind = 'bad_template' THEN
+        INSERT INTO count_changes VALUES (now(), 'bad_templates', 1);
+    END IF;
     RETURN NULL;
 END $$;
 CREATE TRIGGER note_failed AFTER INSERT ON delivery_attempts FOR EACH ROW
     WHEN (NEW.error_kind IS NOT NULL) EXECUTE FUNCTION note_failed_attempt();
 CREATE TRIGGER note_removed AFTER DELETE ON delivery_attempts FOR EACH ROW
     WHEN (OLD.error_kind IS NOT NULL AND OLD.started_at > now() - interval '8 days') EXECUTE FUNCTION note_failed_attempt();
-
-CREATE FUNCTION note_bad_template() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    INSERT INTO count_changes VALUES (now(), 'bad_templates', 1);
-    RETURN NULL;
-END $$;
-CREATE TRIGGER note_bad_template AFTER INSERT ON delivery_attempts FOR EACH ROW
-    WHEN (NEW.error_kind = 'bad_template') EXECUTE FUNCTION note_bad_template();
 
 
 -- 8. The archive ------------------------------------------------------------------------------------------------------

@@ -22,13 +22,16 @@ WHERE NOT EXISTS (SELECT FROM dialect_versions WHERE strpos(source, event_types.
        SELECT subject FROM audit_log WHERE action = 'event_type.add' AND at NOT IN (SELECT added_at FROM dialect_versions)
    );
 
-CREATE FUNCTION note_bad_template() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION note_failed_attempt() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO count_changes VALUES (now(), 'bad_templates', 1);
+    INSERT INTO count_changes
+    VALUES (coalesce(NEW.started_at, OLD.started_at), 'attempts_failed', CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END);
+    IF NEW.error_kind = 'bad_template' THEN
+        INSERT INTO count_changes VALUES (now(), 'bad_templates', 1);
+    END IF;
     RETURN NULL;
 END $$;
-CREATE TRIGGER note_bad_template AFTER INSERT ON delivery_attempts FOR EACH ROW
-    WHEN (NEW.error_kind = 'bad_template') EXECUTE FUNCTION note_bad_template();
+
 UPDATE chores SET name = 'expiries' WHERE name = 'incidents';
 INSERT INTO chores (name) VALUES ('bad_templates');
 

@@ -84,7 +84,10 @@ pub async fn accept(
     let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
     let mut registry_revisions: Vec<Revision> = events.iter().filter_map(|new| new.registry_revision).collect();
     registry_revisions.dedup();
-    let other_ids = events.iter().map(|new| Some(new.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()));
+    // PostgreSQL pads a shorter array with nulls, so most groups send none of these.
+    let up_to_last = events.iter().rposition(|new| !new.payment_ids.other_ids.is_empty()).map_or(0, |last| last + 1);
+    let other_ids =
+        events[..up_to_last].iter().map(|new| Some(new.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()));
     let statement = named!(
         sqlx::query_as,
         concat!("WITH brake AS (
