@@ -60,6 +60,52 @@ pub async fn fan_out(bench: &mut Bench) -> anyhow::Result<()> {
     Ok(())
 }
 
+pub async fn heavy_templates(bench: &mut Bench) -> anyhow::Result<()> {
+    const NESTED_LOOP: &str =
+        "{% for a in payload.list %}{% for b in payload.list %}{% endfor %}{% endfor %}{{ payload }}";
+    const SWELLING: &str = "[{% for _ in payload.list %}{{ payload }},{% endfor %}0]";
+    let count = bench.scaled(20);
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
+    let publisher = testbed.publisher(&node)?;
+    let flood = async |name: &str, body: &str, webhooks: u64, answer: Answer, items: usize| {
+        let file = format!("name = '{name}'\ntimeout = '1h'\nretry_delays = []\n[events.'{}']\n", event::TYPE);
+        let file = format!("{file}sample = '{{\"list\": []}}'\nbody = '{body}'");
+        testbed.deployment.run(&["dialect", "add", "-"], &file).await?;
+        let receiver = Receiver::plain(answer, FIRST_LIVE)?;
+        let merchants = Merchants::add_with(&node, 1, webhooks, json!({"dialect": name}), receiver).await?;
+        for number in 0..count {
+            let mut event = padded(merchants.all[0].account_id, number, 5 * 1024)?;
+            event["payload"]["list"] = json!(vec![0; items]);
+            publisher.post("/api/internal/events", event).await?;
+        }
+        anyhow::Ok(merchants)
+    };
+    let healthy = Merchants::healthy(&node).await?;
+    let route = testbed.route(&[&node], &healthy);
+    measure::latency(&route, sleep(measure::WARM_UP)).await?;
+
+    let looping = async {
+        let merchants = flood("looping", NESTED_LOOP, 25, Answer::AtOnce, 980).await?;
+        let all_arrived = measure::wait_until(2 * MINUTE, || merchants.receiver.requests() == count * 25).await;
+        ensure!(all_arrived, "the long templates' requests did not all arrive");
+        Ok(())
+    };
+    let mut looped = Ok(());
+    let worst = measure::latency(&route, async { looped = looping.await }).await?.worst;
+    looped?;
+    let what = "Another account, beside 25 webhooks whose template takes nearly a million steps";
+    bench.report.judge(what, format!("worst {worst:.1} ms"), "under 250 ms", worst < 250.0);
+
+    let hanging = flood("swelling", SWELLING, WEBHOOKS, Answer::Never, 180).await?;
+    sleep(bench.run_time() * 4).await;
+    let (memory, requests) = (usage::peak_memory_mib(node.pid)?, hanging.receiver.requests());
+    ensure!(requests > 0, "no large body was sent");
+    let what = "Events of 6 KiB that are written as 1 MiB, to 50 webhooks that hang";
+    bench.report.judge(what, format!("peak {memory:.1} MiB; {requests} in flight"), "under 192 MiB", memory < 192.0);
+    Ok(())
+}
+
 pub async fn events(bench: &mut Bench) -> anyhow::Result<()> {
     let count = bench.scaled(80);
     let deliveries = count * WEBHOOKS;

@@ -72,6 +72,8 @@ pub enum Scenario {
     FanOut,
     /// Memory while 256 KiB events go to 200 webhooks
     LargeEvents,
+    /// Latency beside long templates, and memory beside large bodies
+    HeavyTemplates,
     /// Memory for a 6 MB batch in one-byte chunks
     Chunks,
     /// A fresh node, 20 ms from the database, with 1,000 accounts' retries due
@@ -125,6 +127,7 @@ impl Scenario {
             Self::Ordered => order::main_load(bench).await,
             Self::FanOut => large::fan_out(bench).await,
             Self::LargeEvents => large::events(bench).await,
+            Self::HeavyTemplates => large::heavy_templates(bench).await,
             Self::Chunks => large::chunks(bench).await,
             Self::Distant => backlog::distant(bench).await,
             Self::Retries => backlog::retries(bench).await,
