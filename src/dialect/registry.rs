@@ -118,6 +118,11 @@ impl Registry {
         let place = self.own_types.binary_search_by(|kind| (*kind.name).cmp(name)).ok()?;
         Some(&self.own_types[place])
     }
+
+    /// Says whether `standard` webhooks may take this type.
+    pub fn is_standard(&self, name: &str) -> bool {
+        self.dialects().iter().any(|dialect| dialect.profile.takes_own_types && dialect.has(name))
+    }
 }
 
 impl EventKind {

@@ -84,20 +84,23 @@ pub async fn add(change: &mut Change, new: NewEventType) -> Result<AddedEventTyp
     new.check().into_result()?;
     stored::lock(&mut change.tx).await?;
     let registry = change.registry().await?;
-    let is_new = registry.own_type(&new.name).is_none();
-    let files = registry.dialects().iter().filter(|dialect| dialect.is_from_file() && dialect.has(&new.name));
-    let effect =
-        "merchants can see its sample and its whole payload, also of past events and what that file leaves out";
-    let warnings =
-        files.map(|file| format!("{file} has this type too. Through the standard dialect, {effect}.")).collect();
-
     let NewEventType { name, description, sample } = new;
-    let row = EventTypeRow {
-        name: name.clone(),
-        description,
-        sample: sample.as_deref().map(dialect::compact),
-        is_standard: true,
+    let is_new = registry.own_type(&name).is_none();
+    // Offering a file's type shows what the file leaves out, so it is never a side effect of an edit.
+    let is_edit = !is_new && (description.is_some() || sample.is_some());
+    let is_standard = !is_edit || registry.is_standard(&name);
+    let warnings = if is_standard {
+        let files = registry.dialects().iter().filter(|dialect| dialect.is_from_file() && dialect.has(&name));
+        let effect =
+            "merchants can see its sample and its whole payload, also of past events and what that file leaves out";
+        files.map(|file| format!("{file} has this type too. Through the standard dialect, {effect}.")).collect()
+    } else {
+        let how = "To offer them its whole payload, add it by its name alone";
+        vec![format!("It came from a file, and is still not offered to standard webhooks. {how}.")]
     };
+
+    let row =
+        EventTypeRow { name: name.clone(), description, sample: sample.as_deref().map(dialect::compact), is_standard };
     if put_all(change, &[row]).await? {
         stored::raise_revision(&mut change.tx).await?;
     }

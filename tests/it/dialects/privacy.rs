@@ -46,6 +46,14 @@ async fn a_files_type_is_offered_to_standard_webhooks_only_once_it_is_named() {
     let standard = json!({"url": "https://shop.example/", "dialect": "standard", "events": ["paid"]});
     merchant.api.post("/api/external/webhooks", standard.clone()).await.expect(400);
 
+    // One who only edits the type has not chosen to show its payload.
+    let said = node.db.pixhook(&["event-type", "add", "paid", "--description", "Pago"]).run().await.success();
+    assert!(said.contains("Updated") && said.contains("still not offered"), "{said}");
+    let sample = json!({"name": "paid", "sample": {"centavos": 1}});
+    node.admin().post("/api/admin/event-types", sample.clone()).await.expect(200);
+    assert_eq!(super::sample_of(&node, "paid").await, sample["sample"]);
+    merchant.api.post("/api/external/webhooks", standard.clone()).await.expect(400);
+
     assert!(node.db.pixhook(&["event-type", "add", "paid"]).run().await.success().contains("its whole payload"));
     let webhook = merchant.api.post("/api/external/webhooks", standard).await.expect(201);
     let said = add(&node, &acme_file(AMOUNT_ONLY, "[events.'pix.charge.paid']\nbody = '[]'")).await;
