@@ -28,7 +28,7 @@ pub struct Found {
 impl Found {
     fn add(&mut self, event: &EventDetail) {
         self.events += 1;
-        self.payment_ids.add(event.account_id, &event.payment_ids);
+        self.payment_ids.add(event.account_id, &event.payment_ids, event.payload.get().as_bytes());
         let quoting = Some(ErrorKind::QUOTES_RECEIVER);
         for one in &event.deliveries {
             if one.attempts.iter().any(|attempt| attempt.error_kind == quoting) {

@@ -6,7 +6,6 @@ use uuid::Uuid;
 
 use super::selection::Selection;
 use super::traces::{self, PaymentIdSet};
-use crate::dialect;
 use crate::model::Reason;
 use crate::ops::jobs::cancellations::fail_pending;
 use crate::ops::{Ops, Result};
@@ -90,9 +89,7 @@ pub async fn erase(ops: &Ops, erasure_id: Uuid, selection: &Selection, page: &Pa
     let mut payment_ids = PaymentIdSet::default();
     let mut tx = ops.db.begin_lookup().await?;
     for event in events::by_ids(&mut tx, &event_ids, None).await? {
-        payment_ids.add(event.account_id, &event.payment_ids);
-        // Earlier releases did not store them all.
-        payment_ids.add(event.account_id, &dialect::payment_ids(&event.payload));
+        payment_ids.add(event.account_id, &event.payment_ids, &event.payload);
     }
     tx.commit().await?;
     traces::scrub_filters(ops, |account_id, value| payment_ids.has(account_id, value)).await?;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use uuid::Uuid;
 
 use super::selection::Selection;
+use crate::dialect;
 use crate::model::{AccountId, PaymentIds};
 use crate::ops::{Ops, Result};
 use crate::store::jobs::{self, erasures::scrub};
@@ -17,8 +18,9 @@ const ENTRIES: i64 = 5_000;
 pub struct PaymentIdSet(HashMap<String, HashSet<AccountId>>);
 
 impl PaymentIdSet {
-    pub fn add(&mut self, account_id: AccountId, ids: &PaymentIds) {
-        for id in ids.all() {
+    /// The payload is read too, since earlier releases did not store every id.
+    pub fn add(&mut self, account_id: AccountId, stored: &PaymentIds, payload: &[u8]) {
+        for id in stored.all().chain(dialect::payment_ids(payload).all()) {
             self.0.entry(id.to_owned()).or_default().insert(account_id);
         }
     }
