@@ -2,7 +2,6 @@
 //! depth. Members that are not listed are free.
 
 use chrono::{DateTime, NaiveDate};
-use serde_json::value::RawValue;
 
 use super::json::Object;
 use crate::model::json::{self, Member};
@@ -125,10 +124,10 @@ fn check_value(value: &str, shape: Shape, path: &str, errors: &mut FieldErrors) 
             Ok(members) => check_members(&members, fields, path, errors),
             Err(_) => errors.add(path, shape.rule()),
         },
-        Shape::List(item) => match serde_json::from_str::<Vec<&RawValue>>(value) {
+        Shape::List(item) => match json::items(value) {
             Ok(items) => {
                 for (index, value) in items.iter().enumerate() {
-                    check_value(value.get(), *item, &format!("{path}.{index}"), errors);
+                    check_value(value, *item, &format!("{path}.{index}"), errors);
                 }
             }
             Err(_) => errors.add(path, shape.rule()),

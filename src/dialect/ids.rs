@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use bigdecimal::BigDecimal;
-use serde_json::value::RawValue;
 
 use super::json::Object;
 use crate::model::IdKind::{self, EndToEnd, External, Transaction};
@@ -121,13 +120,13 @@ fn items(json: &str) -> Vec<&str> {
     if !json.starts_with('[') {
         return vec![json];
     }
-    serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default().into_iter().map(RawValue::get).collect()
+    json::items(json).unwrap_or_default()
 }
 
 /// Returns a number, or a string that is not empty.
 fn id_text(json: &str) -> Option<Cow<'_, str>> {
-    let is_number = json.starts_with(|first: char| first == '-' || first.is_ascii_digit());
-    let id = if is_number { whole_number(json).map_or(json.into(), Cow::Owned) } else { json::unquote(json)? };
+    let id =
+        if json::is_number(json) { whole_number(json).map_or(json.into(), Cow::Owned) } else { json::unquote(json)? };
     Some(id).filter(|id| !id.is_empty())
 }
 

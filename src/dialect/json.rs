@@ -43,7 +43,7 @@ impl<'a> Object<'a> {
 }
 
 /// The function is fed each character of valid JSON in turn, and says whether it stands outside every string.
-pub(super) fn outside_strings() -> impl FnMut(char) -> bool {
+fn outside_strings() -> impl FnMut(char) -> bool {
     let mut inside = false;
     let mut escaped = false;
     move |c| {

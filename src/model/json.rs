@@ -27,8 +27,18 @@ impl<'a> Member<'a> {
     }
 
     pub fn is_number(&self) -> bool {
-        self.value.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+        is_number(self.value)
     }
+}
+
+/// Says whether a valid JSON value is a number.
+pub fn is_number(value: &str) -> bool {
+    value.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+}
+
+/// Returns a list's items, each as the bytes that it came with.
+pub fn items(list: &str) -> serde_json::Result<Vec<&str>> {
+    Ok(serde_json::from_str::<Vec<&RawValue>>(list)?.into_iter().map(RawValue::get).collect())
 }
 
 pub fn members(object: &str) -> serde_json::Result<Vec<Member<'_>>> {

@@ -34,6 +34,13 @@ pub enum Error {
 }
 
 // `#[from]` would also make the cause this error's source, and a report would then print it twice.
+/// A task that panicked is answered as a failed read is.
+impl From<tokio::task::JoinError> for Error {
+    fn from(cause: tokio::task::JoinError) -> Self {
+        Self::Database(std::io::Error::from(cause).into())
+    }
+}
+
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         Self::Database(error)

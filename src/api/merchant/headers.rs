@@ -123,8 +123,7 @@ fn in_camel_case(text: &str) -> serde_json::Result<String> {
             Ok(write_object(members))
         }
         Some(b'[') => {
-            let items: Vec<&RawValue> = serde_json::from_str(text)?;
-            let items = items.iter().map(|item| in_camel_case(item.get())).collect::<serde_json::Result<Vec<_>>>()?;
+            let items = json::items(text)?.into_iter().map(in_camel_case).collect::<serde_json::Result<Vec<_>>>()?;
             Ok(format!("[{}]", items.join(",")))
         }
         _ => Ok(text.to_owned()),

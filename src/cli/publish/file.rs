@@ -58,7 +58,7 @@ fn split(text: &str) -> serde_json::Result<Vec<&str>> {
     let lines = || text.lines().filter(|line| !line.trim().is_empty());
     let first_line = lines().next().unwrap_or_default().trim();
     if first_line.starts_with('[') {
-        return Ok(serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(RawValue::get).collect());
+        return json::items(text);
     }
     let values =
         serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().map(|value| value.map(RawValue::get));

@@ -51,12 +51,15 @@ impl Version {
         tried.map(drop).or_else(|mistake| if mistake.is_absence { Ok(()) } else { Err(mistake) })
     }
 
+    fn test_event(&self) -> Event {
+        Event { event_type: TEST_EVENT.to_owned(), payload: self.test_payload.clone().into(), ..samples::empty_event() }
+    }
+
     /// A test must differ from every other event by more than its payload.
     fn try_test(&self) -> Result<(), Mistake> {
-        let payload = Bytes::from(self.test_payload.clone());
-        let of_type =
-            |name: &str| Event { event_type: name.to_owned(), payload: payload.clone(), ..samples::empty_event() };
-        let test = self.try_request(&of_type(TEST_EVENT)).map_err(|mistake| Mistake {
+        let event = self.test_event();
+        let of_type = |name: &str| Event { event_type: name.to_owned(), ..event.clone() };
+        let test = self.try_request(&event).map_err(|mistake| Mistake {
             cause: format!("{} (in a test event: give [events.\"{TEST_EVENT}\"] a sample)", mistake.cause),
             ..mistake
         })?;
@@ -86,12 +89,7 @@ impl Version {
 
     /// Finds out now if the templates cannot use a secret, as when they decode one that is not base64.
     pub(super) fn try_secret(&self, secret: &str) -> Result<(), Mistake> {
-        let test = Event {
-            event_type: TEST_EVENT.to_owned(),
-            payload: self.test_payload.clone().into(),
-            ..samples::empty_event()
-        };
-        samples::signing(&test, b"{}", secret, |signing| {
+        samples::signing(&self.test_event(), b"{}", secret, |signing| {
             let mut with_secret = self.carriers.iter().filter(|carrier| carrier.template.uses(Input::Secret));
             with_secret.try_for_each(|carrier| match carrier.template.render(&self.attempt_inputs(signing)) {
                 Err(mistake) if !mistake.is_absence => Err(mistake),

@@ -42,9 +42,10 @@ pub fn with_parser_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, 
 
 impl Template {
     pub fn parse(source: &str, first_line: usize, place: Place) -> Self {
-        let (nodes, first_mistake) = parse::parse(source, first_line, place);
-        let misplaced = || position::check(&nodes, first_line).err().filter(|_| place == Place::Body);
-        let first_mistake = first_mistake.or_else(misplaced);
+        let (nodes, mut first_mistake) = parse::parse(source, first_line, place);
+        if place == Place::Body && first_mistake.is_none() {
+            first_mistake = position::check(&nodes, first_line).err();
+        }
         let may_show_secret = tree::expressions(&nodes).into_iter().any(Expr::may_show_secret);
         Self { nodes, first_line, place, first_mistake, may_show_secret }
     }

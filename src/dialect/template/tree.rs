@@ -80,7 +80,7 @@ pub enum Op {
     Object,
 }
 
-#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Input {
     #[strum(serialize = "event.id")]

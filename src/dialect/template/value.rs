@@ -7,7 +7,6 @@ use std::cell::{Cell, OnceCell};
 
 use bigdecimal::BigDecimal;
 use bumpalo::Bump;
-use serde_json::value::RawValue;
 
 use crate::model::json;
 
@@ -144,8 +143,7 @@ impl<'a> Work<'a> {
         }
         self.touch(nested.json.len())?;
         let parts: Vec<&str> = if nested.json.starts_with('[') {
-            let items: Vec<&RawValue> = serde_json::from_str(nested.json).unwrap_or_default();
-            items.into_iter().map(RawValue::get).collect()
+            json::items(nested.json).unwrap_or_default()
         } else {
             let members = json::members(nested.json).unwrap_or_default();
             members.into_iter().flat_map(|member| [member.raw_name, member.value]).collect()

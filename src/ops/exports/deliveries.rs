@@ -4,7 +4,6 @@
 //! Each read is a short transaction in a task of its own. It therefore ends, and frees its connection,
 //! even while the stream's reader is not asking for more.
 
-use std::io;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -16,7 +15,7 @@ use super::spreadsheet;
 use crate::model::{Actor, Filter, Time, word_enum};
 use crate::ops::history::deliveries::{self, Bodies, DeliveryDetail};
 use crate::ops::history::merchant_view::confine;
-use crate::ops::{Error, Ops, Result, Scope};
+use crate::ops::{Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::history::matches::{Matches, Order};
 use crate::store::history::sizes;
@@ -131,7 +130,7 @@ fn in_task<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> impl Future<Output = Result<T>> {
     let task = tokio::spawn(work);
-    async { task.await.map_err(|cause| Error::Database(io::Error::from(cause).into()))? }
+    async { task.await? }
 }
 
 fn json_lines(deliveries: Vec<DeliveryDetail>) -> Vec<u8> {

@@ -64,10 +64,10 @@ pub fn rows(deliveries: &[DeliveryDetail]) -> Vec<u8> {
     const IN_MEMORY: &str = "rows of equal length can be written to memory";
     let mut writer =
         csv::WriterBuilder::new().delimiter(b';').terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    let no_body = body_cells("null");
     for DeliveryDetail { delivery, body, attempts } in deliveries {
         let before = delivery_cells(delivery);
         let body = body_cells(body.text());
-        let no_body = body_cells("null");
         let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()], resent_after: Cell, body: &[Cell]| {
             let (first, further) = body.split_at(FIRST_BODY_CELLS);
             let cells = before.iter().chain(&middle).chain(first).chain([&resent_after]).chain(further);

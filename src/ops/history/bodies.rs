@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use crate::dialect::{self, Budget, Dialect, Writing};
 use crate::model::{Event, Revision};
-use crate::ops::{Error, Result};
+use crate::ops::Result;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct RequestBody {
@@ -51,5 +51,5 @@ pub(super) fn write(dialect: &Dialect, delivery_id: Uuid, event: &Event, revisio
 
 /// Runs work that may render long templates, away from the threads that send.
 pub(super) async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|cause| Error::Database(std::io::Error::from(cause).into()))
+    Ok(tokio::task::spawn_blocking(work).await?)
 }

@@ -24,7 +24,7 @@ const FILE_BYTES: usize = 32 << 20;
 
 /// One statement reads or removes at most this many events.
 const STEP: usize = 500;
-/// One read also ends at about this size, where a delivery with its attempts counts as `DELIVERY_BYTES`.
+/// One read also ends at about this size.
 const STEP_BYTES: i64 = 4 << 20;
 
 /// Does what is left of the open file. Says false if another node is at it.
