@@ -87,8 +87,7 @@ CREATE TABLE audit_log (
 );
 CREATE INDEX audit_log_by_account ON audit_log (account_id, id);
 -- An erasure scrubs these entries.
-CREATE INDEX audit_with_payment_ids ON audit_log (id)
-    WHERE details->'filter' ?| ARRAY['end_to_end_id', 'external_id', 'transaction_id'];
+CREATE INDEX audit_with_filters ON audit_log (id) WHERE details ? 'filter';
 -- An import must not bring one of these webhooks back.
 CREATE INDEX audit_of_deleted_webhooks ON audit_log (subject) WHERE action = 'webhook.delete';
 
@@ -202,12 +201,14 @@ CREATE TABLE events (
     med_id            text COLLATE "C",
     txid              text COLLATE "C",
     registry_revision bigint, -- its bodies are written by the dialects as they were then; null stands for 0
-    other_ids         text[] COLLATE "C" -- its further payment ids, if it has any, each as `kind:id`
+    other_ids         text[] COLLATE "C", -- its further payment ids, if it has any, each as `kind:id`
+    erased_key        bigint[] -- the two hashes that an erasure leaves of the idempotency key
 );
 -- Two hashes make 128 bits. With the account mixed in so, one key in two accounts can never collide.
-CREATE UNIQUE INDEX events_by_key_hash
-    ON events (hashtextextended(idempotency_key, 0), (hashtextextended(idempotency_key, 1) # account_id))
-    WHERE idempotency_key IS NOT NULL;
+CREATE UNIQUE INDEX events_by_key_hash ON events (
+    coalesce(hashtextextended(idempotency_key, 0), erased_key[1]),
+    coalesce(hashtextextended(idempotency_key, 1) # account_id, erased_key[2])
+) WHERE idempotency_key IS NOT NULL OR erased_key IS NOT NULL;
 CREATE INDEX events_by_end_to_end_id_hash ON events (search_block, hashtext(end_to_end_id)) WHERE end_to_end_id IS NOT NULL;
 CREATE INDEX events_by_external_id_hash ON events (search_block, hashtext(external_id)) WHERE external_id IS NOT NULL;
 CREATE INDEX events_by_transaction_id_hash ON events (search_block, hashtext(transaction_id)) WHERE transaction_id IS NOT NULL;
@@ -418,7 +419,7 @@ CREATE TABLE feed_floors (
 CREATE TABLE jobs (
     id           uuid PRIMARY KEY, -- it covers the events and deliveries whose ids are below this
     kind         text NOT NULL,
-    state        text NOT NULL DEFAULT 'running', -- then `done`, or `cancelled` if somebody has stopped it
+    state        text NOT NULL DEFAULT 'running', -- then `done`, `incomplete`, or `cancelled` if it was stopped
     account_id   bigint, -- set if a merchant asked for it
     filter       jsonb NOT NULL, -- names and values, all as text
     sealed_text  bytea, -- what an erasure looks for, until it ends
@@ -426,13 +427,15 @@ CREATE TABLE jobs (
     resume_after jsonb, -- where its next step goes on
     counts       jsonb NOT NULL DEFAULT '{}',
     lower_bound  boolean NOT NULL DEFAULT false, -- its first count stopped early
-    -- A cancellation notes the deliveries that were in flight; an erasure, the webhooks whose errors may quote its events.
-    noted        uuid[] NOT NULL DEFAULT '{}',
+    noted        uuid[] NOT NULL DEFAULT '{}', -- the deliveries that were in flight when it cancelled them
     due_at       timestamptz NOT NULL DEFAULT now(), -- the lease: nobody else takes a step before then
     waiting_for  text, -- why its last step got nowhere
     moved_at     timestamptz NOT NULL DEFAULT now(), -- when a step last got somewhere
     created_at   timestamptz NOT NULL DEFAULT now(),
-    finished_at  timestamptz
+    finished_at  timestamptz,
+    -- Its events are below this too. Unlike an id, a position does not depend on the clock.
+    feed_position bigint NOT NULL DEFAULT 9223372036854775807,
+    remaining    text[] NOT NULL DEFAULT '{}' -- the copies that an erasure could not remove
 );
 CREATE INDEX jobs_running ON jobs (kind) WHERE state = 'running';
 CREATE INDEX jobs_by_account ON jobs (account_id, id);
@@ -445,10 +448,26 @@ CREATE TABLE replay_items (
     PRIMARY KEY (replay_id, webhook_id, delivery_id)
 );
 
+-- The ids of what each erasure has taken. They stay, so that it can be repeated after a restore.
+CREATE TABLE erasure_items (
+    erasure_id uuid NOT NULL,
+    kind       text COLLATE "C" NOT NULL, -- `event`, or a delivery's `replies`, a job's `filter` or a webhook's `errors`
+    id         uuid NOT NULL,
+    is_awaited boolean NOT NULL DEFAULT false, -- the event is found, and not yet erased
+    PRIMARY KEY (erasure_id, kind, id)
+);
+CREATE INDEX erasure_items_awaited ON erasure_items (erasure_id, id) WHERE is_awaited;
+CREATE INDEX erasure_items_of_all ON erasure_items (kind, id);
+
 CREATE FUNCTION add_counts(counts jsonb, more jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     RETURN counts || (SELECT jsonb_object_agg(key, value::bigint + coalesce((counts->>key)::bigint, 0)) FROM jsonb_each_text(more));
 END $$;
+
+-- The running jobs that end pending deliveries.
+CREATE VIEW withholding_jobs AS
+    SELECT id, kind, filter, feed_position FROM jobs
+    WHERE state = 'running' AND (kind IN ('cancellation', 'retraction') OR filter ? 'now');
 
 -- Whether a running job is about to end this delivery. A claim passes over it, so a job stops its matches from
 -- the moment that it is stored. Its steps only tidy up.
@@ -458,16 +477,16 @@ DECLARE
     withdrawn withdrawn_events;
     event     record;
 BEGIN
-    IF NOT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay') THEN
+    IF NOT EXISTS (SELECT FROM withholding_jobs) THEN
         RETURN false;
     END IF;
     SELECT * INTO delivery FROM webhook_deliveries WHERE id = sought;
     SELECT * INTO withdrawn FROM withdrawn_events WHERE event_id = delivery.event_id;
-    SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid, other_ids INTO event
+    SELECT feed_position, inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid, other_ids INTO event
     FROM events WHERE id = delivery.event_id;
     RETURN EXISTS (
-        SELECT FROM jobs
-        WHERE state = 'running' AND kind <> 'replay'
+        SELECT FROM withholding_jobs jobs
+        WHERE (event.feed_position < jobs.feed_position) IS NOT FALSE
           -- A cancellation selects deliveries, and the others select events.
           AND CASE kind WHEN 'cancellation' THEN delivery.id ELSE delivery.event_id END < jobs.id
           AND (SELECT bool_and((key || ':' || value = ANY (event.other_ids) OR CASE key
@@ -482,6 +501,9 @@ BEGIN
                   WHEN 'since' THEN value::timestamptz <= CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
                   WHEN 'until' THEN value::timestamptz > CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
                   WHEN 'by_text' THEN withdrawn.erased_at IS NOT NULL -- the text is sealed, so only its marks can be obeyed
+                  WHEN 'by_list' THEN EXISTS (
+                      SELECT FROM erasure_items item WHERE (erasure_id, item.kind, item.id) = (jobs.id, 'event', delivery.event_id)
+                  )
                   ELSE true
               END) IS TRUE) FROM jsonb_each_text(filter)) IS NOT FALSE
     );
@@ -685,7 +707,7 @@ CREATE TABLE tokens (
 CREATE TABLE idempotent_replies (
     client_id  text NOT NULL,
     path       text NOT NULL,
-    key        text NOT NULL,
+    key        text NOT NULL, -- its SHA-256, in hex
     reply      bytea NOT NULL, -- sealed
     created_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (client_id, path, key)
@@ -745,6 +767,23 @@ CREATE TABLE form_submissions (
     reply      bytea, -- sealed under a key that only the request gives; null until the first is answered
     expires_at timestamptz NOT NULL
 );
+
+
+-- Statistics quote a column's values, and no erasure reaches them. So a column that can hold a payer's text has none.
+ALTER TABLE events
+    ALTER payload SET STATISTICS 0, ALTER idempotency_key SET STATISTICS 0,
+    ALTER end_to_end_id SET STATISTICS 0, ALTER external_id SET STATISTICS 0,
+    ALTER transaction_id SET STATISTICS 0, ALTER med_id SET STATISTICS 0,
+    ALTER txid SET STATISTICS 0, ALTER other_ids SET STATISTICS 0;
+ALTER TABLE delivery_attempts
+    ALTER body SET STATISTICS 0, ALTER request_headers SET STATISTICS 0,
+    ALTER response_headers SET STATISTICS 0, ALTER response_excerpt SET STATISTICS 0,
+    ALTER error SET STATISTICS 0, ALTER error_coded SET STATISTICS 0;
+ALTER TABLE webhook_health ALTER last_error SET STATISTICS 0, ALTER last_error_coded SET STATISTICS 0;
+ALTER TABLE audit_log ALTER details SET STATISTICS 0;
+ALTER TABLE jobs ALTER filter SET STATISTICS 0, ALTER sealed_text SET STATISTICS 0;
+ALTER TABLE idempotent_replies ALTER reply SET STATISTICS 0;
+ALTER TABLE form_submissions ALTER reply SET STATISTICS 0;
 
 
 -- The first rows ------------------------------------------------------------------------------------------------------

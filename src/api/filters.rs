@@ -27,10 +27,13 @@ const RETRACT: Described = (
     "Declare the matching events false. It cannot go with `webhook_id`, `status`, `reason` or `retracted`",
 );
 
-const ERASURE: [Described; 4] = [
+const ERASURE: [Described; 7] = [
     ("event_id", Type::String, "An event's id"),
     ("account_id", Type::Integer, "An account's id"),
-    ("containing", Type::String, "From 8 to 256 characters of a payload's decoded text, such as a CPF"),
+    ("containing", Type::String, "A whole CPF, CNPJ, phone number, e-mail address or words, of 8 to 256 characters"),
+    ("since", Type::String, "Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time"),
+    ("until", Type::String, "Published before: an age, a date or a time, as for since"),
+    ("now", Type::Boolean, "Fail the pending deliveries, instead of waiting for them to end"),
     ("dry_run", Type::Boolean, "Only count the matches"),
 ];
 
@@ -58,6 +61,7 @@ pub struct CancellationRequest {
 
 pub struct ErasureRequest {
     pub selection: Selection,
+    pub now: bool,
     pub dry_run: bool,
 }
 
@@ -88,7 +92,8 @@ impl FromRequest<App> for ErasureRequest {
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
         let mut params = body_params(request, app).await?;
         let dry_run = params.flag("dry_run") == Some(true);
-        Ok(Self { selection: Selection::parse(params)?, dry_run })
+        let now = params.flag("now") == Some(true);
+        Ok(Self { selection: Selection::parse(params, app.ops.db.clock.now())?, now, dry_run })
     }
 }
 

@@ -21,6 +21,7 @@ const REPLAY: HeaderName = HeaderName::from_static("x-idempotent-replay");
 const DUPLICATE_POLL: Duration = Duration::from_millis(40);
 
 pub struct IdempotencyKey {
+    sent: String,
     request: Request,
     /// A repeat must have the same. It is empty for the merchant API, where Owem compares no bodies.
     body_digest: Vec<u8>,
@@ -50,10 +51,11 @@ impl IdempotencyKey {
     pub fn of(parts: &Parts, caller_id: &str) -> Result<Option<Self>, ApiError> {
         let key = if parts.method == Method::POST { key_in(&parts.headers)? } else { None };
         Ok(key.map(|key| Self {
+            sent: key.to_owned(),
             request: Request {
                 client_id: caller_id.to_owned(),
                 path: parts.uri.path().to_owned(),
-                key: key.to_owned(),
+                key: hex::encode(Sha256::digest(key)),
             },
             body_digest: Vec::new(),
         }))
@@ -99,6 +101,6 @@ impl IdempotencyKey {
         let status = StatusCode::from_bytes(status).map_err(|_| VaultError::Damaged)?;
         let headers = [(CONTENT_TYPE, "application/json"), (REPLAY, "true")];
         // The key goes back as the bytes that came, which need not be ASCII.
-        Ok((status, headers, [(ECHO, self.request.key.as_bytes())], body.to_vec()).into_response())
+        Ok((status, headers, [(ECHO, self.sent.as_bytes())], body.to_vec()).into_response())
     }
 }

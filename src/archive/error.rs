@@ -1,7 +1,5 @@
 //! Why the archive cannot be used.
 
-use std::error::Error as _;
-
 use parquet::errors::ParquetError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -30,6 +28,9 @@ pub enum Error {
     Conflict,
     #[error("cannot use the archive's store: {0}")]
     Store(String),
+    /// Trying again will not help until somebody changes the store's rules.
+    #[error("the archive's store refuses: {0}")]
+    Refused(String),
     #[error("a file of the archive is damaged: {0}")]
     Damaged(String),
 }
@@ -38,8 +39,21 @@ impl From<object_store::Error> for Error {
     fn from(error: object_store::Error) -> Self {
         match error {
             object_store::Error::AlreadyExists { .. } | object_store::Error::Precondition { .. } => Self::Conflict,
+            object_store::Error::PermissionDenied { .. } => Self::Refused(describe(&error)),
             _ => Self::Store(describe(&error)),
         }
+    }
+}
+
+impl From<object_store::client::HttpError> for Error {
+    fn from(error: object_store::client::HttpError) -> Self {
+        Self::Store(describe(&error))
+    }
+}
+
+impl From<rustix::io::Errno> for Error {
+    fn from(error: rustix::io::Errno) -> Self {
+        Self::Store(error.to_string())
     }
 }
 
@@ -55,7 +69,7 @@ impl From<ParquetError> for Error {
     }
 }
 
-fn describe(error: &object_store::Error) -> String {
+fn describe(error: &dyn std::error::Error) -> String {
     let whole = error.to_string();
     // After its message, an S3 error may repeat the request's headers, with the session's token.
     let until_message = whole.split("</Message>").next().unwrap_or_default();

@@ -1,93 +1,144 @@
-//! Conditional writes in a folder, where `object_store` cannot replace a file on a condition.
+//! An archive in a folder. The folder is held open, so whatever is mounted at its path meanwhile, the marker that was
+//! checked and the files that are listed and written are all in one place.
 //!
-//! A lock would let one frozen process stop all the others. Instead a writer stages its file, removes what other
-//! writers have staged for the same name, checks the condition, and renames. Of two that overlap, one finds
-//! either that its staged file is gone or that the condition no longer holds.
+//! Writes are conditional. A lock would let one frozen process stop all the others. Instead a writer stages its file,
+//! removes what other writers have staged for the same name, checks the condition, and renames. Of two that overlap,
+//! one finds either that its staged file is gone or that the condition no longer holds.
 
-use std::io::ErrorKind;
-use std::sync::Arc;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
-use bytes::Bytes;
-use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use rustix::fs::{AtFlags, Dir, Mode, OFlags, linkat, mkdirat, openat, renameat, unlinkat};
+use rustix::io::Errno;
 use uuid::Uuid;
 
 use super::{Error, Result};
 
 const STAGING: &str = "staging";
 
-pub async fn put(
-    store: &Arc<dyn ObjectStore>,
-    root: &std::path::Path,
-    name: &str,
-    content: Bytes,
-    mode: PutMode,
-) -> Result<()> {
-    let prefix = staged_prefix(name);
-    let own = format!("{prefix}{}", Uuid::new_v4());
-    let staged = Path::from_iter([STAGING, &own]);
-    store.put(&staged, content.into()).await?;
+/// Whatever the umask allows, nobody but the owner and its group may read a payload.
+const FILE_MODE: Mode = Mode::from_raw_mode(0o660);
+const FOLDER_MODE: Mode = Mode::from_raw_mode(0o770);
 
-    let published = async {
-        remove_staged(root, |other| other.starts_with(&prefix) && other != own).await?;
-        publish(store, &staged, &Path::from(name), mode).await
-    };
-    let result = published.await;
-    if result.is_err() {
-        // If this fails too, the file's next writer removes it.
-        let _ = store.delete(&staged).await;
+/// Its methods block.
+pub struct Folder(File);
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self(File::open(path)?))
     }
-    result
-}
 
-async fn publish(store: &Arc<dyn ObjectStore>, staged: &Path, target: &Path, mode: PutMode) -> Result<()> {
-    let renamed = match mode {
-        PutMode::Update(version) if store.head(target).await?.e_tag != version.e_tag => return Err(Error::Conflict),
-        PutMode::Update(_) | PutMode::Overwrite => store.rename(staged, target).await,
-        PutMode::Create => store.rename_if_not_exists(staged, target).await,
-    };
-    match renamed {
-        Err(object_store::Error::NotFound { .. }) => Err(Error::Conflict),
-        renamed => Ok(renamed?),
+    /// Returns nothing if there is no such file.
+    pub fn read(&self, name: &str) -> Result<Option<String>> {
+        Ok(unless_absent(self.entry(name))?.map(io::read_to_string).transpose()?)
     }
-}
 
-/// Does what a killed writer of `name` may have left undone. Its content was on the disk before it got that name.
-pub async fn finish_writes(root: &std::path::Path, name: &str) -> Result<()> {
-    let prefix = staged_prefix(name);
-    remove_staged(root, |staged| staged.starts_with(&prefix)).await?;
-    let file = root.join(name);
-    for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)) {
-        tokio::fs::File::open(folder).await?.sync_all().await?;
-    }
-    Ok(())
-}
-
-/// `object_store` does not list its own unfinished files, so this reads the folder itself.
-pub async fn remove_staged(root: &std::path::Path, is_unwanted: impl Fn(&str) -> bool) -> Result<()> {
-    let mut entries = match tokio::fs::read_dir(root.join(STAGING)).await {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        entries => entries?,
-    };
-    while let Some(entry) = entries.next_entry().await? {
-        if !is_unwanted(&entry.file_name().to_string_lossy()) {
-            continue;
+    /// Returns the names in one of its folders. `.` is the archive's own.
+    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
+        let Some(folder) = unless_absent(self.entry(folder))? else { return Ok(Vec::new()) };
+        let mut names = Vec::new();
+        for entry in Dir::new(folder)? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
         }
-        match tokio::fs::remove_file(entry.path()).await {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            removed => removed?,
+        names.retain(|name| !name.starts_with('.'));
+        Ok(names)
+    }
+
+    /// Puts a file's content on the disk under another name, which it returns, and spoils the other writers of it.
+    pub fn stage(&self, name: &str, content: &[u8]) -> Result<String> {
+        let prefix = staged_prefix(name);
+        let staged = format!("{prefix}{}", Uuid::new_v4());
+        self.make_folder(STAGING)?;
+        // On a full disk, each failed try would otherwise leave a part behind.
+        self.remove_staged(|other| other.starts_with(&prefix))?;
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        let mut file = File::from(openat(&self.0, &staged, flags, FILE_MODE)?);
+        file.write_all(content)?;
+        file.sync_all()?;
+        self.remove_staged(|other| other.starts_with(&prefix) && other != staged)?;
+        Ok(staged)
+    }
+
+    /// Gives a staged file its name, durably.
+    pub fn publish(&self, staged: &str, name: &str, may_replace: bool) -> Result<()> {
+        if let Some((day, _)) = name.split_once('/') {
+            self.make_folder(day)?;
+        }
+        let named = if may_replace {
+            renameat(&self.0, staged, &self.0, name)
+        } else {
+            linkat(&self.0, staged, &self.0, name, AtFlags::empty())
+        };
+        self.remove_staged(|other| other == staged)?;
+        match named {
+            Err(Errno::NOENT | Errno::EXIST) => Err(Error::Conflict),
+            Err(other) => Err(other.into()),
+            Ok(()) => self.flush_name(name),
         }
     }
-    Ok(())
+
+    /// Does what a killed writer of `name` may have left undone. Its content was on the disk before it got that name.
+    pub fn finish_writes(&self, name: &str) -> Result<()> {
+        let prefix = staged_prefix(name);
+        self.remove_staged(|staged| staged.starts_with(&prefix))?;
+        self.flush_name(name)
+    }
+
+    pub fn remove_staged(&self, is_unwanted: impl Fn(&str) -> bool) -> Result<()> {
+        let staged = self.list(STAGING)?.into_iter().map(|name| format!("{STAGING}/{name}"));
+        for name in staged.filter(|name| is_unwanted(name)) {
+            unless_absent(unlinkat(&self.0, name, AtFlags::empty()))?;
+        }
+        Ok(())
+    }
+
+    /// Takes away what other users may do with one of its folders.
+    pub fn close_to_others(&self, folder: &str) -> Result<()> {
+        let folder = self.entry(folder)?;
+        let mode = folder.metadata()?.permissions().mode();
+        if mode & 0o007 != 0 {
+            folder.set_permissions(PermissionsExt::from_mode(mode & !0o007))?;
+        }
+        Ok(())
+    }
+
+    fn flush_name(&self, name: &str) -> Result<()> {
+        if let Some((day, _)) = name.split_once('/') {
+            self.entry(day)?.sync_all()?;
+        }
+        Ok(self.0.sync_all()?)
+    }
+
+    fn make_folder(&self, name: &str) -> Result<()> {
+        match mkdirat(&self.0, name, FOLDER_MODE) {
+            Err(Errno::EXIST) => Ok(()),
+            made => Ok(made?),
+        }
+    }
+
+    fn entry(&self, name: &str) -> rustix::io::Result<File> {
+        openat(&self.0, name, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).map(File::from)
+    }
+}
+
+fn unless_absent<T>(result: rustix::io::Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => Ok(Some(result?)),
+    }
 }
 
 /// A staged name has no `.parquet`, so no query's pattern matches it.
 fn staged_prefix(name: &str) -> String {
-    format!("{}_", name.replace(['/', '.', '='], "_"))
+    format!("{STAGING}/{}_", name.replace(['/', '.', '='], "_"))
 }
 
 #[cfg(test)]
 mod tests {
+    use object_store::ObjectStoreExt;
+
     use super::*;
     use crate::archive::{Archive, Location, Version};
 
@@ -116,12 +167,11 @@ mod tests {
     #[tokio::test]
     async fn a_writer_that_froze_after_its_check_cannot_rename() {
         let (root, archive, first) = archive_with_a_file().await;
-        let frozen = Path::from(format!("{STAGING}/{}frozen", staged_prefix(NAME)));
-        archive.store.put(&frozen, "late".into()).await.unwrap();
+        let folder = Folder::open(root.path()).unwrap();
+        let frozen = folder.stage(NAME, b"late").unwrap();
         archive.replace(NAME, "second".into(), first).await.unwrap();
 
-        let woken = publish(&archive.store, &frozen, &NAME.into(), PutMode::Overwrite).await;
-        assert!(matches!(woken, Err(Error::Conflict)));
+        assert!(matches!(folder.publish(&frozen, NAME, true), Err(Error::Conflict)));
         assert_eq!(std::fs::read(root.path().join(NAME)).unwrap(), b"second");
     }
 }

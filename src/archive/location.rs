@@ -1,20 +1,17 @@
-//! Reading `PIXHOOK_ARCHIVE_URL`, and making a client for the store that it names.
+//! Reading `PIXHOOK_ARCHIVE_URL`, and opening the store that it names.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::prefix::PrefixStore;
-use object_store::{Certificate, ClientConfigKey, ClientOptions, ObjectStore, RetryConfig};
 use url::Url;
 
-use super::{Archive, Result};
-use crate::outbound;
+use super::bucket::Bucket;
+use super::folder::Folder;
+use super::{Archive, Medium, Result};
 
 const EXPECTED: &str = "expected file:///a/folder or s3://bucket/prefix";
 
@@ -22,6 +19,8 @@ const EXPECTED: &str = "expected file:///a/folder or s3://bucket/prefix";
 pub struct Location {
     url: Url,
     place: Place,
+    /// This has more roots for a bucket's certificate.
+    pub ca_file: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -31,7 +30,7 @@ enum Place {
     Bucket {
         name: String,
         prefix: Path,
-        client: Arc<OnceLock<Arc<dyn ObjectStore>>>,
+        client: Arc<OnceLock<Arc<Bucket>>>,
     },
 }
 
@@ -55,7 +54,7 @@ impl FromStr for Location {
             },
             _ => return Err(EXPECTED),
         };
-        Ok(Self { url, place })
+        Ok(Self { url, place, ca_file: None })
     }
 }
 
@@ -68,47 +67,26 @@ impl fmt::Display for Location {
 impl Location {
     /// Does not check that there is an archive here. A folder must exist.
     pub async fn open(&self) -> Result<Archive> {
-        let place = self.place.clone();
-        super::off_thread(move || place.open()).await
+        let location = self.clone();
+        super::off_thread(move || location.open_here()).await
     }
-}
 
-impl Place {
-    fn open(self) -> Result<Archive> {
-        match self {
-            Self::Folder(root) => {
-                let store = LocalFileSystem::new_with_prefix(&root)?.with_fsync(true);
-                Ok(Archive { store: Arc::new(store), root: Some(root) })
+    fn open_here(self) -> Result<Archive> {
+        match self.place {
+            Place::Folder(root) => {
+                let store = Arc::new(LocalFileSystem::new_with_prefix(&root)?);
+                Ok(Archive { store, medium: Medium::Folder(Arc::new(Folder::open(&root)?)), version_id: None })
             }
-            Self::Bucket { name, prefix, client } => {
-                let store = match client.get() {
-                    Some(store) => store.clone(),
-                    None => s3_client(&name, prefix)?,
+            Place::Bucket { name, prefix, client } => {
+                let bucket = match client.get() {
+                    Some(bucket) => bucket.clone(),
+                    None => Arc::new(Bucket::new(&name, prefix, self.ca_file.as_deref())?),
                 };
-                Ok(Archive { store: client.get_or_init(|| store).clone(), root: None })
+                let bucket = client.get_or_init(|| bucket).clone();
+                Ok(Archive { store: bucket.reads.clone(), medium: Medium::Bucket(bucket), version_id: None })
             }
         }
     }
-}
-
-fn s3_client(bucket: &str, prefix: Path) -> Result<Arc<dyn ObjectStore>> {
-    // reqwest needs a default provider. This fails only if there is one already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-
-    let builder = AmazonS3Builder::from_env();
-    let allow_http = builder.get_config_value(&AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp));
-    let mut options = ClientOptions::new()
-        .with_config(ClientConfigKey::AllowHttp, allow_http.unwrap_or_else(|| false.to_string()))
-        .with_no_system_certificates(true);
-    for root in outbound::system_roots() {
-        options = options.with_root_certificate(Certificate::from_der(root)?);
-    }
-    // The default tries for three minutes before it reports anything. Our callers try again by themselves.
-    let retry = RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(30), ..RetryConfig::default() };
-
-    let store = builder.with_bucket_name(bucket).with_client_options(options).with_retry(retry).build()?;
-    Ok(Arc::new(PrefixStore::new(store, prefix)))
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@
 //! A file is never deleted or renamed, and every write is conditional. So a process that was frozen in the middle
 //! of a write, and wakes at any later time, can neither make a file again nor undo a change to it.
 
+mod bucket;
 mod error;
 mod folder;
 mod layout;
@@ -15,23 +16,34 @@ mod location;
 mod reader;
 mod writer;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
+use bucket::Bucket;
+pub use bucket::OldVersions;
 use bytes::Bytes;
 pub use error::{Error, Result};
+use folder::Folder;
 pub use layout::{day_of, file_name};
 pub use location::Location;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
 pub use reader::{Group, Reader, Version};
+use tokio::runtime::Handle;
 pub use writer::{Row, Writer};
 
 #[derive(Clone)]
 pub struct Archive {
+    /// This only reads.
     store: Arc<dyn ObjectStore>,
-    /// This is set if the store is a folder.
-    root: Option<PathBuf>,
+    medium: Medium,
+    /// If this is set, a file is read as it was in that old version.
+    version_id: Option<String>,
+}
+
+#[derive(Clone)]
+enum Medium {
+    Folder(Arc<Folder>),
+    Bucket(Arc<Bucket>),
 }
 
 impl Archive {
@@ -46,10 +58,23 @@ impl Archive {
     }
 
     async fn put(&self, name: &str, content: Bytes, mode: PutMode) -> Result<()> {
-        match &self.root {
-            Some(root) => folder::put(&self.store, root, name, content, mode).await,
-            None => Ok(self.store.put_opts(&Path::from(name), content.into(), mode.into()).await.map(drop)?),
-        }
+        let folder = match &self.medium {
+            Medium::Folder(folder) => folder.clone(),
+            Medium::Bucket(bucket) => {
+                return Ok(bucket.writes.put_opts(&name.into(), content.into(), mode.into()).await.map(drop)?);
+            }
+        };
+        let (store, name) = (self.store.clone(), name.to_owned());
+        off_thread(move || {
+            let staged = folder.stage(&name, &content)?;
+            let PutMode::Update(version) = mode else { return folder.publish(&staged, &name, false) };
+            if Handle::current().block_on(store.head(&name.as_str().into()))?.e_tag != version.e_tag {
+                folder.remove_staged(|other| other == staged)?;
+                return Err(Error::Conflict);
+            }
+            folder.publish(&staged, &name, true)
+        })
+        .await
     }
 
     /// Says whether the file is there. If so, it is durable, even if its writer was killed before making it so.
@@ -58,18 +83,39 @@ impl Archive {
             Err(object_store::Error::NotFound { .. }) => return Ok(false),
             found => found?,
         };
-        if let Some(root) = &self.root {
-            folder::finish_writes(root, name).await?;
-        }
+        let name = name.to_owned();
+        self.in_folder(move |folder| folder.finish_writes(&name)).await?;
         Ok(true)
     }
 
     /// Removes what killed processes left half written. A write that is under way fails, and can be tried again.
     pub async fn remove_partial_files(&self) -> Result<()> {
-        match &self.root {
-            Some(root) => folder::remove_staged(root, |_| true).await,
-            None => Ok(()),
-        }
+        self.in_folder(|folder| folder.remove_staged(|_| true)).await.map(drop)
+    }
+
+    /// Returns nothing if the archive is in a bucket.
+    async fn in_folder<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Folder) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Medium::Folder(folder) = self.medium.clone() else { return Ok(None) };
+        off_thread(move || work(&folder).map(Some)).await
+    }
+
+    /// Returns the first file after `after` of which a bucket has kept old versions.
+    pub async fn next_old_versions(&self, after: Option<&str>) -> Result<Option<OldVersions>> {
+        let Medium::Bucket(bucket) = &self.medium else { return Ok(None) };
+        bucket.next_old_versions(layout::DAY, after).await
+    }
+
+    /// Returns the archive for reading one old version of a file.
+    pub fn at_version(&self, version_id: &str) -> Self {
+        Self { version_id: Some(version_id.to_owned()), ..self.clone() }
+    }
+
+    pub async fn remove_version(&self, name: &str, version_id: &str) -> Result<()> {
+        let Medium::Bucket(bucket) = &self.medium else { return Ok(()) };
+        bucket.remove_version(name, version_id).await
     }
 
     /// Opens a file, and gives it to `work` on a thread that may block.
@@ -78,8 +124,8 @@ impl Archive {
         name: &str,
         work: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (store, path) = (self.store.clone(), Path::from(name));
-        let result = off_thread(move || work(&Reader::open(store, path)?)).await;
+        let (store, path, version_id) = (self.store.clone(), Path::from(name), self.version_id.clone());
+        let result = off_thread(move || work(&Reader::open(store, path, version_id)?)).await;
         result.map_err(|error| match error {
             Error::Damaged(cause) => Error::Damaged(format!("{name}: {cause}")),
             other => other,

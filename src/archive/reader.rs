@@ -29,8 +29,11 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(super) fn open(store: Arc<dyn ObjectStore>, path: Path) -> Result<Self> {
-        let (source, tail) = Source::open(store, path, USUAL_FOOTER_BYTES)?;
+    pub(super) fn open(store: Arc<dyn ObjectStore>, path: Path, version_id: Option<String>) -> Result<Self> {
+        let mut source = Source { store, path, version_id, version: Version(None) };
+        // One request gives the end of the file, and says which state of it the later ones must find.
+        let (tail, version) = source.get(GetRange::Suffix(USUAL_FOOTER_BYTES))?;
+        source.version = version;
         let mut footer = ParquetMetaDataReader::new();
         let size = tail.len();
         match footer.try_parse_sized(&tail.bytes, size) {
@@ -182,7 +185,8 @@ fn parse_id(text: &[u8]) -> Result<Uuid> {
 pub struct Source {
     store: Arc<dyn ObjectStore>,
     path: Path,
-    pub version: Version,
+    version_id: Option<String>,
+    version: Version,
 }
 
 /// A range of a file, which is read by the file's own offsets.
@@ -192,19 +196,15 @@ pub struct Part {
 }
 
 impl Source {
-    /// Also returns the end of the file, since one request gives both.
-    pub fn open(store: Arc<dyn ObjectStore>, path: Path, tail_bytes: u64) -> Result<(Self, Part)> {
-        let any_version = Self { store, path, version: Version(None) };
-        let (tail, version) = any_version.get(GetRange::Suffix(tail_bytes))?;
-        Ok((Self { version, ..any_version }, tail))
-    }
-
     pub fn fetch(&self, range: Range<u64>) -> Result<Part> {
         Ok(self.get(range.into())?.0)
     }
 
     fn get(&self, range: GetRange) -> Result<(Part, Version)> {
-        let options = GetOptions { range: Some(range), if_match: self.version.0.clone(), ..GetOptions::default() };
+        // An old version never changes, and some stores would compare the ETag with the present one's.
+        let if_match = self.version.0.clone().filter(|_| self.version_id.is_none());
+        let options =
+            GetOptions { range: Some(range), if_match, version: self.version_id.clone(), ..GetOptions::default() };
         Handle::current().block_on(async {
             let reply = self.store.get_opts(&self.path, options).await?;
             let (start, version) = (reply.range.start, Version(reply.meta.e_tag.clone()));

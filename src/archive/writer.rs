@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::basic::{Compression, ZstdLevel};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, Int64Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
@@ -151,14 +151,13 @@ impl Columns<'_> {
     }
 }
 
+/// The delta encodings would save a few bytes, but several engines cannot read them.
 fn properties() -> WriterProperties {
     // Statistics quote a column's least and greatest values, so only the columns that searches narrow by have them.
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_dictionary_enabled(false)
-        .set_statistics_enabled(EnabledStatistics::None)
-        .set_column_encoding("id".into(), Encoding::DELTA_BYTE_ARRAY)
-        .set_column_encoding("inserted_at".into(), Encoding::DELTA_BINARY_PACKED);
+        .set_statistics_enabled(EnabledStatistics::None);
     for column in ["id", "account_id", "event_type", "inserted_at", "fan_out_seconds"] {
         properties = properties.set_column_statistics_enabled(column.into(), EnabledStatistics::Chunk);
     }
@@ -167,9 +166,8 @@ fn properties() -> WriterProperties {
     }
     for column in PAYMENT_IDS {
         properties = properties
-            .set_column_encoding(column.into(), Encoding::DELTA_LENGTH_BYTE_ARRAY)
             .set_column_bloom_filter_fpp(column.into(), BLOOM_FALSE_POSITIVES)
             .set_column_bloom_filter_max_ndv(column.into(), GROUP_ROWS as u64);
     }
-    properties.set_column_encoding("idempotency_key".into(), Encoding::DELTA_LENGTH_BYTE_ARRAY).build()
+    properties.build()
 }

@@ -61,6 +61,10 @@ pub struct Database {
     #[arg(long, global = true, env = "PIXHOOK_ARCHIVE_URL")]
     pub archive_url: Option<String>,
 
+    /// PEM file of more roots for the certificate of the archive's store, beside the system's
+    #[arg(long, global = true, env = "PIXHOOK_CA_FILE", value_name = "PIXHOOK_CA_FILE")]
+    pub ca_file: Option<PathBuf>,
+
     /// Comma-separated CIDRs that webhooks may reach although they are private
     #[arg(long, global = true, env = "PIXHOOK_ALLOW_NETWORKS", value_delimiter = ',', value_parser = super::network)]
     pub allow_networks: Vec<IpNet>,
@@ -131,8 +135,11 @@ impl Database {
     }
 
     pub fn archive(&self) -> anyhow::Result<Option<Location>> {
-        let parsed = self.archive_url.as_deref().map(str::parse).transpose();
-        parsed.map_err(|expected| anyhow!("invalid PIXHOOK_ARCHIVE_URL: {expected}"))
+        let Some(url) = &self.archive_url else { return Ok(None) };
+        let mut location: Location =
+            url.parse().map_err(|expected| anyhow!("invalid PIXHOOK_ARCHIVE_URL: {expected}"))?;
+        location.ca_file.clone_from(&self.ca_file);
+        Ok(Some(location))
     }
 
     fn offer(&self) -> anyhow::Result<Offer> {

@@ -139,7 +139,7 @@ impl Dispatcher {
         match attempt.error_kind() {
             Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
             Some(ErrorKind::BadTemplate) => Next::Failed(Reason::BadTemplate),
-            // It spends no attempt, so only the growing wait keeps a long fault from filling the log of attempts.
+            // It spends no attempt, and the wait stays short so that a backlog moves soon after the fault ends.
             Some(ErrorKind::Internal) => {
                 let age = (ended_at - id::time_of(delivery.id)).to_std().unwrap_or_default();
                 let wait = (age / 10).clamp(Duration::from_secs(1), Duration::from_secs(60));

@@ -42,7 +42,7 @@ fn phone(text: &str) -> Option<String> {
 }
 
 /// Reads a CPF or a CNPJ, with or without its punctuation.
-fn tax_id(text: &str) -> Option<String> {
+pub fn tax_id(text: &str) -> Option<String> {
     let text = text.to_ascii_uppercase();
     let shape: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { 'x' } else { c }).collect();
     let id: String = text.chars().filter(char::is_ascii_alphanumeric).collect();

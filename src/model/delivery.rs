@@ -67,6 +67,8 @@ word_enum! {
         Done,
         /// Somebody has stopped it. An erasure never is.
         Cancelled,
+        /// An erasure has done all that it can, and its `remaining` lists what is left.
+        Incomplete,
     }
 }
 
@@ -74,10 +76,38 @@ word_enum! {
     /// The part of its work that an erasure has reached. They come in this order.
     ErasureStage {
         Database,
+        /// It is waiting for the pending deliveries of the events that it has found.
+        Pending,
         Archive,
         /// It is erasing the operator's notices that quote a receiver's answer to an erased event.
         Notices,
         ArchivedNotices,
+        /// It is removing what a bucket with versioning has kept of the files.
+        OldVersions,
+    }
+}
+
+word_enum! {
+    /// What an erasure takes its text to be.
+    ReadAs {
+        Cpf,
+        Cnpj,
+        Phone,
+        Address,
+        Words,
+    }
+}
+
+word_enum! {
+    /// What an erasure has taken, and so what the id beside this is of.
+    ItemKind {
+        Event,
+        /// The receiver's replies to a delivery.
+        Replies,
+        /// The texts in the filter of a job or an export.
+        Filter,
+        /// A webhook's last error, and the notices about it.
+        Errors,
     }
 }
 

@@ -54,7 +54,7 @@ pub fn unquote(value: &str) -> Option<Cow<'_, str>> {
     if inside.contains('\\') { serde_json::from_str(value).ok().map(Cow::Owned) } else { Some(Cow::Borrowed(inside)) }
 }
 
-/// Returns valid JSON with each escape replaced by its character. The result is for searching, and is no longer JSON.
+/// Returns a text with each of JSON's escapes replaced by its character. The result is for searching.
 pub fn unescape(mut json: &str) -> Cow<'_, str> {
     if !json.contains('\\') {
         return Cow::Borrowed(json);
@@ -63,14 +63,16 @@ pub fn unescape(mut json: &str) -> Cow<'_, str> {
     let mut units: Vec<u16> = Vec::with_capacity(json.len());
     while let Some((before, escape)) = json.split_once('\\') {
         units.extend(before.encode_utf16());
+        let code = escape.get(1..5).and_then(|digits| u16::from_str_radix(digits, 16).ok());
         let (unit, length) = match escape.bytes().next().unwrap_or_default() {
-            b'u' => (escape.get(1..5).and_then(|digits| u16::from_str_radix(digits, 16).ok()).unwrap_or_default(), 5),
+            b'u' if let Some(code) = code => (code, 5),
             b'b' => (0x08, 1),
             b'f' => (0x0c, 1),
             b'n' => (0x0a, 1),
             b'r' => (0x0d, 1),
             b't' => (0x09, 1),
-            itself => (itself.into(), 1),
+            itself @ (b'"' | b'/' | b'\\') => (itself.into(), 1),
+            _ => (b'\\'.into(), 0),
         };
         units.push(unit);
         json = escape.get(length..).unwrap_or_default();

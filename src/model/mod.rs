@@ -22,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use actor::{Actor, ActorKind, Role, User, UserRole};
 pub use attempt::{Attempt, ErrorKind, Evidence, Failure, ResentAfter, Response};
-pub use delivery::{ErasureStage, HeldReason, JobKind, JobState, Reason, Status, Verdict};
+pub use delivery::{ErasureStage, HeldReason, ItemKind, JobKind, JobState, ReadAs, Reason, Status, Verdict};
 pub use event::{Event, IdKind, OrderingKey, PaymentIds, Revision};
 pub use field_errors::{FieldErrors, refuse_invisible};
 pub use filter::{EventFilter, Filter, Part, PartKind};

@@ -22,8 +22,8 @@ const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 /// A silent link to the database never fails by itself.
 const STEP_LIMIT: Duration = Duration::from_secs(30);
-/// The archiver's step is a whole file, and waits on the archive's store too.
-const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(5);
+/// A step of the archiver or of an erasure may read and write a whole file, over a slow link.
+const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(30);
 /// The overview counts by itself what came after the last such step.
 const BETWEEN_COUNTS: Duration = Duration::from_secs(10);
 const BETWEEN_WEBHOOK_SWEEPS: Duration = Duration::from_mins(10);
@@ -67,7 +67,9 @@ impl Chore {
     async fn repeat(mut self, ops: &Ops) {
         let complaints = LogThrottle::new(MINUTE);
         let (limit, timeout_cause) = match self {
-            Self::Archive(_) => (ARCHIVE_STEP_LIMIT, "the database or the archive did not answer in time"),
+            Self::Archive(_) | Self::Jobs(JobKind::Erasure) => {
+                (ARCHIVE_STEP_LIMIT, "the database or the archive did not answer in time")
+            }
             _ => (STEP_LIMIT, "the database did not answer in time"),
         };
         loop {

@@ -3,7 +3,7 @@
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use super::access::idempotent_replies::Request;
+use super::access::idempotent_replies::{KeptReply, Request};
 use crate::model::{AccountId, KeyId};
 
 /// Waits for every transaction that has sealed under the old key. A row lock would let later ones overtake it for ever.
@@ -81,14 +81,7 @@ pub async fn set_erasure_text(connection: &mut PgConnection, id: Uuid, sealed: &
     set.bind(id).bind(sealed).execute(connection).await.map(drop)
 }
 
-#[derive(sqlx::FromRow)]
-pub struct StaleReply {
-    #[sqlx(flatten)]
-    pub request: Request,
-    pub reply: Vec<u8>,
-}
-
-pub async fn lock_stale_replies(connection: &mut PgConnection, key: KeyId) -> sqlx::Result<Vec<StaleReply>> {
+pub async fn lock_stale_replies(connection: &mut PgConnection, key: KeyId) -> sqlx::Result<Vec<KeptReply>> {
     let lock = sqlx::query_as(
         "SELECT client_id, path, key, reply FROM idempotent_replies WHERE substr(reply, 1, 8) <> $1 LIMIT 200 FOR UPDATE",
     );

@@ -49,6 +49,7 @@ const MIGRATIONS: &[&str] = files![
     "0037_url_queries",
     "0038_jobs_and_health",
     "0039_bodies_and_ids",
+    "0040_whole_erasures",
 ];
 
 /// The first release had this many migrations.

@@ -94,6 +94,7 @@ impl View {
             JobState::Running => Badge { tone: "info", label: self.t("running") },
             JobState::Done => Badge { tone: "good", label: self.t("done") },
             JobState::Cancelled => Badge { tone: "plain", label: self.t("stopped") },
+            JobState::Incomplete => Badge { tone: "bad", label: self.t("incomplete") },
         }
     }
 

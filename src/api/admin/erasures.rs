@@ -21,6 +21,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// Erase the events that meet every selector, in the database and the archive
 ///
 /// Their payloads go, with all that was made from them or could echo them. Ids, times and outcomes stay.
+/// It waits for their pending deliveries, unless `now` is given.
 /// It cannot be stopped or undone, so send a dry run first. A count stops after 3 seconds; the job does not.
 #[utoipa::path(post, path = "/erasures", request_body = ErasureRequest, responses(
     (status = 200, description = "A dry run's count", body = Worked<ErasureCount>),
@@ -38,13 +39,13 @@ async fn create_erasure(
         return Ok(Worked::new(count).into_response());
     }
     let mut writer = caller.writer(&app.ops).await?;
-    let erasure = erasures::create(&mut writer.change, &asked.selection, &count).await?;
+    let erasure = erasures::create(&mut writer.change, &asked.selection, asked.now, &count).await?;
     Ok((StatusCode::ACCEPTED, Worked::new(Erasure::from(erasure))).into_response())
 }
 
 /// List erasures, newest first
 #[utoipa::path(get, path = "/erasures", params(PagingQuery), responses(
-    (status = 200, description = "Those that are running or done", body = Worked<ErasurePage>),
+    (status = 200, description = "Those that are running or have ended", body = Worked<ErasurePage>),
 ))]
 async fn list_erasures(State(app): State<App>, QueryParams(params): QueryParams) -> ApiResult<ErasurePage> {
     let paging = Paging::parse(params)?;

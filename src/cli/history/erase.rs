@@ -1,21 +1,31 @@
 //! `pixhook erase`: removing a payer's data from the history.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use anyhow::Context;
 
 use crate::cli::database::commit;
 use crate::cli::incidents::job;
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::{self, Consent};
 use crate::cli::{flags, input};
+use crate::model::ReadAs;
 use crate::ops::Ops;
 use crate::ops::input::params::Params;
-use crate::ops::jobs::erasures::{self, ErasureCount, QUICK_COUNT, Selection};
+use crate::ops::jobs::erasures::{self, ErasureCount, QUICK_COUNT, Selection, ledger};
+
+/// The question names this many accounts. `--json` has them all.
+const ACCOUNTS_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Only count what would be erased
     #[arg(long)]
     dry_run: bool,
+    /// Fail the pending deliveries, instead of waiting for them to end
+    #[arg(long)]
+    now: bool,
     /// Start the erasure, and do not follow its progress
     #[arg(long)]
     no_wait: bool,
@@ -37,16 +47,29 @@ struct Selectors {
     /// One account's events
     #[arg(long, visible_alias = "account-id", value_name = "ID")]
     account: Option<String>,
-    /// Events whose payload holds these 8 characters or more, such as a CPF; - reads them from standard input
+    /// Events that have this CPF, CNPJ, phone, address or these words; - reads it from standard input
     #[arg(long, value_name = "TEXT")]
     containing: Option<String>,
+    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Published before; written as --since is
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// After a restore: what a file from `pixhook export erasures` lists. It goes with no other selector
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["event", "account", "containing", "since", "until"])]
+    from: Option<PathBuf>,
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
-    let Selectors { event, account, containing } = args.selectors;
+    let Selectors { event, account, containing, since, until, from } = args.selectors;
+    let containing = input::secret(containing)?;
     let pairs =
-        flags::given([("event_id", event), ("account_id", account), ("containing", input::secret(containing)?)]);
-    let selection = Selection::parse(Params::new(pairs)).map_err(flags::refusal)?;
+        [("event_id", event), ("account_id", account), ("containing", containing), ("since", since), ("until", until)];
+    let selection = match from {
+        Some(path) => ledger::select(ops, &read_ledger(&path)?).await?,
+        None => Selection::parse(Params::new(flags::given(pairs)), ops.db.clock.now()).map_err(flags::refusal)?,
+    };
 
     // With `--yes` nobody decides by the count, and the job searches all the events anyway.
     let time_limit = if args.consent.yes && !args.dry_run { QUICK_COUNT } else { Duration::MAX };
@@ -59,18 +82,28 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
         output::note(format!("The archive could not be counted: {}", output::clean(problem)));
     }
 
+    let mut lines = details(&found, args.now);
     if args.dry_run {
-        let mut lines = vec![format!("Found {}, and erased none.", describe(&found))];
-        lines.extend(job::keys_note(found.keys_with_text));
+        lines.insert(0, format!("Found {}, and erased none.", describe(&found)));
         return args.format.print(&found, lines.join("\n"));
     }
+    lines.into_iter().for_each(output::note);
     // Even with no event to erase, the job is the record that the request was carried out.
     args.consent.ask(&format!("Erase {}? This cannot be undone.", describe(&found)))?;
-    let mut job = commit(ops, async |change| erasures::create(change, &selection, &found).await).await?;
-    if !args.no_wait {
-        job = job::follow(ops, job).await?;
+    let job = commit(ops, async |change| erasures::create(change, &selection, args.now, &found).await).await?;
+    if args.no_wait {
+        return job::print(args.format, &job);
     }
-    job::print(args.format, &job)
+    job::follow_and_print(ops, args.format, job).await
+}
+
+fn read_ledger(path: &Path) -> anyhow::Result<Vec<ledger::Line>> {
+    let text = input::read_text(path)?;
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let parse = |(number, line): (usize, &str)| {
+        serde_json::from_str(line).ok().with_context(|| format!("line {number} is not from `pixhook export erasures`"))
+    };
+    lines.map(parse).collect()
 }
 
 fn describe(found: &ErasureCount) -> String {
@@ -79,5 +112,44 @@ fn describe(found: &ErasureCount) -> String {
     match found.in_archive {
         0 => format!("{at_least}{events}"),
         in_archive => format!("{at_least}{events} ({in_archive} in the archive)"),
+    }
+}
+
+fn details(found: &ErasureCount, now: bool) -> Vec<String> {
+    let mut lines = Vec::from_iter(found.read_as.map(|kind| format!("The text is read as {}.", in_words(kind))));
+    if let Some((first, last)) = found.first_published_at.zip(found.last_published_at) {
+        let named = output::list(found.accounts.iter().take(ACCOUNTS_NAMED));
+        let more = if found.accounts.len() > ACCOUNTS_NAMED { ", …" } else { "" };
+        lines.push(format!(
+            "The events are of {}: {named}{more}.",
+            output::count(found.accounts.len(), "account", "accounts")
+        ));
+        lines.push(format!("They were published from {} to {}.", output::time(first), output::time(last)));
+    }
+    if found.never_arrived > 0 {
+        let deliveries = output::count(found.never_arrived, "delivery has", "deliveries have");
+        lines.push(format!("{deliveries} never arrived. None can be replayed afterwards."));
+    }
+    if found.pending > 0 {
+        let pending = output::count(found.pending, "pending delivery", "pending deliveries");
+        lines.push(if now {
+            format!("It fails {pending}.")
+        } else {
+            format!("It waits for {pending}; --now would not.")
+        });
+    }
+    if found.replies > 0 {
+        lines.push(format!("It also takes the replies to {} of other events.", output::deliveries(found.replies)));
+    }
+    lines
+}
+
+fn in_words(kind: ReadAs) -> &'static str {
+    match kind {
+        ReadAs::Cpf => "a CPF",
+        ReadAs::Cnpj => "a CNPJ",
+        ReadAs::Phone => "a phone number",
+        ReadAs::Address => "an e-mail address",
+        ReadAs::Words => "whole words",
     }
 }

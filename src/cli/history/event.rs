@@ -5,9 +5,11 @@ use uuid::Uuid;
 use super::delivery;
 use crate::cli::flags::{self, EventFilters, Page};
 use crate::cli::output::{self, Format, or_dash};
+use crate::cli::{input, terminal};
 use crate::ops::history::deliveries::DeliveryDetail;
 use crate::ops::history::events::{self, EventDetail};
-use crate::ops::input::filter::EventSearch;
+use crate::ops::input::filter::{EventSearch, Paging, Params};
+use crate::ops::jobs::erasures::{self, Selection};
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]
@@ -24,6 +26,10 @@ enum Action {
     List {
         #[command(flatten)]
         page: Page,
+        /// List what `pixhook erase` would take for this text, the archive included; - reads it from standard input
+        #[arg(long, value_name = "TEXT")]
+        #[arg(conflicts_with_all = ["event_type", "end_to_end_id", "external_id", "transaction_id", "idempotency_key"])]
+        containing: Option<String>,
         #[command(flatten)]
         filters: Box<EventFilters>,
     },
@@ -36,13 +42,18 @@ enum Action {
 
 pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
     match action {
-        Action::List { filters, page } => {
+        Action::List { filters, page, containing: text @ Some(_) } => {
+            let pairs = [filters.pairs(), flags::given([("containing", input::secret(text)?)])].concat();
+            let selection = Selection::parse(Params::new(pairs), ops.db.clock.now()).map_err(flags::refusal)?;
+            let paging = Paging::parse(page.params(Vec::new())).map_err(flags::refusal)?;
+            list_containing(ops, &selection, paging, format).await
+        }
+        Action::List { filters, page, containing: None } => {
             let search =
                 EventSearch::parse(page.params(filters.pairs()), ops.db.clock.now()).map_err(flags::refusal)?;
             let page = events::search(ops, Scope::Operator, &search).await?;
-            let header = ["id", "published", "account", "event", "deliveries", "external id"];
             let when_empty = if page.next_cursor.is_some() { "No events match so far." } else { "No events match." };
-            let table = output::table(header, page.events.iter().map(row), when_empty);
+            let table = output::table(HEADER, page.events.iter().map(row), when_empty);
             format.print(&page, flags::paged(table, page.next_cursor.as_ref()))
         }
         Action::Show { id } => {
@@ -51,6 +62,27 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
         }
     }
 }
+
+async fn list_containing(ops: &Ops, selection: &Selection, paging: Paging, format: Format) -> anyhow::Result<()> {
+    let bar = terminal::counter("events searched");
+    let found = erasures::list(ops, selection, paging, |searched| bar.inc(searched as u64)).await?;
+    drop(bar);
+    let rows = found.events.iter().map(|event| {
+        let mut cells = row(event);
+        cells[1] += if found.archived.contains(&event.id) { ", archived" } else { "" };
+        cells
+    });
+    let mut text = flags::paged(output::table(HEADER, rows, "No events match."), found.next_cursor.as_ref());
+    if !found.replies.is_empty() {
+        text += &format!(
+            "\n\nThe text is in replies to these deliveries of other events: {}",
+            output::list(&found.replies)
+        );
+    }
+    format.print(&found, text)
+}
+
+const HEADER: [&str; 6] = ["id", "published", "account", "event", "deliveries", "external id"];
 
 fn row(event: &EventDetail) -> [String; 6] {
     [

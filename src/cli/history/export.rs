@@ -1,4 +1,4 @@
-//! `pixhook export`: the history of deliveries, or the webhooks, as a file on standard output.
+//! `pixhook export`: the history of deliveries, the webhooks or the erasures, as a file on standard output.
 //! Exporting webhooks is the only way to read stored secrets.
 
 use std::io::{self, IsTerminal, Write};
@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use futures_util::TryStreamExt;
 use indicatif::ProgressBar;
+use serde::Serialize;
 
 use crate::cli::database::actor;
 use crate::cli::flags::{self, Filters};
@@ -16,6 +17,7 @@ use crate::cli::output;
 use crate::ops::exports::deliveries::{Chunk, Export, FileFormat};
 use crate::ops::exports::webhooks;
 use crate::ops::input::filter::{Params, Search};
+use crate::ops::jobs::erasures::ledger;
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]
@@ -30,12 +32,15 @@ enum What {
     Deliveries(Box<DeliveriesArgs>),
     /// Write every account and webhook as JSON Lines, for `pixhook import`
     Webhooks(WebhooksArgs),
+    /// Write the ids of all that has been erased as JSON Lines, for `pixhook erase --from` after a restore
+    Erasures,
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     match args.what {
         What::Deliveries(args) => export_deliveries(*args, ops).await,
         What::Webhooks(args) => export_webhooks(args, ops).await,
+        What::Erasures => export_erasures(ops).await,
     }
 }
 
@@ -52,6 +57,15 @@ fn write(lines: &[u8]) -> anyhow::Result<ControlFlow<()>> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ControlFlow::Break(())),
         written => written.map(ControlFlow::Continue).context("cannot write to standard output"),
     }
+}
+
+fn write_json(rows: &[impl Serialize]) -> anyhow::Result<ControlFlow<()>> {
+    let mut lines = Vec::new();
+    for row in rows {
+        serde_json::to_writer(&mut lines, row)?;
+        lines.push(b'\n');
+    }
+    write(&lines)
 }
 
 /// While one batch is being written, the database is reading the next ones.
@@ -119,12 +133,7 @@ pub struct WebhooksArgs {
 async fn export_webhooks(WebhooksArgs { with_secrets }: WebhooksArgs, ops: &Ops) -> anyhow::Result<()> {
     let mut export = webhooks::start(ops, actor(), with_secrets).await?;
     while let Some(rows) = export.next_page().await.context("the export is incomplete")? {
-        let mut lines = Vec::new();
-        for row in rows {
-            serde_json::to_writer(&mut lines, &row)?;
-            lines.push(b'\n');
-        }
-        if write(&lines)?.is_break() {
+        if write_json(&rows)?.is_break() {
             return Ok(());
         }
     }
@@ -143,4 +152,14 @@ async fn export_webhooks(WebhooksArgs { with_secrets }: WebhooksArgs, ops: &Ops)
         output::list(&export.unreadable)
     );
     Ok(())
+}
+
+async fn export_erasures(ops: &Ops) -> anyhow::Result<()> {
+    let mut lines = Vec::new();
+    loop {
+        lines = ledger::next_lines(ops, lines.last()).await.context("the export is incomplete")?;
+        if lines.is_empty() || write_json(&lines)?.is_break() {
+            return Ok(());
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::ensure;
 use serde_json::json;
 use uuid::Uuid;
 
@@ -52,7 +53,9 @@ pub async fn run(Args { action, format }: Args, kind: Option<JobKind>, ops: &Ops
     let job = match action {
         Action::List { page } => return list(ops, among, &page, format).await,
         Action::Show { id, wait: false } => jobs::show(ops, among, id).await?,
-        Action::Show { id, wait: true } => follow(ops, jobs::show(ops, among, id).await?).await?,
+        Action::Show { id, wait: true } => {
+            return follow_and_print(ops, format, jobs::show(ops, among, id).await?).await;
+        }
         Action::Stop { id } => commit(ops, async |change| jobs::stop(change, among, id).await).await?,
     };
     print(format, &job)
@@ -130,6 +133,17 @@ pub async fn follow(ops: &Ops, mut job: Job) -> anyhow::Result<Job> {
     Ok(job)
 }
 
+/// Fails if an erasure ends with something left, so that no script takes it for done.
+pub async fn follow_and_print(ops: &Ops, format: Format, job: Job) -> anyhow::Result<()> {
+    let job = follow(ops, job).await?;
+    print(format, &job)?;
+    ensure!(
+        job.state != JobState::Incomplete,
+        "the erasure is incomplete. Run it again once what remains can be removed"
+    );
+    Ok(())
+}
+
 pub fn print(format: Format, job: &Job) -> anyhow::Result<()> {
     let Counts { replayed, skipped, cancelled, retracted, already_delivered, .. } = job.counts;
     let done = match job.kind {
@@ -156,7 +170,7 @@ pub fn print(format: Format, job: &Job) -> anyhow::Result<()> {
             "{delivered} had already arrived. See `pixhook delivery list --retracted --status delivered`."
         ));
     }
-    if job.kind != JobKind::Erasure && !job.noted.is_empty() {
+    if !job.noted.is_empty() {
         lines.push(format!("In flight when cancelled: {}. Each that is accepted becomes delivered.", job.noted.len()));
     }
     if job.kind == JobKind::Cancellation && job.state == JobState::Done && job.counts.matched > cancelled {
@@ -166,7 +180,16 @@ pub fn print(format: Format, job: &Job) -> anyhow::Result<()> {
         lines.push("The matches that it had not reached are being sent.".to_owned());
     }
     lines.extend(waiting_note(job));
-    lines.extend(keys_note(job.counts.keys_with_text));
+    if job.counts.replies > 0 {
+        lines.push(format!("It has erased the replies to {} of other events.", output::deliveries(job.counts.replies)));
+    }
+    if job.counts.never_arrived > 0 {
+        lines.push(format!("{} of the erased events had never arrived.", output::deliveries(job.counts.never_arrived)));
+    }
+    lines.extend(job.remaining.iter().map(|copy| format!("This remains: {}", output::clean(copy))));
+    if job.kind == JobKind::Erasure && !job.is_running() {
+        lines.push("Save `pixhook export erasures` beside your backups, so that a restore can repeat it.".to_owned());
+    }
     format.print(&as_json(job), lines.join("\n"))
 }
 
@@ -177,11 +200,6 @@ fn state_of(job: &Job) -> &'static str {
 
 fn waiting_note(job: &Job) -> Option<String> {
     job.waiting_for.as_ref().map(|cause| format!("It is waiting: {}", output::clean(cause)))
-}
-
-pub fn keys_note(keys_with_text: i64) -> Option<String> {
-    let keys = output::count(keys_with_text, "idempotency key", "idempotency keys");
-    (keys_with_text > 0).then(|| format!("The text is also in {keys}. A key stays until retention removes its event."))
 }
 
 /// Writes a count of deliveries, as in "80 deliveries" and "at least 1,000,001 deliveries".

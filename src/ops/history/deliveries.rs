@@ -14,7 +14,7 @@ use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
 use super::merchant_view::{conceal, confine};
 use crate::dialect::Registry;
-use crate::model::{Event, message};
+use crate::model::{Event, Status, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -40,6 +40,11 @@ pub struct DeliveryDetail {
 }
 
 impl DeliveryDetail {
+    /// Says whether its receiver has ever accepted it.
+    pub fn has_arrived(&self) -> bool {
+        self.delivery.status == Status::Delivered || self.attempts.iter().any(|attempt| attempt.error_kind.is_none())
+    }
+
     pub fn strip_queries(&mut self) {
         strip_queries(&mut self.delivery, &mut self.attempts);
     }

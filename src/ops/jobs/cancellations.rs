@@ -17,6 +17,7 @@ use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::audit::{self, Entry};
+use crate::store::history::feed::Place;
 use crate::store::history::id_above_all;
 use crate::store::history::matches::{Matches, Order};
 use crate::store::jobs::retractions::{self, EventWalk, Standing};
@@ -141,7 +142,11 @@ fn pending_matches(request: &Request, before: Uuid) -> Matches {
 
 async fn count_events(ops: &Ops, request: &Request) -> Result<Cancellation> {
     let mut found = Cancellation::default();
-    let mut events = EventWalk::new(&request.filter, id_above_all(&ops.db.pool, &ops.db.clock).await?, None);
+    let mut events = EventWalk::new(
+        &request.filter,
+        Place { id: id_above_all(&ops.db.pool, &ops.db.clock).await?, ..Place::END },
+        None,
+    );
     while !events.has_ended && found.matched_events <= limits::EXACT_COUNT {
         let event_ids = next_events(ops, &mut events).await?;
         let standing = standing(ops, &event_ids).await?;
@@ -179,9 +184,10 @@ pub(super) async fn cancel_step(ops: &Ops, job: &Job) -> Result<Step> {
     let mut matches = pending_matches(&Request::of_job(job)?, job.id).after(job.cursor()?.unwrap_or_default());
     let mut tx = ops.db.begin_lookup().await?;
     let ids: Vec<Uuid> = matches.next(&mut tx, STEP as i64).await?.iter().map(|found| found.id).collect();
+    let earlier = retractions::stored_before(&mut tx, &ids, job.bound()).await?;
     tx.commit().await?;
 
-    fail_pending(ops, &ids, Reason::Cancelled, Some(job.id)).await?;
+    fail_pending(ops, &earlier, Reason::Cancelled, Some(job.id)).await?;
     if ids.len() < STEP {
         return Ok(Step::Done);
     }
@@ -190,7 +196,7 @@ pub(super) async fn cancel_step(ops: &Ops, job: &Job) -> Result<Step> {
 }
 
 pub(super) async fn retract_step(ops: &Ops, job: &Job) -> Result<Step> {
-    let mut events = EventWalk::new(&job.stored_filter()?, job.id, job.cursor()?);
+    let mut events = EventWalk::new(&job.stored_filter()?, job.bound(), job.cursor()?);
     let event_ids = next_events(ops, &mut events).await?;
     let found = if event_ids.is_empty() { Standing::default() } else { retract(ops, job.id, &event_ids).await? };
 

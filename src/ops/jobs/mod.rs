@@ -108,9 +108,11 @@ async fn keep_lease(ops: &Ops, id: Uuid) -> Infallible {
 }
 
 impl Job {
-    /// Reads the filter of a replay, a cancellation or a retraction. An erasure's names only its event and its account.
+    /// Reads the filter of a replay, a cancellation or a retraction. An erasure's lacks its text.
     pub fn stored_filter(&self) -> Result<Filter> {
-        let pairs = self.filter.as_object().into_iter().flatten().filter(|(name, _)| *name != erasures::BY_TEXT);
+        let pairs = self.filter.as_object().into_iter().flatten();
+        let pairs =
+            pairs.filter(|(name, _)| ![erasures::BY_TEXT, erasures::BY_LIST, erasures::NOW].contains(&name.as_str()));
         let pairs = pairs.map(|(name, value)| (name.as_str(), value.as_str().unwrap_or_default()));
         Ok(Search::parse(Params::new(pairs), self.created_at)?.filter)
     }
@@ -129,7 +131,7 @@ impl Job {
             JobKind::Erasure => counts.erased + counts.erased_in_archive,
         };
         let counted = Some(counts.matched).filter(|matched| *matched > done);
-        (done, if self.state == JobState::Done { Some(done) } else { counted })
+        (done, if matches!(self.state, JobState::Done | JobState::Incomplete) { Some(done) } else { counted })
     }
 
     /// Half an erasure would be of no use to the payer, and could not be undone either.

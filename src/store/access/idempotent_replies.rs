@@ -5,12 +5,22 @@ use std::time::Duration;
 
 use sqlx::{PgConnection, PgPool};
 
+use crate::store::Db;
+
 /// Two requests are the same if they agree in these.
-#[derive(sqlx::FromRow)]
+#[derive(Clone, Default, sqlx::FromRow)]
 pub struct Request {
     pub client_id: String,
     pub path: String,
+    /// This is the key's SHA-256 in hex, since a caller may make its keys from a payer's data.
     pub key: String,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct KeptReply {
+    #[sqlx(flatten)]
+    pub request: Request,
+    pub reply: Vec<u8>,
 }
 
 /// Says whether this transaction now has the request to itself.
@@ -48,6 +58,26 @@ pub async fn keep(connection: &mut PgConnection, request: &Request, sealed: &[u8
         .execute(connection)
         .await
         .map(drop)
+}
+
+/// Returns the next of the replies that can have a filter or a payment's ids.
+pub async fn of_replays_and_cancellations(db: &Db, after: &Request, limit: i64) -> sqlx::Result<Vec<KeptReply>> {
+    let select = sqlx::query_as(
+        "SELECT client_id, path, key, reply FROM idempotent_replies
+         WHERE (client_id, path, key) > ($1, $2, $3) AND path ~ '/(replays?|cancellations)$' ORDER BY client_id, path, key LIMIT $4",
+    );
+    let select = select.bind(&after.client_id).bind(&after.path).bind(&after.key).bind(limit);
+    select.fetch_all(&mut *db.begin_lookup().await?).await
+}
+
+/// Replaces a reply if it is still as it was read. Returns the one that is then stored.
+pub async fn replace(pool: &PgPool, read: &KeptReply, sealed: &[u8]) -> sqlx::Result<Option<Vec<u8>>> {
+    let update = sqlx::query_scalar(
+        "UPDATE idempotent_replies SET reply = CASE reply WHEN $4 THEN $5 ELSE reply END
+         WHERE client_id = $1 AND path = $2 AND key = $3 RETURNING reply",
+    );
+    let Request { client_id, path, key } = &read.request;
+    update.bind(client_id).bind(path).bind(key).bind(&read.reply).bind(sealed).fetch_optional(pool).await
 }
 
 /// Says whether this is the first of its kind.

@@ -18,14 +18,13 @@ pub struct ArchiveRow {
     /// This is why a node failed in the last two minutes.
     pub problem: Option<String>,
     pub open_file: Option<String>,
-    pub open_since: Option<Time>,
 }
 
 pub async fn get(executor: impl PgExecutor<'_>) -> sqlx::Result<Option<ArchiveRow>> {
     let select = sqlx::query_as(
         "SELECT id, url, greatest(extract(epoch FROM now() - due_by), 0)::float8 AS overdue_seconds,
                 CASE WHEN problem_at > now() - interval '2 minutes' THEN problem END AS problem,
-                name AS open_file, begun_at AS open_since
+                name AS open_file
          FROM archive LEFT JOIN archive_open_file USING (only_row)",
     );
     select.fetch_optional(executor).await

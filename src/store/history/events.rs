@@ -12,6 +12,15 @@ use super::filter_sql::{SECOND, Sql, any_of, id_range, push_named_events};
 use crate::model::{AccountId, EventFilter, Filter, PaymentIds, Time, id};
 use crate::store::use_indexes;
 
+/// The two halves of the hash of an event's idempotency key, as the index `events_by_key_hash` has them.
+macro_rules! key_hash {
+    () => {
+        "coalesce(hashtextextended(events.idempotency_key, 0), erased_key[1]),
+         coalesce(hashtextextended(events.idempotency_key, 1) # events.account_id, erased_key[2])"
+    };
+}
+pub(in crate::store) use key_hash;
+
 #[derive(sqlx::FromRow)]
 pub struct EventRow {
     pub id: Uuid,
@@ -202,7 +211,8 @@ fn push_named(sql: &mut Sql, filter: &EventFilter) {
     }
     if let Some(key) = &filter.idempotency_key {
         // The index holds only the key's hash.
-        sql.push(" AND hashtextextended(idempotency_key, 0) = hashtextextended(").push_bind(key).push(", 0)");
+        sql.push(" AND coalesce(hashtextextended(idempotency_key, 0), erased_key[1]) = hashtextextended(");
+        sql.push_bind(key).push(", 0)");
         sql.push(" AND idempotency_key = ").push_bind(key);
     }
     sql.push(" OFFSET 0) named WHERE true");

@@ -22,6 +22,9 @@ pub struct Place {
 }
 
 impl Place {
+    /// Every event is below this.
+    pub const END: Self = Self { feed_position: i64::MAX, id: Uuid::max() };
+
     pub fn epoch(self) -> i64 {
         self.feed_position >> 48
     }

@@ -16,6 +16,7 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
+use super::history::feed::Place;
 use super::named;
 use crate::model::{AccountId, ErasureStage, JobKind, JobState, Time};
 
@@ -23,6 +24,7 @@ use crate::model::{AccountId, ErasureStage, JobKind, JobState, Time};
 pub struct Job {
     /// The job covers the events and deliveries whose ids are below this.
     pub id: Uuid,
+    feed_position: i64,
     pub kind: JobKind,
     pub state: JobState,
     /// This is the merchant that asked for it, if one did.
@@ -39,6 +41,7 @@ pub struct Job {
     resume_after: Option<Value>,
     pub sealed_text: Option<Vec<u8>>,
     pub noted: Vec<Uuid>,
+    pub remaining: Vec<String>,
 }
 
 /// Each kind of job uses some of these. The records in `ops/jobs/` say what they mean to it.
@@ -58,6 +61,8 @@ pub struct Counts {
     pub searched: i64,
     pub erased: i64,
     pub erased_in_archive: i64,
+    pub never_arrived: i64,
+    pub replies: i64,
     pub keys_with_text: i64,
 }
 
@@ -65,6 +70,17 @@ impl Job {
     /// Returns where the last step ended, or nothing at the start.
     pub fn cursor<T: DeserializeOwned>(&self) -> sqlx::Result<Option<T>> {
         self.resume_after.as_ref().map(T::deserialize).transpose().map_err(sqlx::Error::decode)
+    }
+
+    /// Returns what the events that were stored before the job are below. Ids follow the clock, so after it has been
+    /// set back a later event has a lower id too. Its position is never lower.
+    pub fn bound(&self) -> Place {
+        Place { feed_position: self.feed_position, id: self.id }
+    }
+
+    /// Says whether its filter has this switch.
+    pub fn is(&self, switch: &str) -> bool {
+        self.filter.get(switch).is_some()
     }
 
     pub fn has_cursor(&self) -> bool {
@@ -98,15 +114,16 @@ pub struct Progress {
 pub enum Step {
     More,
     /// The step got nowhere, for this cause.
-    Wait(&'static str),
+    Wait(String),
     Done,
 }
 
 pub async fn insert(connection: &mut PgConnection, new: NewJob) -> sqlx::Result<Job> {
     let insert = named!(
         sqlx::query_as,
-        "INSERT INTO jobs (id, kind, account_id, filter, sealed_text, lower_bound, stage, resume_after, counts)
-         VALUES ({id}, {kind}, {account_id}, {filter}, {sealed_text}, {lower_bound}, {stage}, {resume_after}, {counts})
+        "INSERT INTO jobs (id, kind, account_id, filter, sealed_text, lower_bound, stage, resume_after, counts, feed_position)
+         VALUES ({id}, {kind}, {account_id}, {filter}, {sealed_text}, {lower_bound}, {stage}, {resume_after}, {counts},
+                 (SELECT epoch_start | pg_snapshot_xmax(pg_current_snapshot())::text::bigint FROM feed))
          RETURNING *",
         id = new.id,
         kind = new.kind,
@@ -226,9 +243,11 @@ pub async fn add_counts(executor: impl PgExecutor<'_>, id: Uuid, counts: Counts)
     update.bind(id).bind(Json(counts)).execute(executor).await.map(drop)
 }
 
-pub async fn note(pool: &PgPool, id: Uuid, ids: &[Uuid]) -> sqlx::Result<()> {
-    let update = sqlx::query("UPDATE jobs SET noted = ARRAY(SELECT DISTINCT unnest(noted || $2)) WHERE id = $1");
-    update.bind(id).bind(ids).execute(pool).await.map(drop)
+pub async fn add_remaining(pool: &PgPool, id: Uuid, copies: &[String]) -> sqlx::Result<()> {
+    let update = sqlx::query(
+        "UPDATE jobs SET remaining = ARRAY(SELECT DISTINCT unnest(remaining || $2) ORDER BY 1) WHERE id = $1",
+    );
+    update.bind(id).bind(copies).execute(pool).await.map(drop)
 }
 
 /// Keeps a job from being stopped until this transaction ends. Returns nothing if it has ended.
@@ -240,7 +259,8 @@ pub async fn lock(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Optio
 /// Returns the job, or nothing if it had ended already.
 pub async fn end(executor: impl PgExecutor<'_>, id: Uuid, state: JobState) -> sqlx::Result<Option<Job>> {
     let update = sqlx::query_as(
-        "UPDATE jobs SET state = $2, finished_at = now(), moved_at = now(), sealed_text = NULL, waiting_for = NULL
+        "UPDATE jobs SET state = CASE remaining WHEN '{}' THEN $2 ELSE 'incomplete' END,
+                         finished_at = now(), moved_at = now(), sealed_text = NULL, waiting_for = NULL
          WHERE id = $1 AND state = 'running' RETURNING *",
     );
     update.bind(id).bind(state).fetch_optional(executor).await

@@ -27,6 +27,7 @@ pub struct EventWalk {
     filter: Filter,
     /// Both ends are excluded.
     range: (Uuid, Uuid),
+    below_position: i64,
     /// There is none before the first step.
     pub reached: Option<Reached>,
     pub has_ended: bool,
@@ -40,9 +41,15 @@ pub struct Reached {
 }
 
 impl EventWalk {
-    /// Takes the events with an id below `before`, by those parts of `filter` that an event has.
-    pub fn new(filter: &Filter, before: Uuid, reached: Option<Reached>) -> Self {
-        Self { filter: filter.clone(), range: id_range(filter, before), reached, has_ended: false }
+    /// Takes the events that are below `before` in both id and position, by those parts of `filter` that an event has.
+    pub fn new(filter: &Filter, before: Place, reached: Option<Reached>) -> Self {
+        Self {
+            filter: filter.clone(),
+            range: id_range(filter, before.id),
+            below_position: before.feed_position,
+            reached,
+            has_ended: false,
+        }
     }
 
     /// Returns the ids of the next matches. There may be none although the walk has not ended.
@@ -74,6 +81,7 @@ impl EventWalk {
         let filter = &self.filter;
         let mut sql = Sql::new("SELECT feed_position, id, (id > ");
         sql.push_bind(self.range.0).push(" AND id < ").push_bind(self.range.1);
+        sql.push(" AND feed_position < ").push_bind(self.below_position);
         any_of(&mut sql, "account_id", filter.account_id.map(|id| [id]));
         any_of(&mut sql, "event_type", filter.event_type.as_deref().map(|name| [name]));
         sql.push(") AS matches FROM ");
@@ -100,6 +108,15 @@ impl EventWalk {
         sql.push("events WHERE id > ").push_bind(after);
         sql.push(" AND id < ").push_bind(self.range.1).push(" ORDER BY id");
     }
+}
+
+/// Returns those of the deliveries whose events were not stored at or after that position, in the same order.
+pub async fn stored_before(connection: &mut PgConnection, ids: &[Uuid], before: Place) -> sqlx::Result<Vec<Uuid>> {
+    let select = sqlx::query_scalar(
+        "SELECT sought FROM unnest($1::uuid[]) AS sought
+         WHERE (SELECT feed_position < $2 FROM events WHERE id = (SELECT event_id FROM webhook_deliveries WHERE id = sought)) IS NOT FALSE",
+    );
+    select.bind(ids).bind(before.feed_position).fetch_all(connection).await
 }
 
 /// Where some events and their deliveries stand.

@@ -138,7 +138,7 @@ async fn lease_heads(
                         ) queued
                         WHERE ",
             is_next_in_order!(),
-            "             AND (NOT (SELECT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay'))
+            "             AND (NOT (SELECT EXISTS (SELECT FROM withholding_jobs))
                                OR NOT is_withheld(delivery_id))
                         LIMIT claim.amount
                     ) head

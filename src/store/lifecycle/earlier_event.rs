@@ -5,6 +5,7 @@ use uuid::Uuid;
 
 use crate::model::Event;
 use crate::store::Db;
+use crate::store::history::events::key_hash;
 
 #[derive(sqlx::FromRow)]
 pub struct EarlierEvent {
@@ -17,7 +18,7 @@ pub struct EarlierEvent {
 }
 
 /// The index holds two hashes. With the same key, the second is equal only in the same account.
-const FIND: &str = "
+const FIND: &str = concat!("
     SELECT place, earlier.id,
            (earlier.event_type, earlier.payload) = (new.event_type, new.payload)
                OR (SELECT erased_at FROM withdrawn_events WHERE event_id = earlier.id) IS NOT NULL AS same_content,
@@ -27,13 +28,12 @@ const FIND: &str = "
          AS new (id, account_id, idempotency_key, event_type, payload, place),
     LATERAL (
         SELECT id, event_type, payload FROM events
-        WHERE hashtextextended(idempotency_key, 0) = hashtextextended(new.idempotency_key, 0)
-          AND (hashtextextended(idempotency_key, 1) # account_id) = (hashtextextended(new.idempotency_key, 1) # new.account_id)
-          AND idempotency_key = new.idempotency_key
+        WHERE (", key_hash!(), ") = (hashtextextended(new.idempotency_key, 0), hashtextextended(new.idempotency_key, 1) # new.account_id)
+          AND (idempotency_key = new.idempotency_key OR erased_key IS NOT NULL)
         UNION ALL
         SELECT id, event_type, payload FROM events WHERE id = new.id
         LIMIT 1
-    ) earlier";
+    ) earlier");
 
 /// For each event and its idempotency key: the one with that key or, after a commit whose answer was lost, with its very id.
 pub async fn find(db: &Db, sought: &[(&Event, Option<&str>)]) -> sqlx::Result<Vec<Option<EarlierEvent>>> {

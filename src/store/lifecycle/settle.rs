@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use super::Lease;
 use super::order::lock_successor;
-use crate::model::{Attempt, Failure, Reason, Response, Time};
+use crate::model::{Attempt, ErrorKind, Failure, Reason, Response, Time};
 use crate::store::jobs::erasures::late_results;
 use crate::store::{Db, named};
 
@@ -95,6 +95,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         withdrawn.extend(settle_withdrawn(&mut tx, &missed).await?);
     }
 
+    let repeats = repeated_faults(&mut tx, outcomes).await?;
     let mut results = Vec::with_capacity(outcomes.len());
     let mut attempts = Vec::with_capacity(outcomes.len());
     let mut surely_first = Vec::with_capacity(outcomes.len());
@@ -107,7 +108,7 @@ pub async fn settle(db: &Db, outcomes: &[&Outcome]) -> sqlx::Result<Vec<Settled>
         let is_applied = applied.contains(&outcome.lease_key());
         let if_missed = if withdrawn.contains(&outcome.delivery_id) { Settled::Withdrawn } else { Settled::LeaseLost };
         results.push(if is_applied { Settled::Applied } else { if_missed });
-        if let Some(attempt) = &outcome.attempt {
+        if let Some(attempt) = outcome.attempt.as_ref().filter(|_| !repeats.contains(&outcome.lease_key())) {
             attempts.push((*outcome, attempt));
             surely_first.push(outcome.is_new && is_applied);
             if !is_applied {
@@ -229,6 +230,25 @@ async fn settle_withdrawn(connection: &mut PgConnection, outcomes: &[&Outcome]) 
         ids = outcomes.iter().map(|outcome| outcome.delivery_id).bind_iter(),
     );
     statement.fetch_all(connection).await
+}
+
+/// A fault of ours is tried every minute for as long as it lasts. Once a delivery has logged it ten times in a row,
+/// it is logged once an hour. Returns the outcomes whose attempts are left out.
+async fn repeated_faults(connection: &mut PgConnection, outcomes: &[&Outcome]) -> sqlx::Result<HashSet<LeaseKey>> {
+    let is_our_fault = |attempt: &Attempt| attempt.error_kind() == Some(ErrorKind::Internal);
+    let faults: Vec<_> = outcomes.iter().filter(|outcome| outcome.attempt.as_ref().is_some_and(is_our_fault)).collect();
+    if faults.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let statement = named!(
+        sqlx::query_as,
+        "SELECT * FROM unnest({ids}::uuid[], {leases}::bigint[]) AS outcome (id, lease)
+         WHERE (SELECT count(*) FILTER (WHERE error_kind = 'internal') = 10 AND max(started_at) > now() - interval '1 hour'
+                FROM (SELECT * FROM delivery_attempts WHERE delivery_id = outcome.id ORDER BY started_at DESC LIMIT 10) last)",
+        ids = faults.iter().map(|outcome| outcome.delivery_id).bind_iter(),
+        leases = faults.iter().map(|outcome| outcome.lease.token).bind_iter(),
+    );
+    Ok(statement.fetch_all(connection).await?.into_iter().collect())
 }
 
 /// This also counts the first attempts. The statement does not see what it inserts, so it finds only earlier ones.

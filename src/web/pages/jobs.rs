@@ -11,7 +11,7 @@ use crate::ops::Scope;
 use crate::ops::history::deliveries::{self, Delivery};
 use crate::ops::input::filter::Paging;
 use crate::ops::jobs::cancellations::{self, Cancellation, Request};
-use crate::ops::jobs::erasures::BY_TEXT;
+use crate::ops::jobs::erasures::{BY_LIST, BY_TEXT};
 use crate::ops::jobs::replays::{self, Replay};
 use crate::ops::jobs::{self, Among, Job};
 use crate::ops::provider::Site;

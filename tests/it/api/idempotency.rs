@@ -39,7 +39,7 @@ async fn a_key_acts_once_for_a_day() {
 
     // A change whose reply cannot be kept is not made.
     let before = node.db.count("webhooks").await;
-    node.db.execute("ALTER TABLE idempotent_replies ADD CHECK (key <> 'lost')").await;
+    node.db.execute("ALTER TABLE idempotent_replies ADD CHECK (key <> encode(sha256('lost'), 'hex'))").await;
     detail(create(&merchant.api, "lost").await, 503);
     assert_eq!(node.db.count("webhooks").await, before);
 }

@@ -3,8 +3,11 @@
 #[cfg(feature = "external-tests")]
 mod erasing;
 #[cfg(feature = "external-tests")]
+mod everywhere;
+#[cfg(feature = "external-tests")]
 mod faults;
 mod finding;
+mod folders;
 mod identity;
 #[cfg(feature = "external-tests")]
 mod querying;

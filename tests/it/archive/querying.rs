@@ -26,6 +26,28 @@ async fn the_manuals_query_lists_each_attempt() {
 }
 
 #[tokio::test]
+async fn pyarrow_opens_the_folder_as_the_manual_shows_and_fastparquet_reads_the_same() {
+    const COMPARE: &str = "
+import fastparquet, glob, json
+frame = fastparquet.ParquetFile(glob.glob('day=*/*.parquet')[0]).to_pandas()
+print(json.dumps([[table[name].to_pylist(), list(frame[name])] for name in ['id', 'txid', 'payload']]))";
+    let (shop, folder) = (Shop::open().await, Folder::new());
+    shop.api.publish_event(payer_event(shop.merchant.account_id, CPF, "one")).await;
+    let _node = folder.worker(&shop.db).await;
+    shop.wait_until_archived().await;
+
+    let example = MANUAL.split_once("```python").unwrap().1.split_once("```").unwrap().0;
+    let mut python = Program::new("python3").args(["-c", &format!("{example}{COMPARE}")]);
+    python.command.current_dir(folder.path());
+    let columns = python.run().await.json();
+    assert!(columns.as_array().unwrap().iter().all(|both| both[0] == both[1]), "{columns}");
+    assert_eq!(columns[1][0], json!(["tx-one"]));
+    let encodings =
+        "SELECT DISTINCT unnest(split(encodings, ', ')) AS name FROM parquet_metadata('*/*.parquet') ORDER BY 1";
+    assert_eq!(folder.duckdb(encodings).await, ["PLAIN", "RLE", "RLE_DICTIONARY"].map(|name| json!({"name": name})));
+}
+
+#[tokio::test]
 async fn events_go_to_their_own_days_folder_and_a_pending_one_stays() {
     let (shop, folder) = (Shop::open().await, Folder::new());
     shop.merchant.webhook_with(&format!("{}/paused", shop.receiver.url()), json!({"is_active": false})).await;

@@ -3,6 +3,7 @@
 use futures_util::TryStreamExt;
 use object_store::aws::AmazonS3Builder;
 use object_store::{ObjectStore, ObjectStoreExt};
+use sha2::{Digest, Sha256};
 
 use super::*;
 
@@ -47,6 +48,7 @@ impl Seaweed {
         let bucket = format!("http://127.0.0.1:{}/buckets/records/", self.ports[6]);
         let make_bucket = async || http_client().post(&bucket).send().await.is_ok_and(|reply| reply.status() != 503);
         until("the bucket", make_bucket).await;
+        until("the S3 port", async || http_client().get(&self.endpoint).send().await.is_ok()).await;
         server
     }
 
@@ -59,6 +61,21 @@ impl Seaweed {
             ("AWS_ACCESS_KEY_ID", KEY_ID),
             ("AWS_SECRET_ACCESS_KEY", SECRET),
         ]
+    }
+
+    /// Makes a request of the bucket, which curl signs. Returns the reply's body.
+    async fn call(&self, method: &str, path: &str, body: &str) -> String {
+        let curl = Program::new("curl").args(["--silent", "--fail-with-body", "--aws-sigv4", "aws:amz:sa-east-1:s3"]);
+        let curl = curl.args(["--user", &format!("{KEY_ID}:{SECRET}"), "--request", method, "--data-binary", body]);
+        let curl = curl.args(["--header", &format!("x-amz-content-sha256: {}", hex::encode(Sha256::digest(body)))]);
+        curl.args([format!("{}/records{path}", self.endpoint)]).run().await.success()
+    }
+
+    /// Returns the ids of the versions that are no longer current.
+    async fn old_versions(&self) -> Vec<String> {
+        let listing = self.call("GET", "?versions=", "").await;
+        let old = listing.split("<Version>").filter(|entry| entry.contains("<IsLatest>false"));
+        old.map(|entry| entry.split_once("<VersionId>").unwrap().1.split('<').next().unwrap().to_owned()).collect()
     }
 
     async fn download(&self) -> Folder {
@@ -103,6 +120,68 @@ async fn two_nodes_archive_to_a_bucket_through_an_outage() {
     let refusal = find().env("AWS_SECRET_ACCESS_KEY", "hunter2").run().await.failure();
     assert!(refusal.contains("403") && !refusal.contains("hunter2"), "{refusal}");
     assert!(!first.logs().contains(SECRET));
+}
+
+#[tokio::test]
+async fn an_erasure_removes_a_files_old_versions_or_lists_those_that_are_locked() {
+    let (shop, seaweed) = (Shop::open().await, Seaweed::new());
+    let _server = seaweed.start().await;
+    let versioning = "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>";
+    seaweed.call("PUT", "?versioning=", versioning).await;
+    let _node = worker(&shop.db, &seaweed.settings()).await;
+    let archive_and_erase = async |cpf: &str| {
+        shop.api.publish_event(payer_event(shop.merchant.account_id, cpf, "one")).await;
+        shop.wait_until_archived().await;
+        shop.db.pixhook(&["erase", "--containing", cpf, "--yes", "--json"]).settings(&seaweed.settings()).run().await
+    };
+    assert_eq!(archive_and_erase(CPF).await.json()["erased_in_archive"], 1);
+    assert_eq!(seaweed.old_versions().await, [""; 0]);
+
+    let rule = "<Rule><DefaultRetention><Mode>COMPLIANCE</Mode><Days>1</Days></DefaultRetention></Rule>";
+    let lock = format!(
+        "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>{rule}</ObjectLockConfiguration>"
+    );
+    seaweed.call("PUT", "?object-lock=", &lock).await;
+    let first = archive_and_erase("52998224725").await;
+    let [locked] = seaweed.old_versions().await.try_into().unwrap();
+    // The second finds no event, and must still say that the text is there.
+    let again = ["erase", "--containing", "52998224725", "--yes", "--json"];
+    for ended in [first, shop.db.pixhook(&again).settings(&seaweed.settings()).run().await] {
+        let job: Value = serde_json::from_str(&ended.stdout).unwrap();
+        assert_eq!(job["state"], "incomplete");
+        assert!(
+            job["remaining"].as_array().unwrap().len() == 1 && text(&job["remaining"][0]).contains(&locked),
+            "{job}"
+        );
+        assert!(ended.failure().contains("incomplete"));
+    }
+    // The locked version holds nothing of another payer.
+    assert_eq!(erase(&shop.api, json!({"containing": "98765432100"})).await["remaining"], json!([]));
+}
+
+#[tokio::test]
+async fn the_client_obeys_its_settings_and_sends_a_checksum() {
+    let (db, authority) = (Database::new().await, crate::outbound::Authority::new("Private"));
+    let store = Receiver::over_tls(authority.issue("127.0.0.1").server(None)).await;
+    store.answer(Answer::Status(404));
+    let private = Seaweed { endpoint: format!("https://{}", store.address), ..Seaweed::new() };
+    let find = |more: &[(&str, &str)]| {
+        let find = pixhook(&["archive", "find", "--external-id", "x"]).settings(&private.settings());
+        find.env("PIXHOOK_CA_FILE", authority.file()).settings(more).run()
+    };
+    assert!(find(&[]).await.failure().contains("has no pixhook-archive.json"));
+
+    let proxy = Receiver::answering(Answer::Status(403)).await;
+    find(&[("AWS_PROXY_URL", &format!("http://{}", proxy.address))]).await.failure();
+    assert!(proxy.connections() > 0);
+
+    let mut node = worker(&db, &[&private.settings()[..], &[("PIXHOOK_CA_FILE", authority.file())]].concat()).await;
+    let has_checksum = |request: &Received| request.header("x-amz-checksum-sha256").is_some();
+    until("a PUT with a checksum", async || store.requests().iter().any(has_checksum)).await;
+    node.stop().await;
+
+    store.answer(Answer::Hold);
+    assert!(find(&[("AWS_TIMEOUT", "100ms")]).await.failure().contains("timed out"));
 }
 
 #[tokio::test]

@@ -22,6 +22,26 @@ async fn a_dead_proxy_is_our_fault_and_is_never_bypassed() {
 }
 
 #[tokio::test]
+async fn a_long_fault_of_ours_is_tried_often_and_logged_once_an_hour() {
+    let (proxy, receiver) = (Receiver::answering(Answer::Status(407)).await, Receiver::start().await);
+    let node = Node::with(&[("PIXHOOK_EGRESS_PROXY", &format!("http://{}", proxy.address))]).await;
+    let id = node.publish(account_for(&node, &receiver.url()).await).await;
+    node.wait_for_attempts(&id, 1).await;
+    let earlier = "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms, error_kind, error)
+                   SELECT delivery_id, started_at - n * interval '1 minute', 0, error_kind, error
+                   FROM (SELECT * FROM delivery_attempts ORDER BY started_at LIMIT 1) first, generate_series(1, 10) n";
+    node.db.execute(earlier).await;
+
+    let two_more_tries = async || proxy.wait_for(proxy.requests().len() + 2).await;
+    two_more_tries().await;
+    let logged = node.db.count("delivery_attempts").await;
+    two_more_tries().await;
+    assert_eq!(node.db.count("delivery_attempts").await, logged);
+    node.db.execute("UPDATE delivery_attempts SET started_at = started_at - interval '1 hour'").await;
+    node.db.wait_for_count("delivery_attempts", logged + 1).await;
+}
+
+#[tokio::test]
 async fn only_its_own_setting_names_the_proxy() {
     let (proxy, receiver) = (Receiver::start().await, Receiver::start().await);
     let url = format!("http://{}", proxy.address);

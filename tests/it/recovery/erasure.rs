@@ -9,7 +9,7 @@ use super::*;
 pub(super) const ERASURES: &str = "/api/admin/erasures";
 const EVENTS: &str = "/api/internal/events";
 
-fn event_with(account_id: i64, payload: Value) -> Value {
+pub(super) fn event_with(account_id: i64, payload: Value) -> Value {
     json!({"account_id": account_id, "event_type": "pix.charge.paid", "payload": payload})
 }
 
@@ -141,7 +141,7 @@ async fn an_erased_event_is_never_sent_again_and_releases_the_next_in_order() {
     let next = node.publish_event(event_with(account_id, json!({"txid": "t"}))).await.remove(0);
     node.db.wait_for_count("delivery_queue WHERE blocked", 1).await;
 
-    erase(&node, json!({"containing": CPF})).await;
+    erase(&node, json!({"containing": CPF, "now": true})).await;
     node.wait_for_status(&next, "delivered").await;
     for (id, outcome) in [(&delivered, json!(["delivered", null])), (&retrying, json!(["failed", "erased"]))] {
         let shown = merchant.api.get(&format!("/api/external/deliveries/{id}")).await.expect(200);
@@ -171,7 +171,7 @@ async fn an_answer_that_comes_after_the_erasure_brings_nothing_back() {
     let (mut connection, _) = in_time("the request", listener.accept()).await.unwrap();
     connection.read_u8().await.unwrap();
 
-    erase(&node, json!({"containing": CPF})).await;
+    erase(&node, json!({"containing": CPF, "now": true})).await;
     let answer = format!("HTTP/1.1 302 Found\r\nLocation: /{CPF}\r\nContent-Length: 11\r\n\r\n{CPF}");
     connection.write_all(answer.as_bytes()).await.unwrap();
     node.db.wait_for_count("delivery_attempts WHERE response_status = 302", 1).await;
@@ -220,5 +220,6 @@ async fn erased_events_leave_the_feed_and_their_keys_still_answer() {
         assert_eq!(each(&feed(&merchant, cursor, 1).await["events"], "id"), [kept.as_str()]);
     }
     assert_eq!(node.publisher().post(EVENTS, event).await.expect(200), receipt);
+    assert!(!holds(&dump_of(&node.db).await, CPF));
     assert_eq!((node.db.count("events").await, node.db.count("events WHERE payload = '{}'").await), (3, 2));
 }

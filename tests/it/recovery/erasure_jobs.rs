@@ -12,7 +12,7 @@ async fn an_erasure_outlives_its_node_and_covers_what_was_stored_before_it() {
     let (db, merchant) = (&api.db, api.merchant().await);
     seed(db, &merchant.webhook_with(NOWHERE, json!({"is_active": false})).await, 0..2_400, "pending", "NULL").await;
     db.execute(&format!(r#"UPDATE events SET payload = '{{"cpf": "{CPF}"}}' WHERE external_id ~ '[02468]$'"#)).await;
-    let started = api.admin().post(ERASURES, json!({"containing": CPF})).await.expect(202);
+    let started = api.admin().post(ERASURES, json!({"containing": CPF, "now": true})).await.expect(202);
     assert_eq!(json!([started["state"], started["matched"]]), json!(["running", 1_200]));
     api.publish_event(payer_event(merchant.account_id, CPF, "later")).await;
 
@@ -80,6 +80,9 @@ async fn a_doubtful_request_erases_nothing() {
     for (body, field) in [
         (json!({}), "containing"),
         (json!({"dry_run": true}), "containing"),
+        (json!({"since": "1h", "now": true}), "containing"),
+        (json!({"containing": "-- .. --"}), "containing"),
+        (json!({"containing": CPF, "now": "yes"}), "now"),
         (json!({"containing": "ãããããã7"}), "containing"),
         (json!({"containing": "123456   "}), "containing"),
         (json!({"containing": CPF.repeat(30)}), "containing"),

@@ -9,11 +9,11 @@ const REPLAYS: &str = "/api/admin/replays";
 const KEEPS_ALL: (&str, &str) = ("PIXHOOK_RETENTION", "off");
 
 /// Keeps every job from taking a step, as if each had been leased by a node that then died.
-const STALL_JOBS: &str = "ALTER TABLE jobs ALTER due_at SET DEFAULT now() + interval '1 hour'";
-const FREE_JOBS: &str = "UPDATE jobs SET due_at = now()";
+pub(super) const STALL_JOBS: &str = "ALTER TABLE jobs ALTER due_at SET DEFAULT now() + interval '1 hour'";
+pub(super) const FREE_JOBS: &str = "UPDATE jobs SET due_at = now()";
 
 /// Starts a command that makes a job, and kills it once the job is stored.
-async fn start_and_abandon(db: &Database, line: &str) -> String {
+pub(super) async fn start_and_abandon(db: &Database, line: &str) -> String {
     let before = db.count("jobs").await;
     let mut process = db.pixhook(&line.split(' ').collect::<Vec<_>>()).spawn();
     db.wait_for_count("jobs", before + 1).await;
@@ -94,8 +94,8 @@ async fn ending_the_first_of_an_ordering_key_releases_none_that_the_same_job_is_
     for line in [
         "cancel --account ACCOUNT",
         "cancel --retract --account ACCOUNT",
-        "erase --account ACCOUNT",
-        "erase --containing 52998224725",
+        "erase --now --account ACCOUNT",
+        "erase --now --containing 52998224725",
     ] {
         let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "1h")]).await;
         let (merchant, receiver) = (node.merchant().await, Receiver::answering(Answer::Status(500)).await);

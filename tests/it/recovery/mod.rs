@@ -6,6 +6,7 @@ mod bulk;
 mod counts;
 mod erasure;
 mod erasure_jobs;
+mod erasure_scope;
 mod events;
 mod evidence;
 mod feed;

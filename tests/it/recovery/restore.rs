@@ -13,7 +13,7 @@ async fn run_block(first_word: &str, db: &Database, directory: &Path) {
     let mut blocks = PAGE.split("```sh").skip(1).map(|rest| rest.split_once("```").unwrap().0.trim());
     let block = blocks.find(|block| block.starts_with(first_word)).unwrap();
     let pixhook = Path::new(env!("CARGO_BIN_EXE_pixhook")).parent().unwrap().to_owned();
-    let path = std::env::join_paths([pixhook, pixhook::embedded::bin_dir().unwrap()]).unwrap();
+    let path = std::env::join_paths([pixhook, pixhook::embedded::bin_dir().unwrap(), "/bin".into()]).unwrap();
     let mut shell = Program::new("/bin/sh").args(["-ec", block]).env("PATH", path);
     shell.command.current_dir(directory);
     shell.settings(&[("DATABASE_URL", &db.url), ("PIXHOOK_MASTER_KEY", MASTER_KEY)]).run().await.success();
@@ -61,4 +61,46 @@ async fn the_manuals_restore_works_and_undoes_what_it_says() {
     for event in [kept, again] {
         new.wait_for_status(&text(&event["deliveries"][0]["id"]), "delivered").await;
     }
+}
+
+#[tokio::test]
+async fn the_manuals_restore_repeats_the_erasures_without_their_text() {
+    let (directory, receiver) = (tempfile::tempdir().unwrap(), Receiver::start().await);
+    let mut old = Node::start().await;
+    let merchant = old.merchant().await;
+    merchant.webhook(&receiver.url()).await;
+    let publish = async |node: &Node, cpf: &str, key: &str| {
+        let mut event = payer_event(merchant.account_id, cpf, key);
+        event["idempotency_key"] = json!(key);
+        node.publisher().post("/api/internal/events", event).await;
+        node.db.wait_for_count("delivery_queue", 0).await;
+    };
+    publish(&old, CPF, "in-backup").await;
+    receiver.script([Answer::with(200, &[], CPF)]);
+    publish(&old, "98765432100", "stranger").await;
+    old.admin().post("/api/admin/replays", json!({"external_id": format!("cpf-{CPF}")})).await.expect(202);
+    run_block("pg_dump", &old.db, directory.path()).await;
+
+    publish(&old, CPF, "after-backup").await;
+    assert_eq!(erase(&old, json!({"containing": CPF})).await["erased"], 2);
+    run_block("pixhook export erasures", &old.db, directory.path()).await;
+    assert!(!std::fs::read_to_string(directory.path().join("erasures.jsonl")).unwrap().contains(CPF));
+    old.stop().await;
+
+    let mut db = Database::empty().await;
+    db.tokens = old.db.tokens.clone();
+    run_block("pg_restore", &db, directory.path()).await;
+    let new = db.node(&[]).await;
+    run_block("pixhook resume", &db, directory.path()).await;
+    publish(&new, CPF, "after-backup").await;
+    publish(&new, "98765432100", "new").await;
+    assert_eq!(db.count(&format!("events WHERE position('{CPF}' IN payload) > 0")).await, 2);
+
+    run_block("pixhook erase --from", &db, directory.path()).await;
+    assert!(!holds(&dump_of(&db).await, CPF));
+    let left = "SELECT array_agg(idempotency_key ORDER BY id) FROM events WHERE payload <> '{}'";
+    assert_eq!(db.value::<Vec<String>>(left).await, ["stranger", "new"]);
+
+    let cut_short = db.pixhook(&["erase", "--from", "list", "--yes"]).file("list", "\n{\"kind\": \"event\", \"id");
+    assert!(cut_short.run().await.failure().contains("line 2"));
 }

@@ -109,7 +109,7 @@ impl Shop {
         let false_event = self.publish(&sender, "pix.charge.expired").await.1["id"].clone();
         admin.post("/api/admin/cancellations", json!({"event_id": false_event, "retract": true})).await.expect(200);
         let erased_event = self.publish(&sender, "pix.charge.expired").await.1["id"].clone();
-        erase(&sender, json!({"event_id": erased_event})).await;
+        erase(&sender, json!({"event_id": erased_event, "now": true})).await;
         self.publish(&sender, "pix.charge.expired").await;
 
         let fields = json!({"events": ["pix.charge.created"], "is_active": false});

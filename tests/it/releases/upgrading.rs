@@ -57,6 +57,23 @@ async fn an_install_and_an_upgrade_agree_where_wal_and_control_functions_are_ref
 }
 
 #[tokio::test]
+async fn an_upgrade_drops_the_statistics_and_keys_that_earlier_erasures_left() {
+    const STATISTICS: &str =
+        "pg_stats WHERE (tablename, attname) IN (('events', 'payload'), ('delivery_attempts', 'error'))";
+    let db = owned_by_a_plain_role().await;
+    run_script(&db, RELEASES[1].0).await;
+    db.execute("UPDATE events SET idempotency_key = 'of-a-payer' FROM retractions WHERE event_id = id AND erased_at IS NOT NULL").await;
+    db.execute("ANALYZE").await;
+    assert_eq!(db.count(STATISTICS).await, 2);
+
+    let exported = db.pixhook(&["export", "erasures"]).run().await.success();
+    assert!(exported.lines().count() == 1 && exported.contains("key_hash"), "{exported}");
+    db.execute("ANALYZE").await;
+    assert_eq!(db.count(STATISTICS).await, 0);
+    assert!(!holds(&dump_of(&db).await, "of-a-payer"));
+}
+
+#[tokio::test]
 async fn an_unfinished_upgrade_to_1_1_0_is_taken_from_wherever_it_stood() {
     let installed = Database::new().await;
     for last in [18, 35] {

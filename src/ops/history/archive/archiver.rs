@@ -54,11 +54,12 @@ pub struct Archiver {
     /// This is the cluster's retention period, as the last step found it.
     period: Period,
     sweep: Option<Sweep>,
+    has_closed_folders: bool,
 }
 
 impl Archiver {
     pub fn new() -> Self {
-        Self { worker: Uuid::new_v4(), period: Period::OFF, sweep: None }
+        Self { worker: Uuid::new_v4(), period: Period::OFF, sweep: None, has_closed_folders: false }
     }
 
     fn pace(&self) -> Pace {
@@ -96,6 +97,11 @@ impl Archiver {
         }
         let Some(recorded) = recorded else { return Ok(false) };
         let archive = open_recorded(ops, &recorded).await?;
+        if !std::mem::replace(&mut self.has_closed_folders, true)
+            && let Err(cause) = archive.close_to_others().await
+        {
+            tracing::warn!(%cause, "other users may be able to read the archive; run `chmod -R o=` on its folder");
+        }
 
         match &recorded.open_file {
             Some(name) => open_file::finish(ops, &archive, name, self.worker).await,

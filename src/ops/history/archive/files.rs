@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::archive::{self, Archive, Reader, Row, Writer};
+use crate::archive::{self, Archive, Row, Writer};
 use crate::dialect;
 use crate::model::{PaymentIds, Reason, Status, Time, id};
 use crate::ops::Result;
@@ -31,7 +31,7 @@ pub async fn gather<T: Default + Send + 'static>(
     archive: &Archive,
     name: &str,
     wanted: impl Fn(&Row) -> bool + Send + 'static,
-    add: fn(&mut T, &EventDetail),
+    add: impl Fn(&mut T, EventDetail) + Send + 'static,
 ) -> Result<(T, i64)> {
     let read = archive.read(name, move |reader| {
         let (mut gathered, mut searched) = (T::default(), 0);
@@ -39,7 +39,7 @@ pub async fn gather<T: Default + Send + 'static>(
             for row in group.rows()? {
                 searched += 1;
                 if wanted(&row) {
-                    add(&mut gathered, &to_event(row)?);
+                    add(&mut gathered, to_event(row)?);
                 }
             }
         }
@@ -48,14 +48,14 @@ pub async fn gather<T: Default + Send + 'static>(
     Ok(read.await?)
 }
 
-/// Applies `change` to each event that `wanted` picks, and returns their ids.
+/// Applies `change` to each event that `wanted` picks.
 /// Fails with [`archive::Error::Conflict`], and changes nothing, if another process has changed the file meanwhile.
 pub async fn rewrite(
     archive: &Archive,
     name: &str,
     wanted: impl Fn(&Row) -> bool + Send + 'static,
     change: impl Fn(&mut EventDetail) + Send + 'static,
-) -> Result<Vec<Uuid>> {
+) -> Result<()> {
     let changed = move |row| {
         let mut event = to_event(row)?;
         change(&mut event);
@@ -66,7 +66,7 @@ pub async fn rewrite(
 
 pub(super) async fn take_out(archive: &Archive, name: &str, ids: Vec<Uuid>) -> Result<()> {
     let ids: HashSet<Uuid> = ids.into_iter().collect();
-    replace_rows(archive, name, move |row| ids.contains(&row.id), |_| Ok(None)).await.map(drop)
+    replace_rows(archive, name, move |row| ids.contains(&row.id), |_| Ok(None)).await
 }
 
 async fn replace_rows(
@@ -74,13 +74,8 @@ async fn replace_rows(
     name: &str,
     wanted: impl Fn(&Row) -> bool + Send + 'static,
     replacement: impl Fn(Row) -> archive::Result<Option<Row>> + Send + 'static,
-) -> Result<Vec<Uuid>> {
+) -> Result<()> {
     let rewritten = archive.read(name, move |reader| {
-        // Most files have no match, and reading costs far less than writing.
-        let ids = matches(reader, &wanted)?;
-        if ids.is_empty() {
-            return Ok(None);
-        }
         let mut writer = Writer::new()?;
         for group in reader.groups() {
             for row in group.rows()? {
@@ -90,23 +85,10 @@ async fn replace_rows(
                 }
             }
         }
-        Ok(Some((ids, writer.finish()?, reader.version())))
+        Ok((writer.finish()?, reader.version()))
     });
-    let Some((ids, content, version)) = rewritten.await? else {
-        // An earlier try may have been killed between its write and the flush to disk.
-        archive.confirm(name).await?;
-        return Ok(vec![]);
-    };
-    archive.replace(name, content, version).await?;
-    Ok(ids)
-}
-
-fn matches(reader: &Reader, wanted: &impl Fn(&Row) -> bool) -> archive::Result<Vec<Uuid>> {
-    let mut ids = Vec::new();
-    for group in reader.groups() {
-        ids.extend(group.rows()?.iter().filter(|row| wanted(row)).map(|row| row.id));
-    }
-    Ok(ids)
+    let (content, version) = rewritten.await?;
+    Ok(archive.replace(name, content, version).await?)
 }
 
 /// One element of the column `deliveries`. It leaves out what its row or its attempts already say,
@@ -145,7 +127,7 @@ pub fn to_row(event: EventDetail) -> archive::Result<Row> {
         account_id: event.account_id,
         event_type: event.event_type,
         inserted_at: event.inserted_at,
-        // A key may hold the erased text, and only the database needs it to recognise a repeated publish.
+        // A key may hold the erased text.
         idempotency_key: event.idempotency_key.filter(|_| !event.erased),
         payment_ids,
         retracted: event.retracted,

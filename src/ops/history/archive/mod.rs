@@ -14,7 +14,6 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::archive::{self, Archive};
-use crate::model::Time;
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::archive::{self as record, ArchiveRow};
 use crate::store::history::audit::Entry;
@@ -43,11 +42,10 @@ pub async fn reach(ops: &Ops) -> Result<Option<Archive>> {
     }
 }
 
-/// Says whether every file that was begun by `moment` is closed. Each event that was read for the archive by then
-/// can then be found in its file, or has stayed in the database.
-pub async fn is_settled(ops: &Ops, moment: Time) -> Result<bool> {
-    let open_since = record::get(&ops.db.pool).await?.and_then(|recorded| recorded.open_since);
-    Ok(open_since.is_none_or(|begun_at| begun_at > moment))
+/// Returns the name of the file that is being written. Once it is closed, each event that was read for the archive
+/// until now can be found in its file, or has stayed in the database.
+pub async fn open_file(ops: &Ops) -> Result<Option<String>> {
+    Ok(record::get(&ops.db.pool).await?.and_then(|recorded| recorded.open_file))
 }
 
 async fn open_recorded(ops: &Ops, recorded: &ArchiveRow) -> archive::Result<Archive> {

@@ -49,10 +49,10 @@ async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result
     if !archive.confirm(&file.name).await? {
         write(ops, archive, &file).await?;
     }
+    // Another disk may have been mounted meanwhile. Only the archive that is there now counts.
+    let Some(archive) = &reach(ops).await? else { return Ok(false) };
     let mut ids = files::ids(archive, &file.name).await?;
     ids.retain(|id| *id > file.after_id);
-    // If the disk was unmounted meanwhile, the file has gone into the bare mount point.
-    reach(ops).await?;
 
     for some in ids.chunks(STEP) {
         match record::remove_events(&ops.db, &file, some).await? {

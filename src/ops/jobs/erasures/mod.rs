@@ -3,74 +3,83 @@
 //! Events only move from the database to the archive, so searching them in that order misses none.
 
 mod archived;
-mod count;
+pub mod ledger;
+mod preview;
 mod record;
 mod selection;
+mod sought;
 mod stored;
 mod traces;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use strum::VariantArray;
 use uuid::Uuid;
 
-use crate::model::{ErasureStage, Filter, JobKind, Purpose, Time};
+use crate::archive::Error::Refused;
+use crate::model::{ErasureStage, Filter, ItemKind, JobKind, Purpose};
 use crate::ops::history::archive;
 use crate::ops::{Change, Ops, Result};
 use crate::store::cluster;
 use crate::store::history::audit::Entry;
+use crate::store::history::feed::Place;
 use crate::store::history::id_above_all;
+use crate::store::jobs::erasures::items;
 use crate::store::jobs::{self, Among, Counts, Job, NewJob, Progress, Step};
-pub use count::{QUICK_COUNT, count};
-pub use record::{BY_TEXT, Erasure, ErasureCount, ErasurePage};
+pub use preview::{QUICK_COUNT, count, list};
+pub use record::{BY_LIST, BY_TEXT, Erasure, ErasureCount, ErasurePage, NOW};
+use selection::By;
 pub use selection::Selection;
+use sought::Sought;
 
 pub const ALL: Among = Among { kind: Some(JobKind::Erasure), account_id: None };
-
-/// This node's idea of the database's time is off by less than this.
-const CLOCK_MARGIN: Duration = Duration::from_secs(1);
 
 /// Where the search of the archive stands.
 #[derive(Serialize, Deserialize)]
 enum ArchiveCursor {
-    /// A file that was begun by this time may hold events as they were before their erasure, so it must be closed first.
-    OpenFile(Time),
+    /// This file may hold events as they were before their erasure, so it must be closed first.
+    OpenFile(Option<String>),
     After(String),
 }
 
 enum InStage {
-    Moved { resume_after: serde_json::Value, searched: i64 },
-    Waits(&'static str),
+    Moved { resume_after: serde_json::Value, counts: Counts },
+    Waits(String),
     Ended,
 }
 
-/// One stage of one erasure.
-struct Stage<'a> {
+/// One step of one erasure.
+struct Erasing<'a> {
     ops: &'a Ops,
     job: &'a Job,
-    selection: Selection,
-    /// It takes only the events with an id below this.
-    before: Uuid,
+    asked: Selection,
+    notices: Selection,
 }
 
-/// Stores the job. It covers the events that were stored before it.
-pub async fn create(change: &mut Change, selection: &Selection, count: &ErasureCount) -> Result<Job> {
+/// Stores the job. It covers the events that were stored before it. With `now` it waits for no pending delivery.
+pub async fn create(change: &mut Change, selection: &Selection, now: bool, count: &ErasureCount) -> Result<Job> {
     let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
-    let sealed_text = match &selection.containing {
-        Some(text) => Some(change.seal(Purpose::Erasure(id), text.as_bytes()).await?),
+    let sealed_text = match selection.text() {
+        Some(text) => Some(change.seal(Purpose::Erasure(id), text.typed.as_bytes()).await?),
         None => None,
     };
-    let Selection { event_id, account_id, .. } = *selection;
+    let Filter { event_id, account_id, since, until, .. } = selection.filter;
     let ErasureCount { matched, lower_bound, .. } = *count;
-    let details =
-        json!({"event_id": event_id, "by_text": sealed_text.is_some(), "matched": matched, "lower_bound": lower_bound});
-
+    let (by_text, by_list) = (sealed_text.is_some(), matches!(selection.by, By::List(_)));
+    let details = json!({
+        "event_id": event_id, "since": since, "until": until, BY_TEXT: by_text, BY_LIST: by_list, NOW: now,
+        "matched": matched, "lower_bound": lower_bound,
+    });
     change.audit(Entry { action: "erasure.create", account_id, subject: Some(id.to_string()), details }).await?;
 
-    let mut filter = Filter { event_id, account_id, ..Filter::default() }.to_json();
-    if sealed_text.is_some() {
-        filter[BY_TEXT] = json!("true");
+    let mut filter = selection.filter.to_json();
+    for (name, _) in [(BY_TEXT, by_text), (BY_LIST, by_list), (NOW, now)].into_iter().filter(|(_, is_set)| *is_set) {
+        filter[name] = json!("true");
+    }
+    for &kind in ItemKind::VARIANTS {
+        items::add(&mut *change.tx, id, kind, &selection.listed(kind), kind == ItemKind::Event).await?;
     }
     let counts = Counts { matched, ..Counts::default() };
     let progress = Progress { stage: Some(ErasureStage::Database), resume_after: None, counts };
@@ -82,96 +91,135 @@ pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
     // An erasure scrubs the payment ids in filters, and those jobs would then miss the rest of their matches.
     let running = async |kind| jobs::count_running(&ops.db.pool, Among { kind: Some(kind), account_id: None }).await;
     if running(JobKind::Cancellation).await? + running(JobKind::Retraction).await? > 0 {
-        return Ok(Step::Wait("a cancellation or a retraction that is running"));
+        return Ok(Step::Wait("a cancellation or a retraction that is running".to_owned()));
     }
-    let name = job.stage.unwrap_or(ErasureStage::Database);
-    let stage = Stage::new(ops, job, name)?;
-    let is_of_notices = stage.selection.is_of_notices();
-    let result = match name {
-        _ if is_of_notices && job.noted.is_empty() => InStage::Ended,
-        ErasureStage::Database | ErasureStage::Notices => stage.next_page().await?,
-        ErasureStage::Archive | ErasureStage::ArchivedNotices => stage.next_file().await?,
+    let erasing = Erasing::new(ops, job).await?;
+    let stage = job.stage.unwrap_or(ErasureStage::Database);
+    let result = match stage {
+        ErasureStage::Database => erasing.next_page(&erasing.asked).await?,
+        ErasureStage::Pending => erasing.erase_awaited().await?,
+        ErasureStage::Archive => erasing.next_file(&erasing.asked).await?,
+        ErasureStage::Notices => erasing.next_page(&erasing.notices).await?,
+        ErasureStage::ArchivedNotices => erasing.next_file(&erasing.notices).await?,
+        ErasureStage::OldVersions => erasing.next_old_versions().await?,
     };
     let progress = match result {
         InStage::Waits(cause) => return Ok(Step::Wait(cause)),
-        InStage::Moved { resume_after, searched } => {
-            let counts = Counts { searched: if is_of_notices { 0 } else { searched }, ..Counts::default() };
-            Progress { stage: Some(name), resume_after: Some(resume_after), counts }
+        InStage::Moved { resume_after, counts } => {
+            Progress { stage: Some(stage), resume_after: Some(resume_after), counts }
         }
-        InStage::Ended => match stage.end(name).await? {
+        InStage::Ended => match ErasureStage::VARIANTS.iter().skip_while(|one| **one != stage).nth(1) {
+            Some(next) => Progress { stage: Some(*next), ..Progress::default() },
             None => return Ok(Step::Done),
-            next => Progress { stage: next, ..Progress::default() },
         },
     };
     jobs::save(&ops.db.pool, job, progress).await?;
     Ok(Step::More)
 }
 
-impl<'a> Stage<'a> {
-    fn new(ops: &'a Ops, job: &'a Job, stage: ErasureStage) -> Result<Self> {
-        if matches!(stage, ErasureStage::Notices | ErasureStage::ArchivedNotices) {
-            // A notice may have been written while the job ran.
-            let selection = Selection::of_notices(job.noted.clone());
-            return Ok(Self { ops, job, selection, before: Uuid::max() });
-        }
-        let sealed = job.sealed_text.as_ref();
-        let text = sealed.map(|sealed| ops.vault.open_text(Purpose::Erasure(job.id), sealed)).transpose()?;
-        let filter = job.stored_filter()?;
-        let selection = Selection::new(filter.event_id, filter.account_id, text);
-        Ok(Self { ops, job, selection, before: job.id })
+impl<'a> Erasing<'a> {
+    async fn new(ops: &'a Ops, job: &'a Job) -> Result<Self> {
+        let by = match &job.sealed_text {
+            Some(sealed) => By::Text(Sought::new(&ops.vault.open_text(Purpose::Erasure(job.id), sealed)?)),
+            None if job.is(BY_LIST) => {
+                By::List(Arc::new(items::of(&ops.db, job.id, ItemKind::VARIANTS).await?.into_iter().collect()))
+            }
+            None => By::FilterAlone,
+        };
+        let quoting = items::of(&ops.db, job.id, &[ItemKind::Errors]).await?;
+        let notices = Selection::of_notices(quoting.iter().map(|webhook| webhook.id).collect());
+        Ok(Self { ops, job, asked: Selection { filter: job.stored_filter()?, by }, notices })
     }
 
-    async fn next_page(&self) -> Result<InStage> {
-        let after = self.job.cursor()?;
-        let Some(page) = stored::next_page(self.ops, &self.selection, after, self.before).await? else {
+    async fn next_page(&self, selection: &Selection) -> Result<InStage> {
+        let Self { ops, job, .. } = *self;
+        let page = match selection.by {
+            By::List(_) => None,
+            By::Notices(_) if selection.is_empty() => None,
+            // A notice may have been written while the job ran.
+            By::Notices(_) => stored::next_page(ops, selection, job.cursor()?, Place::END).await?,
+            _ => stored::next_page(ops, selection, job.cursor()?, job.bound()).await?,
+        };
+        let Some(page) = page else {
+            if !selection.is_of_notices() {
+                stored::erase_replies(ops, job.id, &selection.listed(ItemKind::Replies)).await?;
+                traces::scrub_orphans(ops, job.id, selection).await?;
+            }
             return Ok(InStage::Ended);
         };
-        stored::erase(self.ops, self.job.id, &self.selection, &page).await?;
-        Ok(InStage::Moved { resume_after: json!(page.last), searched: page.searched })
+        items::add(&ops.db.pool, job.id, ItemKind::Event, &page.event_ids, true).await?;
+        for some in page.event_ids.chunks(stored::ERASED) {
+            stored::erase(ops, job.id, selection, some, job.is(NOW) || selection.is_of_notices()).await?;
+        }
+        stored::erase_replies(ops, job.id, &page.replies).await?;
+        let searched = if selection.is_of_notices() { 0 } else { page.searched };
+        let counts = Counts { searched, replies: page.replies.len() as i64, ..Counts::default() };
+        Ok(InStage::Moved { resume_after: json!(page.last), counts })
     }
 
-    async fn next_file(&self) -> Result<InStage> {
-        let Some(archive) = archive::reach(self.ops).await? else { return Ok(InStage::Ended) };
-        if cluster::get(&self.ops.db.pool).await?.is_copy {
-            return Ok(InStage::Waits(
-                "the archive belongs to the original of this restored copy, until `pixhook resume`",
-            ));
+    /// Erases the events whose deliveries have ended since the search found them.
+    async fn erase_awaited(&self) -> Result<InStage> {
+        let Self { ops, job, .. } = *self;
+        let (mut before, mut waiting) = (Uuid::max(), 0);
+        loop {
+            let awaited = items::awaited(&ops.db, job.id, before, stored::ERASED as i64).await?;
+            let Some(last) = awaited.last() else { break };
+            before = *last;
+            waiting += stored::erase(ops, job.id, &self.asked, &awaited, job.is(NOW)).await?;
         }
-        let after = match self.job.cursor()? {
-            None => {
-                let cursor = ArchiveCursor::OpenFile(self.ops.db.clock.now() + CLOCK_MARGIN);
-                return Ok(InStage::Moved { resume_after: json!(cursor), searched: 0 });
-            }
-            Some(ArchiveCursor::OpenFile(moment)) if !archive::is_settled(self.ops, moment).await? => {
-                return Ok(InStage::Waits("a node that archives must first finish the file that is being written"));
+        let events = match waiting {
+            0 => return Ok(InStage::Ended),
+            1 => "1 event has".to_owned(),
+            many => format!("{many} events have"),
+        };
+        Ok(InStage::Waits(format!("{events} pending deliveries. The same erasure with `now` would fail them")))
+    }
+
+    async fn next_file(&self, selection: &Selection) -> Result<InStage> {
+        let Self { ops, job, .. } = *self;
+        let Some(archive) = archive::reach(ops).await?.filter(|_| !selection.is_empty()) else {
+            return Ok(InStage::Ended);
+        };
+        if cluster::get(&ops.db.pool).await?.is_copy {
+            let cause = "the archive belongs to the original of this restored copy, until `pixhook resume`";
+            return Ok(InStage::Waits(cause.to_owned()));
+        }
+        let open_file = archive::open_file(ops).await?;
+        let after = match job.cursor()? {
+            None => return Ok(moved(ArchiveCursor::OpenFile(open_file), 0)),
+            Some(ArchiveCursor::OpenFile(name)) if name.is_some() && name == open_file => {
+                let cause = "a node that archives must first finish the file that is being written";
+                return Ok(InStage::Waits(cause.to_owned()));
             }
             Some(ArchiveCursor::OpenFile(_)) => None,
             Some(ArchiveCursor::After(name)) => Some(name),
         };
-        let Some(name) = archived::next_file(&archive, &self.selection, after.as_deref()).await? else {
+        let Some(name) = archived::next_file(&archive, selection, after.as_deref()).await? else {
             archive.remove_partial_files().await?;
-            // A disk that was unmounted meanwhile would have seemed to hold no more files.
-            archive::reach(self.ops).await?;
             return Ok(InStage::Ended);
         };
-        let searched = archived::erase(self.ops, self.job.id, &archive, &name, &self.selection, self.before).await?;
-        Ok(InStage::Moved { resume_after: json!(ArchiveCursor::After(name)), searched })
+        let searched = archived::erase(ops, job.id, &archive, &name, selection).await?;
+        Ok(moved(ArchiveCursor::After(name), if selection.is_of_notices() { 0 } else { searched }))
     }
 
-    /// Returns the next stage, or nothing if the erasure is done.
-    async fn end(&self, stage: ErasureStage) -> Result<Option<ErasureStage>> {
-        Ok(match stage {
-            ErasureStage::Database => {
-                traces::scrub_orphans(self.ops, self.job.id, &self.selection).await?;
-                Some(ErasureStage::Archive)
-            }
-            ErasureStage::Archive => Some(ErasureStage::Notices),
-            ErasureStage::Notices => Some(ErasureStage::ArchivedNotices),
-            ErasureStage::ArchivedNotices => {
-                // Only a process that reaches the archive may complete an erasure.
-                archive::reach(self.ops).await?;
+    async fn next_old_versions(&self) -> Result<InStage> {
+        let Self { ops, job, .. } = *self;
+        let Some(archive) = archive::reach(ops).await? else { return Ok(InStage::Ended) };
+        let file = match archive.next_old_versions(job.cursor::<String>()?.as_deref()).await {
+            Err(Refused(cause)) => {
+                let unknown = format!("any old versions in the bucket: s3:ListBucketVersions is not allowed ({cause})");
+                jobs::add_remaining(&ops.db.pool, job.id, &[unknown]).await?;
                 None
             }
-        })
+            listed => listed?,
+        };
+        let Some(file) = file else { return Ok(InStage::Ended) };
+        let remaining = archived::remove_versions(&archive, &file, [&self.asked, &self.notices]).await?;
+        jobs::add_remaining(&ops.db.pool, job.id, &remaining).await?;
+        Ok(moved(file.name, 0))
     }
+}
+
+fn moved(cursor: impl Serialize, searched: i64) -> InStage {
+    InStage::Moved { resume_after: json!(cursor), counts: Counts { searched, ..Counts::default() } }
 }

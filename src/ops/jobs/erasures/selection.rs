@@ -1,19 +1,35 @@
-//! Which events an erasure is for.
+//! What an erasure is for.
 
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use chrono::NaiveDate;
 use serde::Deserialize;
 use uuid::Uuid;
 
-use crate::model::{AccountId, ErrorKind, FieldErrors, NOTICES_ACCOUNT, json, limits, message};
+use super::sought::Sought;
+use crate::archive;
+use crate::model::{AccountId, ErrorKind, FieldErrors, Filter, ItemKind, NOTICES_ACCOUNT, Time, id, message};
 use crate::ops::input::params::Params;
+use crate::store::jobs::erasures::items::Item;
 
-/// An event is selected if it meets every part that is set. This has no `Debug`, to keep the text out of logs.
 #[derive(Clone)]
 pub struct Selection {
-    pub(super) event_id: Option<Uuid>,
-    pub(super) account_id: Option<AccountId>,
-    pub(super) containing: Option<String>,
-    /// If set, the event must be a notice that quotes the receiver of one of these webhooks.
-    quoting_webhooks: Option<Vec<Uuid>>,
+    /// Only its event, its account and its period are set. Nothing outside them is touched.
+    pub(super) filter: Filter,
+    pub(super) by: By,
+}
+
+/// What decides, among the events that meet the filter.
+#[derive(Clone)]
+pub(super) enum By {
+    FilterAlone,
+    Text(Sought),
+    /// Earlier erasures took these, and a restore may have brought them back.
+    List(Arc<HashSet<Item>>),
+    /// The event must be a notice that quotes the receiver of one of these webhooks.
+    Notices(Vec<Uuid>),
 }
 
 /// The members of a notice's payload that say whose words it may hold.
@@ -24,79 +40,87 @@ struct Notice {
 }
 
 impl Selection {
-    pub(super) fn new(event_id: Option<Uuid>, account_id: Option<AccountId>, containing: Option<String>) -> Self {
-        Self { event_id, account_id, containing, quoting_webhooks: None }
+    /// An age such as `2h` counts back from `now`.
+    pub fn parse(mut params: Params, now: Time) -> Result<Self, FieldErrors> {
+        let mut filter =
+            Filter { event_id: params.id("event_id"), account_id: params.account_id(), ..Filter::default() };
+        let text = params.take("containing", Sought::parse);
+        (filter.since, filter.until) = params.period(now);
+        params.finish()?;
+        if filter.event_id.is_none() && filter.account_id.is_none() && text.is_none() {
+            return Err(FieldErrors::one("containing", message!("erasure-needs-selector")));
+        }
+        Ok(Self { filter, by: text.map_or(By::FilterAlone, By::Text) })
     }
 
     pub(super) fn of_notices(quoting_webhooks: Vec<Uuid>) -> Self {
-        Self { quoting_webhooks: Some(quoting_webhooks), ..Self::new(None, Some(NOTICES_ACCOUNT), None) }
-    }
-
-    pub fn parse(mut params: Params) -> Result<Self, FieldErrors> {
-        let selection = Self::new(params.id("event_id"), params.account_id(), params.text("containing"));
-        if selection.containing.as_ref().is_some_and(|text| text.chars().count() < limits::ERASED_TEXT_MIN_CHARS) {
-            params.refuse("containing", message!("too-short", min = limits::ERASED_TEXT_MIN_CHARS));
-        }
-        params.finish()?;
-        if selection.event_id.is_none() && selection.account_id.is_none() && selection.containing.is_none() {
-            return Err(FieldErrors::one("containing", message!("erasure-needs-selector")));
-        }
-        Ok(selection)
+        let filter = Filter { account_id: Some(NOTICES_ACCOUNT), ..Filter::default() };
+        Self { filter, by: By::Notices(quoting_webhooks) }
     }
 
     pub(super) fn is_of_notices(&self) -> bool {
-        self.quoting_webhooks.is_some()
+        matches!(self.by, By::Notices(_))
     }
 
-    /// Says whether an event's payload decides if it is selected.
-    pub(super) fn searches_payloads(&self) -> bool {
-        self.containing.is_some() || self.is_of_notices()
+    /// Says whether it can take nothing, wherever it looks.
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(&self.by, By::Notices(webhook_ids) if webhook_ids.is_empty())
     }
 
-    pub(super) fn takes(&self, event_id: Uuid, account_id: AccountId, payload: &str) -> bool {
-        self.event_id.is_none_or(|id| id == event_id)
-            && self.account_id.is_none_or(|id| id == account_id)
-            && self.containing.as_ref().is_none_or(|text| json::unescape(payload).contains(text))
-            && self.quoting_webhooks.as_ref().is_none_or(|webhook_ids| quotes_one_of(payload, webhook_ids))
+    pub(super) fn text(&self) -> Option<&Sought> {
+        if let By::Text(text) = &self.by { Some(text) } else { None }
     }
 
-    /// Says whether the selection reaches a text that is stored apart from any event, and so may have outlived its own.
+    pub(super) fn is_in(&self, text: Option<&str>) -> bool {
+        self.text().zip(text).is_some_and(|(sought, text)| sought.is_in(text))
+    }
+
+    pub(super) fn lists(&self, kind: ItemKind, id: Uuid) -> bool {
+        matches!(&self.by, By::List(items) if items.contains(&Item { kind, id }))
+    }
+
+    pub(super) fn listed(&self, kind: ItemKind) -> Vec<Uuid> {
+        let By::List(items) = &self.by else { return Vec::new() };
+        items.iter().filter(|item| item.kind == kind).map(|item| item.id).collect()
+    }
+
+    /// Says whether an event meets the filter.
+    pub(super) fn covers(&self, event_id: Uuid, account_id: AccountId) -> bool {
+        let Filter { since, until, .. } = self.filter;
+        self.filter.event_id.is_none_or(|id| id == event_id)
+            && self.filter.account_id.is_none_or(|id| id == account_id)
+            && since.is_none_or(|since| id::time_of(event_id) >= since)
+            && until.is_none_or(|until| id::time_of(event_id) < until)
+    }
+
+    /// Says whether it takes an event that it covers, as far as what was published tells.
+    pub(super) fn takes(&self, event_id: Uuid, payload: &str, idempotency_key: Option<&str>) -> bool {
+        match &self.by {
+            By::FilterAlone => true,
+            By::Text(text) => text.is_in(payload) || self.is_in(idempotency_key),
+            By::List(_) => self.lists(ItemKind::Event, event_id),
+            By::Notices(webhook_ids) => serde_json::from_str(payload).is_ok_and(|notice: Notice| {
+                notice.last_error_kind == ErrorKind::QUOTES_RECEIVER && webhook_ids.contains(&notice.webhook_id)
+            }),
+        }
+    }
+
+    /// Returns the days in which the archive can have an event that it covers.
+    pub(super) fn days(&self) -> RangeInclusive<NaiveDate> {
+        let of_event = self.filter.event_id.map(archive::day_of);
+        let day = |time: Option<Time>| of_event.or(time.map(|time| time.date_naive()));
+        day(self.filter.since).unwrap_or(NaiveDate::MIN)..=day(self.filter.until).unwrap_or(NaiveDate::MAX)
+    }
+
+    /// Says whether it reaches a text that is stored apart from any event, and so may have outlived its own.
+    /// A trace with no account may be about any.
     pub(super) fn takes_trace(&self, account_id: Option<AccountId>, trace: &str) -> bool {
-        self.event_id.is_none()
-            && (self.account_id.is_none() || self.account_id == account_id)
-            && self.containing.as_ref().is_none_or(|text| trace.contains(text))
-    }
-
-    pub(super) fn is_in_key(&self, idempotency_key: Option<&str>) -> bool {
-        self.containing.as_ref().zip(idempotency_key).is_some_and(|(text, key)| key.contains(text))
-    }
-}
-
-fn quotes_one_of(payload: &str, webhook_ids: &[Uuid]) -> bool {
-    let Ok(notice) = serde_json::from_str::<Notice>(payload) else { return false };
-    notice.last_error_kind == ErrorKind::QUOTES_RECEIVER && webhook_ids.contains(&notice.webhook_id)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_text_is_sought_in_the_decoded_payload() {
-        for (text, payload, is_taken) in [
-            ("João da Silva", r#"{"payer": {"names": ["Jo\u00E3o da Silva"]}}"#, true),
-            ("12.345.678/0001-95", r#"{"cnpj": "12.345.678\/0001-95"}"#, true),
-            ("12345678909", r#"{"cpf": 12345678909}"#, true),
-            ("12345678909", r#"{"by_cpf": {"\u00312345678909": true}}"#, true),
-            ("Maria 😀 \"Mel\"", r#"{"note": "Maria \ud83d\ude00 \"Mel\""}"#, true),
-            ("12345678909", r#"{"half": "\ud83d", "cpf": "12345678909"}"#, true),
-            (r"C:\u0041na", r#"{"path": "C:\\u0041na"}"#, true),
-            ("12345678909", r#"{"cpf": "123.456.789-09"}"#, false),
-            ("joão da silva", r#"{"name": "João da Silva"}"#, false),
-            ("00e3o da Silva", r#"{"name": "Jo\u00e3o da Silva"}"#, false),
-        ] {
-            let selection = Selection::new(None, None, Some(text.to_owned()));
-            assert_eq!(selection.takes(Uuid::nil(), 1, payload), is_taken, "{text} in {payload}");
+        match &self.by {
+            By::Text(text) if self.filter.event_id.is_none() => {
+                self.filter.account_id.zip(account_id).is_none_or(|(sought, own)| sought == own) && text.is_in(trace)
+            }
+            By::FilterAlone => self.filter == Filter { account_id, ..Filter::default() },
+            _ => false,
         }
     }
 }

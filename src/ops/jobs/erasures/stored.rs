@@ -1,117 +1,172 @@
-//! Finding and erasing the events that are in the database, a page at a time.
+//! Finding and erasing what is in the database, a page at a time.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::selection::Selection;
+use super::selection::{By, Selection};
 use super::traces::{self, PaymentIdSet};
-use crate::model::Reason;
+use crate::model::{ItemKind, Reason};
 use crate::ops::jobs::cancellations::fail_pending;
 use crate::ops::{Ops, Result};
 use crate::store::history::events;
 use crate::store::history::feed::Place;
-use crate::store::jobs::erasures::{self as search, Among, StoredEvent, late_results, scrub};
+use crate::store::jobs::erasures::{self as search, Standing, items, late_results, scrub};
 use crate::store::jobs::{self, Counts};
 use crate::store::{lifecycle, within};
 
 /// A page looks at up to this many events.
 const SEARCHED: usize = 5_000;
-/// A page ends once it has selected this many.
-const SELECTED: usize = 500;
-/// One transaction scrubs the attempts of this many deliveries.
-const DELIVERIES: usize = 500;
+/// This many events are erased at a time.
+pub const ERASED: usize = 500;
+/// One statement reads or scrubs the attempts of this many deliveries.
+const DELIVERIES: usize = 100;
 /// A frozen node loses its locks sooner than this.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 const TRY_LOCK_EVERY: Duration = Duration::from_millis(10);
 
 pub struct Page {
-    pub selected: Vec<StoredEvent>,
+    /// These are the selected events, newest first.
+    pub event_ids: Vec<Uuid>,
+    /// These deliveries are of other events, and their receivers' replies have the text.
+    pub replies: Vec<Uuid>,
     pub searched: i64,
     /// The next page follows this event.
     pub last: Place,
 }
 
-impl Page {
-    pub fn event_ids(&self) -> Vec<Uuid> {
-        self.selected.iter().map(|event| event.place.id).collect()
-    }
-}
-
-/// Searches the events that are older than `after` and have an id below `before`. Returns nothing if none is left.
-pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>, before: Uuid) -> Result<Option<Page>> {
-    let among = match (selection.event_id, selection.account_id) {
-        (Some(event_id), _) => Among::One(event_id),
-        (None, Some(account_id)) => Among::Account(account_id),
-        (None, None) => Among::All,
-    };
-    let limit = if selection.searches_payloads() { SEARCHED } else { SELECTED };
+/// Searches the events that are older than `after`, and below `before` in both id and position.
+/// Returns nothing if none is left.
+pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>, before: Place) -> Result<Option<Page>> {
+    let limit = if matches!(selection.by, By::FilterAlone) { ERASED } else { SEARCHED };
     let mut tx = ops.db.begin_lookup().await?;
-    let events = search::page(&mut tx, among, after, before, limit as i64).await?;
+    let mut events = search::page(&mut tx, &selection.filter, after, before, limit as i64).await?;
     tx.commit().await?;
+    let Some(last) = events.last().map(|event| event.place) else { return Ok(None) };
+    let searched = events.len() as i64;
 
-    let mut page = Page { selected: Vec::new(), searched: 0, last: Place::default() };
-    for event in events {
-        page.searched += 1;
-        page.last = event.place;
-        if selection.takes(event.place.id, event.account_id, &String::from_utf8_lossy(&event.payload)) {
-            page.selected.push(event);
-        }
-        if page.selected.len() == SELECTED {
-            break;
+    events.retain(|event| !event.is_erased && selection.covers(event.place.id, event.account_id));
+    let (mut taken, mut others) = (BTreeSet::new(), Vec::new());
+    for event in &events {
+        let payload = String::from_utf8_lossy(&event.payload);
+        if selection.takes(event.place.id, &payload, event.idempotency_key.as_deref()) {
+            taken.insert(event.place.id);
+        } else if selection.text().is_some() {
+            others.push(event.place.id);
         }
     }
-    Ok((page.searched > 0).then_some(page))
-}
 
-/// Erases the page's selected events. The payloads go last, so that a repeat after a crash selects the same events.
-pub async fn erase(ops: &Ops, erasure_id: Uuid, selection: &Selection, page: &Page) -> Result<()> {
-    if page.selected.is_empty() {
-        return Ok(());
-    }
-    let event_ids = page.event_ids();
-    mark(ops, erasure_id, selection, page).await?;
-    // What began before the mark may be about to queue one of the deliveries, or to log an attempt of one.
-    lifecycle::wait_for_replays(&ops.db.pool).await?;
-    within(LOCK_TIMEOUT, wait_for_late_results(ops)).await?;
-
-    let mut tx = ops.db.begin_lookup().await?;
-    let delivery_ids = scrub::deliveries_of(&mut tx, &event_ids).await?;
-    tx.commit().await?;
-    for some in delivery_ids.chunks(DELIVERIES) {
-        fail_pending(ops, some, Reason::Erased, None).await?;
-        let mut tx = ops.db.begin_change().await?;
-        let quoting_webhooks = scrub::attempts(&mut tx, some).await?;
+    let mut replies = BTreeSet::new();
+    let event_of = deliveries_of(ops, &others).await?;
+    for some in Vec::from_iter(event_of.keys().copied()).chunks(DELIVERIES) {
+        let mut tx = ops.db.begin_lookup().await?;
+        let has_text =
+            |text: &Option<Vec<u8>>| selection.is_in(text.as_deref().map(String::from_utf8_lossy).as_deref());
+        search::each_attempt(&mut tx, some, |attempt| {
+            // A template may have put the text together from several members.
+            if has_text(&attempt.body) {
+                taken.insert(event_of[&attempt.delivery_id]);
+            } else if has_text(&attempt.reply) {
+                replies.insert(attempt.delivery_id);
+            }
+        })
+        .await?;
         tx.commit().await?;
-        traces::scrub_last_errors(ops, erasure_id, &quoting_webhooks).await?;
     }
+    let event_ids = events.iter().map(|event| event.place.id).filter(|id| taken.contains(id)).collect();
+    let replies = replies.into_iter().filter(|id| !taken.contains(&event_of[id])).collect();
+    Ok(Some(Page { event_ids, replies, searched, last }))
+}
 
-    let mut payment_ids = PaymentIdSet::default();
+/// Returns the event of each delivery.
+async fn deliveries_of(ops: &Ops, event_ids: &[Uuid]) -> Result<BTreeMap<Uuid, Uuid>> {
     let mut tx = ops.db.begin_lookup().await?;
-    for event in events::by_ids(&mut tx, &event_ids, None).await? {
-        payment_ids.add(event.account_id, &event.payment_ids, &event.payload);
-    }
+    let deliveries = scrub::deliveries_of(&mut tx, event_ids).await?;
     tx.commit().await?;
-    traces::scrub_filters(ops, |account_id, value| payment_ids.has(account_id, value)).await?;
+    Ok(deliveries.into_iter().collect())
+}
 
-    let mut tx = ops.db.begin_change().await?;
-    scrub::events(&mut tx, &event_ids).await?;
-    Ok(tx.commit().await?)
+/// Returns those of the events that exist.
+pub async fn standing(ops: &Ops, event_ids: &[Uuid]) -> Result<Vec<Standing>> {
+    let mut tx = ops.db.begin_lookup().await?;
+    let found = search::standing(&mut tx, event_ids).await?;
+    tx.commit().await?;
+    Ok(found)
+}
+
+/// Erases those of the job's awaited events that have no pending delivery, or all of them with `now`.
+/// Returns how many must still wait.
+pub async fn erase(ops: &Ops, erasure_id: Uuid, selection: &Selection, awaited: &[Uuid], now: bool) -> Result<usize> {
+    let found = standing(ops, awaited).await?;
+    let (ready, waiting): (Vec<_>, Vec<_>) = found.into_iter().partition(|event| now || event.pending == 0);
+    if !ready.is_empty() {
+        mark(ops, erasure_id, selection, &ready).await?;
+        scrub_events(ops, erasure_id, &Vec::from_iter(ready.iter().map(|event| event.id))).await?;
+    }
+    let waiting: Vec<Uuid> = waiting.iter().map(|event| event.id).collect();
+    items::end_wait(&ops.db.pool, erasure_id, awaited, &waiting).await?;
+    Ok(waiting.len())
 }
 
 /// The job's counts rise in the same transaction, so each event counts once.
-async fn mark(ops: &Ops, erasure_id: Uuid, selection: &Selection, page: &Page) -> Result<()> {
+async fn mark(ops: &Ops, erasure_id: Uuid, selection: &Selection, events: &[Standing]) -> Result<()> {
     let mut tx = ops.db.begin_change().await?;
-    let marked = scrub::mark(&mut tx, &page.event_ids()).await?;
+    let marked = scrub::mark(&mut tx, &Vec::from_iter(events.iter().map(|event| event.id))).await?;
     if !selection.is_of_notices() {
         let mut counts = Counts::default();
-        for event in page.selected.iter().filter(|event| marked.contains(&event.place.id)) {
+        for event in events.iter().filter(|event| marked.contains(&event.id)) {
             counts.erased += 1;
-            counts.keys_with_text += i64::from(selection.is_in_key(event.idempotency_key.as_deref()));
+            counts.never_arrived += event.never_arrived;
+            counts.keys_with_text += i64::from(selection.is_in(event.idempotency_key.as_deref()));
         }
         jobs::add_counts(&mut *tx, erasure_id, counts).await?;
     }
     Ok(tx.commit().await?)
+}
+
+/// The payloads go last, so that a repeat after a crash still finds the payment ids.
+async fn scrub_events(ops: &Ops, erasure_id: Uuid, event_ids: &[Uuid]) -> Result<()> {
+    // What began before the mark may be about to queue one of the deliveries, or to log an attempt of one.
+    lifecycle::wait_for_replays(&ops.db.pool).await?;
+    within(LOCK_TIMEOUT, wait_for_late_results(ops)).await?;
+
+    // The newest goes first, so that none releases a later one of its ordering key.
+    let delivery_ids: Vec<Uuid> = deliveries_of(ops, event_ids).await?.into_keys().rev().collect();
+    fail_pending(ops, &delivery_ids, Reason::Erased, None).await?;
+    scrub_attempts(ops, erasure_id, &delivery_ids, false).await?;
+
+    let mut payment_ids = PaymentIdSet::default();
+    // Each of these payloads may be large.
+    for some in event_ids.chunks(DELIVERIES) {
+        let mut tx = ops.db.begin_lookup().await?;
+        for event in events::by_ids(&mut tx, some, None).await? {
+            payment_ids.add(event.account_id, &event.payment_ids, &event.payload);
+        }
+        tx.commit().await?;
+    }
+    traces::scrub(ops, erasure_id, |trace| payment_ids.has(trace)).await?;
+
+    let mut tx = ops.db.begin_change().await?;
+    scrub::events(&mut tx, event_ids).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Removes what the receivers answered to these deliveries, and leaves their events.
+pub async fn erase_replies(ops: &Ops, erasure_id: Uuid, delivery_ids: &[Uuid]) -> Result<()> {
+    items::add(&ops.db.pool, erasure_id, ItemKind::Replies, delivery_ids, false).await?;
+    scrub_attempts(ops, erasure_id, delivery_ids, true).await
+}
+
+async fn scrub_attempts(ops: &Ops, erasure_id: Uuid, delivery_ids: &[Uuid], only_replies: bool) -> Result<()> {
+    for some in delivery_ids.chunks(DELIVERIES) {
+        let mut tx = ops.db.begin_change().await?;
+        let quoting_webhooks = scrub::attempts(&mut tx, some, only_replies).await?;
+        items::add(&mut *tx, erasure_id, ItemKind::Errors, &quoting_webhooks, false).await?;
+        scrub::last_errors(&mut tx, &quoting_webhooks).await?;
+        tx.commit().await?;
+    }
+    Ok(())
 }
 
 async fn wait_for_late_results(ops: &Ops) -> sqlx::Result<()> {

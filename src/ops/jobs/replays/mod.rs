@@ -119,7 +119,7 @@ pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
     let Counts { matched, replayed, skipped, .. } = job.counts;
     Ok(match taken {
         _ if replayed + skipped + taken >= matched => Step::Done,
-        0 => Step::Wait("a webhook that is slow or paused, or a node that sends"),
+        0 => Step::Wait("a webhook that is slow or paused, or a node that sends".to_owned()),
         _ => Step::More,
     })
 }

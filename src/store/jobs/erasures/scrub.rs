@@ -4,16 +4,8 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use crate::model::{AccountId, ErrorKind};
-use crate::store::use_indexes;
-
-/// The start of a statement that removes from attempts all that a payload went into, or that could echo one.
-macro_rules! update_attempts {
-    () => {
-        "UPDATE delivery_attempts
-         SET body = NULL, request_headers = NULL, response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL "
-    };
-}
-pub(super) use update_attempts;
+use crate::store::history::events::key_hash;
+use crate::store::{Db, use_indexes};
 
 /// Takes the events out of the feed and stops their replays. Returns those that were not marked yet.
 pub async fn mark(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
@@ -27,37 +19,49 @@ pub async fn mark(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Re
     mark.bind(event_ids).fetch_all(connection).await
 }
 
-pub async fn deliveries_of(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
+/// Returns each delivery's id, with its event's.
+pub async fn deliveries_of(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<(Uuid, Uuid)>> {
     use_indexes(connection).await?;
-    let select = sqlx::query_scalar("SELECT id FROM webhook_deliveries WHERE event_id = ANY ($1)");
+    let select = sqlx::query_as("SELECT id, event_id FROM webhook_deliveries WHERE event_id = ANY ($1)");
     select.bind(event_ids).fetch_all(connection).await
 }
 
+/// Removes all that could echo a payload, and what a payload went into unless `only_replies` is set.
 /// Returns the webhooks for which one of these attempts had an error that quotes the receiver.
-pub async fn attempts(connection: &mut PgConnection, delivery_ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
+pub async fn attempts(
+    connection: &mut PgConnection,
+    delivery_ids: &[Uuid],
+    only_replies: bool,
+) -> sqlx::Result<Vec<Uuid>> {
     use_indexes(connection).await?;
-    let scrub = sqlx::query_scalar(concat!(
-        "WITH scrubbed AS (",
-        update_attempts!(),
-        "WHERE delivery_id = ANY ($1) RETURNING delivery_id, error_kind)
+    let scrub = sqlx::query_scalar(
+        "WITH scrubbed AS (
+             UPDATE delivery_attempts
+             SET response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL,
+                 body = CASE WHEN $3 THEN body END, request_headers = CASE WHEN $3 THEN request_headers END
+             WHERE delivery_id = ANY ($1) RETURNING delivery_id, error_kind
+         )
          SELECT DISTINCT webhook_id FROM webhook_deliveries
-         WHERE id = ANY (ARRAY(SELECT delivery_id FROM scrubbed WHERE error_kind = $2))"
-    ));
-    scrub.bind(delivery_ids).bind(ErrorKind::QUOTES_RECEIVER).fetch_all(connection).await
+         WHERE id = ANY (ARRAY(SELECT delivery_id FROM scrubbed WHERE error_kind = $2))",
+    );
+    scrub.bind(delivery_ids).bind(ErrorKind::QUOTES_RECEIVER).bind(only_replies).fetch_all(connection).await
 }
 
-/// The idempotency key stays, so that a repeated publish is not stored anew.
+/// The idempotency key's hash stays, so that a repeated publish is not stored anew.
 pub async fn events(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<()> {
     use_indexes(connection).await?;
-    let scrub = sqlx::query(
+    let scrub = sqlx::query(concat!(
         "WITH keys AS (
              UPDATE webhook_deliveries SET ordering_key = NULL WHERE event_id = ANY ($1) AND ordering_key IS NOT NULL
          )
          UPDATE events
          SET payload = '{}', ordering_key = NULL, other_ids = NULL,
-             end_to_end_id = NULL, external_id = NULL, transaction_id = NULL, med_id = NULL, txid = NULL
+             end_to_end_id = NULL, external_id = NULL, transaction_id = NULL, med_id = NULL, txid = NULL,
+             idempotency_key = NULL, erased_key = nullif(ARRAY[",
+        key_hash!(),
+        "], '{NULL,NULL}')
          WHERE id = ANY ($1)",
-    );
+    ));
     scrub.bind(event_ids).execute(connection).await.map(drop)
 }
 
@@ -85,44 +89,33 @@ pub async fn quoting_last_errors(pool: &PgPool) -> sqlx::Result<Vec<LastError>> 
     select.bind(ErrorKind::QUOTES_RECEIVER).fetch_all(pool).await
 }
 
-/// This takes a payment id's place. Taking the id out would widen a replay that is still running.
-const ERASED: &str = "(erased)";
-
 #[derive(sqlx::FromRow)]
-pub struct FilterValue {
+pub struct PastFilter {
     pub audit_id: Uuid,
+    /// This is its job's id, or for an export the entry's own.
+    pub subject: Uuid,
     /// The filter reached only this account, if there is one.
     pub account_id: Option<AccountId>,
-    pub name: String,
-    pub value: String,
+    pub filter: serde_json::Value,
 }
 
-/// Returns the payment ids of up to `limit` entries after `after`, in the order of the entries.
-/// The inner condition is that of the index `audit_with_payment_ids`.
-pub async fn payment_ids(connection: &mut PgConnection, after: Uuid, limit: i64) -> sqlx::Result<Vec<FilterValue>> {
-    use_indexes(connection).await?;
+/// Returns the filters of up to `limit` audit entries after `after`.
+pub async fn filters(db: &Db, after: Uuid, limit: i64) -> sqlx::Result<Vec<PastFilter>> {
+    let mut tx = db.begin_lookup().await?;
+    use_indexes(&mut tx).await?;
     let select = sqlx::query_as(
-        "SELECT id AS audit_id, account_id, key AS name, value
-         FROM (
-             SELECT id, account_id, details FROM audit_log
-             WHERE details->'filter' ?| ARRAY['end_to_end_id', 'external_id', 'transaction_id'] AND id > $1
-             ORDER BY id LIMIT $2
-         ) entry, jsonb_each_text(details->'filter')
-         WHERE key IN ('end_to_end_id', 'external_id', 'transaction_id')
-         ORDER BY id",
+        "SELECT id AS audit_id, coalesce(subject::uuid, id) AS subject, account_id, details->'filter' AS filter
+         FROM audit_log WHERE details ? 'filter' AND id > $1 ORDER BY id LIMIT $2",
     );
-    select.bind(after).bind(limit).fetch_all(connection).await
+    select.bind(after).bind(limit).fetch_all(&mut *tx).await
 }
 
-/// Each filter is in an audit entry, and its job has a copy.
-pub async fn filter(pool: &PgPool, found: &FilterValue) -> sqlx::Result<()> {
+/// Gives these parts of a filter another text, in its audit entry and in its job.
+pub async fn filter(pool: &PgPool, found: &PastFilter, names: &[&str], text: &str) -> sqlx::Result<()> {
     let scrub = sqlx::query(
-        "WITH entry AS (
-             UPDATE audit_log SET details = jsonb_set(details, ARRAY['filter', $2], to_jsonb($3::text)) WHERE id = $1
-             RETURNING id, subject
-         )
-         UPDATE jobs SET filter = jsonb_set(filter, ARRAY[$2], to_jsonb($3::text))
-         WHERE id = (SELECT coalesce(subject::uuid, id) FROM entry)",
+        "WITH entry AS (UPDATE audit_log SET details = jsonb_set(details, '{filter}', details->'filter' || $3) WHERE id = $1)
+         UPDATE jobs SET filter = filter || $3 WHERE id = $2",
     );
-    scrub.bind(found.audit_id).bind(&found.name).bind(ERASED).execute(pool).await.map(drop)
+    let parts: serde_json::Value = names.iter().map(|name| (*name, text)).collect();
+    scrub.bind(found.audit_id).bind(found.subject).bind(parts).execute(pool).await.map(drop)
 }
