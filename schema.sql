@@ -451,7 +451,7 @@ CREATE TABLE replay_items (
 -- The ids of what each erasure has taken. They stay, so that it can be repeated after a restore.
 CREATE TABLE erasure_items (
     erasure_id uuid NOT NULL,
-    kind       text COLLATE "C" NOT NULL, -- `event`, or a delivery's `replies`, a job's `filter` or a webhook's `errors`
+    kind       text COLLATE "C" NOT NULL, -- `event`, `publish`, `replies`, `filter` or `errors`
     id         uuid NOT NULL,
     is_awaited boolean NOT NULL DEFAULT false, -- the event is found, and not yet erased
     PRIMARY KEY (erasure_id, kind, id)
@@ -501,9 +501,7 @@ BEGIN
                   WHEN 'since' THEN value::timestamptz <= CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
                   WHEN 'until' THEN value::timestamptz > CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
                   WHEN 'by_text' THEN withdrawn.erased_at IS NOT NULL -- the text is sealed, so only its marks can be obeyed
-                  WHEN 'by_list' THEN EXISTS (
-                      SELECT FROM erasure_items item WHERE (erasure_id, item.kind, item.id) = (jobs.id, 'event', delivery.event_id)
-                  )
+                  WHEN 'by_list' THEN withdrawn.erased_at IS NOT NULL
                   ELSE true
               END) IS TRUE) FROM jsonb_each_text(filter)) IS NOT FALSE
     );

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::ensure;
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey, Checksum};
@@ -32,6 +33,8 @@ pub struct Bucket {
 /// What a bucket with versioning has kept of a file that was replaced or deleted.
 pub struct OldVersions {
     pub name: String,
+    /// This is its name in the bucket, with the prefix.
+    pub key: String,
     pub ids: Vec<String>,
     /// The file has no present version.
     pub is_deleted: bool,
@@ -56,22 +59,31 @@ struct Listed {
 }
 
 impl Bucket {
-    pub fn new(name: &str, prefix: Path, ca_file: Option<&std::path::Path>) -> Result<Self> {
+    pub fn new(name: &str, prefix: Path, ca_file: Option<&std::path::Path>) -> anyhow::Result<Self> {
         // reqwest needs a default provider. This fails only if there is one already.
         #[expect(deprecated, reason = "ring has no post-quantum key exchange; the threat model says so")]
         let _ = rustls::crypto::ring::default_provider().install_default();
 
-        let mut options = ClientOptions::new().with_no_system_certificates(true);
-        for root in outbound::trusted_roots(ca_file).map_err(|cause| Error::Store(format!("{cause:#}")))? {
-            options = options.with_root_certificate(Certificate::from_der(&root)?);
+        let mut to_read = ClientOptions::new().with_no_system_certificates(true).with_timeout_disabled();
+        for root in outbound::trusted_roots(ca_file)? {
+            to_read = to_read.with_root_certificate(Certificate::from_der(&root)?);
         }
-        let to_read = with_variables(options.clone().with_timeout_disabled().with_read_timeout(SILENCE));
-        let to_write = with_variables(options.with_timeout(WRITE_TIMEOUT));
+        let mut to_write = to_read.clone().with_timeout(WRITE_TIMEOUT);
+        to_read = to_read.with_read_timeout(SILENCE);
 
+        // A bucket with Object Lock refuses a write that has no checksum.
+        let mut builder = AmazonS3Builder::new().with_checksum_algorithm(Checksum::SHA256);
+        for (name, key, value) in variables() {
+            if let AmazonS3ConfigKey::Client(key) = key {
+                // The library's own error would not name the variable, and could show a proxy's password.
+                let alone = ClientOptions::new().with_no_system_certificates(true).with_config(key, &value);
+                ensure!(ReqwestConnector::default().connect(&alone).is_ok(), "{name} has a value that cannot be read");
+                (to_read, to_write) = (to_read.with_config(key, &value), to_write.with_config(key, &value));
+            }
+            builder = builder.with_config(key, value);
+        }
         // The default tries for three minutes before it reports anything. Our callers try again by themselves.
         let retry = RetryConfig { max_retries: 3, retry_timeout: SILENCE, ..RetryConfig::default() };
-        // A bucket with Object Lock refuses a write that has no checksum.
-        let builder = AmazonS3Builder::from_env().with_checksum_algorithm(Checksum::SHA256);
         let builder = builder.with_bucket_name(name).with_retry(retry);
         let reads = builder.clone().with_client_options(to_read.clone()).build()?;
         let writes = builder.with_client_options(to_write).with_credentials(reads.credentials().clone()).build()?;
@@ -113,9 +125,11 @@ impl Bucket {
         let is_deleted = !versions.iter().any(|version| version.is_latest);
         versions.retain(|version| !version.is_latest);
         let Some(first) = versions.first() else { return Ok(None) };
-        let name = first.key.strip_prefix(&self.key_of("")).unwrap_or_default().to_owned();
+        let key = first.key.clone();
+        let name = key.strip_prefix(&self.key_of("")).unwrap_or_default().to_owned();
         Ok(Some(OldVersions {
             name,
+            key,
             ids: versions.into_iter().map(|version| version.version_id).collect(),
             is_deleted,
         }))
@@ -149,14 +163,12 @@ impl Bucket {
     }
 }
 
-/// Adds what `AWS_PROXY_URL`, `AWS_TIMEOUT` and their like say. A builder forgets those once it is given options.
-fn with_variables(mut options: ClientOptions) -> ClientOptions {
-    for (name, value) in std::env::vars_os() {
-        if let Some(name) = name.to_str().filter(|name| name.starts_with("AWS_"))
-            && let Ok(AmazonS3ConfigKey::Client(key)) = name.to_lowercase().parse()
-        {
-            options = options.with_config(key, value.to_string_lossy());
-        }
-    }
-    options
+/// Lists the `AWS_` variables that the library knows, but for the blank ones.
+fn variables() -> impl Iterator<Item = (String, AmazonS3ConfigKey, String)> {
+    std::env::vars_os().filter_map(|(name, value)| {
+        let name = name.into_string().ok().filter(|name| name.starts_with("AWS_"))?;
+        let value = value.into_string().ok().filter(|value| !value.trim().is_empty())?;
+        let key = name.to_lowercase().parse().ok()?;
+        Some((name, key, value))
+    })
 }

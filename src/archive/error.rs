@@ -13,7 +13,7 @@ pub enum Error {
     NoUrl { recorded: String },
     #[error("{url} has no pixhook-archive.json: it is not the archive, or its disk is not mounted")]
     NoMarker { url: String },
-    #[error("{url} is another archive than the database's, which was first at {recorded}")]
+    #[error("{url} is another archive than the database's, which was last at {recorded}")]
     Other { url: String, recorded: String },
     #[error(
         "the archive may be another database's. Choose another folder or prefix, or take it over by deleting its pixhook-archive.json"

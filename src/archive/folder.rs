@@ -7,11 +7,12 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use rustix::fs::{AtFlags, Dir, Mode, OFlags, linkat, mkdirat, openat, renameat, unlinkat};
 use rustix::io::Errno;
+use rustix::process::geteuid;
 use uuid::Uuid;
 
 use super::{Error, Result};
@@ -37,7 +38,7 @@ impl Folder {
 
     /// Returns the names in one of its folders. `.` is the archive's own.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let Some(folder) = unless_absent(self.entry(folder))? else { return Ok(Vec::new()) };
+        let folder = self.entry(folder).map_err(|cause| Error::Store(format!("{folder}: {cause}")))?;
         let mut names = Vec::new();
         for entry in Dir::new(folder)? {
             names.push(entry?.file_name().to_string_lossy().into_owned());
@@ -50,11 +51,13 @@ impl Folder {
     pub fn stage(&self, name: &str, content: &[u8]) -> Result<String> {
         let prefix = staged_prefix(name);
         let staged = format!("{prefix}{}", Uuid::new_v4());
-        self.make_folder(STAGING)?;
         // On a full disk, each failed try would otherwise leave a part behind.
         self.remove_staged(|other| other.starts_with(&prefix))?;
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let mut file = File::from(openat(&self.0, &staged, flags, FILE_MODE)?);
+        if let Some(replaced) = unless_absent(self.entry(name))? {
+            take_owner(&file, &replaced)?;
+        }
         file.write_all(content)?;
         file.sync_all()?;
         self.remove_staged(|other| other.starts_with(&prefix) && other != staged)?;
@@ -87,6 +90,7 @@ impl Folder {
     }
 
     pub fn remove_staged(&self, is_unwanted: impl Fn(&str) -> bool) -> Result<()> {
+        self.make_folder(STAGING)?;
         let staged = self.list(STAGING)?.into_iter().map(|name| format!("{STAGING}/{name}"));
         for name in staged.filter(|name| is_unwanted(name)) {
             unless_absent(unlinkat(&self.0, name, AtFlags::empty()))?;
@@ -114,6 +118,7 @@ impl Folder {
     fn make_folder(&self, name: &str) -> Result<()> {
         match mkdirat(&self.0, name, FOLDER_MODE) {
             Err(Errno::EXIST) => Ok(()),
+            Ok(()) if geteuid().is_root() => take_owner(&self.entry(name)?, &self.0),
             made => Ok(made?),
         }
     }
@@ -121,6 +126,14 @@ impl Folder {
     fn entry(&self, name: &str) -> rustix::io::Result<File> {
         openat(&self.0, name, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).map(File::from)
     }
+}
+
+/// A command may run as root, or as another member of the group. The nodes must still be able to use what it writes.
+fn take_owner(new: &File, like: &File) -> Result<()> {
+    let like = like.metadata()?;
+    // Only root can give a file away, and only a member can give it to a group.
+    let _ = fchown(new, Some(like.uid()), Some(like.gid())).or_else(|_| fchown(new, None, Some(like.gid())));
+    Ok(new.set_permissions(PermissionsExt::from_mode(like.mode() & 0o2770))?)
 }
 
 fn unless_absent<T>(result: rustix::io::Result<T>) -> Result<Option<T>> {
@@ -146,7 +159,7 @@ mod tests {
 
     async fn archive_with_a_file() -> (tempfile::TempDir, Archive, Version) {
         let root = tempfile::tempdir().unwrap();
-        let location: Location = format!("file://{}", root.path().display()).parse().unwrap();
+        let location = Location::new(&format!("file://{}", root.path().display()), None).unwrap();
         let archive = location.open().await.unwrap();
         archive.create(NAME, "first".into()).await.unwrap();
         let version = Version(archive.store.head(&NAME.into()).await.unwrap().e_tag);
@@ -162,6 +175,18 @@ mod tests {
         assert!(matches!(archive.replace(NAME, "late".into(), first).await, Err(Error::Conflict)));
         assert_eq!(std::fs::read(root.path().join(NAME)).unwrap(), b"second");
         assert_eq!(std::fs::read_dir(root.path().join(STAGING)).unwrap().count(), 0);
+    }
+
+    #[tokio::test]
+    async fn a_replaced_file_keeps_its_owner_and_mode() {
+        let (root, archive, first) = archive_with_a_file().await;
+        let path = root.path().join(NAME);
+        let owner = if geteuid().is_root() { 65_534 } else { geteuid().as_raw() };
+        std::os::unix::fs::chown(&path, Some(owner), None).unwrap();
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o604)).unwrap();
+        archive.replace(NAME, "second".into(), first).await.unwrap();
+        let replaced = path.metadata().unwrap();
+        assert_eq!((replaced.uid(), replaced.mode() & 0o777), (owner, 0o600));
     }
 
     #[tokio::test]

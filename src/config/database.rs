@@ -135,11 +135,7 @@ impl Database {
     }
 
     pub fn archive(&self) -> anyhow::Result<Option<Location>> {
-        let Some(url) = &self.archive_url else { return Ok(None) };
-        let mut location: Location =
-            url.parse().map_err(|expected| anyhow!("invalid PIXHOOK_ARCHIVE_URL: {expected}"))?;
-        location.ca_file.clone_from(&self.ca_file);
-        Ok(Some(location))
+        self.archive_url.as_deref().map(|url| Location::new(url, self.ca_file.as_deref())).transpose()
     }
 
     fn offer(&self) -> anyhow::Result<Offer> {

@@ -102,6 +102,8 @@ word_enum! {
     /// What an erasure has taken, and so what the id beside this is of.
     ItemKind {
         Event,
+        /// A hash of what was published as an event.
+        Publish,
         /// The receiver's replies to a delivery.
         Replies,
         /// The texts in the filter of a job or an export.

@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use crate::cli::database::commit;
 use crate::cli::incidents::job;
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::{self, Consent};
 use crate::cli::{flags, input};
-use crate::model::ReadAs;
-use crate::ops::Ops;
+use crate::model::{ErasureStage, ReadAs};
+use crate::ops::history::archive;
 use crate::ops::input::params::Params;
-use crate::ops::jobs::erasures::{self, ErasureCount, QUICK_COUNT, Selection, ledger};
+use crate::ops::jobs::erasures::{self, ErasureCount, Item, QUICK_COUNT, Selection};
+use crate::ops::{Ops, brake};
 
 /// The question names this many accounts. `--json` has them all.
 const ACCOUNTS_NAMED: usize = 20;
@@ -29,6 +30,12 @@ pub struct Args {
     /// Start the erasure, and do not follow its progress
     #[arg(long)]
     no_wait: bool,
+    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Published before; written as --since is
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -50,24 +57,21 @@ struct Selectors {
     /// Events that have this CPF, CNPJ, phone, address or these words; - reads it from standard input
     #[arg(long, value_name = "TEXT")]
     containing: Option<String>,
-    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
-    /// Published before; written as --since is
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
-    /// After a restore: what a file from `pixhook export erasures` lists. It goes with no other selector
+    /// After a restore: what a file from `pixhook export erasures` lists. It implies --now, and goes with no other selector
     #[arg(long, value_name = "FILE", conflicts_with_all = ["event", "account", "containing", "since", "until"])]
     from: Option<PathBuf>,
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
-    let Selectors { event, account, containing, since, until, from } = args.selectors;
+    let Selectors { event, account, containing, from } = args.selectors;
+    let (since, until) = (args.since, args.until);
+    // The first erasure has waited for these deliveries already, or was told not to.
+    let now = args.now || from.is_some();
     let containing = input::secret(containing)?;
     let pairs =
         [("event_id", event), ("account_id", account), ("containing", containing), ("since", since), ("until", until)];
     let selection = match from {
-        Some(path) => ledger::select(ops, &read_ledger(&path)?).await?,
+        Some(path) => Selection::of_list(read_list(&path)?),
         None => Selection::parse(Params::new(flags::given(pairs)), ops.db.clock.now()).map_err(flags::refusal)?,
     };
 
@@ -82,7 +86,7 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
         output::note(format!("The archive could not be counted: {}", output::clean(problem)));
     }
 
-    let mut lines = details(&found, args.now);
+    let mut lines = details(&found, now);
     if args.dry_run {
         lines.insert(0, format!("Found {}, and erased none.", describe(&found)));
         return args.format.print(&found, lines.join("\n"));
@@ -90,20 +94,29 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     lines.into_iter().for_each(output::note);
     // Even with no event to erase, the job is the record that the request was carried out.
     args.consent.ask(&format!("Erase {}? This cannot be undone.", describe(&found)))?;
-    let job = commit(ops, async |change| erasures::create(change, &selection, args.now, &found).await).await?;
+    let job = commit(ops, async |change| erasures::create(change, &selection, now, &found).await).await?;
     if args.no_wait {
+        return job::print(args.format, &job);
+    }
+    if brake::show(ops).await?.restored_copy && archive::status(ops).await?.is_some() {
+        let job = job::follow_until(ops, job, |job| job.stage == Some(ErasureStage::Archive)).await?;
+        output::note("The database's part is done. The archive's follows `pixhook resume`.");
         return job::print(args.format, &job);
     }
     job::follow_and_print(ops, args.format, job).await
 }
 
-fn read_ledger(path: &Path) -> anyhow::Result<Vec<ledger::Line>> {
-    let text = input::read_text(path)?;
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let parse = |(number, line): (usize, &str)| {
-        serde_json::from_str(line).ok().with_context(|| format!("line {number} is not from `pixhook export erasures`"))
-    };
-    lines.map(parse).collect()
+fn read_list(path: &Path) -> anyhow::Result<Vec<Item>> {
+    // PowerShell saves UTF-16, and files that were joined have a byte-order mark each.
+    let text = encoding_rs::UTF_8.decode(&input::read(path)?).0.replace('\u{feff}', "");
+    let mut items = Vec::new();
+    for (number, line) in (1..).zip(input::with_plain_lines(&text).lines()).filter(|(_, line)| !line.trim().is_empty())
+    {
+        let item = serde_json::from_str(line).ok();
+        items.push(item.with_context(|| format!("line {number} is not from `pixhook export erasures`"))?);
+    }
+    ensure!(!items.is_empty(), "{} is empty: nothing was erased before, or the export was not saved", path.display());
+    Ok(items)
 }
 
 fn describe(found: &ErasureCount) -> String {
@@ -117,6 +130,9 @@ fn describe(found: &ErasureCount) -> String {
 
 fn details(found: &ErasureCount, now: bool) -> Vec<String> {
     let mut lines = Vec::from_iter(found.read_as.map(|kind| format!("The text is read as {}.", in_words(kind))));
+    if found.has_wrong_check_digits {
+        lines.push("If it is meant as a CPF or a CNPJ, its check digits are wrong.".to_owned());
+    }
     if let Some((first, last)) = found.first_published_at.zip(found.last_published_at) {
         let named = output::list(found.accounts.iter().take(ACCOUNTS_NAMED));
         let more = if found.accounts.len() > ACCOUNTS_NAMED { ", …" } else { "" };

@@ -17,7 +17,7 @@ use crate::cli::output;
 use crate::ops::exports::deliveries::{Chunk, Export, FileFormat};
 use crate::ops::exports::webhooks;
 use crate::ops::input::filter::{Params, Search};
-use crate::ops::jobs::erasures::ledger;
+use crate::ops::jobs::erasures;
 use crate::ops::{Ops, Scope};
 
 #[derive(clap::Args)]
@@ -157,7 +157,7 @@ async fn export_webhooks(WebhooksArgs { with_secrets }: WebhooksArgs, ops: &Ops)
 async fn export_erasures(ops: &Ops) -> anyhow::Result<()> {
     let mut lines = Vec::new();
     loop {
-        lines = ledger::next_lines(ops, lines.last()).await.context("the export is incomplete")?;
+        lines = erasures::taken(ops, lines.last().copied()).await.context("the export is incomplete")?;
         if lines.is_empty() || write_json(&lines)?.is_break() {
             return Ok(());
         }

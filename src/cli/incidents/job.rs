@@ -107,7 +107,11 @@ fn as_json(job: &Job) -> serde_json::Value {
 }
 
 /// Waits for a job to end, and shows its progress.
-pub async fn follow(ops: &Ops, mut job: Job) -> anyhow::Result<Job> {
+pub async fn follow(ops: &Ops, job: Job) -> anyhow::Result<Job> {
+    follow_until(ops, job, |_| false).await
+}
+
+pub async fn follow_until(ops: &Ops, mut job: Job, is_far_enough: impl Fn(&Job) -> bool) -> anyhow::Result<Job> {
     let id = job.id;
     let (action, effect) =
         if job.can_be_stopped() { ("stop", "ends it") } else { ("show", "tells how far it has come") };
@@ -116,7 +120,7 @@ pub async fn follow(ops: &Ops, mut job: Job) -> anyhow::Result<Job> {
     }
     let bar = terminal::progress(job.kind.into(), 0);
     let mut last_told = None;
-    while job.is_running() {
+    while job.is_running() && !is_far_enough(&job) {
         // A failed step is stored with its cause, and a node may succeed where this command cannot.
         if jobs::help(ops, id).await.is_err() {
             tokio::time::sleep(AFTER_ERROR).await;

@@ -80,7 +80,7 @@ async fn step(ops: &Ops, next: Next) -> Result<Option<Duration>> {
         Err(error) => {
             let cause = error.to_string();
             if job.waiting_for.as_ref() != Some(&cause) {
-                tracing::warn!(job_id = %job.id, cause, "a step of a {} failed and will be tried again", job.kind);
+                tracing::warn!(job_id = %job.id, cause, "a step of this {} failed and will be tried again", job.kind);
             }
             store::release(pool, job.id, wait, Some(&cause)).await?;
         }

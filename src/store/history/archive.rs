@@ -41,9 +41,10 @@ pub async fn insert(executor: impl PgExecutor<'_>, url: &str, due_by: Time) -> s
     Ok(insert.bind(url).bind(due_by).execute(executor).await?.rows_affected() == 1)
 }
 
-/// Records which archive it is. The first node to say so decides.
+/// Records which archive it is, and where it is now. The first node to name one decides.
 pub async fn identify(pool: &PgPool, id: Uuid, url: &str) -> sqlx::Result<()> {
-    let update = sqlx::query("UPDATE archive SET id = $1, url = $2, problem = NULL WHERE id IS NULL");
+    let update =
+        sqlx::query("UPDATE archive SET id = $1, url = $2, problem = NULL WHERE id IS NULL OR (id = $1 AND url <> $2)");
     update.bind(id).bind(url).execute(pool).await.map(drop)
 }
 

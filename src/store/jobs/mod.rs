@@ -250,6 +250,13 @@ pub async fn add_remaining(pool: &PgPool, id: Uuid, copies: &[String]) -> sqlx::
     update.bind(id).bind(copies).execute(pool).await.map(drop)
 }
 
+/// Tells each running erasure that it will not reach something.
+pub async fn add_remaining_to_erasures(connection: &mut PgConnection, copy: &str) -> sqlx::Result<()> {
+    let update =
+        sqlx::query("UPDATE jobs SET remaining = remaining || $1::text WHERE state = 'running' AND kind = 'erasure'");
+    update.bind(copy).execute(connection).await.map(drop)
+}
+
 /// Keeps a job from being stopped until this transaction ends. Returns nothing if it has ended.
 pub async fn lock(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<Job>> {
     let lock = sqlx::query_as("SELECT * FROM jobs WHERE id = $1 AND state = 'running' FOR UPDATE");

@@ -1,4 +1,4 @@
-//! What is particular to an archive in a folder: who may read it, and a disk that is swapped under it.
+//! What is particular to an archive in a folder: who may read it, and disks and files that go wrong.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -52,4 +52,30 @@ async fn a_disk_that_is_swapped_during_a_write_leaves_no_file_outside_the_archiv
     fs::rename(parking.path(), folder.path()).unwrap();
     shop.wait_until_archived().await;
     assert_eq!(folder.find(&["--delivery", &id, "--json"]).await.json()[0]["deliveries"][0]["id"], id);
+}
+
+#[tokio::test]
+async fn an_erasure_that_cannot_reach_all_of_the_archive_is_never_done() {
+    let (shop, folder) = (Shop::open().await, Folder::new());
+    shop.api.publish_event(payer_event(shop.merchant.account_id, CPF, "one")).await;
+    let mut node = folder.worker(&shop.db).await;
+    shop.wait_until_archived().await;
+    node.stop().await;
+    let day = folder.path().join("day=2026-01-01");
+    fs::create_dir(&day).unwrap();
+    fs::write(day.join("cut.parquet"), "PAR1, and no more").unwrap();
+    let erase =
+        || shop.db.pixhook(&["erase", "--containing", CPF, "--yes", "--json"]).env("PIXHOOK_ARCHIVE_URL", folder.url());
+
+    let job: Value = serde_json::from_str(&erase().run().await.stdout).unwrap();
+    assert_eq!(json!([job["state"], job["erased_in_archive"]]), json!(["incomplete", 1]));
+    assert!(text(&job["remaining"][0]).starts_with("day=2026-01-01/cut.parquet"), "{job}");
+
+    fs::remove_dir_all(&day).unwrap();
+    std::os::unix::fs::symlink("unmounted", &day).unwrap();
+    let mut waiting = erase().spawn();
+    shop.db.wait_for_count("jobs WHERE waiting_for LIKE '%day=2026-01-01%'", 1).await;
+    shop.db.pixhook(&["archive", "off", "--yes"]).run().await.success();
+    assert!(waiting.wait().await.stdout.contains("turned off while this erasure ran"));
+    assert_eq!(shop.db.count("jobs WHERE state = 'incomplete'").await, 2);
 }

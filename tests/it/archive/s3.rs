@@ -171,6 +171,10 @@ async fn the_client_obeys_its_settings_and_sends_a_checksum() {
     };
     assert!(find(&[]).await.failure().contains("has no pixhook-archive.json"));
 
+    assert!(find(&[("AWS_TIMEOUT", "")]).await.failure().contains("has no pixhook-archive.json"));
+    let serve = db.pixhook(&["serve"]).settings(&private.settings()).env("AWS_TIMEOUT", "soon");
+    assert!(serve.run().await.failure().contains("AWS_TIMEOUT"));
+
     let proxy = Receiver::answering(Answer::Status(403)).await;
     find(&[("AWS_PROXY_URL", &format!("http://{}", proxy.address))]).await.failure();
     assert!(proxy.connections() > 0);

@@ -96,6 +96,7 @@ async fn a_doubtful_request_erases_nothing() {
     }
     let request = json!({"containing": CPF});
     node.admin().post(&format!("{ERASURES}?dry_run=true"), request.clone()).await.expect(400);
+    node.admin().post(ERASURES, json!({"containing": CPF, "account_id": 99})).await.expect(404);
     node.viewer().post(ERASURES, request.clone()).await.expect(403);
     node.viewer().get(&format!("{ERASURES}/{}", seeded_id(0))).await.expect(404);
     assert!(node.db.pixhook(&["erase", "--yes"]).run().await.failure().contains("--containing"));

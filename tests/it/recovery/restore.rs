@@ -73,7 +73,7 @@ async fn the_manuals_restore_repeats_the_erasures_without_their_text() {
         let mut event = payer_event(merchant.account_id, cpf, key);
         event["idempotency_key"] = json!(key);
         node.publisher().post("/api/internal/events", event).await;
-        node.db.wait_for_count("delivery_queue", 0).await;
+        node.db.wait_for_count("delivery_queue WHERE NOT held", 0).await;
     };
     publish(&old, CPF, "in-backup").await;
     receiver.script([Answer::with(200, &[], CPF)]);
@@ -91,16 +91,20 @@ async fn the_manuals_restore_repeats_the_erasures_without_their_text() {
     db.tokens = old.db.tokens.clone();
     run_block("pg_restore", &db, directory.path()).await;
     let new = db.node(&[]).await;
-    run_block("pixhook resume", &db, directory.path()).await;
+    run_block("pixhook export erasures", &db, directory.path()).await;
     publish(&new, CPF, "after-backup").await;
     publish(&new, "98765432100", "new").await;
     assert_eq!(db.count(&format!("events WHERE position('{CPF}' IN payload) > 0")).await, 2);
 
     run_block("pixhook erase --from", &db, directory.path()).await;
     assert!(!holds(&dump_of(&db).await, CPF));
+    run_block("pixhook resume", &db, directory.path()).await;
+    db.wait_for_count("delivery_queue", 0).await;
+    assert_eq!(receiver.requests().len(), 4, "only the stranger's new event is sent");
     let left = "SELECT array_agg(idempotency_key ORDER BY id) FROM events WHERE payload <> '{}'";
     assert_eq!(db.value::<Vec<String>>(left).await, ["stranger", "new"]);
 
     let cut_short = db.pixhook(&["erase", "--from", "list", "--yes"]).file("list", "\n{\"kind\": \"event\", \"id");
     assert!(cut_short.run().await.failure().contains("line 2"));
+    assert!(db.pixhook(&["erase", "--from", "list"]).file("list", "").run().await.failure().contains("empty"));
 }

@@ -67,7 +67,7 @@ async fn an_upgrade_drops_the_statistics_and_keys_that_earlier_erasures_left() {
     assert_eq!(db.count(STATISTICS).await, 2);
 
     let exported = db.pixhook(&["export", "erasures"]).run().await.success();
-    assert!(exported.lines().count() == 1 && exported.contains("key_hash"), "{exported}");
+    assert!(exported.lines().count() == 1 && exported.contains("event"), "{exported}");
     db.execute("ANALYZE").await;
     assert_eq!(db.count(STATISTICS).await, 0);
     assert!(!holds(&dump_of(&db).await, "of-a-payer"));

@@ -55,8 +55,11 @@ async fn an_erasure_in_a_copy_leaves_the_originals_archive_alone_until_it_is_res
     db.execute("UPDATE cluster SET is_copy = true, paused_at = now()").await;
     node.admin().post("/api/admin/erasures", json!({"containing": "52998224725"})).await.expect(202);
     db.wait_for_count("jobs WHERE kind = 'erasure' AND waiting_for LIKE '%restored copy%'", 1).await;
+    // The restore procedure has this command before `resume`, so it must end.
+    let said = run(&db, "erase --containing 52998224725 --yes").await;
+    assert!(said.stderr.contains("database's part is done") && said.success().contains("is running"));
     run(&db, "resume").await.success();
-    db.wait_for_count("jobs WHERE kind = 'erasure' AND finished_at IS NOT NULL", 1).await;
+    db.wait_for_count("jobs WHERE kind = 'erasure' AND finished_at IS NOT NULL", 2).await;
 }
 
 #[tokio::test]

@@ -54,12 +54,12 @@ pub struct Archiver {
     /// This is the cluster's retention period, as the last step found it.
     period: Period,
     sweep: Option<Sweep>,
-    has_closed_folders: bool,
+    has_reached_archive: bool,
 }
 
 impl Archiver {
     pub fn new() -> Self {
-        Self { worker: Uuid::new_v4(), period: Period::OFF, sweep: None, has_closed_folders: false }
+        Self { worker: Uuid::new_v4(), period: Period::OFF, sweep: None, has_reached_archive: false }
     }
 
     fn pace(&self) -> Pace {
@@ -97,10 +97,12 @@ impl Archiver {
         }
         let Some(recorded) = recorded else { return Ok(false) };
         let archive = open_recorded(ops, &recorded).await?;
-        if !std::mem::replace(&mut self.has_closed_folders, true)
-            && let Err(cause) = archive.close_to_others().await
-        {
-            tracing::warn!(%cause, "other users may be able to read the archive; run `chmod -R o=` on its folder");
+        if let (false, Some(id), Some(location)) = (self.has_reached_archive, archive_id, &ops.archive) {
+            record::identify(&ops.db.pool, id, &location.to_string()).await?;
+            if let Err(cause) = archive.close_to_others().await {
+                tracing::warn!(%cause, "other users may be able to read the archive; run `chmod -R o=` on its folder");
+            }
+            self.has_reached_archive = true;
         }
 
         match &recorded.open_file {

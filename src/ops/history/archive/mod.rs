@@ -17,10 +17,11 @@ use crate::archive::{self, Archive};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::archive::{self as record, ArchiveRow};
 use crate::store::history::audit::Entry;
+use crate::store::jobs;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ArchiveStatus {
-    /// Where it was first reached.
+    /// Where the node that started last has reached it.
     pub url: String,
     /// How far it has fallen behind, beyond its allowed lag; 0 if it is on time.
     pub overdue_seconds: f64,
@@ -65,6 +66,8 @@ async fn open_recorded(ops: &Ops, recorded: &ArchiveRow) -> archive::Result<Arch
 pub async fn turn_off(change: &mut Change) -> Result<()> {
     let recorded = record::get(&mut *change.tx).await?.ok_or(Error::NotFound("archive"))?;
     record::delete(&mut *change.tx).await?;
+    let unreached = format!("{}: the archive was turned off while this erasure ran", recorded.url);
+    jobs::add_remaining_to_erasures(&mut change.tx, &unreached).await?;
     let details = json!({"url": recorded.url, "open_file": recorded.open_file});
     change.audit(Entry { action: "archive.off", account_id: None, subject: None, details }).await
 }

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::{files, reach};
 use crate::archive::{self, Archive, Writer};
 use crate::model::id;
-use crate::ops::history::events::{self, EventDetail};
+use crate::ops::history::events;
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::archive::{self as record, LEASE, OpenFile};
 use crate::store::history::sizes;
@@ -72,35 +72,40 @@ async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result
 async fn write(ops: &Ops, archive: &Archive, file: &OpenFile) -> Result<()> {
     let mut writer = Writer::new()?;
     let (mut after, mut count) = (file.after_id, 0);
-    while count < FILE_EVENTS && writer.bytes_written() < FILE_BYTES {
-        let Some((events, reached)) = read_next(ops, file, after).await? else { break };
+    'file: while let Some((batches, reached)) = next_ready(ops, file, after).await? {
         after = reached;
-        count += events.len();
-        writer = archive::off_thread(move || {
-            for event in events {
-                writer.push(files::to_row(event)?)?;
+        for ids in batches {
+            let mut tx = ops.db.begin_lookup().await?;
+            let events = events::load(ops, &mut tx, Scope::Operator, &ids).await?;
+            tx.commit().await?;
+            count += events.len();
+            writer = archive::off_thread(move || {
+                for mut event in events {
+                    event.strip_queries();
+                    writer.push(files::to_row(event)?)?;
+                }
+                Ok(writer)
+            })
+            .await?;
+            if count >= FILE_EVENTS || writer.bytes_written() >= FILE_BYTES {
+                break 'file;
             }
-            Ok(writer)
-        })
-        .await?;
+        }
     }
     let content = archive::off_thread(move || writer.finish()).await?;
     Ok(archive.create(&file.name, content).await?)
 }
 
-/// Returns the ready ones among the file's next events, and the last id that it looked at. Returns nothing at the end.
-async fn read_next(ops: &Ops, file: &OpenFile, after: Uuid) -> Result<Option<(Vec<EventDetail>, Uuid)>> {
+/// Returns the ready ones among the file's next events, in batches of a bounded size, and the last id that it looked at.
+/// Returns nothing at the end.
+async fn next_ready(ops: &Ops, file: &OpenFile, after: Uuid) -> Result<Option<(Vec<Vec<Uuid>>, Uuid)>> {
     let end_of_day = (file.day + Days::new(1)).and_time(NaiveTime::MIN).and_utc();
     let before = id::first_at(file.cutoff.min(end_of_day));
 
     let mut tx = ops.db.begin_lookup().await?;
     let old = record::old_events(&mut tx, after, before, file.cutoff, STEP as i64).await?;
     let ready: Vec<Uuid> = old.iter().filter(|event| event.is_ready).map(|event| event.id).collect();
-    let ids =
-        sizes::batches(&sizes::of_events(&mut tx, &ready).await?, STEP_BYTES).into_iter().next().unwrap_or_default();
-    let reached = if ids.len() < ready.len() { ids.last().copied() } else { old.last().map(|event| event.id) };
-    let mut events = events::load(ops, &mut tx, Scope::Operator, &ids).await?;
-    events.iter_mut().for_each(EventDetail::strip_queries);
+    let batches = sizes::batches(&sizes::of_events(&mut tx, &ready).await?, STEP_BYTES);
     tx.commit().await?;
-    Ok(reached.map(|reached| (events, reached)))
+    Ok(old.last().map(|reached| (batches, reached.id)))
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use super::selection::{By, Selection};
+use super::selection::{By, Selection, hash_of_publish};
 use super::traces::{self, PaymentIdSet};
 use crate::archive::{Archive, Error, OldVersions, Row};
 use crate::model::{ErrorKind, ItemKind, PaymentIds};
@@ -29,6 +29,7 @@ pub struct Found {
     pub replies: Vec<Uuid>,
     pub searched: i64,
     payment_ids: PaymentIdSet,
+    hashes: Vec<Uuid>,
     quoting_webhooks: BTreeSet<Uuid>,
 }
 
@@ -38,8 +39,9 @@ impl Found {
     }
 
     fn add(&mut self, selection: &Selection, event: EventDetail) {
-        let is_taken = selection.takes(event.id, event.payload.get(), event.idempotency_key.as_deref())
-            || event.deliveries.iter().any(|one| selection.is_in(Some(one.body.text())));
+        let is_taken =
+            selection.takes(event.id, event.account_id, event.payload.get(), event.idempotency_key.as_deref())
+                || event.deliveries.iter().any(|one| selection.is_in(Some(one.body.text())));
         let is_named = |one: &DeliveryDetail| {
             let is_listed = selection.lists(ItemKind::Replies, one.delivery.id);
             one.attempts.iter().flat_map(reply_texts).any(|text| is_listed || selection.is_in(Some(text)))
@@ -53,7 +55,9 @@ impl Found {
             }
         }
         if is_taken {
-            self.payment_ids.add(event.account_id, &event.payment_ids, event.payload.get().as_bytes());
+            let payload = event.payload.get().as_bytes();
+            self.payment_ids.add(event.account_id, &event.payment_ids, payload);
+            self.hashes.extend(hash_of_publish(event.account_id, payload, event.idempotency_key.as_deref()));
             let never_arrived = event.deliveries.iter().filter(|one| !one.has_arrived()).count() as i64;
             let EventDetail { id, account_id, idempotency_key, .. } = event;
             self.events.push(Standing { id, account_id, idempotency_key, is_erased: false, pending: 0, never_arrived });
@@ -64,11 +68,6 @@ impl Found {
 fn reply_texts(attempt: &LoggedAttempt) -> impl Iterator<Item = &String> {
     let headers = attempt.response_headers.iter().flatten().flat_map(|(name, value)| [name, value]);
     headers.chain(&attempt.response_excerpt).chain(&attempt.error)
-}
-
-/// Returns the first file after `after` that can hold a selected event.
-pub async fn next_file(archive: &Archive, selection: &Selection, after: Option<&str>) -> Result<Option<String>> {
-    Ok(archive.files_after(after, selection.days()).await?.into_iter().next())
 }
 
 pub async fn search(archive: &Archive, name: &str, selection: &Selection) -> Result<Found> {
@@ -85,7 +84,7 @@ fn may_reach(selection: &Selection, row: &Row) -> bool {
     !is_done
         && selection.covers(row.id, row.account_id)
         && (matches!(selection.by, By::List(_))
-            || selection.takes(row.id, &row.payload, row.idempotency_key.as_deref())
+            || selection.takes(row.id, row.account_id, &row.payload, row.idempotency_key.as_deref())
             || selection.is_in(Some(&row.deliveries)))
 }
 
@@ -100,6 +99,7 @@ pub async fn erase(ops: &Ops, erasure_id: Uuid, archive: &Archive, name: &str, s
     }
     let event_ids: Vec<Uuid> = found.events.iter().map(|event| event.id).collect();
     items::add(&ops.db.pool, erasure_id, ItemKind::Event, &event_ids, false).await?;
+    items::add(&ops.db.pool, erasure_id, ItemKind::Publish, &found.hashes, false).await?;
     items::add(&ops.db.pool, erasure_id, ItemKind::Replies, &found.replies, false).await?;
     traces::scrub_last_errors(ops, erasure_id, &Vec::from_iter(found.quoting_webhooks)).await?;
     traces::scrub(ops, erasure_id, |trace| found.payment_ids.has(trace)).await?;
@@ -142,21 +142,25 @@ fn scrub(event: &mut EventDetail, event_ids: &BTreeSet<Uuid>, replies: &BTreeSet
 }
 
 /// Removes each of a file's old versions that holds what a selection takes. Describes each one that must stay.
+/// `is_lost` says that the present version is deleted or damaged.
 pub async fn remove_versions(
     archive: &Archive,
     file: &OldVersions,
+    is_lost: bool,
     selections: [&Selection; 2],
 ) -> Result<Vec<String>> {
     let mut remaining = Vec::new();
     for id in &file.ids {
         let cause = match holds_any(&archive.at_version(id), &file.name, selections).await {
             Ok(false) => continue,
-            Ok(true) if file.is_deleted => {
-                "the file was deleted, so this is the last copy of other payers' events".to_owned()
+            Ok(true) if is_lost => {
+                "the file is deleted or damaged, so this may be the last copy of other payers' events".to_owned()
             }
             Ok(true) => match archive.remove_version(&file.name, id).await {
                 Err(Error::Refused(cause)) => {
-                    format!("it is locked, or s3:DeleteObjectVersion is not allowed ({cause})")
+                    format!(
+                        "it is locked, or s3:DeleteObjectVersion (in MinIO, s3:DeleteObject) is not allowed ({cause})"
+                    )
                 }
                 removed => {
                     removed?;
@@ -168,7 +172,7 @@ pub async fn remove_versions(
             }
             Err(other) => return Err(other),
         };
-        remaining.push(format!("{}, version {id}: {cause}", file.name));
+        remaining.push(format!("{}, version {id}: {cause}", file.key));
     }
     Ok(remaining)
 }

@@ -3,7 +3,6 @@
 //! Events only move from the database to the archive, so searching them in that order misses none.
 
 mod archived;
-pub mod ledger;
 mod preview;
 mod record;
 mod selection;
@@ -11,22 +10,23 @@ mod sought;
 mod stored;
 mod traces;
 
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use strum::VariantArray;
 use uuid::Uuid;
 
-use crate::archive::Error::Refused;
+use crate::archive::Error::{Damaged, Refused};
 use crate::model::{ErasureStage, Filter, ItemKind, JobKind, Purpose};
 use crate::ops::history::archive;
-use crate::ops::{Change, Ops, Result};
+use crate::ops::{Change, Error, Ops, Result};
 use crate::store::cluster;
 use crate::store::history::audit::Entry;
 use crate::store::history::feed::Place;
 use crate::store::history::id_above_all;
 use crate::store::jobs::erasures::items;
+pub use crate::store::jobs::erasures::items::Item;
 use crate::store::jobs::{self, Among, Counts, Job, NewJob, Progress, Step};
 pub use preview::{QUICK_COUNT, count, list};
 pub use record::{BY_LIST, BY_TEXT, Erasure, ErasureCount, ErasurePage, NOW};
@@ -35,6 +35,9 @@ pub use selection::Selection;
 use sought::Sought;
 
 pub const ALL: Among = Among { kind: Some(JobKind::Erasure), account_id: None };
+
+/// A step lists a day's files once, and begins with no more of them after this long.
+const FILES_STEP: Duration = Duration::from_secs(5);
 
 /// Where the search of the archive stands.
 #[derive(Serialize, Deserialize)]
@@ -79,12 +82,17 @@ pub async fn create(change: &mut Change, selection: &Selection, now: bool, count
         filter[name] = json!("true");
     }
     for &kind in ItemKind::VARIANTS {
-        items::add(&mut *change.tx, id, kind, &selection.listed(kind), kind == ItemKind::Event).await?;
+        items::add(&mut *change.tx, id, kind, &selection.listed(kind), false).await?;
     }
     let counts = Counts { matched, ..Counts::default() };
     let progress = Progress { stage: Some(ErasureStage::Database), resume_after: None, counts };
     let new = NewJob { id, kind: JobKind::Erasure, account_id: None, filter, sealed_text, lower_bound, progress };
     Ok(jobs::insert(&mut change.tx, new).await?)
+}
+
+/// Returns the next part of all that erasures have taken. There is none at the end.
+pub async fn taken(ops: &Ops, after: Option<Item>) -> Result<Vec<Item>> {
+    Ok(items::of_all(&ops.db, after, 5_000).await?)
 }
 
 pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
@@ -121,9 +129,7 @@ impl<'a> Erasing<'a> {
     async fn new(ops: &'a Ops, job: &'a Job) -> Result<Self> {
         let by = match &job.sealed_text {
             Some(sealed) => By::Text(Sought::new(&ops.vault.open_text(Purpose::Erasure(job.id), sealed)?)),
-            None if job.is(BY_LIST) => {
-                By::List(Arc::new(items::of(&ops.db, job.id, ItemKind::VARIANTS).await?.into_iter().collect()))
-            }
+            None if job.is(BY_LIST) => Selection::of_list(items::of(&ops.db, job.id, ItemKind::VARIANTS).await?).by,
             None => By::FilterAlone,
         };
         let quoting = items::of(&ops.db, job.id, &[ItemKind::Errors]).await?;
@@ -134,7 +140,6 @@ impl<'a> Erasing<'a> {
     async fn next_page(&self, selection: &Selection) -> Result<InStage> {
         let Self { ops, job, .. } = *self;
         let page = match selection.by {
-            By::List(_) => None,
             By::Notices(_) if selection.is_empty() => None,
             // A notice may have been written while the job ran.
             By::Notices(_) => stored::next_page(ops, selection, job.cursor()?, Place::END).await?,
@@ -142,7 +147,6 @@ impl<'a> Erasing<'a> {
         };
         let Some(page) = page else {
             if !selection.is_of_notices() {
-                stored::erase_replies(ops, job.id, &selection.listed(ItemKind::Replies)).await?;
                 traces::scrub_orphans(ops, job.id, selection).await?;
             }
             return Ok(InStage::Ended);
@@ -194,12 +198,22 @@ impl<'a> Erasing<'a> {
             Some(ArchiveCursor::OpenFile(_)) => None,
             Some(ArchiveCursor::After(name)) => Some(name),
         };
-        let Some(name) = archived::next_file(&archive, selection, after.as_deref()).await? else {
-            archive.remove_partial_files().await?;
-            return Ok(InStage::Ended);
-        };
-        let searched = archived::erase(ops, job.id, &archive, &name, selection).await?;
-        Ok(moved(ArchiveCursor::After(name), if selection.is_of_notices() { 0 } else { searched }))
+        let names = archive.files_after(after.as_deref(), selection.days()).await?;
+        let (began, mut searched) = (Instant::now(), 0);
+        for name in &names {
+            match archived::erase(ops, job.id, &archive, name, selection).await {
+                Err(Error::Archive(Damaged(_))) => jobs::add_remaining(&ops.db.pool, job.id, &[damaged(name)]).await?,
+                result => searched += result?,
+            }
+            if began.elapsed() > FILES_STEP || Some(name) == names.last() {
+                return Ok(moved(
+                    ArchiveCursor::After(name.clone()),
+                    if selection.is_of_notices() { 0 } else { searched },
+                ));
+            }
+        }
+        archive.remove_partial_files().await?;
+        Ok(InStage::Ended)
     }
 
     async fn next_old_versions(&self) -> Result<InStage> {
@@ -214,7 +228,8 @@ impl<'a> Erasing<'a> {
             listed => listed?,
         };
         let Some(file) = file else { return Ok(InStage::Ended) };
-        let remaining = archived::remove_versions(&archive, &file, [&self.asked, &self.notices]).await?;
+        let is_lost = file.is_deleted || job.remaining.contains(&damaged(&file.name));
+        let remaining = archived::remove_versions(&archive, &file, is_lost, [&self.asked, &self.notices]).await?;
         jobs::add_remaining(&ops.db.pool, job.id, &remaining).await?;
         Ok(moved(file.name, 0))
     }
@@ -222,4 +237,8 @@ impl<'a> Erasing<'a> {
 
 fn moved(cursor: impl Serialize, searched: i64) -> InStage {
     InStage::Moved { resume_after: json!(cursor), counts: Counts { searched, ..Counts::default() } }
+}
+
+fn damaged(name: &str) -> String {
+    format!("{name}: it is damaged, so it may hold the text")
 }

@@ -7,13 +7,14 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::record::ErasureCount;
-use super::selection::{By, Selection};
+use super::selection::Selection;
 use super::{archived, stored};
-use crate::model::{ItemKind, id};
+use crate::model::{NOTICES_ACCOUNT, id};
 use crate::ops::history::archive;
 use crate::ops::history::events::{self, EventDetail};
 use crate::ops::input::filter::Paging;
 use crate::ops::limiter::CountPermit;
+use crate::ops::merchants::accounts;
 use crate::ops::{Error, Ops, Result, Scope};
 use crate::store::history::feed::Place;
 use crate::store::jobs::erasures::Standing;
@@ -30,27 +31,30 @@ struct Part {
 }
 
 async fn search(ops: &Ops, selection: &Selection, mut add: impl FnMut(Part)) -> Result<()> {
-    if matches!(selection.by, By::List(_)) {
-        for some in selection.listed(ItemKind::Event).chunks(stored::ERASED) {
-            let events = stored::standing(ops, some).await?;
-            add(Part { file: None, events, replies: Vec::new(), searched: some.len() as i64 });
-        }
-    } else {
-        let mut after = None;
-        while let Some(page) = stored::next_page(ops, selection, after, Place::END).await? {
-            let events = stored::standing(ops, &page.event_ids).await?;
-            add(Part { file: None, events, replies: page.replies, searched: page.searched });
-            after = Some(page.last);
-        }
+    // A mistyped account would give an erasure that is done, and has taken nothing.
+    if let Some(account_id) = selection.filter.account_id.filter(|id| *id != NOTICES_ACCOUNT) {
+        accounts::get(ops, account_id).await?;
+    }
+    let mut after = None;
+    while let Some(page) = stored::next_page(ops, selection, after, Place::END).await? {
+        let events = stored::standing(ops, &page.event_ids).await?;
+        add(Part { file: None, events, replies: page.replies, searched: page.searched });
+        after = Some(page.last);
     }
     let Some(archive) = archive::reach(ops).await? else { return Ok(()) };
-    let mut after = None;
-    while let Some(name) = archived::next_file(&archive, selection, after.as_deref()).await? {
-        let archived::Found { events, replies, searched, .. } = archived::search(&archive, &name, selection).await?;
-        add(Part { file: Some(name.clone()), events, replies, searched });
-        after = Some(name);
+    let mut after: Option<String> = None;
+    loop {
+        let names = archive.files_after(after.take().as_deref(), selection.days()).await?;
+        if names.is_empty() {
+            return Ok(());
+        }
+        for name in names {
+            let archived::Found { events, replies, searched, .. } =
+                archived::search(&archive, &name, selection).await?;
+            add(Part { file: Some(name.clone()), events, replies, searched });
+            after = Some(name);
+        }
     }
-    Ok(())
 }
 
 /// Counts until all is counted or `time_limit` has passed, and tells `progress` the running totals.
@@ -62,7 +66,8 @@ pub async fn count(
     mut progress: impl FnMut(&ErasureCount),
 ) -> Result<ErasureCount> {
     let read_as = selection.text().map(|text| text.read_as);
-    let mut found = ErasureCount { read_as, lower_bound: true, ..ErasureCount::default() };
+    let has_wrong_check_digits = selection.text().is_some_and(|text| text.has_wrong_check_digits);
+    let mut found = ErasureCount { read_as, has_wrong_check_digits, lower_bound: true, ..ErasureCount::default() };
     let add = |part: Part| {
         for event in part.events.iter().filter(|event| !event.is_erased) {
             let published_at = Some(id::time_of(event.id));

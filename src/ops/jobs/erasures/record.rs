@@ -25,6 +25,8 @@ pub struct ErasureCount {
     pub in_archive: i64,
     /// This says how `containing` is understood. It is null without one.
     pub read_as: Option<ReadAs>,
+    /// If true, `containing` may be a mistyped CPF or CNPJ.
+    pub has_wrong_check_digits: bool,
     /// The events are of these accounts. The operator's notices are those of account 0.
     #[schema(value_type = Vec<i64>)]
     pub accounts: BTreeSet<AccountId>,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::sought::Sought;
@@ -53,6 +54,11 @@ impl Selection {
         Ok(Self { filter, by: text.map_or(By::FilterAlone, By::Text) })
     }
 
+    /// Selects what an export of earlier erasures names.
+    pub fn of_list(items: impl IntoIterator<Item = Item>) -> Self {
+        Self { filter: Filter::default(), by: By::List(Arc::new(items.into_iter().collect())) }
+    }
+
     pub(super) fn of_notices(quoting_webhooks: Vec<Uuid>) -> Self {
         let filter = Filter { account_id: Some(NOTICES_ACCOUNT), ..Filter::default() };
         Self { filter, by: By::Notices(quoting_webhooks) }
@@ -94,11 +100,20 @@ impl Selection {
     }
 
     /// Says whether it takes an event that it covers, as far as what was published tells.
-    pub(super) fn takes(&self, event_id: Uuid, payload: &str, idempotency_key: Option<&str>) -> bool {
+    pub(super) fn takes(
+        &self,
+        event_id: Uuid,
+        account_id: AccountId,
+        payload: &str,
+        idempotency_key: Option<&str>,
+    ) -> bool {
         match &self.by {
             By::FilterAlone => true,
             By::Text(text) => text.is_in(payload) || self.is_in(idempotency_key),
-            By::List(_) => self.lists(ItemKind::Event, event_id),
+            By::List(_) => {
+                let hash = hash_of_publish(account_id, payload.as_bytes(), idempotency_key);
+                self.lists(ItemKind::Event, event_id) || hash.is_some_and(|hash| self.lists(ItemKind::Publish, hash))
+            }
             By::Notices(webhook_ids) => serde_json::from_str(payload).is_ok_and(|notice: Notice| {
                 notice.last_error_kind == ErrorKind::QUOTES_RECEIVER && webhook_ids.contains(&notice.webhook_id)
             }),
@@ -123,4 +138,12 @@ impl Selection {
             _ => false,
         }
     }
+}
+
+/// An event that is published again after a restore has a new id, and the same hash. Without a key nothing says that
+/// it is the same event.
+pub(super) fn hash_of_publish(account_id: AccountId, payload: &[u8], idempotency_key: Option<&str>) -> Option<Uuid> {
+    let digest =
+        Sha256::new_with_prefix(format!("{account_id}\n{}\n", idempotency_key?)).chain_update(payload).finalize();
+    Some(Uuid::from_bytes(std::array::from_fn(|index| digest[index])))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::selection::{By, Selection};
+use super::selection::{By, Selection, hash_of_publish};
 use super::traces::{self, PaymentIdSet};
 use crate::model::{ItemKind, Reason};
 use crate::ops::jobs::cancellations::fail_pending;
@@ -50,9 +50,9 @@ pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>, b
     let (mut taken, mut others) = (BTreeSet::new(), Vec::new());
     for event in &events {
         let payload = String::from_utf8_lossy(&event.payload);
-        if selection.takes(event.place.id, &payload, event.idempotency_key.as_deref()) {
+        if selection.takes(event.place.id, event.account_id, &payload, event.idempotency_key.as_deref()) {
             taken.insert(event.place.id);
-        } else if selection.text().is_some() {
+        } else if matches!(selection.by, By::Text(_) | By::List(_)) {
             others.push(event.place.id);
         }
     }
@@ -67,7 +67,9 @@ pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>, b
             // A template may have put the text together from several members.
             if has_text(&attempt.body) {
                 taken.insert(event_of[&attempt.delivery_id]);
-            } else if has_text(&attempt.reply) {
+            } else if has_text(&attempt.reply)
+                || (attempt.reply.is_some() && selection.lists(ItemKind::Replies, attempt.delivery_id))
+            {
                 replies.insert(attempt.delivery_id);
             }
         })
@@ -136,18 +138,20 @@ async fn scrub_events(ops: &Ops, erasure_id: Uuid, event_ids: &[Uuid]) -> Result
     fail_pending(ops, &delivery_ids, Reason::Erased, None).await?;
     scrub_attempts(ops, erasure_id, &delivery_ids, false).await?;
 
-    let mut payment_ids = PaymentIdSet::default();
+    let (mut payment_ids, mut hashes) = (PaymentIdSet::default(), Vec::new());
     // Each of these payloads may be large.
     for some in event_ids.chunks(DELIVERIES) {
         let mut tx = ops.db.begin_lookup().await?;
         for event in events::by_ids(&mut tx, some, None).await? {
             payment_ids.add(event.account_id, &event.payment_ids, &event.payload);
+            hashes.extend(hash_of_publish(event.account_id, &event.payload, event.idempotency_key.as_deref()));
         }
         tx.commit().await?;
     }
     traces::scrub(ops, erasure_id, |trace| payment_ids.has(trace)).await?;
 
     let mut tx = ops.db.begin_change().await?;
+    items::add(&mut *tx, erasure_id, ItemKind::Publish, &hashes, false).await?;
     scrub::events(&mut tx, event_ids).await?;
     Ok(tx.commit().await?)
 }

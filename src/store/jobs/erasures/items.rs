@@ -1,29 +1,17 @@
 //! The ids of what each erasure has taken, or is waiting to take.
 
 use serde::{Deserialize, Serialize};
-use sqlx::postgres::PgBindIterExt;
 use sqlx::{PgExecutor, PgPool};
 use uuid::Uuid;
 
 use crate::model::ItemKind;
-use crate::store::history::events::key_hash;
 use crate::store::{Db, use_indexes};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::FromRow)]
+#[serde(deny_unknown_fields)]
 pub struct Item {
     pub kind: ItemKind,
     pub id: Uuid,
-}
-
-/// An item as it is exported.
-#[derive(Serialize, Deserialize, sqlx::FromRow)]
-pub struct Line {
-    #[serde(flatten)]
-    #[sqlx(flatten)]
-    pub item: Item,
-    /// An event has this if it had an idempotency key, and is still in the database.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub key_hash: Option<[i64; 2]>,
 }
 
 pub async fn add(
@@ -37,7 +25,8 @@ pub async fn add(
         return Ok(());
     }
     let insert = sqlx::query(
-        "INSERT INTO erasure_items (erasure_id, kind, id, is_awaited) SELECT $1, $2, unnest($3::uuid[]), $4 ON CONFLICT DO NOTHING",
+        "INSERT INTO erasure_items (erasure_id, kind, id, is_awaited) SELECT DISTINCT $1, $2, unnest($3::uuid[]), $4
+         ON CONFLICT (erasure_id, kind, id) DO UPDATE SET is_awaited = true WHERE $4",
     );
     insert.bind(erasure_id).bind(kind).bind(ids).bind(is_awaited).execute(executor).await.map(drop)
 }
@@ -64,29 +53,14 @@ pub async fn end_wait(pool: &PgPool, erasure_id: Uuid, event_ids: &[Uuid], but: 
     update.bind(erasure_id).bind(event_ids).bind(but).execute(pool).await.map(drop)
 }
 
-/// Lists the items of all erasures, each once. An event that is still awaited has its key, so the hash is made here.
-pub async fn lines(db: &Db, after: Option<Item>, limit: i64) -> sqlx::Result<Vec<Line>> {
+/// Lists what all erasures have taken, each item once.
+pub async fn of_all(db: &Db, after: Option<Item>, limit: i64) -> sqlx::Result<Vec<Item>> {
     let mut tx = db.begin_lookup().await?;
     use_indexes(&mut tx).await?;
-    let select = sqlx::query_as(concat!(
-        "SELECT kind, id, (SELECT nullif(ARRAY[",
-        key_hash!(),
-        "], '{NULL,NULL}') FROM events WHERE id = item.id) AS key_hash
-         FROM (SELECT DISTINCT kind, id FROM erasure_items WHERE (kind, id) > (coalesce($1, ''), $2) ORDER BY kind, id LIMIT $3) item"
-    ));
+    let select = sqlx::query_as(
+        "SELECT DISTINCT kind, id FROM erasure_items
+         WHERE (kind, id) > (coalesce($1, ''), $2) AND NOT is_awaited ORDER BY kind, id LIMIT $3",
+    );
     let select = select.bind(after.map(|item| item.kind)).bind(after.map(|item| item.id).unwrap_or_default());
     select.bind(limit).fetch_all(&mut *tx).await
-}
-
-pub async fn events_with_keys(db: &Db, hashes: &[[i64; 2]]) -> sqlx::Result<Vec<Uuid>> {
-    let mut tx = db.begin_lookup().await?;
-    use_indexes(&mut tx).await?;
-    let select = sqlx::query_scalar(concat!(
-        "SELECT id FROM unnest($1::bigint[], $2::bigint[]) AS sought (first, second),
-         LATERAL (SELECT id FROM events WHERE idempotency_key IS NOT NULL AND (",
-        key_hash!(),
-        ") = (first, second) LIMIT 1) event"
-    ));
-    let half = |place: usize| hashes.iter().map(move |hash| hash[place]).bind_iter();
-    select.bind(half(0)).bind(half(1)).fetch_all(&mut *tx).await
 }

@@ -88,7 +88,7 @@ pub async fn each_attempt(
     use_indexes(connection).await?;
     let select = sqlx::query_as(
         "SELECT delivery_id, body,
-                convert_to(concat(error, chr(31), response_headers, chr(31)), 'UTF8') || coalesce(response_excerpt, '') AS reply
+                nullif(convert_to(concat(error || chr(31), response_headers || chr(31)), 'UTF8') || coalesce(response_excerpt, ''), '') AS reply
          FROM delivery_attempts WHERE delivery_id = ANY ($1)",
     );
     let mut attempts = select.bind(delivery_ids).fetch(connection);
