@@ -90,6 +90,13 @@ pub async fn floor(connection: &mut PgConnection, account_id: AccountId) -> sqlx
     Ok(select.bind(account_id).fetch_optional(connection).await?.unwrap_or_default())
 }
 
+/// Returns the highest id among the accounts' floors.
+pub async fn newest_removed(connection: &mut PgConnection) -> sqlx::Result<Option<Uuid>> {
+    sqlx::query_scalar("SELECT event_id FROM feed_floors ORDER BY event_id DESC LIMIT 1")
+        .fetch_optional(connection)
+        .await
+}
+
 /// Returns the last stored event at or before `place`, or the start of the feed if there is none.
 pub async fn last_up_to(connection: &mut PgConnection, account_id: AccountId, place: Place) -> sqlx::Result<Place> {
     const LAST: &str = "

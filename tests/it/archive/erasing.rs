@@ -86,3 +86,20 @@ async fn an_erasure_waits_for_the_file_that_was_written_before_it() {
     assert!(!archive_holds(&folder, CPF).await);
     folder.assert_holds_once(&ids).await;
 }
+
+#[tokio::test]
+async fn an_event_that_is_archived_while_an_erasure_waits_is_spared() {
+    let (shop, folder) = (Shop::open().await, Folder::new());
+    let fields = json!({"is_active": false, "events": ["pix.charge.created"]});
+    shop.merchant.webhook_with(&shop.receiver.url(), fields).await;
+    let held = json!({"account_id": shop.merchant.account_id, "event_type": "pix.charge.created", "payload": {}});
+    shop.api.publish_event(held).await;
+    let _worker = folder.worker(&shop.db).await;
+    let started = shop.api.admin().post(ERASURES, json!({"account_id": shop.merchant.account_id})).await.expect(202);
+    shop.api.publish_event(payer_event(shop.merchant.account_id, CPF, "later")).await;
+    shop.db.wait_for_count("events", 1).await;
+
+    shop.api.admin().post("/api/admin/cancellations", json!({"all": true})).await.expect(200);
+    assert_eq!(wait_for_erasure(&shop.api, &started).await["state"], "done");
+    assert!(archive_holds(&folder, CPF).await);
+}

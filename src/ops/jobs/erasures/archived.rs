@@ -1,6 +1,4 @@
 //! Finding and erasing what is in the archive, a file at a time, and then a file's old versions.
-//!
-//! An event in the archive has no position. It got there after the retention period, so none counts as newer than the job.
 
 use std::collections::BTreeSet;
 

@@ -18,13 +18,12 @@ use strum::VariantArray;
 use uuid::Uuid;
 
 use crate::archive::Error::{Damaged, Refused};
-use crate::model::{ErasureStage, Filter, ItemKind, JobKind, Purpose};
+use crate::model::{ErasureStage, Filter, ItemKind, JobKind, Purpose, id};
 use crate::ops::history::archive;
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store::cluster;
 use crate::store::history::audit::Entry;
-use crate::store::history::feed::Place;
-use crate::store::history::id_above_all;
+use crate::store::history::{feed, id_above_all};
 use crate::store::jobs::erasures::items;
 pub use crate::store::jobs::erasures::items::Item;
 use crate::store::jobs::{self, Among, Counts, Job, NewJob, Progress, Step};
@@ -63,7 +62,9 @@ struct Erasing<'a> {
 
 /// Stores the job. It covers the events that were stored before it. With `now` it waits for no pending delivery.
 pub async fn create(change: &mut Change, selection: &Selection, now: bool, count: &ErasureCount) -> Result<Job> {
-    let id = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
+    let above_stored = id_above_all(&mut *change.tx, &change.ops.db.clock).await?;
+    // Events may have gone to the archive while the clock was fast.
+    let id = above_stored.max(feed::newest_removed(&mut change.tx).await?.map(id::new_after).unwrap_or_default());
     let sealed_text = match selection.text() {
         Some(text) => Some(change.seal(Purpose::Erasure(id), text.typed.as_bytes()).await?),
         None => None,
@@ -134,18 +135,15 @@ impl<'a> Erasing<'a> {
         };
         let quoting = items::of(&ops.db, job.id, &[ItemKind::Errors]).await?;
         let notices = Selection::of_notices(quoting.iter().map(|webhook| webhook.id).collect());
-        Ok(Self { ops, job, asked: Selection { filter: job.stored_filter()?, by }, notices })
+        Ok(Self { ops, job, asked: Selection { filter: job.stored_filter()?, by, before: job.bound() }, notices })
     }
 
     async fn next_page(&self, selection: &Selection) -> Result<InStage> {
         let Self { ops, job, .. } = *self;
-        let page = match selection.by {
-            By::Notices(_) if selection.is_empty() => None,
-            // A notice may have been written while the job ran.
-            By::Notices(_) => stored::next_page(ops, selection, job.cursor()?, Place::END).await?,
-            _ => stored::next_page(ops, selection, job.cursor()?, job.bound()).await?,
-        };
-        let Some(page) = page else {
+        if selection.is_empty() {
+            return Ok(InStage::Ended);
+        }
+        let Some(page) = stored::next_page(ops, selection, job.cursor()?).await? else {
             if !selection.is_of_notices() {
                 traces::scrub_orphans(ops, job.id, selection).await?;
             }

@@ -16,7 +16,6 @@ use crate::ops::input::filter::Paging;
 use crate::ops::limiter::CountPermit;
 use crate::ops::merchants::accounts;
 use crate::ops::{Error, Ops, Result, Scope};
-use crate::store::history::feed::Place;
 use crate::store::jobs::erasures::Standing;
 
 /// A count that somebody's request waits for stops after this long.
@@ -36,7 +35,7 @@ async fn search(ops: &Ops, selection: &Selection, mut add: impl FnMut(Part)) -> 
         accounts::get(ops, account_id).await?;
     }
     let mut after = None;
-    while let Some(page) = stored::next_page(ops, selection, after, Place::END).await? {
+    while let Some(page) = stored::next_page(ops, selection, after).await? {
         let events = stored::standing(ops, &page.event_ids).await?;
         add(Part { file: None, events, replies: page.replies, searched: page.searched });
         after = Some(page.last);

@@ -13,6 +13,7 @@ use super::sought::Sought;
 use crate::archive;
 use crate::model::{AccountId, ErrorKind, FieldErrors, Filter, ItemKind, NOTICES_ACCOUNT, Time, id, message};
 use crate::ops::input::params::Params;
+use crate::store::history::feed::Place;
 use crate::store::jobs::erasures::items::Item;
 
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub struct Selection {
     /// Only its event, its account and its period are set. Nothing outside them is touched.
     pub(super) filter: Filter,
     pub(super) by: By,
+    /// It takes only the events that are below this in both id and position.
+    pub(super) before: Place,
 }
 
 /// What decides, among the events that meet the filter.
@@ -51,17 +54,18 @@ impl Selection {
         if filter.event_id.is_none() && filter.account_id.is_none() && text.is_none() {
             return Err(FieldErrors::one("containing", message!("erasure-needs-selector")));
         }
-        Ok(Self { filter, by: text.map_or(By::FilterAlone, By::Text) })
+        Ok(Self { filter, by: text.map_or(By::FilterAlone, By::Text), before: Place::END })
     }
 
     /// Selects what an export of earlier erasures names.
     pub fn of_list(items: impl IntoIterator<Item = Item>) -> Self {
-        Self { filter: Filter::default(), by: By::List(Arc::new(items.into_iter().collect())) }
+        Self { filter: Filter::default(), by: By::List(Arc::new(items.into_iter().collect())), before: Place::END }
     }
 
+    /// This has no bound, since a notice may be written while the job runs.
     pub(super) fn of_notices(quoting_webhooks: Vec<Uuid>) -> Self {
         let filter = Filter { account_id: Some(NOTICES_ACCOUNT), ..Filter::default() };
-        Self { filter, by: By::Notices(quoting_webhooks) }
+        Self { filter, by: By::Notices(quoting_webhooks), before: Place::END }
     }
 
     pub(super) fn is_of_notices(&self) -> bool {
@@ -93,7 +97,8 @@ impl Selection {
     /// Says whether an event meets the filter.
     pub(super) fn covers(&self, event_id: Uuid, account_id: AccountId) -> bool {
         let Filter { since, until, .. } = self.filter;
-        self.filter.event_id.is_none_or(|id| id == event_id)
+        event_id < self.before.id
+            && self.filter.event_id.is_none_or(|id| id == event_id)
             && self.filter.account_id.is_none_or(|id| id == account_id)
             && since.is_none_or(|since| id::time_of(event_id) >= since)
             && until.is_none_or(|until| id::time_of(event_id) < until)

@@ -36,12 +36,11 @@ pub struct Page {
     pub last: Place,
 }
 
-/// Searches the events that are older than `after`, and below `before` in both id and position.
-/// Returns nothing if none is left.
-pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>, before: Place) -> Result<Option<Page>> {
+/// Searches the events that are older than `after`. Returns nothing if none is left.
+pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>) -> Result<Option<Page>> {
     let limit = if matches!(selection.by, By::FilterAlone) { ERASED } else { SEARCHED };
     let mut tx = ops.db.begin_lookup().await?;
-    let mut events = search::page(&mut tx, &selection.filter, after, before, limit as i64).await?;
+    let mut events = search::page(&mut tx, &selection.filter, after, selection.before, limit as i64).await?;
     tx.commit().await?;
     let Some(last) = events.last().map(|event| event.place) else { return Ok(None) };
     let searched = events.len() as i64;

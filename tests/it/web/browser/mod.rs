@@ -60,7 +60,9 @@ impl Drop for Browser {
 
 impl Browser {
     async fn start(node: &Node, device: Device) -> Self {
-        let mut driver = Program::new("chromedriver").args(["--port=0"]).env("TZ", "America/Sao_Paulo");
+        // Given port 0, it takes one that is free for IPv6, and exits if that is in use for IPv4.
+        let (_, port) = crate::outbound::closed_port();
+        let mut driver = Program::new("chromedriver").args([&format!("--port={port}")]).env("TZ", "America/Sao_Paulo");
         driver.command.process_group(0);
         let home = driver.directory().to_owned();
         let driver = driver.env("TMPDIR", &home).spawn();
