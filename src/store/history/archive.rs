@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use super::retention::REMOVE_EVENTS;
+use super::retention::{REMOVE_EVENTS, first_few};
 use crate::model::Time;
 use crate::store::{Db, use_indexes};
 
@@ -134,10 +134,11 @@ const KEEP_THE_REST: &str = "
     UPDATE archive_open_file SET kept = kept || ARRAY(SELECT id FROM events WHERE id = ANY ($1))
     RETURNING name, day, cutoff, after_id, kept";
 
-/// Removes the file's next events, but for those that have been replayed or retracted since it was begun.
+/// Removes some or all of the file's next events, but for those that have been replayed or retracted since it was begun.
 /// Returns the file as it then stands, or nothing if another worker has gone further.
 pub async fn remove_events(db: &Db, file: &OpenFile, ids: &[Uuid]) -> sqlx::Result<Option<OpenFile>> {
     let mut tx = db.begin_queue_work().await?;
+    let ids = first_few(&mut tx, ids).await?;
     let advance = sqlx::query_scalar(ADVANCE).bind(&file.name).bind(file.after_id).bind(ids.last()).bind(ids);
     let not_retracted: Option<Vec<Uuid>> = advance.fetch_optional(&mut *tx).await?;
     let Some(not_retracted) = not_retracted else { return Ok(None) };

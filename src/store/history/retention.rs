@@ -1,5 +1,6 @@
 //! Removing what is old, a little at a time.
 
+use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::model::{Time, id};
@@ -37,6 +38,22 @@ pub(super) const REMOVE_EVENTS: &str = "
     ON CONFLICT (account_id) DO UPDATE SET feed_position = excluded.feed_position, event_id = excluded.event_id
     WHERE (excluded.feed_position, excluded.event_id) > (old.feed_position, old.event_id)";
 
+/// Returns the first of the events, as many as have about 50,000 attempts. More might not be removed in time.
+pub(super) async fn first_few<'a>(connection: &mut PgConnection, ids: &'a [Uuid]) -> sqlx::Result<&'a [Uuid]> {
+    let select = sqlx::query_scalar(
+        "SELECT (SELECT count(*) FROM delivery_attempts
+                 WHERE delivery_id = ANY (ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = listed.id)))
+         FROM unnest($1::uuid[]) AS listed (id)",
+    );
+    let attempts: Vec<i64> = select.bind(ids).fetch_all(connection).await?;
+    let mut total = 0;
+    let is_over = |count: &i64| {
+        total += count;
+        total > 50_000
+    };
+    Ok(attempts.iter().position(is_over).map_or(ids, |last| &ids[..=last]))
+}
+
 /// Looks at the next `limit` events after `after`, and removes those that were finished with before
 /// `cutoff`. Returns where to go on from; nothing at the end, or if another node is at it.
 pub async fn remove_events(db: &Db, after: Uuid, cutoff: Time, limit: i64) -> sqlx::Result<Option<Uuid>> {
@@ -46,12 +63,14 @@ pub async fn remove_events(db: &Db, after: Uuid, cutoff: Time, limit: i64) -> sq
     let our_turn = !ids.is_empty()
         && take_turn(&mut tx, Chore::Retention).await?
         && sqlx::query_scalar(HAS_NO_ARCHIVE).fetch_one(&mut *tx).await?;
-    if our_turn {
-        sqlx::query(REMOVE_EVENTS).bind(&ids).bind(cutoff).execute(&mut *tx).await?;
+    if !our_turn {
+        return Ok(None);
     }
+    let some = first_few(&mut tx, &ids).await?;
+    sqlx::query(REMOVE_EVENTS).bind(some).bind(cutoff).execute(&mut *tx).await?;
     tx.commit().await?;
-    let more_may_follow = our_turn && ids.len() == limit as usize;
-    Ok(if more_may_follow { ids.last().copied() } else { None })
+    let more_may_follow = some.len() < ids.len() || ids.len() == limit as usize;
+    Ok(some.last().copied().filter(|_| more_may_follow))
 }
 
 /// Counts the events that were accepted before `cutoff`, up to `most`.

@@ -114,3 +114,23 @@ async fn a_replay_and_retention_never_both_win() {
         assert_eq!(api.db.count(table).await, 0, "{table}");
     }
 }
+
+#[tokio::test]
+async fn events_with_very_many_attempts_are_removed_a_few_at_a_time() {
+    let api = Node::with(&[NEVER_SENDS]).await;
+    seed(&api.db, &api.merchant().await.webhook(NOWHERE).await, 0..40, "delivered", "NULL").await;
+    api.db
+        .execute(
+            "INSERT INTO delivery_attempts (delivery_id, started_at, duration_ms)
+             SELECT id, inserted_at + n * interval '1 minute', 0 FROM webhook_deliveries, generate_series(1, 1440) n;
+             CREATE TABLE removals (events bigint);
+             CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
+                 $$ BEGIN INSERT INTO removals SELECT count(*) FROM gone HAVING count(*) > 0; RETURN NULL; END $$;
+             CREATE TRIGGER note AFTER DELETE ON events REFERENCING OLD TABLE AS gone EXECUTE FUNCTION note();
+             UPDATE webhook_deliveries SET finished_at = inserted_at",
+        )
+        .await;
+    let _node = api.db.node(&[("PIXHOOK_RETENTION", "1s")]).await;
+    api.db.wait_for_count("events", 0).await;
+    assert_eq!(api.db.value::<Vec<i64>>("SELECT array_agg(events ORDER BY events) FROM removals").await, [5, 35]);
+}

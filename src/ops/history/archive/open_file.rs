@@ -51,10 +51,9 @@ async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result
     }
     // Another disk may have been mounted meanwhile. Only the archive that is there now counts.
     let Some(archive) = &reach(ops).await? else { return Ok(false) };
-    let mut ids = files::ids(archive, &file.name).await?;
-    ids.retain(|id| *id > file.after_id);
+    let ids = files::ids(archive, &file.name).await?;
 
-    for some in ids.chunks(STEP) {
+    while let Some(some) = ids[ids.partition_point(|id| *id <= file.after_id)..].chunks(STEP).next() {
         match record::remove_events(&ops.db, &file, some).await? {
             Some(advanced) => file = advanced,
             None => return Ok(false),
