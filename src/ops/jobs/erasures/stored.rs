@@ -58,8 +58,8 @@ pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>) -
 
     let mut replies = BTreeSet::new();
     let event_of = deliveries_of(ops, &others).await?;
+    let mut tx = ops.db.begin_lookup().await?;
     for some in Vec::from_iter(event_of.keys().copied()).chunks(DELIVERIES) {
-        let mut tx = ops.db.begin_lookup().await?;
         let has_text =
             |text: &Option<Vec<u8>>| selection.is_in(text.as_deref().map(String::from_utf8_lossy).as_deref());
         search::each_attempt(&mut tx, some, |attempt| {
@@ -73,8 +73,8 @@ pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>) -
             }
         })
         .await?;
-        tx.commit().await?;
     }
+    tx.commit().await?;
     let event_ids = events.iter().map(|event| event.place.id).filter(|id| taken.contains(id)).collect();
     let replies = replies.into_iter().filter(|id| !taken.contains(&event_of[id])).collect();
     Ok(Some(Page { event_ids, replies, searched, last }))
