@@ -178,6 +178,7 @@ shape-list = must be a list
 shape-money = must be a string with two decimal places, as in "30.00"
 shape-text = must be a string of at most { $max } characters
 shape-time = must be a time in RFC 3339, as in 2026-12-25T12:00:00Z
+type-is-offered = can be false only for a type from a file that has not been offered
 too-many-event-types = There may be at most { $max } event types of your own
 warning-no-webhook = The account has webhooks, and none of them takes this event
 warning-no-ordering-key = The event has no ordering key, so an ordered webhook may get it before an earlier one. Give an ordering_key

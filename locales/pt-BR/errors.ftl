@@ -178,6 +178,7 @@ shape-list = deve ser uma lista
 shape-money = deve ser um texto com duas casas decimais, como "30.00"
 shape-text = deve ser um texto de no máximo { $max } caracteres
 shape-time = deve ser um horário em RFC 3339, como 2026-12-25T12:00:00Z
+type-is-offered = só pode ser false para um tipo de arquivo que ainda não foi oferecido
 too-many-event-types = Pode haver no máximo { $max } tipos de evento próprios
 warning-no-webhook = A conta tem webhooks, e nenhum deles recebe este evento
 warning-no-ordering-key = O evento não tem chave de ordenação; por isso, um webhook ordenado pode recebê-lo antes de um anterior. Informe uma ordering_key

@@ -172,6 +172,9 @@ enum EventTypeAction {
         /// A payload in JSON, for `pixhook publish` and the API's description; - is standard input
         #[arg(long, value_name = "FILE")]
         sample: Option<PathBuf>,
+        /// Let standard webhooks take a type that came from a file, with all that the file leaves out. It cannot be undone
+        #[arg(long)]
+        offer_whole_payload: bool,
     },
     /// List the types, the built-in ones too
     List,
@@ -179,9 +182,10 @@ enum EventTypeAction {
 
 pub async fn run_event_type(EventTypeArgs { action, format }: EventTypeArgs, ops: &Ops) -> anyhow::Result<()> {
     match action {
-        EventTypeAction::Add { name, description, sample } => {
+        EventTypeAction::Add { name, description, sample, offer_whole_payload } => {
             let sample = sample.as_deref().map(input::read_text).transpose()?;
-            let new = NewEventType { name, description, sample };
+            let new =
+                NewEventType { name, description, sample, offer_whole_payload: offer_whole_payload.then_some(true) };
             let added = commit(ops, async |change| event_types::add(change, new).await).await?;
             let verb = if added.is_new { "Added" } else { "Updated" };
             format.print(&added, format!("{verb} the event type {}.{}", added.name, as_lines(&added.warnings)))

@@ -33,6 +33,8 @@ pub struct NewEventType {
     /// `pixhook publish` sends this payload, and the API's description shows it.
     #[schema(value_type = Option<Object>)]
     pub sample: Option<String>,
+    /// True lets `standard` webhooks take a type that came from a file, with all that the file leaves out. It cannot be undone.
+    pub offer_whole_payload: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -52,6 +54,7 @@ impl Input for NewEventType {
             name: params.get("name").unwrap_or_default(),
             description: params.get("description"),
             sample: params.take("sample", |json| Ok::<_, Message>(json.to_owned())),
+            offer_whole_payload: params.get("offer_whole_payload"),
         }
     }
 
@@ -84,18 +87,21 @@ pub async fn add(change: &mut Change, new: NewEventType) -> Result<AddedEventTyp
     new.check().into_result()?;
     stored::lock(&mut change.tx).await?;
     let registry = change.registry().await?;
-    let NewEventType { name, description, sample } = new;
+    let NewEventType { name, description, sample, offer_whole_payload } = new;
     let is_new = registry.own_type(&name).is_none();
-    // Offering a file's type shows what the file leaves out, so it is never a side effect of an edit.
-    let is_edit = !is_new && (description.is_some() || sample.is_some());
-    let is_standard = !is_edit || registry.is_standard(&name);
+    // Offering a file's type shows what the file leaves out, so it must be asked for.
+    let is_standard = is_new || registry.is_standard(&name) || offer_whole_payload == Some(true);
+    if is_standard && offer_whole_payload == Some(false) {
+        return Err(FieldErrors::one("offer_whole_payload", message!("type-is-offered")).into());
+    }
     let warnings = if is_standard {
         let files = registry.dialects().iter().filter(|dialect| dialect.is_from_file() && dialect.has(&name));
         let effect =
             "merchants can see its sample and its whole payload, also of past events and what that file leaves out";
         files.map(|file| format!("{file} has this type too. Through the standard dialect, {effect}.")).collect()
     } else {
-        let how = "To offer them its whole payload, add it by its name alone";
+        let how =
+            "To offer them its whole payload for good, give --offer-whole-payload, or in the API offer_whole_payload";
         vec![format!("It came from a file, and is still not offered to standard webhooks. {how}.")]
     };
 

@@ -52,9 +52,15 @@ async fn a_files_type_is_offered_to_standard_webhooks_only_once_it_is_named() {
     let sample = json!({"name": "paid", "sample": {"centavos": 1}});
     node.admin().post("/api/admin/event-types", sample.clone()).await.expect(200);
     assert_eq!(super::sample_of(&node, "paid").await, sample["sample"]);
+    assert!(node.db.pixhook(&["event-type", "add", "paid"]).run().await.success().contains("still not offered"));
     merchant.api.post("/api/external/webhooks", standard.clone()).await.expect(400);
 
-    assert!(node.db.pixhook(&["event-type", "add", "paid"]).run().await.success().contains("its whole payload"));
+    let offer = node.db.pixhook(&["event-type", "add", "paid", "--offer-whole-payload"]);
+    assert!(offer.run().await.success().contains("its whole payload"));
+    node.admin()
+        .post("/api/admin/event-types", json!({"name": "paid", "offer_whole_payload": false}))
+        .await
+        .expect(400);
     let webhook = merchant.api.post("/api/external/webhooks", standard).await.expect(201);
     let said = add(&node, &acme_file(AMOUNT_ONLY, "[events.'pix.charge.paid']\nbody = '[]'")).await;
     assert!(said.contains("standard sends the whole payload of pix.charge.paid, paid"), "{said}");
