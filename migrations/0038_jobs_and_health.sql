@@ -97,40 +97,6 @@ BEGIN
     RETURN counts || (SELECT jsonb_object_agg(key, value::bigint + coalesce((counts->>key)::bigint, 0)) FROM jsonb_each_text(more));
 END $$;
 
-CREATE FUNCTION is_withheld(sought uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    delivery  webhook_deliveries;
-    withdrawn withdrawn_events;
-    event     record;
-BEGIN
-    IF NOT EXISTS (SELECT FROM jobs WHERE state = 'running' AND kind <> 'replay') THEN
-        RETURN false;
-    END IF;
-    SELECT * INTO delivery FROM webhook_deliveries WHERE id = sought;
-    SELECT * INTO withdrawn FROM withdrawn_events WHERE event_id = delivery.event_id;
-    SELECT inserted_at, end_to_end_id, external_id, transaction_id, med_id, txid INTO event FROM events WHERE id = delivery.event_id;
-    RETURN EXISTS (
-        SELECT FROM jobs
-        WHERE state = 'running' AND kind <> 'replay'
-          -- A cancellation selects deliveries, and the others select events.
-          AND CASE kind WHEN 'cancellation' THEN delivery.id ELSE delivery.event_id END < jobs.id
-          AND (SELECT bool_and(CASE key
-                  WHEN 'account_id' THEN value::bigint = delivery.account_id
-                  WHEN 'webhook_id' THEN value::uuid = delivery.webhook_id
-                  WHEN 'event_id' THEN value::uuid = delivery.event_id
-                  WHEN 'event_type' THEN value = delivery.event_type
-                  WHEN 'end_to_end_id' THEN value = event.end_to_end_id
-                  WHEN 'external_id' THEN value = event.external_id
-                  WHEN 'transaction_id' THEN value IN (event.transaction_id, event.med_id, event.txid)
-                  WHEN 'retracted' THEN value::boolean = (withdrawn.retracted_at IS NOT NULL)
-                  WHEN 'since' THEN value::timestamptz <= CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
-                  WHEN 'until' THEN value::timestamptz > CASE kind WHEN 'cancellation' THEN delivery.inserted_at ELSE event.inserted_at END
-                  WHEN 'by_text' THEN withdrawn.erased_at IS NOT NULL -- the text is sealed, so only its marks can be obeyed
-                  ELSE true
-              END IS TRUE) FROM jsonb_each_text(filter)) IS NOT FALSE
-    );
-END $$;
-
 -- Health
 
 ALTER TABLE webhook_health

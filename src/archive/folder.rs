@@ -74,7 +74,7 @@ impl Folder {
         } else {
             linkat(&self.0, staged, &self.0, name, AtFlags::empty())
         };
-        self.remove_staged(|other| other == staged)?;
+        self.remove(staged)?;
         match named {
             Err(Errno::NOENT | Errno::EXIST) => Err(Error::Conflict),
             Err(other) => Err(other.into()),
@@ -92,10 +92,12 @@ impl Folder {
     pub fn remove_staged(&self, is_unwanted: impl Fn(&str) -> bool) -> Result<()> {
         self.make_folder(STAGING)?;
         let staged = self.list(STAGING)?.into_iter().map(|name| format!("{STAGING}/{name}"));
-        for name in staged.filter(|name| is_unwanted(name)) {
-            unless_absent(unlinkat(&self.0, name, AtFlags::empty()))?;
-        }
-        Ok(())
+        staged.filter(|name| is_unwanted(name)).try_for_each(|name| self.remove(&name))
+    }
+
+    /// Another writer may have removed it first.
+    pub fn remove(&self, staged: &str) -> Result<()> {
+        unless_absent(unlinkat(&self.0, staged, AtFlags::empty())).map(drop)
     }
 
     /// Takes away what other users may do with one of its folders.

@@ -69,7 +69,7 @@ impl Archive {
             let staged = folder.stage(&name, &content)?;
             let PutMode::Update(version) = mode else { return folder.publish(&staged, &name, false) };
             if Handle::current().block_on(store.head(&name.as_str().into()))?.e_tag != version.e_tag {
-                folder.remove_staged(|other| other == staged)?;
+                folder.remove(&staged)?;
                 return Err(Error::Conflict);
             }
             folder.publish(&staged, &name, true)

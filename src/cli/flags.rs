@@ -104,6 +104,23 @@ impl Filters {
 }
 
 #[derive(clap::Args)]
+pub struct Published {
+    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Published before; written as --since is
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+}
+
+impl Published {
+    /// Returns the parameters of the events in this period that `filters` select.
+    pub fn params(self, filters: Pairs) -> Params {
+        Params::new(filters.into_iter().chain(given([("since", self.since), ("until", self.until)])))
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Page {
     /// The most rows to print
     #[arg(long, default_value_t = limits::PAGE_DEFAULT, value_name = "ROWS", help_heading = None)]

@@ -31,6 +31,12 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
     Ok(with_plain_lines(&text))
 }
 
+/// Reads a file of ids. They are ASCII, so the encoding of the text around them does not matter.
+/// A byte-order mark tells UTF-16.
+pub fn read_ids(path: &Path) -> anyhow::Result<String> {
+    Ok(with_plain_lines(&encoding_rs::UTF_8.decode(&read(path)?).0))
+}
+
 pub fn with_plain_lines(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -12,7 +12,6 @@ use crate::cli::terminal::{self, Consent};
 use crate::cli::{flags, input};
 use crate::model::{ErasureStage, ReadAs};
 use crate::ops::history::archive;
-use crate::ops::input::params::Params;
 use crate::ops::jobs::erasures::{self, ErasureCount, Item, QUICK_COUNT, Selection};
 use crate::ops::{Ops, brake};
 
@@ -30,12 +29,8 @@ pub struct Args {
     /// Start the erasure, and do not follow its progress
     #[arg(long)]
     no_wait: bool,
-    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
-    /// Published before; written as --since is
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
+    #[command(flatten)]
+    published: flags::Published,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -64,15 +59,13 @@ struct Selectors {
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     let Selectors { event, account, containing, from } = args.selectors;
-    let (since, until) = (args.since, args.until);
     // The first erasure has waited for these deliveries already, or was told not to.
     let now = args.now || from.is_some();
-    let containing = input::secret(containing)?;
     let pairs =
-        [("event_id", event), ("account_id", account), ("containing", containing), ("since", since), ("until", until)];
+        flags::given([("event_id", event), ("account_id", account), ("containing", input::secret(containing)?)]);
     let selection = match from {
         Some(path) => Selection::of_list(read_list(&path)?),
-        None => Selection::parse(Params::new(flags::given(pairs)), ops.db.clock.now()).map_err(flags::refusal)?,
+        None => Selection::parse(args.published.params(pairs), ops.db.clock.now()).map_err(flags::refusal)?,
     };
 
     // With `--yes` nobody decides by the count, and the job searches all the events anyway.
@@ -107,11 +100,10 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 }
 
 fn read_list(path: &Path) -> anyhow::Result<Vec<Item>> {
-    // PowerShell saves UTF-16, and files that were joined have a byte-order mark each.
-    let text = encoding_rs::UTF_8.decode(&input::read(path)?).0.replace('\u{feff}', "");
+    // Files that were joined have a byte-order mark each.
+    let text = input::read_ids(path)?.replace('\u{feff}', "");
     let mut items = Vec::new();
-    for (number, line) in (1..).zip(input::with_plain_lines(&text).lines()).filter(|(_, line)| !line.trim().is_empty())
-    {
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let item = serde_json::from_str(line).ok();
         items.push(item.with_context(|| format!("line {number} is not from `pixhook export erasures`"))?);
     }

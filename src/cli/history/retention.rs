@@ -15,7 +15,6 @@ use crate::ops::Ops;
 use crate::ops::history::archive::find::{self, Query};
 use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
-use crate::ops::input::filter::Params;
 
 #[derive(clap::Args)]
 pub struct RetentionArgs {
@@ -76,12 +75,8 @@ enum ArchiveAction {
 struct Find {
     #[command(flatten)]
     ids: Ids,
-    /// Published at or after: an age such as 2h, a date in UTC, or an RFC 3339 time
-    #[arg(long, value_name = "TIME")]
-    since: Option<String>,
-    /// Published before; written as --since is
-    #[arg(long, value_name = "TIME")]
-    until: Option<String>,
+    #[command(flatten)]
+    published: flags::Published,
     /// The most events to print
     #[arg(long, default_value_t = 1_000, value_name = "EVENTS", value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
@@ -116,7 +111,7 @@ pub async fn run_archive(args: ArchiveArgs, database: &Database) -> anyhow::Resu
     }
 }
 
-async fn show_matches(Find { ids, since, until, limit, format }: Find, database: &Database) -> anyhow::Result<()> {
+async fn show_matches(Find { ids, published, limit, format }: Find, database: &Database) -> anyhow::Result<()> {
     let location = database.archive()?.context("PIXHOOK_ARCHIVE_URL is not set")?;
     let pairs = flags::given([
         ("event_id", ids.event),
@@ -124,10 +119,8 @@ async fn show_matches(Find { ids, since, until, limit, format }: Find, database:
         ("end_to_end_id", ids.end_to_end_id),
         ("external_id", ids.external_id),
         ("transaction_id", ids.transaction_id),
-        ("since", since),
-        ("until", until),
     ]);
-    let query = Query::parse(Params::new(pairs), chrono::Utc::now()).map_err(flags::refusal)?;
+    let query = Query::parse(published.params(pairs), chrono::Utc::now()).map_err(flags::refusal)?;
     let found = find::find(&location, &query, limit as usize).await?;
 
     let described: Vec<String> = found.events.iter().map(event::describe).collect();

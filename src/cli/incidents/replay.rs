@@ -140,10 +140,7 @@ async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Result<
 }
 
 async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow::Result<()> {
-    // Ids are ASCII, so the encoding of the text around them does not matter. A byte-order mark tells UTF-16.
-    let bytes = input::read(path)?;
-    let text = input::with_plain_lines(&encoding_rs::UTF_8.decode(&bytes).0);
-    let file = id_file::parse(&text);
+    let file = id_file::parse(&input::read_ids(path)?);
     ensure!(
         !file.ids.is_empty() || !file.damaged.is_empty(),
         "{} holds no delivery id. Expected UUIDs, in a file saved as UTF-8 text or CSV",

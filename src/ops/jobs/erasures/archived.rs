@@ -26,6 +26,8 @@ pub struct Found {
     /// These deliveries are of other events, and their receivers' replies have the text.
     pub replies: Vec<Uuid>,
     pub searched: i64,
+    /// These are the events, and those whose deliveries are among `replies`.
+    rows: BTreeSet<Uuid>,
     payment_ids: PaymentIdSet,
     hashes: Vec<Uuid>,
     quoting_webhooks: BTreeSet<Uuid>,
@@ -33,7 +35,7 @@ pub struct Found {
 
 impl Found {
     fn is_empty(&self) -> bool {
-        self.events.is_empty() && self.replies.is_empty()
+        self.rows.is_empty()
     }
 
     fn add(&mut self, selection: &Selection, event: EventDetail) {
@@ -46,6 +48,7 @@ impl Found {
         };
         for one in event.deliveries.iter().filter(|one| is_taken || is_named(one)) {
             if !is_taken {
+                self.rows.insert(event.id);
                 self.replies.push(one.delivery.id);
             }
             if one.attempts.iter().any(|attempt| attempt.error_kind == Some(ErrorKind::QUOTES_RECEIVER)) {
@@ -53,6 +56,7 @@ impl Found {
             }
         }
         if is_taken {
+            self.rows.insert(event.id);
             let payload = event.payload.get().as_bytes();
             self.payment_ids.add(event.account_id, &event.payment_ids, payload);
             self.hashes.extend(hash_of_publish(event.account_id, payload, event.idempotency_key.as_deref()));
@@ -99,12 +103,13 @@ pub async fn erase(ops: &Ops, erasure_id: Uuid, archive: &Archive, name: &str, s
     items::add(&ops.db.pool, erasure_id, ItemKind::Event, &event_ids, false).await?;
     items::add(&ops.db.pool, erasure_id, ItemKind::Publish, &found.hashes, false).await?;
     items::add(&ops.db.pool, erasure_id, ItemKind::Replies, &found.replies, false).await?;
-    traces::scrub_last_errors(ops, erasure_id, &Vec::from_iter(found.quoting_webhooks)).await?;
+    let quoting_webhooks = Vec::from_iter(found.quoting_webhooks);
+    traces::scrub_last_errors(&mut *ops.db.pool.acquire().await?, erasure_id, &quoting_webhooks).await?;
     traces::scrub(ops, erasure_id, |trace| found.payment_ids.has(trace)).await?;
 
     let (events, replies) = (BTreeSet::from_iter(event_ids), BTreeSet::from_iter(found.replies.iter().copied()));
-    let for_rows = selection.clone();
-    archive::rewrite(archive, name, move |row| may_reach(&for_rows, row), move |event| scrub(event, &events, &replies))
+    let rows = found.rows;
+    archive::rewrite(archive, name, move |row| rows.contains(&row.id), move |event| scrub(event, &events, &replies))
         .await?;
     if !selection.is_of_notices() {
         let counts = Counts {

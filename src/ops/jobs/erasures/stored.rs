@@ -165,8 +165,7 @@ async fn scrub_attempts(ops: &Ops, erasure_id: Uuid, delivery_ids: &[Uuid], only
     for some in delivery_ids.chunks(DELIVERIES) {
         let mut tx = ops.db.begin_change().await?;
         let quoting_webhooks = scrub::attempts(&mut tx, some, only_replies).await?;
-        items::add(&mut *tx, erasure_id, ItemKind::Errors, &quoting_webhooks, false).await?;
-        scrub::last_errors(&mut tx, &quoting_webhooks).await?;
+        traces::scrub_last_errors(&mut tx, erasure_id, &quoting_webhooks).await?;
         tx.commit().await?;
     }
     Ok(())

@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::selection::{By, Selection};
@@ -115,9 +116,9 @@ fn replace(
 }
 
 /// Scrubs these webhooks' last errors, and has the job erase the notices that may have copied one.
-pub async fn scrub_last_errors(ops: &Ops, erasure_id: Uuid, webhook_ids: &[Uuid]) -> Result<()> {
-    items::add(&ops.db.pool, erasure_id, ItemKind::Errors, webhook_ids, false).await?;
-    Ok(scrub::last_errors(&mut *ops.db.pool.acquire().await?, webhook_ids).await?)
+pub async fn scrub_last_errors(connection: &mut PgConnection, erasure_id: Uuid, webhook_ids: &[Uuid]) -> Result<()> {
+    items::add(&mut *connection, erasure_id, ItemKind::Errors, webhook_ids, false).await?;
+    Ok(scrub::last_errors(connection, webhook_ids).await?)
 }
 
 /// Scrubs the traces that the selection reaches by themselves. Retention may have removed their events long ago.
@@ -132,5 +133,5 @@ pub async fn scrub_orphans(ops: &Ops, erasure_id: Uuid, selection: &Selection) -
     let mut errors = scrub::quoting_last_errors(&ops.db.pool).await?;
     errors.retain(|error| selection.takes_trace(Some(error.account_id), &error.last_error));
     let webhook_ids = errors.iter().map(|error| error.webhook_id).chain(selection.listed(ItemKind::Errors));
-    scrub_last_errors(ops, erasure_id, &Vec::from_iter(webhook_ids)).await
+    scrub_last_errors(&mut *ops.db.pool.acquire().await?, erasure_id, &Vec::from_iter(webhook_ids)).await
 }

@@ -10,7 +10,7 @@ use sqlx::postgres::PgBindIterExt;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use super::scrub;
+use super::scrub::{self, update_attempts};
 use crate::model::Time;
 
 /// The key is "pixhookL" in ASCII.
@@ -23,14 +23,13 @@ pub async fn scrub_attempts(connection: &mut PgConnection, attempts: &[(Uuid, Ti
         return Ok(());
     }
     share_lock(connection).await?;
-    let scrub = sqlx::query(
-        "UPDATE delivery_attempts
-         SET body = NULL, request_headers = NULL, response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL
-         WHERE delivery_id = ANY ($1)
+    let scrub = sqlx::query(concat!(
+        update_attempts!("false"),
+        "WHERE delivery_id = ANY ($1)
            AND ((delivery_id, started_at) IN (SELECT unnest($1::uuid[]), unnest($2::timestamptz[]))) IS TRUE
            AND (SELECT (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NULL
                 FROM webhook_deliveries delivery WHERE id = delivery_id) IS NOT TRUE"
-    )
+    ))
     .bind(attempts.iter().map(|(delivery_id, _)| *delivery_id).bind_iter())
     .bind(attempts.iter().map(|(_, started_at)| *started_at).bind_iter());
     scrub.execute(connection).await.map(drop)

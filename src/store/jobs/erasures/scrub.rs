@@ -7,6 +7,24 @@ use crate::model::{AccountId, ErrorKind};
 use crate::store::history::events::key_hash;
 use crate::store::{Db, use_indexes};
 
+/// The start of a statement that removes from attempts all that could echo a payload. It also removes what a payload
+/// went into, unless the SQL `$only_replies` is true.
+macro_rules! update_attempts {
+    ($only_replies:literal) => {
+        concat!(
+            "UPDATE delivery_attempts
+             SET response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL,
+                 body = CASE WHEN ",
+            $only_replies,
+            " THEN body END,
+                 request_headers = CASE WHEN ",
+            $only_replies,
+            " THEN request_headers END "
+        )
+    };
+}
+pub(super) use update_attempts;
+
 /// Takes the events out of the feed and stops their replays. Returns those that were not marked yet.
 pub async fn mark(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<Uuid>> {
     use_indexes(connection).await?;
@@ -26,7 +44,6 @@ pub async fn deliveries_of(connection: &mut PgConnection, event_ids: &[Uuid]) ->
     select.bind(event_ids).fetch_all(connection).await
 }
 
-/// Removes all that could echo a payload, and what a payload went into unless `only_replies` is set.
 /// Returns the webhooks for which one of these attempts had an error that quotes the receiver.
 pub async fn attempts(
     connection: &mut PgConnection,
@@ -34,16 +51,13 @@ pub async fn attempts(
     only_replies: bool,
 ) -> sqlx::Result<Vec<Uuid>> {
     use_indexes(connection).await?;
-    let scrub = sqlx::query_scalar(
-        "WITH scrubbed AS (
-             UPDATE delivery_attempts
-             SET response_headers = NULL, response_excerpt = NULL, error = NULL, error_coded = NULL,
-                 body = CASE WHEN $3 THEN body END, request_headers = CASE WHEN $3 THEN request_headers END
-             WHERE delivery_id = ANY ($1) RETURNING delivery_id, error_kind
-         )
+    let scrub = sqlx::query_scalar(concat!(
+        "WITH scrubbed AS (",
+        update_attempts!("$3"),
+        "WHERE delivery_id = ANY ($1) RETURNING delivery_id, error_kind)
          SELECT DISTINCT webhook_id FROM webhook_deliveries
-         WHERE id = ANY (ARRAY(SELECT delivery_id FROM scrubbed WHERE error_kind = $2))",
-    );
+         WHERE id = ANY (ARRAY(SELECT delivery_id FROM scrubbed WHERE error_kind = $2))"
+    ));
     scrub.bind(delivery_ids).bind(ErrorKind::QUOTES_RECEIVER).bind(only_replies).fetch_all(connection).await
 }
 
