@@ -106,8 +106,10 @@ CREATE TABLE accounts (
     -- Nodes cache an account's webhooks. A statement that relies on the cache checks this.
     version           bigint NOT NULL DEFAULT random_version(),
     changed_at        timestamptz, -- a change may end a pause, so nodes look at the accounts that have just changed
-    created_at        timestamptz NOT NULL DEFAULT now()
+    created_at        timestamptz NOT NULL DEFAULT now(),
+    reference         text COLLATE "C" -- the provider's own id of it
 );
+CREATE UNIQUE INDEX accounts_by_reference ON accounts (reference) WHERE reference IS NOT NULL;
 CREATE INDEX accounts_by_change ON accounts (changed_at) WHERE changed_at IS NOT NULL;
 
 -- A deleted webhook's row stays for as long as it has deliveries.
@@ -130,7 +132,9 @@ CREATE TABLE webhooks (
     ordered         boolean NOT NULL DEFAULT false,
     created_at      timestamptz NOT NULL DEFAULT now(),
     updated_at      timestamptz NOT NULL DEFAULT now(),
-    deleted_at      timestamptz
+    deleted_at      timestamptz,
+    follows_callback_url boolean NOT NULL DEFAULT false,
+    secret_rotated_at    timestamptz
 );
 CREATE INDEX webhooks_by_account ON webhooks (account_id, deleted_at);
 CREATE INDEX webhooks_in_use ON webhooks (id) WHERE deleted_at IS NULL;
@@ -202,8 +206,12 @@ CREATE TABLE events (
     txid              text COLLATE "C",
     registry_revision bigint, -- its bodies are written by the dialects as they were then; null stands for 0
     other_ids         text[] COLLATE "C", -- its further payment ids, if it has any, each as `kind:id`
-    erased_key        bigint[] -- the two hashes that an erasure leaves of the idempotency key
+    erased_key        bigint[], -- the two hashes that an erasure leaves of the idempotency key
+    callback_url      text, -- with its password and its query's values masked
+    sealed_callback_url bytea
 );
+-- A rekey follows this.
+CREATE INDEX events_with_callback_url ON events (id) WHERE sealed_callback_url IS NOT NULL;
 -- Two hashes make 128 bits. With the account mixed in so, one key in two accounts can never collide.
 CREATE UNIQUE INDEX events_by_key_hash ON events (
     coalesce(hashtextextended(idempotency_key, 0), erased_key[1]),
@@ -249,7 +257,8 @@ CREATE TABLE webhook_deliveries (
     status             text COLLATE "C" NOT NULL DEFAULT 'pending',
     reason             text COLLATE "C",
     rewritten_revision bigint, -- one that failed as `bad_template` takes the registry's revision at its replay
-    ordering_key       bigint -- only for an ordered webhook, whose dialect may name another key than the event's
+    ordering_key       bigint, -- only for an ordered webhook, whose dialect may name another key than the event's
+    lane               smallint -- a replay puts it in this lane of the queue again; null stands for 0
 ) WITH (fillfactor = 50);
 CREATE INDEX deliveries_by_event ON webhook_deliveries (event_id);
 CREATE INDEX deliveries_of_webhook ON webhook_deliveries (uuid_hash_extended(webhook_id, 0), inserted_at);
@@ -277,14 +286,15 @@ CREATE TABLE delivery_queue (
     requeued_at       timestamptz, -- when a replay brought it back
     ordering_key      bigint, -- only for an ordered webhook
     ordering_position bigint, -- its event's `feed_position`
-    blocked           boolean NOT NULL DEFAULT false
+    blocked           boolean NOT NULL DEFAULT false,
+    lane              smallint NOT NULL DEFAULT 0 -- 0 for the webhook's own host, or a hash of its callback's
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 5000,
     autovacuum_vacuum_cost_delay = 0,
     vacuum_index_cleanup = on,
     vacuum_truncate = false -- truncating takes a lock that would stall publishing
 );
-CREATE INDEX queue_lanes ON delivery_queue (webhook_id, bulk, due_at) WHERE held;
+CREATE INDEX queue_lanes ON delivery_queue (webhook_id, lane, bulk, due_at) WHERE held;
 CREATE INDEX queue_timer ON delivery_queue (due_at) WHERE NOT held;
 CREATE INDEX queue_timed_by_webhook ON delivery_queue (webhook_id) WHERE NOT held;
 CREATE INDEX queue_in_order ON delivery_queue (webhook_id, ordering_key, ordering_position, delivery_id)
@@ -322,7 +332,7 @@ CREATE TABLE delivery_attempts (
     error            text, -- in English
     response_excerpt bytea, -- a reply may be binary or hold NUL
     error_coded      jsonb, -- the same error as a code and arguments, for the pages to translate
-    url_revision     integer,
+    url_revision     integer, -- -1 if it went to its event's `callback_url`
     remote_address   inet,
     request_headers  bytea, -- packed, since most of their text is always the same
     response_headers text, -- one `name: value` to a line
@@ -490,7 +500,7 @@ BEGIN
           -- A cancellation selects deliveries, and the others select events.
           AND CASE kind WHEN 'cancellation' THEN delivery.id ELSE delivery.event_id END < jobs.id
           AND (SELECT bool_and((key || ':' || value = ANY (event.other_ids) OR CASE key
-                  WHEN 'account_id' THEN value::bigint = delivery.account_id
+                  WHEN 'account_id' THEN strpos(',' || value || ',', ',' || delivery.account_id || ',') > 0
                   WHEN 'webhook_id' THEN value::uuid = delivery.webhook_id
                   WHEN 'event_id' THEN value::uuid = delivery.event_id
                   WHEN 'event_type' THEN value = delivery.event_type
@@ -772,7 +782,8 @@ ALTER TABLE events
     ALTER payload SET STATISTICS 0, ALTER idempotency_key SET STATISTICS 0,
     ALTER end_to_end_id SET STATISTICS 0, ALTER external_id SET STATISTICS 0,
     ALTER transaction_id SET STATISTICS 0, ALTER med_id SET STATISTICS 0,
-    ALTER txid SET STATISTICS 0, ALTER other_ids SET STATISTICS 0;
+    ALTER txid SET STATISTICS 0, ALTER other_ids SET STATISTICS 0,
+    ALTER callback_url SET STATISTICS 0, ALTER sealed_callback_url SET STATISTICS 0;
 ALTER TABLE delivery_attempts
     ALTER body SET STATISTICS 0, ALTER request_headers SET STATISTICS 0,
     ALTER response_headers SET STATISTICS 0, ALTER response_excerpt SET STATISTICS 0,

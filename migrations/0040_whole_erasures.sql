@@ -90,7 +90,7 @@ BEGIN
           -- A cancellation selects deliveries, and the others select events.
           AND CASE kind WHEN 'cancellation' THEN delivery.id ELSE delivery.event_id END < jobs.id
           AND (SELECT bool_and((key || ':' || value = ANY (event.other_ids) OR CASE key
-                  WHEN 'account_id' THEN value::bigint = delivery.account_id
+                  WHEN 'account_id' THEN strpos(',' || value || ',', ',' || delivery.account_id || ',') > 0
                   WHEN 'webhook_id' THEN value::uuid = delivery.webhook_id
                   WHEN 'event_id' THEN value::uuid = delivery.event_id
                   WHEN 'event_type' THEN value = delivery.event_type

@@ -52,6 +52,13 @@ unknown-field-none-known = is unknown; known here: none
 
 ## Accounts, keys and users
 
+in-the-future = is in the future; a time with no zone is in UTC
+reference-bad-character = must have no comma or space
+reference-taken = another account has the reference { $reference }
+reference-beside-id = cannot go with account_id; give one of them
+unknown-accounts = names no account: { $items }
+too-many-accounts = may name up to { $max } accounts
+one-account-only = may name only one account here
 account-id-taken = an account with this id already exists
 invalid-addresses = contains invalid addresses: { $items }
 invalid-permissions = contains invalid permissions: { $items }
@@ -123,9 +130,10 @@ unknown-event = is not a known event: { $name }
 
 ## Importing
 
-differs-from-account = differs in { $fields } from account { $id }, as it is stored or as an earlier line gives it
+differs-from-account = differs in { $fields } from account { $id }, as an earlier line gives it or as it is stored, which only --update overwrites
+differs-for-good = differs in { $fields } from webhook { $id }, and that can never change
 differs-from-line = differs in { $fields } from the same webhook on line { $line }
-differs-from-webhook = differs in { $fields } from webhook { $id } as it is stored, and an import overwrites nothing
+differs-from-webhook = differs in { $fields } from webhook { $id } as it is stored. Only --update overwrites that
 import-needs-secret = can't be blank, since the receiver knows only its present one (if it has none, set unsigned)
 import-not-events = must be a list of event types
 import-not-headers = must be JSON such as { $example }
@@ -181,6 +189,9 @@ shape-time = must be a time in RFC 3339, as in 2026-12-25T12:00:00Z
 type-is-offered = can be false only for a type from a file that has not been offered
 too-many-event-types = There may be at most { $max } event types of your own
 warning-no-webhook = The account has webhooks, and none of them takes this event
+warning-callback-not-followed = The event has a callback_url, and no webhook that takes it has follows_callback_url
+callback-https-required = A callback URL must use HTTPS, unless its webhook has allow_insecure
+callback-unreadable = This node cannot read the event's callback URL
 warning-no-ordering-key = The event has no ordering key, so an ordered webhook may get it before an earlier one. Give an ordering_key
 warning-too-many-ids = The event has too many payment ids, and a search finds it by only the first { $max }
 warning-not-chave = payload.chave is in none of the key directory's forms, so no webhook can be registered for it

@@ -3,7 +3,6 @@
 ## Words that several pages use
 
 account = Account
-account-id = Account id
 account-inactive-advice = Its API keys are refused, and its deliveries wait.
 account-number = Account { $id }
 accounts = Accounts
@@ -62,6 +61,15 @@ webhooks = Webhooks
 ## Accounts and their keys
 
 account-active-hint = An inactive account's API keys are refused, its deliveries wait, and its portal is read-only.
+account-ids = Account ids
+account-reference = Account reference
+account-reference-hint = Your own id of this merchant, such as mer_8f3a2c. Publishers may send it as account_reference.
+event-patterns = Groups of events (optional)
+event-patterns-hint = * takes all events, and pix.payout.* all that begin so. Both also take the types that are added later.
+follows-callback-url = Follow each charge's own URL
+follows-callback-url-hint = An event that has a callback URL goes there instead. Custom headers, OAuth 2 tokens and the client certificate go only to this webhook's own host.
+secret-replaced = Secret replaced
+callback-url = Callback URL
 account-id-hint = The number that publishers send as account_id. Leave it empty for the next free one.
 accounts-intro = One for each merchant. The search box finds one by id or name.
 add-an-account = Add an account
@@ -140,6 +148,18 @@ left-out-cancelled =
         [1] { $count } delivery is left out because it was cancelled or retracted.
        *[other] { $count } deliveries are left out because they were cancelled or retracted.
     }
+catch-up = Catch up
+catch-up-intro = Sends this webhook the events of its types that have reached none of the account's webhooks, and are not on their way to one. Doing it twice sends nothing twice.
+catch-up-is-lower-bound = Counting stopped early, so there may be more. All of them will be sent.
+catch-up-paused = This webhook is paused, so the events wait until it is resumed.
+catch-up-removed = Events up to { $time } are no longer kept, and cannot be sent.
+send-them = Send them
+left-out-deleted =
+    { $count ->
+        [1] { $count } delivery is left out because its webhook was deleted.
+       *[other] { $count } deliveries are left out because their webhooks were deleted.
+    }
+left-out-deleted-advice = Another webhook of the account can catch up on their events.
 left-out-retrying =
     { $count ->
         [1] { $count } pending delivery is left out, and keeps its own schedule.
@@ -523,10 +543,10 @@ private-address = Private address
 publisher = Publisher
 reason-attempts-exhausted-advice = No more will be made. Once the receiver is fixed, replay it.
 reason-cancelled-advice = No new attempt will start unless an operator replays it. One that was under way may still arrive, and then appears below.
-reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused. Resume it, then replay.
+reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused, unless that was a charge's own URL. Resume it, then replay.
 reason-endpoint-unavailable-advice = It waited { $limit }, in which its webhook had no success. Once that works, replay it.
 reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
-reason-webhook-deleted-advice = It has nowhere to go, so it cannot be replayed.
+reason-webhook-deleted-advice = It has nowhere to go, so it cannot be replayed. Another webhook can get its event: open that one, and choose Catch up.
 redirected = Redirected
 firewall-challenge = Stopped by a firewall
 stopped = Stopped

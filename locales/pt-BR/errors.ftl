@@ -52,6 +52,13 @@ unknown-field-none-known = é desconhecido; aqui não se aceita nenhum campo
 
 ## Accounts, keys and users
 
+in-the-future = está no futuro; um horário sem fuso está em UTC
+reference-bad-character = não pode ter vírgula nem espaço
+reference-taken = outra conta já tem a referência { $reference }
+reference-beside-id = não pode vir junto com account_id; informe só um deles
+unknown-accounts = não corresponde a nenhuma conta: { $items }
+too-many-accounts = pode indicar até { $max } contas
+one-account-only = pode indicar só uma conta aqui
 account-id-taken = já existe uma conta com este ID
 invalid-addresses = contém endereços inválidos: { $items }
 invalid-permissions = contém permissões inválidas: { $items }
@@ -124,8 +131,9 @@ unknown-event = não é um evento conhecido: { $name }
 ## Importing
 
 differs-from-account = difere em { $fields } da conta { $id }, como está guardada ou como uma linha anterior a descreve
+differs-for-good = difere em { $fields } do webhook { $id }, e isso nunca pode mudar
 differs-from-line = difere em { $fields } do mesmo webhook na linha { $line }
-differs-from-webhook = difere em { $fields } do webhook { $id } como está guardado, e uma importação não sobrescreve nada
+differs-from-webhook = difere em { $fields } do webhook { $id } já guardado. Só --update o sobrescreve
 import-needs-secret = não pode ficar em branco, pois o receptor só conhece o atual (se não houver, defina unsigned)
 import-not-events = deve ser uma lista de tipos de evento
 import-not-headers = deve ser um JSON como { $example }
@@ -181,6 +189,9 @@ shape-time = deve ser um horário em RFC 3339, como 2026-12-25T12:00:00Z
 type-is-offered = só pode ser false para um tipo de arquivo que ainda não foi oferecido
 too-many-event-types = Pode haver no máximo { $max } tipos de evento próprios
 warning-no-webhook = A conta tem webhooks, e nenhum deles recebe este evento
+warning-callback-not-followed = O evento tem callback_url, e nenhum webhook que o recebe tem follows_callback_url
+callback-https-required = Uma URL de retorno deve usar HTTPS, a menos que o webhook tenha allow_insecure
+callback-unreadable = Este nó não consegue ler a URL de retorno do evento
 warning-no-ordering-key = O evento não tem chave de ordenação; por isso, um webhook ordenado pode recebê-lo antes de um anterior. Informe uma ordering_key
 warning-too-many-ids = O evento tem ids de pagamento demais, e uma busca o encontra apenas pelos primeiros { $max }
 warning-not-chave = payload.chave não está em nenhum formato do DICT, então nenhum webhook pode ser cadastrado para ela

@@ -3,7 +3,6 @@
 ## Words that several pages use
 
 account = Conta
-account-id = ID da conta
 account-inactive-advice = As chaves de API são recusadas e as entregas ficam em espera.
 account-number = Conta { $id }
 accounts = Contas
@@ -62,6 +61,15 @@ webhooks = Webhooks
 ## Accounts and their keys
 
 account-active-hint = Em uma conta inativa, as chaves de API são recusadas, as entregas esperam e o portal fica somente para leitura.
+account-ids = Ids das contas
+account-reference = Referência da conta
+account-reference-hint = O seu próprio id deste lojista, como mer_8f3a2c. Os publicadores podem enviá-lo como account_reference.
+event-patterns = Grupos de eventos (opcional)
+event-patterns-hint = * recebe todos os eventos, e pix.payout.* todos os que começam assim. Ambos também recebem os tipos que forem criados depois.
+follows-callback-url = Seguir a URL de cada cobrança
+follows-callback-url-hint = Um evento que tem uma URL de retorno é enviado para ela. Cabeçalhos personalizados, tokens OAuth 2 e o certificado de cliente só vão para o host deste webhook.
+secret-replaced = Segredo trocado
+callback-url = URL de retorno
 account-id-hint = O número que os publicadores enviam como account_id. Deixe em branco para usar o próximo livre.
 accounts-intro = Uma para cada lojista. A busca encontra uma conta por ID ou nome.
 add-an-account = Adicionar conta
@@ -140,6 +148,18 @@ left-out-cancelled =
         [1] { $count } entrega fica de fora por cancelamento ou anulação.
        *[other] { $count } entregas ficam de fora por cancelamento ou anulação.
     }
+catch-up = Recuperar eventos
+catch-up-intro = Envia a este webhook os eventos dos tipos dele que não chegaram a nenhum webhook da conta, nem estão a caminho de um. Repetir não envia nada duas vezes.
+catch-up-is-lower-bound = A contagem parou antes do fim, então pode haver mais. Todos serão enviados.
+catch-up-paused = Este webhook está pausado, então os eventos esperam até que ele seja retomado.
+catch-up-removed = Os eventos até { $time } não estão mais guardados e não podem ser enviados.
+send-them = Enviar os eventos
+left-out-deleted =
+    { $count ->
+        [1] { $count } entrega fica de fora porque o webhook dela foi excluído.
+       *[other] { $count } entregas ficam de fora porque os webhooks delas foram excluídos.
+    }
+left-out-deleted-advice = Outro webhook da conta pode recuperar esses eventos.
 left-out-retrying =
     { $count ->
         [1] { $count } entrega pendente fica de fora e segue com suas próprias tentativas.
@@ -523,10 +543,10 @@ private-address = Endereço privado
 publisher = Publicador
 reason-attempts-exhausted-advice = Não haverá outras. Depois de corrigir o receptor, reenvie.
 reason-cancelled-advice = Nenhuma nova tentativa começa, a menos que um operador a reenvie. Uma que já estava em curso ainda pode chegar e, nesse caso, aparece abaixo.
-reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado. Retome-o e depois reenvie.
+reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado, a menos que ela fosse a URL de uma cobrança. Retome-o e depois reenvie.
 reason-endpoint-unavailable-advice = Ela esperou { $limit }, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
 reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
-reason-webhook-deleted-advice = Ela não tem mais destino, por isso não pode ser reenviada.
+reason-webhook-deleted-advice = Ela não tem mais destino, por isso não pode ser reenviada. Outro webhook pode receber o evento: abra-o e escolha Recuperar eventos.
 redirected = Redirecionamento
 firewall-challenge = Barrada por um firewall
 stopped = Interrompido

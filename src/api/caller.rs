@@ -24,6 +24,7 @@ use crate::model::{AccountId, Actor, Role};
 use crate::ops::access::tokens::Token;
 use crate::ops::input::params::Params;
 use crate::ops::limiter::CountPermit;
+use crate::ops::merchants::accounts;
 use crate::ops::{self, Change, Ops, Scope};
 
 #[derive(Clone)]
@@ -116,6 +117,14 @@ impl Caller {
         self.scope != Scope::Operator && is_owems
     }
 
+    /// A request that has begun its change uses that connection, since none may wait for a second.
+    pub async fn resolve_accounts(&self, ops: &Ops, params: Params) -> Result<Params, ApiError> {
+        Ok(match self.change.lock().await.as_mut() {
+            Some(change) => accounts::resolve(&mut *change.tx, self.scope, params).await?,
+            None => accounts::resolve(&ops.db.pool, self.scope, params).await?,
+        })
+    }
+
     /// Begins the request's change, unless its key has.
     pub async fn writer(self, ops: &Ops) -> Result<Writer, ApiError> {
         let mut slot = self.change.lock_owned().await;
@@ -129,7 +138,8 @@ impl Caller {
 
 /// Says whether the request, with its path inside an API, is for a bulk change.
 fn counts_matches(request: &Parts) -> bool {
-    matches!(request.uri.path(), "/replays" | "/cancellations" | "/erasures")
+    let path = request.uri.path();
+    matches!(path, "/replays" | "/cancellations" | "/erasures") || path.ends_with("/catch-up")
 }
 
 impl FromRequestParts<App> for Caller {

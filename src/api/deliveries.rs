@@ -6,8 +6,8 @@ use utoipa_axum::routes;
 
 use super::App;
 use super::body::JsonBody;
-use super::caller::{Id, QueryParams, Reader, Writer};
-use super::filters::{FilterQuery, PagingQuery};
+use super::caller::{Id, Reader, Writer};
+use super::filters::{FilterParams, FilterQuery, PagingQuery};
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, DeliveryPage};
 use crate::ops::input::filter::Search;
@@ -26,7 +26,7 @@ pub fn routes() -> OpenApiRouter<App> {
 ))]
 async fn list_deliveries(
     Reader { ops, scope, .. }: Reader,
-    QueryParams(params): QueryParams,
+    FilterParams(params): FilterParams,
 ) -> ApiResult<DeliveryPage> {
     let search = Search::parse(params, ops.db.clock.now())?;
     Ok(Worked::new(deliveries::search(&ops, scope, &search).await?))

@@ -1,11 +1,12 @@
 //! Bulk replays, for merchants and operators.
 
+use axum::extract::State;
 use http::StatusCode;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::App;
-use super::caller::{Counting, Id, QueryParams, Reader, Writer};
+use super::caller::{Caller, Counting, Id, QueryParams, Reader, Writer};
 use super::filters::{BulkRequest, PagingQuery};
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
 use crate::ops::input::filter::Paging;
@@ -28,9 +29,11 @@ pub fn routes() -> OpenApiRouter<App> {
 ))]
 async fn create_replay(
     Counting(permit): Counting,
-    mut writer: Writer,
+    State(app): State<App>,
+    caller: Caller,
     request: BulkRequest,
 ) -> ApiResultWithStatus<ReplayReceipt> {
+    let mut writer = caller.writer(&app.ops).await?;
     if request.dry_run {
         let Change { tx, ops, .. } = &mut *writer.change;
         let receipt = replays::dry_run(ops, tx, writer.scope, &request.bulk, &permit).await?;

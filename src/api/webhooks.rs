@@ -1,6 +1,6 @@
 //! An account's webhooks, for its merchant and for operators.
 
-use axum::extract::FromRequestParts;
+use axum::extract::{FromRequestParts, State};
 use http::StatusCode;
 use http::request::Parts;
 use serde::Serialize;
@@ -11,9 +11,11 @@ use uuid::Uuid;
 
 use super::App;
 use super::body::{JsonBody, JsonFields};
-use super::caller::{Id, OwnerId, Reader, Writer};
+use super::caller::{Caller, Counting, Id, OwnerId, Reader, Writer};
+use super::filters::CatchUpRequest;
 use super::reply::{ApiError, ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::input::params::{Input, Params};
+use crate::ops::jobs::replays::catch_up::{self, CatchUp};
 use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, UpdatedWebhook, Webhook, WebhookChanges};
 use crate::ops::{Error, Scope};
 
@@ -22,6 +24,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(create_webhook, list_webhooks))
         .routes(routes!(show_webhook, update_webhook, delete_webhook))
         .routes(routes!(rotate_secret))
+        .routes(routes!(start_catch_up))
 }
 
 /// The path's `{id}`, of a webhook of the account that the request is about.
@@ -132,4 +135,32 @@ async fn rotate_secret(
 ) -> ApiResult<NewSecret> {
     let secret = webhooks::rotate_secret(&mut writer.change, writer.scope, id, rotation.secret.as_deref()).await?;
     Ok(Worked::new(NewSecret { secret }))
+}
+
+/// Send a webhook the account's events that it has missed
+///
+/// These are the events of its types that have not reached, and are not on their way to, any of the account's webhooks.
+/// None that was cancelled, retracted or erased is sent. The job is a bulk replay: `/replays/{id}` shows and stops it.
+#[utoipa::path(post, path = "/webhooks/{id}/catch-up", request_body = CatchUpRequest, responses(
+    (status = 200, description = "A dry run's count", body = Worked<CatchUp>),
+    (status = 202, description = "The job is stored", body = Worked<CatchUp>),
+    (status = 409, description = "The merchant has too many replays running"),
+    (status = 429, description = "Too many requests, or too many bulk changes are being counted"),
+))]
+async fn start_catch_up(
+    Counting(permit): Counting,
+    WebhookId(id): WebhookId,
+    State(app): State<App>,
+    caller: Caller,
+    asked: CatchUpRequest,
+) -> ApiResultWithStatus<CatchUp> {
+    let Writer { mut change, scope } = caller.writer(&app.ops).await?;
+    if asked.dry_run {
+        return Ok((
+            StatusCode::OK,
+            Worked::new(catch_up::count(&mut change, scope, id, asked.period, &permit).await?),
+        ));
+    }
+    let (_, started) = catch_up::create(&mut change, scope, id, asked.period, &permit).await?;
+    Ok((StatusCode::ACCEPTED, Worked::new(started)))
 }

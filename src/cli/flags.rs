@@ -11,7 +11,7 @@ use super::output;
 use crate::model::{AccountId, EventFilter, FieldErrors, Filter, Part, PartKind, limits};
 use crate::ops::input::filter::{Bulk, Params};
 use crate::ops::merchants::accounts;
-use crate::ops::{Ops, history};
+use crate::ops::{Ops, Scope, history};
 
 pub type Pairs = Vec<(&'static str, String)>;
 
@@ -25,7 +25,6 @@ where
 
 /// A flag for each part of a filter of deliveries, or of events.
 pub struct Filters<const OF_EVENTS: bool = false> {
-    pub account: Option<AccountId>,
     given: Pairs,
 }
 
@@ -54,7 +53,7 @@ impl<const OF_EVENTS: bool> clap::Args for Filters<OF_EVENTS> {
 impl<const OF_EVENTS: bool> clap::FromArgMatches for Filters<OF_EVENTS> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Self::parts().into_iter().filter_map(|part| Some((part.name, value_of(part, matches)?)));
-        Ok(Self { account: matches.get_one("account_id").copied(), given: given.collect() })
+        Ok(Self { given: given.collect() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -70,7 +69,8 @@ fn flag_of(part: &Part) -> Arg {
         flag = flag.visible_alias(&*whole_name.leak());
     }
     match part.kind {
-        PartKind::Integer => flag.value_name("ID").value_parser(clap::value_parser!(i64)),
+        PartKind::Ids => flag.value_name("IDS").action(ArgAction::Append),
+        PartKind::Texts(placeholder) => flag.value_name(placeholder).action(ArgAction::Append),
         PartKind::Boolean => flag.action(ArgAction::SetTrue),
         PartKind::Text(placeholder) => flag.value_name(placeholder),
     }
@@ -78,7 +78,9 @@ fn flag_of(part: &Part) -> Arg {
 
 fn value_of(part: &Part, matches: &ArgMatches) -> Option<String> {
     match part.kind {
-        PartKind::Integer => matches.get_one(part.name).map(i64::to_string),
+        PartKind::Ids | PartKind::Texts(_) => {
+            Some(Vec::from_iter(matches.get_many::<String>(part.name)?.cloned()).join(","))
+        }
         PartKind::Boolean => matches.get_flag(part.name).then(|| true.to_string()),
         PartKind::Text(_) => matches.get_one(part.name).cloned(),
     }
@@ -92,15 +94,49 @@ impl Filters {
         let mut pairs = self.pairs();
         ensure!(all || !pairs.is_empty(), "give a filter such as --account or --since, or --all to mean every account");
         pairs.push(("all", all.to_string()));
-        let bulk = Bulk::parse(Params::new(pairs), now).map_err(refusal)?;
+        let bulk = Bulk::parse(resolved(ops, Params::new(pairs)).await?, now).map_err(refusal)?;
         let starts_later = bulk.filter().since.is_some_and(|since| since > end);
         ensure!(!starts_later, "--since is in the future; a time with no zone is in UTC");
         // A script would take "found none" for success, and the account that it meant would go on sending.
-        if let Some(account_id) = bulk.filter().account_id {
-            accounts::get(ops, account_id).await?;
-        }
+        accounts::require_all(ops, &bulk.filter().accounts).await?;
         Ok(bulk.ending_by(end))
     }
+}
+
+/// The flags of a filter that has only accounts in common with those.
+#[derive(clap::Args)]
+pub struct Accounts {
+    /// Only these accounts' ids, with commas between
+    #[arg(long, visible_alias = "account-id", value_name = "IDS")]
+    pub account: Vec<String>,
+    /// The same by their references
+    #[arg(long, value_name = "REFERENCES")]
+    pub account_reference: Vec<String>,
+}
+
+impl Accounts {
+    pub fn pairs(&self) -> Pairs {
+        let joined = |values: &[String]| (!values.is_empty()).then(|| values.join(","));
+        given([("account_id", joined(&self.account)), ("account_reference", joined(&self.account_reference))])
+    }
+
+    pub async fn existing(&self, ops: &Ops) -> anyhow::Result<Vec<AccountId>> {
+        existing_accounts(ops, self.pairs()).await
+    }
+}
+
+/// Returns the ids of the accounts that these flags name, and fails if one is unknown.
+pub async fn existing_accounts(ops: &Ops, pairs: Pairs) -> anyhow::Result<Vec<AccountId>> {
+    let mut params = resolved(ops, Params::new(pairs)).await?;
+    let ids = params.account_ids();
+    params.finish().map_err(refusal)?;
+    accounts::require_all(ops, &ids).await?;
+    Ok(ids)
+}
+
+/// Turns `--account-reference` into `--account`.
+pub async fn resolved(ops: &Ops, params: Params) -> anyhow::Result<Params> {
+    Ok(accounts::resolve(&ops.db.pool, Scope::Operator, params).await?)
 }
 
 #[derive(clap::Args)]

@@ -13,6 +13,7 @@ mod node;
 mod output;
 mod publish;
 mod registry;
+mod rehearsal;
 mod terminal;
 
 use std::ffi::OsString;

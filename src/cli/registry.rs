@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::database::{commit, with_ops};
-use super::input;
 use super::output::{self, Format};
+use super::{input, rehearsal};
 use crate::config::Database;
 use crate::dialect::file::{Mistake, Version};
 use crate::dialect::{Dialect, EventKind, SampleRequest};
@@ -30,13 +30,19 @@ pub struct DialectArgs {
 enum DialectAction {
     /// Check a file, and print a sample request for each of its events. It needs no database
     Check {
-        /// TOML, or - for standard input
+        /// TOML, - for standard input, or the name of a built-in dialect
         file: PathBuf,
+        /// Instead, compare its requests with those that another sender made, in JSON Lines. It exits 1 if any differs
+        #[arg(long, value_name = "RECORDING")]
+        against: Option<PathBuf>,
     },
     /// Store a file's dialect for all nodes, or a new version of it, and add the event types that it names
     Add {
         /// TOML, or - for standard input
         file: PathBuf,
+        /// Store nothing, and show what it would change in recent events
+        #[arg(long)]
+        dry_run: bool,
     },
     /// List the dialects, the built-in ones too
     List,
@@ -61,10 +67,19 @@ impl DialectArgs {
 
 pub async fn run_dialect(DialectArgs { action, format }: DialectArgs, database: &Database) -> anyhow::Result<()> {
     match action {
-        DialectAction::Check { file } => check(read_dialect(&file)?.1, format),
-        DialectAction::Add { file } => {
+        DialectAction::Check { file, against } => {
+            let (warnings, dialect) = match file.to_str().and_then(Dialect::built_in) {
+                Some(built_in) => (Vec::new(), built_in.clone()),
+                None => read_dialect(&file).map(|(_, version)| (version.warnings(), version.into_dialect()))?,
+            };
+            match against {
+                Some(recording) => rehearsal::run(dialect, &recording, format),
+                None => check(&dialect, &warnings, format),
+            }
+        }
+        DialectAction::Add { file, dry_run } => {
             let (source, _) = read_dialect(&file)?;
-            with_ops(database, async |ops| add(ops, source, format).await).await
+            with_ops(database, async |ops| add(ops, NewDialect { source, dry_run }, format).await).await
         }
         DialectAction::List => with_ops(database, async |ops| list(ops, format).await).await,
         DialectAction::Show { name } => with_ops(database, async |ops| show(ops, &name, format).await).await,
@@ -81,13 +96,12 @@ pub fn read_dialect(path: &Path) -> anyhow::Result<(String, Version)> {
     Ok((source, version))
 }
 
-fn check(version: Version, format: Format) -> anyhow::Result<()> {
-    let (warnings, dialect) = (version.warnings(), version.into_dialect());
+fn check(dialect: &Dialect, warnings: &[String], format: Format) -> anyhow::Result<()> {
     // Only an event with no sample can fail here, and a warning says so.
-    let samples: Vec<Sample> = dialect.kinds_with_test().filter_map(|kind| Sample::of(&dialect, kind)).collect();
+    let samples: Vec<Sample> = dialect.kinds_with_test().filter_map(|kind| Sample::of(dialect, kind)).collect();
     let described: Vec<String> = samples.iter().map(Sample::describe).collect();
     let verdict = if warnings.is_empty() { "is good" } else { "can be added" };
-    let text = format!("{}\n\nThe file of {dialect} {verdict}.{}", described.join("\n\n"), as_lines(&warnings));
+    let text = format!("{}\n\nThe file of {dialect} {verdict}.{}", described.join("\n\n"), as_lines(warnings));
     format.print(&json!({"name": dialect.name(), "samples": samples, "warnings": warnings}), text)
 }
 
@@ -95,10 +109,13 @@ fn as_lines(warnings: &[String]) -> String {
     warnings.iter().map(|warning| format!("\nWarning: {}", output::clean(warning))).collect()
 }
 
-async fn add(ops: &Ops, source: String, format: Format) -> anyhow::Result<()> {
-    let added = commit(ops, async |change| dialects::add(change, NewDialect { source }).await).await?;
-    let AddedDialect { name, version, is_new, warnings } = &added;
-    let text = if *is_new {
+async fn add(ops: &Ops, new: NewDialect, format: Format) -> anyhow::Result<()> {
+    let added = commit(ops, async |change| dialects::add(change, new).await).await?;
+    let AddedDialect { name, version, is_new, warnings, changes } = &added;
+    let text = if let Some(changes) = changes {
+        let changes = rehearsal::describe(changes, "recent event", "recent events");
+        format!("{changes}\n\nThis was a dry run of version {version} of {name}, so nothing was stored.")
+    } else if *is_new {
         format!("Stored version {version} of {name}. All nodes use it from now on.")
     } else {
         format!("This is version {version} of {name} already.")

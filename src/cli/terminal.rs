@@ -1,11 +1,15 @@
 //! Asking the operator, and showing how far a command has come. Both use standard error.
 
 use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
+
+/// Where standard error is not a terminal, it gets a line of progress this often.
+pub const NOTE_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct Consent {
@@ -40,4 +44,33 @@ pub fn progress(label: &str, total: u64) -> ProgressBar {
 pub fn counter(what: &str) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {human_pos} {msg} in {elapsed}");
     ProgressBar::no_length().with_style(style.expect("a constant template")).with_message(what.to_owned())
+}
+
+/// A bar on a terminal. Elsewhere, as in a job's log, it is a line every few seconds.
+pub struct Progress {
+    bar: ProgressBar,
+    noted_at: Instant,
+}
+
+impl Progress {
+    pub fn new(label: &str, total: usize) -> Self {
+        Self { bar: progress(label, total as u64), noted_at: Instant::now() }
+    }
+
+    pub fn add(&mut self, more: usize) {
+        self.bar.inc(more as u64);
+        if self.bar.is_hidden() && self.noted_at.elapsed() >= NOTE_EVERY {
+            self.noted_at = Instant::now();
+            output::note(format!(
+                "{} {} of {}.",
+                self.bar.message(),
+                self.done(),
+                self.bar.length().unwrap_or_default()
+            ));
+        }
+    }
+
+    pub fn done(&self) -> u64 {
+        self.bar.position()
+    }
 }

@@ -9,7 +9,7 @@ use super::check::{Check, Field, optional, required};
 use super::json::Object;
 use super::rules::{Amounts, Profile, Rules, kind};
 use super::{EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
-use crate::model::{AccountId, FieldErrors, Message, UrlEnding, chave, message};
+use crate::model::{FieldErrors, Message, UrlEnding, chave, message};
 
 pub const NAME: &str = "bacen";
 pub const PIX: &str = "bacen.pix";
@@ -64,7 +64,7 @@ impl Rules for Bacen {
         Ok(())
     }
 
-    fn check_payload(&self, kind: &EventKind, _account_id: AccountId, check: &mut Check) {
+    fn check_payload(&self, kind: &EventKind, check: &mut Check) {
         if let Some(callback) = callback(&kind.name) {
             check.fields(callback.item);
         }

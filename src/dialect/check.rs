@@ -5,11 +5,13 @@ use chrono::{DateTime, NaiveDate};
 
 use super::json::Object;
 use crate::model::json::{self, Member};
-use crate::model::{FieldErrors, Message, message};
+use crate::model::{AccountId, FieldErrors, Message, message};
 
 /// Collects what is wrong with a payload's members.
 pub(super) struct Check<'a> {
     pub payload: &'a Object<'a>,
+    /// If the publisher gave a reference, there is none until the payload names one.
+    pub account_id: Option<AccountId>,
     pub errors: FieldErrors,
     /// These do not refuse the event.
     pub warnings: Vec<Message>,
@@ -35,6 +37,17 @@ impl Check<'_> {
             None => self.refuse(name, message!("member-required", choices = allowed.join(" or "))),
             Some(member) if allowed.iter().any(|text| member.is_text(text)) => {}
             Some(_) => self.refuse(name, message!("member-wrong", choices = allowed.join(" or "))),
+        }
+    }
+
+    /// The member may be absent, and is otherwise the id of the event's account.
+    pub fn same_account(&mut self, name: &str) {
+        let Some(member) = self.payload.get(name) else { return };
+        match (self.account_id, member.value.parse().ok()) {
+            (None, None) => self.refuse(name, message!("not-integer")),
+            (None, named) => self.account_id = named,
+            (Some(account_id), named) if named == Some(account_id) => {}
+            (Some(account_id), _) => self.refuse(name, message!("account-id-differs", account_id)),
         }
     }
 

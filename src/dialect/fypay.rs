@@ -9,7 +9,7 @@ use super::proof::{Proof, Repeats};
 use super::rules::{Amounts, Profile, Rules, from_members, kind};
 use super::signature::{Rejection, any_equals, header, hmac, set};
 use super::{EventKind, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing};
-use crate::model::{AccountId, Event, Message, Time, message};
+use crate::model::{Event, Message, Time, message};
 
 pub(super) const NAME: &str = "fypay";
 pub const RETRY_DELAYS: &str = "30s,1m,3m,5m,15m";
@@ -91,7 +91,7 @@ impl Rules for Fypay {
         any_equals([header(headers, SIGNATURE)?], &signature(key, body))
     }
 
-    fn check_payload(&self, kind: &EventKind, _account_id: AccountId, check: &mut Check) {
+    fn check_payload(&self, kind: &EventKind, check: &mut Check) {
         check.one_of("event", &[&kind.name]);
         let Some(constants) = transaction_constants(&kind.name) else {
             check.present("medId");

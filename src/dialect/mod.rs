@@ -5,6 +5,7 @@
 
 pub mod bacen;
 mod check;
+pub mod comparison;
 mod custom_headers;
 pub mod file;
 pub mod fypay;
@@ -38,7 +39,7 @@ pub use proof::{Proof, Repeats};
 pub use publishing::{Checked, check_sample};
 pub use registry::{Offer, Registry, check_own_type_name};
 pub use rules::TEST_EVENT;
-pub use rules::{Amounts, EventKind, Schedule, Signed, SignedWith, Signing, Writing, sample};
+pub use rules::{Amounts, EventKind, Given, Schedule, Signed, SignedWith, Signing, Writing, sample};
 use rules::{Profile, Rules};
 pub use samples::SampleRequest;
 pub use signature::{Rejection, new_account_key};
@@ -110,9 +111,20 @@ impl Dialect {
         self.kind(event_type).is_some()
     }
 
+    /// Says whether a webhook of this dialect with these `events` gets this type. A pattern reaches no type
+    /// outside the catalogue, whose payload the merchant may not be meant to see.
+    pub fn sends(&self, events: &[String], event_type: &str) -> bool {
+        events.iter().any(|name| name == event_type || (covers(name, event_type) && self.has(event_type)))
+    }
+
     /// There is none if it signs nothing, or signs what a receiver cannot know.
     pub fn proof(&self) -> Option<Proof> {
         self.rules.proof()
+    }
+
+    /// Says whether this header, in any spelling, is one of its own.
+    pub fn may_write(&self, header: &str) -> bool {
+        self.profile.headers.iter().any(|own| own.eq_ignore_ascii_case(header))
     }
 
     pub fn repeats(&self) -> &Repeats {
@@ -157,6 +169,11 @@ impl Dialect {
         self.profile.routes_by_chave
     }
 
+    /// Returns the `chave` that an event with this payload is for.
+    pub fn chave_of(&self, payload: &[u8]) -> Option<String> {
+        self.rules.chave_of(&Object::parse(payload).ok()?)
+    }
+
     /// Whether it is a file's, and may have got a new version since it was read.
     pub fn is_outdated(&self, present: Revision) -> bool {
         self.profile.read_at.is_some_and(|read_at| read_at != present)
@@ -167,8 +184,12 @@ impl Dialect {
         if events.is_empty() {
             return FieldErrors::one("events", message!("blank"));
         }
+        // A pattern that takes nothing today is far more likely a slip than a plan.
+        let is_known = |name: &str| {
+            self.has(name) || (!self.routes_by_chave() && self.catalogue().iter().any(|kind| covers(name, &kind.name)))
+        };
         let invalid: Vec<&str> =
-            events.iter().filter(|name| !self.has(name) && !had.contains(name)).map(String::as_str).collect();
+            events.iter().filter(|name| !is_known(name) && !had.contains(name)).map(String::as_str).collect();
         if !invalid.is_empty() {
             return FieldErrors::one("events", message!("invalid-events", items = invalid.join(", ")));
         }
@@ -183,7 +204,7 @@ impl Dialect {
 
     /// Returns the secret that a rotation replaced, for as long as it signs beside the new one.
     pub fn previous_secret_in_use<'a>(&self, secrets: &'a WebhookSecrets, now: Time) -> Option<&'a PreviousSecret> {
-        self.rules.previous_secret_in_use(secrets, now)
+        secrets.previous_at(now).filter(|_| self.profile.signs_with_previous_secret)
     }
 
     /// Returns the event that tries a webhook with these subscriptions.
@@ -216,6 +237,14 @@ impl Dialect {
         }
         let listed = listed.iter().map(u16::to_string).collect::<Vec<_>>().join(", ");
         Some(Failure::new(ErrorKind::HttpStatus, message!("attempt-status-not-listed", status, listed)))
+    }
+}
+
+/// Says whether an item of a webhook's `events` is this type, or is `*` or a pattern such as `pix.payout.*` that takes it.
+pub fn covers(name: &str, event_type: &str) -> bool {
+    match name.strip_suffix('*') {
+        Some(start) => (start.is_empty() || start.ends_with('.')) && event_type.starts_with(start),
+        None => name == event_type,
     }
 }
 

@@ -10,7 +10,7 @@ use super::proof::{Proof, Repeats};
 use super::rules::{Amounts, Profile, Rules, from_members, kind};
 use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set, text_key};
 use super::{EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
-use crate::model::{AccountId, Event, Message, Time, message};
+use crate::model::{Event, Message, Time, message};
 
 pub(super) const NAME: &str = "owem";
 pub const RETRY_DELAYS: &str = "30s,2m,10m,30m,1h,2h,4h";
@@ -88,12 +88,10 @@ impl Rules for Owem {
         is_fresh(headers, TIMESTAMP, now)
     }
 
-    fn check_payload(&self, kind: &EventKind, account_id: AccountId, check: &mut Check) {
+    fn check_payload(&self, kind: &EventKind, check: &mut Check) {
         check.one_of("event_type", &[&kind.name]);
         check.one_of("status", kind.statuses);
-        if check.payload.get("account_id").is_some_and(|own| own.value.parse() != Ok(account_id)) {
-            check.refuse("account_id", message!("account-id-differs", account_id));
-        }
+        check.same_account("account_id");
     }
 
     fn proof(&self) -> Option<Proof> {

@@ -52,12 +52,16 @@ struct Writer<'a> {
 }
 
 impl Proof {
-    /// `may_be_several`: the header may hold more signatures than one, with spaces between.
+    /// `may_be_several`: the header may hold more signatures than one.
     pub(super) fn of(carriers: &[Carrier], may_be_several: bool) -> Option<Self> {
         let flat: Vec<_> = carriers.iter().filter_map(|carrier| Some((carrier, parts(&carrier.template)?))).collect();
         let with_secret = flat.iter().filter(|(carrier, _)| carrier.template.uses(Input::Secret));
         let write = |(carrier, parts): &(&Carrier, Vec<Part>)| {
-            Writer { carriers: &flat, read_back: Vec::new() }.proof(carrier, parts, may_be_several)
+            Writer { carriers: &flat, read_back: Vec::new() }.proof(
+                carrier,
+                parts,
+                may_be_several || carrier.template.uses(Input::PreviousSecret),
+            )
         };
         with_secret.filter_map(write).min_by_key(|proof| (!proof.covers_body, !proof.checks_time))
     }
@@ -91,10 +95,11 @@ pub(super) fn module(proof: Option<Proof>, repeats: &Repeats) -> Option<String> 
     (!functions.is_empty()).then(|| format!("import crypto from \"node:crypto\";\n\n{}", functions.join("\n\n")))
 }
 
-/// There are none if the template has a condition or a loop.
+/// There are none if the template has a condition or a loop, other than a second signature at its end.
 fn parts(template: &Template) -> Option<Vec<Part>> {
     let (mut parts, mut locals) = (Vec::new(), HashMap::new());
-    for node in &template.nodes {
+    let last_needed = template.nodes.iter().rposition(|node| !node.is_for_rotation())?;
+    for node in &template.nodes[..=last_needed] {
         match node {
             Node::Text(text) => parts.push(Part::Text(text.clone())),
             Node::Write(expr) => parts.push(Part::Value(expand(expr, &locals, &mut { MOST_PARTS })?)),
@@ -151,7 +156,8 @@ impl Writer<'_> {
         lines.push(format!("const given = {};", or_empty(received(carrier))));
         let expected = if is_padded { "expected.trim()" } else { "expected" };
         let matches = if may_be_several {
-            format!("given.split(\" \").some((one) => same(one, {expected}))")
+            lines.push("const words = (text) => text.split(/[ ,;]/);".to_owned());
+            format!("words({expected}).every((word) => words(given).some((one) => same(one, word)))")
         } else {
             format!("same(given, {expected})")
         };

@@ -12,6 +12,8 @@ const QUOTED_CHARS: usize = 64;
 /// What the checks have learnt of an event that they accept.
 #[derive(Debug)]
 pub struct Checked {
+    /// The publisher has given this, beside the payload or in it.
+    pub account_id: Option<AccountId>,
     pub payment_ids: PaymentIds,
     /// A webhook that has a `chave` gets the event only if it is this one.
     pub chave: Option<String>,
@@ -20,20 +22,25 @@ pub struct Checked {
 
 impl Registry {
     /// Refuses an event that receivers could not rely on.
-    pub fn check_event(&self, account_id: AccountId, event_type: &str, payload: &[u8]) -> Result<Checked, FieldErrors> {
+    pub fn check_event(
+        &self,
+        account_id: Option<AccountId>,
+        event_type: &str,
+        payload: &[u8],
+    ) -> Result<Checked, FieldErrors> {
         let mut errors = FieldErrors::default();
         let is_publishable = errors.add_from("event_type", self.check_type(event_type)).is_some();
         let Some(payload) = errors.add_from("payload", read_payload(payload)).filter(|_| is_publishable) else {
             return Err(errors);
         };
-        let mut check = Check { payload: &payload, errors, warnings: Vec::new() };
+        let mut check = Check { payload: &payload, account_id, errors, warnings: Vec::new() };
         let mut chave = None;
         if let Some((dialect, kind)) = super::registry::built_in_type(event_type) {
-            dialect.rules.check_payload(kind, account_id, &mut check);
+            dialect.rules.check_payload(kind, &mut check);
             chave = dialect.rules.chave_of(&payload);
         }
         check.errors.into_result()?;
-        Ok(Checked { payment_ids: usual_ids(&payload), chave, warnings: check.warnings })
+        Ok(Checked { account_id: check.account_id, payment_ids: usual_ids(&payload), chave, warnings: check.warnings })
     }
 
     fn check_type(&self, event_type: &str) -> Result<(), Message> {

@@ -15,8 +15,8 @@ use super::json::{Object, compact};
 use super::proof::{Proof, Repeats};
 use super::template::Budget;
 use crate::model::{
-    AccountId, Attempt, Event, FieldErrors, HeaderCase, Headers, Message, PreviousSecret, Revision, Time, UrlEnding,
-    Verdict, WebhookSecrets, duration, message,
+    Attempt, Event, FieldErrors, HeaderCase, Headers, Message, Revision, Time, UrlEnding, Verdict, WebhookSecrets,
+    duration, message,
 };
 
 #[derive(Clone)]
@@ -32,6 +32,7 @@ pub(super) struct Profile {
     pub success: Vec<u16>,
     pub signed_with: SignedWith,
     pub may_be_unsigned: bool,
+    pub signs_with_previous_secret: bool,
     pub routes_by_chave: bool,
     /// It sets these headers. In a built-in dialect, the first holds the signature.
     pub headers: Vec<String>,
@@ -68,6 +69,21 @@ pub enum SignedWith {
     Nothing,
 }
 
+/// What a template may read beside the event and its delivery.
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    pub account_reference: Option<&'a str>,
+    /// A rehearsal has these two from another sender, whose ids need not be UUIDs.
+    pub event_id: Option<&'a str>,
+    pub delivery_id: Option<&'a str>,
+}
+
+impl<'a> Given<'a> {
+    pub fn of_account(account_reference: Option<&'a str>) -> Self {
+        Self { account_reference, ..Self::default() }
+    }
+}
+
 /// What a delivery's body is made from.
 #[derive(Clone, Copy)]
 pub struct Writing<'a> {
@@ -75,6 +91,7 @@ pub struct Writing<'a> {
     pub event: &'a Event,
     /// A file's dialect writes the body in the version that it had at this revision.
     pub revision: Revision,
+    pub given: Given<'a>,
     pub budget: &'a Budget,
 }
 
@@ -88,6 +105,7 @@ pub struct Signing<'a> {
     pub now: Time,
     pub secrets: &'a WebhookSecrets,
     pub account_key: Option<&'a str>,
+    pub given: Given<'a>,
     pub budget: &'a Budget,
 }
 
@@ -109,6 +127,7 @@ impl Profile {
             success: Vec::new(),
             signed_with: SignedWith::Secret,
             may_be_unsigned: false,
+            signs_with_previous_secret: false,
             routes_by_chave: false,
             headers: Vec::new(),
             repeats: Repeats::SameBody,
@@ -140,7 +159,7 @@ pub(super) trait Rules: Send + Sync {
     }
 
     /// Checks a publish of an event type that this dialect defines.
-    fn check_payload(&self, _kind: &EventKind, _account_id: AccountId, _check: &mut Check) {}
+    fn check_payload(&self, _kind: &EventKind, _check: &mut Check) {}
 
     /// Returns the `chave` that such an event is for.
     fn chave_of(&self, _payload: &Object) -> Option<String> {
@@ -154,11 +173,6 @@ pub(super) trait Rules: Send + Sync {
 
     fn test_payload(&self, _events: &[String]) -> String {
         "{}".to_owned()
-    }
-
-    /// Returns the secret that a rotation replaced, for as long as it signs beside the new one.
-    fn previous_secret_in_use<'a>(&self, _secrets: &'a WebhookSecrets, _now: Time) -> Option<&'a PreviousSecret> {
-        None
     }
 
     /// Decides what follows a failed attempt, given the schedule's next delay.

@@ -3,12 +3,13 @@
 use bytes::Bytes;
 use uuid::Uuid;
 
-use super::{Budget, Dialect, EventKind, Signed, Signing, TEST_EVENT, Writing};
+use super::{Budget, Dialect, EventKind, Given, Signed, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Revision, Time, WebhookSecrets};
 
 const EVENT_ID: Uuid = uuid::uuid!("019ca952-3800-7000-8000-5f3a9c1e7b42");
 const DELIVERY_ID: Uuid = uuid::uuid!("019ca952-3800-7001-9b27-c40d6e81a5f3");
 const ACCOUNT: AccountId = 10_014;
+const REFERENCE: &str = "mer_8f3a2c";
 /// Every dialect takes one of these two forms.
 pub(super) const SECRETS: [&str; 2] = ["c2FtcGxlLXNlY3JldA", "whsec_ZXhhbXBsZS1leGFtcGxlLWV4YW1wbGUt"];
 
@@ -29,7 +30,13 @@ pub(super) fn sample_event(kind: &EventKind) -> Event {
 
 /// Gives `write` what the newest version of a dialect writes a sample's body from.
 pub(super) fn writing<T>(event: &Event, write: impl FnOnce(&Writing) -> T) -> T {
-    write(&Writing { delivery_id: DELIVERY_ID, event, revision: Revision::NEWEST, budget: &Budget::whole() })
+    write(&Writing {
+        delivery_id: DELIVERY_ID,
+        event,
+        revision: Revision::NEWEST,
+        given: Given::of_account(Some(REFERENCE)),
+        budget: &Budget::whole(),
+    })
 }
 
 /// Gives `sign` the first attempt of a sample.
@@ -43,6 +50,7 @@ pub(super) fn signing<T>(event: &Event, body: &[u8], secret: &str, sign: impl Fn
         now: event.accepted_at(),
         secrets: &secrets,
         account_key: Some(secret),
+        given: Given::of_account(Some(REFERENCE)),
         budget: &Budget::whole(),
     })
 }
@@ -51,11 +59,15 @@ impl Dialect {
     /// With no time given, it is signed at a fixed one.
     pub fn sample_request(&self, kind: &EventKind, signed_at: Option<Time>) -> Result<SampleRequest, Message> {
         let event = if kind.name == TEST_EVENT { self.test_event(EVENT_ID, ACCOUNT, &[]) } else { sample_event(kind) };
-        let secret = SECRETS.into_iter().find(|secret| self.new_secret(Some(secret)).is_ok()).unwrap_or(SECRETS[0]);
+        let secret = self.sample_secret();
         let body = writing(&event, |writing| self.body(writing))?;
         let sign = |signing: &Signing| self.sign(&Signing { now: signed_at.unwrap_or(signing.now), ..*signing });
         let signed = signing(&event, &body, secret, sign)?;
         Ok(SampleRequest { body, signed, secret })
+    }
+
+    pub fn sample_secret(&self) -> &'static str {
+        SECRETS.into_iter().find(|secret| self.new_secret(Some(secret)).is_ok()).unwrap_or(SECRETS[0])
     }
 
     /// Lists the events that a webhook can get: the catalogue's, and the test.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD as BASE64, STANDARD_NO_PAD};
 use bytes::Bytes;
-use chrono::{SecondsFormat, TimeDelta};
+use chrono::SecondsFormat;
 use http::HeaderMap;
 use uuid::Uuid;
 
@@ -15,7 +15,7 @@ use super::proof::{Proof, Repeats};
 use super::rules::{Amounts, Profile, Rules, from_members};
 use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set};
 use super::{Schedule, Signed, Signing, Writing, owem};
-use crate::model::{Attempt, Event, HeaderCase, Message, PreviousSecret, Time, Verdict, WebhookSecrets, message};
+use crate::model::{Attempt, Event, HeaderCase, Message, Time, Verdict, message};
 
 pub(super) const NAME: &str = "standard";
 pub const RETRY_DELAYS: &str = "5s,5m,30m,2h,5h,10h,14h,20h,24h";
@@ -23,7 +23,6 @@ pub const TIMEOUT: &str = "30s";
 
 const MAX_JITTER: f64 = 0.1;
 const MAX_RETRY_AFTER: Duration = Duration::from_hours(24);
-const ROTATION_OVERLAP: TimeDelta = TimeDelta::hours(24);
 
 const SECRET_PREFIX: &str = "whsec_";
 const KEY_BYTES: RangeInclusive<usize> = 24..=64;
@@ -43,6 +42,7 @@ const AS_TEMPLATES: [(&str, &str); 3] = [
 pub(super) fn profile() -> Profile {
     Profile {
         takes_own_types: true,
+        signs_with_previous_secret: true,
         headers: [SIGNATURE, ID, TIMESTAMP].map(String::from).into(),
         repeats: Repeats::SameHeader(ID.to_owned()),
         amounts: Some(Amounts::TenThousandths),
@@ -72,7 +72,7 @@ impl Rules for Standard {
         let mut id = Uuid::encode_buffer();
         let id = &*signing.delivery_id.hyphenated().encode_lower(&mut id);
         let timestamp = signing.now.timestamp().to_string();
-        let previous = self.previous_secret_in_use(signing.secrets, signing.now);
+        let previous = signing.secrets.previous_at(signing.now);
         let secrets = signing.secrets.secret.iter().chain(previous.map(|old| &old.secret));
         let signatures: Vec<_> = secrets.filter_map(|secret| signature(secret, id, &timestamp, signing.body)).collect();
         set(headers, ID, id);
@@ -89,10 +89,6 @@ impl Rules for Standard {
 
     fn proof(&self) -> Option<Proof> {
         Proof::of_headers(&AS_TEMPLATES, true)
-    }
-
-    fn previous_secret_in_use<'a>(&self, secrets: &'a WebhookSecrets, now: Time) -> Option<&'a PreviousSecret> {
-        secrets.previous.as_ref().filter(|old| now - old.replaced_at < ROTATION_OVERLAP)
     }
 
     fn after_failure(&self, delay: Option<Duration>, attempt: &Attempt) -> Verdict {

@@ -12,7 +12,7 @@ use super::scheduler::{Feedback, Slot};
 use super::writing::Written;
 use super::{Dispatcher, LEASE_MARGIN};
 use crate::dialect::{AttemptFacts, Signed, TEST_EVENT, pack_headers};
-use crate::model::{Attempt, ErrorKind, Evidence, Failure, Reason, Verdict, id, message};
+use crate::model::{Attempt, ErrorKind, Evidence, Failure, Purpose, Reason, Verdict, id, message};
 use crate::outbound::Request;
 use crate::store::lifecycle::{Next, Outcome};
 use crate::store::merchants::routes;
@@ -43,7 +43,11 @@ impl Dispatcher {
     }
 
     async fn attempt(self: Arc<Self>, permit: Permit, delivery: Leased) {
-        let Permit { endpoint, slot, memory } = permit;
+        let Permit { mut endpoint, slot, memory } = permit;
+        if let Some(sealed) = delivery.sealed_callback_url.as_ref().filter(|_| endpoint.options.follows_callback_url) {
+            endpoint =
+                Arc::new(endpoint.at_callback(self.vault.open_text(Purpose::CallbackUrl(delivery.event.id), sealed)));
+        }
         // A dialect's file may have changed since this node read it. The delivery then waits for a fresh copy.
         let is_outdated = endpoint.dialect.is_outdated(delivery.registry_revision);
         if is_outdated {
@@ -57,7 +61,7 @@ impl Dispatcher {
         };
         let attempt = self.make_request(&endpoint, &delivery, written).await;
         let next = self.decide(&endpoint, &delivery, &attempt);
-        if matches!(next, Next::Failed(Reason::EndpointGone)) {
+        if matches!(next, Next::Failed(Reason::EndpointGone)) && !endpoint.is_callback {
             Box::pin(self.pause_gone(&endpoint)).await;
         }
         self.cannot_send.store(attempt.error_kind() == Some(ErrorKind::Internal), Relaxed);
@@ -69,8 +73,13 @@ impl Dispatcher {
         let cooldown = cooldown_after(&attempt);
         let is_test = delivery.event.event_type == TEST_EVENT;
         let _memory = attempt.evidence.body.is_some().then_some([memory, memory_for_body]);
-        let context =
-            AttemptContext { webhook: endpoint.limits(), is_ordered: delivery.is_ordered, is_test, feedback, _memory };
+        let context = AttemptContext {
+            webhook: endpoint.limits(delivery.lane),
+            is_ordered: delivery.is_ordered,
+            is_test,
+            feedback,
+            _memory,
+        };
         let outcome = Outcome {
             delivery_id: delivery.id,
             lease: delivery.lease,
@@ -91,12 +100,22 @@ impl Dispatcher {
     async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased, written: Written) -> Attempt {
         let (started_at, started) = (written.at, Instant::now());
         let dialect = &endpoint.dialect;
-        let (body, Signed { headers, url_ending }) = match written.request {
+        let place = Evidence {
+            url_revision: endpoint.url_revision,
+            to_callback_url: endpoint.is_callback,
+            ..Evidence::default()
+        };
+        let request = written.request.map_err(|cause| Failure::new(ErrorKind::BadTemplate, cause));
+        let (body, Signed { headers, url_ending }) = match endpoint.refusal.as_deref().cloned().map_or(request, Err) {
             Ok(request) => request,
-            Err(cause) => {
-                let failure = Failure::new(ErrorKind::BadTemplate, cause);
-                let evidence = Evidence { url_revision: endpoint.url_revision, ..Evidence::default() };
-                return Attempt { started_at, duration: Duration::ZERO, reply: None, failure: Some(failure), evidence };
+            Err(failure) => {
+                return Attempt {
+                    started_at,
+                    duration: Duration::ZERO,
+                    reply: None,
+                    failure: Some(failure),
+                    evidence: place,
+                };
             }
         };
         let body_to_record = (dialect.is_from_file() && delivery.recorded_body.is_none()).then(|| body.clone());
@@ -121,12 +140,12 @@ impl Dispatcher {
             unix_time: started_at.timestamp(),
         };
         let evidence = Evidence {
-            url_revision: endpoint.url_revision,
             remote_address: request.remote_address,
             packed_headers: pack_headers(&request.headers, &facts),
             body: body_to_record,
             url_ending: request.url_ending.masked(),
             resent_after: request.resent_after,
+            ..place
         };
         let attempt = Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply));
         Attempt { evidence, ..attempt }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use rand::seq::SliceRandom;
 use uuid::Uuid;
 
 use super::attempt::Permit;
 use super::leased::Leased;
 use super::memory::SMALL_PAYLOAD_BYTES;
 use super::routes::Endpoint;
-use super::scheduler::{ClaimResult, Slot, Turn};
+use super::scheduler::{ClaimResult, Turn};
 use super::{DATABASE_TIMEOUT, Dispatcher};
 use crate::model::{AccountId, Event};
 use crate::store::lifecycle::{self, Claim, Claimed, Lease};
@@ -33,18 +34,20 @@ struct Sendable {
 
 pub async fn run(dispatcher: Arc<Dispatcher>) {
     let Dispatcher { claiming, scheduler, .. } = &*dispatcher;
-    while let Some(turns) = claiming.stopping.run_until_cancelled(scheduler.next_turns(AT_A_TIME)).await {
-        let webhook_ids: Vec<Uuid> = turns.iter().map(|turn| turn.webhook.id).collect();
+    while let Some(mut turns) = claiming.stopping.run_until_cancelled(scheduler.next_turns(AT_A_TIME)).await {
+        // A webhook's lanes draw on its rate limit in this order, so none may always be the last.
+        turns.shuffle(&mut rand::rng());
+        let lane_ids: Vec<Uuid> = turns.iter().map(|turn| turn.webhook.id).collect();
         let results = match claim_once(&dispatcher, turns).await {
             Ok(results) => results,
             Err(error) => {
                 let result = after_failed_claim(&dispatcher, &error);
-                webhook_ids.iter().map(|&webhook_id| (webhook_id, result)).collect()
+                lane_ids.iter().map(|&id| (id, result)).collect()
             }
         };
-        for webhook_id in webhook_ids {
+        for id in lane_ids {
             // A webhook that has been paused or deleted meanwhile has no result.
-            scheduler.end_turn(webhook_id, results.get(&webhook_id).copied().unwrap_or(ClaimResult::Emptied));
+            scheduler.end_turn(id, results.get(&id).copied().unwrap_or(ClaimResult::Emptied));
         }
         if results.values().any(|result| *result == ClaimResult::Filled { reached_bulk: true }) {
             claiming.sleep(PAUSE_AFTER_BULK).await;
@@ -64,9 +67,10 @@ fn after_failed_claim(dispatcher: &Dispatcher, error: &sqlx::Error) -> ClaimResu
     ClaimResult::Throttled { sent: 0, wait: WAIT_AFTER_ERROR }
 }
 
-/// Starts an attempt for each delivery that it gets, and says how each webhook's claim went.
+/// Starts an attempt for each delivery that it gets, and says how each lane's claim went.
 async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Result<HashMap<Uuid, ClaimResult>> {
-    let ids: Vec<(AccountId, Uuid)> = turns.iter().map(|turn| (turn.webhook.account_id, turn.webhook.id)).collect();
+    let ids: Vec<(AccountId, Uuid)> =
+        turns.iter().map(|turn| (turn.webhook.account_id, turn.webhook.webhook_id())).collect();
     let endpoints = within(DATABASE_TIMEOUT, dispatcher.sending_routes.endpoints(&ids)).await?;
     let mut claims = Vec::new();
     let mut reserved = Vec::new();
@@ -74,6 +78,7 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
         let Some(endpoint) = endpoint else { continue };
         claims.push(Claim {
             webhook_id: endpoint.webhook_id,
+            lane: turn.webhook.lane,
             account_id: endpoint.account_id,
             account_version: endpoint.account_version,
             options: endpoint.options,
@@ -81,7 +86,7 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
             lease_for: dispatcher.lease_for(&endpoint.dialect),
             is_from_file: endpoint.dialect.is_from_file(),
         });
-        reserved.push((endpoint, turn.slots));
+        reserved.push((endpoint, turn));
     }
 
     let db = &dispatcher.db;
@@ -90,9 +95,8 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
     let claimed = within(DATABASE_TIMEOUT, lifecycle::claim(db, &claims, lease, SMALL_PAYLOAD_BYTES)).await?;
 
     let mut results = HashMap::new();
-    for ((endpoint, slots), claimed) in reserved.into_iter().zip(claimed) {
-        let result = sendable.add(dispatcher, &endpoint, slots, claimed);
-        results.insert(endpoint.webhook_id, result);
+    for ((endpoint, turn), claimed) in reserved.into_iter().zip(claimed) {
+        results.insert(turn.webhook.id, sendable.add(dispatcher, &endpoint, turn, claimed));
     }
     for (permit, delivery) in sendable.whole {
         dispatcher.send(permit, delivery);
@@ -109,7 +113,7 @@ impl Sendable {
         &mut self,
         dispatcher: &Dispatcher,
         endpoint: &Arc<Endpoint>,
-        slots: Vec<Slot>,
+        Turn { webhook, slots }: Turn,
         claimed: Claimed,
     ) -> ClaimResult {
         let is_filled = claimed.deliveries.len() == slots.len();
@@ -118,7 +122,7 @@ impl Sendable {
         let mut sent = 0;
         for (row, slot) in claimed.deliveries.into_iter().zip(slots) {
             let bytes = row.payload_bytes.max(row.body_bytes.unwrap_or(0)) as usize;
-            let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, bytes) else {
+            let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, webhook, bytes) else {
                 dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.attempts_spent);
                 wait = Some(WAIT_FOR_MEMORY);
                 continue;
@@ -128,6 +132,8 @@ impl Sendable {
             let delivery = Leased {
                 id: row.delivery_id,
                 event: Event { id: row.event_id, account_id: endpoint.account_id, event_type: row.event_type, payload },
+                sealed_callback_url: row.sealed_callback_url.map(Bytes::from),
+                lane: webhook.lane,
                 recorded_body: row.body_bytes.map(|_| Bytes::new()),
                 body_revision: row.body_revision,
                 registry_revision: row.registry_revision,

@@ -13,11 +13,12 @@ use uuid::Uuid;
 
 use super::Dispatcher;
 use super::attempt::Permit;
+use super::entry::Entry;
 use super::leased::Leased;
-use super::publication::{Candidate, Receipt, ReceiptLine};
+use super::publication::{Publication, Receipt, ReceiptLine};
 use super::routes::{Route, Routes};
-use crate::dialect::{NamedIds, Registry};
-use crate::model::{Event, OrderingKey, PaymentIds, Revision, limits, message};
+use crate::dialect::Registry;
+use crate::model::{Event, Lane, OrderingKey, limits, message};
 use crate::store::lifecycle::{self, Accepted, DeliveryInsert, EventInsert, Lease, Place};
 use crate::store::{Share, within};
 
@@ -38,32 +39,6 @@ pub struct Job {
     pub reply: oneshot::Sender<Vec<Option<Receipt>>>,
 }
 
-pub struct Entry {
-    candidate: Arc<Candidate>,
-    routes: Arc<Routes>,
-    /// The files of this revision have named these, if any names ids for the event's type.
-    registry_revision: Revision,
-    named_ids: Option<Box<NamedIds>>,
-}
-
-impl Entry {
-    pub fn new(candidate: Arc<Candidate>, routes: Arc<Routes>, registry: &Registry) -> Self {
-        let named_ids = registry.named_ids(&candidate.event, &candidate.payment_ids).map(Box::new);
-        Self { candidate, routes, registry_revision: registry.revision, named_ids }
-    }
-
-    fn payment_ids(&self) -> &PaymentIds {
-        self.named_ids.as_ref().map_or(&self.candidate.payment_ids, |named| &named.payment_ids)
-    }
-
-    /// The publisher's key comes first, then the one that the webhook's dialect names, and then the usual members.
-    fn ordering_key(&self, route: &Route) -> Option<OrderingKey> {
-        let mut named =
-            self.named_ids.iter().filter(|_| !self.candidate.has_own_key).flat_map(|named| &named.ordering_keys);
-        named.find(|(dialect, _)| *dialect == route.dialect).map_or(self.payment_ids().ordering_key, |(_, key)| *key)
-    }
-}
-
 /// How much work some events are to store.
 #[derive(Clone, Copy, Default)]
 pub struct Size {
@@ -73,8 +48,8 @@ pub struct Size {
 }
 
 impl Size {
-    pub fn add(&mut self, candidate: &Candidate, routes: &Routes) {
-        self.rows += 1 + routes.subscribed_to(candidate).count();
+    pub fn add(&mut self, candidate: &Publication, routes: &Routes, registry: &Registry) {
+        self.rows += 1 + routes.subscribed_to(candidate, registry).count();
         self.bytes += candidate.event.payload.len();
     }
 
@@ -98,7 +73,7 @@ struct Group {
 impl Group {
     fn add(&mut self, job: Job) {
         for entry in &job.entries {
-            self.size.add(&entry.candidate, &entry.routes);
+            self.size.add(&entry.candidate, &entry.routes, &entry.registry);
         }
         self.jobs.push(job);
     }
@@ -221,9 +196,11 @@ async fn commit_and_send(
         }
         for Planned { new, route, permit } in plan {
             if let Some(permit) = permit {
-                to_send.push((permit, Leased::new(new.id, event.clone(), registry_revision, lease, leased_at)));
+                let sealed_callback_url = entry.callback_url.as_ref().map(|url| url.sealed.clone());
+                let leased = Leased::new(new.id, event.clone(), registry_revision, lease, leased_at);
+                to_send.push((permit, Leased { lane: new.lane, sealed_callback_url, ..leased }));
             } else if let (Some(endpoint), Place::Held) = (&route.endpoint, new.place) {
-                dispatcher.scheduler.note_held(endpoint.limits());
+                dispatcher.scheduler.note_held(endpoint.limits(new.lane));
             }
         }
     }
@@ -246,20 +223,22 @@ fn event_insert(token_id: Uuid, entry: &Entry) -> EventInsert<'_> {
         event: &entry.candidate.event,
         idempotency_key: entry.candidate.idempotency_key.as_deref(),
         payment_ids: entry.payment_ids(),
+        callback_url: entry.callback_url.as_deref(),
         account_version: Some(entry.routes.account_version),
         token_id: Some(token_id),
-        registry_revision: Some(entry.registry_revision),
+        registry_revision: Some(entry.registry.revision),
     }
 }
 
 fn plan_deliveries<'a>(dispatcher: &Dispatcher, entry: &'a Entry) -> Vec<Planned<'a>> {
     let event = &entry.candidate.event;
     let mut plan = Vec::new();
-    for route in entry.routes.subscribed_to(&entry.candidate) {
+    for route in entry.routes.subscribed_to(&entry.candidate, &entry.registry) {
         let ordering_key = if route.is_ordered { entry.ordering_key(route) } else { None };
-        let (place, permit) = choose_place(dispatcher, event, route, ordering_key);
+        let lane = entry.lane(route);
+        let (place, permit) = choose_place(dispatcher, event, route, lane, ordering_key);
         let id = dispatcher.db.clock.new_id();
-        let new = DeliveryInsert { id, event, webhook_id: route.webhook_id, ordering_key, place };
+        let new = DeliveryInsert { id, event, webhook_id: route.webhook_id, ordering_key, lane, place };
         plan.push(Planned { new, route, permit });
     }
     plan
@@ -270,6 +249,7 @@ fn choose_place(
     dispatcher: &Dispatcher,
     event: &Event,
     route: &Route,
+    lane: Lane,
     ordering_key: Option<OrderingKey>,
 ) -> (Place, Option<Permit>) {
     let Some(endpoint) = &route.endpoint else { return (Place::Held, None) };
@@ -281,10 +261,10 @@ fn choose_place(
     if ordering_key.is_some() || endpoint.options.rate_limit.is_some() {
         return (Place::Held, None);
     }
-    let Some(slot) = dispatcher.scheduler.admit(endpoint.limits()) else {
+    let Some(slot) = dispatcher.scheduler.admit(endpoint.limits(lane)) else {
         return (Place::Held, None);
     };
-    let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint, event.payload.len()) else {
+    let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, endpoint.limits(lane), event.payload.len()) else {
         return (Place::Held, None);
     };
     let place = Place::Leased { lease_for: dispatcher.lease_for(&endpoint.dialect) };
@@ -300,6 +280,9 @@ fn receipt(entry: &Entry, plan: &[Planned<'_>]) -> Receipt {
     }
     if plan.iter().any(|planned| planned.route.is_ordered && planned.new.ordering_key.is_none()) {
         warnings.push(message!("warning-no-ordering-key"));
+    }
+    if entry.callback_url.is_some() && plan.iter().all(|planned| planned.route.follower_url.is_none()) {
+        warnings.push(message!("warning-callback-not-followed"));
     }
     if entry.payment_ids().has_too_many {
         warnings.push(message!("warning-too-many-ids", max = limits::OTHER_PAYMENT_IDS));

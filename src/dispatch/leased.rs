@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use uuid::Uuid;
 
-use crate::model::{Attempt, ErrorKind, Event, Revision};
+use crate::model::{Attempt, ErrorKind, Event, Lane, OWN_LANE, Revision};
 use crate::store::lifecycle::Lease;
 
 /// A delivery that this node alone may send.
@@ -13,6 +13,8 @@ use crate::store::lifecycle::Lease;
 pub struct Leased {
     pub id: Uuid,
     pub event: Event,
+    pub sealed_callback_url: Option<Bytes>,
+    pub lane: Lane,
     /// An earlier attempt sent this, so every later one does.
     pub recorded_body: Option<Bytes>,
     /// Any other body is written as its dialect was at this revision.
@@ -36,6 +38,8 @@ impl Leased {
         Self {
             id,
             event,
+            sealed_callback_url: None,
+            lane: OWN_LANE,
             recorded_body: None,
             body_revision: revision,
             registry_revision: revision,

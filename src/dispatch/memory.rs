@@ -3,8 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::fair_share::FairShare;
-use super::routes::Endpoint;
-use super::scheduler::Scheduler;
+use super::scheduler::{Scheduler, WebhookLimits};
 use crate::model::{AccountId, lock};
 
 /// The number of slots already bounds what payloads up to this size take, so they never wait for the budget.
@@ -36,14 +35,14 @@ impl MemoryBudget {
         Self { for_any: part(FOR_ANY_BYTES), unless_slow: part(UNLESS_SLOW_BYTES) }
     }
 
-    pub fn take(&self, scheduler: &Scheduler, endpoint: &Endpoint, bytes: usize) -> Option<MemoryPermit> {
+    pub fn take(&self, scheduler: &Scheduler, lane: WebhookLimits, bytes: usize) -> Option<MemoryPermit> {
         if bytes <= SMALL_PAYLOAD_BYTES {
             return Some(MemoryPermit { _taken: None });
         }
-        let account_id = endpoint.account_id;
+        let account_id = lane.account_id;
         let budget = if lock(&self.for_any).take(account_id, bytes) {
             &self.for_any
-        } else if !scheduler.is_slow(endpoint.webhook_id) && lock(&self.unless_slow).take(account_id, bytes) {
+        } else if !scheduler.is_slow(lane.id) && lock(&self.unless_slow).take(account_id, bytes) {
             &self.unless_slow
         } else {
             return None;

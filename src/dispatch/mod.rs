@@ -9,6 +9,7 @@
 mod attempt;
 mod claimer;
 mod committer;
+mod entry;
 mod fair_share;
 mod ingest;
 mod leased;
@@ -78,6 +79,7 @@ pub struct Dispatcher {
     /// Long templates may have half of the processors.
     long_templates: Semaphore,
     registry: Arc<RegistryCache>,
+    vault: Arc<Vault>,
     scheduler: Arc<scheduler::Scheduler>,
     memory: memory::MemoryBudget,
     outcomes: outcomes::OutcomeQueue,
@@ -95,14 +97,14 @@ impl Dispatcher {
     pub fn start(shared: Shared, settings: Settings, client: Arc<Client>, slots: usize) -> Arc<Self> {
         let (jobs, queued_jobs) = mpsc::unbounded_channel();
         let (outcomes, queued_outcomes) = outcomes::OutcomeQueue::new();
-        let cache = Arc::new(routes::Cache::default());
+        let cache = Arc::default();
         let this = Arc::new(Self {
             db: shared.db.share(Share::Sending),
             changed: shared.changed.clone(),
             cannot_send: Arc::default(),
             settings,
             client,
-            publishing_routes: routes::Loader::new(cache.clone(), &shared, Share::Publishing),
+            publishing_routes: routes::Loader::new(Arc::clone(&cache), &shared, Share::Publishing),
             sending_routes: routes::Loader::new(cache, &shared, Share::Sending),
             jobs,
             large_jobs: Semaphore::new(ingest::LARGE_JOBS_AT_ONCE),
@@ -110,6 +112,7 @@ impl Dispatcher {
                 std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)),
             ),
             registry: shared.registry.clone(),
+            vault: shared.vault.clone(),
             scheduler: scheduler::Scheduler::new(slots),
             memory: memory::MemoryBudget::new(),
             outcomes,

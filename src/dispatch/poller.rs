@@ -129,8 +129,9 @@ impl Poller {
             sending_routes.forget_unless_at(webhook.account_id, webhook.account_version);
         }
         let ids: Vec<(AccountId, Uuid)> = webhooks.iter().map(|held| (held.account_id, held.webhook_id)).collect();
-        for endpoint in sending_routes.endpoints(&ids).await?.into_iter().flatten() {
-            scheduler.note_backlog(endpoint.limits());
+        for (held, endpoint) in webhooks.iter().zip(sending_routes.endpoints(&ids).await?) {
+            let Some(endpoint) = endpoint else { continue };
+            held.lanes.iter().for_each(|lane| scheduler.note_backlog(endpoint.limits(*lane)));
         }
         Ok(())
     }

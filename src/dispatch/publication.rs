@@ -1,30 +1,26 @@
 //! What a publisher hands in, and what it is told.
 
-use bytes::Bytes;
 use serde::Serialize;
 use uuid::Uuid;
 
 use crate::model::{AccountId, Event, Message, PaymentIds};
+use crate::outbound::Target;
 
 /// An event that has passed its dialect's checks.
+#[derive(Clone)]
 pub struct Publication {
-    pub account_id: AccountId,
-    pub event_type: String,
+    /// It gets its id when it is handed in, and keeps that through every try. It gets its account then too, if it has
+    /// an `account_reference`.
+    pub event: Event,
+    pub account_reference: Option<String>,
+    /// The publisher has given this, beside the payload or in it.
+    pub stated_account: Option<AccountId>,
     pub idempotency_key: Option<String>,
-    pub payload: Bytes,
     pub payment_ids: PaymentIds,
     /// The publisher gave the ordering key, so no dialect may name another.
     pub has_own_key: bool,
     pub chave: Option<String>,
-}
-
-/// A publication on its way, with the id that it keeps through every try.
-pub struct Candidate {
-    pub event: Event,
-    pub idempotency_key: Option<String>,
-    pub payment_ids: PaymentIds,
-    pub has_own_key: bool,
-    pub chave: Option<String>,
+    pub callback_url: Option<Box<Target>>,
 }
 
 pub enum Published {
@@ -34,6 +30,10 @@ pub enum Published {
     /// Its key was published before, with other content.
     Conflict,
     UnknownAccount,
+    /// Its reference is this account's, and its payload names another.
+    OfAnotherAccount(AccountId),
+    /// Its `callback_url` is `http`, and a webhook that would follow it does not allow that.
+    InsecureCallback,
     /// The token was revoked, or the account kept changing.
     NotStored,
     /// Earlier events of its batch were stored, and then this went wrong.
@@ -69,17 +69,4 @@ pub enum PublishError {
     Overloaded,
     /// The events may have been stored.
     Database,
-}
-
-impl Publication {
-    pub(super) fn with_id(self, id: Uuid) -> Candidate {
-        let Self { account_id, event_type, idempotency_key, payload, payment_ids, has_own_key, chave } = self;
-        Candidate {
-            event: Event { id, account_id, event_type, payload },
-            idempotency_key,
-            payment_ids,
-            has_own_key,
-            chave,
-        }
-    }
 }

@@ -7,11 +7,15 @@ use anyhow::{Context, anyhow};
 use uuid::Uuid;
 
 use super::Shared;
-use super::publication::Candidate;
-use super::scheduler;
+use super::publication::Publication;
+use super::scheduler::WebhookLimits;
 use crate::dialect::{Dialect, Registry};
-use crate::model::{AccountId, Purpose, Time, Vault, WebhookOptions, WebhookSecrets, chave, lock};
+use crate::model::{
+    AccountId, ErrorKind, Failure, KeyId, Lane, Purpose, Time, Vault, VaultError, WebhookOptions, WebhookSecrets,
+    chave, lock, message,
+};
 use crate::outbound::{Authentication, Target};
+use crate::store::merchants::accounts;
 use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};
 use crate::store::registry::RegistryCache;
 use crate::store::{Db, Share};
@@ -21,6 +25,9 @@ const MOST_ACCOUNTS: usize = 50_000;
 
 pub struct Routes {
     pub account_version: i64,
+    pub reference: Option<String>,
+    /// A callback URL is sealed under this.
+    pub sealing_key: KeyId,
     webhooks: Vec<Route>,
 }
 
@@ -30,19 +37,29 @@ pub struct Route {
     chave: Option<String>,
     pub is_ordered: bool,
     pub dialect: String,
+    pub allow_insecure: bool,
+    /// Only a webhook that follows callback URLs has this, which is its own URL, masked.
+    pub follower_url: Option<String>,
     /// There is none while the webhook is paused, or unreadable to this node. Its deliveries are then held.
     pub endpoint: Option<Arc<Endpoint>>,
 }
 
 /// All that an attempt needs to know of its webhook.
+#[derive(Clone)]
 pub struct Endpoint {
     pub webhook_id: Uuid,
     pub account_id: AccountId,
+    pub account_reference: Option<String>,
     pub account_version: i64,
     pub updated_at: Time,
     pub options: WebhookOptions,
     pub dialect: Dialect,
     pub target: Target,
+    allow_insecure: bool,
+    /// The target is an event's `callback_url`.
+    pub is_callback: bool,
+    /// No request may be made, for this cause.
+    pub refusal: Option<Box<Failure>>,
     pub url_revision: i32,
     pub secrets: WebhookSecrets,
     pub authentication: Authentication,
@@ -52,10 +69,20 @@ pub struct Endpoint {
 }
 
 impl Routes {
-    pub fn subscribed_to<'a>(&'a self, candidate: &'a Candidate) -> impl Iterator<Item = &'a Route> {
-        let is_its_chave = |own: &String| candidate.chave.as_ref() == Some(own);
-        let of_its_type = self.webhooks.iter().filter(|route| route.events.contains(&candidate.event.event_type));
-        of_its_type.filter(move |route| route.chave.as_ref().is_none_or(is_its_chave))
+    /// A pattern takes only the types that its dialect has in this registry.
+    pub fn subscribed_to<'a>(
+        &'a self,
+        candidate: &'a Publication,
+        registry: &'a Registry,
+    ) -> impl Iterator<Item = &'a Route> {
+        let event_type = &candidate.event.event_type;
+        self.webhooks.iter().filter(move |route| {
+            let by_pattern =
+                || registry.dialect(&route.dialect).is_some_and(|dialect| dialect.sends(&route.events, event_type));
+            let has_pattern = || route.events.iter().any(|name| name.ends_with('*'));
+            (route.events.contains(event_type) || (has_pattern() && by_pattern()))
+                && route.chave.as_ref().is_none_or(|own| candidate.chave.as_ref() == Some(own))
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,18 +95,42 @@ impl Routes {
 }
 
 impl Endpoint {
-    /// Returns what the scheduler needs to know of the webhook.
-    pub fn limits(&self) -> scheduler::WebhookLimits {
+    /// Returns what the scheduler needs to know of one of the webhook's lanes.
+    pub fn limits(&self, lane: Lane) -> WebhookLimits {
         let max_concurrency = self.options.max_concurrency.map(|most| most as usize);
-        scheduler::WebhookLimits { id: self.webhook_id, account_id: self.account_id, max_concurrency }
+        WebhookLimits::new(self.webhook_id, lane, self.account_id, max_concurrency)
+    }
+
+    /// Returns the same webhook with an event's callback URL in place of its own.
+    pub fn at_callback(&self, url: Result<String, VaultError>) -> Self {
+        let mut endpoint = Self { is_callback: true, ..self.clone() };
+        let refuse = |kind, cause| Some(Box::new(Failure::new(kind, cause)));
+        let Some(target) = url.ok().and_then(|url| Target::parse(&url).ok()) else {
+            return Self { refusal: refuse(ErrorKind::Internal, message!("callback-unreadable")), ..endpoint };
+        };
+        // The webhook may have allowed it when the event was published.
+        if !target.is_https() && !self.allow_insecure {
+            endpoint.refusal = refuse(ErrorKind::BlockedAddress, message!("callback-https-required"));
+        }
+        // Whoever makes a charge chooses its URL, and must not get the webhook's credentials by that.
+        if target.origin() != self.target.origin() {
+            endpoint.secrets.headers.clear();
+            endpoint.authentication = Authentication::default();
+        }
+        Self { target, ..endpoint }
     }
 }
 
-pub type Cache = Mutex<HashMap<AccountId, Arc<Routes>>>;
+#[derive(Default)]
+pub struct Cache {
+    routes: HashMap<AccountId, Arc<Routes>>,
+    /// An entry counts only while its account's routes have that reference.
+    by_reference: HashMap<String, AccountId>,
+}
 
 /// Fills the cache through one share of the connections. Accounts that are missed together are read together.
 pub struct Loader {
-    cache: Arc<Cache>,
+    cache: Arc<Mutex<Cache>>,
     db: Db,
     vault: Arc<Vault>,
     registry: Arc<RegistryCache>,
@@ -88,7 +139,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(cache: Arc<Cache>, shared: &Shared, share: Share) -> Self {
+    pub fn new(cache: Arc<Mutex<Cache>>, shared: &Shared, share: Share) -> Self {
         let (db, vault, registry) = (shared.db.share(share), shared.vault.clone(), shared.registry.clone());
         Self { cache, db, vault, registry, missed: Mutex::default(), turn: tokio::sync::Mutex::default() }
     }
@@ -103,6 +154,30 @@ impl Loader {
         Box::pin(self.load_missed(account_ids)).await
     }
 
+    /// Returns the account that has each of these references, where one does.
+    pub async fn resolve(&self, references: &[&str]) -> sqlx::Result<HashMap<String, AccountId>> {
+        let (mut ids, mut missed) = (HashMap::new(), Vec::new());
+        for &reference in references {
+            let cache = lock(&self.cache);
+            let has_it = |id: &&AccountId| {
+                cache.routes.get(id).is_some_and(|routes| routes.reference.as_deref() == Some(reference))
+            };
+            match cache.by_reference.get(reference).filter(has_it) {
+                Some(id) => drop(ids.insert(reference.to_owned(), *id)),
+                None => missed.push(reference),
+            }
+        }
+        if !missed.is_empty() {
+            let mut tx = self.db.begin_lookup().await?;
+            let found = accounts::ids_of(&mut *tx, &missed).await?;
+            tx.commit().await?;
+            // Routes that are cached without the reference are stale.
+            found.values().for_each(|id| self.forget(*id));
+            ids.extend(found);
+        }
+        Ok(ids)
+    }
+
     /// Takes pairs of an account and one of its webhooks. Returns nothing for a webhook that may not be sent to.
     pub async fn endpoints(&self, webhooks: &[(AccountId, Uuid)]) -> sqlx::Result<Vec<Option<Arc<Endpoint>>>> {
         let account_ids: Vec<AccountId> = webhooks.iter().map(|(account_id, _)| *account_id).collect();
@@ -112,11 +187,11 @@ impl Loader {
     }
 
     pub fn forget(&self, account_id: AccountId) {
-        lock(&self.cache).remove(&account_id);
+        lock(&self.cache).routes.remove(&account_id);
     }
 
     pub fn forget_unless_at(&self, account_id: AccountId, version: i64) {
-        let mut cache = lock(&self.cache);
+        let cache = &mut lock(&self.cache).routes;
         if cache.get(&account_id).is_some_and(|routes| routes.account_version != version) {
             cache.remove(&account_id);
         }
@@ -127,7 +202,7 @@ impl Loader {
         let cache = lock(&self.cache);
         let mut cached = Vec::with_capacity(account_ids.len());
         for &account_id in account_ids {
-            let routes = cache.get(&account_id).cloned();
+            let routes = cache.routes.get(&account_id).cloned();
             if routes.is_none() {
                 lock(&self.missed).insert(account_id);
             }
@@ -157,10 +232,11 @@ impl Loader {
         }
 
         let mut cache = lock(&self.cache);
-        if cache.len() >= MOST_ACCOUNTS {
-            cache.clear();
+        if cache.routes.len().max(cache.by_reference.len()) >= MOST_ACCOUNTS {
+            *cache = Cache::default();
         }
-        cache.extend(loaded);
+        cache.by_reference.extend(loaded.iter().filter_map(|(id, routes)| Some((routes.reference.clone()?, *id))));
+        cache.routes.extend(loaded);
         Ok(routes)
     }
 
@@ -194,10 +270,17 @@ fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -
             chave: webhook.chave.as_deref().map(chave::comparable),
             is_ordered: webhook.options.ordered,
             dialect: webhook.dialect,
+            allow_insecure: webhook.allow_insecure,
+            follower_url: webhook.options.follows_callback_url.then_some(webhook.shown_url),
             endpoint,
         });
     }
-    Routes { account_version: account.version, webhooks }
+    Routes {
+        account_version: account.version,
+        reference: account.reference,
+        sealing_key: account.sealing_key,
+        webhooks,
+    }
 }
 
 fn unseal(
@@ -212,11 +295,15 @@ fn unseal(
     Ok(Endpoint {
         webhook_id: webhook.id,
         account_id: account.id,
+        account_reference: account.reference.clone(),
         account_version: account.version,
         updated_at: webhook.updated_at,
         options: webhook.options,
         dialect: registry.dialect(&webhook.dialect).context("its dialect is unknown to this release")?.clone(),
         target: Target::parse(&secrets.url).map_err(|cause| anyhow!("its URL {cause}"))?,
+        allow_insecure: webhook.allow_insecure,
+        is_callback: false,
+        refusal: None,
         url_revision: webhook.url_revision,
         account_key: account.signing_key.as_deref().map(open_key).transpose()?,
         authentication: Authentication::new(&secrets.credentials)?,

@@ -13,7 +13,7 @@ use super::Dispatcher;
 use super::leased::Leased;
 use super::memory::MemoryPermit;
 use super::routes::Endpoint;
-use crate::dialect::{Budget, Signed, Signing, Writing};
+use crate::dialect::{Budget, Given, Signed, Signing, Writing};
 use crate::model::{Message, Time};
 
 const WAIT_FOR_MEMORY: Duration = Duration::from_millis(100);
@@ -28,7 +28,8 @@ pub struct Written {
 impl Written {
     fn new(endpoint: &Endpoint, delivery: &Leased, at: Time, budget: &Budget) -> Self {
         let (delivery_id, event) = (delivery.id, &delivery.event);
-        let writing = Writing { delivery_id, event, revision: delivery.body_revision, budget };
+        let given = Given::of_account(endpoint.account_reference.as_deref());
+        let writing = Writing { delivery_id, event, revision: delivery.body_revision, given, budget };
         let body = delivery.recorded_body.clone().map_or_else(|| endpoint.dialect.body(&writing), Ok);
         let request = body.and_then(|body| {
             let signed = endpoint.dialect.sign(&Signing {
@@ -39,6 +40,7 @@ impl Written {
                 now: at,
                 secrets: &endpoint.secrets,
                 account_key: endpoint.account_key.as_deref(),
+                given,
                 budget,
             })?;
             Ok((body, signed))
@@ -65,13 +67,13 @@ impl Dispatcher {
     ) -> Option<(Written, MemoryPermit)> {
         let written = self.write_in_turn(endpoint, delivery, latest).await?;
         let bytes = written.bytes_beyond(delivery);
-        if let Some(memory) = self.memory.take(&self.scheduler, endpoint, bytes) {
+        if let Some(memory) = self.memory.take(&self.scheduler, endpoint.limits(delivery.lane), bytes) {
             return Some((written, memory));
         }
         // A body that waited for room would be taking it, so it is written again.
         drop(written);
         while Instant::now() < latest && self.claiming.sleep(WAIT_FOR_MEMORY).await {
-            if let Some(memory) = self.memory.take(&self.scheduler, endpoint, bytes) {
+            if let Some(memory) = self.memory.take(&self.scheduler, endpoint.limits(delivery.lane), bytes) {
                 return Some((self.write_in_turn(endpoint, delivery, latest).await?, memory));
             }
         }

@@ -141,6 +141,8 @@ impl Failure {
 pub struct Evidence {
     /// This names the URL that the webhook had.
     pub url_revision: i32,
+    /// The request went to its event's `callback_url` instead.
+    pub to_callback_url: bool,
     /// There is none if no connection was made.
     pub remote_address: Option<IpAddr>,
     pub packed_headers: Vec<u8>,

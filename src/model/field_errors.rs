@@ -78,6 +78,15 @@ impl FieldErrors {
         self.check_line(field, name.trim(), super::limits::NAME_CHARS);
     }
 
+    /// A filter lists references with commas or spaces between, so one can hold neither.
+    pub fn check_reference(&mut self, field: &str, reference: &str) {
+        self.check_name(field, reference);
+        self.add_from(field, refuse_invisible(reference));
+        if reference.contains([',', ' ']) {
+            self.add(field, message!("reference-bad-character"));
+        }
+    }
+
     /// Writes every error on one line, each after the name of its field.
     pub fn to_line(&self, language: Language) -> String {
         let mut fields = Vec::new();

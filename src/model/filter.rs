@@ -21,10 +21,12 @@ pub struct Part {
 
 #[derive(Clone, Copy)]
 pub enum PartKind {
-    Integer,
+    /// It takes one whole number or several.
+    Ids,
     Boolean,
     /// A command's help shows this word in place of the value.
     Text(&'static str),
+    Texts(&'static str),
 }
 
 /// What has a part, and so can be found by it.
@@ -39,9 +41,10 @@ enum Owner {
 
 const PARTS: &[Part] = {
     use Owner::{Both, Delivery, Event, EventOfDelivery};
-    use PartKind::{Boolean, Integer, Text};
+    use PartKind::{Boolean, Ids, Text, Texts};
     &[
-        usual("account_id", "account", Integer, Both, "An account's id"),
+        usual("account_id", "account", Ids, Both, "An account's id, or several with commas between"),
+        folded("account_reference", "account-reference", Texts("REFERENCES"), Both, "The same by their references"),
         folded("webhook_id", "webhook", Text("ID"), Delivery, "A webhook's id"),
         folded("event_id", "event", Text("ID"), EventOfDelivery, "An event's id"),
         usual(
@@ -92,7 +95,8 @@ const fn folded(name: &'static str, flag: &'static str, kind: PartKind, owner: O
 /// A delivery matches if it meets every part that is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
-    pub account_id: Option<AccountId>,
+    /// These are sorted. An empty list takes every account.
+    pub accounts: Vec<AccountId>,
     pub webhook_id: Option<Uuid>,
     pub event_id: Option<Uuid>,
     /// A delivery may have any of these statuses. An empty list takes every status.
@@ -116,6 +120,20 @@ impl Filter {
     /// Lists the parts by which deliveries are found.
     pub fn parts() -> impl Iterator<Item = &'static Part> {
         PARTS.iter().filter(|part| part.owner != Owner::Event)
+    }
+
+    /// Says whether the part of this name takes several values.
+    pub fn takes_list(name: &str) -> bool {
+        PARTS.iter().any(|part| part.name == name && matches!(part.kind, PartKind::Ids | PartKind::Texts(_)))
+    }
+
+    /// Returns its account, if it names exactly one.
+    pub fn only_account(&self) -> Option<AccountId> {
+        if let [id] = self.accounts[..] { Some(id) } else { None }
+    }
+
+    pub fn takes_account(&self, id: AccountId) -> bool {
+        self.accounts.is_empty() || self.accounts.binary_search(&id).is_ok()
     }
 
     /// Names the parts that are set and that only a delivery has. With none, the filter selects whole events.
@@ -145,8 +163,9 @@ impl Filter {
     pub fn pairs(&self) -> Vec<(&'static str, String)> {
         let time = |time: Time| time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true);
         let statuses: Vec<&str> = self.status.iter().map(Into::into).collect();
+        let accounts: Vec<String> = self.accounts.iter().map(AccountId::to_string).collect();
         let parts = [
-            ("account_id", self.account_id.map(|id| id.to_string())),
+            ("account_id", (!accounts.is_empty()).then(|| accounts.join(","))),
             ("webhook_id", self.webhook_id.map(|id| id.to_string())),
             ("event_id", self.event_id.map(|id| id.to_string())),
             ("status", (!statuses.is_empty()).then(|| statuses.join(","))),

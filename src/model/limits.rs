@@ -28,6 +28,7 @@ pub const CUSTOM_HEADERS: usize = 5;
 pub const RATE_LIMIT: i32 = 10_000;
 pub const WEBHOOKS_PER_ACCOUNT: i64 = 50;
 pub const REPLY_EXCERPT_BYTES: usize = 1024;
+pub const ACCOUNTS_IN_FILTER: usize = 5_000;
 pub const PAGE_DEFAULT: i64 = 100;
 pub const PAGE_MAX: i64 = 1_000;
 /// Counting for a bulk change stops just past this.

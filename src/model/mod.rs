@@ -37,10 +37,15 @@ pub use webhook::{
 };
 
 pub type AccountId = i64;
+/// A webhook's held deliveries wait in one lane for each host that they go to, so that a dead host holds up no other.
+pub type Lane = i16;
 pub type Time = chrono::DateTime<chrono::Utc>;
 
 /// This account holds the operator's notices. Merchants' ids start at 1.
 pub const NOTICES_ACCOUNT: AccountId = 0;
+
+/// This is the lane of a webhook's own host.
+pub const OWN_LANE: Lane = 0;
 
 /// Declares an enum that is stored, sent and typed as one snake_case word.
 macro_rules! word_enum {

@@ -52,6 +52,7 @@ pub enum Purpose<'a> {
     SigningKey(AccountId),
     IdempotentReply { client_id: &'a str },
     Erasure(Uuid),
+    CallbackUrl(Uuid),
     AccessToken,
     FormReply,
 }
@@ -63,6 +64,7 @@ impl Purpose<'_> {
             Self::SigningKey(account_id) => format!("signing key {account_id}"),
             Self::IdempotentReply { client_id } => format!("reply {client_id}"),
             Self::Erasure(id) => format!("erasure {id}"),
+            Self::CallbackUrl(event_id) => format!("callback {event_id}"),
             Self::AccessToken => "access token".to_owned(),
             Self::FormReply => "form reply".to_owned(),
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Time;
 
 /// Each option is a column of `webhooks`, a member of the APIs' webhook and a column of the import, under one name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, sqlx::FromRow, utoipa::ToSchema)]
 pub struct WebhookOptions {
     /// Each node has at most this many requests in flight.
     #[schema(minimum = 1)]
@@ -18,9 +18,19 @@ pub struct WebhookOptions {
     /// Deliveries with the same ordering key go one at a time, oldest first.
     #[schema(required = false)]
     pub ordered: bool,
+    /// An event that has a `callback_url` goes there, in place of the webhook's own URL.
+    #[schema(required = false)]
+    pub follows_callback_url: bool,
 }
 
 impl WebhookOptions {
+    /// Returns these options, but with `other`'s value for each whose name `is_given`.
+    pub fn taking(self, other: Self, is_given: impl Fn(&str) -> bool) -> Self {
+        let mut options = self.by_name();
+        options.extend(other.by_name().into_iter().filter(|(name, _)| is_given(name)));
+        serde_json::from_value(options.into()).expect("each value was written from its own field")
+    }
+
     /// Gives each option's name and value, for code that treats them all alike.
     pub fn by_name(&self) -> serde_json::Map<String, serde_json::Value> {
         match serde_json::json!(self) {
@@ -39,6 +49,13 @@ pub struct WebhookSecrets {
     pub headers: Vec<CustomHeader>,
     #[serde(flatten)]
     pub credentials: Credentials,
+}
+
+impl WebhookSecrets {
+    /// Returns the secret that a rotation replaced, for the day in which receivers may still have only that one.
+    pub fn previous_at(&self, now: Time) -> Option<&PreviousSecret> {
+        self.previous.as_ref().filter(|old| now - old.replaced_at < chrono::TimeDelta::hours(24))
+    }
 }
 
 /// How pixhook proves to a receiver who is calling, beside the signature.
@@ -65,7 +82,7 @@ pub struct ClientCertificate {
 }
 
 /// The secret that the last rotation replaced. A dialect may go on signing with it for a time.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PreviousSecret {
     pub secret: String,
     pub replaced_at: Time,

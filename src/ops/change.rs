@@ -1,7 +1,7 @@
 //! One actor's transaction, which carries its own audit entries.
 
 use super::{Ops, Result};
-use crate::model::{Actor, Purpose};
+use crate::model::{Actor, KeyId, Purpose};
 use crate::store::history::audit::Entry;
 use crate::store::{self, Transaction};
 
@@ -24,8 +24,18 @@ impl Change {
         Ok(store::history::audit::insert(&mut self.tx, self.ops.db.clock.new_id(), &self.actor, entry).await?)
     }
 
+    /// Writes the entries in one round trip.
+    pub async fn audit_all(&mut self, entries: Vec<Entry>) -> Result<()> {
+        let entries: Vec<_> = entries.into_iter().map(|entry| (self.ops.db.clock.new_id(), entry)).collect();
+        Ok(store::history::audit::insert_all(&mut self.tx, &self.actor, &entries).await?)
+    }
+
+    pub async fn sealing_key(&mut self) -> Result<KeyId> {
+        Ok(store::master_key::active(&mut self.tx).await?)
+    }
+
     pub async fn seal(&mut self, purpose: Purpose<'_>, plain: &[u8]) -> Result<Vec<u8>> {
-        let key = store::master_key::active(&mut self.tx).await?;
+        let key = self.sealing_key().await?;
         Ok(self.ops.vault.seal(key, purpose, plain)?)
     }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::json;
+use uuid::Uuid;
 
 use super::{Change, Ops, Result};
 use crate::model::{AccountId, Actor, Purpose};
@@ -15,6 +16,7 @@ pub struct Resealed {
     pub signing_keys: u64,
     pub idempotent_replies: u64,
     pub erasures: u64,
+    pub callback_urls: u64,
 }
 
 /// Returns nothing if no other key was in use. It commits in small steps; if it is cut short,
@@ -39,6 +41,7 @@ pub async fn run(ops: &Ops, actor: Actor, mut progress: impl FnMut(usize, usize)
         change.commit().await?;
         progress(done, accounts.len());
     }
+    resealed.callback_urls = reseal_callback_urls(ops).await?;
     let mut change = ops.change(actor.clone()).await?;
     for (id, stale) in store::lock_stale_erasures(&mut change.tx, key).await? {
         store::set_erasure_text(&mut change.tx, id, &reseal(ops, Purpose::Erasure(id), &stale)?).await?;
@@ -78,6 +81,26 @@ async fn reseal_account(change: &mut Change, account_id: AccountId, resealed: &m
         resealed.webhooks += 1;
     }
     Ok(())
+}
+
+async fn reseal_callback_urls(ops: &Ops) -> Result<u64> {
+    // A publish takes no lock on the key, and one that began before the change may still store under the old.
+    crate::store::wait_for_writers(&ops.db.pool, "events").await?;
+    let (mut after, mut count) = (Uuid::nil(), 0);
+    loop {
+        let mut tx = ops.db.begin_change().await?;
+        let page = store::callback_urls(&mut tx, after, ops.vault.current.id()).await?;
+        let Some((last, _)) = page.last() else { return Ok(count) };
+        after = *last;
+        let (mut ids, mut sealed) = (Vec::new(), Vec::new());
+        for (id, stale) in page.into_iter().filter_map(|(id, stale)| Some((id, stale?))) {
+            ids.push(id);
+            sealed.push(reseal(ops, Purpose::CallbackUrl(id), &stale)?);
+        }
+        store::set_callback_urls(&mut tx, &ids, &sealed).await?;
+        tx.commit().await?;
+        count += ids.len() as u64;
+    }
 }
 
 fn reseal(ops: &Ops, purpose: Purpose<'_>, sealed: &[u8]) -> Result<Vec<u8>> {

@@ -193,7 +193,7 @@ fn failed(message: Message) -> Failure {
 const BODY_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// One webhook's credentials, ready to use. Its token and its certificate's connections are its own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Authentication {
     certificate: Option<Arc<Certificate>>,
     tokens: Option<Arc<TokenSource>>,

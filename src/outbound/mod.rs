@@ -28,7 +28,7 @@ pub use client::Client;
 pub use guard::Guard;
 pub use request::Request;
 pub use roots::{system_roots, tls_config, trusted_roots};
-pub use target::{Target, host_of, is_loopback};
+pub use target::{Target, host_of, is_loopback, lane_of};
 pub use tls::{Certificate, CertificateError, CertificateSummary};
 
 #[derive(clap::Args, Clone, Default)]

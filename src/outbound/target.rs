@@ -6,11 +6,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderValue, Uri};
 use percent_encoding::percent_decode_str;
 use rustls::pki_types::DnsName;
+use sha2::{Digest, Sha256};
 use url::{Host, ParseError, Position, Url};
 
 use super::masks::{self, MASK};
 use crate::model::limits::URL_CHARS;
-use crate::model::{Message, message, refuse_invisible};
+use crate::model::{Lane, Message, OWN_LANE, message, refuse_invisible};
 
 const NOT_HTTP: Message = message!("url-not-http");
 const BAD_HOST: Message = message!("url-bad-host");
@@ -159,6 +160,17 @@ impl Target {
 /// Returns [`Target::host`] of a URL that was stored, whatever rules URLs have had to meet since.
 pub fn host_of(url: &str) -> Option<String> {
     Url::parse(url).ok().map(|url| host_in(&url).to_owned())
+}
+
+/// Returns the lane in which a webhook's delivery to a callback waits. Either URL may be masked.
+pub fn lane_of(callback_url: &str, webhook_url: &str) -> Lane {
+    let origin_of = |url| Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+    let origin = origin_of(callback_url);
+    if origin == origin_of(webhook_url) {
+        return OWN_LANE;
+    }
+    let digest = Sha256::digest(origin);
+    (Lane::from_be_bytes([digest[0], digest[1]]) & Lane::MAX).max(1)
 }
 
 /// Says whether a URL of any scheme names this machine, to which a secret may go without TLS.

@@ -18,3 +18,9 @@ pub async fn take_turn(connection: &mut PgConnection, chore: Chore) -> sqlx::Res
     let lock = sqlx::query_scalar("SELECT pg_try_advisory_xact_lock('chores'::regclass::oid::int, hashtext($1))");
     lock.bind(<&str>::from(chore)).fetch_one(connection).await
 }
+
+/// Waits until no other transaction has the chore.
+pub async fn wait_for_turn(connection: &mut PgConnection, chore: Chore) -> sqlx::Result<()> {
+    let lock = sqlx::query("SELECT pg_advisory_xact_lock('chores'::regclass::oid::int, hashtext($1))");
+    lock.bind(<&str>::from(chore)).execute(connection).await.map(drop)
+}

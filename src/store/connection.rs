@@ -2,7 +2,7 @@
 //! long on a link that has gone silent.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres};
@@ -42,8 +42,11 @@ macro_rules! commit_durably {
 }
 pub(super) use commit_durably;
 
+/// A plan that was made for an empty table would read all of it, however many rows the transaction has added since.
+/// That holds for the plans of triggers and foreign keys too.
 const BEGIN_CHANGE: &str = concat!(
     "BEGIN ISOLATION LEVEL READ COMMITTED;
+     SET LOCAL enable_seqscan = off; SET LOCAL jit = off;
      SET LOCAL statement_timeout = '10s'; SET LOCAL lock_timeout = '2s';
      SET LOCAL idle_in_transaction_session_timeout = '15s'; SELECT ",
     commit_durably!()
@@ -139,6 +142,23 @@ impl Db {
 
 pub(super) async fn use_indexes(connection: &mut PgConnection) -> sqlx::Result<()> {
     sqlx::raw_sql(USE_INDEXES).execute(connection).await.map(drop)
+}
+
+/// Returns once each transaction that was writing to the table has ended. Unlike a lock, it holds up no later one.
+pub async fn wait_for_writers(pool: &PgPool, table: &str) -> sqlx::Result<()> {
+    let mut writers: Option<Vec<String>> = None;
+    loop {
+        let select = sqlx::query_scalar(
+            "SELECT array_agg(virtualtransaction) FROM pg_locks
+             WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+               AND relation = $1::regclass AND mode = 'RowExclusiveLock' AND (virtualtransaction = ANY ($2)) IS NOT FALSE",
+        );
+        writers = select.bind(table).bind(&writers).fetch_one(pool).await?;
+        if writers.is_none() {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
 }
 
 async fn read_time(connection: &mut PgConnection, clock: &Clock) -> sqlx::Result<()> {

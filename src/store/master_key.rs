@@ -81,6 +81,28 @@ pub async fn set_erasure_text(connection: &mut PgConnection, id: Uuid, sealed: &
     set.bind(id).bind(sealed).execute(connection).await.map(drop)
 }
 
+/// Looks at the next events that have a callback URL, and returns each one's id, with that URL if it is stale.
+pub async fn callback_urls(
+    connection: &mut PgConnection,
+    after: Uuid,
+    key: KeyId,
+) -> sqlx::Result<Vec<(Uuid, Option<Vec<u8>>)>> {
+    let select = sqlx::query_as(
+        "SELECT id, CASE WHEN substr(sealed_callback_url, 1, 8) <> $2 THEN sealed_callback_url END FROM events
+         WHERE sealed_callback_url IS NOT NULL AND id > $1 ORDER BY id LIMIT 1000",
+    );
+    select.bind(after).bind(key).fetch_all(connection).await
+}
+
+/// It leaves an event that has been erased meanwhile.
+pub async fn set_callback_urls(connection: &mut PgConnection, ids: &[Uuid], sealed: &[Vec<u8>]) -> sqlx::Result<()> {
+    let set = sqlx::query(
+        "UPDATE events SET sealed_callback_url = ($2::bytea[])[array_position($1, id)]
+         WHERE id = ANY ($1) AND sealed_callback_url IS NOT NULL",
+    );
+    set.bind(ids).bind(sealed).execute(connection).await.map(drop)
+}
+
 pub async fn lock_stale_replies(connection: &mut PgConnection, key: KeyId) -> sqlx::Result<Vec<KeptReply>> {
     let lock = sqlx::query_as(
         "SELECT client_id, path, key, reply FROM idempotent_replies WHERE substr(reply, 1, 8) <> $1 LIMIT 200 FOR UPDATE",

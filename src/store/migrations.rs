@@ -50,6 +50,7 @@ const MIGRATIONS: &[&str] = files![
     "0038_jobs_and_health",
     "0039_bodies_and_ids",
     "0040_whole_erasures",
+    "0041_moving_in",
 ];
 
 /// The first release had this many migrations.

@@ -16,7 +16,7 @@ mod pools;
 pub mod registry;
 pub mod uptime;
 
-pub use connection::{Db, Transaction};
+pub use connection::{Db, Transaction, wait_for_writers};
 use connection::{USE_INDEXES, commit_durably, named, use_indexes};
 pub use error::{describe_error, is_refusal, within};
 pub use pools::Share;

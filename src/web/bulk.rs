@@ -11,9 +11,10 @@ use super::view::View;
 use super::visitor::Admin;
 use crate::model::{AccountId, FieldErrors, Filter, JobKind, NOTICES_ACCOUNT, Status, Time, message};
 use crate::ops;
-use crate::ops::input::filter::Bulk;
+use crate::ops::input::filter::{Bulk, Params};
 use crate::ops::jobs::cancellations::{self, Cancellation};
 use crate::ops::jobs::replays::{self, ReplayReceipt};
+use crate::ops::webhooks::Webhook;
 
 const ACCOUNTS_SHOWN: usize = 10;
 
@@ -56,6 +57,17 @@ struct Counted {
     largest_accounts: Vec<(AccountId, i64)>,
     other_accounts: i64,
     names: AccountNames,
+    /// These webhooks of the account could get what a replay leaves out for a deleted one.
+    may_catch_up: Vec<Webhook>,
+}
+
+impl Counted {
+    /// Returns the query of the same period. A catch-up needs a start.
+    fn period(&self) -> String {
+        let since = self.filter.since.or(Some(Time::UNIX_EPOCH));
+        let until = self.filter.until.filter(|until| *until < self.at);
+        filter_form::query(&Filter { since, until, ..Filter::default() })
+    }
 }
 
 enum Count {
@@ -88,14 +100,13 @@ impl Preview<'_> {
 }
 
 impl Choice {
-    fn read(v: &View, form: &Form, action: Action) -> Result<Self, FieldErrors> {
-        let mut form = form.clone();
-        form.remove("counted");
-        form.remove("counted_at");
-        let retract = action == Action::Cancel && form.remove("retract") == "true";
+    fn read(v: &View, mut params: Params, action: Action) -> Result<Self, FieldErrors> {
+        params.get::<String>("counted");
+        params.get::<String>("counted_at");
+        let retract = action == Action::Cancel && params.flag("retract") == Some(true);
         // The form's fields show whole seconds, so the period is widened to those.
         let almost_a_second = TimeDelta::seconds(1) - TimeDelta::nanoseconds(1);
-        let bulk = Bulk::parse(filter_form::params(&form), v.now)?.map(|filter| Filter {
+        let bulk = Bulk::parse(params, v.now)?.map(|filter| Filter {
             since: filter.since.map(|since| since.trunc_subsecs(0)),
             until: filter.until.map(|until| (until + almost_a_second).trunc_subsecs(0)),
             // A cancellation's form has no field for the status.
@@ -128,7 +139,7 @@ impl Choice {
 
 /// Gives nothing if the fields have changed since the count. [`count_again`] then shows the page.
 pub fn confirm(v: &View, form: &Form, action: Action) -> Option<Confirmed> {
-    let choice = Choice::read(v, form, action).ok()?;
+    let choice = Choice::read(v, filter_form::params(form), action).ok()?;
     let counted_at: Time = form.typed("counted_at").parse().ok()?;
     let is_unchanged = form.typed("counted") == choice.summary(v);
     is_unchanged.then(|| Confirmed { bulk: choice.as_counted_at(counted_at), retract: choice.retract })
@@ -157,7 +168,7 @@ pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResul
 /// Also rewrites the form's fields, so that they show exactly what was counted.
 async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Counted> {
     let (v, ops) = (&admin.v, &admin.ops);
-    let choice = Choice::read(v, form, action)?;
+    let choice = Choice::read(v, filter_form::resolved(admin, form).await?, action)?;
     let at = ops::history::end(ops).await?;
     let bulk = choice.as_counted_at(at);
     let permit = ops.limiter.for_count().await?;
@@ -175,16 +186,35 @@ async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Co
     let other_accounts = largest_accounts.len().saturating_sub(ACCOUNTS_SHOWN) as i64;
     largest_accounts.truncate(ACCOUNTS_SHOWN);
     let filter = bulk.filter().clone();
-    let ids: Vec<AccountId> = largest_accounts.iter().map(|(id, _)| *id).chain(filter.account_id).collect();
+    let ids: Vec<AccountId> = largest_accounts.iter().map(|(id, _)| *id).chain(filter.accounts.clone()).collect();
     let names = AccountNames::read(ops, v, ids).await?;
-    if v.is_console() && filter.account_id.is_some_and(|id| id != NOTICES_ACCOUNT && !names.has(id)) {
+    if v.is_console() && filter.accounts.iter().any(|id| *id != NOTICES_ACCOUNT && !names.has(*id)) {
+        if filter.only_account().is_none() {
+            ops::merchants::accounts::require_all(ops, &filter.accounts).await?;
+        }
         return Err(FieldErrors::one("account_id", message!("no-such-account")).into());
     }
 
+    let may_catch_up = match (&count, admin.scope.account_id().or(filter.only_account())) {
+        (Count::Replay(found), Some(account_id)) if found.of_deleted_webhooks > 0 && account_id != NOTICES_ACCOUNT => {
+            ops::webhooks::list(ops, admin.scope, account_id).await?
+        }
+        _ => Vec::new(),
+    };
     form.fields.retain(|(name, _)| name == "all" || name == "retract");
     form.fields.extend(filter_form::form_of(v, choice.bulk.filter()).fields);
     let by_status = breakdown.by_status;
-    Ok(Counted { at, filter, summary: choice.summary(v), count, by_status, largest_accounts, other_accounts, names })
+    Ok(Counted {
+        at,
+        filter,
+        summary: choice.summary(v),
+        count,
+        by_status,
+        largest_accounts,
+        other_accounts,
+        names,
+        may_catch_up,
+    })
 }
 
 fn refuse(v: &View, form: &mut Form, mut errors: FieldErrors, action: Action) {

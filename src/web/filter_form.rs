@@ -9,10 +9,14 @@ use chrono::NaiveDateTime;
 use super::account_names::AccountNames;
 use super::form::{self, Form};
 use super::view::{self, View};
+use super::visitor::Visitor;
 use super::words::{self, Options};
 use crate::model::{EventFilter, FieldErrors, Filter, Time};
+use crate::ops;
 use crate::ops::input::filter::Params;
+use crate::ops::merchants::accounts;
 
+const ACCOUNTS_NAMED: usize = 10;
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
 
 /// A submitted form says which zone its times are in; a URL does not.
@@ -30,6 +34,11 @@ pub fn params(form: &Form) -> Params {
         }
     }
     form.params()
+}
+
+/// Does the same for a filter that may name accounts by their references.
+pub async fn resolved(visitor: &Visitor, form: &Form) -> ops::Result<Params> {
+    accounts::resolve(&visitor.ops.db.pool, visitor.scope, params(form)).await
 }
 
 pub fn query(filter: &Filter) -> String {
@@ -73,7 +82,7 @@ pub fn refuse_event_filter(v: &View, form: &mut Form, errors: FieldErrors) {
 pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: impl IntoIterator<Item = &'static str>) {
     let fields = Vec::from_iter(fields);
     for (name, messages) in errors.0 {
-        let is_shown = if name == "account_id" { v.is_console() } else { fields.contains(&&*name) };
+        let is_shown = if name.starts_with("account_") { v.is_console() } else { fields.contains(&&*name) };
         for message in messages {
             if is_shown { form.errors.add(&name, message) } else { form.show_above(v, &name, &message) }
         }
@@ -136,8 +145,12 @@ pub fn describe(v: &View, filter: &Filter, names: &AccountNames) -> Vec<(&'stati
     let takes_any_account = v.is_console() && filter.webhook_id.is_none() && filter.event_id.is_none();
     let any_account = takes_any_account.then(|| v.t("all-accounts").to_owned());
     let statuses: Vec<&str> = filter.status.iter().map(|status| v.status(status).label).collect();
+    let mut accounts: Vec<String> = filter.accounts.iter().take(ACCOUNTS_NAMED).map(|id| names.of(id)).collect();
+    if filter.accounts.len() > ACCOUNTS_NAMED {
+        accounts.push(format!("+{}", filter.accounts.len() - ACCOUNTS_NAMED));
+    }
     let parts = [
-        (v.t("account"), filter.account_id.map(|id| names.of(&id)).or(any_account)),
+        (v.t("account"), (!accounts.is_empty()).then(|| accounts.join(", ")).or(any_account)),
         (v.t("status"), (!statuses.is_empty()).then(|| statuses.join(", "))),
         (v.t("reason"), filter.reason.map(|reason| v.reason(&reason).to_owned())),
         (v.t("webhook-id"), filter.webhook_id.map(|id| id.to_string())),

@@ -16,11 +16,17 @@ pub struct OptionField {
 }
 
 pub fn fields(v: &View, options: &WebhookOptions) -> Vec<OptionField> {
-    let WebhookOptions { max_concurrency, rate_limit, ordered } = *options;
+    let WebhookOptions { max_concurrency, rate_limit, ordered, follows_callback_url } = *options;
     vec![
         number("max_concurrency", v.t("max-concurrency"), v.t("max-concurrency-hint"), max_concurrency),
         number("rate_limit", v.t("rate-limit"), v.t("rate-limit-hint"), rate_limit),
         switch("ordered", v.t("ordered"), v.t("ordered-hint"), ordered),
+        switch(
+            "follows_callback_url",
+            v.t("follows-callback-url"),
+            v.t("follows-callback-url-hint"),
+            follows_callback_url,
+        ),
     ]
 }
 

@@ -7,6 +7,7 @@ mod embedded;
 mod faults;
 mod inbound;
 mod layers;
+mod moving;
 mod outbound;
 mod recovery;
 mod releases;

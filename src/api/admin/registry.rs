@@ -59,13 +59,13 @@ async fn list_event_types(Reader { ops, .. }: Reader) -> ApiResult<EventTypeList
 /// Add a dialect from a file, or a new version of it
 #[utoipa::path(post, path = "/dialects", request_body = NewDialect, responses(
     (status = 201, description = "All nodes use it, and its event types are added", body = Worked<AddedDialect>),
-    (status = 200, description = "This is its newest version already", body = Worked<AddedDialect>),
+    (status = 200, description = "This is its newest version already, or a dry run", body = Worked<AddedDialect>),
     (status = 409, description = "It lacks an event that a webhook takes"),
     (status = 422, description = "It would make over 1,000 event types"),
 ))]
 async fn add_dialect(mut writer: Writer, JsonBody(new): JsonBody<NewDialect>) -> ApiResultWithStatus<AddedDialect> {
     let added = dialects::add(&mut writer.change, new).await?;
-    Ok((status(added.is_new), Worked::new(added)))
+    Ok((status(added.is_new && added.changes.is_none()), Worked::new(added)))
 }
 
 /// List the dialects

@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use crate::api::App;
 use crate::api::caller::{Id, QueryParams, Reader};
-use crate::api::filters::{EventFilterQuery, PagingQuery};
+use crate::api::filters::{AccountsQuery, EventFilterQuery, FilterParams, PagingQuery};
 use crate::api::reply::{ApiResult, Worked};
 use crate::ops::history::audit::{self, AuditPage};
 use crate::ops::history::events::{self, EventDetail, EventPage};
@@ -40,19 +40,19 @@ async fn show_overview(reader: Reader, QueryParams(mut params): QueryParams) -> 
         ("failing" = Option<bool>, Query, description = "Whether an attempt at its present URL has failed since its last success"),
         ("behind" = Option<bool>, Query, description = "Whether it is behind. `true` gives the worst `limit`, worst first, and no cursor"),
         ("is_active" = Option<bool>, Query, description = "False for those that are paused"),
-        ("account_id" = Option<i64>, Query, description = "Only this account's"),
+        AccountsQuery,
         PagingQuery,
     ),
     responses((status = 200, description = "Newest first, unless `behind` is true", body = Worked<HealthPage>)),
 )]
-async fn list_health(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<HealthPage> {
+async fn list_health(Reader { ops, scope, .. }: Reader, FilterParams(params): FilterParams) -> ApiResult<HealthPage> {
     Ok(Worked::new(health::list(&ops, scope, &health::Query::parse(params)?).await?))
 }
 
 /// List who changed or replayed what, when and from where
 #[utoipa::path(get, path = "/audit",
     params(
-        ("account_id" = Option<i64>, Query, description = "Only changes to this account"),
+        AccountsQuery,
         ("action" = Option<String>, Query, description = "As in `webhook.create`"),
         ("subject" = Option<String>, Query, description = "The id of what was changed"),
         ("actor" = Option<String>, Query, description = "Who made the change: a whole `actor`, in any letter case"),
@@ -62,7 +62,7 @@ async fn list_health(Reader { ops, scope, .. }: Reader, QueryParams(params): Que
     ),
     responses((status = 200, description = "Newest first", body = Worked<AuditPage>)),
 )]
-async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> ApiResult<AuditPage> {
+async fn list_audit(reader: Reader, FilterParams(params): FilterParams) -> ApiResult<AuditPage> {
     let query = audit::Query::parse(params, reader.ops.db.clock.now())?;
     Ok(Worked::new(audit::list(&reader.ops, &query).await?))
 }
@@ -71,7 +71,7 @@ async fn list_audit(reader: Reader, QueryParams(params): QueryParams) -> ApiResu
 #[utoipa::path(get, path = "/events", params(EventFilterQuery, PagingQuery), responses(
     (status = 200, description = "Those that match every filter, each with its deliveries", body = Worked<EventPage>),
 ))]
-async fn list_events(Reader { ops, scope, .. }: Reader, QueryParams(params): QueryParams) -> ApiResult<EventPage> {
+async fn list_events(Reader { ops, scope, .. }: Reader, FilterParams(params): FilterParams) -> ApiResult<EventPage> {
     let search = EventSearch::parse(params, ops.db.clock.now())?;
     Ok(Worked::new(events::search(&ops, scope, &search).await?))
 }

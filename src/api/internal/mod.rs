@@ -95,6 +95,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
     (status = 200, description = "This key and content were published before", body = Receipt),
     (status = 404, description = "There is no such account"),
     (status = 409, description = "This key was published before, with other content"),
+    (status = 422, description = "The `callback_url` is not HTTPS or is a private address"),
 ))]
 async fn publish(State(intake): State<Arc<Intake>>, request: Request) -> Result<Response, ApiError> {
     let mut answers = intake.handle(request, limits::EVENT_BYTES, parse_single).await?;
@@ -179,7 +180,7 @@ impl Intake {
         let mut publications = Vec::with_capacity(events.len());
         let mut checks = Vec::with_capacity(events.len());
         for event in events {
-            match event {
+            match event.and_then(|event| self.guard(event)) {
                 Ok((publication, warnings)) => {
                     publications.push(publication);
                     checks.push(Ok(warnings));
@@ -198,6 +199,13 @@ impl Intake {
             }
         }
         Ok(answers)
+    }
+
+    fn guard(&self, event: (Publication, Vec<Message>)) -> ParsedEvent {
+        match event.0.callback_url.as_deref().map(|target| self.ops.guard.check(target)) {
+            Some(Err(failure)) => Err(bad_callback_url(failure.coded)),
+            _ => Ok(event),
+        }
     }
 
     /// An event's type may have been added since this node last looked, so it looks again before it refuses one.
@@ -249,15 +257,23 @@ fn unreadable(error: serde_json::Error) -> ApiError {
     ApiError::bad_request(format!("The JSON cannot be read: {error}"))
 }
 
+fn bad_callback_url(cause: Message) -> ApiError {
+    ApiError::detail(StatusCode::UNPROCESSABLE_ENTITY, format!("callback_url: {cause}"))
+}
+
 fn answer(published: Published, warnings: Vec<Message>) -> Answer {
     let (status, mut receipt) = match published {
         Published::New(receipt) => (StatusCode::ACCEPTED, receipt),
         Published::Repeat(receipt) => (StatusCode::OK, receipt),
         Published::Conflict => {
-            let detail = "This idempotency_key was used before, with another event_type or payload";
+            let detail = "This idempotency_key was used before, with another event_type, payload or callback_url";
             return Err(ApiError::detail(StatusCode::CONFLICT, detail));
         }
         Published::UnknownAccount => return Err(ApiError::detail(StatusCode::NOT_FOUND, "account not found")),
+        Published::OfAnotherAccount(account_id) => {
+            return Err(FieldErrors::one("payload.account_id", message!("account-id-differs", account_id)).into());
+        }
+        Published::InsecureCallback => return Err(bad_callback_url(message!("callback-https-required"))),
         Published::Failed(error) => return Err(error.into()),
         Published::NotStored => {
             return Err(ApiError::detail(StatusCode::SERVICE_UNAVAILABLE, "The event was not stored. Try again"));

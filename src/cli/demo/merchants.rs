@@ -193,7 +193,7 @@ mod tests {
         for event_type in EVENT_SEQUENCES.iter().flat_map(|(events, _)| *events) {
             let payload = payment.payload(event_type).unwrap();
             let ids = dialect::Registry::built_in(Default::default())
-                .check_event(1, event_type, payload.as_bytes())
+                .check_event(Some(1), event_type, payload.as_bytes())
                 .unwrap()
                 .payment_ids;
             let is_found = ids.external_id.as_ref() == Some(&payment.order)

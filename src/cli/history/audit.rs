@@ -1,16 +1,14 @@
 //! `pixhook audit`: who changed or replayed what.
 
-use crate::cli::flags::{self, Page};
+use crate::cli::flags::{self, Accounts, Page};
 use crate::cli::output::{self, Format, or_dash};
-use crate::model::AccountId;
 use crate::ops::Ops;
 use crate::ops::history::audit::{self, AuditEntry, Query};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only changes to this account
-    #[arg(long, value_name = "ID")]
-    account: Option<AccountId>,
+    #[command(flatten)]
+    accounts: Accounts,
     /// Only this action, such as webhook.delete
     #[arg(long)]
     action: Option<String>,
@@ -33,16 +31,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
-    let Args { account, action, subject, actor, since, until, page, format } = args;
-    let filters = flags::given([
-        ("account_id", account.map(|id| id.to_string())),
-        ("action", action),
-        ("subject", subject),
-        ("actor", actor),
-        ("since", since),
-        ("until", until),
-    ]);
-    let query = Query::parse(page.params(filters), ops.db.clock.now()).map_err(flags::refusal)?;
+    let Args { accounts, action, subject, actor, since, until, page, format } = args;
+    let filters =
+        flags::given([("action", action), ("subject", subject), ("actor", actor), ("since", since), ("until", until)]);
+    let params = flags::resolved(ops, page.params([accounts.pairs(), filters].concat())).await?;
+    let query = Query::parse(params, ops.db.clock.now()).map_err(flags::refusal)?;
     let page = audit::list(ops, &query).await?;
     let header = ["when", "who", "from", "action", "account", "subject"];
     let table = output::table(header, page.entries.iter().map(row), "No entries match.");

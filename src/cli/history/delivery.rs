@@ -36,7 +36,8 @@ enum Action {
 pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
     match action {
         Action::List { filters, page } => {
-            let search = Search::parse(page.params(filters.pairs()), ops.db.clock.now()).map_err(flags::refusal)?;
+            let params = flags::resolved(ops, page.params(filters.pairs())).await?;
+            let search = Search::parse(params, ops.db.clock.now()).map_err(flags::refusal)?;
             let page = deliveries::search(ops, Scope::Operator, &search).await?;
             let header = ["id", "published", "account", "event", "status", "attempts", "last answer", "external id"];
             let table = output::table(header, page.deliveries.iter().map(row), "No deliveries match.");

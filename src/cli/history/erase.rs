@@ -49,23 +49,31 @@ struct Selectors {
     /// One account's events
     #[arg(long, visible_alias = "account-id", value_name = "ID")]
     account: Option<String>,
+    /// The same by its reference
+    #[arg(long, value_name = "REFERENCE")]
+    account_reference: Option<String>,
     /// Events that have this CPF, CNPJ, phone, address or these words; - reads it from standard input
     #[arg(long, value_name = "TEXT")]
     containing: Option<String>,
     /// After a restore: what a file from `pixhook export erasures` lists. It implies --now, and goes with no other selector
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["event", "account", "containing", "since", "until"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["event", "account", "account_reference", "containing", "since", "until"])]
     from: Option<PathBuf>,
 }
 
 pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
-    let Selectors { event, account, containing, from } = args.selectors;
+    let Selectors { event, account, account_reference, containing, from } = args.selectors;
     // The first erasure has waited for these deliveries already, or was told not to.
     let now = args.now || from.is_some();
-    let pairs =
-        flags::given([("event_id", event), ("account_id", account), ("containing", input::secret(containing)?)]);
+    let pairs = flags::given([
+        ("event_id", event),
+        ("account_id", account),
+        ("account_reference", account_reference),
+        ("containing", input::secret(containing)?),
+    ]);
+    let params = flags::resolved(ops, args.published.params(pairs)).await?;
     let selection = match from {
         Some(path) => Selection::of_list(read_list(&path)?),
-        None => Selection::parse(args.published.params(pairs), ops.db.clock.now()).map_err(flags::refusal)?,
+        None => Selection::parse(params, ops.db.clock.now()).map_err(flags::refusal)?,
     };
 
     // With `--yes` nobody decides by the count, and the job searches all the events anyway.

@@ -44,13 +44,14 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
     match action {
         Action::List { filters, page, containing: text @ Some(_) } => {
             let pairs = [filters.pairs(), flags::given([("containing", input::secret(text)?)])].concat();
-            let selection = Selection::parse(Params::new(pairs), ops.db.clock.now()).map_err(flags::refusal)?;
+            let params = flags::resolved(ops, Params::new(pairs)).await?;
+            let selection = Selection::parse(params, ops.db.clock.now()).map_err(flags::refusal)?;
             let paging = Paging::parse(page.params(Vec::new())).map_err(flags::refusal)?;
             list_containing(ops, &selection, paging, format).await
         }
         Action::List { filters, page, containing: None } => {
-            let search =
-                EventSearch::parse(page.params(filters.pairs()), ops.db.clock.now()).map_err(flags::refusal)?;
+            let params = flags::resolved(ops, page.params(filters.pairs())).await?;
+            let search = EventSearch::parse(params, ops.db.clock.now()).map_err(flags::refusal)?;
             let page = events::search(ops, Scope::Operator, &search).await?;
             let when_empty = if page.next_cursor.is_some() { "No events match so far." } else { "No events match." };
             let table = output::table(HEADER, page.events.iter().map(row), when_empty);
@@ -104,6 +105,7 @@ pub fn describe(event: &EventDetail) -> String {
         ("account", event.account_id.to_string()),
         ("published", output::time(event.inserted_at)),
         ("idempotency key", or_dash(event.idempotency_key.as_ref())),
+        ("callback url", or_dash(event.callback_url.as_ref())),
         ("end-to-end id", or_dash(event.end_to_end_id.as_ref())),
         ("external id", or_dash(event.external_id.as_ref())),
     ]);

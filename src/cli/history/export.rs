@@ -4,7 +4,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::pin::pin;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use futures_util::TryStreamExt;
@@ -12,8 +12,9 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::cli::database::actor;
-use crate::cli::flags::{self, Filters};
+use crate::cli::flags::{self, Accounts, Filters};
 use crate::cli::output;
+use crate::cli::terminal::NOTE_EVERY;
 use crate::ops::exports::deliveries::{Chunk, Export, FileFormat};
 use crate::ops::exports::webhooks;
 use crate::ops::input::filter::{Params, Search};
@@ -70,8 +71,6 @@ fn write_json(rows: &[impl Serialize]) -> anyhow::Result<ControlFlow<()>> {
 
 /// While one batch is being written, the database is reading the next ones.
 const BATCHES_AT_ONCE: usize = 4;
-/// Where standard error is not a terminal, it gets a line of progress this often.
-const NOTE_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct DeliveriesArgs {
@@ -83,7 +82,8 @@ pub struct DeliveriesArgs {
 }
 
 async fn export_deliveries(DeliveriesArgs { format, filters }: DeliveriesArgs, ops: &Ops) -> anyhow::Result<()> {
-    let filter = Search::parse(Params::new(filters.pairs()), ops.db.clock.now()).map_err(flags::refusal)?.filter;
+    let params = flags::resolved(ops, Params::new(filters.pairs())).await?;
+    let filter = Search::parse(params, ops.db.clock.now()).map_err(flags::refusal)?.filter;
     let export = Export { ops: ops.clone(), scope: Scope::Operator, format, batches_at_once: BATCHES_AT_ONCE };
     let mut chunks = pin!(export.start(actor(), filter).await?);
 
@@ -128,10 +128,12 @@ pub struct WebhooksArgs {
     /// Include secrets, signing keys, headers' values and whole URLs, which an import needs
     #[arg(long)]
     with_secrets: bool,
+    #[command(flatten)]
+    accounts: Accounts,
 }
 
-async fn export_webhooks(WebhooksArgs { with_secrets }: WebhooksArgs, ops: &Ops) -> anyhow::Result<()> {
-    let mut export = webhooks::start(ops, actor(), with_secrets).await?;
+async fn export_webhooks(WebhooksArgs { with_secrets, accounts }: WebhooksArgs, ops: &Ops) -> anyhow::Result<()> {
+    let mut export = webhooks::start(ops, actor(), with_secrets, accounts.existing(ops).await?).await?;
     while let Some(rows) = export.next_page().await.context("the export is incomplete")? {
         if write_json(&rows)?.is_break() {
             return Ok(());

@@ -9,11 +9,11 @@ use uuid::Uuid;
 
 use super::{id_file, job};
 use crate::cli::database::commit;
-use crate::cli::flags::Filters;
+use crate::cli::flags::{self, Filters};
 use crate::cli::input;
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::{self, Consent};
-use crate::model::{Reason, Status};
+use crate::model::{Filter, Reason, Status};
 use crate::ops::history::deliveries::{self, Replayed};
 use crate::ops::jobs::replays::{self, ReplayReceipt};
 use crate::ops::{Ops, Scope, brake};
@@ -57,12 +57,12 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
     if args.ids.is_empty() && args.file.is_none() {
         return by_filter(&args, ops).await;
     }
-    let has_other_filter = args.filters.pairs().iter().any(|(name, _)| *name != "account_id");
+    let has_other_filter = args.filters.pairs().iter().any(|(name, _)| !name.starts_with("account_"));
     ensure!(!has_other_filter, "ids can be limited by --account, and by no other filter");
-    let scope = args.filters.account.map_or(Scope::Operator, Scope::Merchant);
+    let within = Filter { accounts: flags::existing_accounts(ops, args.filters.pairs()).await?, ..Filter::default() };
     match &args.file {
-        Some(path) => from_file(&args, ops, scope, path).await,
-        None => from_arguments(&args, ops, scope).await,
+        Some(path) => from_file(&args, ops, &within, path).await,
+        None => from_arguments(&args, ops, &within).await,
     }
 }
 
@@ -104,6 +104,12 @@ fn left_out(found: &ReplayReceipt) -> Vec<String> {
             "Left out as cancelled or retracted: {count}. Only --reason cancelled takes the former, and no bulk replay the latter."
         ));
     }
+    if found.of_deleted_webhooks > 0 {
+        let count = job::counted(found.of_deleted_webhooks, found.lower_bound);
+        lines.push(format!(
+            "Left out as a deleted webhook's: {count}. `pixhook webhook catch-up` sends their events to another."
+        ));
+    }
     lines
 }
 
@@ -120,8 +126,8 @@ struct Report {
     damaged: Vec<String>,
 }
 
-async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Result<()> {
-    let (known, mut report) = look_up(ops, scope, &args.ids).await?;
+async fn from_arguments(args: &Args, ops: &Ops, within: &Filter) -> anyhow::Result<()> {
+    let (known, mut report) = look_up(ops, within, &args.ids).await?;
     match known[..] {
         _ if args.dry_run => {}
         // Someone is waiting for this one, so it does not queue behind live traffic.
@@ -139,7 +145,7 @@ async fn from_arguments(args: &Args, ops: &Ops, scope: Scope) -> anyhow::Result<
     Ok(())
 }
 
-async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow::Result<()> {
+async fn from_file(args: &Args, ops: &Ops, within: &Filter, path: &Path) -> anyhow::Result<()> {
     let file = id_file::parse(&input::read_ids(path)?);
     ensure!(
         !file.ids.is_empty() || !file.damaged.is_empty(),
@@ -152,7 +158,7 @@ async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow:
         let numbers = output::list(file.skipped_lines.iter().take(LINES_NAMED));
         output::note(format!("Skipped {lines} with no id: line {numbers}{more}"));
     }
-    let (known, report) = look_up(ops, scope, &file.ids).await?;
+    let (known, report) = look_up(ops, within, &file.ids).await?;
     let mut report = Report { damaged: file.damaged, ..report };
     if !args.dry_run && !known.is_empty() {
         let left_out = output::count(report.outcome.unknown.len() + report.damaged.len(), "id is", "ids are");
@@ -165,12 +171,13 @@ async fn from_file(args: &Args, ops: &Ops, scope: Scope, path: &Path) -> anyhow:
 }
 
 /// Returns the ids that name a delivery, each once, and a report that lists the others.
-async fn look_up(ops: &Ops, scope: Scope, ids: &[Uuid]) -> anyhow::Result<(Vec<Uuid>, Report)> {
+async fn look_up(ops: &Ops, within: &Filter, ids: &[Uuid]) -> anyhow::Result<(Vec<Uuid>, Report)> {
     let ids = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
     let mut found = HashSet::new();
     let mut report = Report::default();
     for some in ids.chunks(AT_A_TIME) {
-        for delivery in deliveries::by_ids(ops, scope, some).await? {
+        let of_any_account = deliveries::by_ids(ops, Scope::Operator, some).await?;
+        for delivery in of_any_account.iter().filter(|delivery| within.takes_account(delivery.account_id)) {
             found.insert(delivery.id);
             if delivery.status == Status::Delivered {
                 report.already_delivered += 1;

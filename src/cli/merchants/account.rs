@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::cli::database::commit;
-use crate::cli::flags::{self, Page};
+use crate::cli::flags::{self, Accounts, Page};
 use crate::cli::input;
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::Consent;
@@ -29,10 +29,13 @@ enum Action {
         /// The id that your own systems know the merchant by. Without it, the next free one
         #[arg(long)]
         id: Option<AccountId>,
+        /// Your own id of it, if that is not a number. Publishers may send it as account_reference
+        #[arg(long)]
+        reference: Option<String>,
     },
     /// List accounts
     List {
-        /// A whole id, or a part of a name
+        /// A whole id or reference, or a part of a name
         search: Option<String>,
         #[command(flatten)]
         page: Page,
@@ -41,10 +44,22 @@ enum Action {
     Show { id: AccountId },
     /// Change an account's name
     Rename { id: AccountId, name: String },
-    /// Refuse an account's API keys, and hold its deliveries
-    Disable { id: AccountId },
+    /// Set your own id of an account
+    Reference {
+        id: AccountId,
+        /// With none, it is removed
+        reference: Option<String>,
+    },
+    /// Refuse the API keys of one account or several, and hold their deliveries
+    Disable {
+        #[command(flatten)]
+        cohort: Cohort,
+        /// Return only once none of their attempts is in flight
+        #[arg(long)]
+        wait: bool,
+    },
     /// Undo `disable`, and send what was held
-    Enable { id: AccountId },
+    Enable(Cohort),
     /// Set the addresses that are mailed when one of an account's webhooks fails
     AlertEmails {
         id: AccountId,
@@ -63,14 +78,28 @@ enum Action {
     },
 }
 
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Cohort {
+    /// Accounts' ids
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Accounts' ids, with commas between
+    #[arg(long, value_name = "IDS")]
+    account: Vec<String>,
+    /// Accounts' references, with commas between
+    #[arg(long, value_name = "REFERENCES")]
+    account_reference: Vec<String>,
+}
+
 pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()> {
     let update = async |id, changes: AccountChanges| {
         let account = commit(ops, async |change| accounts::update(change, id, changes).await).await?;
         format.print(&account, output::fields(fields(&account)))
     };
     match action {
-        Action::Create { name, id } => {
-            let new = NewAccount { name, id, ..NewAccount::default() };
+        Action::Create { name, id, reference } => {
+            let new = NewAccount { name, id, reference, ..NewAccount::default() };
             let account = commit(ops, async |change| accounts::create(change, new).await).await?;
             format.print(&account, output::fields(fields(&account)))
         }
@@ -78,19 +107,18 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             let page =
                 accounts::list(ops, &AccountQuery { search, cursor: page.cursor, limit: Some(page.limit) }).await?;
             let rows = page.accounts.iter().map(|account| fields(account).map(|(_, value)| value));
-            let table = output::table(["id", "name", "state", "created"], rows, "No accounts found.");
+            let table = output::table(["id", "reference", "name", "state", "created"], rows, "No accounts found.");
             format.print(&page, flags::paged(table, page.next_cursor.as_ref()))
         }
         Action::Show { id } => show(ops, id, format).await,
         Action::Rename { id, name } => {
             update(id, AccountChanges { name: Some(name), ..AccountChanges::default() }).await
         }
-        Action::Disable { id } => {
-            update(id, AccountChanges { is_active: Some(false), ..AccountChanges::default() }).await
+        Action::Reference { id, reference } => {
+            update(id, AccountChanges { reference: Some(reference), ..AccountChanges::default() }).await
         }
-        Action::Enable { id } => {
-            update(id, AccountChanges { is_active: Some(true), ..AccountChanges::default() }).await
-        }
+        Action::Disable { cohort, wait } => set_active(ops, cohort, false, wait, format).await,
+        Action::Enable(cohort) => set_active(ops, cohort, true, false, format).await,
         Action::AlertEmails { id, emails } => {
             let changes = AccountChanges { alert_emails: Some(emails), ..AccountChanges::default() };
             let account = commit(ops, async |change| accounts::update(change, id, changes).await).await?;
@@ -104,6 +132,24 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             let created = commit(ops, async |change| signing_key::replace(change, id, key.as_deref()).await).await?;
             format.print(&created, output::shown_once([("key", created.key.clone())]))
         }
+    }
+}
+
+async fn set_active(ops: &Ops, cohort: Cohort, is_active: bool, wait: bool, format: Format) -> anyhow::Result<()> {
+    let flags =
+        Accounts { account: [cohort.ids, cohort.account].concat(), account_reference: cohort.account_reference };
+    let ids = flags.existing(ops).await?;
+    let changed = commit(ops, async |change| accounts::set_active(change, &ids, is_active).await).await?;
+    if wait {
+        accounts::wait_for_attempts(ops, &ids).await?;
+    }
+    let verb = if is_active { "Enabled" } else { "Disabled" };
+    match &changed[..] {
+        [only] => format.print(only, output::fields(fields(only))),
+        _ => format.print(
+            &json!({"accounts": changed}),
+            format!("{verb} {}.", output::count(ids.len(), "account", "accounts")),
+        ),
     }
 }
 
@@ -126,9 +172,10 @@ async fn show(ops: &Ops, id: AccountId, format: Format) -> anyhow::Result<()> {
     format.print(&json!({"account": account, "signing_key": signing_key, "api_keys": keys, "webhooks": webhooks}), text)
 }
 
-fn fields(account: &Account) -> [(&'static str, String); 4] {
+fn fields(account: &Account) -> [(&'static str, String); 5] {
     [
         ("id", account.id.to_string()),
+        ("reference", output::or_dash(account.reference.as_ref())),
         ("name", account.name.clone()),
         ("state", if account.is_active { "active" } else { "disabled" }.to_owned()),
         ("created", output::time(account.created_at)),

@@ -1,74 +1,109 @@
 //! Reads a CSV or JSON Lines file, as databases export it and spreadsheets save it, into rows to import.
 
+use std::io::Cursor;
+
 use anyhow::{Context, bail, ensure};
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
 use crate::dialect::{self, Registry, SignedWith};
-use crate::model::{FieldErrors, Message, PreviousSecret, WebhookOptions, message};
+use crate::model::{FieldErrors, Message, WebhookOptions, message};
 use crate::ops::Scope;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::import::Row;
 use crate::ops::webhooks::NewWebhook;
 
-/// Every record has this column, so it tells the header from the titles above.
-const KEY_COLUMN: &str = "account_id";
+/// Every record has one of these columns, so they tell the header from the titles above.
+const KEY_COLUMNS: [&str; 2] = ["account_id", "account_reference"];
 
 /// Values by snake_case name. Those from CSV are all strings.
 pub type Record = Map<String, Value>;
 
-/// Each record under the number of its line, or why that line is not one.
-pub type Records = Vec<(usize, Result<Record, String>)>;
+/// A file's records, each read when it is asked for, since together they would take many times the file's size.
+pub struct Records<'a> {
+    text: &'a str,
+    /// This has each record's line and first byte, in order.
+    starts: Vec<(usize, usize)>,
+    /// There is none in JSON Lines.
+    table: Option<Table<'a>>,
+}
 
-pub fn parse(text: &str) -> anyhow::Result<Records> {
-    match text.trim_start().chars().next() {
-        None => bail!("the file is empty"),
-        Some('[') => bail!("the file is a JSON array: write one object to a line, as `jq -c '.[]'` does"),
-        Some('{') => Ok(json_lines(text)),
-        Some(_) => table(text),
+struct Table<'a> {
+    reader: csv::Reader<Cursor<&'a str>>,
+    header: Vec<String>,
+    separator: char,
+}
+
+impl<'a> Records<'a> {
+    pub fn of(text: &'a str) -> anyhow::Result<Self> {
+        match text.trim_start().chars().next() {
+            None => bail!("the file is empty"),
+            Some('[') => bail!("the file is a JSON array: write one object to a line, as `jq -c '.[]'` does"),
+            Some('{') => {
+                let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+                let starts = lines.map(|(number, line)| (number, line.as_ptr().addr() - text.as_ptr().addr()));
+                Ok(Self { text, starts: starts.collect(), table: None })
+            }
+            Some(_) => Self::of_table(text),
+        }
+    }
+
+    fn of_table(text: &'a str) -> anyhow::Result<Self> {
+        // The separator is the one under which a header appears.
+        for separator in *b",;\t" {
+            let mut builder = csv::ReaderBuilder::new();
+            builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+            let mut reader = builder.from_reader(Cursor::new(text));
+            let mut rows =
+                reader.records().filter(|cells| !cells.as_ref().is_ok_and(|cells| cells.as_slice().is_empty()));
+            let mut headers = rows.by_ref().flatten().map(|cells| Vec::from_iter(cells.iter().map(str::to_snake_case)));
+            let Some(header) = headers.find(|names| names.iter().any(|name| KEY_COLUMNS.contains(&name.as_str())))
+            else {
+                continue;
+            };
+            for (index, name) in header.iter().enumerate() {
+                ensure!(name.is_empty() || !header[..index].contains(name), "the header has two columns named {name}");
+            }
+            let mut starts = Vec::new();
+            for cells in rows {
+                let start = cells?.position().cloned().context("a row has no position")?;
+                // The reader counts a row from the first of the blank lines above it.
+                let blank_lines =
+                    text.as_bytes()[start.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count();
+                starts.push((start.line() as usize + blank_lines, start.byte() as usize));
+            }
+            return Ok(Self { text, starts, table: Some(Table { reader, header, separator: separator.into() }) });
+        }
+        bail!(
+            "no row is a header with an account_id column or an account_reference one, separated by commas, semicolons or tabs"
+        )
+    }
+
+    pub fn lines(&self) -> Vec<usize> {
+        self.starts.iter().map(|(line, _)| *line).collect()
+    }
+
+    /// Returns the record that starts on one of [`Self::lines`], or why that line is not one.
+    pub fn at(&mut self, line: usize) -> Result<Record, String> {
+        let (_, start) = self.starts[self.starts.partition_point(|(other, _)| *other < line)];
+        let Some(Table { reader, header, separator }) = &mut self.table else {
+            return json_record(self.text[start..].lines().next().unwrap_or_default());
+        };
+        let (mut position, mut cells) = (csv::Position::new(), csv::StringRecord::new());
+        position.set_byte(start as u64);
+        reader.seek(position).and_then(|()| reader.read_record(&mut cells)).map_err(|error| error.to_string())?;
+        record(header, &cells, *separator)
     }
 }
 
-fn json_lines(text: &str) -> Records {
-    let record = |line: &str| match serde_json::from_str(line) {
+fn json_record(line: &str) -> Result<Record, String> {
+    match serde_json::from_str(line) {
         Ok(Value::Object(members)) => {
             Ok(members.into_iter().map(|(name, value)| (name.to_snake_case(), value)).collect())
         }
         Ok(_) => Err("is not a JSON object".to_owned()),
         Err(error) => Err(format!("is not a whole JSON object: {}", error.to_string().replace("line 1 ", ""))),
-    };
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    lines.map(|(number, line)| (number, record(line))).collect()
-}
-
-fn table(text: &str) -> anyhow::Result<Records> {
-    // The separator is the one under which a header appears.
-    for separator in *b",;\t" {
-        let mut rows = rows(text, separator)?.into_iter();
-        let mut headers = rows.by_ref().map(|(_, cells)| cells.iter().map(str::to_snake_case).collect::<Vec<_>>());
-        let Some(header) = headers.find(|names| names.iter().any(|name| name == KEY_COLUMN)) else { continue };
-        for (index, name) in header.iter().enumerate() {
-            ensure!(name.is_empty() || !header[..index].contains(name), "the header has two columns named {name}");
-        }
-        return Ok(rows.map(|(number, cells)| (number, record(&header, &cells, separator.into()))).collect());
     }
-    bail!("no row is a header with an {KEY_COLUMN} column, separated by commas, semicolons or tabs")
-}
-
-fn rows(text: &str, separator: u8) -> anyhow::Result<Vec<(usize, csv::StringRecord)>> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let mut rows = Vec::new();
-    for cells in builder.from_reader(text.as_bytes()).records() {
-        let cells = cells?;
-        let start = cells.position().context("a row has no position")?;
-        // The reader counts a row from the first of the blank lines above it.
-        let blank_lines = text.as_bytes()[start.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count();
-        if cells.iter().any(|cell| !cell.is_empty()) {
-            rows.push((start.line() as usize + blank_lines, cells));
-        }
-    }
-    Ok(rows)
 }
 
 fn record(header: &[String], cells: &csv::StringRecord, separator: char) -> Result<Record, String> {
@@ -90,8 +125,9 @@ fn record(header: &[String], cells: &csv::StringRecord, separator: char) -> Resu
 }
 
 /// The account's columns come first.
-const COLUMNS: [&str; 19] = [
+const COLUMNS: [&str; 20] = [
     "account_id",
+    "account_reference",
     "account_name",
     "account_is_active",
     "signing_key",
@@ -111,7 +147,7 @@ const COLUMNS: [&str; 19] = [
     "oauth2",
     "client_certificate",
 ];
-const ACCOUNT_COLUMNS: usize = 4;
+const ACCOUNT_COLUMNS: usize = 5;
 /// `pixhook export webhooks` writes these, which describe the row itself.
 const ROW_COLUMNS: [&str; 2] = ["exact", "withheld"];
 
@@ -128,14 +164,15 @@ pub fn read_row(line: usize, mut record: Record, registry: &Registry) -> Result<
     let is_exact = take_row_columns(&mut record)?;
     record.retain(|_, value| if is_exact { !value.is_null() } else { !is_nothing(value) });
     let has_webhook = record.keys().any(|name| !COLUMNS[..ACCOUNT_COLUMNS].contains(&name.as_str()));
-    let has_account_id = record.contains_key("account_id");
+    let has_account = KEY_COLUMNS.iter().any(|name| record.contains_key(*name));
     let mut params = Params::from_import_row(record);
-    if !has_account_id {
+    if !has_account {
         params.refuse("account_id", message!("blank"));
     }
     let row = Row {
         line,
-        account_id: params.get("account_id").unwrap_or_default(),
+        account_id: params.get("account_id"),
+        account_reference: params.get("account_reference"),
         account_name: params.get("account_name"),
         account_is_active: params.get("account_is_active"),
         signing_key: params.get("signing_key"),
@@ -143,6 +180,9 @@ pub fn read_row(line: usize, mut record: Record, registry: &Registry) -> Result<
     };
 
     let mut errors = FieldErrors::default();
+    if let Some(reference) = &row.account_reference {
+        errors.check_reference("account_reference", reference);
+    }
     if let Some(name) = &row.account_name {
         errors.check_name("account_name", name);
     }
@@ -153,6 +193,7 @@ pub fn read_row(line: usize, mut record: Record, registry: &Registry) -> Result<
         let secret = row.webhook.as_ref().and_then(|webhook| webhook.secret.as_deref());
         errors.add_from("secret", secret.map(check_not_rounded).transpose());
         errors.add_from("signing_key", row.signing_key.as_deref().map(check_not_rounded).transpose());
+        errors.add_from("account_reference", row.account_reference.as_deref().map(check_not_rounded).transpose());
     }
     params.refuse_others(errors);
     // The caller reports unknown columns, once for the whole file.
@@ -181,8 +222,14 @@ fn is_nothing(value: &Value) -> bool {
 }
 
 fn read_webhook(params: &mut Params, registry: &Registry) -> NewWebhook {
-    let previous_secret = read_previous_secret(params);
-    let new = NewWebhook { id: params.get("webhook_id"), previous_secret, ..NewWebhook::read(params) };
+    let secret_rotated_at =
+        params.take("secret_rotated_at", |text| text.parse().map_err(|_| message!("import-not-time")));
+    let previous_secret = params.get("previous_secret");
+    if previous_secret.is_some() && secret_rotated_at.is_none() {
+        params.refuse_others(FieldErrors::one("secret_rotated_at", message!("blank")));
+    }
+    let new =
+        NewWebhook { id: params.get("webhook_id"), previous_secret, secret_rotated_at, ..NewWebhook::read(params) };
     // Under a dialect that could not be read, the events and the secret would be misjudged.
     if params.is_refused("dialect") {
         return new;
@@ -195,15 +242,6 @@ fn read_webhook(params: &mut Params, registry: &Registry) -> NewWebhook {
     }
     params.refuse_others(errors);
     new
-}
-
-fn read_previous_secret(params: &mut Params) -> Option<PreviousSecret> {
-    let replaced_at = params.take("secret_rotated_at", |text| text.parse().map_err(|_| message!("import-not-time")));
-    let secret = params.get("previous_secret")?;
-    if replaced_at.is_none() {
-        params.refuse_others(FieldErrors::one("secret_rotated_at", message!("blank")));
-    }
-    Some(PreviousSecret { secret, replaced_at: replaced_at? })
 }
 
 /// A spreadsheet turns a long run of digits into a number such as 1,23457E+19.

@@ -8,8 +8,9 @@ use uuid::Uuid;
 
 use super::webhook_flags;
 use crate::cli::database::commit;
-use crate::cli::flags::{Page, given, paged, refusal};
+use crate::cli::flags::{Accounts, Page, given, paged, refusal, resolved};
 use crate::cli::history::delivery;
+use crate::cli::incidents::catch_up;
 use crate::cli::input;
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::Consent;
@@ -43,9 +44,8 @@ enum Action {
     },
     /// List webhooks, each with its backlog, response time, last success and last error
     List {
-        /// Only this account's
-        #[arg(long, value_name = "ID")]
-        account: Option<AccountId>,
+        #[command(flatten)]
+        accounts: Accounts,
         /// Only those with a failed attempt since their last success
         #[arg(long)]
         failing: bool,
@@ -76,6 +76,8 @@ enum Action {
     },
     /// Send a test event, and show what the receiver answered
     Test { id: Uuid },
+    /// Send a webhook the events of its types, from --since on, that none of its account's webhooks has got
+    CatchUp(catch_up::Args),
     /// Delete a webhook, and fail its pending deliveries
     Delete {
         id: Uuid,
@@ -102,13 +104,11 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             };
             format.print(&created, text)
         }
-        Action::List { account, failing, behind, page } => {
-            let filters = [
-                ("account_id", account.map(|id| id.to_string())),
-                ("failing", failing.then(|| true.to_string())),
-                ("behind", behind.then(|| true.to_string())),
-            ];
-            let query = health::Query::parse(page.params(given(filters))).map_err(refusal)?;
+        Action::List { accounts, failing, behind, page } => {
+            let filters =
+                [("failing", failing.then(|| true.to_string())), ("behind", behind.then(|| true.to_string()))];
+            let params = resolved(ops, page.params([accounts.pairs(), given(filters)].concat())).await?;
+            let query = health::Query::parse(params).map_err(refusal)?;
             let page = health::list(ops, Operator, &query).await?;
             let when_empty = match (failing, behind) {
                 (true, true) => "No webhook is both failing and behind.",
@@ -131,6 +131,7 @@ pub async fn run(Args { action, format }: Args, ops: &Ops) -> anyhow::Result<()>
             format.print(&json!({"secret": secret}), output::shown_once([("secret", secret)]))
         }
         Action::Test { id } => test(ops, id, format).await,
+        Action::CatchUp(args) => catch_up::run(args, ops, format).await,
         Action::Delete { id, consent } => {
             let webhook = webhooks::get(ops, Operator, id).await?;
             consent.ask(&format!("Delete {} of account {} for good?", webhook.url, webhook.account_id))?;
@@ -188,11 +189,22 @@ pub fn health_table(webhooks: &[WebhookHealth], when_empty: &str) -> String {
             output::or_dash(webhook.response_ms.map(|millis| format!("{millis:.0} ms"))),
             output::or_dash(webhook.last_success_at.map(output::time)),
             output::or_dash(failing),
+            output::or_dash(webhook.secret_rotated_at.map(output::time)),
             webhook.url.clone(),
         ]
     });
-    let header =
-        ["webhook", "account", "state", "backlog", "oldest held", "response", "last success", "failing", "url"];
+    let header = [
+        "webhook",
+        "account",
+        "state",
+        "backlog",
+        "oldest held",
+        "response",
+        "last success",
+        "failing",
+        "secret replaced",
+        "url",
+    ];
     output::table(header, rows, when_empty)
 }
 
@@ -222,6 +234,7 @@ fn fields(webhook: &Webhook) -> Vec<(String, String)> {
     for (name, value) in webhook.options.by_name() {
         fields.push((name.replace('_', " "), output::or_dash(Some(value).filter(|value| !value.is_null()))));
     }
+    fields.push(("secret replaced".to_owned(), output::or_dash(webhook.secret_rotated_at.map(output::time))));
     fields.push(("created".to_owned(), output::time(webhook.created_at)));
     fields
 }

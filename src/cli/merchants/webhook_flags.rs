@@ -16,7 +16,7 @@ pub struct New {
     /// Where requests go
     #[arg(long)]
     url: String,
-    /// The event types that it wants, with commas between
+    /// The event types that it wants, with commas between. '*' and 'pix.payout.*' also take later ones
     #[arg(long, required = true, value_delimiter = ',', value_name = "TYPES")]
     events: Vec<String>,
     /// Whose way of writing, signing and retrying it expects, as `pixhook dialect list` names it. By default, owem
@@ -49,6 +49,9 @@ pub struct New {
     /// Send deliveries with the same ordering key one at a time, oldest first
     #[arg(long)]
     ordered: bool,
+    /// Send an event that has a callback_url there, in place of --url
+    #[arg(long)]
+    follows_callback_url: bool,
     #[command(flatten)]
     credentials: CredentialFlags,
 }
@@ -69,6 +72,7 @@ impl New {
                 max_concurrency: self.max_concurrency,
                 rate_limit: self.rate_limit,
                 ordered: self.ordered,
+                follows_callback_url: self.follows_callback_url,
             },
             credentials: self.credentials.read()?,
             ..NewWebhook::default()
@@ -114,6 +118,9 @@ pub struct Changes {
     /// Send deliveries with the same ordering key one at a time, oldest first; --ordered=false stops that
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     ordered: Option<bool>,
+    /// Send an event that has a callback_url there; --follows-callback-url=false stops that
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    follows_callback_url: Option<bool>,
     #[command(flatten)]
     credentials: CredentialFlags,
     /// Stop sending an OAuth 2 token
@@ -142,6 +149,7 @@ impl Changes {
                 max_concurrency: set_or_remove(self.max_concurrency, self.no_max_concurrency),
                 rate_limit: set_or_remove(self.rate_limit, self.no_rate_limit),
                 ordered: self.ordered,
+                follows_callback_url: self.follows_callback_url,
             },
             credentials: CredentialChanges {
                 oauth2: set_or_remove(given.oauth2.flatten(), self.no_oauth2),

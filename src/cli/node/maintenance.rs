@@ -19,9 +19,10 @@ pub async fn rekey(format: Format, ops: &Ops) -> anyhow::Result<()> {
     };
     drop(bar);
     let text = format!(
-        "Sealed {}, {} and {} under PIXHOOK_MASTER_KEY.\nPIXHOOK_MASTER_KEY_PREVIOUS can now be removed. Keep that key for as long as older backups.",
+        "Sealed {}, {}, {} and {} under PIXHOOK_MASTER_KEY.\nPIXHOOK_MASTER_KEY_PREVIOUS can now be removed. Keep that key for as long as older backups.",
         count(resealed.webhooks, "webhook", "webhooks"),
         count(resealed.signing_keys, "signing key", "signing keys"),
+        count(resealed.callback_urls, "callback URL", "callback URLs"),
         count(resealed.idempotent_replies, "kept reply", "kept replies"),
     );
     format.print(&json!({"resealed": resealed}), text)

@@ -20,6 +20,14 @@ use crate::ops::input::value::{FromValue, Value};
 pub struct Defaults<'a> {
     pub event_type: Option<&'a str>,
     pub account_id: Option<AccountId>,
+    pub account_reference: Option<&'a str>,
+    pub callback_url: Option<&'a str>,
+}
+
+impl Defaults<'_> {
+    pub fn account(&self) -> String {
+        self.account_id.map_or_else(|| self.account_reference.unwrap_or_default().to_owned(), |id| id.to_string())
+    }
 }
 
 #[derive(Default)]
@@ -98,14 +106,22 @@ fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<Written, S
     };
     let event_type = agree("event_type", given.event_type, defaults.event_type.map(str::to_owned))?
         .ok_or("needs both event_type and payload; for a file of bare payloads, give the event type as an argument")?;
-    let account_id = agree("account_id", given.account_id, defaults.account_id)?
-        .ok_or("has no account_id beside a payload: give one with --account")?;
+    let account_id = agree("account_id", given.account_id, defaults.account_id)?;
+    let reference = agree("account_reference", given.account_reference, defaults.account_reference.map(str::to_owned))?;
+    if account_id.is_none() && reference.is_none() {
+        return Err("has no account_id beside a payload: give one with --account".to_owned());
+    }
+    if given.callback_url.is_some() && defaults.callback_url.is_some() {
+        return Err("has a callback_url, and so has the command".to_owned());
+    }
+    let agreed =
+        Defaults { event_type: Some(&event_type), account_id, account_reference: reference.as_deref(), ..defaults };
 
     // How the file is indented must change neither the body nor the key.
     let payload = dialect::compact(given.payload.unwrap_or(record).get());
     let payload = RawValue::from_string(payload).map_err(|error| cause(&error))?;
-    let key = || keys.next(account_id, &event_type, payload.get());
-    let event = complete(given, account_id, &event_type, key, &payload).map_err(|error| cause(&error))?;
+    let key = || keys.next(&agreed.account(), &event_type, payload.get());
+    let event = complete(given, agreed, key, &payload).map_err(|error| cause(&error))?;
     if event.get().len() > limits::EVENT_BYTES {
         return Err(format!("larger than {} KiB, the limit for one event", limits::EVENT_BYTES / 1024));
     }
@@ -115,15 +131,16 @@ fn event(record: &str, defaults: Defaults, keys: &mut Keys) -> Result<Written, S
 /// Writes an event with these members, and with a key if it has none. Its other members stay as they were given.
 pub fn complete(
     given: NewEvent<'_>,
-    account_id: AccountId,
-    event_type: &str,
+    members: Defaults<'_>,
     new_key: impl FnOnce() -> String,
     payload: &RawValue,
 ) -> serde_json::Result<Written> {
     let new_key = given.idempotency_key.is_none().then(|| to_raw_value(&new_key())).transpose()?;
     to_raw_value(&NewEvent {
-        account_id: Some(&to_raw_value(&account_id)?),
-        event_type: Some(&to_raw_value(event_type)?),
+        account_id: Some(&to_raw_value(&members.account_id)?),
+        account_reference: members.account_reference.map(to_raw_value).transpose()?.as_deref(),
+        event_type: Some(&to_raw_value(&members.event_type)?),
+        callback_url: members.callback_url.map(to_raw_value).transpose()?.as_deref().or(given.callback_url),
         idempotency_key: given.idempotency_key.or(new_key.as_deref()),
         payload: Some(payload),
         ..given
@@ -154,8 +171,8 @@ fn cause(error: &serde_json::Error) -> String {
 struct Keys(HashMap<[u8; 32], usize>);
 
 impl Keys {
-    fn next(&mut self, account_id: AccountId, event_type: &str, payload: &str) -> String {
-        let digest: [u8; 32] = Sha256::digest(format!("{account_id} {event_type} {payload}")).into();
+    fn next(&mut self, account: &str, event_type: &str, payload: &str) -> String {
+        let digest: [u8; 32] = Sha256::digest(format!("{account} {event_type} {payload}")).into();
         let seen = self.0.entry(digest).or_default();
         *seen += 1;
         format!("file-{}-{seen}", hex::encode(digest))
@@ -172,7 +189,12 @@ pub struct BadLine {
 mod tests {
     use super::*;
 
-    const PAID: Defaults = Defaults { event_type: Some("pix.charge.paid"), account_id: Some(7) };
+    const PAID: Defaults = Defaults {
+        event_type: Some("pix.charge.paid"),
+        account_id: Some(7),
+        account_reference: None,
+        callback_url: None,
+    };
 
     fn requests(text: &str) -> String {
         let contents = read(text, PAID).unwrap();

@@ -26,8 +26,16 @@ pub struct Args {
     event_type: Option<String>,
 
     /// The merchant's account
-    #[arg(long, value_name = "ID", required_unless_present = "file")]
+    #[arg(long, value_name = "ID", required_unless_present_any = ["file", "account_reference"])]
     account: Option<AccountId>,
+
+    /// The same by its reference
+    #[arg(long, value_name = "REFERENCE", conflicts_with = "account")]
+    account_reference: Option<String>,
+
+    /// Where a webhook that follows callback URLs gets it
+    #[arg(long, value_name = "URL")]
+    callback_url: Option<String>,
 
     /// JSON or JSON Lines, or - for standard input: payloads of that type, or whole events as the API takes them
     #[arg(long, short)]
@@ -62,32 +70,31 @@ struct Summary {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let service = Service::new(&args.url, &args.token, args.ca_file.as_deref())?;
-    match (&args.file, &args.event_type, args.account) {
-        (Some(path), ..) => publish_file(&service, path, &args).await,
-        (None, Some(event_type), Some(account_id)) => {
-            publish_sample(&service, event_type, account_id, args.format).await
-        }
-        (None, ..) => bail!("give an event type and --account, or --file"),
+    let defaults = file::Defaults {
+        event_type: args.event_type.as_deref(),
+        account_id: args.account,
+        account_reference: args.account_reference.as_deref(),
+        callback_url: args.callback_url.as_deref(),
+    };
+    match &args.file {
+        Some(path) => publish_file(&service, path, defaults, args.format).await,
+        None => publish_sample(&service, defaults, args.format).await,
     }
 }
 
-async fn publish_sample(
-    service: &Service,
-    event_type: &str,
-    account_id: AccountId,
-    format: Format,
-) -> anyhow::Result<()> {
+async fn publish_sample(service: &Service, given: file::Defaults<'_>, format: Format) -> anyhow::Result<()> {
+    let event_type = given.event_type.context("give an event type and --account, or --file")?;
     let payload = match dialect::sample(event_type) {
         Some(built_in) => RawValue::from_string(built_in)?,
         None => sample_of_own_type(service, event_type).await?,
     };
     let key = || format!("sample-{}", Uuid::new_v4());
-    let event = file::complete(NewEvent::default(), account_id, event_type, key, &payload)?;
+    let event = file::complete(NewEvent::default(), given, key, &payload)?;
     let receipt = match service.publish(&[event]).await?.remove(0) {
         Outcome::Published(receipt) | Outcome::AlreadyPublished(receipt) => receipt,
         Outcome::Refused(cause) => bail!("the event was refused: {}", output::clean(&cause)),
     };
-    let mut lines = vec![format!("Published {event_type} to account {account_id} as event {}.", receipt.id)];
+    let mut lines = vec![format!("Published {event_type} to account {} as event {}.", given.account(), receipt.id)];
     for delivery in &receipt.deliveries {
         lines.push(format!("  delivery {} to webhook {}", delivery.id, delivery.webhook_id));
     }
@@ -109,8 +116,12 @@ async fn sample_of_own_type(service: &Service, name: &str) -> anyhow::Result<Box
     types.swap_remove(place).sample.with_context(|| format!("{name} has no sample. Give a payload with --file"))
 }
 
-async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Result<()> {
-    let defaults = file::Defaults { event_type: args.event_type.as_deref(), account_id: args.account };
+async fn publish_file(
+    service: &Service,
+    path: &Path,
+    defaults: file::Defaults<'_>,
+    format: Format,
+) -> anyhow::Result<()> {
     let file::Contents { events, lines, bad_lines } =
         file::read(&input::read_text(path)?, defaults).with_context(|| format!("cannot publish {}", path.display()))?;
 
@@ -137,7 +148,7 @@ async fn publish_file(service: &Service, path: &Path, args: &Args) -> anyhow::Re
     for (warning, &count) in &summary.warnings {
         output::note(format!("warning, for {}: {}", output::events(count), output::clean(warning)));
     }
-    args.format.print(&summary, summary.describe())?;
+    format.print(&summary, summary.describe())?;
     let refused = output::count(summary.refused.len(), "event was", "events were");
     ensure!(summary.refused.is_empty(), "{refused} refused. Correct the file and run it again: nothing is sent twice");
     Ok(())

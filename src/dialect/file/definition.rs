@@ -113,6 +113,7 @@ impl Reader<'_> {
         let profile = Profile {
             success,
             signed_with: if is_signed { SignedWith::Secret } else { SignedWith::Nothing },
+            signs_with_previous_secret: carriers.iter().any(|carrier| carrier.template.uses(Input::PreviousSecret)),
             headers: in_file_order(&file.headers).into_iter().map(|(name, _)| name.get_ref().clone()).collect(),
             amounts: file.amounts,
             ..Profile::new(name, title.unwrap_or(name), &catalogue, schedule)

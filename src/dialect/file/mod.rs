@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 use http::HeaderMap;
-pub use version::Version;
+pub use version::{Version, time_in};
 
 use super::proof::Proof;
 use super::rules::{Profile, Rules};

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use super::version::Version;
 use crate::dialect::proof::{Proof, Repeats};
 use crate::dialect::template::{Expr, Input, Mistake, Template};
-use crate::dialect::{Dialect, EventKind, Signed, SignedWith, TEST_EVENT, ids, samples};
-use crate::model::{Event, HeaderCase, Headers, UrlEnding, limits};
+use crate::dialect::{Dialect, EventKind, Signed, SignedWith, Signing, TEST_EVENT, ids, samples};
+use crate::model::{Event, HeaderCase, Headers, PreviousSecret, UrlEnding, WebhookSecrets, limits};
 
 /// A request's body, headers and query.
 type Written = (Bytes, Vec<http::HeaderValue>, UrlEnding);
@@ -103,6 +103,11 @@ impl Version {
         let secret = samples::SECRETS.into_iter().find(|secret| self.try_secret(secret).is_ok());
         let mut signed = Signed { headers: Headers::new(HeaderCase::Title), url_ending: UrlEnding::None };
         samples::signing(event, &body, secret.unwrap_or(samples::SECRETS[0]), |signing| {
+            // A request must also be written on the day after a rotation.
+            let replaced = |secret| PreviousSecret { secret, replaced_at: signing.now };
+            let secrets =
+                &WebhookSecrets { previous: signing.secrets.secret.clone().map(replaced), ..signing.secrets.clone() };
+            self.sign(&Signing { secrets, ..*signing }, &mut signed)?;
             self.sign(signing, &mut signed)
         })?;
         Ok((body, signed.headers.iter().map(|(_, value)| value.clone()).collect(), signed.url_ending))
@@ -144,8 +149,9 @@ impl Version {
     /// A payment's id is not: one payment may have two equal refunds.
     pub(super) fn repeats(&self) -> Repeats {
         let is_an_id = |expr: &Expr| expr.is(Input::EventId) || expr.is(Input::DeliveryId);
-        let varies =
-            |template: &Template| [Input::Now, Input::Attempt, Input::Secret].iter().any(|one| template.uses(*one));
+        let varies = |template: &Template| {
+            [Input::Now, Input::Attempt, Input::Secret, Input::PreviousSecret].iter().any(|one| template.uses(*one))
+        };
         let names_its_event = |kind: &EventKind| {
             let body = &self.events[&*kind.name].body;
             kind.name == TEST_EVENT || body.always_holds().any(is_an_id)

@@ -13,7 +13,7 @@ use crate::dialect::proof::Carrier;
 use crate::dialect::rules::Profile;
 use crate::dialect::signature::is_recent;
 use crate::dialect::template::{AttemptInputs, Budget, Input, Inputs, Mistake, Template};
-use crate::dialect::{EventKind, Rejection, Signed, Signing, TEST_EVENT, Writing, samples};
+use crate::dialect::{EventKind, Given, Rejection, Signed, Signing, TEST_EVENT, Writing, samples};
 use crate::model::{Event, Time, UrlEnding, WebhookSecrets};
 
 pub struct Version {
@@ -48,7 +48,7 @@ impl Version {
         let event_type = &writing.event.event_type;
         let missing = || Mistake::new(1, format!("the file has no event {event_type}"));
         let body = &self.events.get(event_type).ok_or_else(missing)?.body;
-        let written = body.render(&self.inputs(writing.event, writing.delivery_id, writing.budget))?;
+        let written = body.render(&self.inputs(writing.event, writing.delivery_id, writing.given, writing.budget))?;
         match serde_json::from_str::<IgnoredAny>(&written) {
             // A buffer that grew by doubling may be twice the size that the node's budget counts.
             Ok(_) => Ok(written.into_bytes().into_boxed_slice().into()),
@@ -63,6 +63,9 @@ impl Version {
         let mut query = form_urlencoded::Serializer::new(String::new());
         for Carrier { name, is_in_query, template } in &self.carriers {
             let text = template.render(&inputs)?;
+            if text.is_empty() && template.uses(Input::PreviousSecret) {
+                continue;
+            }
             if *is_in_query {
                 query.append_pair(name, &text);
                 continue;
@@ -79,22 +82,28 @@ impl Version {
         Ok(())
     }
 
-    fn inputs<'a>(&'a self, event: &'a Event, delivery_id: Uuid, budget: &'a Budget) -> Inputs<'a> {
+    fn inputs<'a>(&'a self, event: &'a Event, delivery_id: Uuid, given: Given<'a>, budget: &'a Budget) -> Inputs<'a> {
         let event_name = self.events.get(&event.event_type).map_or(&event.event_type, |rules| &rules.name);
         // A test has no payment, and the headers that all events share may ask for one.
         let is_lenient = self.is_lenient || event.event_type == TEST_EVENT;
-        Inputs { event, event_name, delivery_id, attempt: None, is_lenient, budget }
+        Inputs { event, event_name, delivery_id, given, attempt: None, is_lenient, budget }
     }
 
     pub(super) fn attempt_inputs<'a>(&'a self, signing: &Signing<'a>) -> Inputs<'a> {
         let secret = signing.secrets.secret.as_deref();
-        let attempt = AttemptInputs { body: signing.body, secret, number: signing.attempt, now: signing.now };
-        Inputs { attempt: Some(attempt), ..self.inputs(signing.event, signing.delivery_id, signing.budget) }
+        let previous_secret = signing.secrets.previous_at(signing.now).map(|previous| previous.secret.as_str());
+        let attempt =
+            AttemptInputs { body: signing.body, secret, previous_secret, number: signing.attempt, now: signing.now };
+        Inputs {
+            attempt: Some(attempt),
+            ..self.inputs(signing.event, signing.delivery_id, signing.given, signing.budget)
+        }
     }
 }
 
-/// A receiver has the first two, and can find the others in the headers.
-const KNOWN_TO_RECEIVER: [Input; 4] = [Input::Body, Input::Secret, Input::Now, Input::DeliveryId];
+/// A receiver has the first two, has no need of the third, and can find the others in the headers.
+const KNOWN_TO_RECEIVER: [Input; 5] =
+    [Input::Body, Input::Secret, Input::PreviousSecret, Input::Now, Input::DeliveryId];
 /// Each guess costs a signature.
 const MOST_GUESSES: usize = 8;
 
@@ -114,15 +123,30 @@ pub fn verify(version: &Version, headers: &HeaderMap, body: &[u8], secret: &str,
     for delivery_id in guesses(headers, |word| word.parse().ok(), Uuid::nil()) {
         for &signed_at in &times {
             let budget = &Budget::whole();
-            let signing =
-                Signing { delivery_id, event, body, attempt: 1, now: signed_at, secrets, account_key: None, budget };
+            let signing = Signing {
+                delivery_id,
+                event,
+                body,
+                attempt: 1,
+                now: signed_at,
+                secrets,
+                account_key: None,
+                given: Given::default(),
+                budget,
+            };
             let Ok(expected) = template.render(&version.attempt_inputs(&signing)) else { continue };
-            if bool::from(expected.trim_ascii().as_bytes().ct_eq(given.as_bytes())) {
+            if is_signed(given.as_bytes(), expected.trim_ascii().as_bytes(), template.uses(Input::PreviousSecret)) {
                 return if template.uses(Input::Now) { is_recent(signed_at.timestamp(), now) } else { Ok(()) };
             }
         }
     }
     Err(Rejection::WrongSignature)
+}
+
+/// During a rotation a header may hold a second signature, and then has more words than are expected.
+fn is_signed(given: &[u8], expected: &[u8], may_be_several: bool) -> bool {
+    let ends_word = |byte: &u8| may_be_several && b" ,;".contains(byte);
+    expected.split(ends_word).all(|word| given.split(ends_word).any(|one| one.ct_eq(word).into()))
 }
 
 /// Lists what `read` makes of the headers' words, and then `otherwise`.
@@ -132,7 +156,8 @@ fn guesses<T>(headers: &HeaderMap, read: impl Fn(&str) -> Option<T>, otherwise: 
     words.filter_map(read).take(MOST_GUESSES).chain([otherwise]).collect()
 }
 
-fn time_in(word: &str) -> Option<Time> {
+/// Reads RFC 3339, or Unix seconds or milliseconds.
+pub fn time_in(word: &str) -> Option<Time> {
     match (word.parse(), word.len()) {
         (Ok(seconds), 10) => Time::from_timestamp(seconds, 0),
         (Ok(milliseconds), 13) => Time::from_timestamp_millis(milliseconds),

@@ -46,7 +46,13 @@ impl Template {
         if place == Place::Body && first_mistake.is_none() {
             first_mistake = position::check(&nodes, first_line).err();
         }
-        let may_show_secret = tree::expressions(&nodes).into_iter().any(Expr::may_show_secret);
+        let may_show_secret = nodes.iter().any(|node| match node {
+            // Asking whether there is a previous secret shows nothing of it.
+            Node::If(arms) if node.is_for_rotation() => {
+                tree::expressions(&arms[0].1).into_iter().any(Expr::may_show_secret)
+            }
+            _ => tree::expressions(std::slice::from_ref(node)).into_iter().any(Expr::may_show_secret),
+        });
         Self { nodes, first_line, place, first_mistake, may_show_secret }
     }
 

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::position::Position;
 use super::tree::{Expr, Input, LoopFact, Mistake, Node, Op, Place};
 use super::value::{Budget, Fault, NUMBER_IN_TEXT, Outcome, Value, Work, fault, number_in};
+use crate::dialect::Given;
 use crate::model::{Event, Time, limits};
 
 const HEADER_BYTES: usize = 4 * 1024;
@@ -18,6 +19,7 @@ pub struct Inputs<'a> {
     pub event: &'a Event,
     pub event_name: &'a str,
     pub delivery_id: Uuid,
+    pub given: Given<'a>,
     /// A body has none, since it must be the same in every attempt.
     pub attempt: Option<AttemptInputs<'a>>,
     /// A member that is absent counts as null.
@@ -29,6 +31,7 @@ pub struct Inputs<'a> {
 pub struct AttemptInputs<'a> {
     pub body: &'a [u8],
     pub secret: Option<&'a str>,
+    pub previous_secret: Option<&'a str>,
     pub number: u32,
     pub now: Time,
 }
@@ -238,8 +241,10 @@ impl<'a> Renderer<'a> {
     }
 
     fn input(&self, input: Input) -> Outcome<Value<'a>> {
-        let (work, Inputs { event, event_name, delivery_id, attempt, .. }) = (&self.work, self.inputs);
-        let id = |id: Uuid| work.text(id.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
+        let (work, Inputs { event, event_name, delivery_id, given, attempt, .. }) = (&self.work, self.inputs);
+        let id = |recorded: Option<&str>, own: Uuid| {
+            work.text(recorded.unwrap_or(own.hyphenated().encode_lower(&mut Uuid::encode_buffer())))
+        };
         // A time is its text in RFC 3339, so the filters take a payload's own times too.
         let time = |time: Time| work.text(&time.to_rfc3339_opts(SecondsFormat::Millis, true));
         let utf8 = |bytes: &'a [u8]| {
@@ -247,18 +252,24 @@ impl<'a> Renderer<'a> {
             str::from_utf8(bytes).or_else(|_| fault("the stored event is not UTF-8"))
         };
         match (input, attempt) {
-            (Input::EventId, _) => id(event.id),
+            (Input::EventId, _) => id(given.event_id, event.id),
             (Input::EventType, _) => Ok(Value::Text(&event.event_type, None)),
             (Input::EventName, _) => Ok(Value::Text(event_name, None)),
             (Input::EventTime, _) => time(event.accepted_at()),
             (Input::AccountId, _) => work.integer(event.account_id),
-            (Input::DeliveryId, _) => id(*delivery_id),
+            (Input::AccountReference, _) => {
+                Ok(given.account_reference.map_or(work.absent(input.into()), |text| Value::Text(text, None)))
+            }
+            (Input::DeliveryId, _) => id(given.delivery_id, *delivery_id),
             (Input::Payload, _) => match self.payload.get() {
                 Some(payload) => Ok(*payload),
                 None => utf8(&event.payload).map(|json| *self.payload.get_or_init(|| work.read(json.trim()))),
             },
             (Input::Body, Some(attempt)) => Ok(Value::Text(utf8(attempt.body)?, None)),
             (Input::Secret, Some(AttemptInputs { secret: Some(secret), .. })) => Ok(Value::Text(secret, None)),
+            (Input::PreviousSecret, Some(AttemptInputs { previous_secret: Some(secret), .. })) => {
+                Ok(Value::Text(secret, None))
+            }
             (Input::Attempt, Some(attempt)) => work.integer(attempt.number),
             (Input::Now, Some(attempt)) => time(attempt.now),
             _ => Ok(Value::Absent(input.into())),

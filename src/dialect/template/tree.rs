@@ -92,10 +92,12 @@ pub enum Input {
     #[strum(serialize = "event.time")]
     EventTime,
     AccountId,
+    AccountReference,
     DeliveryId,
     Payload,
     Body,
     Secret,
+    PreviousSecret,
     Attempt,
     Now,
 }
@@ -117,7 +119,16 @@ pub enum LoopFact {
 impl Input {
     /// A body must be the same in every attempt.
     pub fn exists_in(self, place: Place) -> bool {
-        place == Place::HeaderOrQuery || !matches!(self, Self::Body | Self::Secret | Self::Attempt | Self::Now)
+        place == Place::HeaderOrQuery
+            || !matches!(self, Self::Body | Self::Secret | Self::PreviousSecret | Self::Attempt | Self::Now)
+    }
+}
+
+impl Node {
+    /// Says whether it is an `{% if previous_secret %}` with no other arm.
+    pub fn is_for_rotation(&self) -> bool {
+        let Self::If(arms) = self else { return false };
+        matches!(&arms[..], [(condition, _), (_, otherwise)] if condition.is(Input::PreviousSecret) && otherwise.is_empty())
     }
 }
 
@@ -147,11 +158,13 @@ impl Expr {
         self.is(input) || self.args.iter().any(|inner| inner.uses(input))
     }
 
-    /// Whether it reads the secret other than as the key of an HMAC.
+    /// Whether it reads a secret other than as the key of an HMAC.
     pub fn may_show_secret(&self) -> bool {
         match self.op {
             Op::Filter(filter) if filter.is_hmac() => self.args[0].may_show_secret(),
-            _ => self.is(Input::Secret) || self.args.iter().any(Self::may_show_secret),
+            _ => {
+                self.is(Input::Secret) || self.is(Input::PreviousSecret) || self.args.iter().any(Self::may_show_secret)
+            }
         }
     }
 

@@ -28,7 +28,7 @@ fn named(name: &str) -> &'static Dialect {
 }
 
 fn checked(event_type: &str, payload: &[u8]) -> Result<Checked, FieldErrors> {
-    Registry::built_in(Offer::default()).check_event(ACCOUNT, event_type, payload)
+    Registry::built_in(Offer::default()).check_event(Some(ACCOUNT), event_type, payload)
 }
 
 fn check_event(event_type: &str, payload: &[u8]) -> Result<PaymentIds, FieldErrors> {

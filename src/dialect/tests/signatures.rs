@@ -21,8 +21,17 @@ fn sign(dialect: &Dialect, key: Option<&str>, previous: Option<PreviousSecret>) 
     let delivery_id = ID.parse().unwrap();
     let event = &event("pix.charge.paid", "{}");
     let budget = &Budget::small();
-    let signing =
-        Signing { delivery_id, event, body: BODY, attempt: 1, now: noon(), secrets: &secrets, account_key, budget };
+    let signing = Signing {
+        delivery_id,
+        event,
+        body: BODY,
+        attempt: 1,
+        now: noon(),
+        secrets: &secrets,
+        account_key,
+        given: Given::default(),
+        budget,
+    };
     dialect.sign(&signing).unwrap().headers.iter().map(|(name, value)| (name.parse().unwrap(), value.clone())).collect()
 }
 

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::pace::Pace;
 use super::slots::{SlotKind, Standing};
-use crate::model::AccountId;
+use crate::model::{AccountId, Lane, OWN_LANE};
 
 pub const FIRST_CAP: usize = 8;
 pub const HIGHEST_CAP: usize = 512;
@@ -18,12 +18,29 @@ const PROMPT_FOR: Duration = Duration::from_secs(10);
 /// An endpoint that has been idle this long is forgotten, and starts from its first cap again.
 const REMEMBERED_FOR: Duration = Duration::from_secs(60);
 
-/// The little that the scheduler needs to know of a webhook.
+/// The little that the scheduler needs to know of a webhook. Each of its lanes is an endpoint of its own.
 #[derive(Clone, Copy, Debug)]
 pub struct WebhookLimits {
+    /// This is the webhook's id, with the lane mixed into its random end.
     pub id: Uuid,
+    pub lane: Lane,
     pub account_id: AccountId,
     pub max_concurrency: Option<usize>,
+}
+
+impl WebhookLimits {
+    pub fn new(webhook_id: Uuid, lane: Lane, account_id: AccountId, max_concurrency: Option<usize>) -> Self {
+        Self { id: mix(webhook_id, lane), lane, account_id, max_concurrency }
+    }
+
+    pub fn webhook_id(self) -> Uuid {
+        mix(self.id, self.lane)
+    }
+}
+
+/// Doing this twice gives the id back. The shift keeps clear of imported ids that are counted up from 1.
+fn mix(id: Uuid, lane: Lane) -> Uuid {
+    Uuid::from_u128(id.as_u128() ^ u128::from(lane.unsigned_abs()) << 40)
 }
 
 /// What a request showed of its endpoint.
@@ -93,6 +110,11 @@ impl EndpointState {
             Some(last) if now < last.ended_at + PROMPT_FOR => Standing::Prompt,
             _ => Standing::Untried,
         }
+    }
+
+    /// Says whether it is a callback's host with nothing in flight.
+    pub fn is_idle_callback(&self) -> bool {
+        self.webhook.lane != OWN_LANE && self.in_flight == 0
     }
 
     pub fn last_request_ended(&self) -> Option<Instant> {

@@ -8,10 +8,11 @@ use uuid::Uuid;
 
 use super::endpoint_state::{ClaimResult, EndpointState, Feedback, TurnState, WebhookLimits};
 use super::slots::{Entitlement, SlotKind, Slots, Standing};
-use crate::model::AccountId;
+use crate::model::{AccountId, OWN_LANE};
 
 /// Slow endpoints are served first, since each later standing has slots that the earlier ones cannot take.
 const STANDINGS: [Standing; 3] = [Standing::Slow, Standing::Untried, Standing::Prompt];
+const WAIT_FOR_OTHER_HOSTS: Duration = Duration::from_millis(250);
 
 pub struct Policy {
     is_sending: bool,
@@ -51,7 +52,7 @@ impl Policy {
         let has_room = endpoint.room(now).is_ok_and(|room| room > endpoint.backlog.ahead());
         let standing = endpoint.standing(now);
         let would_jump_queue = endpoint.in_flight == 0 && !self.without_slot[standing as usize].is_empty();
-        if !self.is_sending || !has_room || would_jump_queue {
+        if !self.is_sending || !has_room || would_jump_queue || is_one_host_too_many(&self.slots, endpoint, standing) {
             return None;
         }
         let slow_are_waiting = !self.without_slot[Standing::Slow as usize].is_empty();
@@ -70,7 +71,7 @@ impl Policy {
 
     pub fn note_rest(&mut self, account_id: AccountId, webhook_id: Uuid, until: Instant, now: Instant) {
         // Its real settings come with its first delivery.
-        let webhook = WebhookLimits { id: webhook_id, account_id, max_concurrency: None };
+        let webhook = WebhookLimits::new(webhook_id, OWN_LANE, account_id, None);
         self.endpoints.entry(webhook_id).or_insert_with(|| EndpointState::new(webhook, now)).rest(until, now);
     }
 
@@ -86,6 +87,9 @@ impl Policy {
         }
         endpoint.end_request(kind);
         self.slots.give_back(endpoint.webhook.account_id, kind);
+        if endpoint.is_idle_callback() {
+            self.slots.count_host(endpoint.webhook.account_id, -1);
+        }
         if endpoint.backlog.wanted() > 0 {
             self.wake(webhook_id);
         }
@@ -208,6 +212,7 @@ impl Policy {
         let endpoint = self.endpoints.get_mut(&webhook_id).expect("a queued endpoint is never forgotten");
         let room = match endpoint.backlog.throttled_until {
             Some(until) if until > now => Err(until),
+            _ if is_one_host_too_many(&self.slots, endpoint, standing) => Err(now + WAIT_FOR_OTHER_HOSTS),
             _ => endpoint.room(now),
         };
         let wanted = match room {
@@ -251,6 +256,10 @@ fn endpoint_of(
     endpoint
 }
 
+fn is_one_host_too_many(slots: &Slots, endpoint: &EndpointState, standing: Standing) -> bool {
+    endpoint.is_idle_callback() && !slots.has_room_for_host(endpoint.webhook.account_id, standing)
+}
+
 fn start_request(
     slots: &mut Slots,
     endpoint: &mut EndpointState,
@@ -268,6 +277,31 @@ fn start_request(
         must_leave_first: slow_are_waiting && standing != Standing::Slow,
     };
     let kind = slots.take(entitlement)?;
+    if endpoint.is_idle_callback() {
+        slots.count_host(entitlement.account_id, 1);
+    }
     endpoint.start_request(kind, now);
     Some(kind)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::slots::CALLBACK_HOSTS;
+    use super::*;
+
+    #[test]
+    fn one_accounts_hanging_callbacks_take_only_so_many_slots_and_the_rest_get_their_turns() {
+        let (mut policy, now) = (Policy::new(1_024), Instant::now());
+        let lane = |account_id, lane| WebhookLimits::new(Uuid::from_u128(account_id as u128), lane, account_id, None);
+        let admitted: Vec<SlotKind> = (1..=2_000).filter_map(|host| policy.admit(lane(1, host), now)).collect();
+        assert_eq!(admitted.len(), CALLBACK_HOSTS);
+        assert!(policy.admit(lane(1, OWN_LANE), now).is_some() && policy.admit(lane(2, 7), now).is_some());
+
+        policy.note_held(lane(1, 2_000), now);
+        assert!(policy.next_turns(10, now).is_empty());
+        policy.free_slot(lane(1, 1).id, admitted[0], Some((Feedback::Overloaded, Duration::from_secs(30))), now);
+        policy.note_held(lane(1, 1), now);
+        let turns = policy.next_turns(10, now + WAIT_FOR_OTHER_HOSTS);
+        assert_eq!(turns.iter().map(|(webhook, _)| webhook.lane).collect::<Vec<_>>(), [2_000]);
+    }
 }

@@ -3,8 +3,13 @@
 //! An endpoint that is about to hang looks like any other, so no judgement of endpoints can protect the
 //! rest. The division does: an endpoint holds at most one slot of the first two kinds, which are over half of all.
 
+use std::collections::HashMap;
+
 use crate::dispatch::fair_share::FairShare;
 use crate::model::AccountId;
+
+/// One account's callbacks are sent to this many hosts at once, and to more that are answering promptly.
+pub const CALLBACK_HOSTS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
@@ -30,6 +35,8 @@ pub struct Slots {
     extra: FairShare,
     extra_if_prompt: FairShare,
     pub in_use: usize,
+    /// This many hosts of each account's callbacks have a request in flight.
+    callback_hosts: HashMap<AccountId, usize>,
 }
 
 /// What decides which kinds of slot an endpoint may take.
@@ -54,6 +61,7 @@ impl Slots {
             extra: FairShare::new(total - half - 2 * eighth),
             extra_if_prompt: FairShare::new(eighth),
             in_use: 0,
+            callback_hosts: HashMap::new(),
         }
     }
 
@@ -75,6 +83,24 @@ impl Slots {
         };
         self.in_use += 1;
         Some(kind)
+    }
+
+    /// Callbacks give one account any number of endpoints, and so it could take every slot for first requests.
+    pub fn has_room_for_host(&self, account_id: AccountId, standing: Standing) -> bool {
+        let busy = self.callback_hosts.get(&account_id).copied().unwrap_or(0);
+        match standing {
+            Standing::Slow => busy < CALLBACK_HOSTS / 2,
+            Standing::Untried => busy < CALLBACK_HOSTS,
+            Standing::Prompt => true,
+        }
+    }
+
+    pub fn count_host(&mut self, account_id: AccountId, change: isize) {
+        let busy = self.callback_hosts.entry(account_id).or_default();
+        *busy = busy.saturating_add_signed(change);
+        if *busy == 0 {
+            self.callback_hosts.remove(&account_id);
+        }
     }
 
     pub fn give_back(&mut self, account_id: AccountId, kind: SlotKind) {

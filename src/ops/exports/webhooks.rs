@@ -21,6 +21,7 @@ const ACCOUNTS_IN_PAGE: i64 = 200;
 #[derive(Serialize)]
 pub struct Row {
     account_id: AccountId,
+    account_reference: Option<String>,
     account_name: String,
     account_is_active: bool,
     signing_key: Option<String>,
@@ -67,6 +68,8 @@ struct Header {
 pub struct Export {
     ops: Ops,
     with_secrets: bool,
+    /// These are sorted. With none, it takes every account.
+    only: Vec<AccountId>,
     after: AccountId,
     pub accounts: usize,
     pub webhooks: usize,
@@ -74,19 +77,27 @@ pub struct Export {
     pub unreadable: Vec<String>,
 }
 
-pub async fn start(ops: &Ops, actor: Actor, with_secrets: bool) -> Result<Export> {
+pub async fn start(ops: &Ops, actor: Actor, with_secrets: bool, only: Vec<AccountId>) -> Result<Export> {
     let mut change = ops.change(actor).await?;
-    let details = json!({"with_secrets": with_secrets});
+    let mut details = json!({"with_secrets": with_secrets});
+    if !only.is_empty() {
+        details["accounts"] = json!(only);
+    }
     change.audit(Entry { action: "webhook.export", account_id: None, subject: None, details }).await?;
     change.commit().await?;
-    Ok(Export { ops: ops.clone(), with_secrets, after: 0, accounts: 0, webhooks: 0, unreadable: Vec::new() })
+    Ok(Export { ops: ops.clone(), with_secrets, only, after: 0, accounts: 0, webhooks: 0, unreadable: Vec::new() })
 }
 
 impl Export {
     /// Returns the rows of the next few accounts, or nothing at the end.
     pub async fn next_page(&mut self) -> Result<Option<Vec<Row>>> {
         let pool = &self.ops.db.pool;
-        let accounts = store::merchants::accounts::list(pool, "", self.after, ACCOUNTS_IN_PAGE).await?;
+        let accounts = if self.only.is_empty() {
+            store::merchants::accounts::list(pool, "", self.after, ACCOUNTS_IN_PAGE).await?
+        } else {
+            let next = self.only.iter().copied().filter(|id| *id > self.after).take(ACCOUNTS_IN_PAGE as usize);
+            store::merchants::accounts::get_all(pool, &Vec::from_iter(next)).await?
+        };
         let ids: Vec<AccountId> = accounts.iter().map(|account| account.id).collect();
         let Some(&last) = ids.last() else { return Ok(None) };
         self.after = last;
@@ -141,6 +152,7 @@ impl Row {
     fn new(account: &Account, signing_key: Option<String>, webhook: Option<Webhook>) -> Self {
         Self {
             account_id: account.id,
+            account_reference: account.reference.clone(),
             account_name: account.name.clone(),
             account_is_active: account.is_active,
             signing_key,
@@ -192,7 +204,7 @@ impl Webhook {
             chave: row.chave,
             unsigned: secrets.secret.is_none() && dialect.signed_with() == SignedWith::Secret,
             secret: secrets.secret,
-            secret_rotated_at: previous.as_ref().map(|previous| previous.replaced_at),
+            secret_rotated_at: previous.as_ref().map(|previous| previous.replaced_at).or(row.secret_rotated_at),
             previous_secret: previous.map(|previous| previous.secret),
             description: row.description,
             allow_insecure: row.allow_insecure,

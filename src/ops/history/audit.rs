@@ -20,7 +20,7 @@ impl Query {
     pub fn parse(mut params: Params, now: Time) -> std::result::Result<Self, FieldErrors> {
         let (since, until) = params.period(now);
         let filter = AuditFilter {
-            account_id: params.account_id(),
+            accounts: params.account_ids(),
             action: params.text("action"),
             subject: params.text("subject"),
             actor: params.text("actor"),

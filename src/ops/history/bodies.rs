@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::dialect::{self, Budget, Dialect, Writing};
+use crate::dialect::{self, Budget, Dialect, Given, Writing};
 use crate::model::{Event, Revision};
 use crate::ops::Result;
 
@@ -44,8 +44,14 @@ impl RequestBody {
 }
 
 /// There is none if its template fails.
-pub(super) fn write(dialect: &Dialect, delivery_id: Uuid, event: &Event, revision: Revision) -> Option<String> {
-    let body = dialect.body(&Writing { delivery_id, event, revision, budget: &Budget::whole() });
+pub(super) fn write(
+    dialect: &Dialect,
+    delivery_id: Uuid,
+    event: &Event,
+    revision: Revision,
+    given: Given,
+) -> Option<String> {
+    let body = dialect.body(&Writing { delivery_id, event, revision, given, budget: &Budget::whole() });
     String::from_utf8(body.ok()?.into()).ok()
 }
 

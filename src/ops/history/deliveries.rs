@@ -13,7 +13,7 @@ use super::bodies::{self, RequestBody};
 use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
 use super::merchant_view::{conceal, confine};
-use crate::dialect::Registry;
+use crate::dialect::{Given, Registry};
 use crate::model::{Event, Status, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
@@ -43,6 +43,13 @@ impl DeliveryDetail {
     /// Says whether its receiver has ever accepted it.
     pub fn has_arrived(&self) -> bool {
         self.delivery.status == Status::Delivered || self.attempts.iter().any(|attempt| attempt.error_kind.is_none())
+    }
+
+    /// Lists those of its URLs that are its event's `callback_url`.
+    pub fn callback_urls(&self) -> impl Iterator<Item = &str> {
+        let of_attempts =
+            self.attempts.iter().filter(|attempt| attempt.to_callback_url).filter_map(|attempt| attempt.url.as_deref());
+        self.delivery.to_callback_url.then_some(self.delivery.url.as_str()).into_iter().chain(of_attempts)
     }
 
     pub fn strip_queries(&mut self) {
@@ -161,7 +168,9 @@ fn write_body(registry: &Registry, detail: &DeliveryDetail, source: BodySource) 
         event_type: delivery.event_type.clone(),
         payload: source.payload?.into(),
     };
-    let body = bodies::write(registry.dialect(delivery.dialect.as_ref()?)?, delivery.id, &event, source.revision)?;
+    let given = Given::of_account(source.account_reference.as_deref());
+    let body =
+        bodies::write(registry.dialect(delivery.dialect.as_ref()?)?, delivery.id, &event, source.revision, given)?;
     // 1.1.0 recorded no body, and its engine may have written another one. The attempts know the length.
     let mut sent = attempts.iter().filter_map(|attempt| attempt.request_headers.as_ref()?.get("Content-Length"));
     (!delivery.is_from_file() || sent.all(|length| length.parse() == Ok(body.len()))).then_some(body)
@@ -230,13 +239,13 @@ async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) 
                     subject: Some(row.id.to_string()),
                     details: json!({"was": row.was, "send_retracted": options.takes == Takes::Retracted}),
                 };
-                entries.push((change.ops.db.clock.new_id(), entry));
+                entries.push(entry);
             }
         }
     }
     outcome.unknown.extend(unknown);
     // The replayed rows stay locked until the commit, so all their entries share one round trip.
-    store::history::audit::insert_all(&mut change.tx, &change.actor, &entries).await?;
+    change.audit_all(entries).await?;
     Ok(outcome)
 }
 

@@ -36,6 +36,9 @@ pub struct LoggedAttempt {
     pub response_excerpt: Option<String>,
     /// The URL that it called, with a password and a query's values masked. This and the next three are null if they were not recorded.
     pub url: Option<String>,
+    /// That URL is its event's `callback_url`. The member is absent if it is not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub to_callback_url: bool,
     /// Its dialect added this to the webhook's URL.
     #[serde(skip)]
     url_ending: UrlEnding,
@@ -89,6 +92,7 @@ impl LoggedAttempt {
             error_coded: row.error_coded,
             response_excerpt: row.response_excerpt.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
             url: row.url.map(|url| url_ending.after(&url).concat()),
+            to_callback_url: row.to_callback_url,
             url_ending,
             remote_address: row.remote_address,
             request_headers: row.request_headers.map(|packed| unpack_headers(&packed, &facts)),

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::bodies::{self, RequestBody};
 use super::deliveries::{self, Bodies, DeliveryDetail};
 use super::merchant_view::{self, MerchantView};
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Given};
 use crate::model::{AccountId, Event, PaymentIds, Revision, Time};
 use crate::ops::input::filter::{EventSearch, Paging};
 use crate::ops::{Error, Ops, Result, Scope};
@@ -26,6 +26,8 @@ pub struct EventDetail {
     pub account_id: AccountId,
     pub event_type: String,
     pub idempotency_key: Option<String>,
+    /// A password and a query's values are masked. The archive has it only if a delivery went there.
+    pub callback_url: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,
     pub end_to_end_id: Option<String>,
@@ -59,7 +61,8 @@ impl EventDetail {
         let event = self.as_published();
         for DeliveryDetail { delivery, body, .. } in self.deliveries.iter_mut().filter(|_| !self.erased) {
             if let Some(dialect) = delivery.dialect.as_deref().and_then(Dialect::built_in) {
-                *body = RequestBody::new(bodies::write(dialect, delivery.id, &event, Revision::NEWEST));
+                *body =
+                    RequestBody::new(bodies::write(dialect, delivery.id, &event, Revision::NEWEST, Given::default()));
             }
         }
     }
@@ -86,6 +89,7 @@ pub async fn load(
             account_id: row.account_id,
             event_type: row.event_type,
             idempotency_key: row.idempotency_key,
+            callback_url: row.callback_url,
             inserted_at: row.inserted_at,
             end_to_end_id: row.payment_ids.end_to_end_id.clone(),
             external_id: row.payment_ids.external_id.clone(),
@@ -139,10 +143,10 @@ pub async fn search(ops: &Ops, scope: Scope, search: &EventSearch) -> Result<Eve
     let EventSearch { mut filter, paging } = search.clone();
     if let Some(own) = scope.account_id() {
         // The publisher's key is in no request.
-        if filter.shared.account_id.is_some_and(|named| named != own) || filter.idempotency_key.is_some() {
+        if !filter.shared.takes_account(own) || filter.idempotency_key.is_some() {
             return Ok(EventPage::default());
         }
-        filter.shared.account_id = Some(own);
+        filter.shared.accounts = vec![own];
     }
 
     let mut tx = ops.db.begin_lookup().await?;

@@ -10,12 +10,12 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::bodies;
-use crate::dialect::{Dialect, Registry, TEST_EVENT};
+use crate::dialect::{Dialect, Given, Registry, TEST_EVENT};
 use crate::model::{AccountId, Event, Filter, Revision, json};
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::deliveries::{self, Delivery, Sent};
 use crate::store::history::events;
-use crate::store::merchants::webhooks;
+use crate::store::merchants::{accounts, webhooks};
 
 /// A shorter id could stand inside another value by chance.
 const LONG_ID_CHARS: usize = 10;
@@ -24,6 +24,7 @@ pub const AT_A_TIME: usize = 32;
 
 pub struct MerchantView {
     account_id: AccountId,
+    account_reference: Option<String>,
     registry: Arc<Registry>,
     /// These are the account's webhooks, oldest first, each as its dialect and its event types.
     webhooks: Vec<(Dialect, Vec<String>)>,
@@ -60,15 +61,17 @@ fn has_value(json: &Value, id: &str) -> bool {
 impl MerchantView {
     pub async fn of(ops: &Ops, connection: &mut PgConnection, account_id: AccountId) -> Result<Arc<Self>> {
         let registry = ops.registry_cache.current(&mut *connection).await?;
+        let account_reference =
+            accounts::get_all(&mut *connection, &[account_id]).await?.pop().and_then(|account| account.reference);
         let rows = webhooks::list(connection, account_id).await?;
         let webhooks = rows.into_iter().filter_map(|row| Some((registry.dialect(&row.dialect)?.clone(), row.events)));
-        Ok(Arc::new(Self { account_id, webhooks: webhooks.collect(), registry }))
+        Ok(Arc::new(Self { account_id, account_reference, webhooks: webhooks.collect(), registry }))
     }
 
     /// Lists the dialects in which the merchant may see this type, its own first.
     fn dialects(&self, event_type: &str) -> impl Iterator<Item = &Dialect> {
         let Registry { offer, .. } = &*self.registry;
-        let taking = self.webhooks.iter().filter(move |(_, types)| types.iter().any(|name| name == event_type));
+        let taking = self.webhooks.iter().filter(move |(dialect, events)| dialect.sends(events, event_type));
         let own = self.webhooks.iter().map(|(dialect, _)| dialect).filter(|dialect| offer.includes(dialect.name()));
         let offered = own.chain(self.registry.dialect(&offer.default)).chain(self.registry.choices(false));
         taking.map(|(dialect, _)| dialect).chain(offered.filter(move |dialect| dialect.has(event_type)))
@@ -109,8 +112,10 @@ impl MerchantView {
         let revision = sent.clone().next().map_or(Revision::NEWEST, |sent| sent.revision);
         let delivery = sent.find(|sent| sent.dialect.as_deref() == Some(dialect.name()));
         let recorded = delivery.and_then(|sent| String::from_utf8(sent.body.clone()?).ok());
-        let write =
-            |revision| bodies::write(dialect, delivery.and_then(|sent| sent.id).unwrap_or(event.id), event, revision);
+        let given = Given::of_account(self.account_reference.as_deref());
+        let write = |revision| {
+            bodies::write(dialect, delivery.and_then(|sent| sent.id).unwrap_or(event.id), event, revision, given)
+        };
         // The newest version may have mended what the event's own could not write.
         let body = recorded.or_else(|| write(revision)).or_else(|| write(Revision::NEWEST));
         Some(Seen { dialect: Some(dialect.to_string()), body })

@@ -85,7 +85,7 @@ fn take_filter(params: &mut Params, now: Time) -> Filter {
 /// Takes the parts by which both events and deliveries are found.
 fn take_shared_filter(params: &mut Params, now: Time) -> Filter {
     let mut filter = Filter {
-        account_id: params.account_id(),
+        accounts: params.account_ids(),
         event_type: params.text("event_type"),
         end_to_end_id: params.text("end_to_end_id"),
         external_id: params.text("external_id"),
@@ -125,12 +125,16 @@ mod tests {
         let value_of = |part: &Part| match (part.name, part.kind) {
             ("status", _) => "failed",
             ("reason", _) => "cancelled",
-            (_, PartKind::Integer) => "7",
+            (_, PartKind::Ids) => "7,8",
             (_, PartKind::Boolean) => "true",
             (_, PartKind::Text("TIME")) => "2026-03-01T12:00:00Z",
-            (_, PartKind::Text(_)) => "019b57aa-0000-7000-8000-00000000000a",
+            (_, PartKind::Text(_) | PartKind::Texts(_)) => "019b57aa-0000-7000-8000-00000000000a",
         };
-        parts.map(|part| (part.name, value_of(part).to_owned())).collect()
+        // `accounts::resolve` reads the references.
+        parts
+            .filter(|part| part.name != "account_reference")
+            .map(|part| (part.name, value_of(part).to_owned()))
+            .collect()
     }
 
     #[test]
@@ -152,7 +156,11 @@ mod tests {
             (r#"{"all": false}"#, "all"),
             (r#"{"all": true, "acount_id": 7}"#, "acount_id"),
             (r#"{"all": true, "account_id": null}"#, "account_id"),
-            (r#"{"all": true, "account_id": [7]}"#, "account_id"),
+            (r#"{"all": true, "account_id": []}"#, "account_id"),
+            (r#"{"all": true, "account_id": [7, null]}"#, "account_id"),
+            (r#"{"all": true, "account_id": ","}"#, "account_id"),
+            (r#"{"all": true, "account_reference": "mer_7"}"#, "account_reference"),
+            (r#"{"all": true, "external_id": ["a"]}"#, "external_id"),
             (r#"{"all": true, "external_id": " "}"#, "external_id"),
             (r#"{"all": true, "external_id": "a\u0000b"}"#, "external_id"),
             (r#"{"all": true, "status": "failed,"}"#, "status"),

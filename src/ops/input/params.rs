@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 pub use super::value::parse_word;
 use super::value::{FromValue, Value};
 use crate::model::json::{self, Member};
-use crate::model::{FieldErrors, Message, message};
+use crate::model::{FieldErrors, Filter, Message, message};
 
 /// Something that a caller sends as named fields.
 pub trait Input: Sized {
@@ -84,6 +84,10 @@ impl Params {
                 Ok(single @ (serde_json::Value::Bool(_) | serde_json::Value::Number(_))) => {
                     params.add(name, single.to_string());
                 }
+                Ok(serde_json::Value::Array(items)) if Filter::takes_list(&name) => {
+                    let word = |item: &serde_json::Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+                    params.add(name, items.iter().map(word).collect::<Vec<_>>().join(","));
+                }
                 Ok(_) => params.refuse(&name, message!("not-single-value")),
                 Err(_) => params.refuse(&name, message!("unreadable-json-value")),
             }
@@ -117,7 +121,7 @@ impl Params {
         Self { ignores_unknown: true, ..self }
     }
 
-    fn add(&mut self, name: String, value: String) {
+    pub fn add(&mut self, name: String, value: String) {
         if self.values.insert(name.clone(), value).is_some() {
             self.errors.add(name, message!("given-twice"));
         }

@@ -1,6 +1,8 @@
 //! The fields that searches and lists have in common, and the pages of a list that runs from
 //! the newest id to the oldest.
 
+use std::collections::BTreeSet;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use uuid::Uuid;
@@ -24,8 +26,19 @@ impl Params {
         self.get(name)
     }
 
-    pub fn account_id(&mut self) -> Option<AccountId> {
-        self.get("account_id")
+    /// Returns the ids sorted, and each once. There are none if the filter takes every account.
+    pub fn account_ids(&mut self) -> Vec<AccountId> {
+        let read = |word: &str| word.parse().map_err(|_| message!("not-whole-number"));
+        let ids = self.take("account_id", |list| accounts_in(list)?.into_iter().map(read).collect());
+        Vec::from_iter::<BTreeSet<AccountId>>(ids.unwrap_or_default())
+    }
+
+    pub fn account_references(&mut self) -> Option<Vec<String>> {
+        let read = |word: &str| {
+            // PostgreSQL refuses NUL.
+            if word.contains(char::is_control) { Err(message!("control-character")) } else { Ok(word.to_owned()) }
+        };
+        self.take("account_reference", |list| accounts_in(list)?.into_iter().map(read).collect())
     }
 
     /// Takes `since` and `until`. An age such as `2h` counts back from `now`.
@@ -44,6 +57,17 @@ impl Params {
             limit.ok_or_else(|| message!("not-whole-number-in-range", min = 1, max = limits::PAGE_MAX))
         };
         self.take("limit", parse).unwrap_or(limits::PAGE_DEFAULT)
+    }
+}
+
+/// Splits a list that was typed, or pasted from a file with a line for each account.
+fn accounts_in(list: &str) -> Result<Vec<&str>, Message> {
+    let is_separator = |letter: char| letter == ',' || letter == '\u{feff}' || letter.is_whitespace();
+    let words: Vec<&str> = list.split(is_separator).filter(|word| !word.is_empty()).collect();
+    match words.len() {
+        0 => Err(message!("blank")),
+        1..=limits::ACCOUNTS_IN_FILTER => Ok(words),
+        _ => Err(message!("too-many-accounts", max = limits::ACCOUNTS_IN_FILTER)),
     }
 }
 

@@ -111,8 +111,8 @@ impl Job {
     /// Reads the filter of a replay, a cancellation or a retraction. An erasure's lacks its text.
     pub fn stored_filter(&self) -> Result<Filter> {
         let pairs = self.filter.as_object().into_iter().flatten();
-        let pairs =
-            pairs.filter(|(name, _)| ![erasures::BY_TEXT, erasures::BY_LIST, erasures::NOW].contains(&name.as_str()));
+        let switches = [erasures::BY_TEXT, erasures::BY_LIST, erasures::NOW, replays::catch_up::CATCH_UP];
+        let pairs = pairs.filter(|(name, _)| !switches.contains(&name.as_str()));
         let pairs = pairs.map(|(name, value)| (name.as_str(), value.as_str().unwrap_or_default()));
         Ok(Search::parse(Params::new(pairs), self.created_at)?.filter)
     }

@@ -15,7 +15,7 @@ pub use crate::store::monitoring::health::WebhookHealth;
 /// The lists of the worst webhooks count each backlog up to here.
 pub(super) const BACKLOG_COUNTED: i64 = 10_000;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Query {
     pub filter: HealthFilter,
     pub paging: Paging,
@@ -24,7 +24,7 @@ pub struct Query {
 impl Query {
     pub fn parse(mut params: Params) -> std::result::Result<Self, FieldErrors> {
         let filter = HealthFilter {
-            account_id: params.account_id(),
+            accounts: params.account_ids(),
             failing: params.flag("failing"),
             behind: params.flag("behind"),
             is_active: params.flag("is_active"),
@@ -47,11 +47,12 @@ pub struct HealthPage {
 /// Newest first. Those that are behind come worst first and on one page, since that order keeps changing.
 /// A merchant gets its own, whatever account the query names.
 pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> Result<HealthPage> {
-    let filter = HealthFilter { account_id: scope.account_id().or(filter.account_id), ..*filter };
+    let accounts = scope.account_id().map_or_else(|| filter.accounts.clone(), |own| vec![own]);
+    let filter = HealthFilter { accounts, ..*filter };
     let mut tx = ops.db.begin_lookup().await?;
     let backlog_cap = filter.is_worst_first().then_some(BACKLOG_COUNTED);
     let mut webhooks =
-        store::monitoring::health::list(&mut tx, filter, paging.before, paging.to_fetch(), backlog_cap).await?;
+        store::monitoring::health::list(&mut tx, &filter, paging.before, paging.to_fetch(), backlog_cap).await?;
     tx.commit().await?;
     let next_cursor = paging.cut(&mut webhooks, |webhook| webhook.id).filter(|_| !filter.is_worst_first());
     for webhook in &mut webhooks {

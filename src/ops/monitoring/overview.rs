@@ -85,8 +85,8 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
 
     let mut tx = ops.db.begin_lookup().await?;
     let series = counts::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
-    let failing = health::list(&mut tx, only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
-    let behind = health::list(&mut tx, only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let failing = health::list(&mut tx, &only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
+    let behind = health::list(&mut tx, &only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let failing_and_paused = health::count_failing_and_paused(&mut tx).await?;
     let webhooks_behind = lag::count_behind(&mut tx).await?;
     let bad_templates = count_bad_templates(&mut tx).await?;

@@ -4,9 +4,10 @@ use serde::Serialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::event_types;
+use super::{event_types, rehearsal};
+use crate::dialect::comparison::Comparison;
 use crate::dialect::file::Version;
-use crate::dialect::{Dialect, EventKind, Registry, TEST_EVENT};
+use crate::dialect::{Dialect, EventKind, Registry, TEST_EVENT, covers};
 use crate::model::{FieldErrors, Time, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::{Change, Error, Ops, Result};
@@ -41,6 +42,9 @@ pub struct NewDialect {
     /// This is the text of a dialect file, in TOML.
     #[schema(min_length = 1, max_length = 32768)]
     pub source: String,
+    /// True stores nothing, and shows what the file would change in recent events.
+    #[schema(required = false)]
+    pub dry_run: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -51,13 +55,16 @@ pub struct AddedDialect {
     pub is_new: bool,
     /// The file is stored, and yet these may need a fix.
     pub warnings: Vec<String>,
+    /// Only a dry run has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Comparison>,
 }
 
 impl Input for NewDialect {
     const ONLY_IN_REPLIES: &[&str] = &["name", "title", "events", "is_offered", "is_default", "version", "updated_at"];
 
     fn read(params: &mut Params) -> Self {
-        Self { source: params.get("source").unwrap_or_default() }
+        Self { source: params.get("source").unwrap_or_default(), dry_run: params.get("dry_run").unwrap_or_default() }
     }
 }
 
@@ -92,31 +99,49 @@ pub async fn show(ops: &Ops, name: &str) -> Result<DialectDetail> {
 }
 
 /// Stores a dialect or a new version of it, with the event types that it names.
-pub async fn add(change: &mut Change, NewDialect { source }: NewDialect) -> Result<AddedDialect> {
+pub async fn add(change: &mut Change, NewDialect { source, dry_run }: NewDialect) -> Result<AddedDialect> {
     let version = Version::read_new(&source)
         .map_err(|mistake| FieldErrors::one("source", message!("as-given", text = mistake)))?;
     let name = version.name().to_owned();
-    stored::lock(&mut change.tx).await?;
-    let earlier = stored::versions(&mut *change.tx, Some(&name)).await?;
-    let warnings = [version.warnings(), warnings_here(change, &version).await?].concat();
-    if earlier.last().is_some_and(|newest| newest.source == source) {
-        return Ok(AddedDialect { name, version: earlier.len(), is_new: false, warnings });
+    if !dry_run {
+        stored::lock(&mut change.tx).await?;
     }
+    let earlier = stored::versions(&mut *change.tx, Some(&name)).await?;
+    let mut warnings = [version.warnings(), warnings_here(change, &version).await?].concat();
+    let is_new = earlier.last().is_none_or(|newest| newest.source != source);
+    let number = earlier.len() + usize::from(is_new);
 
-    let mut dropped = stored::subscribed_types(&mut change.tx, &name).await?;
-    dropped.retain(|subscribed| !version.catalogue().iter().any(|kind| kind.name == *subscribed));
-    if !dropped.is_empty() {
-        return Err(Error::Conflict(message!("dialect-drops-events", items = dropped.join(", "))));
+    let registry = change.registry().await?;
+    let present = registry.dialect(&name);
+    let subscribed = stored::subscribed_types(&mut change.tx, &name).await?;
+    let is_dropped = |name: &&str| !version.catalogue().iter().any(|kind| kind.name == **name);
+    let named: Vec<&str> =
+        subscribed.iter().map(String::as_str).filter(|name| !name.ends_with('*')).filter(is_dropped).collect();
+    if is_new && !named.is_empty() {
+        return Err(Error::Conflict(message!("dialect-drops-events", items = named.join(", "))));
+    }
+    let had = present.iter().flat_map(|present| present.catalogue()).map(|kind| &*kind.name);
+    let by_pattern: Vec<&str> =
+        had.filter(is_dropped).filter(|name| subscribed.iter().any(|taken| covers(taken, name))).collect();
+    if !by_pattern.is_empty() {
+        warnings.push(format!("Webhooks that take them by a pattern no longer get {}.", by_pattern.join(", ")));
+    }
+    if dry_run || !is_new {
+        let changes = if dry_run {
+            Some(rehearsal::of_recent_events(change, present, &version.into_dialect()).await?)
+        } else {
+            None
+        };
+        return Ok(AddedDialect { name, version: number, is_new, warnings, changes });
     }
 
     let own_types = version.catalogue().iter().filter(|kind| !kind.is_built_in());
     event_types::put_all(change, &own_types.map(event_type_row).collect::<Vec<_>>()).await?;
     let revision = stored::raise_revision(&mut change.tx).await?;
     stored::add_version(&mut change.tx, revision, &name, &source).await?;
-    let version = earlier.len() + 1;
-    let (subject, details) = (Some(name.clone()), json!({"version": version}));
+    let (subject, details) = (Some(name.clone()), json!({"version": number}));
     change.audit(Entry { action: "dialect.add", account_id: None, subject, details }).await?;
-    Ok(AddedDialect { name, version, is_new: true, warnings })
+    Ok(AddedDialect { name, version: number, is_new, warnings, changes: None })
 }
 
 /// Warns of a moved ordering key, and of each built-in dialect that shows what the file's templates leave out.

@@ -2,6 +2,7 @@
 
 pub mod dialects;
 pub mod event_types;
+pub mod rehearsal;
 
 use std::sync::Arc;
 

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::model::{ClientCertificate, Credentials, FieldErrors, OAuth2, Time, WebhookSecrets, limits, message};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::{Change, Error, Result};
+use crate::ops::{Error, Ops, Result};
 use crate::outbound::masks::mask_query;
 use crate::outbound::{Certificate, CertificateError, CertificateSummary, Target};
 
@@ -159,10 +159,10 @@ pub(super) fn has_authorization_header(secrets: &WebhookSecrets) -> bool {
 }
 
 /// Only a changed token URL is judged, so that a webhook on a network that is no longer allowed can still be paused.
-pub(super) fn require_permitted(change: &Change, changed: &Credentials, present: &Credentials) -> Result<()> {
+pub(super) fn require_permitted(ops: &Ops, changed: &Credentials, present: &Credentials) -> Result<()> {
     let target = new_value(&changed.oauth2, &present.oauth2).map(|oauth2| Target::parse(&oauth2.token_url));
     match target {
-        Some(Ok(target)) => change.ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.coded)),
+        Some(Ok(target)) => ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.coded)),
         _ => Ok(()),
     }
 }

@@ -8,8 +8,8 @@ use uuid::Uuid;
 use super::CredentialChanges;
 use crate::dialect::{Dialect, Registry};
 use crate::model::{
-    AccountId, Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, WebhookOptions, WebhookSecrets, limits,
-    message,
+    AccountId, Credentials, CustomHeader, FieldErrors, Message, PreviousSecret, Time, WebhookOptions, WebhookSecrets,
+    limits, message,
 };
 use crate::ops::Scope;
 use crate::ops::input::params::{Input, Params};
@@ -31,7 +31,7 @@ pub struct NewWebhook {
     /// Requests go to this URL. A `user:password@` in it is sent as Basic authentication.
     #[schema(required, min_length = 1, max_length = 2048)]
     pub url: String,
-    /// The names come from the dialect's catalogue.
+    /// The names come from the dialect's catalogue. `*` and patterns such as `pix.payout.*` also take later types.
     #[schema(required, min_items = 1)]
     pub events: Vec<String>,
     /// Without it, the webhook gets the operator's default.
@@ -45,7 +45,10 @@ pub struct NewWebhook {
     pub secret: Option<String>,
     /// Only an import gives one.
     #[serde(skip)]
-    pub previous_secret: Option<PreviousSecret>,
+    pub previous_secret: Option<String>,
+    /// Only an import gives one, and always beside a previous secret.
+    #[serde(skip)]
+    pub secret_rotated_at: Option<Time>,
     /// True makes a webhook with no secret, if its dialect allows that. Only the admin API takes it.
     #[schema(required = false)]
     pub unsigned: bool,
@@ -69,8 +72,15 @@ pub struct NewWebhook {
 }
 
 /// A caller may send back what it has read.
-const ONLY_IN_REPLIES: &[&str] =
-    &["authentication", "unreadable", "created_at", "updated_at", "ignored", "failed_while_paused"];
+const ONLY_IN_REPLIES: &[&str] = &[
+    "authentication",
+    "unreadable",
+    "created_at",
+    "updated_at",
+    "secret_rotated_at",
+    "ignored",
+    "failed_while_paused",
+];
 
 impl Input for NewWebhook {
     const ONLY_IN_REPLIES: &[&str] = ONLY_IN_REPLIES;
@@ -84,6 +94,7 @@ impl Input for NewWebhook {
             chave: params.get("chave"),
             secret: params.get("secret"),
             previous_secret: None,
+            secret_rotated_at: None,
             unsigned: params.get("unsigned").unwrap_or_default(),
             description: params.get("description"),
             allow_insecure: params.get("allow_insecure").unwrap_or_default(),
@@ -128,7 +139,7 @@ impl NewWebhook {
         errors.merge(dialect.check_custom_headers(&self.headers));
         errors.add_from("secret", dialect.new_secret(self.secret.as_deref()));
         if let Some(previous) = &self.previous_secret {
-            errors.add_from("previous_secret", dialect.new_secret(Some(&previous.secret)));
+            errors.add_from("previous_secret", dialect.new_secret(Some(previous)));
         }
         if self.unsigned && !dialect.may_be_unsigned() {
             errors.add("unsigned", message!("unsigned-in-dialect", dialect));
@@ -142,7 +153,7 @@ impl NewWebhook {
     pub fn secrets(&self, dialect: &Dialect) -> WebhookSecrets {
         let as_stored = |given: Option<&str>| dialect.new_secret(given).ok().flatten();
         let previous = self.previous_secret.as_ref().and_then(|previous| {
-            Some(PreviousSecret { secret: as_stored(Some(&previous.secret))?, replaced_at: previous.replaced_at })
+            Some(PreviousSecret { secret: as_stored(Some(previous))?, replaced_at: self.secret_rotated_at? })
         });
         WebhookSecrets {
             url: self.url.trim().to_owned(),
@@ -282,6 +293,7 @@ pub struct OptionChanges {
     #[schema(value_type = Option<i32>, minimum = 1, maximum = 10_000)]
     pub rate_limit: Option<Option<i32>>,
     pub ordered: Option<bool>,
+    pub follows_callback_url: Option<bool>,
 }
 
 impl OptionChanges {
@@ -290,6 +302,7 @@ impl OptionChanges {
             max_concurrency: self.max_concurrency.unwrap_or(present.max_concurrency),
             rate_limit: self.rate_limit.unwrap_or(present.rate_limit),
             ordered: self.ordered.unwrap_or(present.ordered),
+            follows_callback_url: self.follows_callback_url.unwrap_or(present.follows_callback_url),
         }
     }
 }
@@ -300,6 +313,7 @@ impl Input for OptionChanges {
             max_concurrency: params.get_removable("max_concurrency"),
             rate_limit: params.get_removable("rate_limit"),
             ordered: params.get_switch("ordered"),
+            follows_callback_url: params.get_switch("follows_callback_url"),
         }
     }
 
@@ -314,7 +328,7 @@ impl Input for WebhookOptions {
     }
 
     fn check(&self) -> FieldErrors {
-        let Self { max_concurrency, rate_limit, ordered: _ } = *self;
+        let Self { max_concurrency, rate_limit, ordered: _, follows_callback_url: _ } = *self;
         let mut errors = FieldErrors::default();
         if max_concurrency.is_some_and(|ceiling| ceiling < 1) {
             errors.add("max_concurrency", message!("not-positive"));

@@ -16,8 +16,8 @@ use uuid::Uuid;
 use super::input::params::{Input, Params};
 use super::merchants::accounts;
 use super::{Change, Error, Ops, Result, Scope};
-use crate::dialect::{Dialect, SignedWith};
-use crate::model::{AccountId, Credentials, FieldErrors, Message, PreviousSecret, Time, chave, limits, message};
+use crate::dialect::{SignedWith, covers};
+use crate::model::{AccountId, FieldErrors, Time, chave, limits, message};
 use crate::outbound::Target;
 use crate::store;
 use crate::store::merchants::webhooks::Row;
@@ -68,49 +68,58 @@ pub async fn create(
     accounts::lock(change, reachable(scope, account_id)?).await?;
     let registry = change.registry().await?;
     new.check_in(&registry, scope).into_result()?;
-    let dialect = new.dialect_in(&registry, scope)?.clone();
-    let secrets = new.secrets(&dialect);
-    let target = permitted_target(&change.ops, Target::parse(&new.url), new.allow_insecure)?;
-    credentials::require_permitted(change, &secrets.credentials, &Credentials::default())?;
-    credentials::require_usable(&secrets, new.allow_insecure)?;
-    if store::merchants::webhooks::count(&mut change.tx, account_id).await? >= limits::WEBHOOKS_PER_ACCOUNT {
-        return Err(Error::Unprocessable(message!("too-many-webhooks", max = limits::WEBHOOKS_PER_ACCOUNT)));
-    }
+    let (given_secret, ignored) = (new.secret.clone(), new.ignored.clone());
+    let mut webhook = Unsealed::new(&change.ops, new.dialect_in(&registry, scope)?, account_id, new)?;
+    let others = store::merchants::webhooks::list(&mut *change.tx, account_id).await?;
+    require_allowed(&change.ops, &webhook, None, others.iter())?;
 
-    // A secret that the caller gave is returned as it was given.
-    let secret = new.secret.or_else(|| secrets.secret.clone());
-    let now = change.ops.db.clock.now();
-    let mut webhook = Unsealed {
-        row: Row {
-            id: new.id.unwrap_or_else(|| change.ops.db.clock.new_id()),
-            account_id,
-            dialect: dialect.to_string(),
-            chave: new.chave.as_deref().map(chave::comparable),
-            shown_url: target.masked(),
-            secrets: Vec::new(),
-            events: input::without_repeats(new.events),
-            description: new.description,
-            allow_insecure: new.allow_insecure,
-            is_active: new.is_active.unwrap_or(true),
-            options: new.options,
-            created_at: now,
-            updated_at: now,
-        },
-        dialect,
-        secrets,
-    };
-    require_no_twin(change, &webhook.dialect, &webhook.row).await?;
-    webhook.seal(change).await?;
-    if !store::merchants::webhooks::insert(&mut change.tx, &webhook.row).await? {
+    let key = change.sealing_key().await?;
+    webhook.seal(&change.ops.vault, key)?;
+    if !store::merchants::webhooks::insert(&mut change.tx, &[&webhook.row]).await? {
         return Err(Error::Conflict(message!("webhook-id-taken")));
     }
     change.audit(webhook.entry("webhook.create")).await?;
-    Ok(CreatedWebhook { webhook: webhook.shown_to(change, scope).await?, secret, ignored: new.ignored })
+    // A secret that the caller gave is returned as it was given.
+    let secret = given_secret.or_else(|| webhook.secrets.secret.clone());
+    Ok(CreatedWebhook { webhook: webhook.shown_to(change, scope).await?, secret, ignored })
+}
+
+/// Applies the rules that a webhook's fields cannot be judged by one at a time. Without `before`, it is new.
+/// `stored` are its account's webhooks, and the account's lock keeps two registrations from both passing this.
+pub(super) fn require_allowed<'a>(
+    ops: &Ops,
+    Unsealed { row, dialect, secrets }: &Unsealed,
+    before: Option<&Unsealed>,
+    stored: impl Iterator<Item = &'a Row> + Clone,
+) -> Result<()> {
+    // Only a changed URL is judged, so that a webhook on a network that is no longer allowed can still be paused.
+    if before.is_none_or(|old| (&old.secrets.url, old.row.allow_insecure) != (&secrets.url, row.allow_insecure)) {
+        let target = Target::parse(&secrets.url).map_err(|message| FieldErrors::one("url", message))?;
+        if !target.is_https() && !row.allow_insecure {
+            return Err(Error::Unprocessable(message!("https-required")));
+        }
+        ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.coded))?;
+    }
+    let had = before.map(|old| old.secrets.credentials.clone()).unwrap_or_default();
+    credentials::require_permitted(ops, &secrets.credentials, &had)?;
+    credentials::require_usable(secrets, row.allow_insecure)?;
+
+    if before.is_none() && stored.clone().count() as i64 >= limits::WEBHOOKS_PER_ACCOUNT {
+        return Err(Error::Unprocessable(message!("too-many-webhooks", max = limits::WEBHOOKS_PER_ACCOUNT)));
+    }
+    let is_new_subscription = before.is_none_or(|old| (&old.row.events, &old.row.chave) != (&row.events, &row.chave));
+    let is_twin = |other: &&Row| {
+        other.id != row.id && row.events.iter().any(|name| is_for(other, &row.dialect, name, row.chave.as_deref()))
+    };
+    match stored.filter(|_| dialect.routes_by_chave() && is_new_subscription).find(is_twin) {
+        Some(twin) => Err(Error::Conflict(message!("webhook-twin", id = twin.id))),
+        None => Ok(()),
+    }
 }
 
 pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: WebhookChanges) -> Result<UpdatedWebhook> {
     let mut webhook = lock(change, scope, id).await?;
-    let before = webhook.snapshot();
+    let before = webhook.clone();
     let Unsealed { row, dialect, secrets } = &mut webhook;
 
     let mut errors = changes.check();
@@ -144,36 +153,27 @@ pub async fn update(change: &mut Change, scope: Scope, id: Uuid, changes: Webhoo
     let (credentials, credential_errors) = changes.credentials.applied_to(&secrets.credentials);
     errors.merge(credential_errors);
     errors.into_result()?;
-    if subscription_changes {
-        require_no_twin(change, dialect, row).await?;
-    }
-    credentials::require_permitted(change, &credentials, &secrets.credentials)?;
     secrets.credentials = credentials;
 
-    let url = changes.url.filter(|url| url.trim() != row.shown_url && url.trim() != secrets.url);
-    let allow_insecure = changes.allow_insecure.unwrap_or(row.allow_insecure);
-    // Only a changed URL is judged, so that a webhook on a network that is no longer allowed can still be paused.
-    if url.is_some() || allow_insecure != row.allow_insecure {
-        let parsed = match (Target::parse(&secrets.url), url) {
-            (Ok(present), Some(url)) => present.parse_edit(&url),
-            (Err(_), Some(url)) => Target::parse_new(&url),
-            (present, None) => present,
-        };
-        let target = permitted_target(&change.ops, parsed, allow_insecure)?;
-        if target.as_str() != secrets.url {
-            store::merchants::webhooks::note_new_url(&mut change.tx, id).await?;
-        }
+    if let Some(url) = changes.url.filter(|url| url.trim() != row.shown_url && url.trim() != secrets.url) {
+        let parsed =
+            Target::parse(&secrets.url).map_or_else(|_| Target::parse_new(&url), |present| present.parse_edit(&url));
+        let target = parsed.map_err(|message| FieldErrors::one("url", message))?;
         secrets.url = target.as_str().to_owned();
         row.shown_url = target.masked();
     }
-    row.allow_insecure = allow_insecure;
+    row.allow_insecure = changes.allow_insecure.unwrap_or(row.allow_insecure);
     if let Some(description) = changes.description {
         row.description = description;
     }
     let is_resumed = !row.is_active && changes.is_active == Some(true);
     row.is_active = changes.is_active.unwrap_or(row.is_active);
     row.options = changes.options.applied_to(row.options);
-    credentials::require_usable(secrets, allow_insecure)?;
+    let stored = store::merchants::webhooks::list(&mut *change.tx, row.account_id).await?;
+    require_allowed(&change.ops, &webhook, Some(&before), stored.iter())?;
+    if webhook.secrets.url != before.secrets.url {
+        store::merchants::webhooks::note_new_url(&mut change.tx, id).await?;
+    }
     save(change, &mut webhook).await?;
     change.audit(webhook.update_entry(&before)).await?;
     let failed_while_paused = if is_resumed { Some(failed_while_paused(change, id).await?) } else { None };
@@ -204,11 +204,7 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
         }
         _ => return Err(Error::Unprocessable(message!("no-signature-to-rotate", dialect))),
     };
-    // A repeated request must not push out the secret that receivers may still be using.
-    let old = webhook.secrets.secret.replace(secret.clone());
-    if let Some(old) = old.filter(|old| *old != secret) {
-        webhook.secrets.previous = Some(PreviousSecret { secret: old, replaced_at: change.ops.db.clock.now() });
-    }
+    webhook.replace_secret(secret.clone(), change.ops.db.clock.now());
     save(change, &mut webhook).await?;
     change.audit(webhook.entry("webhook.rotate_secret")).await?;
     Ok(given.map_or(secret, str::to_owned))
@@ -239,38 +235,17 @@ async fn lock_row(change: &mut Change, scope: Scope, id: Uuid) -> Result<Row> {
 
 async fn save(change: &mut Change, webhook: &mut Unsealed) -> Result<()> {
     webhook.row.updated_at = change.ops.db.clock.now();
-    webhook.seal(change).await?;
+    let key = change.sealing_key().await?;
+    webhook.seal(&change.ops.vault, key)?;
     Ok(store::merchants::webhooks::update(&mut change.tx, &webhook.row).await?)
 }
 
-/// The account's lock keeps two registrations from both passing this.
-async fn require_no_twin(change: &mut Change, dialect: &Dialect, row: &Row) -> Result<()> {
-    if !dialect.routes_by_chave() {
-        return Ok(());
-    }
-    let others = store::merchants::webhooks::list(&mut *change.tx, row.account_id).await?;
-    let is_twin = |other: &&Row| {
-        other.id != row.id && row.events.iter().any(|name| is_for(other, &row.dialect, name, row.chave.as_deref()))
-    };
-    match others.iter().find(is_twin) {
-        Some(twin) => Err(Error::Conflict(message!("webhook-twin", id = twin.id))),
-        None => Ok(()),
-    }
-}
-
-/// Whether a webhook of this dialect takes this event type for this `chave`, however that is written.
+/// Whether a webhook of this dialect takes this event type, or some of this pattern, for this `chave`, however that is written.
 pub(super) fn is_for(row: &Row, dialect: &str, event_type: &str, chave: Option<&str>) -> bool {
     let has_chave = row.chave.as_deref().map(chave::comparable) == chave.map(chave::comparable);
-    row.dialect == dialect && has_chave && row.events.iter().any(|name| name == event_type)
-}
-
-fn permitted_target(ops: &Ops, parsed: std::result::Result<Target, Message>, allow_insecure: bool) -> Result<Target> {
-    let target = parsed.map_err(|message| FieldErrors::one("url", message))?;
-    if !target.is_https() && !allow_insecure {
-        return Err(Error::Unprocessable(message!("https-required")));
-    }
-    ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.coded))?;
-    Ok(target)
+    row.dialect == dialect
+        && has_chave
+        && row.events.iter().any(|name| covers(name, event_type) || covers(event_type, name))
 }
 
 fn reachable(scope: Scope, account_id: AccountId) -> Result<AccountId> {
@@ -281,7 +256,7 @@ fn reachable(scope: Scope, account_id: AccountId) -> Result<AccountId> {
     }
 }
 
-fn visible(scope: Scope, row: Option<Row>) -> Result<Row> {
+pub(super) fn visible(scope: Scope, row: Option<Row>) -> Result<Row> {
     row.filter(|row| reachable(scope, row.account_id).is_ok()).ok_or(Error::NotFound("webhook"))
 }
 

@@ -7,10 +7,11 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::credentials::{OAuth2Summary, has_authorization_header, summaries};
-use super::input::DialectName;
+use super::input::{DialectName, NewWebhook, without_repeats};
 use crate::dialect::{Dialect, Registry, SignedWith};
 use crate::model::{
-    AccountId, CustomHeader, Purpose, Time, VaultError, WebhookOptions, WebhookSecrets, message, word_enum,
+    AccountId, CustomHeader, FieldErrors, KeyId, PreviousSecret, Purpose, Time, Vault, VaultError, WebhookOptions,
+    WebhookSecrets, chave, message, word_enum,
 };
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::outbound::masks::{SHORTEST_SECRET, query_values, without_query};
@@ -60,6 +61,9 @@ pub struct Webhook {
     pub created_at: Time,
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Time,
+    /// When its secret was last replaced; null if it never was.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub secret_rotated_at: Option<Time>,
 }
 
 word_enum! {
@@ -117,6 +121,7 @@ pub struct ReplayOfPause {
     pub since: Time,
 }
 
+#[derive(Clone)]
 pub struct Unsealed {
     pub row: Row,
     pub dialect: Dialect,
@@ -173,6 +178,7 @@ impl Webhook {
             options: row.options,
             created_at: row.created_at,
             updated_at: row.updated_at,
+            secret_rotated_at: row.secret_rotated_at,
         }
     }
 
@@ -209,11 +215,42 @@ impl Unsealed {
         Ok(Self { secrets: ops.vault.open_webhook(row.id, &row.secrets)?, dialect, row })
     }
 
+    /// Makes a webhook of a registration that has passed its check. It is not stored yet.
+    pub fn new(ops: &Ops, dialect: &Dialect, account_id: AccountId, new: NewWebhook) -> Result<Self> {
+        let target = Target::parse(&new.url).map_err(|message| FieldErrors::one("url", message))?;
+        let (secrets, now) = (new.secrets(dialect), ops.db.clock.now());
+        let row = Row {
+            id: new.id.unwrap_or_else(|| ops.db.clock.new_id()),
+            account_id,
+            dialect: dialect.to_string(),
+            chave: new.chave.as_deref().map(chave::comparable),
+            shown_url: target.masked(),
+            secrets: Vec::new(),
+            events: without_repeats(new.events),
+            description: new.description,
+            allow_insecure: new.allow_insecure,
+            is_active: new.is_active.unwrap_or(true),
+            options: new.options,
+            created_at: now,
+            updated_at: now,
+            secret_rotated_at: new.secret_rotated_at,
+        };
+        Ok(Self { row, dialect: dialect.clone(), secrets })
+    }
+
+    /// The old secret becomes the previous one. A repeated request must not push out one that receivers may still be using.
+    pub fn replace_secret(&mut self, secret: String, now: Time) {
+        if self.secrets.secret.as_ref() != Some(&secret) {
+            self.secrets.previous =
+                self.secrets.secret.replace(secret).map(|secret| PreviousSecret { secret, replaced_at: now });
+            self.row.secret_rotated_at = Some(now);
+        }
+    }
+
     /// Brings the row up to date, ready to be written.
-    pub(super) async fn seal(&mut self, change: &mut Change) -> Result<()> {
-        let purpose = Purpose::Webhook(self.row.id);
+    pub fn seal(&mut self, vault: &Vault, key: KeyId) -> Result<()> {
         let plain = serde_json::to_vec(&self.secrets).map_err(|_| VaultError::Damaged)?;
-        self.row.secrets = change.seal(purpose, &plain).await?;
+        self.row.secrets = vault.seal(key, Purpose::Webhook(self.row.id), &plain)?;
         Ok(())
     }
 
@@ -256,32 +293,28 @@ fn unknown_dialect(name: &str) -> Error {
     Error::Conflict(message!("webhook-dialect-unknown", name))
 }
 
-/// A webhook as it was before a change.
-pub(super) struct Snapshot {
-    entry: Entry,
-    secrets: WebhookSecrets,
-    chave: Option<String>,
-}
-
 impl Unsealed {
-    pub(super) fn entry(&self, action: &'static str) -> Entry {
+    pub fn entry(&self, action: &'static str) -> Entry {
         entry_of_row(action, &self.row, Some(&self.secrets))
     }
 
-    pub(super) fn snapshot(&self) -> Snapshot {
-        Snapshot { entry: self.entry("webhook.update"), secrets: self.secrets.clone(), chave: self.row.chave.clone() }
-    }
-
     /// A change to a part that the log may not hold is named, without its values.
-    pub(super) fn update_entry(&self, before: &Snapshot) -> Entry {
-        let mut entry = self.entry("webhook.update").compared_with(&before.entry);
+    pub fn update_entry(&self, before: &Self) -> Entry {
+        let mut entry = self.entry("webhook.update").compared_with(&before.entry("webhook.update"));
         let (old, new) = (&before.secrets, &self.secrets);
         let changed = &mut entry.details["changed"];
         for (name, differs) in [
             ("url", old.url != new.url),
             ("headers", old.headers != new.headers),
             ("oauth2", old.credentials.oauth2 != new.credentials.oauth2),
-            ("chave", before.chave != self.row.chave),
+            ("client_certificate", old.credentials.client_certificate != new.credentials.client_certificate),
+            ("chave", before.row.chave != self.row.chave),
+            ("secret", old.secret != new.secret),
+            ("previous_secret", old.secret == new.secret && old.previous != new.previous),
+            (
+                "secret_rotated_at",
+                old.secret == new.secret && before.row.secret_rotated_at != self.row.secret_rotated_at,
+            ),
         ] {
             if differs && changed.get(name).is_none() {
                 changed[name] = json!({});

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::retention::{REMOVE_EVENTS, first_few};
 use crate::model::Time;
+use crate::store::chores::{Chore, wait_for_turn};
 use crate::store::{Db, use_indexes};
 
 #[derive(sqlx::FromRow)]
@@ -138,6 +139,8 @@ const KEEP_THE_REST: &str = "
 /// Returns the file as it then stands, or nothing if another worker has gone further.
 pub async fn remove_events(db: &Db, file: &OpenFile, ids: &[Uuid]) -> sqlx::Result<Option<OpenFile>> {
     let mut tx = db.begin_queue_work().await?;
+    // A catch-up may be giving one of these events a delivery.
+    wait_for_turn(&mut tx, Chore::Retention).await?;
     let ids = first_few(&mut tx, ids).await?;
     let advance = sqlx::query_scalar(ADVANCE).bind(&file.name).bind(file.after_id).bind(ids.last()).bind(ids);
     let not_retracted: Option<Vec<Uuid>> = advance.fetch_optional(&mut *tx).await?;

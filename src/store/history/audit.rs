@@ -80,7 +80,7 @@ pub struct AuditEntry {
 
 #[derive(Clone, Debug, Default)]
 pub struct AuditFilter {
-    pub account_id: Option<AccountId>,
+    pub accounts: Vec<AccountId>,
     pub action: Option<String>,
     pub subject: Option<String>,
     /// This is a whole name, in any letter case.
@@ -99,13 +99,15 @@ pub async fn list(
     let select = named!(
         sqlx::query_as,
         "SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
-         WHERE ({account_id}::bigint IS NULL OR account_id = {account_id})
+         WHERE (cardinality({accounts}::bigint[]) = 0 OR account_id = ANY ({accounts}))
+           -- With one account, this lets its index give the order.
+           AND (cardinality({accounts}) <> 1 OR account_id = ({accounts})[1])
            AND ({action}::text IS NULL OR action = {action})
            AND ({subject}::text IS NULL OR subject = {subject})
            AND ({actor}::text IS NULL OR lower(actor) = lower({actor}))
            AND id < {before} AND id >= {first}
          ORDER BY id DESC LIMIT {limit}",
-        account_id = filter.account_id,
+        accounts = &filter.accounts,
         action = &filter.action,
         subject = &filter.subject,
         before = filter.until.map_or(before, |until| id::first_at(until).min(before)),

@@ -22,8 +22,10 @@ pub struct Delivery {
     pub webhook_id: Uuid,
     /// Its webhook's dialect. Null in an archive's older files.
     pub dialect: Option<String>,
-    /// Where its last attempt went, or the webhook's URL while none is on record. A password and a query's values are masked.
+    /// Where its last attempt went, or where its first will go. A password and a query's values are masked.
     pub url: String,
+    /// That URL is its event's `callback_url`. It is empty once the event is erased.
+    pub to_callback_url: bool,
     pub event_type: String,
     pub end_to_end_id: Option<String>,
     pub external_id: Option<String>,
@@ -73,6 +75,7 @@ pub struct AttemptRow {
     pub error_coded: Option<serde_json::Value>,
     pub response_excerpt: Option<Vec<u8>>,
     pub url: Option<String>,
+    pub to_callback_url: bool,
     pub remote_address: Option<IpAddr>,
     pub request_headers: Option<Vec<u8>>,
     pub response_headers: Option<String>,
@@ -85,6 +88,7 @@ pub struct AttemptRow {
 #[derive(sqlx::FromRow)]
 pub struct BodySource {
     pub payload: Option<Vec<u8>>,
+    pub account_reference: Option<String>,
     pub revision: Revision,
 }
 
@@ -120,7 +124,9 @@ pub(in crate::store) use recorded_body;
 const BY_IDS: &str = concat!("
     SELECT delivery.id, event_id, account_id, delivery.webhook_id, event_type, status, reason, manual_replay, inserted_at, finished_at,
            end_to_end_id, external_id, last_response_status, last_error_kind,
-           coalesce((SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
+           to_callback_url,
+           coalesce(CASE WHEN to_callback_url THEN coalesce(callback_url, '') END,
+                    (SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
                     (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id), '') AS url,
            (SELECT retracted_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
            (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
@@ -131,11 +137,11 @@ const BY_IDS: &str = concat!("
            CASE WHEN queued.lease IS NULL AND NOT queued.blocked AND held_reason IS DISTINCT FROM 'ordering'
                 THEN queued.due_at END AS next_attempt_at
     FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ($1) OFFSET 0) delivery
-    LEFT JOIN LATERAL (SELECT end_to_end_id, external_id FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
-    LEFT JOIN LATERAL (SELECT dialect, deleted_at IS NULL AS is_in_use FROM webhooks WHERE id = delivery.webhook_id LIMIT 1) webhook ON true
+    LEFT JOIN LATERAL (SELECT end_to_end_id, external_id, callback_url FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
+    LEFT JOIN LATERAL (SELECT dialect, follows_callback_url, deleted_at IS NULL AS is_in_use FROM webhooks WHERE id = delivery.webhook_id LIMIT 1) webhook ON true
     LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
     LEFT JOIN LATERAL (
-        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
+        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND queued.lane = 0 AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
                CASE WHEN queued.ordering_key IS NOT NULL THEN coalesce((", delivery_before!(), "), (
                    SELECT delivery_id FROM delivery_queue sent
                    WHERE sent.webhook_id = queued.webhook_id AND sent.ordering_key = queued.ordering_key AND sent.lease IS NOT NULL
@@ -163,6 +169,9 @@ const BY_IDS: &str = concat!("
                (array_agg(url_revision) FILTER (WHERE url_revision IS NOT NULL))[1] AS last_url_revision
         FROM (SELECT * FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at DESC) newest_first
     ) attempts
+    CROSS JOIN LATERAL (
+        SELECT coalesce(last_url_revision = -1, follows_callback_url AND callback_url IS NOT NULL) IS TRUE AS to_callback_url
+    ) destination
     WHERE $2::bigint IS NULL OR delivery.account_id = $2
     ORDER BY delivery.id DESC");
 
@@ -180,11 +189,11 @@ pub async fn by_ids(
 pub async fn body_sources(connection: &mut PgConnection, deliveries: &[&Delivery]) -> sqlx::Result<Vec<BodySource>> {
     let select = named!(
         sqlx::query_as,
-        "SELECT event.payload,
+        "SELECT event.payload, (SELECT reference FROM accounts WHERE id = account_id) AS account_reference,
                 coalesce((SELECT rewritten_revision FROM webhook_deliveries WHERE id = asked.delivery_id),
                          event.registry_revision, 0) AS revision
          FROM unnest({delivery_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY AS asked (delivery_id, event_id, place)
-         LEFT JOIN LATERAL (SELECT payload, registry_revision FROM events WHERE id = event_id LIMIT 1) event ON true
+         LEFT JOIN LATERAL (SELECT payload, account_id, registry_revision FROM events WHERE id = event_id LIMIT 1) event ON true
          ORDER BY place",
         delivery_ids = deliveries.iter().map(|delivery| delivery.id).bind_iter(),
         event_ids = deliveries.iter().map(|delivery| delivery.event_id).bind_iter(),
@@ -210,16 +219,20 @@ pub async fn attempts(connection: &mut PgConnection, deliveries: &[Delivery]) ->
     let select = named!(
         sqlx::query_as,
         "SELECT attempt.*
-         FROM unnest({ids}::uuid[], {webhook_ids}::uuid[]) AS delivery (id, webhook_id),
+         FROM unnest({ids}::uuid[], {webhook_ids}::uuid[], {event_ids}::uuid[]) AS delivery (id, webhook_id, event_id),
          LATERAL (
              SELECT delivery_id, started_at, duration_ms, response_status, error_kind, error, error_coded, response_excerpt,
                     remote_address, request_headers, response_headers, resent_after, body, url_ending,
-                    (SELECT shown_url FROM webhook_urls
-                     WHERE webhook_id = delivery.webhook_id AND url_revision = delivery_attempts.url_revision LIMIT 1) AS url
+                    (url_revision = -1) IS TRUE AS to_callback_url,
+                    CASE url_revision WHEN -1 THEN (SELECT callback_url FROM events WHERE id = delivery.event_id) ELSE (
+                        SELECT shown_url FROM webhook_urls
+                        WHERE webhook_id = delivery.webhook_id AND url_revision = delivery_attempts.url_revision LIMIT 1
+                    ) END AS url
              FROM delivery_attempts WHERE delivery_id = delivery.id ORDER BY started_at
          ) attempt",
         ids = deliveries.iter().map(|delivery| delivery.id).bind_iter(),
         webhook_ids = deliveries.iter().map(|delivery| delivery.webhook_id).bind_iter(),
+        event_ids = deliveries.iter().map(|delivery| delivery.event_id).bind_iter(),
     );
     select.fetch_all(connection).await
 }

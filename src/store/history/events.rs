@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::filter_sql::{SECOND, Sql, any_of, id_range, push_named_events};
+use super::filter_sql::{SECOND, Sql, any_of, id_range, push_accounts_and_type, push_named_events};
 use crate::model::{AccountId, EventFilter, Filter, PaymentIds, Time, id};
 use crate::store::use_indexes;
 
@@ -27,6 +27,7 @@ pub struct EventRow {
     pub account_id: AccountId,
     pub event_type: String,
     pub idempotency_key: Option<String>,
+    pub callback_url: Option<String>,
     pub inserted_at: Time,
     #[sqlx(flatten)]
     pub payment_ids: PaymentIds,
@@ -44,7 +45,7 @@ pub async fn by_ids(
 ) -> sqlx::Result<Vec<EventRow>> {
     use_indexes(connection).await?;
     let select = sqlx::query_as(
-        "SELECT id, account_id, event_type, idempotency_key, inserted_at, payload,
+        "SELECT id, account_id, event_type, idempotency_key, callback_url, inserted_at, payload,
                 end_to_end_id, external_id, transaction_id, med_id, txid, coalesce(other_ids, '{}') AS other_ids,
                 (SELECT retracted_at FROM withdrawn_events WHERE event_id = events.id) IS NOT NULL AS retracted,
                 (SELECT erased_at FROM withdrawn_events WHERE event_id = events.id) IS NOT NULL AS erased,
@@ -67,7 +68,33 @@ pub async fn named(
     sql.build_query_as().fetch_all(connection).await
 }
 
-/// A page looks at this many events at most. Only an account together with a type can pass over so many.
+#[derive(sqlx::FromRow)]
+pub struct Recent {
+    pub id: Uuid,
+    pub account_id: AccountId,
+    pub account_reference: Option<String>,
+    pub payload: Vec<u8>,
+}
+
+/// Returns the latest events of a type, less the withdrawn. Once the dialect has webhooks, they are of those accounts.
+pub async fn recent(
+    connection: &mut PgConnection,
+    event_type: &str,
+    dialect: &str,
+    limit: i64,
+) -> sqlx::Result<Vec<Recent>> {
+    use_indexes(connection).await?;
+    let mut sql = Sql::new("WITH takers AS (SELECT account_id FROM webhooks WHERE deleted_at IS NULL AND dialect = ");
+    sql.push_bind(dialect);
+    sql.push(") SELECT latest.*, (SELECT reference FROM accounts WHERE id = account_id) AS account_reference");
+    sql.push(" FROM (SELECT id, account_id, payload FROM events WHERE event_type = ").push_bind(event_type);
+    sql.push(format_args!(" ORDER BY {SECOND} DESC LIMIT {MOST_VISITED}) latest"));
+    sql.push(" WHERE (NOT EXISTS (SELECT FROM takers) OR account_id IN (SELECT account_id FROM takers))");
+    sql.push(" AND (SELECT true FROM withdrawn_events WHERE event_id = id) IS NULL LIMIT ").push_bind(limit);
+    sql.build_query_as().fetch_all(connection).await
+}
+
+/// A page looks at this many events at most. Only several accounts, or an account together with a type, can pass over so many.
 const MOST_VISITED: i64 = 50_000;
 /// This many entries of two indexes are read in order to choose between them.
 const FEW: i64 = 1_000;
@@ -115,8 +142,7 @@ pub async fn find(
     };
 
     let mut sql = Sql::new("SELECT * FROM (SELECT id, row_number() OVER () AS number, true");
-    any_of(&mut sql, "account_id", filter.shared.account_id.map(|id| [id]));
-    any_of(&mut sql, "event_type", filter.shared.event_type.as_deref().map(|name| [name]));
+    push_accounts_and_type(&mut sql, &filter.shared);
     sql.push(" AS matches FROM (");
     push_path(&mut sql, path, filter, cursor, cursor_position);
     sql.push(" LIMIT ").push_bind(MOST_VISITED).push(") reached) visited");
@@ -134,7 +160,7 @@ async fn choose_path<'a>(connection: &mut PgConnection, filter: &'a EventFilter)
     if filter.shared.names_events() || filter.idempotency_key.is_some() {
         return Ok(Path::Named);
     }
-    Ok(match (filter.shared.account_id.map(Path::Account), filter.shared.event_type.as_deref().map(Path::Type)) {
+    Ok(match (filter.shared.only_account().map(Path::Account), filter.shared.event_type.as_deref().map(Path::Type)) {
         (None, None) => Path::All,
         (Some(only), None) | (None, Some(only)) => only,
         (Some(by_account), Some(by_type)) => {

@@ -24,6 +24,12 @@ pub fn any_of<'a>(sql: &mut Sql, column: &str, values: Option<impl sqlx::Encode<
     }
 }
 
+/// Adds the conditions that an event and its deliveries share, but for the period and the payment ids.
+pub fn push_accounts_and_type(sql: &mut Sql, filter: &Filter) {
+    any_of(sql, "account_id", Some(&filter.accounts).filter(|ids| !ids.is_empty()));
+    any_of(sql, "event_type", filter.event_type.as_deref().map(|name| [name]));
+}
+
 /// Pushes a query of those events' ids. The filter must name some. `schema.sql` explains the blocks.
 pub fn push_named_events(sql: &mut Sql, filter: &Filter) {
     let mut joiner = "";

@@ -12,7 +12,7 @@ use sqlx::PgConnection;
 use strum::VariantArray;
 use uuid::Uuid;
 
-use super::filter_sql::{SECOND, Sql, any_of, id_range, push_named_events};
+use super::filter_sql::{SECOND, Sql, any_of, id_range, push_accounts_and_type, push_named_events};
 use crate::model::{AccountId, Filter, Reason, Status, Time, id};
 use crate::store::use_indexes;
 
@@ -47,6 +47,12 @@ pub enum Order {
     OldestFirst,
 }
 
+impl Order {
+    fn direction(self) -> &'static str {
+        if self == Self::NewestFirst { "DESC" } else { "ASC" }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, sqlx::FromRow)]
 pub struct Match {
     pub id: Uuid,
@@ -57,6 +63,7 @@ pub struct Match {
 #[derive(Clone, Copy, Default)]
 pub struct Exclusions {
     pub deleted_webhooks: bool,
+    pub webhooks_in_use: bool,
     pub cancelled: bool,
     pub erased: bool,
     /// Excludes a delivery that came to match after this time.
@@ -77,10 +84,12 @@ pub struct Matches {
 impl Matches {
     /// Starts a walk over the matches with an id below `before`, and of the account `within` if there is one.
     pub fn new(filter: &Filter, within: Option<AccountId>, before: Uuid, order: Order) -> Self {
-        let account_id = filter.account_id.or(within);
-        let names_another_account = within.is_some() && within != account_id;
+        let names_another_account = within.is_some_and(|own| !filter.takes_account(own));
         Self {
-            filter: Filter { account_id, ..filter.clone() },
+            filter: Filter {
+                accounts: within.map_or_else(|| filter.accounts.clone(), |own| vec![own]),
+                ..filter.clone()
+            },
             exclusions: Exclusions::default(),
             order,
             range: id_range(filter, before),
@@ -135,7 +144,7 @@ impl Matches {
             return Ok(Vec::new());
         }
         let mut sql = Sql::new("");
-        self.push_union(&mut sql, &paths, limit);
+        self.narrowed(connection, &paths, limit).await?.push_union(&mut sql, &paths, limit);
         let mut found: Vec<Match> = sql.build_query_as().fetch_all(connection).await?;
         found.sort_unstable();
         if self.order == Order::NewestFirst {
@@ -148,6 +157,28 @@ impl Matches {
             (None, _) => {}
         }
         Ok(found)
+    }
+
+    /// Ends the range where a few matches of each webhook already fill a page. Otherwise each step through
+    /// a cohort would read a whole page from every one of its webhooks.
+    async fn narrowed(&self, connection: &mut PgConnection, paths: &[Path], limit: i64) -> sqlx::Result<Self> {
+        let mut narrowed = Self { filter: self.filter.clone(), paths: None, ..*self };
+        let mut each = match paths {
+            [Path::Webhooks(webhooks)] if self.filter.accounts.len() > 1 => limit / webhooks.len().max(1) as i64 + 2,
+            _ => limit,
+        };
+        while each < limit {
+            let mut sql = Sql::new("SELECT id FROM (");
+            self.push_union(&mut sql, paths, each);
+            sql.push(format_args!(") few ORDER BY id {} LIMIT 1 OFFSET ", self.order.direction())).push_bind(limit);
+            if let Some(beyond) = sql.build_query_scalar().fetch_optional(&mut *connection).await? {
+                *(if self.order == Order::NewestFirst { &mut narrowed.range.0 } else { &mut narrowed.range.1 }) =
+                    beyond;
+                break;
+            }
+            each *= 4;
+        }
+        Ok(narrowed)
     }
 
     /// Returns the walk's paths, and sets this transaction's planner to use only indexes.
@@ -189,7 +220,7 @@ impl Matches {
             }
         }
         // Each of these indexes holds every match too. Scan whichever has fewer entries in this range.
-        let owner = filter.webhook_id.map(|_| "webhook_id").or(filter.account_id.map(|_| "account_id"));
+        let owner = filter.webhook_id.map(|_| "webhook_id").or(filter.only_account().map(|_| "account_id"));
         let by_owner = owner.filter(|_| only_undelivered(filter)).map(Path::Index);
         let by_type = filter.event_type.as_ref().map(|_| Path::EventType);
         for other in by_owner.into_iter().chain(by_type) {
@@ -213,16 +244,16 @@ impl Matches {
 
     /// Returns the webhooks that the filter is limited to, or nothing if it takes any.
     async fn webhooks(&self, connection: &mut PgConnection) -> sqlx::Result<Option<Vec<Uuid>>> {
-        match (self.filter.webhook_id, self.filter.account_id) {
-            (None, None) => Ok(None),
+        match (self.filter.webhook_id, &self.filter.accounts[..]) {
+            (None, []) => Ok(None),
             (Some(webhook_id), _) => Ok(Some(vec![webhook_id])),
-            (None, Some(account_id)) => {
+            (None, accounts) => {
                 let of_account = sqlx::query_scalar(if self.exclusions.deleted_webhooks {
-                    "SELECT id FROM webhooks WHERE account_id = $1 AND deleted_at IS NULL"
+                    "SELECT id FROM webhooks WHERE account_id = ANY ($1) AND deleted_at IS NULL"
                 } else {
-                    "SELECT id FROM webhooks WHERE account_id = $1"
+                    "SELECT id FROM webhooks WHERE account_id = ANY ($1)"
                 });
-                Ok(Some(of_account.bind(account_id).fetch_all(connection).await?))
+                Ok(Some(of_account.bind(accounts).fetch_all(connection).await?))
             }
         }
     }
@@ -261,11 +292,11 @@ impl Matches {
         let mut key = Filter::default();
         match path {
             Path::Index("webhook_id") => key.webhook_id = filter.webhook_id,
-            Path::Index("account_id") => key.account_id = filter.account_id,
+            Path::Index("account_id") => key.accounts = filter.accounts.clone(),
             Path::EventType => key.event_type = filter.event_type.clone(),
             _ => {}
         }
-        if (key.webhook_id.is_some() || key.account_id.is_some()) && only_undelivered(filter) {
+        if (key.webhook_id.is_some() || !key.accounts.is_empty()) && only_undelivered(filter) {
             key.status = vec![Status::Failed, Status::Expired];
         }
         key
@@ -302,7 +333,7 @@ impl Matches {
             Path::Reason(_) => "reason",
             _ => "id",
         };
-        let direction = if self.order == Order::NewestFirst { "DESC" } else { "ASC" };
+        let direction = self.order.direction();
         sql.push(format_args!(" ORDER BY {key} {direction}, id {direction}"));
         sql.push(" OFFSET ").push_bind(places.start).push(" LIMIT ").push_bind(places.end - places.start);
         if let Path::Webhooks(_) = path {
@@ -366,9 +397,8 @@ fn push_source(sql: &mut Sql, path: &Path, filter: &Filter) {
 }
 
 fn push_filter(sql: &mut Sql, filter: &Filter) {
-    any_of(sql, "account_id", filter.account_id.map(|id| [id]));
+    push_accounts_and_type(sql, filter);
     any_of(sql, "webhook_id", filter.webhook_id.map(|id| [id]));
-    any_of(sql, "event_type", filter.event_type.as_deref().map(|name| [name]));
     any_of(sql, "status", (!filter.status.is_empty()).then_some(&filter.status));
     any_of(sql, "reason", filter.reason.map(|reason| [reason]));
     if only_undelivered(filter) {
@@ -394,6 +424,9 @@ fn push_exclusions(sql: &mut Sql, filter: &Filter, exclusions: Exclusions) {
     if exclusions.deleted_webhooks {
         // One probe for each match costs the same however many webhooks have been deleted.
         sql.push(" AND (SELECT deleted_at FROM webhooks WHERE webhooks.id = webhook_id) IS NULL");
+    }
+    if exclusions.webhooks_in_use {
+        sql.push(" AND (webhook_id IN (SELECT id FROM webhooks WHERE deleted_at IS NOT NULL)) IS TRUE");
     }
     if exclusions.cancelled {
         sql.push(" AND (reason = 'cancelled') IS NOT TRUE");

@@ -54,6 +54,7 @@ pub struct Counts {
     pub replayed: i64,
     pub skipped: i64,
     pub retrying: i64,
+    pub of_deleted_webhooks: i64,
     pub cancelled: i64,
     pub matched_events: i64,
     pub retracted: i64,

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::model::Filter;
 use crate::store::history::feed::Place;
-use crate::store::history::filter_sql::{Sql, any_of, id_range, push_named_events};
+use crate::store::history::filter_sql::{Sql, id_range, push_accounts_and_type, push_named_events};
 use crate::store::lifecycle::has_arrived;
 use crate::store::use_indexes;
 
@@ -67,7 +67,9 @@ impl EventWalk {
 
     /// Says whether the account has fewer events than all accounts have between the filter's times.
     async fn feed_is_shorter(&self, connection: &mut PgConnection) -> sqlx::Result<bool> {
-        let Some(account_id) = self.filter.account_id.filter(|_| !self.filter.names_events()) else { return Ok(false) };
+        let Some(account_id) = self.filter.only_account().filter(|_| !self.filter.names_events()) else {
+            return Ok(false);
+        };
         let count = sqlx::query_as(
             "SELECT (SELECT count(*) FROM (SELECT FROM events WHERE account_id = $1 ORDER BY feed_position LIMIT $4) own),
                     (SELECT count(*) FROM (SELECT FROM events WHERE id > $2 AND id < $3 ORDER BY id LIMIT $4) in_range)",
@@ -82,12 +84,11 @@ impl EventWalk {
         let mut sql = Sql::new("SELECT feed_position, id, (id > ");
         sql.push_bind(self.range.0).push(" AND id < ").push_bind(self.range.1);
         sql.push(" AND feed_position < ").push_bind(self.below_position);
-        any_of(&mut sql, "account_id", filter.account_id.map(|id| [id]));
-        any_of(&mut sql, "event_type", filter.event_type.as_deref().map(|name| [name]));
+        push_accounts_and_type(&mut sql, filter);
         sql.push(") AS matches FROM ");
 
         if along_feed {
-            sql.push("events WHERE account_id = ").push_bind(filter.account_id);
+            sql.push("events WHERE account_id = ").push_bind(filter.only_account());
             sql.push(" AND (feed_position, id) > (").push_bind(reached.feed_position);
             sql.push(", ").push_bind(reached.id).push(") ORDER BY feed_position, id");
         } else {

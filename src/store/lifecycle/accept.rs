@@ -2,24 +2,32 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::Lease;
 use super::brake::is_braked;
-use crate::model::{Event, OrderingKey, PaymentIds, Revision, Time, id};
+use crate::model::{Event, Lane, OWN_LANE, OrderingKey, PaymentIds, Revision, Time, id};
 use crate::store::{commit_durably, named};
 
 pub struct EventInsert<'a> {
     pub event: &'a Event,
     pub idempotency_key: Option<&'a str>,
     pub payment_ids: &'a PaymentIds,
+    /// The event is stored only if this is sealed under the key that is active now.
+    pub callback_url: Option<&'a StoredUrl>,
     /// The caller took this and the token from its caches. The event is stored only if both still hold.
     pub account_version: Option<i64>,
     pub token_id: Option<Uuid>,
     /// Its payment ids were found with the registry as it was at this revision, which must still hold too.
     pub registry_revision: Option<Revision>,
+}
+
+pub struct StoredUrl {
+    pub masked: String,
+    pub sealed: Bytes,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +37,7 @@ pub struct DeliveryInsert<'a> {
     pub webhook_id: Uuid,
     /// Only a delivery to an ordered webhook has one.
     pub ordering_key: Option<OrderingKey>,
+    pub lane: Lane,
     pub place: Place,
 }
 
@@ -88,6 +97,10 @@ pub async fn accept(
     let up_to_last = events.iter().rposition(|new| !new.payment_ids.other_ids.is_empty()).map_or(0, |last| last + 1);
     let other_ids =
         events[..up_to_last].iter().map(|new| Some(new.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()));
+    let up_to_last = events.iter().rposition(|new| new.callback_url.is_some()).map_or(0, |last| last + 1);
+    let callback_urls = || events[..up_to_last].iter().map(|new| new.callback_url);
+    let up_to_last = deliveries.iter().rposition(|new| new.lane != OWN_LANE).map_or(0, |last| last + 1);
+    let lanes = deliveries[..up_to_last].iter().map(|new| Some(new.lane).filter(|lane| *lane != OWN_LANE));
     let statement = named!(
         sqlx::query_as,
         concat!("WITH brake AS (
@@ -106,6 +119,8 @@ pub async fn accept(
                    unnest({med_ids}::text[]) AS med_id,
                    unnest({txids}::text[]) AS txid,
                    unnest({other_ids}::text[]) AS other_ids,
+                   unnest({callback_urls}::text[]) AS callback_url,
+                   unnest({sealed_callback_urls}::bytea[]) AS sealed_callback_url,
                    unnest({event_ordering_keys}::bigint[]) AS ordering_key,
                    unnest({payloads}::bytea[]) AS payload,
                    unnest({account_versions}::bigint[]) AS version,
@@ -113,11 +128,11 @@ pub async fn accept(
         ), stored AS (
             INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, registry_revision,
                                 idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload,
-                                other_ids)
+                                other_ids, callback_url, sealed_callback_url)
             SELECT id, account_id, (SELECT position FROM this_commit), inserted_at, event_type,
                    (SELECT nullif(registry_revision, 0) FROM brake),
                    idempotency_key, end_to_end_id, external_id, transaction_id, med_id, txid, ordering_key, payload,
-                   string_to_array(other_ids, chr(10))
+                   string_to_array(other_ids, chr(10)), callback_url, sealed_callback_url
             FROM new_event
             WHERE (version IS NULL OR (account_id, version) IN (
                       SELECT named, (SELECT version FROM accounts WHERE id = named)
@@ -127,6 +142,7 @@ pub async fn accept(
                       SELECT id FROM tokens WHERE id = ANY ((SELECT {token_ids})::uuid[]) AND revoked_at IS NULL
                   ))
               AND (SELECT registry_revision = ALL ({registry_revisions}::bigint[]) FROM brake)
+              AND (sealed_callback_url IS NULL OR substr(sealed_callback_url, 1, 8) = (SELECT active FROM master_key))
             ON CONFLICT DO NOTHING
             RETURNING id
         ), new_delivery AS (
@@ -137,6 +153,7 @@ pub async fn accept(
                    unnest({delivery_types}::text[]) AS event_type,
                    unnest({delivery_times}::timestamptz[]) AS inserted_at,
                    unnest({delivery_ordering_keys}::bigint[]) AS ordering_key,
+                   unnest({lanes}::smallint[]) AS lane,
                    unnest({held}::boolean[]) AS held,
                    unnest({leased_until}::timestamptz[]) AS leased_until,
                    unnest({expires_at}::timestamptz[]) AS expires_at
@@ -145,11 +162,11 @@ pub async fn accept(
             FROM new_delivery
             WHERE (event_id IN (SELECT id FROM stored)) IS TRUE
         ), history AS (
-            INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key)
-            SELECT id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key FROM delivery
+            INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key, lane)
+            SELECT id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key, lane FROM delivery
         ), queued AS (
             INSERT INTO delivery_queue (delivery_id, webhook_id, held, due_at, expires_at, lease, leased_at,
-                                        ordering_key, ordering_position)
+                                        ordering_key, ordering_position, lane)
             SELECT id, webhook_id,
                    held OR (SELECT braked FROM brake),
                    CASE WHEN leased THEN leased_until ELSE inserted_at END,
@@ -157,7 +174,8 @@ pub async fn accept(
                    CASE WHEN leased THEN {lease}::bigint END,
                    CASE WHEN leased THEN {leased_at}::timestamptz END,
                    ordering_key,
-                   CASE WHEN ordering_key IS NOT NULL THEN (SELECT position FROM this_commit) END
+                   CASE WHEN ordering_key IS NOT NULL THEN (SELECT position FROM this_commit) END,
+                   coalesce(lane, 0)
             FROM delivery
         )
         SELECT ARRAY(SELECT id FROM stored) AS stored, braked, registry_revision, ", commit_durably!(), " FROM brake"),
@@ -172,6 +190,9 @@ pub async fn accept(
         med_ids = events.iter().map(|new| new.payment_ids.med_id.as_deref()).bind_iter(),
         txids = events.iter().map(|new| new.payment_ids.txid.as_deref()).bind_iter(),
         other_ids = other_ids.bind_iter(),
+        callback_urls = callback_urls().map(|url| Some(url?.masked.as_str())).bind_iter(),
+        sealed_callback_urls = callback_urls().map(|url| Some(&url?.sealed[..])).bind_iter(),
+        lanes = lanes.bind_iter(),
         registry_revisions = registry_revisions,
         event_ordering_keys = events.iter().map(|new| new.payment_ids.ordering_key.map(i64::from)).bind_iter(),
         payloads = events.iter().map(|new| &new.event.payload[..]).bind_iter(),
@@ -206,11 +227,19 @@ pub async fn enqueue(connection: &mut PgConnection, webhook_id: Uuid, own: &[(Ev
             event,
             idempotency_key: None,
             payment_ids,
+            callback_url: None,
             account_version: None,
             token_id: None,
             registry_revision: None,
         });
-        deliveries.push(DeliveryInsert { id: *id, event, webhook_id, ordering_key: None, place: Place::Held });
+        deliveries.push(DeliveryInsert {
+            id: *id,
+            event,
+            webhook_id,
+            ordering_key: None,
+            lane: OWN_LANE,
+            place: Place::Held,
+        });
     }
     accept(connection, &events, &deliveries, Lease::new(first.accepted_at())).await.map(drop)
 }

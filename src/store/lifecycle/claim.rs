@@ -10,16 +10,17 @@ use uuid::Uuid;
 use super::brake::is_braked;
 use super::order::{self, is_next_in_order};
 use super::{Lease, pace};
-use crate::model::{AccountId, Revision, WebhookOptions};
+use crate::model::{AccountId, Lane, Revision, WebhookOptions};
 use crate::store::history::deliveries::recorded_body;
 use crate::store::{Db, named};
 
 /// A claim that stopped early is repeated no sooner than this, so that a high rate goes in batches and other webhooks get their turns.
 const SHORTEST_WAIT: Duration = Duration::from_millis(20);
 
-/// A request for the head of one webhook's queue. It yields nothing if the account has changed since `account_version`.
+/// A request for the head of one lane of a webhook's queue. It yields nothing if the account has changed since `account_version`.
 pub struct Claim {
     pub webhook_id: Uuid,
+    pub lane: Lane,
     pub account_id: AccountId,
     pub account_version: i64,
     pub options: WebhookOptions,
@@ -42,6 +43,7 @@ pub struct Claimed {
 pub struct ClaimedDelivery {
     pub delivery_id: Uuid,
     webhook_id: Uuid,
+    lane: Lane,
     #[sqlx(rename = "step")]
     pub attempts_spent: i16,
     pub bulk: bool,
@@ -49,6 +51,7 @@ pub struct ClaimedDelivery {
     pub manual_replay: bool,
     pub event_id: Uuid,
     pub event_type: String,
+    pub sealed_callback_url: Option<Vec<u8>>,
     pub body_revision: Revision,
     pub registry_revision: Revision,
     pub payload_bytes: i32,
@@ -63,45 +66,50 @@ pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) 
     let mut tx = db.begin_queue_work().await?;
 
     let limits = claims.iter().filter_map(|claim| Some((claim.webhook_id, claim.options.rate_limit?)));
-    let spacings = pace::lock_rates(&mut tx, &limits.collect()).await?;
-    let allowed = |claim: &Claim| match (claim.options.rate_limit, spacings.get(&claim.webhook_id)) {
+    let mut spacings = pace::lock_rates(&mut tx, &limits.collect()).await?;
+    // A webhook's lanes share its rate.
+    let mut left: HashMap<Uuid, usize> = spacings.iter().map(|(id, spacing)| (*id, spacing.allowed())).collect();
+    let allowed = |claim: &Claim| match (claim.options.rate_limit, left.get_mut(&claim.webhook_id)) {
         (None, _) => claim.at_most,
-        (Some(_), Some(spacing)) => claim.at_most.min(spacing.allowed()),
+        (Some(_), Some(left)) => {
+            let amount = claim.at_most.min(*left);
+            *left -= amount;
+            amount
+        }
         (Some(_), None) => 0,
     };
     let amounts: Vec<usize> = claims.iter().map(allowed).collect();
 
-    let mut by_webhook: HashMap<Uuid, Vec<ClaimedDelivery>> = HashMap::new();
+    let mut by_lane: HashMap<(Uuid, Lane), Vec<ClaimedDelivery>> = HashMap::new();
+    let mut spent = HashMap::new();
     for delivery in lease_heads(&mut tx, claims, &amounts, lease, small_bytes).await? {
-        by_webhook.entry(delivery.webhook_id).or_default().push(delivery);
+        if let Some(spacing) = spacings.get_mut(&delivery.webhook_id) {
+            *spacing = spacing.after(1);
+            spent.insert(delivery.webhook_id, *spacing);
+        }
+        by_lane.entry((delivery.webhook_id, delivery.lane)).or_default().push(delivery);
     }
 
     let mut results = Vec::with_capacity(claims.len());
-    let mut spent = Vec::new();
     let mut may_have_waiting = Vec::new();
     for (claim, amount) in claims.iter().zip(amounts) {
-        let deliveries = by_webhook.remove(&claim.webhook_id).unwrap_or_default();
-        let spacing = spacings.get(&claim.webhook_id).map(|spacing| spacing.after(deliveries.len()));
-        if let Some(spacing) = spacing
-            && !deliveries.is_empty()
-        {
-            spent.push((claim.webhook_id, spacing));
-        }
+        let deliveries = by_lane.remove(&(claim.webhook_id, claim.lane)).unwrap_or_default();
+        let spacing = spacings.get(&claim.webhook_id);
         // Deliveries keep their keys after the option is turned off, so the option alone does not tell.
         let passed_over_all = deliveries.is_empty() && amount > 0;
         if claim.options.ordered || passed_over_all || deliveries.iter().any(|delivery| delivery.is_ordered) {
-            may_have_waiting.push(claim.webhook_id);
+            may_have_waiting.push((claim.webhook_id, claim.lane));
         }
         let was_limited = amount < claim.at_most && deliveries.len() == amount;
         let wait = spacing.map_or(Duration::ZERO, |spacing| spacing.wait()).max(SHORTEST_WAIT);
         results.push(Claimed { deliveries, more_after: was_limited.then_some(wait) });
     }
-    pace::store_rates(&mut tx, &spent).await?;
+    pace::store_rates(&mut tx, &Vec::from_iter(spent)).await?;
     let with_blocked = order::block_waiting(&mut tx, &may_have_waiting).await?;
     tx.commit().await?;
 
     for (claim, result) in claims.iter().zip(&mut results) {
-        if with_blocked.contains(&claim.webhook_id) && result.deliveries.len() < claim.at_most {
+        if with_blocked.contains(&(claim.webhook_id, claim.lane)) && result.deliveries.len() < claim.at_most {
             result.more_after.get_or_insert(SHORTEST_WAIT);
         }
     }
@@ -121,6 +129,7 @@ async fn lease_heads(
         concat!(
             "WITH claim AS (
                 SELECT unnest({webhook_ids}::uuid[]) AS webhook_id,
+                       unnest({lanes}::smallint[]) AS lane,
                        unnest({account_ids}::bigint[]) AS account_id,
                        unnest({account_versions}::bigint[]) AS version,
                        unnest({amounts}::integer[]) AS amount
@@ -132,7 +141,7 @@ async fn lease_heads(
                     SELECT head.delivery_id
                     FROM claim, LATERAL (
                         SELECT delivery_id FROM (
-                            SELECT * FROM delivery_queue WHERE held AND webhook_id = claim.webhook_id
+                            SELECT * FROM delivery_queue WHERE held AND webhook_id = claim.webhook_id AND lane = claim.lane
                             ORDER BY bulk, due_at LIMIT claim.amount + {look_ahead}
                             FOR NO KEY UPDATE SKIP LOCKED
                         ) queued
@@ -147,7 +156,7 @@ async fn lease_heads(
             is_braked!(),
             " FROM cluster)
                 ))
-                RETURNING delivery_id, webhook_id, step, bulk, ordering_key IS NOT NULL AS is_ordered
+                RETURNING delivery_id, webhook_id, lane, step, bulk, ordering_key IS NOT NULL AS is_ordered
             )
             SELECT leased.*, delivery.*, event.*, (SELECT registry_revision FROM cluster),
                    CASE WHEN webhook_id = ANY ({from_files}::uuid[]) THEN ",
@@ -156,13 +165,14 @@ async fn lease_heads(
             FROM leased,
             LATERAL (SELECT event_id, manual_replay, rewritten_revision FROM webhook_deliveries WHERE id = delivery_id LIMIT 1) delivery,
             LATERAL (
-                SELECT event_type, octet_length(payload) AS payload_bytes,
+                SELECT event_type, sealed_callback_url, octet_length(payload) AS payload_bytes,
                        coalesce(rewritten_revision, registry_revision, 0) AS body_revision,
                        CASE WHEN octet_length(payload) <= {small_bytes} THEN payload END AS payload
                 FROM events WHERE id = event_id LIMIT 1
             ) event"
         ),
         webhook_ids = claims.iter().map(|claim| claim.webhook_id).bind_iter(),
+        lanes = claims.iter().map(|claim| claim.lane).bind_iter(),
         account_ids = claims.iter().map(|claim| claim.account_id).bind_iter(),
         account_versions = claims.iter().map(|claim| claim.account_version).bind_iter(),
         amounts = amounts.iter().map(|amount| *amount as i32).bind_iter(),

@@ -11,8 +11,9 @@ use crate::store::history::events::key_hash;
 pub struct EarlierEvent {
     place: i64,
     pub id: Uuid,
-    /// An erased event has nothing left to compare, so it counts as the same.
     pub same_content: bool,
+    pub sealed_callback_url: Option<Vec<u8>>,
+    pub is_erased: bool,
     pub delivery_ids: Vec<Uuid>,
     pub webhook_ids: Vec<Uuid>,
 }
@@ -20,18 +21,18 @@ pub struct EarlierEvent {
 /// The index holds two hashes. With the same key, the second is equal only in the same account.
 const FIND: &str = concat!("
     SELECT place, earlier.id,
-           (earlier.event_type, earlier.payload) = (new.event_type, new.payload)
-               OR (SELECT erased_at FROM withdrawn_events WHERE event_id = earlier.id) IS NOT NULL AS same_content,
+           (earlier.event_type, earlier.payload) = (new.event_type, new.payload) AS same_content, sealed_callback_url,
+           (SELECT erased_at FROM withdrawn_events WHERE event_id = earlier.id) IS NOT NULL AS is_erased,
            ARRAY(SELECT id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS delivery_ids,
            ARRAY(SELECT webhook_id FROM webhook_deliveries WHERE event_id = earlier.id ORDER BY webhook_id) AS webhook_ids
     FROM unnest($1::uuid[], $2::bigint[], $3::text[], $4::text[], $5::bytea[]) WITH ORDINALITY
          AS new (id, account_id, idempotency_key, event_type, payload, place),
     LATERAL (
-        SELECT id, event_type, payload FROM events
+        SELECT id, event_type, payload, sealed_callback_url FROM events
         WHERE (", key_hash!(), ") = (hashtextextended(new.idempotency_key, 0), hashtextextended(new.idempotency_key, 1) # new.account_id)
           AND (idempotency_key = new.idempotency_key OR erased_key IS NOT NULL)
         UNION ALL
-        SELECT id, event_type, payload FROM events WHERE id = new.id
+        SELECT id, event_type, payload, sealed_callback_url FROM events WHERE id = new.id
         LIMIT 1
     ) earlier");
 

@@ -66,7 +66,7 @@ const REPLAY_LOCK: i64 = 8100137794744052568;
 /// On an ordered webhook each takes the place of its event, so a claim sends the oldest of a key first.
 const REPLAY: &str = "
     WITH found AS (
-        SELECT id, event_id, webhook_id, account_id, status, ordering_key AS own_key, CASE
+        SELECT id, event_id, webhook_id, account_id, status, lane, ordering_key AS own_key, CASE
             WHEN (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL THEN 'erased'
             WHEN (SELECT deleted_at IS NULL FROM webhooks WHERE id = delivery.webhook_id) IS NOT TRUE THEN 'webhook_deleted'
             WHEN is_withheld(id) THEN 'withheld'
@@ -78,8 +78,9 @@ const REPLAY: &str = "
           AND (SELECT true FROM events WHERE id = delivery.event_id)
         ORDER BY id FOR KEY SHARE
     ), requeued AS (
-        INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk, requeued_at, ordering_key, ordering_position)
-        SELECT id, webhook_id, now(), true, $2, now(), ordering_key, feed_position
+        INSERT INTO delivery_queue (delivery_id, webhook_id, due_at, held, bulk, requeued_at, ordering_key, ordering_position, lane)
+        SELECT id, webhook_id, now(), true, $2, now(), ordering_key, feed_position,
+               coalesce((SELECT lane FROM webhooks WHERE id = found.webhook_id AND follows_callback_url), 0)
         FROM found LEFT JOIN LATERAL (
             SELECT coalesce(own_key, ordering_key) AS ordering_key, feed_position FROM events
             WHERE id = found.event_id AND (SELECT ordered FROM webhooks WHERE id = found.webhook_id) LIMIT 1
@@ -112,11 +113,15 @@ pub async fn replay(
     ids: &[Uuid],
     options: ReplayOptions,
 ) -> sqlx::Result<Vec<ReplayedRow>> {
-    // The lock has a statement of its own, so that the next one sees each retraction and erasure that came before it.
-    let prepare = format!("{USE_INDEXES}; SELECT pg_advisory_xact_lock_shared({REPLAY_LOCK})");
-    sqlx::raw_sql(AssertSqlSafe(prepare)).execute(&mut *connection).await?;
+    begin_replay(connection).await?;
     let replay = sqlx::query_as(REPLAY).bind(ids).bind(options.pace == Pace::Bulk).bind(options.within);
     replay.bind(options.takes >= Takes::Cancelled).bind(options.takes >= Takes::Retracted).fetch_all(connection).await
+}
+
+/// The lock has a statement of its own, so that the next one sees each retraction and erasure that came before it.
+pub(super) async fn begin_replay(connection: &mut PgConnection) -> sqlx::Result<()> {
+    let prepare = format!("{USE_INDEXES}; SELECT pg_advisory_xact_lock_shared({REPLAY_LOCK})");
+    sqlx::raw_sql(AssertSqlSafe(prepare)).execute(connection).await.map(drop)
 }
 
 /// Returns once each replay that was under way has ended. Later ones see all that was committed before this.
@@ -197,7 +202,7 @@ pub async fn deliver_arrived(connection: &mut PgConnection, event_ids: &[Uuid]) 
 
 /// Fails, with reason `$1`, the queue rows that the given subquery selects and locks.
 macro_rules! fail {
-    ($chosen:literal) => {
+    ($chosen:expr) => {
         concat!(
             "WITH dropped AS (DELETE FROM delivery_queue WHERE delivery_id = ANY (ARRAY(",
             $chosen,
@@ -210,12 +215,16 @@ macro_rules! fail {
     };
 }
 
-const ABANDON_HELD: &str = fail!(
-    "SELECT delivery_id FROM delivery_queue
-     WHERE held AND webhook_id = $2 AND bulk = $5
-       AND due_at <= (SELECT CASE WHEN $4::float8 IS NULL THEN 'infinity' ELSE hold_cutoff($2, $4) END)
-     ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED"
-);
+const ABANDON_HELD: &str = fail!(concat!(
+    "SELECT delivery_id FROM ",
+    super::lanes!("$2"),
+    " lanes, LATERAL (
+         SELECT delivery_id FROM delivery_queue
+         WHERE held AND webhook_id = $2 AND lane = lanes.lane AND bulk = $5
+           AND due_at <= (SELECT CASE WHEN $4::float8 IS NULL THEN 'infinity' ELSE hold_cutoff($2, $4) END)
+         ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED
+     ) oldest LIMIT $3"
+));
 
 const ABANDON_TIMED: &str = fail!(
     "SELECT delivery_id FROM delivery_queue WHERE NOT held AND webhook_id = $2 AND lease IS NULL

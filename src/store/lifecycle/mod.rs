@@ -3,6 +3,7 @@
 //! | File | Moves a delivery |
 //! | --- | --- |
 //! | `accept` | into being: leased, held or timed |
+//! | `catch_up` | into being, held, for an event that was stored earlier |
 //! | `due` | from timed to held or `expired`, and from a lapsed lease to held |
 //! | `claim` | from held to leased |
 //! | `order` | from held to blocked. A trigger moves it back when the delivery before it ends |
@@ -14,6 +15,7 @@
 
 mod accept;
 pub mod brake;
+pub mod catch_up;
 mod claim;
 mod due;
 pub mod earlier_event;
@@ -23,7 +25,7 @@ pub mod pace;
 mod settle;
 pub mod waiting_work;
 
-pub use accept::{Accepted, DeliveryInsert, EventInsert, Place, accept, enqueue};
+pub use accept::{Accepted, DeliveryInsert, EventInsert, Place, StoredUrl, accept, enqueue};
 pub use claim::{Claim, Claimed, claim, payloads, recorded_bodies};
 pub use due::queue_due;
 pub(in crate::store) use intervene::has_arrived;
@@ -32,6 +34,7 @@ pub use intervene::{
 };
 pub(in crate::store) use order::delivery_before;
 pub use settle::{Next, Outcome, Settled, settle};
+pub(in crate::store) use waiting_work::{lanes, oldest_held};
 
 use crate::model::Time;
 

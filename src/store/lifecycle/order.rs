@@ -6,8 +6,10 @@
 use std::collections::HashSet;
 
 use sqlx::PgConnection;
+use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
+use crate::model::Lane;
 use crate::store::named;
 
 /// Says how many waiting deliveries of each webhook one claim may look at. A claim serves every account,
@@ -60,26 +62,29 @@ macro_rules! lock_successor {
 }
 pub(super) use lock_successor;
 
-/// Blocks some of the held deliveries that have an earlier one, for each webhook whose queue begins with one
-/// that must wait. Returns the webhooks for which it blocked any.
+/// Blocks some of the held deliveries that have an earlier one, for each lane that begins with one
+/// that must wait. Returns the lanes in which it blocked any.
 ///
 /// The lock on the earlier delivery keeps it from ending before its trigger can see the blocked one.
-pub(super) async fn block_waiting(connection: &mut PgConnection, webhook_ids: &[Uuid]) -> sqlx::Result<HashSet<Uuid>> {
-    if webhook_ids.is_empty() {
+pub(super) async fn block_waiting(
+    connection: &mut PgConnection,
+    lanes: &[(Uuid, Lane)],
+) -> sqlx::Result<HashSet<(Uuid, Lane)>> {
+    if lanes.is_empty() {
         return Ok(HashSet::new());
     }
     let statement = named!(
-        sqlx::query_scalar,
+        sqlx::query_as,
         concat!(
             "UPDATE delivery_queue SET held = false, blocked = true, due_at = now() + interval '1 day'
              WHERE delivery_id = ANY (ARRAY(
                  SELECT queued.delivery_id
-                 FROM unnest({webhook_ids}::uuid[]) AS webhook (id), LATERAL (
+                 FROM unnest({webhook_ids}::uuid[], {lanes}::smallint[]) AS webhook (id, lane), LATERAL (
                      SELECT * FROM delivery_queue
-                     WHERE held AND webhook_id = webhook.id AND (
+                     WHERE held AND webhook_id = webhook.id AND lane = webhook.lane AND (
                          SELECT NOT ",
             is_next_in_order!(),
-            "            FROM (SELECT * FROM delivery_queue WHERE held AND webhook_id = webhook.id ORDER BY bulk, due_at LIMIT 1) queued
+            "            FROM (SELECT * FROM delivery_queue WHERE held AND webhook_id = webhook.id AND lane = webhook.lane ORDER BY bulk, due_at LIMIT 1) queued
                      )
                      ORDER BY bulk, due_at LIMIT {limit}
                      FOR NO KEY UPDATE SKIP LOCKED
@@ -88,10 +93,11 @@ pub(super) async fn block_waiting(connection: &mut PgConnection, webhook_ids: &[
             delivery_before!(),
             ") FOR KEY SHARE SKIP LOCKED)
              ))
-             RETURNING webhook_id"
+             RETURNING webhook_id, lane"
         ),
-        webhook_ids = webhook_ids,
-        limit = look_ahead(webhook_ids.len()),
+        webhook_ids = lanes.iter().map(|(webhook_id, _)| *webhook_id).bind_iter(),
+        lanes = lanes.iter().map(|(_, lane)| *lane).bind_iter(),
+        limit = look_ahead(lanes.len()),
     );
     Ok(statement.fetch_all(connection).await?.into_iter().collect())
 }

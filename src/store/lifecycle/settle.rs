@@ -299,7 +299,7 @@ async fn log_attempts(
         coded = failures().take(up_to_last_failure).map(|failure| Some(Json(&failure?.coded))).bind_iter(),
         response_headers =
             responses().take(up_to_last_failure).map(|response| response?.headers.as_deref()).bind_iter(),
-        url_revisions = evidence().map(|one| one.url_revision).bind_iter(),
+        url_revisions = evidence().map(|one| if one.to_callback_url { -1 } else { one.url_revision }).bind_iter(),
         addresses = evidence().map(|one| one.remote_address).bind_iter(),
         request_headers = evidence().map(|one| &one.packed_headers[..]).bind_iter(),
         resent_after = evidence().map(|one| one.resent_after).bind_iter(),

@@ -7,7 +7,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::pace::{self, Rest};
-use crate::model::{AccountId, Reason, Time};
+use crate::model::{AccountId, Lane, Reason, Time};
 use crate::store::{Db, named};
 
 /// Defines `page`: the next `{page_size}` webhooks after `{after}` that have held deliveries, each found by one probe of an index.
@@ -23,6 +23,39 @@ macro_rules! with_page {
         ) "
     };
 }
+
+/// The query for the own lane of the webhook `$id`, and each other in which it has held deliveries, by one probe each.
+macro_rules! lanes {
+    ($id:literal) => {
+        concat!(
+            "(WITH RECURSIVE found (lane) AS (
+                SELECT 0::smallint
+                UNION ALL
+                SELECT (SELECT lane FROM delivery_queue WHERE held AND webhook_id = ",
+            $id,
+            " AND lane > found.lane ORDER BY lane LIMIT 1)
+                FROM found WHERE lane IS NOT NULL
+            ) SELECT lane FROM found WHERE lane IS NOT NULL)"
+        )
+    };
+}
+pub(in crate::store) use lanes;
+
+/// The query for when the oldest held delivery of the webhook `$id` began to wait, of its live or its bulk ones.
+macro_rules! oldest_held {
+    ($id:literal, bulk = $bulk:literal) => {
+        concat!(
+            "(SELECT min((SELECT due_at FROM delivery_queue WHERE held AND webhook_id = ",
+            $id,
+            " AND lane = lanes.lane AND bulk = ",
+            $bulk,
+            " ORDER BY due_at LIMIT 1)) FROM ",
+            $crate::store::lifecycle::lanes!($id),
+            " lanes)"
+        )
+    };
+}
+pub(in crate::store) use oldest_held;
 
 /// A part of the walk through all the webhooks that have held deliveries.
 #[derive(Clone, Copy)]
@@ -46,6 +79,7 @@ pub struct HeldWebhook {
     pub webhook_id: Uuid,
     pub account_id: AccountId,
     pub account_version: i64,
+    pub lanes: Vec<Lane>,
 }
 
 pub struct Survey {
@@ -89,7 +123,7 @@ pub async fn survey(db: &Db, since: Time, page: Page) -> sqlx::Result<Survey> {
                     SELECT webhook.id
                     FROM (SELECT id FROM accounts WHERE changed_at > {since} ORDER BY changed_at) account,
                          LATERAL (SELECT id FROM webhooks WHERE account_id = account.id AND deleted_at IS NULL OFFSET 0) webhook
-                    WHERE (SELECT true FROM delivery_queue WHERE held AND webhook_id = webhook.id ORDER BY bulk, due_at LIMIT 1)
+                    WHERE (SELECT true FROM delivery_queue WHERE held AND webhook_id = webhook.id ORDER BY lane, bulk, due_at LIMIT 1)
                 ) AS with_news"
         ),
         since = since,
@@ -119,11 +153,11 @@ pub(super) async fn not_paused(connection: &mut PgConnection, webhook_ids: &[Uui
     if webhook_ids.is_empty() {
         return Ok(Vec::new());
     }
-    let select = sqlx::query_as(
-        "SELECT webhooks.id AS webhook_id, account_id, account_version
+    let select = sqlx::query_as(concat!(
+        "SELECT webhooks.id AS webhook_id, account_id, account_version, ARRAY", lanes!("webhooks.id"), " AS lanes
          FROM webhooks, LATERAL (SELECT version AS account_version FROM accounts WHERE id = account_id AND is_active LIMIT 1) account
          WHERE webhooks.id = ANY ($1) AND (is_active AND deleted_at IS NULL) IS TRUE AND (SELECT paused_at IS NULL FROM cluster)",
-    );
+    ));
     select.bind(webhook_ids).fetch_all(connection).await
 }
 
@@ -140,7 +174,7 @@ pub async fn to_abandon(db: &Db, hold_limit: Duration, page: Page) -> sqlx::Resu
                 ARRAY(
                     SELECT id FROM webhooks
                     WHERE deleted_at > now() - interval '1 hour' AND (
-                        (SELECT true FROM delivery_queue WHERE held AND webhook_id = id ORDER BY bulk, due_at LIMIT 1)
+                        (SELECT true FROM delivery_queue WHERE held AND webhook_id = id ORDER BY lane, bulk, due_at LIMIT 1)
                         OR (SELECT true FROM delivery_queue WHERE NOT held AND webhook_id = id AND lease IS NULL ORDER BY webhook_id LIMIT 1)
                     )
                     UNION
@@ -150,8 +184,7 @@ pub async fn to_abandon(db: &Db, hold_limit: Duration, page: Page) -> sqlx::Resu
                 ARRAY(
                     SELECT webhook_id FROM page, LATERAL (
                         SELECT greatest(least(
-                            (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = page.webhook_id AND NOT bulk ORDER BY due_at LIMIT 1),
-                            (SELECT due_at FROM delivery_queue WHERE held AND webhook_id = page.webhook_id AND bulk ORDER BY due_at LIMIT 1)
+                            ", oldest_held!("page.webhook_id", bulk = false), ", ", oldest_held!("page.webhook_id", bulk = true), "
                         ), (SELECT last_success_at FROM webhook_health WHERE webhook_id = page.webhook_id)) AS since OFFSET 0
                     ) in_vain
                     -- The first test is only the cheaper one.

@@ -6,7 +6,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::webhooks::option_columns;
-use crate::model::{AccountId, Actor, Reason, Time, WebhookOptions};
+use crate::model::{AccountId, Actor, KeyId, Reason, Time, WebhookOptions};
 use crate::store::Db;
 use crate::store::history::audit::{self, Entry};
 use crate::store::monitoring::incidents;
@@ -15,8 +15,11 @@ use crate::store::monitoring::incidents;
 pub struct AccountRow {
     pub id: AccountId,
     pub version: i64,
+    pub reference: Option<String>,
     pub is_active: bool,
     pub signing_key: Option<Vec<u8>>,
+    /// This is the database's active master key.
+    pub sealing_key: KeyId,
     #[sqlx(skip)]
     pub webhooks: Vec<WebhookRow>,
 }
@@ -29,6 +32,8 @@ pub struct WebhookRow {
     pub events: Vec<String>,
     pub chave: Option<String>,
     pub secrets: Vec<u8>,
+    pub shown_url: String,
+    pub allow_insecure: bool,
     pub is_active: bool,
     #[sqlx(flatten)]
     pub options: WebhookOptions,
@@ -40,10 +45,13 @@ pub struct WebhookRow {
 /// makes the routes look stale and never fresh.
 pub async fn load(db: &Db, account_ids: &[AccountId]) -> sqlx::Result<Vec<AccountRow>> {
     let mut tx = db.begin_queue_work().await?;
-    let accounts = sqlx::query_as("SELECT id, version, is_active, signing_key FROM accounts WHERE id = ANY ($1)");
+    let accounts = sqlx::query_as(
+        "SELECT id, version, reference, is_active, signing_key, (SELECT active FROM master_key) AS sealing_key
+         FROM accounts WHERE id = ANY ($1)",
+    );
     let mut accounts: Vec<AccountRow> = accounts.bind(account_ids).fetch_all(&mut *tx).await?;
     let webhooks = sqlx::query_as(concat!(
-        "SELECT id, account_id, dialect, events, chave, secrets, is_active, updated_at, url_revision, ",
+        "SELECT id, account_id, dialect, events, chave, secrets, shown_url, allow_insecure, is_active, updated_at, url_revision, ",
         option_columns!(),
         " FROM webhooks WHERE account_id = ANY ($1) AND deleted_at IS NULL",
     ));

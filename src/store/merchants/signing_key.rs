@@ -1,6 +1,7 @@
 //! The one key that signs for a whole account.
 
-use sqlx::{PgConnection, PgPool};
+use sqlx::postgres::PgBindIterExt;
+use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use crate::model::{AccountId, Time};
 
@@ -21,25 +22,27 @@ pub async fn get(pool: &PgPool, account_id: AccountId) -> sqlx::Result<Option<Si
     get.bind(account_id).fetch_optional(pool).await
 }
 
-pub async fn sealed(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<Option<Vec<u8>>> {
-    sqlx::query_scalar("SELECT signing_key FROM accounts WHERE id = $1").bind(account_id).fetch_one(connection).await
-}
-
 /// Returns the key of each of these accounts that has one.
-pub async fn sealed_of_accounts(pool: &PgPool, account_ids: &[AccountId]) -> sqlx::Result<Vec<(AccountId, Vec<u8>)>> {
+pub async fn sealed_of_accounts(
+    executor: impl PgExecutor<'_>,
+    account_ids: &[AccountId],
+) -> sqlx::Result<Vec<(AccountId, Vec<u8>)>> {
     let select = sqlx::query_as("SELECT id, signing_key FROM accounts WHERE id = ANY ($1) AND signing_key IS NOT NULL");
-    select.bind(account_ids).fetch_all(pool).await
+    select.bind(account_ids).fetch_all(executor).await
 }
 
-pub async fn set(
+/// Takes each account's id, its sealed key and the key's last four characters.
+pub async fn set_all(
     connection: &mut PgConnection,
-    account_id: AccountId,
-    sealed: &[u8],
-    last4: &str,
-) -> sqlx::Result<SigningKey> {
+    keys: &[(AccountId, Vec<u8>, String)],
+) -> sqlx::Result<Vec<SigningKey>> {
     let set = sqlx::query_as(
-        "UPDATE accounts SET signing_key = $2, signing_key_last4 = $3, signing_key_at = now() WHERE id = $1
-         RETURNING signing_key_last4 AS last4, signing_key_at AS created_at",
+        "UPDATE accounts SET signing_key = sealed, signing_key_last4 = last4, signing_key_at = now()
+         FROM unnest($1::bigint[], $2::bytea[], $3::text[]) AS new (account_id, sealed, last4)
+         WHERE id = ANY ($1) AND id = account_id
+         RETURNING last4, signing_key_at AS created_at",
     );
-    set.bind(account_id).bind(sealed).bind(last4).fetch_one(connection).await
+    let set = set.bind(keys.iter().map(|(id, ..)| *id).bind_iter());
+    let set = set.bind(keys.iter().map(|(_, sealed, _)| &sealed[..]).bind_iter());
+    set.bind(keys.iter().map(|(.., last4)| last4.as_str()).bind_iter()).fetch_all(connection).await
 }

@@ -1,12 +1,14 @@
 //! Webhooks as they are stored. Lock the account before writing one: a trigger updates its row.
 
+use sqlx::query_builder::Separated;
+use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, Postgres, QueryBuilder};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Time, WebhookOptions};
 use crate::store::monitoring::incidents;
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 pub struct Row {
     pub id: Uuid,
     pub account_id: AccountId,
@@ -22,12 +24,13 @@ pub struct Row {
     pub options: WebhookOptions,
     pub created_at: Time,
     pub updated_at: Time,
+    pub secret_rotated_at: Option<Time>,
 }
 
 /// These are the fields of [`WebhookOptions`], in the order in which [`push_values`] binds them.
 macro_rules! option_columns {
     () => {
-        "max_concurrency, rate_limit, ordered"
+        "max_concurrency, rate_limit, ordered, follows_callback_url"
     };
 }
 pub(super) use option_columns;
@@ -36,7 +39,7 @@ macro_rules! columns {
     () => {
         concat!(
             "id, account_id, dialect, shown_url, secrets, events, chave, description, allow_insecure, is_active,
-             created_at, updated_at, ",
+             created_at, updated_at, secret_rotated_at, ",
             option_columns!()
         )
     };
@@ -68,33 +71,24 @@ pub async fn of_accounts(executor: impl PgExecutor<'_>, account_ids: &[AccountId
     list.bind(account_ids).fetch_all(executor).await
 }
 
-pub async fn count(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<i64> {
-    sqlx::query_scalar("SELECT count(*) FROM webhooks WHERE account_id = $1 AND deleted_at IS NULL")
-        .bind(account_id)
-        .fetch_one(connection)
-        .await
-}
-
-/// Returns false if the id is taken, even by a deleted webhook.
-pub async fn insert(connection: &mut PgConnection, row: &Row) -> sqlx::Result<bool> {
-    let mut insert = QueryBuilder::new(concat!("INSERT INTO webhooks (", columns!(), ") VALUES ("));
-    push_values(&mut insert, row);
-    insert.push(") ON CONFLICT DO NOTHING");
-    Ok(insert.build().execute(connection).await?.rows_affected() == 1)
+/// Returns false if an id is taken, even by a deleted webhook. Give it a few thousand at most.
+pub async fn insert(connection: &mut PgConnection, rows: &[&Row]) -> sqlx::Result<bool> {
+    let mut insert = QueryBuilder::new(concat!("INSERT INTO webhooks (", columns!(), ") "));
+    insert.push_values(rows, |values, row| push_values(values, row)).push(" ON CONFLICT DO NOTHING");
+    Ok(insert.build().execute(connection).await?.rows_affected() == rows.len() as u64)
 }
 
 pub async fn update(connection: &mut PgConnection, row: &Row) -> sqlx::Result<()> {
     let mut update = QueryBuilder::new(concat!("UPDATE webhooks SET (", columns!(), ") = ("));
-    push_values(&mut update, row);
+    push_values(update.separated(", "), row);
     update.push(") WHERE id = ").push_bind(row.id).push(" AND account_id = ").push_bind(row.account_id);
     update.build().execute(connection).await.map(drop)
 }
 
 /// Binds a value for each of `columns!`, in that order.
-fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
-    let WebhookOptions { max_concurrency, rate_limit, ordered } = row.options;
-    statement
-        .separated(", ")
+fn push_values(mut values: Separated<'_, Postgres, &str>, row: &Row) {
+    let WebhookOptions { max_concurrency, rate_limit, ordered, follows_callback_url } = row.options;
+    values
         .push_bind(row.id)
         .push_bind(row.account_id)
         .push_bind(&row.dialect)
@@ -107,9 +101,11 @@ fn push_values(statement: &mut QueryBuilder<Postgres>, row: &Row) {
         .push_bind(row.is_active)
         .push_bind(row.created_at)
         .push_bind(row.updated_at)
+        .push_bind(row.secret_rotated_at)
         .push_bind(max_concurrency)
         .push_bind(rate_limit)
-        .push_bind(ordered);
+        .push_bind(ordered)
+        .push_bind(follows_callback_url);
 }
 
 /// The row stays for as long as it has deliveries. Its secrets, its `chave` and its health go.
@@ -152,33 +148,71 @@ pub async fn shared_credentials(
     select.bind(account_id).fetch_one(executor).await
 }
 
-/// Finds a webhook that once took one of these events at this URL, and has since been deleted or changed.
-/// The audit log knows what each has been, with no query in its URL.
-pub async fn find_former(
-    connection: &mut PgConnection,
-    account_id: AccountId,
-    url_without_query: &str,
-    events: &[String],
-) -> sqlx::Result<Option<Uuid>> {
-    let select = sqlx::query_scalar(
-        "SELECT subject::uuid FROM audit_log entry
-         WHERE account_id = $1 AND CASE WHEN details->>'url' = $2 AND details->'events' ?| $3 THEN (
-             SELECT deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, $2) OR NOT events && $3
-                    OR EXISTS (
-                        SELECT FROM audit_log WHERE account_id = $1 AND subject = entry.subject AND details->'changed' ? 'chave'
-                    )
-             FROM webhooks WHERE id = entry.subject::uuid
-         ) IS NOT FALSE END
-         LIMIT 1",
-    );
-    select.bind(account_id).bind(url_without_query).bind(events).fetch_optional(connection).await
+/// A webhook that an import would add.
+#[derive(serde::Serialize)]
+pub struct Newcomer<'a> {
+    pub line: usize,
+    /// There is none if its row gives none.
+    pub id: Option<Uuid>,
+    pub account_id: AccountId,
+    /// It has no query, as in the audit log.
+    pub url: &'a str,
+    pub events: &'a [String],
 }
 
-/// The audit log knows this after the webhook's row has gone. An import fills that log, so no plan is kept.
-pub async fn was_deleted(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<bool> {
-    let select =
-        sqlx::query_scalar("SELECT EXISTS (SELECT FROM audit_log WHERE action = 'webhook.delete' AND subject = $1)");
-    select.bind(id.to_string()).persistent(false).fetch_one(connection).await
+/// Returns the line of each newcomer that is or was here already, with that webhook's id.
+///
+/// One with an id may be another account's, or deleted. One without may have taken one of its events at its URL, and
+/// have been deleted or changed since. The audit log knows all that after the webhook's row has gone.
+pub async fn find_former(connection: &mut PgConnection, newcomers: &[Newcomer<'_>]) -> sqlx::Result<Vec<Former>> {
+    let select = sqlx::query_as(
+        "SELECT line, former.* FROM jsonb_to_recordset($1) AS new (line bigint, id uuid, account_id bigint, url text, events text[]),
+         LATERAL (
+             SELECT id, deleted_at IS NULL AS is_in_use FROM webhooks WHERE id = new.id
+             UNION ALL
+             SELECT new.id, false FROM audit_log WHERE action = 'webhook.delete' AND subject = new.id::text
+             UNION ALL
+             SELECT subject::uuid, false FROM audit_log entry
+             WHERE new.id IS NULL AND account_id = new.account_id
+               AND CASE WHEN details->>'url' = new.url AND (
+                   details->'events' ?| new.events OR strpos(details->>'events' || new.events::text, '*') > 0
+               ) THEN (
+                   SELECT deleted_at IS NOT NULL OR url_changed_at IS NOT NULL OR NOT starts_with(shown_url, new.url)
+                          OR (details->'events' ?| new.events AND NOT events && new.events)
+                          OR EXISTS (
+                              SELECT FROM audit_log
+                              WHERE account_id = new.account_id AND subject = entry.subject AND details->'changed' ? 'chave'
+                          )
+                   FROM webhooks WHERE id = entry.subject::uuid
+               ) IS NOT FALSE END
+             LIMIT 1
+         ) former",
+    );
+    select.bind(Json(newcomers)).fetch_all(connection).await
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Former {
+    pub line: i64,
+    pub id: Uuid,
+    pub is_in_use: bool,
+}
+
+#[derive(serde::Serialize, sqlx::FromRow)]
+pub struct Listed {
+    pub webhook_id: Uuid,
+    pub account_id: AccountId,
+    /// Its password and its query's values are masked.
+    pub url: String,
+}
+
+/// Lists the next merchants' webhooks after this id.
+pub async fn page(connection: &mut PgConnection, after: Uuid, limit: i64) -> sqlx::Result<Vec<Listed>> {
+    let select = sqlx::query_as(
+        "SELECT id AS webhook_id, account_id, shown_url AS url FROM webhooks
+         WHERE deleted_at IS NULL AND account_id > 0 AND id > $1 ORDER BY id LIMIT $2",
+    );
+    select.bind(after).bind(limit).fetch_all(connection).await
 }
 
 #[derive(sqlx::FromRow)]

@@ -17,6 +17,9 @@ pub struct WebhookHealth {
     pub url: String,
     pub description: Option<String>,
     pub is_active: bool,
+    /// When its secret was last replaced; null if it never was.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub secret_rotated_at: Option<Time>,
     /// It has had no attempt since it was made, or since its URL was changed.
     pub untried: bool,
     /// Its pending deliveries.
@@ -43,16 +46,16 @@ pub struct WebhookHealth {
     pub last_error_coded: Option<serde_json::Value>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct HealthFilter {
-    pub account_id: Option<AccountId>,
+    pub accounts: Vec<AccountId>,
     pub failing: Option<bool>,
     pub behind: Option<bool>,
     pub is_active: Option<bool>,
 }
 
 impl HealthFilter {
-    pub fn is_worst_first(self) -> bool {
+    pub fn is_worst_first(&self) -> bool {
         self.behind == Some(true)
     }
 }
@@ -68,14 +71,14 @@ macro_rules! list {
             waiting_since!(),
             "))::float8 AS oldest_held_seconds
             FROM (
-                SELECT id, account_id, shown_url AS url, description, is_active, url_changed_at, failing_since,
+                SELECT id, account_id, shown_url AS url, description, is_active, secret_rotated_at, url_changed_at, failing_since,
                        last_success_at, last_failure_at, last_error_kind, last_error, last_error_coded, ",
             response_ms!(),
             " AS response_ms, waiting_since AS listed_since, waiting_since IS NOT NULL AND ",
             is_sending!(),
             " AS behind FROM webhooks ",
             $join,
-            " WHERE deleted_at IS NULL AND ($1::bigint IS NULL OR account_id = $1)
+            " WHERE deleted_at IS NULL AND (cardinality($1::bigint[]) = 0 OR account_id = ANY ($1))
                   AND ($2::boolean IS NULL OR (failing_since IS NOT NULL) = $2) AND id < $3
                   AND ($7::boolean IS NULL OR is_active = $7)
                   AND ($6::boolean IS NULL OR (waiting_since IS NOT NULL AND ",
@@ -104,14 +107,14 @@ const WORST_FIRST: &str = list!("JOIN webhook_health ON webhook_id = id AND wait
 /// Newest first, unless the filter asks for those that are behind. Each backlog is counted up to `backlog_cap`, or in full.
 pub async fn list(
     connection: &mut PgConnection,
-    filter: HealthFilter,
+    filter: &HealthFilter,
     before: Uuid,
     limit: i64,
     backlog_cap: Option<i64>,
 ) -> sqlx::Result<Vec<WebhookHealth>> {
     use_indexes(connection).await?;
     let sql = if filter.is_worst_first() { WORST_FIRST } else { NEWEST_FIRST };
-    let select = sqlx::query_as(sql).bind(filter.account_id).bind(filter.failing);
+    let select = sqlx::query_as(sql).bind(&filter.accounts).bind(filter.failing);
     select
         .bind(before)
         .bind(limit)

@@ -11,7 +11,7 @@ use crate::store::{named, use_indexes};
 /// A bulk replay is left out, since it waits by design.
 macro_rules! waiting_since {
     () => {
-        "(SELECT due_at FROM delivery_queue WHERE held AND webhook_id = webhooks.id AND bulk = false ORDER BY due_at LIMIT 1)"
+        $crate::store::lifecycle::oldest_held!("webhooks.id", bulk = false)
     };
 }
 pub(super) use waiting_since;

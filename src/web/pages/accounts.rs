@@ -5,7 +5,7 @@ use axum::Router;
 use axum::routing::get;
 
 use super::webhooks;
-use crate::model::{AccountId, User};
+use crate::model::{AccountId, User, message};
 use crate::ops;
 use crate::ops::access::api_keys::{self, ApiKey};
 use crate::ops::access::users;
@@ -78,7 +78,8 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
     match add(&admin, &form).await {
         Ok(account) => admin.done(Notice::Saved, &format!("/accounts/{}", account.id)),
         Err(error) => {
-            form.refuse(error, "id")?;
+            let is_of_id = matches!(&error, ops::Error::Conflict(cause) if *cause == message!("account-id-taken"));
+            form.refuse(error, if is_of_id { "id" } else { "reference" })?;
             form.page(&FormPage { v: &admin.v, form: &form, present: None })
         }
     }
@@ -88,6 +89,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
     let new = NewAccount {
         name: form.typed("name").to_owned(),
         id: form.whole_number("id")?,
+        reference: form.text("reference").map(str::to_owned),
         is_active: None,
         alert_emails: form.list("alert_emails"),
     };
@@ -102,6 +104,7 @@ async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
 fn form_of(account: &Account) -> Form {
     let mut form = Form::default();
     form.add("name", &account.name);
+    form.add("reference", account.reference.as_deref().unwrap_or_default());
     form.add("is_active", if account.is_active { "true" } else { "" });
     form.add("alert_emails", account.alert_emails.join(", "));
     form
@@ -111,15 +114,17 @@ async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResu
     let Err(error) = save(&admin, id, &mut form).await else {
         return admin.done(Notice::Saved, &format!("/accounts/{id}"));
     };
-    form.refuse(error, "name")?;
+    form.refuse(error, "reference")?;
     form.page(&FormPage { v: &admin.v, form: &form, present: Some(accounts::get(&admin.ops, id).await?) })
 }
 
 async fn save(admin: &Admin, id: AccountId, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
-    form::merge_edit(form, &form_of(&accounts::lock(&mut change, id).await?))?;
+    let present = accounts::lock(&mut change, id).await?;
+    form::merge_edit(form, &form_of(&present))?;
     let changes = AccountChanges {
         name: Some(form.typed("name").to_owned()),
+        reference: Some(form.text("reference").map(str::to_owned)).filter(|typed| *typed != present.reference),
         is_active: Some(form.is_ticked("is_active")),
         alert_emails: Some(form.list("alert_emails")),
         id: None,

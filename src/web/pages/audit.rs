@@ -60,7 +60,7 @@ fn as_text(value: &Value) -> String {
 
 async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let v = &visitor.v;
-    let mut query = match audit::Query::parse(filter_form::params(&form), v.now) {
+    let mut query = match audit::Query::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(query) => query,
         Err(errors) => {
             filter_form::place_errors(v, &mut form, errors, ["actor", "action", "subject", "since", "until"]);

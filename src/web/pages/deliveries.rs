@@ -53,7 +53,7 @@ impl List<'_> {
 
 async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let v = &visitor.v;
-    let mut search = match Search::parse(filter_form::params(&form), v.now) {
+    let mut search = match Search::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
         Err(errors) => {
             filter_form::refuse(v, &mut form, errors);
@@ -124,7 +124,7 @@ async fn replay(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
 /// The page's time-out ends with the headers, so the file may take as long as its client needs.
 async fn download(visitor: Visitor, form: Form) -> PageResult {
     let (ops, scope, now) = (&visitor.ops, visitor.scope, visitor.v.now);
-    let filter = Search::parse(filter_form::params(&form), now)?.filter;
+    let filter = Search::parse(filter_form::resolved(&visitor, &form).await?, now)?.filter;
     let permit = scope.account_id().map(|account_id| ops.limiter.for_export(account_id)).transpose()?;
     let export = Export { ops: ops.clone(), scope, format: FileFormat::Csv, batches_at_once: 1 };
     let chunks = export.start(visitor.actor(), filter).await?;

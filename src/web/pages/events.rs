@@ -32,7 +32,7 @@ struct List<'a> {
 
 async fn list(visitor: Visitor, mut form: Form) -> PageResult {
     let v = &visitor.v;
-    let mut search = match EventSearch::parse(filter_form::params(&form), v.now) {
+    let mut search = match EventSearch::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
         Err(errors) => {
             filter_form::refuse_event_filter(v, &mut form, errors);

@@ -12,6 +12,7 @@ use crate::ops::history::deliveries::{self, Delivery};
 use crate::ops::input::filter::Paging;
 use crate::ops::jobs::cancellations::{self, Cancellation, Request};
 use crate::ops::jobs::erasures::{BY_LIST, BY_TEXT};
+use crate::ops::jobs::replays::catch_up::CATCH_UP;
 use crate::ops::jobs::replays::{self, Replay};
 use crate::ops::jobs::{self, Among, Job};
 use crate::ops::provider::Site;
@@ -52,7 +53,10 @@ fn visible(scope: Scope) -> Among {
 /// In the console, a merchant's replay is shown with that merchant's account.
 fn filter_of(v: &View, job: &Job) -> Filter {
     let filter = job.stored_filter().unwrap_or_default();
-    Filter { account_id: job.account_id.filter(|_| v.is_console()).or(filter.account_id), ..filter }
+    match job.account_id {
+        Some(own) if v.is_console() => Filter { accounts: vec![own], ..filter },
+        _ => filter,
+    }
 }
 
 /// An erasure has no page, since its row in the list says all.
@@ -82,7 +86,7 @@ impl List<'_> {
 async fn list(visitor: Visitor, form: Form) -> PageResult {
     let v = &visitor.v;
     let (jobs, next_cursor) = jobs::list(&visitor.ops, visible(visitor.scope), Paging::parse(form.params())?).await?;
-    let account_ids: Vec<_> = jobs.iter().filter_map(|job| filter_of(v, job).account_id).collect();
+    let account_ids: Vec<_> = jobs.iter().flat_map(|job| filter_of(v, job).accounts).collect();
     page(&List { v, names: AccountNames::read(&visitor.ops, v, account_ids).await?, jobs, next_cursor })
 }
 
@@ -99,13 +103,16 @@ struct ReplayPage<'a> {
     v: &'a View,
     chosen: Filter,
     replay: Replay,
+    is_catch_up: bool,
     names: AccountNames,
 }
 
 impl ReplayPage<'_> {
     /// Returns the query that lists the replay's matches, whatever has become of them.
     fn deliveries_query(&self) -> String {
-        filter_form::query(&Filter { status: Vec::new(), reason: None, ..self.chosen.clone() })
+        // A catch-up makes its deliveries after its period.
+        let until = self.chosen.until.filter(|_| !self.is_catch_up);
+        filter_form::query(&Filter { status: Vec::new(), reason: None, until, ..self.chosen.clone() })
     }
 }
 
@@ -123,8 +130,8 @@ async fn start_replay(admin: Admin, form: Form) -> PageResult {
 async fn show_replay(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let job = jobs::show(&visitor.ops, replays::of(visitor.scope), id).await?;
     let chosen = filter_of(&visitor.v, &job);
-    let names = AccountNames::read(&visitor.ops, &visitor.v, chosen.account_id).await?;
-    page(&ReplayPage { v: &visitor.v, chosen, replay: job.into(), names })
+    let names = AccountNames::read(&visitor.ops, &visitor.v, chosen.accounts.clone()).await?;
+    page(&ReplayPage { v: &visitor.v, chosen, is_catch_up: job.is(CATCH_UP), replay: job.into(), names })
 }
 
 #[derive(Template)]
@@ -204,6 +211,6 @@ async fn show_cancellation(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     // No bulk replay takes the deliveries of a retracted event.
     let running_replays = if is_retraction { 0 } else { jobs::count_running(ops, JobKind::Replay).await? };
     let chosen = filter_of(v, &job);
-    let names = AccountNames::read(ops, v, chosen.account_id).await?;
+    let names = AccountNames::read(ops, v, chosen.accounts.clone()).await?;
     page(&CancellationPage { v, job, is_retraction, chosen, names, now, running_replays, in_flight })
 }

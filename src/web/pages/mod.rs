@@ -2,6 +2,7 @@
 
 mod accounts;
 mod audit;
+mod catch_up;
 mod deliveries;
 mod events;
 mod guide;
@@ -32,6 +33,7 @@ pub fn routes(site: Site) -> Router {
         .merge(jobs::routes(site))
         .merge(webhooks::routes())
         .merge(webhook_form::routes())
+        .merge(catch_up::routes())
         .merge(keys::signing_key_routes());
     match site {
         Site::Portal => shared

@@ -19,6 +19,8 @@ use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
 use crate::web::webhook_options::{self, OptionField};
 
+const PATTERNS: &str = "event_patterns";
+
 pub fn routes() -> Router {
     Router::new().route("/webhooks/new", get(blank).post(create)).route("/webhooks/{id}/edit", get(filled).post(update))
 }
@@ -70,7 +72,7 @@ fn events_field(dialect: &Dialect) -> String {
 }
 
 fn events(form: &Form, dialect: &Dialect) -> Vec<String> {
-    form.all(&events_field(dialect)).into_iter().map(str::to_owned).collect()
+    form.all(&events_field(dialect)).into_iter().map(str::to_owned).chain(form.list(PATTERNS)).collect()
 }
 
 /// Without the script the field is there under every dialect, and counts only under its own.
@@ -153,7 +155,10 @@ fn form_of(v: &View, webhook: &Webhook) -> ops::Result<Form> {
     }
     form.add("allow_insecure", if webhook.allow_insecure { "true" } else { "" });
     webhook_options::fill_credentials(&mut form, webhook);
-    for event in &webhook.events {
+    let (patterns, types): (Vec<&str>, Vec<&str>) =
+        webhook.events.iter().map(String::as_str).partition(|name| name.ends_with('*'));
+    form.add(PATTERNS, patterns.join(", "));
+    for event in types {
         form.add(&events_field(webhook.known_dialect()?), event);
     }
     for header in &webhook.headers {

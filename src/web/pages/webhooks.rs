@@ -51,7 +51,7 @@ struct Page<'a> {
 }
 
 async fn list(visitor: Visitor, form: Form) -> PageResult {
-    let query = health::Query::parse(form.params())?;
+    let query = health::Query::parse(filter_form::resolved(&visitor, &form).await?)?;
     let found = health::list(&visitor.ops, visitor.scope, &query).await?;
     page(&List {
         v: &visitor.v,
@@ -64,7 +64,7 @@ async fn list(visitor: Visitor, form: Form) -> PageResult {
 
 /// An account has fewer webhooks than a page holds.
 pub async fn of_account(visitor: &Visitor, account_id: AccountId) -> ops::Result<Vec<WebhookHealth>> {
-    let filter = HealthFilter { account_id: Some(account_id), ..HealthFilter::default() };
+    let filter = HealthFilter { accounts: vec![account_id], ..HealthFilter::default() };
     Ok(health::list(&visitor.ops, visitor.scope, &health::Query { filter, paging: Paging::default() }).await?.webhooks)
 }
 

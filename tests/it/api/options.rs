@@ -51,7 +51,7 @@ async fn the_commands_and_the_import_take_every_option() {
     };
     import("2,50,sim").await.success();
     assert_eq!(db.count("webhooks WHERE max_concurrency = 2 AND rate_limit = 50 AND ordered").await, 1);
-    assert!(import("2,50.0,true").await.success().contains("0 new, 1 already here"));
+    assert!(import("2,50.0,true").await.success().contains("0 new, 0 changed, 1 already here"));
     assert!(import("2,51,").await.failure().contains("differs in ordered, rate_limit from webhook"));
     assert!(import("2,10001,").await.failure().contains("rate_limit must be from 1 to 10000"));
 

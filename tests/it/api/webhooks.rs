@@ -22,7 +22,7 @@ async fn each_change_reaches_the_receiver() {
         "dialect": "owem", "description": null, "is_active": true, "allow_insecure": true, "unsigned": false,
         "headers": [{"key": "X-Shop"}], "max_concurrency": null, "rate_limit": null, "ordered": false, "unreadable": false,
         "created_at": made["created_at"], "updated_at": made["created_at"], "oauth2": null, "client_certificate": null, "chave": null,
-        "authentication": ["secret", "url_password"],
+        "authentication": ["secret", "url_password"], "follows_callback_url": false, "secret_rotated_at": null,
     });
     let id = text(&made["id"]);
     let path = format!("{WEBHOOKS}/{id}");

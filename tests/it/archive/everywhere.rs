@@ -7,18 +7,22 @@ use crate::dialects::{acme_file, add};
 const PLANTED: [(&str, &str); 5] = [
     ("audit_log", "details"),
     ("delivery_attempts", "error error_coded response_excerpt request_headers response_headers body"),
-    ("events", "payload idempotency_key end_to_end_id external_id transaction_id med_id txid other_ids"),
+    ("events", "payload idempotency_key end_to_end_id external_id transaction_id med_id txid other_ids callback_url"),
     ("jobs", "filter"),
     ("webhook_health", "last_error last_error_coded"),
 ];
 
 /// These may hold it encrypted.
-const SEALED: [(&str, &str); 3] =
-    [("form_submissions", "reply"), ("idempotent_replies", "reply"), ("jobs", "sealed_text")];
+const SEALED: [(&str, &str); 4] = [
+    ("events", "sealed_callback_url"),
+    ("form_submissions", "reply"),
+    ("idempotent_replies", "reply"),
+    ("jobs", "sealed_text"),
+];
 
 /// These hold only pixhook's own words, hashes, and what operators and merchants have set up.
 const NOT_A_PAYERS: [(&str, &str); 28] = [
-    ("accounts", "name alert_emails signing_key signing_key_last4"),
+    ("accounts", "name reference alert_emails signing_key signing_key_last4"),
     ("api_keys", "client_id secret_hash last4 permissions description created_by"),
     ("archive", "url problem"),
     ("archive_open_file", "name"),
@@ -87,6 +91,17 @@ async fn deliver(node: &Node, answer: Answer, payload: Value, key: &str) -> (Mer
     (merchant, id)
 }
 
+/// Publishes an event that says nothing of the payer, but in its callback URL.
+async fn call_back(node: &Node, path: &str) {
+    let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
+    let fields = json!({"dialect": "acme", "events": ["paid"], "follows_callback_url": true});
+    merchant.webhook_with(&receiver.url(), fields).await;
+    let url = format!("{}{path}", receiver.url());
+    let event = json!({"account_id": merchant.account_id, "event_type": "paid", "payload": {"first": "2"}, "callback_url": url});
+    let id = node.publish_event(event).await.remove(0);
+    node.wait_for_attempts(&id, 1).await;
+}
+
 /// Returns the payer's delivery and a stranger's, whose receiver names the payer.
 async fn plant(node: &Node, round: &str) -> (Merchant, String, String) {
     let id = |name: &str| format!("{name}-{round}-{CPF}");
@@ -99,6 +114,7 @@ async fn plant(node: &Node, round: &str) -> (Merchant, String, String) {
     // Only the key has it, only the template puts it together, and only the receiver knows it.
     deliver(node, Answer::Status(200), json!({"first": "1"}), &id("key")).await;
     deliver(node, Answer::Status(200), json!({"first": &CPF[..5], "second": &CPF[5..]}), round).await;
+    call_back(node, &format!("/payers/{CPF}?token=t")).await;
     let (_, strangers) = deliver(node, naming(), json!({"first": "stranger"}), round).await;
     (merchant, own, strangers)
 }
@@ -159,10 +175,10 @@ async fn nothing_is_left_in_a_column_the_statistics_a_log_a_reply_or_a_file() {
     }
     let list = || db.pixhook(&["event", "list", "--containing", CPF, "--json"]).settings(&settings[..1]);
     let listed = list().run().await.json();
-    assert_eq!([&listed["events"], &listed["archived"]].map(|list| list.as_array().unwrap().len()), [10, 5]);
+    assert_eq!([&listed["events"], &listed["archived"]].map(|list| list.as_array().unwrap().len()), [12, 6]);
 
     let done = erase(&node, json!({"containing": "123.456.789-09"})).await;
-    assert_eq!(json!([done["erased"], done["erased_in_archive"], done["replies"]]), json!([5, 5, 2]));
+    assert_eq!(json!([done["erased"], done["erased_in_archive"], done["replies"]]), json!([6, 6, 2]));
 
     let rows = folder.duckdb("SELECT archive::varchar AS whole FROM archive").await;
     let mut places = vec![dump_of(&db).await, statistics(&db).await, node.logs(), json!(rows).to_string()];

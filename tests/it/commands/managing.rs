@@ -36,7 +36,7 @@ async fn tokens_and_keys_work_until_they_are_revoked() {
         run(db, line).await.success();
         merchant.get("/api/external/webhooks").await.expect(status);
     }
-    assert_has(&run(db, "account list confeit").await.success(), "10014  Confeitaria  active");
+    assert_has(&run(db, "account list confeit").await.success(), "10014  -          Confeitaria  active");
     assert_eq!(run(db, "key list --account 10014").await.success(), "No API keys.\n");
 
     command(db, "account signing-key 10014 --key -").stdin("first-key-abcd\r\n").run().await.success();

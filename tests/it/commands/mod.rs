@@ -16,19 +16,19 @@ use serde_json::Value;
 use crate::support::{Database, Finished, Program};
 
 /// Splits at spaces. Give an argument that holds one with `.args(..)`.
-fn command(db: &Database, line: &str) -> Program {
+pub fn command(db: &Database, line: &str) -> Program {
     db.pixhook(&line.split(' ').collect::<Vec<_>>())
 }
 
-async fn run(db: &Database, line: &str) -> Finished {
+pub async fn run(db: &Database, line: &str) -> Finished {
     command(db, line).run().await
 }
 
-async fn json(db: &Database, line: &str) -> Value {
+pub async fn json(db: &Database, line: &str) -> Value {
     command(db, line).args(["--json"]).run().await.json()
 }
 
 #[track_caller]
-fn assert_has(printed: &str, expected: &str) {
+pub fn assert_has(printed: &str, expected: &str) {
     assert!(printed.contains(expected), "expected {expected:?} in:\n{printed}");
 }

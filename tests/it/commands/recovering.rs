@@ -81,8 +81,8 @@ async fn a_bulk_change_states_its_count_and_is_never_wider_than_its_filter() {
         ("replay --yes --all --since 25/12/2026", "--since must be a time"),
         ("replay --yes --all --external-id=", "--external-id can't be blank"),
         ("replay --yes --all --status lost", "--status must be one of"),
-        ("cancel --yes --retract --account 7", "account not found"),
-        ("replay --yes --account 7", "account not found"),
+        ("cancel --yes --retract --account 7", "names no account: 7"),
+        ("replay --yes --account 7", "names no account: 7"),
         ("cancel --yes --status failed", "--status must be pending"),
         ("replay --all", "Replay 3 deliveries?"),
     ] {

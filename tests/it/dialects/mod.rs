@@ -79,7 +79,7 @@ fn wait_of(delivery: &Value) -> f64 {
 }
 
 /// Posts a received request to `url`, with `body` in place of its own.
-async fn forward(request: &Received, url: &str, body: &str) -> Reply {
+pub async fn forward(request: &Received, url: &str, body: &str) -> Reply {
     let headers =
         request.headers.iter().filter(|(name, _)| !["host", "content-length"].contains(&&*name.to_lowercase()));
     headers.fold(Api::at(url).post_raw("/hook", body), |call, (name, value)| call.header(name, value)).await

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::*;
-use crate::dialects::{acme_file, add, sample_of};
+use crate::dialects::{acme_file, add, forward, sample_of};
 
 /// Gives the guide's two functions each request, and prints what they say.
 const HARNESS: &str = r#"
@@ -139,4 +139,30 @@ X-Proof = '''{% set key = secret[2:] | upper %}a/b "(`${x}`)" {{ (now ~ payload.
     late["late"] = 400_000.into();
     let said = judge(&page, &element(&page, "example-secret").unwrap(), &[example, late]).await;
     assert_eq!(said, json!([{"valid": true, "key": null}, {"valid": false, "key": null}]));
+}
+
+#[tokio::test]
+async fn the_code_and_listen_take_either_secret_after_a_rotation() {
+    let (node, receiver) = (Node::start().await, Receiver::start().await);
+    let sign = |secret| format!("v1={{{{ body | hmac_sha256({secret}) | hex }}}}");
+    let header = format!("{}{{% if previous_secret %}},{}{{% endif %}}", sign("secret"), sign("previous_secret"));
+    let file = acme_file(r#"{"id":{{ event.id }}}"#, &format!("[headers]\nX-Sig = '{header}'"));
+    add(&node, &file).await;
+    let merchant = node.merchant().await;
+    let fields = json!({"dialect": "acme", "events": ["paid"], "secret": "old-secret"});
+    let path =
+        format!("/api/external/webhooks/{}/rotate-secret", merchant.webhook_with(&receiver.url(), fields).await.id);
+    merchant.api.post(&path, json!({"secret": "new-secret"})).await.expect(200);
+    node.publish_event(json!({"account_id": merchant.account_id, "event_type": "paid", "payload": {}})).await;
+    let request = receiver.wait_for(1).await.remove(0);
+    add_user(&node, "dev@shop.example", "viewer", Some(merchant.account_id)).await;
+    let page = Tab::signed_in(&node, "/portal", "dev@shop.example").await.get("/guide").await;
+
+    for (secret, is_valid) in [("old-secret", true), ("new-secret", true), ("other-secret", false)] {
+        assert_eq!(judge(&page, secret, &[as_json(&request)]).await[0]["valid"], is_valid, "{secret}");
+        let listen = pixhook(&["listen", "--port", "0", "--secret", secret, "--dialect", "acme.toml"]);
+        let listener = listen.file("acme.toml", &*file).spawn();
+        let url = listener.wait_for_output("listening on ").await;
+        forward(&request, &url, request.text()).await.expect(if is_valid { 200 } else { 401 });
+    }
 }

@@ -80,7 +80,7 @@ impl World {
     fn add(&mut self, account_id: i64, behaviour: Behaviour) -> usize {
         let index = self.receivers.len();
         self.receivers.push(Receiver {
-            webhook: WebhookLimits { id: Uuid::from_u128(index as u128), account_id, max_concurrency: None },
+            webhook: WebhookLimits::new(Uuid::from_u128(index as u128), crate::model::OWN_LANE, account_id, None),
             behaviour,
             held: VecDeque::new(),
             in_flight: 0,

@@ -102,6 +102,8 @@ struct ArchivedDelivery {
     #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<String>,
     url: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    to_callback_url: bool,
     status: Status,
     reason: Option<Reason>,
     manual_replay: bool,
@@ -141,8 +143,11 @@ pub fn to_row(event: EventDetail) -> archive::Result<Row> {
 pub fn to_event(row: Row) -> archive::Result<EventDetail> {
     let archived: Vec<ArchivedDelivery> =
         serde_json::from_str(&row.deliveries).map_err(|_| unreadable("deliveries", row.id))?;
-    let deliveries = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
+    let deliveries: Vec<DeliveryDetail> = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
+    let callback_url =
+        deliveries.iter().flat_map(DeliveryDetail::callback_urls).find(|url| !url.is_empty()).map(str::to_owned);
     Ok(EventDetail {
+        callback_url,
         id: row.id,
         account_id: row.account_id,
         event_type: row.event_type,
@@ -172,14 +177,26 @@ fn unreadable(column: &str, event_id: Uuid) -> archive::Error {
 
 impl From<DeliveryDetail> for ArchivedDelivery {
     fn from(DeliveryDetail { delivery, body, attempts }: DeliveryDetail) -> Self {
-        let Delivery { id, webhook_id, dialect, url, status, reason, manual_replay, inserted_at, finished_at, .. } =
-            delivery;
+        let Delivery {
+            id,
+            webhook_id,
+            dialect,
+            url,
+            to_callback_url,
+            status,
+            reason,
+            manual_replay,
+            inserted_at,
+            finished_at,
+            ..
+        } = delivery;
         Self {
             id,
             webhook_id,
             dialect,
             body: body.into_text(),
             url,
+            to_callback_url,
             status,
             reason,
             manual_replay,
@@ -201,6 +218,7 @@ impl ArchivedDelivery {
             webhook_id: self.webhook_id,
             dialect: self.dialect,
             url: self.url,
+            to_callback_url: self.to_callback_url,
             event_type: event.event_type.clone(),
             end_to_end_id: event.payment_ids.end_to_end_id.clone(),
             external_id: event.payment_ids.external_id.clone(),

@@ -41,7 +41,12 @@ impl Found {
     fn add(&mut self, selection: &Selection, event: EventDetail) {
         let is_taken =
             selection.takes(event.id, event.account_id, event.payload.get(), event.idempotency_key.as_deref())
-                || event.deliveries.iter().any(|one| selection.is_in(Some(one.body.text())));
+                || event.deliveries.iter().any(|one| selection.is_in(Some(one.body.text())))
+                || event
+                    .deliveries
+                    .iter()
+                    .flat_map(DeliveryDetail::callback_urls)
+                    .any(|url| selection.is_in(Some(url)));
         let is_named = |one: &DeliveryDetail| {
             let is_listed = selection.lists(ItemKind::Replies, one.delivery.id);
             one.attempts.iter().flat_map(reply_texts).any(|text| is_listed || selection.is_in(Some(text)))
@@ -135,7 +140,11 @@ fn scrub(event: &mut EventDetail, event_ids: &BTreeSet<Uuid>, replies: &BTreeSet
         if is_taken {
             one.body = RequestBody::new(None);
         }
+        if is_taken && one.delivery.to_callback_url {
+            one.delivery.url.clear();
+        }
         for attempt in &mut one.attempts {
+            attempt.url.take_if(|_| is_taken && attempt.to_callback_url);
             attempt.request_headers.take_if(|_| is_taken);
             attempt.response_headers = None;
             attempt.response_excerpt = None;

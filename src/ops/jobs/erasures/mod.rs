@@ -69,7 +69,8 @@ pub async fn create(change: &mut Change, selection: &Selection, now: bool, count
         Some(text) => Some(change.seal(Purpose::Erasure(id), text.typed.as_bytes()).await?),
         None => None,
     };
-    let Filter { event_id, account_id, since, until, .. } = selection.filter;
+    let Filter { event_id, since, until, .. } = selection.filter;
+    let account_id = selection.filter.only_account();
     let ErasureCount { matched, lower_bound, .. } = *count;
     let (by_text, by_list) = (sealed_text.is_some(), matches!(selection.by, By::List(_)));
     let details = json!({

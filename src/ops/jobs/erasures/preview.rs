@@ -31,7 +31,7 @@ struct Part {
 
 async fn search(ops: &Ops, selection: &Selection, mut add: impl FnMut(Part)) -> Result<()> {
     // A mistyped account would give an erasure that is done, and has taken nothing.
-    if let Some(account_id) = selection.filter.account_id.filter(|id| *id != NOTICES_ACCOUNT) {
+    if let Some(account_id) = selection.filter.only_account().filter(|id| *id != NOTICES_ACCOUNT) {
         accounts::get(ops, account_id).await?;
     }
     let mut after = None;

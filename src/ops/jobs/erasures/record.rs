@@ -106,7 +106,7 @@ impl From<Job> for Erasure {
         Self {
             id: job.id,
             event_id: filter.event_id,
-            account_id: filter.account_id,
+            account_id: filter.only_account(),
             by_text: job.is(BY_TEXT),
             since: filter.since,
             until: filter.until,

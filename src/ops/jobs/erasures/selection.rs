@@ -47,11 +47,14 @@ impl Selection {
     /// An age such as `2h` counts back from `now`.
     pub fn parse(mut params: Params, now: Time) -> Result<Self, FieldErrors> {
         let mut filter =
-            Filter { event_id: params.id("event_id"), account_id: params.account_id(), ..Filter::default() };
+            Filter { event_id: params.id("event_id"), accounts: params.account_ids(), ..Filter::default() };
+        if filter.accounts.len() > 1 {
+            params.refuse("account_id", message!("one-account-only"));
+        }
         let text = params.take("containing", Sought::parse);
         (filter.since, filter.until) = params.period(now);
         params.finish()?;
-        if filter.event_id.is_none() && filter.account_id.is_none() && text.is_none() {
+        if filter.event_id.is_none() && filter.accounts.is_empty() && text.is_none() {
             return Err(FieldErrors::one("containing", message!("erasure-needs-selector")));
         }
         Ok(Self { filter, by: text.map_or(By::FilterAlone, By::Text), before: Place::END })
@@ -64,7 +67,7 @@ impl Selection {
 
     /// This has no bound, since a notice may be written while the job runs.
     pub(super) fn of_notices(quoting_webhooks: Vec<Uuid>) -> Self {
-        let filter = Filter { account_id: Some(NOTICES_ACCOUNT), ..Filter::default() };
+        let filter = Filter { accounts: vec![NOTICES_ACCOUNT], ..Filter::default() };
         Self { filter, by: By::Notices(quoting_webhooks), before: Place::END }
     }
 
@@ -99,7 +102,7 @@ impl Selection {
         let Filter { since, until, .. } = self.filter;
         event_id < self.before.id
             && self.filter.event_id.is_none_or(|id| id == event_id)
-            && self.filter.account_id.is_none_or(|id| id == account_id)
+            && self.filter.takes_account(account_id)
             && since.is_none_or(|since| id::time_of(event_id) >= since)
             && until.is_none_or(|until| id::time_of(event_id) < until)
     }
@@ -137,9 +140,9 @@ impl Selection {
     pub(super) fn takes_trace(&self, account_id: Option<AccountId>, trace: &str) -> bool {
         match &self.by {
             By::Text(text) if self.filter.event_id.is_none() => {
-                self.filter.account_id.zip(account_id).is_none_or(|(sought, own)| sought == own) && text.is_in(trace)
+                account_id.is_none_or(|own| self.filter.takes_account(own)) && text.is_in(trace)
             }
-            By::FilterAlone => self.filter == Filter { account_id, ..Filter::default() },
+            By::FilterAlone => self.filter == Filter { accounts: Vec::from_iter(account_id), ..Filter::default() },
             _ => false,
         }
     }

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::selection::{By, Selection, hash_of_publish};
 use super::traces::{self, PaymentIdSet};
-use crate::model::{ItemKind, Reason};
+use crate::model::{ItemKind, Purpose, Reason};
 use crate::ops::jobs::cancellations::fail_pending;
 use crate::ops::{Ops, Result};
 use crate::store::history::events;
@@ -49,7 +49,10 @@ pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>) -
     let (mut taken, mut others) = (BTreeSet::new(), Vec::new());
     for event in &events {
         let payload = String::from_utf8_lossy(&event.payload);
-        if selection.takes(event.place.id, event.account_id, &payload, event.idempotency_key.as_deref()) {
+        let open = |sealed: &Vec<u8>| ops.vault.open_text(Purpose::CallbackUrl(event.place.id), sealed).ok();
+        if selection.takes(event.place.id, event.account_id, &payload, event.idempotency_key.as_deref())
+            || selection.is_in(event.sealed_callback_url.as_ref().and_then(open).as_deref())
+        {
             taken.insert(event.place.id);
         } else if matches!(selection.by, By::Text(_) | By::List(_)) {
             others.push(event.place.id);

@@ -1,5 +1,6 @@
 //! Bulk replay: a job that lists its matches a page at a time, and feeds them to the queue a few at a time.
 
+pub mod catch_up;
 mod record;
 mod selection;
 
@@ -87,7 +88,7 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPer
     }
     let filter = selection.filter.to_json();
     let details = json!({"filter": filter, "matched": matched});
-    let account_id = within.or(selection.filter.account_id);
+    let account_id = within.or(selection.filter.only_account());
     change.audit(Entry { action: "replay.create", account_id, subject: Some(id.to_string()), details }).await?;
 
     let progress = Progress { resume_after: page.resume_after.map(|id| json!(id)), counts, stage: None };
@@ -110,6 +111,9 @@ async fn require_room(change: &mut Change, account_id: AccountId) -> Result<()> 
 }
 
 pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
+    if job.is(catch_up::CATCH_UP) {
+        return catch_up::step(ops, job).await;
+    }
     let selection = Selection::new(&job.stored_filter()?, job.account_id, job.id);
     let taken = queue_items(ops, job, &selection).await?;
     if let Some(after) = job.cursor()? {

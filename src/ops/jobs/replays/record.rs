@@ -22,6 +22,8 @@ pub struct Replay {
     pub retrying: i64,
     /// The replay left out this many for being cancelled or retracted.
     pub cancelled: i64,
+    /// This many are left out since their webhooks are deleted. A catch-up sends their events to another.
+    pub of_deleted_webhooks: i64,
     /// If true, counting stopped early, and each count above a million is a lower bound.
     pub lower_bound: bool,
     /// This many have been put back in the queue so far.
@@ -58,6 +60,8 @@ pub struct ReplayReceipt {
     pub retrying: i64,
     /// The replay leaves out this many for being cancelled or retracted.
     pub cancelled: i64,
+    /// This many are left out since their webhooks are deleted. A catch-up sends their events to another.
+    pub of_deleted_webhooks: i64,
     /// If true, counting stopped early, and each count above a million is a lower bound.
     pub lower_bound: bool,
     pub replayed: i64,
@@ -74,7 +78,7 @@ pub(super) fn is_lower_bound(count: i64) -> bool {
 
 impl From<Job> for Replay {
     fn from(job: Job) -> Self {
-        let Counts { matched, retrying, cancelled, replayed, skipped, .. } = job.counts;
+        let Counts { matched, retrying, cancelled, of_deleted_webhooks, replayed, skipped, .. } = job.counts;
         // `matched` is exact once all the matches are listed.
         let lower_bound = job.lower_bound || (is_lower_bound(matched) && job.has_cursor());
         let Job { id, account_id, filter, state, created_at, finished_at, .. } = job;
@@ -86,6 +90,7 @@ impl From<Job> for Replay {
             matched,
             retrying,
             cancelled,
+            of_deleted_webhooks,
             lower_bound,
             replayed,
             skipped,
@@ -105,6 +110,7 @@ impl From<Replay> for ReplayReceipt {
             matched: replay.matched,
             retrying: replay.retrying,
             cancelled: replay.cancelled,
+            of_deleted_webhooks: replay.of_deleted_webhooks,
             lower_bound: replay.lower_bound,
             replayed: replay.replayed,
             skipped: replay.skipped,
@@ -124,6 +130,7 @@ impl ReplayReceipt {
             matched: counts.matched,
             retrying: counts.retrying,
             cancelled: counts.cancelled,
+            of_deleted_webhooks: counts.of_deleted_webhooks,
             lower_bound: is_lower_bound(counts.matched.max(counts.retrying).max(counts.cancelled)),
             replayed: 0,
             skipped: 0,

@@ -71,7 +71,8 @@ impl Selection {
         if !self.takes_cancelled() {
             cancelled += count(self.cancelled(), connection).await?;
         }
-        Ok(Counts { matched, retrying, cancelled, ..Counts::default() })
+        let of_deleted_webhooks = count(self.of_deleted_webhooks(), connection).await?;
+        Ok(Counts { matched, retrying, cancelled, of_deleted_webhooks, ..Counts::default() })
     }
 
     /// Selects the deliveries that `filter` reaches and that may be sent. Here and below, `None` means that there
@@ -109,7 +110,15 @@ impl Selection {
         Some(self.matches(&filter, Exclusions { cancelled: !self.takes_cancelled(), ..Exclusions::default() }))
     }
 
-    /// The deliveries of a deleted webhook or an erased event are in no count.
+    fn of_deleted_webhooks(&self) -> Option<Matches> {
+        let status = [Status::Failed, Status::Expired].into_iter().filter(|status| self.filter.takes(*status));
+        let filter = Filter { status: status.collect(), retracted: Some(false), ..self.filter.clone() };
+        let exclusions = Exclusions { webhooks_in_use: true, cancelled: true, erased: true, ..Exclusions::default() };
+        let may_match = !filter.status.is_empty() && self.filter.retracted != Some(true);
+        may_match.then(|| Matches::new(&filter, self.within, self.before, Order::OldestFirst).excluding(exclusions))
+    }
+
+    /// The deliveries of a deleted webhook or an erased event are in none of these counts.
     fn matches(&self, filter: &Filter, exclusions: Exclusions) -> Matches {
         let matches = Matches::new(filter, self.within, self.before, Order::OldestFirst);
         matches.excluding(Exclusions { deleted_webhooks: true, erased: true, ..exclusions })

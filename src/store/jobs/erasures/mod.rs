@@ -26,6 +26,7 @@ pub struct StoredEvent {
     pub place: Place,
     pub account_id: AccountId,
     pub idempotency_key: Option<String>,
+    pub sealed_callback_url: Option<Vec<u8>>,
     pub payload: Vec<u8>,
     /// An erasure has dealt with it to the end.
     pub is_erased: bool,
@@ -41,12 +42,12 @@ pub async fn page(
     limit: i64,
 ) -> sqlx::Result<Vec<StoredEvent>> {
     let (lowest, highest) = id_range(filter, before.id);
-    let along_feed = filter.account_id.filter(|_| filter.event_id.is_none());
+    let along_feed = filter.only_account().filter(|_| filter.event_id.is_none());
     let order = if along_feed.is_some() { "feed_position DESC, id DESC" } else { "id DESC" };
     let mut sql = Sql::new(format!(
-        "SELECT *, payload = '{{}}' AND (SELECT erased_at FROM withdrawn_events WHERE event_id = id) IS NOT NULL AS is_erased
+        "SELECT *, payload = '{{}}' AND sealed_callback_url IS NULL AND (SELECT erased_at FROM withdrawn_events WHERE event_id = id) IS NOT NULL AS is_erased
          FROM (SELECT *, sum(octet_length(payload)) OVER (ORDER BY {order} ROWS UNBOUNDED PRECEDING) AS bytes
-               FROM (SELECT feed_position, id, account_id, idempotency_key, payload FROM events WHERE "
+               FROM (SELECT feed_position, id, account_id, idempotency_key, sealed_callback_url, payload FROM events WHERE "
     ));
     if let Some(account_id) = along_feed {
         let after = after.unwrap_or(Place { id: Uuid::nil(), ..before });

@@ -69,7 +69,7 @@ pub async fn events(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::
              UPDATE webhook_deliveries SET ordering_key = NULL WHERE event_id = ANY ($1) AND ordering_key IS NOT NULL
          )
          UPDATE events
-         SET payload = '{}', ordering_key = NULL, other_ids = NULL,
+         SET payload = '{}', ordering_key = NULL, other_ids = NULL, callback_url = NULL, sealed_callback_url = NULL,
              end_to_end_id = NULL, external_id = NULL, transaction_id = NULL, med_id = NULL, txid = NULL,
              idempotency_key = NULL, erased_key = nullif(ARRAY[",
         key_hash!(),

@@ -9,6 +9,7 @@ mod events;
 mod every_page;
 mod guide;
 mod hand_off;
+mod moving;
 mod single_sign_on;
 mod truth;
 mod waiting;
