@@ -8,6 +8,7 @@ mod large;
 mod lifelike;
 mod light;
 mod lookups;
+mod moving;
 mod order;
 mod overload;
 mod pace;
@@ -78,6 +79,8 @@ pub enum Scenario {
     Chunks,
     /// A fresh node, 20 ms from the database, with 1,000 accounts' retries due
     Distant,
+    /// Importing 20,000 and 200,000 webhooks, and a rehearsal of 100,000 requests
+    Moving,
     /// Draining 200,000 due retries
     Retries,
     /// The main load beside a million deliveries held for a dead endpoint
@@ -130,6 +133,7 @@ impl Scenario {
             Self::HeavyTemplates => large::heavy_templates(bench).await,
             Self::Chunks => large::chunks(bench).await,
             Self::Distant => backlog::distant(bench).await,
+            Self::Moving => moving::run(bench).await,
             Self::Retries => backlog::retries(bench).await,
             Self::Held => backlog::held(bench).await,
             Self::Stored => history::stored(bench, large).await,
