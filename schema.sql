@@ -86,6 +86,8 @@ CREATE TABLE audit_log (
     details    jsonb NOT NULL
 );
 CREATE INDEX audit_log_by_account ON audit_log (account_id, id);
+-- These entries are about several accounts.
+CREATE INDEX audit_of_cohorts ON audit_log (id) WHERE details ? 'account_ids';
 -- An erasure scrubs these entries.
 CREATE INDEX audit_with_filters ON audit_log (id) WHERE details ? 'filter';
 -- An import must not bring one of these webhooks back.
@@ -137,7 +139,8 @@ CREATE TABLE webhooks (
     secret_rotated_at    timestamptz
 );
 CREATE INDEX webhooks_by_account ON webhooks (account_id, deleted_at);
-CREATE INDEX webhooks_in_use ON webhooks (id) WHERE deleted_at IS NULL;
+-- Only a statement that bounds `id` implies this predicate. Any other would read the whole index while it lacks statistics.
+CREATE INDEX webhooks_in_use ON webhooks (id) WHERE deleted_at IS NULL AND id IS NOT NULL;
 CREATE INDEX webhooks_deleted ON webhooks (deleted_at, id) WHERE deleted_at IS NOT NULL;
 
 CREATE TABLE past_urls (
@@ -342,11 +345,13 @@ CREATE TABLE delivery_attempts (
     PRIMARY KEY (delivery_id, started_at)
 );
 
--- The rest that a webhook's last 429 asked for. Every node obeys it.
+-- The rest that the last 429 in a webhook's lane asked for. Every node obeys it.
 CREATE TABLE webhook_rests (
-    webhook_id uuid PRIMARY KEY,
+    webhook_id uuid,
     began_at   timestamptz NOT NULL,
-    ends_at    timestamptz NOT NULL
+    ends_at    timestamptz NOT NULL,
+    lane       smallint DEFAULT 0,
+    PRIMARY KEY (webhook_id, lane)
 );
 CREATE INDEX rests_by_beginning ON webhook_rests (began_at);
 
@@ -526,7 +531,7 @@ CREATE TABLE webhook_health (
     url_revision          integer, -- the results of attempts at any other URL are dropped
     last_success_at       timestamptz,
     last_failure_at       timestamptz,
-    last_event_failure_at timestamptz, -- the same, less test events. A test's success does not make up for one
+    last_event_failure_at timestamptz, -- the same, less tests and callback URLs, whose successes do not make up for one
     failing_since         timestamptz, -- the first failure at the present URL after the last success
     last_error_kind       text,
     last_error            text,

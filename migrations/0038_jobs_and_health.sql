@@ -35,7 +35,7 @@ DROP TABLE rewritten_bodies;
 
 DROP INDEX webhooks_by_account, webhooks_deleted;
 CREATE INDEX webhooks_by_account ON webhooks (account_id, deleted_at);
-CREATE INDEX webhooks_in_use ON webhooks (id) WHERE deleted_at IS NULL;
+CREATE INDEX webhooks_in_use ON webhooks (id) WHERE deleted_at IS NULL AND id IS NOT NULL;
 CREATE INDEX webhooks_deleted ON webhooks (deleted_at, id) WHERE deleted_at IS NOT NULL;
 CREATE INDEX audit_of_deleted_webhooks ON audit_log (subject) WHERE action = 'webhook.delete';
 CREATE INDEX queue_bulk_waiting ON delivery_queue (webhook_id) WHERE bulk AND (held OR blocked) AND step >= 0;

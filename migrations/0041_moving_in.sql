@@ -16,3 +16,6 @@ ALTER TABLE webhook_deliveries ADD lane smallint;
 ALTER TABLE delivery_queue ADD lane smallint NOT NULL DEFAULT 0;
 DROP INDEX queue_lanes;
 CREATE INDEX queue_lanes ON delivery_queue (webhook_id, lane, bulk, due_at) WHERE held;
+ALTER TABLE webhook_rests ADD lane smallint NOT NULL DEFAULT 0, DROP CONSTRAINT webhook_rests_pkey, ADD PRIMARY KEY (webhook_id, lane);
+
+CREATE INDEX audit_of_cohorts ON audit_log (id) WHERE details ? 'account_ids';

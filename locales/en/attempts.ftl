@@ -3,6 +3,7 @@
 ## The receiver's answer
 
 attempt-head-too-large = The head of the server's answer was too large, at over { $max } KiB. Send fewer or shorter headers.
+attempt-at-callback = This was at a charge's own callback URL. { $cause }
 attempt-challenge = A firewall answered with a challenge for a browser, so the request did not reach the receiver. Let the webhook's path, or the sender's address, past the firewall's bot protection.
 attempt-http-status = The server answered { $status }; only a 2xx counts as success.
 attempt-not-http = The server's answer was not HTTP. Check the URL's scheme and port.

@@ -3,6 +3,7 @@
 ## The receiver's answer
 
 attempt-head-too-large = Os cabeçalhos da resposta do servidor passam de { $max } KiB. Envie menos cabeçalhos, ou mais curtos.
+attempt-at-callback = Isto ocorreu na URL de callback de uma cobrança. { $cause }
 attempt-challenge = Um firewall respondeu com um desafio para navegadores, e a requisição não chegou ao destino. Libere o caminho do webhook, ou o endereço do remetente, na proteção contra robôs do firewall.
 attempt-http-status = O servidor respondeu { $status }; somente 2xx conta como sucesso.
 attempt-not-http = A resposta do servidor não era HTTP. Confira o protocolo e a porta da URL.

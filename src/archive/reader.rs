@@ -109,6 +109,7 @@ impl Group<'_> {
         let mut deliveries = self.texts("deliveries")?;
         let mut fan_out_seconds = self.cells::<Int64Type>("fan_out_seconds")?.into_iter();
         let mut other_ids = self.other_ids()?.into_iter();
+        let mut callback_url = self.later_texts("callback_url")?;
 
         // Each column gives its next cell. A second `?` marks those that may not be null.
         let next_row = |id| {
@@ -127,6 +128,7 @@ impl Group<'_> {
                     other_ids: other_ids.next().unwrap_or_default(),
                     ..PaymentIds::default()
                 },
+                callback_url: callback_url.next().flatten(),
                 retracted: retracted.next()??,
                 erased: erased.next()??,
                 payload: payload.next()??,
@@ -140,11 +142,13 @@ impl Group<'_> {
 
     /// Returns each row's further payment ids, or no rows if the file is older than that column.
     pub fn other_ids(&self) -> Result<Vec<Vec<String>>> {
-        if self.column("other_ids").is_err() {
-            return Ok(Vec::new());
-        }
         let split = |ids: Option<String>| ids.iter().flat_map(|ids| ids.split('\n')).map(str::to_owned).collect();
-        Ok(self.texts("other_ids")?.map(split).collect())
+        Ok(self.later_texts("other_ids")?.map(split).collect())
+    }
+
+    /// Gives no cells if the file is older than the column.
+    fn later_texts(&self, name: &str) -> Result<std::vec::IntoIter<Option<String>>> {
+        if self.column(name).is_ok() { self.texts(name) } else { Ok(Vec::new().into_iter()) }
     }
 
     fn texts(&self, name: &str) -> Result<std::vec::IntoIter<Option<String>>> {

@@ -32,6 +32,7 @@ const SCHEMA: &str = "
         required binary deliveries (STRING);
         required int64 fan_out_seconds;
         optional binary other_ids (STRING);
+        optional binary callback_url (STRING);
     }";
 
 /// These columns have bloom filters. An id needs none, since a file is sorted by it.
@@ -45,6 +46,8 @@ pub struct Row {
     pub inserted_at: Time,
     pub idempotency_key: Option<String>,
     pub payment_ids: PaymentIds,
+    /// It has no query.
+    pub callback_url: Option<String>,
     pub retracted: bool,
     pub erased: bool,
     pub payload: String,
@@ -116,6 +119,7 @@ impl Writer {
         columns.text(|row| Some(std::mem::take(&mut row.deliveries)))?;
         columns.write::<Int64Type>(|row| Some(row.fan_out_seconds))?;
         columns.text(|row| Some(row.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()))?;
+        columns.text(|row| row.callback_url.take())?;
         columns.close()?;
 
         self.group.clear();

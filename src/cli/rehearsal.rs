@@ -41,7 +41,7 @@ pub fn run(dialect: Dialect, recording: &Path, format: Format) -> anyhow::Result
         output::note(format!("The dialect adds to the URL, and {lines} no request.url to compare that with."));
     }
     format.print(&comparison, describe(&comparison, "line", "lines"))?;
-    ensure!(comparison.different == 0, "the dialect does not write what was recorded");
+    ensure!(comparison.different == 0, "some lines differ from what the dialect writes, or cannot be read");
     Ok(())
 }
 

@@ -115,7 +115,7 @@ fn compare_objects(path: &str, before: &str, written: &str, depth: usize, found:
     let (before, written) = (json::members(before).unwrap_or_default(), json::members(written).unwrap_or_default());
     let [old, new] =
         [&before, &written].map(|members| BTreeMap::from_iter(members.iter().map(|one| (&*one.name, one.value))));
-    let path_of = |name: &str| format!("{path}.{}", name.chars().take(SHOWN_CHARS).collect::<String>());
+    let path_of = |name: &str| format!("{path}.{}", if is_a_field(name) { name } else { "*" });
     for (name, value) in &old {
         match new.get(name) {
             Some(other) => compare_values(&path_of(name), value, other, depth + 1, found),
@@ -131,6 +131,12 @@ fn compare_objects(path: &str, before: &str, written: &str, depth: usize, found:
     if !old_order.eq(new_order) {
         found.insert(format!("the members of {path} are in another order"), None);
     }
+}
+
+/// Some objects are maps, whose names may be payers' documents, phones or addresses.
+fn is_a_field(name: &str) -> bool {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    is_word && name.len() <= SHOWN_CHARS && name.bytes().filter(u8::is_ascii_digit).count() <= 3
 }
 
 /// Keeps only a value's punctuation and length, which are what tell one format from another.

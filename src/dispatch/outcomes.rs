@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::memory::MemoryPermit;
 use super::scheduler::{Feedback, WebhookLimits};
 use super::{DATABASE_TIMEOUT, Dispatcher};
-use crate::model::{OWN_LANE, Time, lock};
+use crate::model::{Lane, Time, lock};
 use crate::store::lifecycle::{self, Lease, Next, Outcome, Settled, pace};
 use crate::store::{is_refusal, within};
 
@@ -173,16 +173,14 @@ fn follow_up(dispatcher: &Dispatcher, batch: Vec<Unwritten>, results: Vec<Settle
     locked
 }
 
-/// Tells the other nodes of the rests that receivers have asked for. If this fails, each learns from a 429 of its own,
-/// as each does at a callback's host.
+/// Tells the other nodes of the rests that receivers have asked for. If this fails, each learns from a 429 of its own.
 async fn store_rests(dispatcher: &Dispatcher, batch: &[Unwritten]) {
-    let mut ends: BTreeMap<Uuid, Time> = BTreeMap::new();
+    let mut ends: BTreeMap<(Uuid, Lane), Time> = BTreeMap::new();
     for Unwritten { outcome, context } in batch {
         if let (Some(context), Some(attempt)) = (context, &outcome.attempt)
             && let Feedback::TooManyRequests { rest } = context.feedback
-            && context.webhook.lane == OWN_LANE
         {
-            let end = ends.entry(context.webhook.id).or_default();
+            let end = ends.entry((context.webhook.webhook_id(), context.webhook.lane)).or_default();
             *end = (attempt.ended_at().min(dispatcher.db.clock.now()) + rest).max(*end);
         }
     }

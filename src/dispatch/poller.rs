@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::attempt::LONGEST_REST;
+use super::scheduler::WebhookLimits;
 use super::{DATABASE_TIMEOUT, Dispatcher};
 use crate::model::{AccountId, Reason, Time};
 use crate::store::lifecycle::pace::Rest;
@@ -140,7 +141,9 @@ impl Poller {
         let now = self.dispatcher.db.clock.now();
         for rest in rests {
             if let Ok(remaining) = (rest.ends_at - now).to_std() {
-                self.dispatcher.scheduler.note_rest(rest.account_id, rest.webhook_id, remaining.min(LONGEST_REST));
+                // Its real settings come with its first delivery.
+                let webhook = WebhookLimits::new(rest.webhook_id, rest.lane, rest.account_id, None);
+                self.dispatcher.scheduler.note_rest(webhook, remaining.min(LONGEST_REST));
             }
         }
     }

@@ -189,9 +189,6 @@ async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Co
     let ids: Vec<AccountId> = largest_accounts.iter().map(|(id, _)| *id).chain(filter.accounts.clone()).collect();
     let names = AccountNames::read(ops, v, ids).await?;
     if v.is_console() && filter.accounts.iter().any(|id| *id != NOTICES_ACCOUNT && !names.has(*id)) {
-        if filter.only_account().is_none() {
-            ops::merchants::accounts::require_all(ops, &filter.accounts).await?;
-        }
         return Err(FieldErrors::one("account_id", message!("no-such-account")).into());
     }
 

@@ -16,6 +16,7 @@ use crate::ops::input::filter::Paging;
 use crate::ops::jobs::cancellations::Cancellation;
 use crate::ops::jobs::erasures::Erasure;
 use crate::ops::jobs::replays::Replay;
+use crate::ops::jobs::replays::catch_up::CATCH_UP;
 use crate::ops::jobs::{self, Among, Counts, Job};
 
 /// A replay often waits for its receivers for less than this.
@@ -68,7 +69,7 @@ async fn list(ops: &Ops, among: Among, page: &Page, format: Format) -> anyhow::R
         let (done, total) = job.progress();
         [
             job.id.to_string(),
-            job.kind.to_string(),
+            if job.is(CATCH_UP) { "catch-up".to_owned() } else { job.kind.to_string() },
             output::time(job.created_at),
             state_of(job).to_owned(),
             total.map_or(done.to_string(), |total| format!("{done} of {total}")),

@@ -1,5 +1,6 @@
 //! `pixhook account`: the merchants.
 
+use anyhow::ensure;
 use serde_json::json;
 
 use crate::cli::database::commit;
@@ -11,7 +12,7 @@ use crate::model::AccountId;
 use crate::ops::access::api_keys;
 use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountQuery, NewAccount};
 use crate::ops::merchants::signing_key;
-use crate::ops::{Ops, Scope, webhooks};
+use crate::ops::{Ops, Scope, jobs, webhooks};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -139,18 +140,25 @@ async fn set_active(ops: &Ops, cohort: Cohort, is_active: bool, wait: bool, form
     let flags =
         Accounts { account: [cohort.ids, cohort.account].concat(), account_reference: cohort.account_reference };
     let ids = flags.existing(ops).await?;
-    let changed = commit(ops, async |change| accounts::set_active(change, &ids, is_active).await).await?;
+    let before = commit(ops, async |change| accounts::set_active(change, &ids, is_active).await).await?;
     if wait {
+        let replays = jobs::replays_reaching(ops, &ids).await?;
+        let advice = format!("`pixhook job stop` these, and run this again: {}", output::list(&replays));
+        ensure!(replays.is_empty(), "they are disabled, but replays may queue more for them. {advice}");
         accounts::wait_for_attempts(ops, &ids).await?;
     }
-    let verb = if is_active { "Enabled" } else { "Disabled" };
-    match &changed[..] {
-        [only] => format.print(only, output::fields(fields(only))),
-        _ => format.print(
-            &json!({"accounts": changed}),
-            format!("{verb} {}.", output::count(ids.len(), "account", "accounts")),
-        ),
+
+    let already: Vec<AccountId> = before.iter().filter(|one| one.is_active == is_active).map(|one| one.id).collect();
+    let after: Vec<Account> = before.into_iter().map(|one| Account { is_active, ..one }).collect();
+    if let [only] = &after[..] {
+        return format.print(only, output::fields(fields(only)));
     }
+    let verb = if is_active { "Enabled" } else { "Disabled" };
+    let mut text = format!("{verb} {}.", output::count(ids.len() - already.len(), "account", "accounts"));
+    if !already.is_empty() {
+        text += &format!(" {verb} already: {}", output::list(&already));
+    }
+    format.print(&json!({"accounts": after, "unchanged": already}), text)
 }
 
 async fn show(ops: &Ops, id: AccountId, format: Format) -> anyhow::Result<()> {

@@ -1,7 +1,7 @@
 //! `pixhook import`: moving another sender's accounts and webhooks in, and keeping in step with it. One bad row, and
 //! nothing is stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
@@ -101,10 +101,10 @@ impl Rows<'_> {
     fn survey(&mut self) -> anyhow::Result<(Import, BTreeMap<usize, String>)> {
         let (mut import, mut bad_rows, lines) = (Import::default(), BTreeMap::new(), self.records.lines());
         ensure!(!lines.is_empty(), "it has a header and no rows");
-        let mut progress = Progress::new("Read", lines.len());
+        let (mut progress, mut columns) = (Progress::new("Read", lines.len()), BTreeSet::new());
         for line in lines {
             let added = self.record(line).and_then(|record| {
-                import.columns.extend(record.keys().cloned());
+                columns.extend(record.keys().cloned());
                 import.add(import_file::read_row(line, record, self.registry).map_err(|errors| errors.to_string())?)
             });
             bad_rows.extend(added.err().map(|error| (line, error)));
@@ -112,7 +112,7 @@ impl Rows<'_> {
         }
         // A misspelt is_active, passed over, would wake every paused webhook.
         let known = import_file::columns();
-        let unknown = Vec::from_iter(import.columns.iter().filter(|name| !known.contains(name)).cloned()).join(",");
+        let unknown = Vec::from_iter(columns.iter().filter(|name| !known.contains(name)).cloned()).join(",");
         ensure!(
             unknown.is_empty(),
             "it has unknown columns: {unknown}. Rename them, or add --ignore {unknown}\nThe known columns are {}",

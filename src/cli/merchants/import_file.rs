@@ -162,6 +162,7 @@ pub fn columns() -> Vec<String> {
 
 pub fn read_row(line: usize, mut record: Record, registry: &Registry) -> Result<Row, FieldErrors> {
     let is_exact = take_row_columns(&mut record)?;
+    let columns = record.keys().cloned().collect();
     record.retain(|_, value| if is_exact { !value.is_null() } else { !is_nothing(value) });
     let has_webhook = record.keys().any(|name| !COLUMNS[..ACCOUNT_COLUMNS].contains(&name.as_str()));
     let has_account = KEY_COLUMNS.iter().any(|name| record.contains_key(*name));
@@ -171,6 +172,7 @@ pub fn read_row(line: usize, mut record: Record, registry: &Registry) -> Result<
     }
     let row = Row {
         line,
+        columns,
         account_id: params.get("account_id"),
         account_reference: params.get("account_reference"),
         account_name: params.get("account_name"),

@@ -137,6 +137,17 @@ impl Version {
         warnings
     }
 
+    /// Lists the keys that differ from those of the dialect that this replaces, and that no request shows.
+    pub fn changed_settings(&self, before: &Dialect) -> Vec<&'static str> {
+        let (new, old) = (&self.profile, &*before.profile);
+        let keys = [
+            ("timeout", new.schedule.timeout != old.schedule.timeout),
+            ("retry_delays", new.schedule.retry_delays != old.schedule.retry_delays),
+            ("success", new.success != old.success),
+        ];
+        keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key).collect()
+    }
+
     /// Lists the event types whose ordering key was elsewhere in the dialect that this replaces.
     pub fn moved_ordering_keys(&self, before: &Dialect) -> Vec<&str> {
         let has_moved = |new: &&EventKind| {

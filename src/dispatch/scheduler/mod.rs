@@ -25,7 +25,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 use uuid::Uuid;
 
-use crate::model::{AccountId, lock};
+use crate::model::lock;
 pub use endpoint_state::{ClaimResult, Feedback, WebhookLimits};
 use policy::Policy;
 use slots::SlotKind;
@@ -77,8 +77,8 @@ impl Scheduler {
     }
 
     /// Some node has had a 429 from this webhook.
-    pub fn note_rest(&self, account_id: AccountId, webhook_id: Uuid, remaining: Duration) {
-        self.change(|policy, now| policy.note_rest(account_id, webhook_id, now + remaining, now));
+    pub fn note_rest(&self, webhook: WebhookLimits, remaining: Duration) {
+        self.change(|policy, now| policy.note_rest(webhook, now + remaining, now));
     }
 
     pub fn is_slow(&self, webhook_id: Uuid) -> bool {

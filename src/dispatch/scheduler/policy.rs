@@ -8,7 +8,6 @@ use uuid::Uuid;
 
 use super::endpoint_state::{ClaimResult, EndpointState, Feedback, TurnState, WebhookLimits};
 use super::slots::{Entitlement, SlotKind, Slots, Standing};
-use crate::model::{AccountId, OWN_LANE};
 
 /// Slow endpoints are served first, since each later standing has slots that the earlier ones cannot take.
 const STANDINGS: [Standing; 3] = [Standing::Slow, Standing::Untried, Standing::Prompt];
@@ -69,10 +68,8 @@ impl Policy {
         self.wake(webhook.id);
     }
 
-    pub fn note_rest(&mut self, account_id: AccountId, webhook_id: Uuid, until: Instant, now: Instant) {
-        // Its real settings come with its first delivery.
-        let webhook = WebhookLimits::new(webhook_id, OWN_LANE, account_id, None);
-        self.endpoints.entry(webhook_id).or_insert_with(|| EndpointState::new(webhook, now)).rest(until, now);
+    pub fn note_rest(&mut self, webhook: WebhookLimits, until: Instant, now: Instant) {
+        self.endpoints.entry(webhook.id).or_insert_with(|| EndpointState::new(webhook, now)).rest(until, now);
     }
 
     pub fn is_slow(&self, webhook_id: Uuid, now: Instant) -> bool {
@@ -295,7 +292,9 @@ mod tests {
         let lane = |account_id, lane| WebhookLimits::new(Uuid::from_u128(account_id as u128), lane, account_id, None);
         let admitted: Vec<SlotKind> = (1..=2_000).filter_map(|host| policy.admit(lane(1, host), now)).collect();
         assert_eq!(admitted.len(), CALLBACK_HOSTS);
-        assert!(policy.admit(lane(1, OWN_LANE), now).is_some() && policy.admit(lane(2, 7), now).is_some());
+        assert!(
+            policy.admit(lane(1, crate::model::OWN_LANE), now).is_some() && policy.admit(lane(2, 7), now).is_some()
+        );
 
         policy.note_held(lane(1, 2_000), now);
         assert!(policy.next_turns(10, now).is_empty());

@@ -58,9 +58,9 @@ impl Export {
     pub async fn start(self, actor: Actor, filter: Filter) -> Result<impl Stream<Item = Result<Chunk>> + Send> {
         let mut change = self.ops.change(actor).await?;
         let filter = confine(&self.ops, &mut change.tx, self.scope, &filter).await?;
-        let account_id = self.scope.account_id().or(filter.only_account());
+        let accounts = self.scope.account_id().map_or_else(|| filter.accounts.clone(), |own| vec![own]);
         let details = json!({"filter": filter.to_json(), "format": self.format});
-        change.audit(Entry { action: "delivery.export", account_id, subject: None, details }).await?;
+        change.audit(Entry::of_accounts("delivery.export", &accounts, None, details)).await?;
         let before = crate::store::history::id_above_all(&mut *change.tx, &self.ops.db.clock).await?;
         change.commit().await?;
 

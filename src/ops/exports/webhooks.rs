@@ -79,11 +79,7 @@ pub struct Export {
 
 pub async fn start(ops: &Ops, actor: Actor, with_secrets: bool, only: Vec<AccountId>) -> Result<Export> {
     let mut change = ops.change(actor).await?;
-    let mut details = json!({"with_secrets": with_secrets});
-    if !only.is_empty() {
-        details["accounts"] = json!(only);
-    }
-    change.audit(Entry { action: "webhook.export", account_id: None, subject: None, details }).await?;
+    change.audit(Entry::of_accounts("webhook.export", &only, None, json!({"with_secrets": with_secrets}))).await?;
     change.commit().await?;
     Ok(Export { ops: ops.clone(), with_secrets, only, after: 0, accounts: 0, webhooks: 0, unreadable: Vec::new() })
 }

@@ -45,13 +45,6 @@ impl DeliveryDetail {
         self.delivery.status == Status::Delivered || self.attempts.iter().any(|attempt| attempt.error_kind.is_none())
     }
 
-    /// Lists those of its URLs that are its event's `callback_url`.
-    pub fn callback_urls(&self) -> impl Iterator<Item = &str> {
-        let of_attempts =
-            self.attempts.iter().filter(|attempt| attempt.to_callback_url).filter_map(|attempt| attempt.url.as_deref());
-        self.delivery.to_callback_url.then_some(self.delivery.url.as_str()).into_iter().chain(of_attempts)
-    }
-
     pub fn strip_queries(&mut self) {
         strip_queries(&mut self.delivery, &mut self.attempts);
     }

@@ -170,7 +170,7 @@ pub async fn create(ops: &Ops, actor: Actor, request: Request, counted: i64) -> 
         (JobKind::Cancellation, "deliveries.cancel", json!({"filter": filter, "cancelled": 0}))
     };
     // The entry has the job's id, by which each step brings its counts up to date.
-    let entry = Entry { action, account_id: request.filter.only_account(), subject: Some(id.to_string()), details };
+    let entry = Entry::of_accounts(action, &request.filter.accounts, Some(id), details);
     audit::insert(&mut change.tx, id, &change.actor, entry).await?;
 
     let progress = Progress { counts: Counts { matched: counted, ..Counts::default() }, ..Progress::default() };

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::model::{Filter, JobKind, JobState, message};
+use crate::model::{AccountId, Filter, JobKind, JobState, message};
 use crate::ops::input::filter::{Paging, Params, Search};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::audit::Entry;
@@ -162,6 +162,18 @@ pub async fn list(ops: &Ops, among: Among, paging: Paging) -> Result<(Vec<Job>, 
 
 pub async fn count_running(ops: &Ops, kind: JobKind) -> Result<i64> {
     Ok(store::count_running(&ops.db.pool, Among { kind: Some(kind), account_id: None }).await?)
+}
+
+/// Returns the ids of the running replays that may queue more for these accounts.
+pub async fn replays_reaching(ops: &Ops, accounts: &[AccountId]) -> Result<Vec<Uuid>> {
+    let mut reaching = Vec::new();
+    for job in store::running(&ops.db.pool, JobKind::Replay).await? {
+        let filter = job.stored_filter()?;
+        if accounts.iter().any(|id| filter.takes_account(*id) && job.account_id.is_none_or(|own| own == *id)) {
+            reaching.push(job.id);
+        }
+    }
+    Ok(reaching)
 }
 
 /// Stops a job. What it has done stays done, and a step that is under way still ends. One that has ended is left as it is.

@@ -125,7 +125,7 @@ pub async fn create(change: &mut Change, new: NewAccount) -> Result<Account> {
     stored::lock_ids(&mut change.tx).await?;
     let id = match new.id {
         Some(id) => id,
-        None => stored::next_free_id(&mut change.tx, 1).await?,
+        None => stored::next_free_id(&mut change.tx, 1, new.reference.is_some()).await?,
     };
     if !stored::get_all(&mut *change.tx, &[id]).await?.is_empty() {
         return Err(Error::Conflict(message!("account-id-taken")));
@@ -177,9 +177,7 @@ pub async fn names(ops: &Ops, ids: &[AccountId]) -> Result<HashMap<AccountId, St
 
 /// Fails with the ids that are no account's.
 pub async fn require_all(ops: &Ops, ids: &[AccountId]) -> Result<()> {
-    let known = names(ops, ids).await?;
-    let unknown = ids.iter().filter(|id| !known.contains_key(id)).map(AccountId::to_string);
-    Ok(refuse_unknown("account_id", unknown.collect())?)
+    Ok(refuse_unknown_ids(ids, &stored::get_all(&ops.db.pool, ids).await?)?)
 }
 
 /// Turns a filter's `account_reference` into `account_id`. A merchant learns of no reference but its own.
@@ -187,7 +185,7 @@ pub async fn require_all(ops: &Ops, ids: &[AccountId]) -> Result<()> {
 /// No filter reads `account_reference` itself, so one that has not been through here is refused, and never widened.
 pub async fn resolve(executor: impl PgExecutor<'_>, scope: Scope, mut params: Params) -> Result<Params> {
     const FIELD: &str = "account_reference";
-    let Some(references) = params.account_references() else { return Ok(params) };
+    let Some(references) = params.account_references() else { return check_cohort(executor, scope, params).await };
     let references: Vec<&str> = references.iter().map(String::as_str).collect();
     let mut ids = stored::ids_of(executor, &references).await?;
     ids.retain(|_, id| scope.account_id().is_none_or(|own| own == *id));
@@ -195,10 +193,33 @@ pub async fn resolve(executor: impl PgExecutor<'_>, scope: Scope, mut params: Pa
     let unknown = references.into_iter().filter(|reference| !ids.contains_key(*reference));
     match refuse_unknown(FIELD, unknown.map(str::to_owned).collect()) {
         Ok(()) if !params.account_ids().is_empty() => params.refuse(FIELD, message!("reference-beside-id")),
-        Ok(()) => params.add("account_id".to_owned(), ids.values().map(|id| format!("{id} ")).collect()),
+        Ok(()) => params.add("account_id".to_owned(), as_list(ids.values())),
         Err(errors) => params.refuse_others(errors),
     }
     Ok(params)
+}
+
+/// A mistyped id among several would go unnoticed, since the others still match.
+async fn check_cohort(executor: impl PgExecutor<'_>, scope: Scope, mut params: Params) -> Result<Params> {
+    let ids = params.account_ids();
+    if ids.len() > 1 && scope.account_id().is_none() {
+        params
+            .refuse_others(refuse_unknown_ids(&ids, &stored::get_all(executor, &ids).await?).err().unwrap_or_default());
+    }
+    if !ids.is_empty() {
+        params.add("account_id".to_owned(), as_list(ids.iter()));
+    }
+    Ok(params)
+}
+
+fn as_list<'a>(ids: impl Iterator<Item = &'a AccountId>) -> String {
+    ids.map(|id| format!("{id} ")).collect()
+}
+
+/// `known` is in the order of its ids.
+fn refuse_unknown_ids(ids: &[AccountId], known: &[Account]) -> std::result::Result<(), FieldErrors> {
+    let unknown = ids.iter().filter(|id| known.binary_search_by_key(*id, |account| account.id).is_err());
+    refuse_unknown("account_id", unknown.map(AccountId::to_string).collect())
 }
 
 fn refuse_unknown(field: &str, unknown: Vec<String>) -> std::result::Result<(), FieldErrors> {
@@ -248,7 +269,7 @@ pub async fn update(change: &mut Change, id: AccountId, changes: AccountChanges)
     Ok(account)
 }
 
-/// Enables or disables those of the accounts that exist, and returns them.
+/// Enables or disables those of the accounts that exist, and returns them as they were.
 pub async fn set_active(change: &mut Change, ids: &[AccountId], is_active: bool) -> Result<Vec<Account>> {
     let before = stored::lock_all(&mut change.tx, ids).await?;
     let accounts: Vec<Account> = before.iter().map(|account| Account { is_active, ..account.clone() }).collect();
@@ -256,7 +277,7 @@ pub async fn set_active(change: &mut Change, ids: &[AccountId], is_active: bool)
     change
         .audit_all(accounts.iter().zip(&before).map(|(account, before)| entry(account, Some(before))).collect())
         .await?;
-    Ok(accounts)
+    Ok(before)
 }
 
 /// Returns once none of these accounts has an attempt in flight. They must be inactive, or more would start.

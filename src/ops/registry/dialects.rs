@@ -115,8 +115,8 @@ pub async fn add(change: &mut Change, NewDialect { source, dry_run }: NewDialect
     let present = registry.dialect(&name);
     let subscribed = stored::subscribed_types(&mut change.tx, &name).await?;
     let is_dropped = |name: &&str| !version.catalogue().iter().any(|kind| kind.name == **name);
-    let named: Vec<&str> =
-        subscribed.iter().map(String::as_str).filter(|name| !name.ends_with('*')).filter(is_dropped).collect();
+    let takes_nothing = |name: &&str| !version.catalogue().iter().any(|kind| covers(name, &kind.name));
+    let named: Vec<&str> = subscribed.iter().map(String::as_str).filter(takes_nothing).collect();
     if is_new && !named.is_empty() {
         return Err(Error::Conflict(message!("dialect-drops-events", items = named.join(", "))));
     }
@@ -125,6 +125,10 @@ pub async fn add(change: &mut Change, NewDialect { source, dry_run }: NewDialect
         had.filter(is_dropped).filter(|name| subscribed.iter().any(|taken| covers(taken, name))).collect();
     if !by_pattern.is_empty() {
         warnings.push(format!("Webhooks that take them by a pattern no longer get {}.", by_pattern.join(", ")));
+    }
+    let settings = present.filter(|_| dry_run).map(|present| version.changed_settings(present)).unwrap_or_default();
+    if !settings.is_empty() {
+        warnings.push(format!("It also changes {}.", settings.join(", ")));
     }
     if dry_run || !is_new {
         let changes = if dry_run {

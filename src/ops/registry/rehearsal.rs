@@ -20,7 +20,7 @@ use crate::store::history::events;
 const RECENT_EVENTS: usize = 1_000;
 const RECENT_OF_A_TYPE: usize = 200;
 /// HTTP and proxies add these, so they say nothing of a format.
-const OF_TRANSPORT: [&str; 6] = ["host", "content-length", "content-type", "accept", "accept-encoding", "connection"];
+const OF_TRANSPORT: [&str; 5] = ["host", "content-length", "accept", "accept-encoding", "connection"];
 const BODY: &str = "the body";
 const ENDING: &str = "the end of the URL";
 
@@ -151,7 +151,7 @@ impl Rehearsal {
         for (part, text) in &written {
             let earlier = match (part.as_str(), &recorded.url) {
                 (BODY, _) => Some(&recorded.body),
-                (ENDING, Some(url)) => Some(if url.ends_with(text) { text } else { url }),
+                (ENDING, Some(url)) => Some(if ends_with(url, text) { text } else { url }),
                 (ENDING, None) => {
                     self.without_url += 1;
                     continue;
@@ -177,12 +177,14 @@ impl Rehearsal {
                 compare_part(part, earlier, text, &mut found);
             }
         }
-        for name in recorded.headers.keys().filter(|name| !OF_TRANSPORT.contains(&name.as_str())) {
+        for (name, value) in recorded.headers.iter().filter(|(name, _)| !OF_TRANSPORT.contains(&name.as_str())) {
             let is_it = |part: &String| part.strip_prefix("header ").is_some_and(|own| own.eq_ignore_ascii_case(name));
             if written.keys().any(is_it) {
                 continue;
             }
-            if self.dialect.may_write(name) {
+            if name == "content-type" {
+                compare_part("header content-type", Some(value), "application/json", &mut found);
+            } else if self.dialect.may_write(name) {
                 found
                     .insert(format!("header {name} is missing: the line may lack its secret or previous_secret"), None);
             } else {
@@ -200,6 +202,11 @@ impl Rehearsal {
         };
         Ok(found.into_iter().map(|(kind, example)| (hide(kind), example)).collect())
     }
+}
+
+/// A query's ending begins with a whole name.
+fn ends_with(url: &str, ending: &str) -> bool {
+    url.strip_suffix(ending).is_some_and(|start| ending.starts_with('/') || start.ends_with(['?', '&']))
 }
 
 fn compare_part(part: &str, earlier: Option<&String>, written: &str, found: &mut Found) {
@@ -246,7 +253,9 @@ fn read(mut params: Params) -> std::result::Result<(Inputs, Recorded), FieldErro
 }
 
 fn read_time(text: &str) -> std::result::Result<Time, Message> {
-    crate::dialect::file::time_in(text).ok_or(message!("import-not-time"))
+    let seconds = text.parse::<f64>().ok().filter(|_| text.contains('.'));
+    let with_fraction = seconds.and_then(|seconds| Time::from_timestamp_micros((seconds * 1e6).round() as i64));
+    with_fraction.or(crate::dialect::file::time_in(text)).ok_or(message!("import-not-time"))
 }
 
 /// Some languages log a header's value as a list.
@@ -285,7 +294,10 @@ pub(super) async fn of_recent_events(
                     now: Some(now),
                     ..Inputs::default()
                 };
-                comparison.add(json!(event.id), compare_versions(&inputs, present.as_ref(), &new));
+                // Headers may be written otherwise in a retry, and after a rotation.
+                let later = Inputs { attempt: Some(2), previous_secret: inputs.secret.clone(), ..inputs.clone() };
+                let found = [inputs, later].map(|inputs| compare_versions(&inputs, present.as_ref(), &new));
+                comparison.add(json!(event.id), found.into_iter().flatten().collect());
             }
             comparison
         };

@@ -19,6 +19,20 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Makes the entry of an act that a filter has limited to these accounts, or to none.
+    pub fn of_accounts(
+        action: &'static str,
+        accounts: &[AccountId],
+        subject: Option<Uuid>,
+        mut details: serde_json::Value,
+    ) -> Self {
+        if accounts.len() > 1 {
+            details["account_ids"] = json!(accounts);
+        }
+        let account_id = if let [only] = accounts { Some(*only) } else { None };
+        Self { action, account_id, subject: subject.map(|id| id.to_string()), details }
+    }
+
     /// Adds the member `changed`, which has `from` and `to` for each of the details that differ from `before`'s.
     pub fn compared_with(mut self, before: &Self) -> Self {
         let names = [&before.details, &self.details].into_iter().filter_map(|details| details.as_object());
@@ -98,14 +112,23 @@ pub async fn list(
 ) -> sqlx::Result<Vec<AuditEntry>> {
     let select = named!(
         sqlx::query_as,
-        "SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
-         WHERE (cardinality({accounts}::bigint[]) = 0 OR account_id = ANY ({accounts}))
-           -- With one account, this lets its index give the order.
-           AND (cardinality({accounts}) <> 1 OR account_id = ({accounts})[1])
-           AND ({action}::text IS NULL OR action = {action})
-           AND ({subject}::text IS NULL OR subject = {subject})
-           AND ({actor}::text IS NULL OR lower(actor) = lower({actor}))
-           AND id < {before} AND id >= {first}
+        "WITH matching AS NOT MATERIALIZED (
+             SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
+             WHERE ({action}::text IS NULL OR action = {action})
+               AND ({subject}::text IS NULL OR subject = {subject})
+               AND ({actor}::text IS NULL OR lower(actor) = lower({actor}))
+               AND id < {before} AND id >= {first}
+         )
+         (SELECT * FROM matching
+          WHERE (cardinality({accounts}::bigint[]) = 0 OR account_id = ANY ({accounts}))
+            -- With one account, this lets its index give the order.
+            AND (cardinality({accounts}) <> 1 OR account_id = ({accounts})[1])
+          ORDER BY id DESC LIMIT {limit})
+         UNION ALL
+         (SELECT * FROM matching
+          WHERE details ? 'account_ids'
+            AND EXISTS (SELECT FROM jsonb_array_elements(details->'account_ids') named WHERE named::bigint = ANY ({accounts}))
+          ORDER BY id DESC LIMIT {limit})
          ORDER BY id DESC LIMIT {limit}",
         accounts = &filter.accounts,
         action = &filter.action,

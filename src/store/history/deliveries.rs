@@ -141,7 +141,7 @@ const BY_IDS: &str = concat!("
     LEFT JOIN LATERAL (SELECT dialect, follows_callback_url, deleted_at IS NULL AS is_in_use FROM webhooks WHERE id = delivery.webhook_id LIMIT 1) webhook ON true
     LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
     LEFT JOIN LATERAL (
-        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND queued.lane = 0 AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
+        SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND lane = queued.lane AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
                CASE WHEN queued.ordering_key IS NOT NULL THEN coalesce((", delivery_before!(), "), (
                    SELECT delivery_id FROM delivery_queue sent
                    WHERE sent.webhook_id = queued.webhook_id AND sent.ordering_key = queued.ordering_key AND sent.lease IS NOT NULL

@@ -168,6 +168,10 @@ pub async fn count_running(executor: impl PgExecutor<'_>, among: Among) -> sqlx:
     count.bind(among.kind).bind(among.account_id).fetch_one(executor).await
 }
 
+pub async fn running(pool: &PgPool, kind: JobKind) -> sqlx::Result<Vec<Job>> {
+    sqlx::query_as("SELECT * FROM jobs WHERE state = 'running' AND kind = $1").bind(kind).fetch_all(pool).await
+}
+
 /// Returns how long it is until a job of this kind is due, or nothing if none is running.
 pub async fn until_due(pool: &PgPool, kind: JobKind) -> sqlx::Result<Option<Duration>> {
     let select = sqlx::query_scalar(

@@ -10,7 +10,7 @@ use crate::store::history::filter_sql::{Sql, id_range, push_accounts_and_type, p
 use crate::store::lifecycle::has_arrived;
 use crate::store::use_indexes;
 
-/// One step reads this many index entries, whether or not they match.
+/// By default one step reads this many index entries, whether or not they match.
 const STEP: i64 = 5_000;
 /// This many entries of an index are counted in order to choose between two.
 const SAMPLE: i64 = 100_000;
@@ -28,6 +28,7 @@ pub struct EventWalk {
     /// Both ends are excluded.
     range: (Uuid, Uuid),
     below_position: i64,
+    pub step: i64,
     /// There is none before the first step.
     pub reached: Option<Reached>,
     pub has_ended: bool,
@@ -47,6 +48,7 @@ impl EventWalk {
             filter: filter.clone(),
             range: id_range(filter, before.id),
             below_position: before.feed_position,
+            step: STEP,
             reached,
             has_ended: false,
         }
@@ -60,7 +62,7 @@ impl EventWalk {
             None => Reached { along_feed: self.feed_is_shorter(connection).await?, place: Place::default() },
         };
         let visited: Vec<Visited> = self.select(from).build_query_as().fetch_all(connection).await?;
-        self.has_ended = visited.len() < STEP as usize;
+        self.has_ended = visited.len() < self.step as usize;
         self.reached = Some(Reached { place: visited.last().map_or(from.place, |event| event.place), ..from });
         Ok(visited.iter().filter(|event| event.matches).map(|event| event.place.id).collect())
     }
@@ -94,7 +96,7 @@ impl EventWalk {
         } else {
             self.push_events_by_id(&mut sql, reached.id.max(self.range.0));
         }
-        sql.push(" LIMIT ").push_bind(STEP);
+        sql.push(" LIMIT ").push_bind(self.step);
         sql
     }
 

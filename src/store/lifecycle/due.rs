@@ -51,9 +51,9 @@ pub async fn queue_due(db: &Db, limit: i64, lapsed_before: Option<Time>) -> sqlx
             UPDATE delivery_queue queued
             SET held = true, blocked = false, expires_at = NULL, lease = NULL, leased_at = NULL,
                 due_at = least(now(), CASE
-                    WHEN step > 0 AND lane = 0 AND due_at <= (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id) THEN
+                    WHEN step > 0 AND due_at <= (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND lane = queued.lane) THEN
                         (SELECT due_at - interval '1 microsecond' FROM delivery_queue
-                         WHERE held AND webhook_id = queued.webhook_id AND lane = 0 AND bulk = queued.bulk ORDER BY due_at LIMIT 1)
+                         WHERE held AND webhook_id = queued.webhook_id AND lane = queued.lane AND bulk = queued.bulk ORDER BY due_at LIMIT 1)
                 END)
             WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM due WHERE NOT expired))
         )

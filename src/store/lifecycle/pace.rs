@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Spacing, Time};
+use crate::model::{AccountId, Lane, Spacing, Time};
 use crate::store::{Db, named};
 
 /// No rate puts the next request further off than this, unless the database's clock has been set back.
@@ -64,19 +64,21 @@ pub(super) async fn store_rates(connection: &mut PgConnection, spacings: &[(Uuid
 #[derive(sqlx::FromRow)]
 pub struct Rest {
     pub webhook_id: Uuid,
+    pub lane: Lane,
     pub account_id: AccountId,
     pub ends_at: Time,
 }
 
-/// Takes the end of each webhook's rest. The map is ordered, so that nodes lock rows in one order.
-pub async fn begin_rests(db: &Db, ends: &BTreeMap<Uuid, Time>) -> sqlx::Result<()> {
+/// Takes the end of each lane's rest. The map is ordered, so that nodes lock rows in one order.
+pub async fn begin_rests(db: &Db, ends: &BTreeMap<(Uuid, Lane), Time>) -> sqlx::Result<()> {
     let statement = named!(
         sqlx::query,
-        "INSERT INTO webhook_rests AS earlier (webhook_id, ends_at, began_at)
-         SELECT unnest({webhook_ids}::uuid[]), unnest({ends}::timestamptz[]), now()
-         ON CONFLICT (webhook_id) DO UPDATE SET began_at = now(),
+        "INSERT INTO webhook_rests AS earlier (webhook_id, lane, ends_at, began_at)
+         SELECT unnest({webhook_ids}::uuid[]), unnest({lanes}::smallint[]), unnest({ends}::timestamptz[]), now()
+         ON CONFLICT (webhook_id, lane) DO UPDATE SET began_at = now(),
              ends_at = greatest(CASE WHEN earlier.began_at <= clock_timestamp() THEN earlier.ends_at END, excluded.ends_at)",
-        webhook_ids = ends.keys().copied().bind_iter(),
+        webhook_ids = ends.keys().map(|(webhook_id, _)| *webhook_id).bind_iter(),
+        lanes = ends.keys().map(|(_, lane)| *lane).bind_iter(),
         ends = ends.values().copied().bind_iter(),
     );
     statement.execute(&db.pool).await.map(drop)
@@ -85,7 +87,7 @@ pub async fn begin_rests(db: &Db, ends: &BTreeMap<Uuid, Time>) -> sqlx::Result<(
 /// Returns the rests that began after `since` and have not ended. One from the future is from before the clock was set back.
 pub(super) async fn rests_begun_since(connection: &mut PgConnection, since: Time) -> sqlx::Result<Vec<Rest>> {
     let select = sqlx::query_as(
-        "SELECT webhook_id, ends_at, account_id
+        "SELECT webhook_id, lane, ends_at, account_id
          FROM webhook_rests, LATERAL (SELECT account_id FROM webhooks WHERE id = webhook_id LIMIT 1) webhook
          WHERE began_at > $1 AND began_at <= clock_timestamp() AND ends_at > now()",
     );

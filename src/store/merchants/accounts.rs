@@ -36,13 +36,21 @@ pub async fn lock_ids(connection: &mut PgConnection) -> sqlx::Result<()> {
     lock.execute(connection).await.map(drop)
 }
 
+/// An account that the provider knows by a reference gets an id from here. It is far from those that providers count
+/// up to, which would give it another merchant's events, and it still fits a receiver's 32-bit integer.
+const BESIDE_REFERENCES: (AccountId, AccountId) = (2_000_000_000, i32::MAX as AccountId);
+
 /// Returns the first of `count` free ids in a row. A sequence would run into the ids that operators choose.
-pub async fn next_free_id(connection: &mut PgConnection, count: i64) -> sqlx::Result<AccountId> {
+pub async fn next_free_id(connection: &mut PgConnection, count: i64, has_reference: bool) -> sqlx::Result<AccountId> {
+    let (after, last) = if has_reference { BESIDE_REFERENCES } else { (0, AccountId::MAX) };
     let select = sqlx::query_scalar(
-        "SELECT id + 1 FROM (SELECT id, lag(id) OVER (ORDER BY id DESC) - 1 AS last_free FROM accounts) taken
-         WHERE coalesce(last_free, 9223372036854775807) - id >= $1 LIMIT 1",
+        "SELECT id + 1 FROM (
+             SELECT id, lag(id) OVER (ORDER BY id DESC) - 1 AS last_free
+             FROM ((SELECT id FROM accounts WHERE id > $2 AND id <= $3 ORDER BY id DESC) UNION ALL SELECT $2) ids
+         ) taken
+         WHERE coalesce(last_free, $3) - id >= $1 LIMIT 1",
     );
-    select.bind(count).fetch_one(connection).await
+    select.bind(count).bind(after).bind(last).fetch_one(connection).await
 }
 
 /// Adds the accounts, or changes those that exist.

@@ -7,7 +7,7 @@ use sqlx::postgres::PgBindIterExt;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::model::{Attempt, ErrorKind, Failure, Time};
+use crate::model::{Attempt, ErrorKind, Failure, Time, message};
 use crate::store::jobs::erasures::late_results;
 use crate::store::{Db, named};
 
@@ -19,7 +19,8 @@ pub struct Results(BTreeMap<(Uuid, i32), Health>);
 #[derive(Default)]
 struct Health {
     last_success_at: Option<Time>,
-    last_test_success_at: Option<Time>,
+    /// This is of a test, or at a callback URL.
+    last_side_success_at: Option<Time>,
     failing_since: Option<Time>,
     last_failure: Option<(Time, Failure)>,
     last_event_failure_at: Option<Time>,
@@ -38,14 +39,18 @@ impl Results {
         }
         let at = attempt.ended_at();
         let health = self.0.entry((webhook_id, attempt.evidence.url_revision)).or_default();
+        let is_aside = is_test || attempt.evidence.to_callback_url;
         match &attempt.failure {
-            None if is_test => health.last_test_success_at = Some(at),
+            None if is_aside => health.last_side_success_at = Some(at),
             None => (health.last_success_at, health.failing_since) = (Some(at), None),
             Some(failure) => {
                 health.failing_since.get_or_insert(at);
-                health.last_failure = Some((at, failure.clone()));
+                let at_callback =
+                    || Failure::new(failure.kind, message!("attempt-at-callback", cause = failure.coded.clone()));
+                health.last_failure =
+                    Some((at, if attempt.evidence.to_callback_url { at_callback() } else { failure.clone() }));
                 health.quoted_delivery = (failure.kind == ErrorKind::QUOTES_RECEIVER).then_some(delivery_id);
-                if !is_test {
+                if !is_aside {
                     health.last_event_failure_at = Some(at);
                 }
             }
@@ -61,11 +66,12 @@ impl Results {
     }
 }
 
-/// A receiver may take a test and still refuse every payment, so a test makes up only for failed tests.
-const PASS_TESTS: &str = "
+/// A test may pass, and so may a callback's host, while the webhook's own URL refuses every payment. So those
+/// successes make up only for failures of the same two kinds.
+const PASS_ASIDE: &str = "
     UPDATE webhook_health health SET last_success_at = greatest(last_success_at, passed_at), failing_since = NULL
-    FROM unnest($1::uuid[], $2::integer[], $3::timestamptz[]) AS test (webhook_id, url_revision, passed_at)
-    WHERE health.webhook_id = ANY ($1) AND (health.webhook_id, health.url_revision) = (test.webhook_id, test.url_revision)
+    FROM unnest($1::uuid[], $2::integer[], $3::timestamptz[]) AS aside (webhook_id, url_revision, passed_at)
+    WHERE health.webhook_id = ANY ($1) AND (health.webhook_id, health.url_revision) = (aside.webhook_id, aside.url_revision)
       AND (failing_since IS NULL OR (last_failure_at < passed_at AND (last_event_failure_at >= failing_since) IS NOT TRUE))";
 
 /// An attempt that was under way when its webhook's URL changed says nothing of the new one, and is dropped.
@@ -112,16 +118,16 @@ pub async fn add(db: &Db, Results(results): &Results) -> sqlx::Result<()> {
         milliseconds = results.values().map(|health| health.time_taken.as_secs_f64() * 1_000.0).bind_iter(),
         requests = results.values().map(|health| f64::from(health.timed_requests)).bind_iter(),
     );
-    let tests = || results.iter().filter(|(_, health)| health.last_test_success_at.is_some());
+    let aside = || results.iter().filter(|(_, health)| health.last_side_success_at.is_some());
     let quoted_deliveries: Vec<Uuid> = results.values().filter_map(|health| health.quoted_delivery).collect();
 
     let mut tx = db.begin_queue_work().await?;
     merge.execute(&mut *tx).await?;
-    if tests().next().is_some() {
-        let pass = sqlx::query(PASS_TESTS)
-            .bind(tests().map(|((webhook_id, _), _)| *webhook_id).bind_iter())
-            .bind(tests().map(|((_, revision), _)| *revision).bind_iter())
-            .bind(tests().map(|(_, health)| health.last_test_success_at).bind_iter());
+    if aside().next().is_some() {
+        let pass = sqlx::query(PASS_ASIDE)
+            .bind(aside().map(|((webhook_id, _), _)| *webhook_id).bind_iter())
+            .bind(aside().map(|((_, revision), _)| *revision).bind_iter())
+            .bind(aside().map(|(_, health)| health.last_side_success_at).bind_iter());
         pass.execute(&mut *tx).await?;
     }
     late_results::scrub_last_errors(&mut tx, &quoted_deliveries).await?;

@@ -91,10 +91,10 @@ async fn deliver(node: &Node, answer: Answer, payload: Value, key: &str) -> (Mer
     (merchant, id)
 }
 
-/// Publishes an event that says nothing of the payer, but in its callback URL.
-async fn call_back(node: &Node, path: &str) {
+/// Publishes an event that says nothing of the payer, but in its callback URL. A webhook may follow that or not.
+async fn call_back(node: &Node, path: &str, follows: bool) {
     let (merchant, receiver) = (node.merchant().await, Receiver::start().await);
-    let fields = json!({"dialect": "acme", "events": ["paid"], "follows_callback_url": true});
+    let fields = json!({"dialect": "acme", "events": ["paid"], "follows_callback_url": follows});
     merchant.webhook_with(&receiver.url(), fields).await;
     let url = format!("{}{path}", receiver.url());
     let event = json!({"account_id": merchant.account_id, "event_type": "paid", "payload": {"first": "2"}, "callback_url": url});
@@ -114,7 +114,9 @@ async fn plant(node: &Node, round: &str) -> (Merchant, String, String) {
     // Only the key has it, only the template puts it together, and only the receiver knows it.
     deliver(node, Answer::Status(200), json!({"first": "1"}), &id("key")).await;
     deliver(node, Answer::Status(200), json!({"first": &CPF[..5], "second": &CPF[5..]}), round).await;
-    call_back(node, &format!("/payers/{CPF}?token=t")).await;
+    for follows in [true, false] {
+        call_back(node, &format!("/payers/{CPF}?token=t"), follows).await;
+    }
     let (_, strangers) = deliver(node, naming(), json!({"first": "stranger"}), round).await;
     (merchant, own, strangers)
 }
@@ -175,10 +177,10 @@ async fn nothing_is_left_in_a_column_the_statistics_a_log_a_reply_or_a_file() {
     }
     let list = || db.pixhook(&["event", "list", "--containing", CPF, "--json"]).settings(&settings[..1]);
     let listed = list().run().await.json();
-    assert_eq!([&listed["events"], &listed["archived"]].map(|list| list.as_array().unwrap().len()), [12, 6]);
+    assert_eq!([&listed["events"], &listed["archived"]].map(|list| list.as_array().unwrap().len()), [14, 7]);
 
     let done = erase(&node, json!({"containing": "123.456.789-09"})).await;
-    assert_eq!(json!([done["erased"], done["erased_in_archive"], done["replies"]]), json!([6, 6, 2]));
+    assert_eq!(json!([done["erased"], done["erased_in_archive"], done["replies"]]), json!([7, 7, 2]));
 
     let rows = folder.duckdb("SELECT archive::varchar AS whole FROM archive").await;
     let mut places = vec![dump_of(&db).await, statistics(&db).await, node.logs(), json!(rows).to_string()];

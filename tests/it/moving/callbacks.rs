@@ -116,7 +116,7 @@ async fn a_dead_host_holds_up_neither_the_other_hosts_nor_the_webhooks_own() {
         }
     }
     assert_eq!([&dead, &alive, &own].map(|receiver| receiver.requests().len()), [2, 60, 60]);
-    assert_eq!(node.db.count("webhook_rests").await, 0);
+    assert_eq!(node.db.count("webhook_rests WHERE lane = 0").await, 0);
     assert!(json(&node.db, "webhook list").await["webhooks"][0]["oldest_held_seconds"].is_number());
 
     merchant.api.delete(&format!("/api/external/webhooks/{}", webhook.id)).await.expect(200);
@@ -148,4 +148,43 @@ async fn another_node_sends_it_after_a_rekey_and_an_erasure_finds_a_payer_in_it(
     let dump = dump_of(&db).await;
     assert!(!holds(&dump, CPF) && holds(&dump, "a-stranger"));
     assert_eq!(db.count("events WHERE sealed_callback_url IS NOT NULL").await, 1);
+}
+
+#[tokio::test]
+async fn every_node_knows_of_a_hosts_rest() {
+    let node = Node::start().await;
+    let (own, resting) =
+        (Receiver::start().await, Receiver::answering(Answer::with(429, &[("Retry-After", "60")], "")).await);
+    let merchant = node.merchant().await;
+    follower(&merchant, &own.url(), json!({})).await;
+    node.wait_for_attempts(&node.publish_event(paid_at(&merchant, &resting.url())).await[0], 1).await;
+
+    let held = node.publish_event(paid_at(&merchant, &resting.url())).await.remove(0);
+    assert_eq!(node.delivery(&held).await["held_reason"], "too_many_requests");
+    let other = node.db.node(&[]).await;
+    other.wait_for_status(&other.publish(merchant.account_id).await, "delivered").await;
+    assert_eq!(resting.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_success_at_a_callback_host_makes_up_for_no_failure_at_the_webhooks_own() {
+    let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "none")]).await;
+    let (dead, other_dead) =
+        (Receiver::answering(Answer::Status(500)).await, Receiver::answering(Answer::Status(500)).await);
+    let (alive, merchant) = (Receiver::start().await, node.merchant().await);
+    follower(&merchant, &dead.url(), json!({})).await;
+
+    node.publish_event(paid_at(&merchant, &other_dead.url())).await;
+    node.db
+        .wait_for_count("webhook_health WHERE failing_since IS NOT NULL AND last_error ~ 'callback URL.*500'", 1)
+        .await;
+    node.publish_event(paid_at(&merchant, &alive.url())).await;
+    node.db.wait_for_count("webhook_health WHERE failing_since IS NULL", 1).await;
+
+    node.publish(merchant.account_id).await;
+    node.db.wait_for_count("webhook_health WHERE failing_since IS NOT NULL", 1).await;
+    let timed_at: String = node.db.value("SELECT timed_at::text FROM webhook_health").await;
+    node.publish_event(paid_at(&merchant, &alive.url())).await;
+    node.db.wait_for_count(&format!("webhook_health WHERE timed_at > '{timed_at}'"), 1).await;
+    assert_eq!(node.db.count("webhook_health WHERE failing_since IS NOT NULL").await, 1);
 }

@@ -25,9 +25,12 @@ async fn every_filter_takes_several_accounts_by_id_or_by_reference() {
             let page = node.viewer().get(&format!("/api/admin/{route}?{query}")).await.expect(200);
             assert_eq!(accounts_in(&page[rows]), [10000, 10002], "{route}?{query}");
         }
-        for query in
-            ["account_id=10000,,x", "account_reference=mer_10000,typo", "account_id=1&account_reference=mer_10000"]
-        {
+        for query in [
+            "account_id=10000,,x",
+            "account_id=10000,99",
+            "account_reference=mer_10000,typo",
+            "account_id=1&account_reference=mer_10000",
+        ] {
             node.viewer().get(&format!("/api/admin/{route}?{query}")).await.expect(400);
         }
     }
@@ -43,7 +46,12 @@ async fn every_filter_takes_several_accounts_by_id_or_by_reference() {
     assert_has(&run(db, "cancel --account 10000,99 --yes").await.failure(), "99");
     assert_has(&run(db, "cancel --account-reference mer_10000,typo --yes").await.failure(), "typo");
     node.admin().post("/api/admin/cancellations", json!({"account_id": [], "all": true})).await.expect(400);
+    node.admin().post("/api/admin/cancellations", json!({"account_id": [10000, 99]})).await.expect(400);
     assert_eq!(json(db, "cancel --account 10000 --account 10001 --yes").await["cancelled"], 2);
+    for (accounts, count) in [("10001", 1), ("10000,10001", 1), ("10002", 0)] {
+        let audited = json(db, &format!("audit --account {accounts} --action deliveries.cancel")).await;
+        assert_eq!(audited["entries"].as_array().unwrap().len(), count, "{accounts}");
+    }
     let retraction = json!({"account_reference": ["mer_10001", "mer_10002"], "retract": true});
     let retracted = node.admin().post("/api/admin/cancellations", retraction).await.expect(200);
     assert_eq!([&retracted["retracted"], &retracted["cancelled"]], [2, 1]);
@@ -84,4 +92,20 @@ async fn a_cohorts_pages_are_in_order_and_whole_however_its_traffic_is_spread() 
         assert_eq!(listed, expected, "{more}");
         run(&node.db, "cancel --all --yes").await.success();
     }
+}
+
+#[tokio::test]
+async fn disabling_names_those_that_were_disabled_already_and_a_replay_that_would_queue_more() {
+    let db = Database::new().await;
+    import_merchants(&db, 3, 1, "http://127.0.0.1:9/never-sent").await;
+    run(&db, "account disable 10000").await.success();
+    assert_has(&run(&db, "account disable 10000 10001").await.success(), "Disabled already: 10000");
+
+    let job = "ffffffff-0000-0000-0000-000000000000";
+    db.execute(&format!(
+        r#"INSERT INTO jobs (id, kind, filter) VALUES ('{job}', 'replay', '{{"account_id": "10001"}}')"#
+    ))
+    .await;
+    run(&db, "account disable 10002 --wait").await.success();
+    assert_has(&run(&db, "account disable 10000 10001 --wait").await.failure(), job);
 }

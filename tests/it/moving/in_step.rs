@@ -66,8 +66,6 @@ async fn many_rows_take_short_transactions_scan_no_table_and_are_all_checked_fir
     let db = Database::new().await;
     let rows = (1..=3_000).map(|id| format!("{id},https://shop.example/{id},pix.charge.paid,secret\n"));
     let file = format!("account_id,url,events,secret\n{}", rows.collect::<String>());
-    // These are the statistics of a new installation.
-    db.execute("ANALYZE").await;
 
     assert_has(
         &import(&db, "--json", &format!("{file}3001,https://shop.example/,typo,s\n")).await.failure(),
@@ -79,6 +77,33 @@ async fn many_rows_take_short_transactions_scan_no_table_and_are_all_checked_fir
     assert!(db.value::<i64>(largest).await <= 600);
 
     db.wait_for_count("pg_stat_user_tables WHERE relname = 'webhooks' AND n_tup_ins = 3000", 1).await;
-    let scanned = "SELECT sum(seq_tup_read)::bigint FROM pg_stat_user_tables WHERE relname IN ('accounts', 'webhooks', 'audit_log')";
-    assert!(db.value::<i64>(scanned).await < 30_000);
+    // Reading a whole index is no better than reading its table.
+    let scanned = "
+        SELECT sum(seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = tables.relid))::bigint
+        FROM pg_stat_user_tables tables WHERE relname IN ('webhooks', 'audit_log')";
+    assert_eq!(db.value::<i64>(scanned).await / 3_000, 0);
+}
+
+#[tokio::test]
+async fn a_member_that_one_line_lacks_stays_whatever_the_other_lines_have() {
+    let db = Database::new().await;
+    let row = |id: i64, more: Value| {
+        with(json!({"account_id": id, "url": "https://shop.example/", "events": ["*"], "secret": "s"}), more)
+    };
+    let paused = json!({"is_active": false, "headers": [{"key": "X-Key", "value": "v"}]});
+    import(&db, "--json", &row(1, paused.clone()).to_string()).await.success();
+
+    let file = format!("{}\n{}", row(1, json!({})), row(2, paused));
+    let report = import(&db, "--update --yes --json", &file).await.json();
+    assert_eq!(report["webhooks"], json!({"new": 1, "changed": 0, "unchanged": 1}));
+}
+
+#[tokio::test]
+async fn an_account_that_has_only_a_reference_takes_no_id_that_a_provider_counts_up_to() {
+    let db = Database::new().await;
+    import(&db, "--json", "account_id\n7\n12345678000195").await.success();
+    import(&db, "--json", "account_reference\nmer_1").await.success();
+    run(&db, "account create Padaria --reference mer_2").await.success();
+    let ids: Vec<i64> = db.value("SELECT array_agg(id ORDER BY id) FROM accounts WHERE reference IS NOT NULL").await;
+    assert_eq!(ids, [2_000_000_001, 2_000_000_002]);
 }

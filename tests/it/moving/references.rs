@@ -68,7 +68,7 @@ async fn an_import_makes_the_accounts_and_a_template_reads_their_references() {
     assert_eq!(import(&file).await.json()["accounts"]["new"], 3);
     assert_eq!(import(&file).await.json()["webhooks"]["unchanged"], 3);
     assert_eq!(json(&node.db, "account show 7").await["webhooks"].as_array().unwrap().len(), 2);
-    assert_eq!(json(&node.db, "account list mer_a").await["accounts"][0]["id"], 8);
+    assert_eq!(json(&node.db, "account list mer_a").await["accounts"][0]["id"], 2_000_000_001);
     let refusal = import("account_id,account_reference\n9,mer_a\n10,mer_c\n11,mer_c\n").await.failure();
     assert!(refusal.contains("line 2: ") && refusal.contains("line 4: ") && !refusal.contains("line 3: "), "{refusal}");
 

@@ -118,4 +118,35 @@ async fn a_dry_run_shows_what_a_new_version_would_change_in_real_events_and_stor
     let over_http = node.admin().post("/api/admin/dialects", json!({"source": new, "dry_run": true})).await.expect(200);
     assert_eq!([&over_http["changes"]["compared"], &over_http["changes"]["different"]], [2, 2]);
     assert_eq!(node.db.count("dialect_versions").await, 1);
+
+    let later = "X-Old = '{% if previous_secret %}1{% endif %}'\nX-Retry = '{{ attempt > 1 }}'";
+    add(&node, &acme_file(BODY, &format!("{HEADERS}\nX-Retry = 'false'"))).await;
+    let new = acme_file(BODY, &format!("success = [201]\n{HEADERS}\n{later}"));
+    let shown = command(&node.db, "dialect add new.toml --dry-run").file("new.toml", &new).run().await.success();
+    for expected in ["X-Old is extra", "X-Retry differs", "also changes success"] {
+        assert_has(&shown, expected);
+    }
+}
+
+#[tokio::test]
+async fn the_media_type_and_a_querys_name_count_and_a_payers_key_is_not_shown() {
+    let line = |request: Value| {
+        let request = with(json!({"url": "https://shop.example/?id=1", "body": r#"{"52998224725":1}"#}), request);
+        format!(
+            "{}\n",
+            json!({"event_type": "paid", "payload": {"52998224725": 1}, "now": 1772366405.25, "request": request})
+        )
+    };
+    let lines = [
+        json!({"headers": {"Content-Type": "application/json"}}),
+        json!({"headers": {"Content-Type": "text/plain"}}),
+        json!({"url": "https://shop.example/?payment_id=1"}),
+        json!({"body": r#"{"52998224725":2}"#}),
+    ];
+    let check = pixhook(&["dialect", "check", "acme.toml", "--against", "recorded.jsonl"]);
+    let check = check.file("acme.toml", acme_file("{{ payload }}", "[query]\nid = '1'"));
+    let report = check.file("recorded.jsonl", lines.map(line).concat()).run().await.stdout;
+    for expected in ["3 of 4", "header content-type differs", "the end of the URL differs", "body.* differs"] {
+        assert_has(&report, expected);
+    }
 }

@@ -28,6 +28,12 @@ async fn a_pattern_takes_its_dialects_types_and_those_that_are_added_later() {
     run(&node.db, "event-type add boleto.paid").await.success();
     assert_eq!(takers("boleto.paid").await, [&*standard.id]);
     receiver.wait_for(6).await;
+    let late = merchant.webhook_with(&url, json!({"events": ["pix.*"], "dialect": "acme"})).await;
+    assert_has(
+        &node.admin().post("/api/admin/dialects", json!({"source": file})).await.expect(409).to_string(),
+        "pix.*",
+    );
+    merchant.api.delete(&format!("/api/external/webhooks/{}", late.id)).await.expect(200);
     assert_has(&add(&node, &file).await, "no longer get pix.payout.late");
 
     for (events, dialect) in [("pix.payot.*", "owem"), ("pix.pay*", "owem"), ("*.paid", "owem"), ("*", "bacen")] {

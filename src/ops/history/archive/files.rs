@@ -13,6 +13,7 @@ use crate::ops::Result;
 use crate::ops::history::bodies::RequestBody;
 use crate::ops::history::deliveries::{Delivery, DeliveryDetail, LoggedAttempt};
 use crate::ops::history::events::EventDetail;
+use crate::outbound::masks::without_query;
 
 /// Returns the ids of all the file's events, in order.
 pub(super) async fn ids(archive: &Archive, name: &str) -> Result<Vec<Uuid>> {
@@ -132,6 +133,7 @@ pub fn to_row(event: EventDetail) -> archive::Result<Row> {
         // A key may hold the erased text.
         idempotency_key: event.idempotency_key.filter(|_| !event.erased),
         payment_ids,
+        callback_url: event.callback_url.as_deref().map(without_query).map(str::to_owned),
         retracted: event.retracted,
         erased: event.erased,
         payload: Box::<str>::from(event.payload).into(),
@@ -144,10 +146,8 @@ pub fn to_event(row: Row) -> archive::Result<EventDetail> {
     let archived: Vec<ArchivedDelivery> =
         serde_json::from_str(&row.deliveries).map_err(|_| unreadable("deliveries", row.id))?;
     let deliveries: Vec<DeliveryDetail> = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
-    let callback_url =
-        deliveries.iter().flat_map(DeliveryDetail::callback_urls).find(|url| !url.is_empty()).map(str::to_owned);
     Ok(EventDetail {
-        callback_url,
+        callback_url: row.callback_url,
         id: row.id,
         account_id: row.account_id,
         event_type: row.event_type,

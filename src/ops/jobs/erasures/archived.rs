@@ -42,11 +42,7 @@ impl Found {
         let is_taken =
             selection.takes(event.id, event.account_id, event.payload.get(), event.idempotency_key.as_deref())
                 || event.deliveries.iter().any(|one| selection.is_in(Some(one.body.text())))
-                || event
-                    .deliveries
-                    .iter()
-                    .flat_map(DeliveryDetail::callback_urls)
-                    .any(|url| selection.is_in(Some(url)));
+                || selection.is_in(event.callback_url.as_deref());
         let is_named = |one: &DeliveryDetail| {
             let is_listed = selection.lists(ItemKind::Replies, one.delivery.id);
             one.attempts.iter().flat_map(reply_texts).any(|text| is_listed || selection.is_in(Some(text)))
@@ -92,6 +88,7 @@ fn may_reach(selection: &Selection, row: &Row) -> bool {
         && selection.covers(row.id, row.account_id)
         && (matches!(selection.by, By::List(_))
             || selection.takes(row.id, row.account_id, &row.payload, row.idempotency_key.as_deref())
+            || selection.is_in(row.callback_url.as_deref())
             || selection.is_in(Some(&row.deliveries)))
 }
 
@@ -135,6 +132,7 @@ fn scrub(event: &mut EventDetail, event_ids: &BTreeSet<Uuid>, replies: &BTreeSet
         event.erased = true;
         event.payload = RawValue::from_string(EMPTY_PAYLOAD.to_owned()).expect("a constant object");
         event.payment_ids = PaymentIds::default();
+        event.callback_url = None;
     }
     for one in event.deliveries.iter_mut().filter(|one| is_taken || replies.contains(&one.delivery.id)) {
         if is_taken {

@@ -157,9 +157,8 @@ pub async fn create(
     let new = NewJob { id, kind: JobKind::Replay, account_id, filter, sealed_text: None, lower_bound, progress };
     let job = store::insert(&mut change.tx, new).await?;
 
-    let (account_id, details) =
-        (job.stored_filter()?.only_account(), json!({"filter": job.filter, "matched": matched}));
-    change.audit(Entry { action: "webhook.catch_up", account_id, subject: Some(id.to_string()), details }).await?;
+    let details = json!({"filter": job.filter, "matched": matched});
+    change.audit(Entry::of_accounts("webhook.catch_up", &job.stored_filter()?.accounts, Some(id), details)).await?;
     Ok((job.clone(), CatchUp { replay: Replay::from(job).into(), removed_until }))
 }
 
@@ -179,6 +178,7 @@ pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
         return Ok(Step::Wait("a webhook that is slow or paused, or a node that sends".to_owned()));
     }
     let mut walk = EventWalk::new(&filter, job.bound(), job.cursor()?);
+    walk.step = MOST_WAITING;
     let event_ids = walk.next(&mut tx).await?;
 
     events::begin(&mut tx).await?;

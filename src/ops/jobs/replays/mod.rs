@@ -88,8 +88,8 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPer
     }
     let filter = selection.filter.to_json();
     let details = json!({"filter": filter, "matched": matched});
-    let account_id = within.or(selection.filter.only_account());
-    change.audit(Entry { action: "replay.create", account_id, subject: Some(id.to_string()), details }).await?;
+    let accounts = within.as_ref().map_or(&selection.filter.accounts[..], std::slice::from_ref);
+    change.audit(Entry::of_accounts("replay.create", accounts, Some(id), details)).await?;
 
     let progress = Progress { resume_after: page.resume_after.map(|id| json!(id)), counts, stage: None };
     let lower_bound = record::is_lower_bound(counts.retrying.max(counts.cancelled));

@@ -70,7 +70,7 @@ impl Batch {
         // A check stores nothing, so its new accounts must not be taken for any that exist.
         let first_free = match pass {
             Pass::Check => AccountId::MIN,
-            Pass::Store => store::accounts::next_free_id(&mut change.tx, accounts.len() as i64).await?,
+            Pass::Store => store::accounts::next_free_id(&mut change.tx, accounts.len() as i64, true).await?,
         };
         let id_of = |(place, (name, _)): (usize, &(&AccountName, _))| match name {
             AccountName::Id(id) => *id,
@@ -176,7 +176,7 @@ impl Planner<'_> {
             if key.is_none() && dialect.is_ok_and(|dialect| dialect.signed_with() == SignedWith::AccountKey) {
                 self.report.accounts_without_key.insert(name.clone());
             }
-            let planned = self.webhook(id, &mut present, row.line, new);
+            let planned = self.webhook(id, &mut present, row.line, &row.columns, new);
             self.report.note(row.line, planned)?;
         }
         Ok(())
@@ -229,7 +229,14 @@ impl Planner<'_> {
         (account, key)
     }
 
-    fn webhook(&mut self, account_id: AccountId, present: &mut Present, line: usize, new: NewWebhook) -> Result<()> {
+    fn webhook(
+        &mut self,
+        account_id: AccountId,
+        present: &mut Present,
+        line: usize,
+        columns: &[String],
+        new: NewWebhook,
+    ) -> Result<()> {
         let (has_own_id, gives_secret) = (new.id.is_some(), new.secret.is_some() || new.unsigned);
         let wanted = Unsealed::new(self.ops, new.dialect_in(self.registry, Scope::Operator)?, account_id, new)?;
         let Some((place, before)) = self.find(present, &wanted, has_own_id)? else {
@@ -249,7 +256,7 @@ impl Planner<'_> {
         if wanted.row.dialect != before.row.dialect {
             return Err(Error::Conflict(message!("differs-for-good", fields = "dialect", id)));
         }
-        let after = self.merged(&before, wanted, gives_secret);
+        let after = self.merged(&before, wanted, columns, gives_secret);
         let entry = after.update_entry(&before);
         let fields = changed_in(&entry);
         if let Some(line) = self.report.webhook_lines.get(&id) {
@@ -296,12 +303,13 @@ impl Planner<'_> {
         Ok(None)
     }
 
-    /// Returns the stored webhook with the row's value in each column that the file has.
-    fn merged(&self, before: &Unsealed, wanted: Unsealed, gives_secret: bool) -> Unsealed {
+    /// Returns the stored webhook with the row's value in each column that the row has.
+    fn merged(&self, before: &Unsealed, wanted: Unsealed, columns: &[String], gives_secret: bool) -> Unsealed {
+        let has = |name: &str| columns.iter().any(|column| column == name);
         let mut after = before.clone();
         macro_rules! take {
             ($($column:literal => $($field:ident).+),+ $(,)?) => {
-                $(if self.import.columns.contains($column) {
+                $(if has($column) {
                     after.$($field).+ = wanted.$($field).+;
                 })+
             };
@@ -317,7 +325,7 @@ impl Planner<'_> {
             "oauth2" => secrets.credentials.oauth2,
             "client_certificate" => secrets.credentials.client_certificate,
         );
-        after.row.options = before.row.options.taking(wanted.row.options, |name| self.import.columns.contains(name));
+        after.row.options = before.row.options.taking(wanted.row.options, has);
         after.row.updated_at = wanted.row.updated_at;
         if BTreeSet::from_iter(&before.row.events) != BTreeSet::from_iter(&wanted.row.events) {
             after.row.events = wanted.row.events;

@@ -7,7 +7,7 @@
 mod batch;
 mod report;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use batch::Batch;
 pub use report::{AccountName, Counts, Report};
@@ -24,6 +24,8 @@ const PAGE: usize = 5_000;
 
 pub struct Row {
     pub line: usize,
+    /// These are the columns that it has, also blank ones. What has none stays as it is stored.
+    pub columns: Vec<String>,
     /// A row has this or the reference, or both.
     pub account_id: Option<AccountId>,
     pub account_reference: Option<String>,
@@ -38,8 +40,6 @@ pub struct Row {
 pub struct Import {
     /// Without this, what is stored already must agree with its row.
     pub updates: bool,
-    /// These are the file's columns. What has none stays as it is stored.
-    pub columns: BTreeSet<String>,
     /// Accounts with an id come first, so that no new account takes an id that a later row gives.
     lines: BTreeMap<AccountName, Vec<usize>>,
     /// These are the ids that rows give beside their references.
