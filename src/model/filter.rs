@@ -212,3 +212,8 @@ impl EventFilter {
         pairs
     }
 }
+
+/// Cuts a filter's text to what a list's row has room for, since a cohort may have thousands of ids.
+pub fn abridged(text: &str) -> String {
+    text.char_indices().nth(300).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}

@@ -2,6 +2,7 @@
 
 use crate::cli::flags::{self, Accounts, Page};
 use crate::cli::output::{self, Format, or_dash};
+use crate::model::abridged;
 use crate::ops::Ops;
 use crate::ops::history::audit::{self, AuditEntry, Query};
 
@@ -50,6 +51,9 @@ fn row(entry: &AuditEntry) -> [String; 6] {
         entry.action.clone(),
         or_dash(entry.account_id),
         // A cancellation has no one subject, but a filter and a count.
-        entry.subject.clone().unwrap_or_else(|| or_dash(Some(entry.details.to_string()).filter(|text| text != "{}"))),
+        entry
+            .subject
+            .clone()
+            .unwrap_or_else(|| or_dash(Some(abridged(&entry.details.to_string())).filter(|text| text != "{}"))),
     ]
 }

@@ -10,7 +10,7 @@ use crate::cli::database::commit;
 use crate::cli::flags::{self, Page};
 use crate::cli::output::{self, Format, or_dash};
 use crate::cli::terminal;
-use crate::model::{JobKind, JobState, limits};
+use crate::model::{JobKind, JobState, abridged, limits};
 use crate::ops::Ops;
 use crate::ops::input::filter::Paging;
 use crate::ops::jobs::cancellations::Cancellation;
@@ -73,7 +73,7 @@ async fn list(ops: &Ops, among: Among, page: &Page, format: Format) -> anyhow::R
             output::time(job.created_at),
             state_of(job).to_owned(),
             total.map_or(done.to_string(), |total| format!("{done} of {total}")),
-            job.filter.to_string(),
+            abridged(&job.filter.to_string()),
             or_dash(job.waiting_for.as_ref()),
         ]
     });

@@ -5,6 +5,7 @@ use axum::Router;
 use axum::routing::get;
 use serde_json::Value;
 
+use crate::model::abridged;
 use crate::ops::history::audit::{self, AuditEntry, AuditPage};
 use crate::web::filter_form;
 use crate::web::form::Form;
@@ -35,7 +36,12 @@ impl List<'_> {
         }
         let members = entry.details.as_object().into_iter().flatten();
         let filled = members.filter(|(_, value)| !is_blank(value));
-        vec![filled.map(|(name, value)| format!("{name}: {}", as_text(value))).collect::<Vec<_>>().join(" · ")]
+        vec![
+            filled
+                .map(|(name, value)| format!("{name}: {}", abridged(&as_text(value))))
+                .collect::<Vec<_>>()
+                .join(" · "),
+        ]
     }
 
     fn describe_change(&self, name: &str, change: &Value) -> String {

@@ -97,7 +97,7 @@ async fn a_cohorts_pages_are_in_order_and_whole_however_its_traffic_is_spread() 
 #[tokio::test]
 async fn disabling_names_those_that_were_disabled_already_and_a_replay_that_would_queue_more() {
     let db = Database::new().await;
-    import_merchants(&db, 3, 1, "http://127.0.0.1:9/never-sent").await;
+    import_merchants(&db, 100, 1, "http://127.0.0.1:9/never-sent").await;
     run(&db, "account disable 10000").await.success();
     assert_has(&run(&db, "account disable 10000 10001").await.success(), "Disabled already: 10000");
 
@@ -106,6 +106,9 @@ async fn disabling_names_those_that_were_disabled_already_and_a_replay_that_woul
         r#"INSERT INTO jobs (id, kind, filter) VALUES ('{job}', 'replay', '{{"account_id": "10001"}}')"#
     ))
     .await;
+    let many = (10000..10100).map(|id| id.to_string()).collect::<Vec<_>>().join(",");
+    run(&db, &format!("export webhooks --account {many}")).await.success();
+    assert_has(&run(&db, "audit --action webhook.export").await.success(), "…");
     run(&db, "account disable 10002 --wait").await.success();
     assert_has(&run(&db, "account disable 10000 10001 --wait").await.failure(), job);
 }
