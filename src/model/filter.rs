@@ -213,6 +213,11 @@ impl EventFilter {
     }
 }
 
+/// Returns the accounts that a filter reaches. A merchant's `own` comes before those that it has `named`.
+pub fn accounts_within(own: Option<AccountId>, named: &[AccountId]) -> Vec<AccountId> {
+    own.map_or_else(|| named.to_vec(), |own| vec![own])
+}
+
 /// Cuts a filter's text to what a list's row has room for, since a cohort may have thousands of ids.
 pub fn abridged(text: &str) -> String {
     text.char_indices().nth(300).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))

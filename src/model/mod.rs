@@ -25,7 +25,7 @@ pub use attempt::{Attempt, ErrorKind, Evidence, Failure, ResentAfter, Response};
 pub use delivery::{ErasureStage, HeldReason, ItemKind, JobKind, JobState, ReadAs, Reason, Status, Verdict};
 pub use event::{Event, IdKind, OrderingKey, PaymentIds, Revision};
 pub use field_errors::{FieldErrors, refuse_invisible};
-pub use filter::{EventFilter, Filter, Part, PartKind, abridged};
+pub use filter::{EventFilter, Filter, Part, PartKind, abridged, accounts_within};
 pub use id::Clock;
 pub(crate) use messages::message;
 pub use messages::{Language, Message};

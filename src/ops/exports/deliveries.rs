@@ -12,7 +12,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::spreadsheet;
-use crate::model::{Actor, Filter, Time, word_enum};
+use crate::model::{Actor, Filter, Time, accounts_within, word_enum};
 use crate::ops::history::deliveries::{self, Bodies, DeliveryDetail};
 use crate::ops::history::merchant_view::confine;
 use crate::ops::{Ops, Result, Scope};
@@ -58,7 +58,7 @@ impl Export {
     pub async fn start(self, actor: Actor, filter: Filter) -> Result<impl Stream<Item = Result<Chunk>> + Send> {
         let mut change = self.ops.change(actor).await?;
         let filter = confine(&self.ops, &mut change.tx, self.scope, &filter).await?;
-        let accounts = self.scope.account_id().map_or_else(|| filter.accounts.clone(), |own| vec![own]);
+        let accounts = accounts_within(self.scope.account_id(), &filter.accounts);
         let details = json!({"filter": filter.to_json(), "format": self.format});
         change.audit(Entry::of_accounts("delivery.export", &accounts, None, details)).await?;
         let before = crate::store::history::id_above_all(&mut *change.tx, &self.ops.db.clock).await?;

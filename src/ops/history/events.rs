@@ -26,7 +26,7 @@ pub struct EventDetail {
     pub account_id: AccountId,
     pub event_type: String,
     pub idempotency_key: Option<String>,
-    /// A password and a query's values are masked. The archive has it only if a delivery went there.
+    /// A password and a query's values are masked. In the archive it has no query.
     pub callback_url: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub inserted_at: Time,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{FieldErrors, message};
+use crate::model::{FieldErrors, accounts_within, message};
 use crate::ops::history::delivery_record::our_fault_for_merchants;
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result, Scope};
@@ -47,8 +47,7 @@ pub struct HealthPage {
 /// Newest first. Those that are behind come worst first and on one page, since that order keeps changing.
 /// A merchant gets its own, whatever account the query names.
 pub async fn list(ops: &Ops, scope: Scope, Query { filter, paging }: &Query) -> Result<HealthPage> {
-    let accounts = scope.account_id().map_or_else(|| filter.accounts.clone(), |own| vec![own]);
-    let filter = HealthFilter { accounts, ..*filter };
+    let filter = HealthFilter { accounts: accounts_within(scope.account_id(), &filter.accounts), ..*filter };
     let mut tx = ops.db.begin_lookup().await?;
     let backlog_cap = filter.is_worst_first().then_some(BACKLOG_COUNTED);
     let mut webhooks =

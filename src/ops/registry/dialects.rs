@@ -126,17 +126,16 @@ pub async fn add(change: &mut Change, NewDialect { source, dry_run }: NewDialect
     if !by_pattern.is_empty() {
         warnings.push(format!("Webhooks that take them by a pattern no longer get {}.", by_pattern.join(", ")));
     }
-    let settings = present.filter(|_| dry_run).map(|present| version.changed_settings(present)).unwrap_or_default();
-    if !settings.is_empty() {
-        warnings.push(format!("It also changes {}.", settings.join(", ")));
+    if dry_run {
+        let settings = present.map(|present| version.changed_settings(present)).unwrap_or_default();
+        if !settings.is_empty() {
+            warnings.push(format!("It also changes {}.", settings.join(", ")));
+        }
+        let changes = rehearsal::of_recent_events(change, present, &version.into_dialect()).await?;
+        return Ok(AddedDialect { name, version: number, is_new, warnings, changes: Some(changes) });
     }
-    if dry_run || !is_new {
-        let changes = if dry_run {
-            Some(rehearsal::of_recent_events(change, present, &version.into_dialect()).await?)
-        } else {
-            None
-        };
-        return Ok(AddedDialect { name, version: number, is_new, warnings, changes });
+    if !is_new {
+        return Ok(AddedDialect { name, version: number, is_new, warnings, changes: None });
     }
 
     let own_types = version.catalogue().iter().filter(|kind| !kind.is_built_in());

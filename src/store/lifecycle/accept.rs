@@ -7,8 +7,8 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use super::Lease;
 use super::brake::is_braked;
+use super::{Lease, up_to_last};
 use crate::model::{Event, Lane, OWN_LANE, OrderingKey, PaymentIds, Revision, Time, id};
 use crate::store::{commit_durably, named};
 
@@ -93,14 +93,13 @@ pub async fn accept(
     let by_account = events.chunk_by(|one, next| one.event.account_id == next.event.account_id);
     let mut registry_revisions: Vec<Revision> = events.iter().filter_map(|new| new.registry_revision).collect();
     registry_revisions.dedup();
-    // PostgreSQL pads a shorter array with nulls, so most groups send none of these.
-    let up_to_last = events.iter().rposition(|new| !new.payment_ids.other_ids.is_empty()).map_or(0, |last| last + 1);
-    let other_ids =
-        events[..up_to_last].iter().map(|new| Some(new.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()));
-    let up_to_last = events.iter().rposition(|new| new.callback_url.is_some()).map_or(0, |last| last + 1);
-    let callback_urls = || events[..up_to_last].iter().map(|new| new.callback_url);
-    let up_to_last = deliveries.iter().rposition(|new| new.lane != OWN_LANE).map_or(0, |last| last + 1);
-    let lanes = deliveries[..up_to_last].iter().map(|new| Some(new.lane).filter(|lane| *lane != OWN_LANE));
+    // Most groups send none of these.
+    let with_ids = &events[..up_to_last(events.iter(), |new| !new.payment_ids.other_ids.is_empty())];
+    let other_ids = with_ids.iter().map(|new| Some(new.payment_ids.other_ids.join("\n")).filter(|ids| !ids.is_empty()));
+    let with_urls = &events[..up_to_last(events.iter(), |new| new.callback_url.is_some())];
+    let callback_urls = || with_urls.iter().map(|new| new.callback_url);
+    let with_lanes = &deliveries[..up_to_last(deliveries.iter(), |new| new.lane != OWN_LANE)];
+    let lanes = with_lanes.iter().map(|new| Some(new.lane).filter(|lane| *lane != OWN_LANE));
     let statement = named!(
         sqlx::query_as,
         concat!("WITH brake AS (

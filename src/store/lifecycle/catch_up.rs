@@ -5,7 +5,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::intervene::{begin_replay, has_arrived};
-use crate::model::{AccountId, Lane, Time, id};
+use crate::model::{Lane, id};
 use crate::store::chores::{Chore, wait_for_turn};
 use crate::store::named;
 
@@ -111,10 +111,4 @@ pub async fn has_waiting(connection: &mut PgConnection, webhook_id: Uuid, count:
         "SELECT EXISTS (SELECT FROM delivery_queue WHERE bulk AND (held OR blocked) AND step >= 0 AND webhook_id = $1 OFFSET $2 - 1)",
     );
     select.bind(webhook_id).bind(count).fetch_one(connection).await
-}
-
-/// Returns when the last of the account's events that retention has removed was published.
-pub async fn removed_until(connection: &mut PgConnection, account_id: AccountId) -> sqlx::Result<Option<Time>> {
-    let select = sqlx::query_scalar("SELECT event_id FROM feed_floors WHERE account_id = $1");
-    Ok(select.bind(account_id).fetch_optional(connection).await?.map(id::time_of))
 }

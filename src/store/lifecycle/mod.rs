@@ -50,3 +50,11 @@ impl Lease {
         Self { token: rand::random(), since }
     }
 }
+
+/// Says how many items an array needs in order to hold the last that has a value. PostgreSQL pads it with nulls.
+fn up_to_last<T>(
+    mut items: impl DoubleEndedIterator<Item = T> + ExactSizeIterator,
+    has_value: impl Fn(T) -> bool,
+) -> usize {
+    items.rposition(has_value).map_or(0, |last| last + 1)
+}

@@ -260,10 +260,9 @@ async fn log_attempts(
     let responses = || attempts.iter().map(|(_, attempt)| -> Option<&Response> { attempt.reply.as_ref() });
     let failures = || attempts.iter().map(|(_, attempt)| -> Option<&Failure> { attempt.failure.as_ref() });
     // PostgreSQL pads a shorter array with nulls, so a batch of successes sends no codes or replies' headers.
-    let up_to_last_failure = failures().rposition(|failure| failure.is_some()).map_or(0, |last| last + 1);
+    let up_to_last_failure = super::up_to_last(failures(), |failure| failure.is_some());
     let evidence = || attempts.iter().map(|(_, attempt)| &attempt.evidence);
-    let up_to_last_addition =
-        evidence().rposition(|one| one.body.is_some() || one.url_ending.is_some()).map_or(0, |last| last + 1);
+    let up_to_last_addition = super::up_to_last(evidence(), |one| one.body.is_some() || one.url_ending.is_some());
     let statement = named!(
         sqlx::query,
         "WITH counted AS (

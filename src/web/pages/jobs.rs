@@ -6,7 +6,7 @@ use axum::routing::{get, post};
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use crate::model::{Filter, JobKind, JobState, Reason, Status};
+use crate::model::{Filter, JobKind, JobState, Reason, Status, accounts_within};
 use crate::ops::Scope;
 use crate::ops::history::deliveries::{self, Delivery};
 use crate::ops::input::filter::Paging;
@@ -53,10 +53,7 @@ fn visible(scope: Scope) -> Among {
 /// In the console, a merchant's replay is shown with that merchant's account.
 fn filter_of(v: &View, job: &Job) -> Filter {
     let filter = job.stored_filter().unwrap_or_default();
-    match job.account_id {
-        Some(own) if v.is_console() => Filter { accounts: vec![own], ..filter },
-        _ => filter,
-    }
+    Filter { accounts: accounts_within(job.account_id.filter(|_| v.is_console()), &filter.accounts), ..filter }
 }
 
 /// An erasure has no page, since its row in the list says all.

@@ -145,7 +145,7 @@ pub fn to_row(event: EventDetail) -> archive::Result<Row> {
 pub fn to_event(row: Row) -> archive::Result<EventDetail> {
     let archived: Vec<ArchivedDelivery> =
         serde_json::from_str(&row.deliveries).map_err(|_| unreadable("deliveries", row.id))?;
-    let deliveries: Vec<DeliveryDetail> = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
+    let deliveries = archived.into_iter().map(|delivery| delivery.of_event(&row)).collect();
     Ok(EventDetail {
         callback_url: row.callback_url,
         id: row.id,
@@ -177,31 +177,18 @@ fn unreadable(column: &str, event_id: Uuid) -> archive::Error {
 
 impl From<DeliveryDetail> for ArchivedDelivery {
     fn from(DeliveryDetail { delivery, body, attempts }: DeliveryDetail) -> Self {
-        let Delivery {
-            id,
-            webhook_id,
-            dialect,
-            url,
-            to_callback_url,
-            status,
-            reason,
-            manual_replay,
-            inserted_at,
-            finished_at,
-            ..
-        } = delivery;
         Self {
-            id,
-            webhook_id,
-            dialect,
+            id: delivery.id,
+            webhook_id: delivery.webhook_id,
+            dialect: delivery.dialect,
             body: body.into_text(),
-            url,
-            to_callback_url,
-            status,
-            reason,
-            manual_replay,
-            inserted_at,
-            finished_at,
+            url: delivery.url,
+            to_callback_url: delivery.to_callback_url,
+            status: delivery.status,
+            reason: delivery.reason,
+            manual_replay: delivery.manual_replay,
+            inserted_at: delivery.inserted_at,
+            finished_at: delivery.finished_at,
             attempts,
         }
     }

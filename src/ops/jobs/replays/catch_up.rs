@@ -10,15 +10,15 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{MOST_WAITING, Replay, ReplayReceipt, require_room};
+use super::{A_FULL_QUEUE, MOST_WAITING, Replay, ReplayReceipt, require_room};
 use crate::dialect::{Dialect, TEST_EVENT};
-use crate::model::{FieldErrors, Filter, JobKind, JobState, OWN_LANE, Time, chave, message};
+use crate::model::{FieldErrors, Filter, JobKind, JobState, OWN_LANE, Time, chave, id, message};
 use crate::ops::input::params::Params;
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::outbound::lane_of;
 use crate::store::history::audit::Entry;
-use crate::store::history::feed::Place;
+use crate::store::history::feed::{self, Place};
 use crate::store::history::id_above_all;
 use crate::store::jobs::retractions::EventWalk;
 use crate::store::jobs::{self as store, Counts, Job, NewJob, Progress, Step, replay_items};
@@ -133,7 +133,8 @@ pub async fn count(
     let mut replay = ReplayReceipt::of_dry_run(scope.account_id(), &filter, counts);
     replay.lower_bound = !walk.has_ended;
     replay.filter[CATCH_UP] = json!("true");
-    let removed_until = events::removed_until(&mut change.tx, taker.row.account_id).await?;
+    let last_removed = feed::floor(&mut change.tx, taker.row.account_id).await?.id;
+    let removed_until = (!last_removed.is_nil()).then(|| id::time_of(last_removed));
     Ok(CatchUp { replay, removed_until: removed_until.filter(|time| *time >= period.since) })
 }
 
@@ -175,7 +176,7 @@ pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
         taker => taker?,
     };
     if events::has_waiting(&mut tx, taker.row.id, MOST_WAITING).await? {
-        return Ok(Step::Wait("a webhook that is slow or paused, or a node that sends".to_owned()));
+        return Ok(Step::Wait(A_FULL_QUEUE.to_owned()));
     }
     let mut walk = EventWalk::new(&filter, job.bound(), job.cursor()?);
     walk.step = MOST_WAITING;

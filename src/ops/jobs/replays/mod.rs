@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::breakdown::Breakdown;
-use crate::model::{AccountId, JobKind, JobState, Status, message};
+use crate::model::{AccountId, JobKind, JobState, Status, accounts_within, message};
 use crate::ops::history::merchant_view::confine;
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
@@ -27,6 +27,7 @@ const RUNNING_PER_ACCOUNT: i64 = 5;
 const STEP: i64 = 100;
 /// A replay goes no further ahead of a webhook than this, so that stopping it has an effect soon.
 const MOST_WAITING: i64 = 1_000;
+const A_FULL_QUEUE: &str = "a webhook that is slow or paused, or a node that sends";
 
 /// Selects the replays that a caller may see.
 pub fn of(scope: Scope) -> Among {
@@ -88,8 +89,8 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPer
     }
     let filter = selection.filter.to_json();
     let details = json!({"filter": filter, "matched": matched});
-    let accounts = within.as_ref().map_or(&selection.filter.accounts[..], std::slice::from_ref);
-    change.audit(Entry::of_accounts("replay.create", accounts, Some(id), details)).await?;
+    let accounts = accounts_within(within, &selection.filter.accounts);
+    change.audit(Entry::of_accounts("replay.create", &accounts, Some(id), details)).await?;
 
     let progress = Progress { resume_after: page.resume_after.map(|id| json!(id)), counts, stage: None };
     let lower_bound = record::is_lower_bound(counts.retrying.max(counts.cancelled));
@@ -123,7 +124,7 @@ pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
     let Counts { matched, replayed, skipped, .. } = job.counts;
     Ok(match taken {
         _ if replayed + skipped + taken >= matched => Step::Done,
-        0 => Step::Wait("a webhook that is slow or paused, or a node that sends".to_owned()),
+        0 => Step::Wait(A_FULL_QUEUE.to_owned()),
         _ => Step::More,
     })
 }

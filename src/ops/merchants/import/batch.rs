@@ -7,7 +7,7 @@ use chrono::SubsecRound;
 use super::report::Changed;
 use super::{AccountName, Import, Pass, Report, Row};
 use crate::dialect::{Registry, SignedWith};
-use crate::model::{AccountId, Message, Purpose, message};
+use crate::model::{AccountId, KeyId, Message, Purpose, message};
 use crate::ops::merchants::accounts::{self, Account};
 use crate::ops::merchants::signing_key;
 use crate::ops::webhooks::{self, NewWebhook, Unsealed};
@@ -25,14 +25,14 @@ pub struct Batch {
     keys: Vec<(AccountId, String)>,
     added: Vec<Added>,
     /// Each comes with whether its URL has changed.
-    changed: Vec<(Unsealed, bool)>,
+    changed: Vec<(store::webhooks::Row, bool)>,
     entries: Vec<Entry>,
 }
 
 struct Added {
     line: usize,
     has_own_id: bool,
-    webhook: Unsealed,
+    row: store::webhooks::Row,
 }
 
 /// One account as it is stored, and then as the rows so far would leave it.
@@ -47,6 +47,7 @@ struct Planner<'a> {
     ops: &'a Ops,
     import: &'a Import,
     registry: &'a Registry,
+    sealing_key: KeyId,
     /// These are the stored accounts that have the rows' references.
     owners: HashMap<String, AccountId>,
     report: &'a mut Report,
@@ -80,8 +81,17 @@ impl Batch {
         let mut stored = read_stored(change, pass, &ids).await?;
 
         let registry = change.registry().await?;
-        let mut planner =
-            Planner { ops: &change.ops, import, registry: &registry, owners, report, batch: Self::default() };
+        // Asking for the active key takes a lock, and a check must write nothing.
+        let sealing_key = if pass == Pass::Store { change.sealing_key().await? } else { change.ops.vault.current.id() };
+        let mut planner = Planner {
+            ops: &change.ops,
+            import,
+            registry: &registry,
+            sealing_key,
+            owners,
+            report,
+            batch: Self::default(),
+        };
         for (id, (name, rows)) in ids.into_iter().zip(accounts) {
             planner.account(id, name, stored.remove(&id).unwrap_or_default(), rows)?;
         }
@@ -92,7 +102,7 @@ impl Batch {
 
     /// An old file must not bring back what a merchant has removed.
     async fn refuse_former(&self, change: &mut Change, report: &mut Report) -> Result<()> {
-        let newcomers = self.added.iter().map(|Added { line, has_own_id, webhook: Unsealed { row, .. } }| Newcomer {
+        let newcomers = self.added.iter().map(|Added { line, has_own_id, row }| Newcomer {
             line: *line,
             id: has_own_id.then_some(row.id),
             account_id: row.account_id,
@@ -103,7 +113,7 @@ impl Batch {
             let (line, id) = (former.line as usize, former.id);
             let cause = if former.is_in_use {
                 message!("differs-for-good", fields = "account_id", id)
-            } else if self.added.iter().any(|added| added.webhook.row.id == id) {
+            } else if self.added.iter().any(|added| added.row.id == id) {
                 message!("webhook-id-taken")
             } else {
                 message!("import-removed-since", id)
@@ -113,21 +123,18 @@ impl Batch {
         Ok(())
     }
 
-    pub async fn store(mut self, change: &mut Change) -> Result<()> {
+    pub async fn store(self, change: &mut Change) -> Result<()> {
         store::accounts::put_all(&mut change.tx, &Vec::from_iter(&self.accounts)).await?;
         change.audit_all(self.entries).await?;
         signing_key::set_all(change, &self.keys).await?;
 
-        let key = change.sealing_key().await?;
-        for (webhook, has_new_url) in &mut self.changed {
+        for (row, has_new_url) in &self.changed {
             if *has_new_url {
-                store::webhooks::note_new_url(&mut change.tx, webhook.row.id).await?;
+                store::webhooks::note_new_url(&mut change.tx, row.id).await?;
             }
-            webhook.seal(&change.ops.vault, key)?;
-            store::webhooks::update(&mut change.tx, &webhook.row).await?;
+            store::webhooks::update(&mut change.tx, row).await?;
         }
-        self.added.iter_mut().try_for_each(|added| added.webhook.seal(&change.ops.vault, key))?;
-        let rows: Vec<_> = self.added.iter().map(|added| &added.webhook.row).collect();
+        let rows: Vec<_> = self.added.iter().map(|added| &added.row).collect();
         if !rows.is_empty() && !store::webhooks::insert(&mut change.tx, &rows).await? {
             return Err(Error::Conflict(message!("webhook-id-taken")));
         }
@@ -238,7 +245,7 @@ impl Planner<'_> {
         new: NewWebhook,
     ) -> Result<()> {
         let (has_own_id, gives_secret) = (new.id.is_some(), new.secret.is_some() || new.unsigned);
-        let wanted = Unsealed::new(self.ops, new.dialect_in(self.registry, Scope::Operator)?, account_id, new)?;
+        let mut wanted = Unsealed::new(self.ops, new.dialect_in(self.registry, Scope::Operator)?, account_id, new)?;
         let Some((place, before)) = self.find(present, &wanted, has_own_id)? else {
             if let Some(line) = self.report.webhook_lines.get(&wanted.row.id) {
                 return Err(Error::Conflict(message!("differs-from-line", fields = "account_id", line)));
@@ -247,8 +254,9 @@ impl Planner<'_> {
             self.report.webhook_lines.insert(wanted.row.id, line);
             self.report.webhooks.add(true, false);
             self.batch.entries.push(wanted.entry("webhook.create"));
-            present.webhooks.push(self.sealed_row(&wanted)?);
-            self.batch.added.push(Added { line, has_own_id, webhook: wanted });
+            wanted.seal(&self.ops.vault, self.sealing_key)?;
+            present.webhooks.push(wanted.row.clone());
+            self.batch.added.push(Added { line, has_own_id, row: wanted.row });
             return Ok(());
         };
 
@@ -256,7 +264,7 @@ impl Planner<'_> {
         if wanted.row.dialect != before.row.dialect {
             return Err(Error::Conflict(message!("differs-for-good", fields = "dialect", id)));
         }
-        let after = self.merged(&before, wanted, columns, gives_secret);
+        let mut after = self.merged(&before, wanted, columns, gives_secret);
         let entry = after.update_entry(&before);
         let fields = changed_in(&entry);
         if let Some(line) = self.report.webhook_lines.get(&id) {
@@ -270,17 +278,12 @@ impl Planner<'_> {
         if self.report.webhooks.add(false, !fields.is_empty()) {
             self.report.changes.push(Changed { line, account_id, webhook_id: Some(id), fields });
             self.batch.entries.push(entry);
-            present.webhooks[place] = self.sealed_row(&after)?;
+            after.seal(&self.ops.vault, self.sealing_key)?;
+            present.webhooks[place] = after.row.clone();
             let has_new_url = after.secrets.url != before.secrets.url;
-            self.batch.changed.push((after, has_new_url));
+            self.batch.changed.push((after.row, has_new_url));
         }
         Ok(())
-    }
-
-    /// Returns its row as a later line of the file finds it.
-    fn sealed_row(&self, webhook: &Unsealed) -> Result<store::webhooks::Row> {
-        let mut sealed = webhook.clone();
-        sealed.seal(&self.ops.vault, self.ops.vault.current.id()).map(|()| sealed.row)
     }
 
     /// Finds the webhook that a row means. With no id, it is one that already sends one of its events to its URL, for the same `chave`.

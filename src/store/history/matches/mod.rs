@@ -12,7 +12,7 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::filter_sql::{Sql, id_range};
-use crate::model::{AccountId, Filter, Reason, Status, Time};
+use crate::model::{AccountId, Filter, Reason, Status, Time, accounts_within};
 use crate::store::use_indexes;
 
 /// One way to reach some of the matches.
@@ -80,10 +80,7 @@ impl Matches {
     pub fn new(filter: &Filter, within: Option<AccountId>, before: Uuid, order: Order) -> Self {
         let names_another_account = within.is_some_and(|own| !filter.takes_account(own));
         Self {
-            filter: Filter {
-                accounts: within.map_or_else(|| filter.accounts.clone(), |own| vec![own]),
-                ..filter.clone()
-            },
+            filter: Filter { accounts: accounts_within(within, &filter.accounts), ..filter.clone() },
             exclusions: Exclusions::default(),
             order,
             range: id_range(filter, before),
