@@ -77,14 +77,18 @@ pub struct DeliveriesArgs {
     /// A spreadsheet with a row for each attempt, or JSON with a line for each delivery
     #[arg(long, default_value = "csv", value_parser = flags::word::<FileFormat>())]
     format: FileFormat,
+    /// Only what has not arrived, less the cancelled, the retracted, the erased and those of deleted webhooks
+    #[arg(long, conflicts_with_all = ["status", "reason", "retracted"])]
+    owed: bool,
     #[command(flatten)]
     filters: Filters,
 }
 
-async fn export_deliveries(DeliveriesArgs { format, filters }: DeliveriesArgs, ops: &Ops) -> anyhow::Result<()> {
+async fn export_deliveries(DeliveriesArgs { format, owed, filters }: DeliveriesArgs, ops: &Ops) -> anyhow::Result<()> {
     let params = flags::resolved(ops, Params::new(filters.pairs())).await?;
     let filter = Search::parse(params, ops.db.clock.now()).map_err(flags::refusal)?.filter;
-    let export = Export { ops: ops.clone(), scope: Scope::Operator, format, batches_at_once: BATCHES_AT_ONCE };
+    let export =
+        Export { ops: ops.clone(), scope: Scope::Operator, format, only_owed: owed, batches_at_once: BATCHES_AT_ONCE };
     let mut chunks = pin!(export.start(actor(), filter).await?);
 
     let mut progress = Progress { line: ProgressBar::new_spinner(), noted_at: Instant::now(), exported: 0 };

@@ -24,6 +24,11 @@ impl Version {
         if let Some(first) = mistakes.min_by_key(|mistake| mistake.line) {
             return Err(first);
         }
+        if let Some(carrier) = version.carriers.iter().find(|carrier| carrier.template.signs_without_secret()) {
+            let advice = "Whoever reads the file could sign, so give the key as each webhook's secret";
+            let cause = format!("{} has an HMAC whose key is not made from secret. {advice}", carrier.name);
+            return Err(Mistake::new(carrier.template.first_line, cause));
+        }
         for kind in version.profile.catalogue.clone() {
             version.try_event(&kind)?;
         }

@@ -73,6 +73,13 @@ impl Template {
         self.inputs().any(|read| read == input)
     }
 
+    /// Says whether it makes an HMAC and reads no secret, so that its key stands in the file or in the request.
+    pub fn signs_without_secret(&self) -> bool {
+        let is_hmac = |expr: &Expr| matches!(expr.op, Op::Filter(filter) if filter.is_hmac());
+        let has_hmac = tree::expressions(&self.nodes).into_iter().flat_map(Expr::all).any(is_hmac);
+        has_hmac && !self.uses(Input::Secret) && !self.uses(Input::PreviousSecret)
+    }
+
     /// Lists the values that stand whole in all that it writes.
     pub fn always_holds(&self) -> impl Iterator<Item = &Expr> {
         self.nodes.iter().flat_map(|node| if let Node::Write(expr) = node { expr.always_holds() } else { Vec::new() })

@@ -12,12 +12,12 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::spreadsheet;
-use crate::model::{Actor, Filter, Time, accounts_within, word_enum};
+use crate::model::{Actor, Filter, Status, Time, accounts_within, word_enum};
 use crate::ops::history::deliveries::{self, Bodies, DeliveryDetail};
 use crate::ops::history::merchant_view::confine;
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::audit::Entry;
-use crate::store::history::matches::{Matches, Order};
+use crate::store::history::matches::{Exclusions, Matches, Order};
 use crate::store::history::sizes;
 use crate::store::within;
 
@@ -40,6 +40,8 @@ pub struct Export {
     pub ops: Ops,
     pub scope: Scope,
     pub format: FileFormat,
+    /// It takes only what has not arrived and may still be sent, for another sender to take over.
+    pub only_owed: bool,
     /// This many batches are read at once.
     pub batches_at_once: usize,
 }
@@ -57,7 +59,12 @@ impl Export {
     /// Writes the audit entry, and returns the file. Deliveries that are made from now on are left out.
     pub async fn start(self, actor: Actor, filter: Filter) -> Result<impl Stream<Item = Result<Chunk>> + Send> {
         let mut change = self.ops.change(actor).await?;
-        let filter = confine(&self.ops, &mut change.tx, self.scope, &filter).await?;
+        let mut filter = confine(&self.ops, &mut change.tx, self.scope, &filter).await?;
+        let mut exclusions = Exclusions::default();
+        if self.only_owed {
+            (filter.status, filter.retracted) = (vec![Status::Pending, Status::Failed, Status::Expired], Some(false));
+            exclusions = Exclusions { deleted_webhooks: true, cancelled: true, erased: true, ..exclusions };
+        }
         let accounts = accounts_within(self.scope.account_id(), &filter.accounts);
         let details = json!({"filter": filter.to_json(), "format": self.format});
         change.audit(Entry::of_accounts("delivery.export", &accounts, None, details)).await?;
@@ -68,7 +75,7 @@ impl Export {
             FileFormat::Csv => Chunk { bytes: spreadsheet::header().into(), ..Chunk::default() },
             FileFormat::Jsonl => Chunk::default(),
         };
-        let matches = Matches::new(&filter, self.scope.account_id(), before, Order::OldestFirst);
+        let matches = Matches::new(&filter, self.scope.account_id(), before, Order::OldestFirst).excluding(exclusions);
         let batches_at_once = self.batches_at_once;
         let chunks = batches(self.ops.clone(), matches).map_ok(move |ids| in_task(self.clone().read(ids)));
         Ok(stream::iter([Ok(header)]).chain(chunks.try_buffered(batches_at_once)))

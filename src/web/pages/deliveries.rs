@@ -126,7 +126,7 @@ async fn download(visitor: Visitor, form: Form) -> PageResult {
     let (ops, scope, now) = (&visitor.ops, visitor.scope, visitor.v.now);
     let filter = Search::parse(filter_form::resolved(&visitor, &form).await?, now)?.filter;
     let permit = scope.account_id().map(|account_id| ops.limiter.for_export(account_id)).transpose()?;
-    let export = Export { ops: ops.clone(), scope, format: FileFormat::Csv, batches_at_once: 1 };
+    let export = Export { ops: ops.clone(), scope, format: FileFormat::Csv, only_owed: false, batches_at_once: 1 };
     let chunks = export.start(visitor.actor(), filter).await?;
 
     let file = chunks.map_ok(move |chunk| {

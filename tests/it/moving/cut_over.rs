@@ -211,3 +211,31 @@ async fn two_cohorts_move_in_and_one_moves_back_and_each_payment_arrives_once() 
     assert_eq!(db.count("delivery_attempts WHERE response_status = 401").await, 0);
     assert_eq!(std::fs::read_to_string(directory.join("cohort.jsonl")).unwrap().lines().count(), COHORT);
 }
+
+#[tokio::test]
+async fn a_rollback_hands_over_what_has_failed_too_and_nothing_that_was_withdrawn() {
+    let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "none")]).await;
+    let (merchant, receiver) = (node.merchant().await, Receiver::answering(Answer::Status(500)).await);
+    let (db, directory) = (&node.db, tempfile::tempdir().unwrap());
+    merchant.webhook(&receiver.url()).await;
+    run(db, &format!("account reference {} mer_1", merchant.account_id)).await.success();
+    let publish = async |order: &str| {
+        node.publish_event(with(paid_event(merchant.account_id), json!({"payload": {"external_id": order}})))
+            .await
+            .remove(0)
+    };
+    for order in ["failed", "false"] {
+        node.wait_for_status(&publish(order).await, "failed").await;
+    }
+    run(db, "pause").await.success();
+    publish("cancelled").await;
+    publish("pending").await;
+    run(db, "cancel --external-id cancelled --yes").await.success();
+    run(db, "cancel --external-id false --retract --yes").await.success();
+
+    std::fs::write(directory.path().join("cohort.txt"), "mer_1\n").unwrap();
+    run_block("cohort=", db, directory.path()).await;
+    let unsent = std::fs::read_to_string(directory.path().join("unsent.jsonl")).unwrap();
+    let orders = unsent.lines().map(|line| text(&serde_json::from_str::<Value>(line).unwrap()["external_id"]));
+    assert_eq!(orders.collect::<Vec<_>>(), ["failed", "pending"]);
+}

@@ -84,3 +84,11 @@ async fn a_template_signs_with_the_previous_secret_for_a_day() {
     let refusal = pixhook(&["dialect", "check", "a.toml"]).file("a.toml", unguarded).run().await.failure();
     assert_has(&refusal, "previous_secret is absent");
 }
+
+#[tokio::test]
+async fn a_signing_key_that_stands_in_the_file_is_refused() {
+    let file =
+        acme_file("{}", "[headers]\nX-Sig = \"{% set key = 'one-for-all' %}{{ body | hmac_sha256(key) | hex }}\"");
+    let refusal = pixhook(&["dialect", "check", "a.toml"]).file("a.toml", file).run().await.failure();
+    assert_has(&refusal, "X-Sig has an HMAC whose key is not made from secret");
+}
