@@ -108,7 +108,7 @@ action = Action
 audit-intro = Every change, whether made here, in the portal, through an API or by a command.
 details = Details
 id-of-what-was-changed = Id of what was changed
-no-audit-match-advice = Remove a filter. An action is written as in webhook.create.
+no-audit-match-advice = Remove a filter, or type only a part of a name or an action.
 no-entry-matches = No entry matches
 when = When
 who = Who
@@ -127,7 +127,7 @@ cancel-count =
 cancel-pending-deliveries = Cancel pending deliveries
 cancel-the-rest = Cancel the rest…
 cancellation = Cancellation
-cancellation-intro = For events that must not go out. Their deliveries fail, and only an operator can replay them.
+cancellation-intro = For events that must not go out. Their deliveries fail, and only an admin can replay them.
 cancellation-progress-hint = It goes on if you close this page.
 count = Count
 count-is-lower-bound = Counting stops after a million, so there may be more.
@@ -331,7 +331,10 @@ time-ahead = in { $span }
 
 ## Signing in, users and tokens
 
-cannot-remove-yourself = You cannot remove yourself. Ask another admin.
+cannot-change-yourself = You cannot remove yourself or change your own role. Ask another admin.
+change-the-role = Change the role
+their-tokens = Revoke the tokens that they made
+their-tokens-hint = Each goes on working unless you tick it. Revoking one stops every service that uses it.
 change-password-intro = This signs you out everywhere.
 choose-a-password = Choose a password
 invite-operator-intro = They will use this console, and see every account.
@@ -352,10 +355,10 @@ sign-in-help-console = No password? Ask an admin for a link. The first operator 
 sign-in-help-portal = No password, or forgot it? Open the portal from your provider's dashboard, or ask its support for a link that sets one.
 the-new-token = The new token
 token-name-hint = The audit log names the token by it.
-token-role-hint = A publisher only publishes, metrics only reads /metrics, a viewer only reads, and an admin does everything.
+token-role-hint = An admin does everything. Support reads, replays, catches up and sends tests. A viewer only reads. A dashboard only makes portal links, a publisher only publishes, and metrics only reads /metrics.
 tokens-intro = For your own services that publish events, and for scripts that call the admin API.
 user-email-hint = They sign in with it. No email is sent: you get a link to hand over.
-user-role-hint = An admin sees and changes. A viewer only sees.
+user-role-hint = An admin sees and changes. A viewer only sees. In the console, support also replays, catches up and sends tests.
 wrong-email-or-password = The email or the password is wrong.
 
 ## The overview
@@ -437,6 +440,14 @@ notice-removed = The user was removed and signed out.
 notice-replayed = Replayed. The new attempt appears below as soon as it ends.
 notice-resumed = Sending has resumed.
 notice-revoked = Revoked. It no longer works.
+notice-revoked-only-link = The link no longer works. Its user can still sign in as before.
+notice-link-was-used = Nothing was revoked: that link has been used, or had ended. This person can sign in. If they should not, remove them here.
+notice-retracted-count =
+    { $count ->
+        [1] { $count } event was retracted.
+       *[other] { $count } events were retracted.
+    }
+problem-support-only = Support can replay, catch up and send a test. Ask an admin to do this.
 notice-saved = Saved.
 notice-stopped = Stopped. What was already done stays done.
 notice-tested = A test event was made. This page follows it.
@@ -476,6 +487,10 @@ its-requests-are-not-authenticated = Its requests are not authenticated
 max-concurrency = Most requests at once
 max-concurrency-hint = Leave it empty, and the pace follows what the receiver can take.
 oauth2-and-client-certificate = OAuth 2 and client certificate
+oauth2-audience = OAuth 2 audience (optional)
+oauth2-audience-hint = The API that the token is for. Auth0 asks for it.
+oauth2-resource = OAuth 2 resource (optional)
+oauth2-resource-hint = The same, for a server that asks for it by this name.
 oauth2-client-id = OAuth 2 client id
 oauth2-client-secret = OAuth 2 client secret
 oauth2-client-secret-hint = It is stored encrypted and never shown again. Left empty, the present one stays, unless the token URL changes.
@@ -486,7 +501,7 @@ rate-limit = Most requests a second
 rate-limit-hint = From 1 to 10,000, retries included. The other deliveries wait. Leave it empty for no limit.
 remove-client-certificate = Remove the present client certificate
 token-url = Token URL
-token-url-hint = A token from here goes with each request. To stop that, empty the four OAuth 2 fields.
+token-url-hint = A token from here goes with each request. To stop that, empty all the OAuth 2 fields.
 yes = Yes
 more-options = More options
 name-of-header = Name of header { $number }
@@ -542,7 +557,7 @@ pending = Pending
 private-address = Private address
 publisher = Publisher
 reason-attempts-exhausted-advice = No more will be made. Once the receiver is fixed, replay it.
-reason-cancelled-advice = No new attempt will start unless an operator replays it. One that was under way may still arrive, and then appears below.
+reason-cancelled-advice = No new attempt will start unless the sender's admin replays it. One that was under way may still arrive, and then appears below.
 reason-endpoint-gone-advice = The receiver answered that this URL is gone for good, so its webhook was paused, unless that was a charge's own URL. Resume it, then replay.
 reason-endpoint-unavailable-advice = It waited { $limit }, in which its webhook had no success. Once that works, replay it.
 reason-expiry-guard-advice = A delay on the sender's side kept its first attempt from starting in time. Replay it to send it now.
@@ -561,6 +576,10 @@ unknown-host-name = Unknown host name
 unreachable = Unreachable
 untrusted-certificate = Untrusted certificate
 user = User
+support = Support
+dashboard = Dashboard
+cancelled = Cancelled
+account-inactive = Account inactive
 viewer = Viewer
 webhook-unreadable = This webhook cannot be read
 webhook-unreadable-advice = Its secrets or its dialect cannot be read. Its deliveries wait. If this lasts, delete it and register it again.
@@ -588,10 +607,10 @@ a-bulk-replay-is-running = A bulk replay is running
 all-accounts = All accounts
 all-not-delivered = Not delivered
 by-the-merchant = Started by the merchant
-cancel-question = It fails as cancelled, and only an operator can replay it.
+cancel-question = It fails as cancelled, and only an admin can replay it.
 cancel-the-delivery = Cancel the delivery
 cancel-ticked = Cancel the ticked
-cancel-ticked-question = Those that are pending fail as cancelled, and only an operator can replay them.
+cancel-ticked-question = Those that are pending fail as cancelled, and only an admin can replay them.
 cancelled-but-arrived = Cancelled, but it had arrived
 cancelled-but-arrived-advice = The receiver accepted a request that left before the cancellation. If the event is false, the merchant must be told to ignore it.
 cancelled-deliveries = Cancelled
@@ -624,19 +643,14 @@ notice-not-cancelled =
     }
 notice-not-replayed =
     { $count ->
-        [1] { $count } was left out: it was being sent, or has been cancelled, retracted or removed.
-       *[other] { $count } were left out: they were being sent, or have been cancelled, retracted or removed.
+        [1] { $count } was left out: it has been cancelled, retracted or erased, or its webhook was deleted.
+       *[other] { $count } were left out: they have been cancelled, retracted or erased, or their webhooks were deleted.
     }
 notice-nothing-ticked = Nothing was done. Tick one or more deliveries first.
 notice-replayed-count =
     { $count ->
-        [1] { $count } delivery was replayed.
-       *[other] { $count } deliveries were replayed.
-    }
-other-account-count =
-    { $count ->
-        [1] and { $count } other account
-       *[other] and { $count } other accounts
+        [1] { $count } delivery is in the queue to be sent again.
+       *[other] { $count } deliveries are in the queue to be sent again.
     }
 pending-again-advice = A replay put them in the queue after the cancellation had passed. Once no replay is running, cancel again.
 pending-again-count =
@@ -644,6 +658,46 @@ pending-again-count =
         [1] { $count } matching delivery is pending
        *[other] { $count } matching deliveries are pending
     }
+waiting-count =
+    { $count ->
+        [1] { $count } waits, and will not arrive yet.
+       *[other] { $count } wait, and will not arrive yet.
+    }
+waiting-for-turn-count =
+    { $count ->
+        [1] { $count } has not been sent yet. It waits for its turn at an endpoint that is busy or limited, and its row says why.
+       *[other] { $count } have not been sent yet. They wait for their turn at an endpoint that is busy or limited, and each row says why.
+    }
+left-out-in-flight =
+    { $count ->
+        [1] { $count } is being sent now, and is left out.
+       *[other] { $count } are being sent now, and are left out.
+    }
+event-count =
+    { $count ->
+        [1] { $count } event
+       *[other] { $count } events
+    }
+none-pending-count =
+    { $count ->
+        [1] { $count } of them has no pending delivery
+       *[other] { $count } of them have no pending delivery
+    }
+none-pending-advice = A retraction takes every event of this filter, and not only those on a list of pending deliveries. If some are true, narrow the filter, or tick the false ones on a list.
+newer-count =
+    { $count ->
+        [1] { $count } newer delivery matches, and waits to be sent
+       *[other] { $count } newer deliveries match, and wait to be sent
+    }
+newer-advice = A cancellation takes only what it has counted. If these are false too, stop their publisher and cancel again.
+cancel-the-newer = Cancel the newer ones…
+resume-intro = Sending is still paused. Resuming would send deliveries that came after a cancellation, and match it.
+resume-and-send = Resume, and send them
+retract-ticked = Retract the ticked…
+retract-the-event = Retract the event…
+retract-reaches-all = These are all the deliveries of those events. The pending ones will be cancelled. Tell the merchant of any that has arrived.
+tick-event = Tick event { $id }
+see-the-job = See the job
 previous-page = Previous page
 replay-may-refill = It may put more of these deliveries in the queue. If it covers them, stop it and then cancel.
 replay-ticked = Replay the ticked
@@ -672,8 +726,10 @@ alert-emails = Alert emails
 alert-emails-hint = Up to five, with commas between. If a mail server is set up, they are told when a webhook keeps failing, is paused by a 410, or recovers.
 changed-but-not-shown = changed (the log does not hold its value)
 choose-an-event = Choose at least one event.
-edit-conflict = Nothing was saved: someone else changed { $field } while this form was open, and it is now “{ $value }”. Save again to replace that with yours.
+edit-conflict = Nothing was saved: someone else changed “{ $field }” while this form was open, and it is now “{ $value }”. Save again to replace that with yours.
 form-of-another-account = This page is for another account than the one that you are now signed in to. Nothing was changed.
+empty-or-off = empty or off
+draft-lacks-secrets = What you typed is back, but no secret was kept. Type the marked fields again.
 last-used = Last used
 link-pending = A password link works until { $time }
 made-by = made by { $name }
@@ -690,12 +746,25 @@ secret-ends-in = The secret ends in
 
 passwords-are-off = This console takes no passwords. Use single sign-on.
 problem-dead-hand-off-advice = It works once, for 5 minutes. Open the portal again from your provider's dashboard.
-sign-in-ended = Your sign-in has expired or was ended, and a form that you have just sent was not saved. Sign in here to go back to your page, with what you typed.
+sign-in-ended = Your sign-in has expired or was ended.
 sign-in-too-old = To confirm that it is you, come in again the way that you did before, and then do this within 5 minutes.
-sign-on-declined = Your identity provider did not sign you in.
+sign-on-declined = Your identity provider did not sign you in. Try again, or ask its admin to give you this application.
 sign-on-email-hint = They sign in with single sign-on, which must give this address.
 sign-on-failed = Single sign-on failed. Try again. If it fails again, the service's log has the cause.
 sign-on-not-begun-here = This sign-on did not begin in this browser, or has been used. Start again.
 sign-on-unknown = { $email } is not an operator here. Ask an admin to invite that address.
-sign-on-unverified = Your identity provider has not verified { $email }.
+sign-on-unverified = Your identity provider has not verified { $email }. Verify it there, and try again.
+form-was-not-saved = The form that you sent was not saved.
+sign-in-to-go-back = Sign in to go back to your page.
+open-from-dashboard = You came here from your provider's dashboard. Open the portal from there again.
+go-back-to = Go back to { $host }
+use-a-password = Use a password instead
+console-is-for-operators = That password is right, but the console is only for operators. You sign in at the portal.
+sent-from-console = That password is right, but the console is only for operators. You sign in here, at the portal.
+go-to-the-portal = Go to the portal
+sign-on-refused = You are not signed in
+use-another-account = Use another account
+start-again = Start again
+sign-on-no-address = Your identity provider gave no email address. Ask its admin to give your account one, and to release the claim email.
+sign-on-not-vouched-for = Your identity provider does not say whether { $email } is verified. Ask its admin to release the claim email_verified, or xms_edov in Microsoft Entra ID.
 use-single-sign-on = Use single sign-on

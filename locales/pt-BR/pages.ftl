@@ -108,7 +108,7 @@ action = Ação
 audit-intro = Todas as alterações, feitas aqui, no portal, por API ou por comando.
 details = Detalhes
 id-of-what-was-changed = ID do item alterado
-no-audit-match-advice = Remova um filtro. Uma ação se escreve como em webhook.create.
+no-audit-match-advice = Remova um filtro, ou digite só parte de um nome ou de uma ação.
 no-entry-matches = Nenhum registro encontrado
 when = Quando
 who = Quem
@@ -127,7 +127,7 @@ cancel-count =
 cancel-pending-deliveries = Cancelar entregas pendentes
 cancel-the-rest = Cancelar o restante…
 cancellation = Cancelamento
-cancellation-intro = Para eventos que não devem sair. As entregas ficam com falha, e só um operador pode reenviá-las.
+cancellation-intro = Para eventos que não devem sair. As entregas ficam com falha, e só um administrador pode reenviá-las.
 cancellation-progress-hint = O processo continua se você fechar esta página.
 count = Contar
 count-is-lower-bound = A contagem para depois de um milhão, então pode haver mais.
@@ -331,7 +331,10 @@ time-ahead = em { $span }
 
 ## Signing in, users and tokens
 
-cannot-remove-yourself = Você não pode remover o próprio usuário. Peça a outro administrador.
+cannot-change-yourself = Você não pode se remover nem mudar o próprio perfil. Peça a outro administrador.
+change-the-role = Mudar o perfil
+their-tokens = Revogar os tokens que essa pessoa criou
+their-tokens-hint = Cada um continua funcionando se você não o marcar. Revogar um token interrompe todo serviço que o usa.
 change-password-intro = Isto encerra as suas sessões em todos os dispositivos.
 choose-a-password = Escolha uma senha
 invite-operator-intro = A pessoa usará este console e verá todas as contas.
@@ -352,10 +355,10 @@ sign-in-help-console = Não tem senha? Peça um link a um administrador. O prime
 sign-in-help-portal = Não tem senha ou a esqueceu? Abra o portal pelo painel do seu provedor ou peça ao suporte um link para defini-la.
 the-new-token = O novo token
 token-name-hint = É por ele que a auditoria identifica o token.
-token-role-hint = Um publicador só publica, métricas só lê /metrics, um leitor só lê e um administrador faz tudo.
+token-role-hint = Um administrador faz tudo. O suporte lê, reenvia, recupera eventos e envia testes. Um leitor só lê. Um painel só cria links do portal, um publicador só publica, e métricas só lê /metrics.
 tokens-intro = Para os seus serviços que publicam eventos e para scripts que chamam a API administrativa.
 user-email-hint = É com ele que a pessoa entra. Nenhum e-mail é enviado: você recebe um link para repassar.
-user-role-hint = Um administrador vê e altera. Um leitor só vê.
+user-role-hint = Um administrador vê e altera. Um leitor só vê. No console, o suporte também reenvia, recupera eventos e envia testes.
 wrong-email-or-password = E-mail ou senha incorretos.
 
 ## The overview
@@ -437,6 +440,14 @@ notice-removed = O usuário foi removido e desconectado.
 notice-replayed = Reenviada. A nova tentativa aparece abaixo assim que terminar.
 notice-resumed = Os envios foram retomados.
 notice-revoked = Acesso revogado. A credencial não funciona mais.
+notice-revoked-only-link = O link não funciona mais. A pessoa ainda pode entrar como antes.
+notice-link-was-used = Nada foi revogado: o link já foi usado ou tinha expirado. Esta pessoa pode entrar. Se não deveria, remova-a aqui.
+notice-retracted-count =
+    { $count ->
+        [1] { $count } evento foi anulado.
+       *[other] { $count } eventos foram anulados.
+    }
+problem-support-only = O suporte pode reenviar, recuperar eventos e enviar um teste. Peça a um administrador que faça isto.
 notice-saved = Salvo.
 notice-stopped = Interrompido. O que já foi feito continua valendo.
 notice-tested = Um evento de teste foi criado. Esta página o acompanha.
@@ -476,6 +487,10 @@ its-requests-are-not-authenticated = As requisições não são autenticadas
 max-concurrency = Máximo de requisições simultâneas
 max-concurrency-hint = Deixe em branco para que o ritmo acompanhe o que o receptor aguenta.
 oauth2-and-client-certificate = OAuth 2 e certificado de cliente
+oauth2-audience = Audience do OAuth 2 (opcional)
+oauth2-audience-hint = A API a que o token se destina. O Auth0 a exige.
+oauth2-resource = Resource do OAuth 2 (opcional)
+oauth2-resource-hint = O mesmo, para um servidor que o pede com este nome.
 oauth2-client-id = ID do cliente OAuth 2
 oauth2-client-secret = Segredo do cliente OAuth 2
 oauth2-client-secret-hint = Ele é guardado criptografado e não é exibido de novo. Se ficar vazio, o atual é mantido, a menos que a URL do token mude.
@@ -486,7 +501,7 @@ rate-limit = Máximo de requisições por segundo
 rate-limit-hint = De 1 a 10.000, contando as novas tentativas. As outras entregas esperam. Deixe em branco para não limitar.
 remove-client-certificate = Remover o certificado de cliente atual
 token-url = URL do token
-token-url-hint = Um token obtido aqui acompanha cada requisição. Para parar, esvazie os quatro campos de OAuth 2.
+token-url-hint = Um token obtido aqui acompanha cada requisição. Para parar, esvazie todos os campos de OAuth 2.
 yes = Sim
 more-options = Mais opções
 name-of-header = Nome do cabeçalho { $number }
@@ -542,7 +557,7 @@ pending = Pendente
 private-address = Endereço privado
 publisher = Publicador
 reason-attempts-exhausted-advice = Não haverá outras. Depois de corrigir o receptor, reenvie.
-reason-cancelled-advice = Nenhuma nova tentativa começa, a menos que um operador a reenvie. Uma que já estava em curso ainda pode chegar e, nesse caso, aparece abaixo.
+reason-cancelled-advice = Nenhuma nova tentativa começa, a menos que um administrador do remetente a reenvie. Uma que já estava em curso ainda pode chegar e, nesse caso, aparece abaixo.
 reason-endpoint-gone-advice = O receptor respondeu que esta URL deixou de existir, e o webhook foi pausado, a menos que ela fosse a URL de uma cobrança. Retome-o e depois reenvie.
 reason-endpoint-unavailable-advice = Ela esperou { $limit }, sem nenhum sucesso do webhook. Quando ele voltar a funcionar, reenvie.
 reason-expiry-guard-advice = Um atraso do remetente impediu que a primeira tentativa começasse a tempo. Reenvie para mandá-la agora.
@@ -561,6 +576,10 @@ unknown-host-name = Host desconhecido
 unreachable = Inacessível
 untrusted-certificate = Certificado não confiável
 user = Usuário
+support = Suporte
+dashboard = Painel
+cancelled = Cancelada
+account-inactive = Conta inativa
 viewer = Leitor
 webhook-unreadable = Não é possível ler este webhook
 webhook-unreadable-advice = Não é possível ler seus segredos ou seu dialeto. As entregas aguardam. Se isso persistir, exclua-o e cadastre-o de novo.
@@ -588,10 +607,10 @@ a-bulk-replay-is-running = Um reenvio em lote está em andamento
 all-accounts = Todas as contas
 all-not-delivered = Não entregues
 by-the-merchant = Iniciado pelo lojista
-cancel-question = A entrega falha como cancelada, e só um operador pode reenviá-la.
+cancel-question = A entrega falha como cancelada, e só um administrador pode reenviá-la.
 cancel-the-delivery = Cancelar a entrega
 cancel-ticked = Cancelar as marcadas
-cancel-ticked-question = As que estão pendentes falham como canceladas, e só um operador pode reenviá-las.
+cancel-ticked-question = As que estão pendentes falham como canceladas, e só um administrador pode reenviá-las.
 cancelled-but-arrived = Cancelada, mas já tinha chegado
 cancelled-but-arrived-advice = O receptor aceitou uma requisição que saiu antes do cancelamento. Se o evento é falso, o lojista precisa ser avisado para desconsiderá-lo.
 cancelled-deliveries = Canceladas
@@ -624,19 +643,14 @@ notice-not-cancelled =
     }
 notice-not-replayed =
     { $count ->
-        [1] { $count } ficou de fora: estava sendo enviada, ou foi cancelada, anulada ou removida.
-       *[other] { $count } ficaram de fora: estavam sendo enviadas, ou foram canceladas, anuladas ou removidas.
+        [1] { $count } ficou de fora: foi cancelada, anulada ou apagada, ou seu webhook foi excluído.
+       *[other] { $count } ficaram de fora: foram canceladas, anuladas ou apagadas, ou seus webhooks foram excluídos.
     }
 notice-nothing-ticked = Nada foi feito. Marque antes uma ou mais entregas.
 notice-replayed-count =
     { $count ->
-        [1] { $count } entrega foi reenviada.
-       *[other] { $count } entregas foram reenviadas.
-    }
-other-account-count =
-    { $count ->
-        [1] e mais { $count } conta
-       *[other] e mais { $count } contas
+        [1] { $count } entrega está na fila para ser reenviada.
+       *[other] { $count } entregas estão na fila para serem reenviadas.
     }
 pending-again-advice = Um reenvio as pôs na fila depois que o cancelamento passou. Quando nenhum reenvio estiver em andamento, cancele de novo.
 pending-again-count =
@@ -644,6 +658,46 @@ pending-again-count =
         [1] { $count } entrega deste filtro está pendente
        *[other] { $count } entregas deste filtro estão pendentes
     }
+waiting-count =
+    { $count ->
+        [1] { $count } aguarda, e ainda não vai chegar.
+       *[other] { $count } aguardam, e ainda não vão chegar.
+    }
+waiting-for-turn-count =
+    { $count ->
+        [1] { $count } ainda não foi enviada. Ela aguarda a vez em um endpoint ocupado ou limitado, e sua linha diz por quê.
+       *[other] { $count } ainda não foram enviadas. Elas aguardam a vez em um endpoint ocupado ou limitado, e cada linha diz por quê.
+    }
+left-out-in-flight =
+    { $count ->
+        [1] { $count } está sendo enviada agora, e fica de fora.
+       *[other] { $count } estão sendo enviadas agora, e ficam de fora.
+    }
+event-count =
+    { $count ->
+        [1] { $count } evento
+       *[other] { $count } eventos
+    }
+none-pending-count =
+    { $count ->
+        [1] { $count } deles não tem entrega pendente
+       *[other] { $count } deles não têm entrega pendente
+    }
+none-pending-advice = Uma anulação pega todos os eventos deste filtro, e não só os de uma lista de entregas pendentes. Se alguns são verdadeiros, restrinja o filtro ou marque os falsos em uma lista.
+newer-count =
+    { $count ->
+        [1] { $count } entrega mais nova corresponde ao filtro e aguarda envio
+       *[other] { $count } entregas mais novas correspondem ao filtro e aguardam envio
+    }
+newer-advice = Um cancelamento só pega o que contou. Se estas também são falsas, pare quem as publica e cancele de novo.
+cancel-the-newer = Cancelar as mais novas…
+resume-intro = O envio continua pausado. Retomá-lo enviaria entregas que vieram depois de um cancelamento e correspondem a ele.
+resume-and-send = Retomar e enviá-las
+retract-ticked = Anular o que foi marcado…
+retract-the-event = Anular o evento…
+retract-reaches-all = Estas são todas as entregas desses eventos. As pendentes serão canceladas. Avise o lojista de qualquer uma que já tenha chegado.
+tick-event = Marcar o evento { $id }
+see-the-job = Ver a tarefa
 previous-page = Página anterior
 replay-may-refill = Ele pode pôr mais destas entregas na fila. Se ele as abrange, pare-o e depois cancele.
 replay-ticked = Reenviar as marcadas
@@ -672,8 +726,10 @@ alert-emails = E-mails para alertas
 alert-emails-hint = Até cinco, separados por vírgula. Se houver um servidor de e-mail configurado, eles são avisados quando um webhook falha seguidamente, é pausado por um 410 ou se recupera.
 changed-but-not-shown = alterado (o registro não guarda o valor)
 choose-an-event = Escolha pelo menos um evento.
-edit-conflict = Nada foi salvo: outra pessoa alterou { $field } enquanto este formulário estava aberto, e o valor agora é “{ $value }”. Salve de novo para substituí-lo pelo seu.
+edit-conflict = Nada foi salvo: outra pessoa alterou “{ $field }” enquanto este formulário estava aberto, e o valor agora é “{ $value }”. Salve de novo para substituí-lo pelo seu.
 form-of-another-account = Esta página é de uma conta diferente daquela em que você está agora. Nada foi alterado.
+empty-or-off = vazio ou desligado
+draft-lacks-secrets = O que você digitou está de volta, mas nenhum segredo foi guardado. Digite de novo os campos marcados.
 last-used = Último uso
 link-pending = Um link de senha vale até { $time }
 made-by = criado por { $name }
@@ -690,12 +746,25 @@ secret-ends-in = O segredo termina em
 
 passwords-are-off = Este console não aceita senhas. Use o login único.
 problem-dead-hand-off-advice = Ele vale uma vez, por 5 minutos. Abra o portal de novo pelo painel do seu provedor.
-sign-in-ended = A sua sessão expirou ou foi encerrada, e um formulário que você acabou de enviar não foi salvo. Entre aqui para voltar à sua página, com o que você digitou.
+sign-in-ended = A sua sessão expirou ou foi encerrada.
 sign-in-too-old = Para confirmar que é você, entre de novo do mesmo jeito que antes e faça isto em até 5 minutos.
-sign-on-declined = O seu provedor de identidade não autorizou a entrada.
+sign-on-declined = O seu provedor de identidade não autorizou a entrada. Tente de novo, ou peça ao administrador dele acesso a este aplicativo.
 sign-on-email-hint = A pessoa entra pelo login único, que deve informar este endereço.
 sign-on-failed = O login único falhou. Tente de novo. Se falhar outra vez, a causa está no log do serviço.
 sign-on-not-begun-here = Este login não começou neste navegador ou já foi usado. Comece de novo.
 sign-on-unknown = { $email } não é um operador aqui. Peça a um administrador que convide esse endereço.
-sign-on-unverified = O seu provedor de identidade não verificou { $email }.
+sign-on-unverified = O seu provedor de identidade não verificou { $email }. Verifique o endereço lá e tente de novo.
+form-was-not-saved = O formulário que você enviou não foi salvo.
+sign-in-to-go-back = Entre para voltar à sua página.
+open-from-dashboard = Você veio do painel do seu provedor. Abra o portal por lá de novo.
+go-back-to = Voltar para { $host }
+use-a-password = Usar uma senha
+console-is-for-operators = A senha está certa, mas o console é só para operadores. Você entra pelo portal.
+sent-from-console = A senha está certa, mas o console é só para operadores. Você entra aqui, no portal.
+go-to-the-portal = Ir para o portal
+sign-on-refused = Você não entrou
+use-another-account = Usar outra conta
+start-again = Começar de novo
+sign-on-no-address = O seu provedor de identidade não informou um e-mail. Peça ao administrador dele que cadastre um na sua conta e libere a claim email.
+sign-on-not-vouched-for = O seu provedor de identidade não diz se { $email } foi verificado. Peça ao administrador dele que libere a claim email_verified, ou xms_edov no Microsoft Entra ID.
 use-single-sign-on = Usar o login único

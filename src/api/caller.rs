@@ -20,7 +20,7 @@ use super::App;
 use super::body::{self, Taken};
 use super::idempotency::{IdempotencyKey, Turn};
 use super::reply::ApiError;
-use crate::model::{AccountId, Actor, Role};
+use crate::model::{AccountId, Actor, Permission, Role};
 use crate::ops::access::tokens::Token;
 use crate::ops::input::params::Params;
 use crate::ops::limiter::CountPermit;
@@ -189,11 +189,12 @@ pub fn bearer_token(headers: &HeaderMap) -> Result<&str, ApiError> {
         .ok_or_else(|| ApiError::unauthorized("Missing token. Use Authorization: Bearer <token>"))
 }
 
-/// Returns the token, if its role includes `enough`.
-pub async fn authorize(ops: &Ops, bearer: &str, enough: Role) -> Result<Token, ApiError> {
+/// Returns the token, if its role has the permission.
+pub async fn authorize(ops: &Ops, bearer: &str, permission: Permission) -> Result<Token, ApiError> {
     let token = ops::access::tokens::authenticate(ops, bearer).await?;
     let token = token.ok_or_else(|| ApiError::unauthorized("Invalid or revoked token"))?;
-    if !token.role.includes(enough) {
+    if !token.role.may(permission) {
+        let enough = Role::list(permission.roles(), " or ");
         return Err(ApiError::forbidden(format!("This needs the {enough} role, and the token's is {}", token.role)));
     }
     Ok(token)

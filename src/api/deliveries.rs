@@ -57,7 +57,7 @@ async fn replay_delivery(
 
 #[derive(utoipa::ToSchema)]
 struct ReplayRequest {
-    /// An operator gives this to send it although its event has been retracted as false.
+    /// An admin gives this to send it although its event has been retracted as false.
     send_retracted: Option<bool>,
 }
 

@@ -13,9 +13,9 @@ use utoipa::openapi::OpenApi;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::reply::{AccessErrorBody, FieldsErrorBody, OtherErrorBody};
-use super::{ADMIN_PREFIX, App, MERCHANT_PREFIX, PIX_PREFIX};
+use super::{ADMIN_PREFIX, App, MERCHANT_PREFIX, PIX_PREFIX, admin};
 use crate::dialect::{Dialect, EventKind, Registry, SampleRequest, bacen};
-use crate::model::{FieldErrors, limits};
+use crate::model::{FieldErrors, Permission, Role, limits};
 
 /// The description is still served while the database is silent.
 const REGISTRY_TIMEOUT: Duration = Duration::from_secs(1);
@@ -70,7 +70,7 @@ fn document(from_handlers: &OpenApi) -> Value {
         {"name": "merchant", "description": "An account's own webhooks, deliveries and events"},
         {"name": "pix", "description": "The webhook routes of the Banco Central's API Pix"},
         {"name": "internal", "description": "Publishing events"},
-        {"name": "admin", "description": "For operators. A viewer's token may only read"},
+        {"name": "admin", "description": "For operators"},
         {"name": "node", "description": "Health and metrics"},
     ]);
 
@@ -210,6 +210,9 @@ fn complete_operation(path: &str, method: &str, operation: &mut Value) {
     } else {
         json!([{"token": []}])
     };
+    if !open && !merchant {
+        add_roles(api, path, method, operation);
+    }
 
     let mut parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
     let describes_id = parameters.iter().any(|parameter| parameter["name"] == "id");
@@ -249,6 +252,16 @@ fn complete_operation(path: &str, method: &str, operation: &mut Value) {
     for (status, name, _) in REFUSALS.into_iter().filter(|(status, ..)| applies(*status)) {
         responses.entry(status).or_insert_with(|| reference("responses", name));
     }
+}
+
+fn add_roles(api: &str, path: &str, method: &str, operation: &mut Value) {
+    let permission = match api {
+        "admin" => admin::permission_for(&method.to_uppercase().parse().expect("a route's own method"), path),
+        "internal" => Permission::Publish,
+        _ => Permission::ReadMetrics,
+    };
+    let own = operation["description"].as_str().unwrap_or_default();
+    operation["description"] = json!(format!("{own}\n\nRoles: {}.", Role::list(permission.roles(), ", ")).trim_start());
 }
 
 /// The API Pix has credentials and refusals of its own.

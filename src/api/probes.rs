@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::app::while_database_answers;
 use super::reply::{ApiError, ApiResult, Done, Worked};
 use super::{App, caller};
-use crate::model::Role;
+use crate::model::Permission;
 use crate::store::Share;
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -33,13 +33,13 @@ async fn readyz(State(app): State<App>) -> ApiResult<Done> {
     Ok(Worked::new(Done {}))
 }
 
-/// This node's metrics, for the roles metrics, viewer and admin
+/// This node's metrics
 #[utoipa::path(get, path = "/metrics", responses(
     (status = 200, description = "Prometheus's text format", body = String, content_type = "text/plain"),
 ))]
 async fn metrics(State(app): State<App>, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     let ops = app.ops.share(Share::Background);
-    let authorized = caller::authorize(&ops, caller::bearer_token(&headers)?, Role::Metrics);
+    let authorized = caller::authorize(&ops, caller::bearer_token(&headers)?, Permission::ReadMetrics);
     while_database_answers(&ops.db, authorized).await?;
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], app.metrics.render(&ops.db).await))
 }

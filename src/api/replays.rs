@@ -20,7 +20,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// Replay all that match a filter
 ///
 /// Only `failed` and `expired` deliveries match, unless `status` says otherwise.
-/// Cancelled ones match only if an operator gives `reason` as `cancelled`. Those of retracted events never do.
+/// Cancelled ones match only if an admin gives `reason` as `cancelled`. Those of retracted events never do.
 #[utoipa::path(post, path = "/replays", request_body = BulkRequest, responses(
     (status = 200, description = "A dry run's count", body = Worked<ReplayReceipt>),
     (status = 202, description = "The replay is stored", body = Worked<Replay>),
@@ -35,6 +35,7 @@ async fn create_replay(
 ) -> ApiResultWithStatus<ReplayReceipt> {
     let mut writer = caller.writer(&app.ops).await?;
     if request.dry_run {
+        replays::require_permitted(writer.change.actor.role, &request.bulk)?;
         let Change { tx, ops, .. } = &mut *writer.change;
         let receipt = replays::dry_run(ops, tx, writer.scope, &request.bulk, &permit).await?;
         return Ok((StatusCode::OK, Worked::new(receipt)));

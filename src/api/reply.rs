@@ -147,7 +147,10 @@ impl From<ops::Error> for ApiError {
             ops::Error::Fields(errors) => errors.into(),
             ops::Error::NotFound(_) => Self::detail(StatusCode::NOT_FOUND, error.to_string()),
             ops::Error::Conflict(detail) => Self::detail(StatusCode::CONFLICT, detail.to_string()),
-            ops::Error::Unprocessable(detail) => Self::detail(StatusCode::UNPROCESSABLE_ENTITY, detail.to_string()),
+            ops::Error::Unprocessable(_) | ops::Error::UnprocessableField(..) => {
+                Self::detail(StatusCode::UNPROCESSABLE_ENTITY, error.to_string())
+            }
+            ops::Error::Forbidden(detail) => Self::forbidden(detail.to_string()),
             ops::Error::Gone(detail) => Self::detail(StatusCode::GONE, detail.to_string()),
             ops::Error::Busy(detail) => Self::detail(StatusCode::TOO_MANY_REQUESTS, detail.to_string()),
             ops::Error::Database(_) | ops::Error::Vault(_) | ops::Error::Archive(_) => Self::unavailable(error),

@@ -9,11 +9,11 @@ use uuid::Uuid;
 use super::database::{actor, commit};
 use super::output::{self, Format};
 use super::{flags, input};
-use crate::model::{AccountId, Role, User, UserRole};
-use crate::ops::access::tokens;
+use crate::model::{AccountId, Role, User};
+use crate::ops::access::tokens::{self, Token};
 use crate::ops::access::users::{self, NewPassword};
 use crate::ops::provider::{Addresses, Site};
-use crate::ops::{Change, Ops};
+use crate::ops::{self, Change, Ops};
 
 #[derive(clap::Args)]
 pub struct TokenArgs {
@@ -27,7 +27,7 @@ pub struct TokenArgs {
 enum TokenAction {
     /// Make a token, and print it this once
     Create {
-        /// A publisher may only publish, metrics may only read /metrics, a viewer may only read, and an admin may do all
+        /// An admin may do all, support may read and resend, a viewer may read, and a dashboard may make portal links
         #[arg(long, value_parser = flags::word::<Role>())]
         role: Role,
         /// Who or what will use it, as the audit log should name them
@@ -54,22 +54,7 @@ pub async fn run_token(TokenArgs { action, format }: TokenArgs, ops: &Ops) -> an
         }
         TokenAction::List => {
             let tokens = tokens::list(ops).await?;
-            let rows = tokens.iter().map(|token| {
-                [
-                    token.id.to_string(),
-                    token.name.clone(),
-                    token.role.to_string(),
-                    output::or_dash(token.last4.as_ref()),
-                    output::time(token.created_at),
-                    output::or_dash(token.created_by.as_ref()),
-                    output::or_dash(token.last_used_at.map(output::time)),
-                ]
-            });
-            let table = output::table(
-                ["id", "name", "role", "ends in", "created", "by", "last used"],
-                rows,
-                "No tokens. Make one with `pixhook token create`.",
-            );
+            let table = token_table(&tokens);
             format.print(&json!({"tokens": tokens}), table)
         }
         TokenAction::Revoke { id } => {
@@ -77,6 +62,22 @@ pub async fn run_token(TokenArgs { action, format }: TokenArgs, ops: &Ops) -> an
             format.print(&token, format!("Revoked the {} token {}.", token.role, output::clean(&token.name)))
         }
     }
+}
+
+fn token_table(tokens: &[Token]) -> String {
+    let rows = tokens.iter().map(|token| {
+        [
+            token.id.to_string(),
+            token.name.clone(),
+            token.role.to_string(),
+            output::or_dash(token.last4.as_ref()),
+            output::time(token.created_at),
+            output::or_dash(token.created_by.as_ref()),
+            output::or_dash(token.last_used_at.map(output::time)),
+        ]
+    });
+    let header = ["id", "name", "role", "ends in", "created", "by", "last used"];
+    output::table(header, rows, "No tokens. Make one with `pixhook token create`.")
 }
 
 #[derive(clap::Args)]
@@ -95,9 +96,9 @@ enum UserAction {
         /// The account whose portal they use. Without it they are an operator, and use the console
         #[arg(long)]
         account: Option<AccountId>,
-        /// admin, or viewer for someone who may see and not change
+        /// admin; support, for an operator who may see and resend; or viewer, for someone who may only see
         #[arg(long, default_value = "admin", value_parser = role)]
-        role: UserRole,
+        role: Role,
         #[command(flatten)]
         way_in: WayIn,
     },
@@ -109,8 +110,28 @@ enum UserAction {
         #[command(flatten)]
         way_in: WayIn,
     },
-    /// Remove a user, which signs them out everywhere
-    Remove { email: String },
+    /// Change a user's role, and list the tokens that they made
+    Role {
+        email: String,
+        /// admin, support or viewer
+        #[arg(value_parser = role)]
+        role: Role,
+        #[command(flatten)]
+        tokens: TheirTokens,
+    },
+    /// Remove a user, which signs them out everywhere, and list the tokens that they made
+    Remove {
+        email: String,
+        #[command(flatten)]
+        tokens: TheirTokens,
+    },
+}
+
+#[derive(clap::Args)]
+struct TheirTokens {
+    /// Also revoke those tokens, which stops every service that uses one
+    #[arg(long)]
+    revoke_tokens: bool,
 }
 
 #[derive(clap::Args)]
@@ -145,11 +166,41 @@ pub async fn run_user(UserArgs { action, format }: UserArgs, ops: &Ops) -> anyho
             let password = way_in.password().await?;
             way_in.give(ops.change(actor()).await?, &user, password, format).await
         }
-        UserAction::Remove { email } => {
-            let user = users::by_email(ops, &email).await?;
-            commit(ops, async |change| users::remove(change, user.id).await).await?;
-            format.print(&json!({"user": user}), format!("Removed {}.", output::clean(&user.email)))
+        UserAction::Role { email, role, tokens } => {
+            let id = users::by_email(ops, &email).await?.id;
+            let done = format!("{} now has the role {role}.", output::clean(email.trim()));
+            tokens.after(ops, async |change| users::set_role(change, id, role).await, done, format).await
         }
+        UserAction::Remove { email, tokens } => {
+            let id = users::by_email(ops, &email).await?.id;
+            let done = format!("Removed {}.", output::clean(email.trim()));
+            tokens.after(ops, async |change| users::remove(change, id).await, done, format).await
+        }
+    }
+}
+
+impl TheirTokens {
+    /// Changes a user, and revokes their tokens in the same transaction or else tells of them.
+    async fn after(
+        self,
+        ops: &Ops,
+        work: impl AsyncFnOnce(&mut Change) -> ops::Result<User>,
+        mut done: String,
+        format: Format,
+    ) -> anyhow::Result<()> {
+        let mut change = ops.change(actor()).await?;
+        let user = work(&mut change).await?;
+        let made = tokens::made_by(ops, &user).await?;
+        for token in made.iter().filter(|_| self.revoke_tokens) {
+            tokens::revoke(&mut change, token.id).await?;
+        }
+        change.commit().await?;
+        if !made.is_empty() {
+            let state =
+                if self.revoke_tokens { "are revoked" } else { "STILL WORK. End one with `pixhook token revoke`" };
+            done += &format!(" The tokens that they made {state}:\n\n{}", token_table(&made));
+        }
+        format.print(&json!({"user": user, "tokens": made, "tokens_revoked": self.revoke_tokens}), done)
     }
 }
 
@@ -193,6 +244,6 @@ fn row(user: &User) -> [String; 4] {
     [user.email.clone(), account, user.role.to_string(), output::or_dash(user.signed_in_at.map(output::time))]
 }
 
-fn role(word: &str) -> Result<UserRole, &'static str> {
-    word.parse().map_err(|_| "expected admin or viewer")
+fn role(word: &str) -> Result<Role, &'static str> {
+    word.parse().ok().filter(|role| Role::of_people(true).contains(role)).ok_or("expected admin, support or viewer")
 }

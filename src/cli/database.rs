@@ -31,5 +31,5 @@ pub async fn commit<T>(ops: &Ops, work: impl AsyncFnOnce(&mut Change) -> ops::Re
 pub fn actor() -> Actor {
     let name = ["SUDO_USER", "USER"].into_iter().find_map(|variable| std::env::var(variable).ok());
     let name = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
-    Actor { kind: ActorKind::Command, id: None, name, address: None }
+    Actor { kind: ActorKind::Command, id: None, name, ..Actor::system() }
 }

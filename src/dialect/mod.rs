@@ -191,7 +191,11 @@ impl Dialect {
         let invalid: Vec<&str> =
             events.iter().filter(|name| !is_known(name) && !had.contains(name)).map(String::as_str).collect();
         if !invalid.is_empty() {
-            return FieldErrors::one("events", message!("invalid-events", items = invalid.join(", ")));
+            let mut errors = FieldErrors::one("events", message!("invalid-events", items = invalid.join(", ")));
+            if invalid.iter().any(|name| name.contains('*')) && !self.routes_by_chave() {
+                errors.add("events", message!("invalid-pattern"));
+            }
+            return errors;
         }
         self.rules.check_subscription(events, chave)
     }

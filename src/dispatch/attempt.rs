@@ -59,7 +59,9 @@ impl Dispatcher {
         let Some((written, memory_for_body)) = written else {
             return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
         };
-        let attempt = self.make_request(&endpoint, &delivery, written).await;
+        let Some(attempt) = self.make_request(&endpoint, &delivery, written).await else {
+            return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
+        };
         let next = self.decide(&endpoint, &delivery, &attempt);
         if matches!(next, Next::Failed(Reason::EndpointGone)) && !endpoint.is_callback {
             Box::pin(self.pause_gone(&endpoint)).await;
@@ -97,7 +99,8 @@ impl Dispatcher {
         slot.finish(feedback, took);
     }
 
-    async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased, written: Written) -> Attempt {
+    /// Returns nothing if the request was not sent, and must take its turn again.
+    async fn make_request(&self, endpoint: &Endpoint, delivery: &Leased, written: Written) -> Option<Attempt> {
         let (started_at, started) = (written.at, Instant::now());
         let dialect = &endpoint.dialect;
         let place = Evidence {
@@ -109,25 +112,26 @@ impl Dispatcher {
         let (body, Signed { headers, url_ending }) = match endpoint.refusal.as_deref().cloned().map_or(request, Err) {
             Ok(request) => request,
             Err(failure) => {
-                return Attempt {
+                return Some(Attempt {
                     started_at,
                     duration: Duration::ZERO,
                     reply: None,
                     failure: Some(failure),
                     evidence: place,
-                };
+                });
             }
         };
         let body_to_record = (dialect.is_from_file() && delivery.recorded_body.is_none()).then(|| body.clone());
         let mut request = Request::new(&endpoint.target, headers, body);
         request.url_ending = url_ending;
+        request.has_rate_limit = endpoint.options.rate_limit.is_some();
         let previous = endpoint.secrets.previous.as_ref().map(|previous| previous.secret.as_str());
         request.signing_keys = [endpoint.secrets.secret.as_deref(), previous, endpoint.account_key.as_deref()];
 
         let timeout = self.settings.schedules.timeout(dialect);
         let sent = self.client.send(&mut request, &endpoint.authentication, timeout);
         let result = match self.sending.stopping.run_until_cancelled(sent).await {
-            Some(Ok(response)) => Ok(response),
+            Some(Ok(response)) => Ok(response?),
             Some(Err(failure)) if started.elapsed() < timeout + STALL => Err(failure),
             // The node is stopping, or it was frozen. Either way the receiver may have answered in time.
             _ => Err(Failure::new(ErrorKind::Interrupted, message!("attempt-node-stopped"))),
@@ -148,7 +152,7 @@ impl Dispatcher {
             ..place
         };
         let attempt = Attempt::new(started_at, started.elapsed(), result, |reply| dialect.judge(reply));
-        Attempt { evidence, ..attempt }
+        Some(Attempt { evidence, ..attempt })
     }
 
     fn decide(&self, endpoint: &Endpoint, delivery: &Leased, attempt: &Attempt) -> Next {
@@ -157,6 +161,9 @@ impl Dispatcher {
         let attempts_spent = delivery.attempts_spent;
         match attempt.error_kind() {
             Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
+            _ if attempt.reply.as_ref().is_some_and(|reply| reply.is_due_again) => {
+                Next::Retry { at: ended_at, attempts_spent }
+            }
             Some(ErrorKind::BadTemplate) => Next::Failed(Reason::BadTemplate),
             // It spends no attempt, and the wait stays short so that a backlog moves soon after the fault ends.
             Some(ErrorKind::Internal) => {

@@ -1,28 +1,11 @@
-//! Who asks for a change, and what they may do: a token, a key, a command, or a user who has signed in.
+//! Who asks for a change: a token, a key, a command, or a user who has signed in.
 
 use std::net::IpAddr;
 
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{AccountId, Time, word_enum};
-
-word_enum! {
-    /// What a bearer token may do.
-    Role {
-        Admin,
-        Viewer,
-        Publisher,
-        Metrics,
-    }
-}
-
-impl Role {
-    /// Says whether this role may do all that `other` may.
-    pub fn includes(self, other: Self) -> bool {
-        self == other || self == Self::Admin || (self, other) == (Self::Viewer, Self::Metrics)
-    }
-}
+use super::{AccountId, Role, Time, word_enum};
 
 word_enum! {
     /// The way in that a change took.
@@ -43,20 +26,14 @@ pub struct Actor {
     pub id: Option<Uuid>,
     pub name: String,
     pub address: Option<IpAddr>,
+    /// A key, a command and pixhook itself are admins of all that they can reach.
+    pub role: Role,
 }
 
 impl Actor {
     /// Returns the actor of the changes that pixhook makes by itself.
     pub fn system() -> Self {
-        Self { kind: ActorKind::System, id: None, name: "pixhook".to_owned(), address: None }
-    }
-}
-
-word_enum! {
-    /// What a user may do: an admin sees and changes, a viewer only sees.
-    UserRole {
-        Admin,
-        Viewer,
+        Self { kind: ActorKind::System, id: None, name: "pixhook".to_owned(), address: None, role: Role::Admin }
     }
 }
 
@@ -67,7 +44,7 @@ pub struct User {
     pub email: String,
     /// The user signs in to this account's portal. An operator has no account.
     pub account_id: Option<AccountId>,
-    pub role: UserRole,
+    pub role: Role,
     pub has_password: bool,
     pub created_at: Time,
     pub signed_in_at: Option<Time>,
@@ -84,6 +61,12 @@ pub struct User {
 
 impl User {
     pub fn acting_from(&self, address: IpAddr) -> Actor {
-        Actor { kind: ActorKind::User, id: Some(self.id), name: self.email.clone(), address: Some(address) }
+        Actor {
+            kind: ActorKind::User,
+            id: Some(self.id),
+            name: self.email.clone(),
+            address: Some(address),
+            role: self.role,
+        }
     }
 }

@@ -94,6 +94,8 @@ pub struct Response {
     pub date: Option<String>,
     /// A header says that a firewall answered with a challenge, so the request never reached the receiver.
     pub is_challenge: bool,
+    /// It refused a revoked token, and the rate limit forbade a second request within the attempt.
+    pub is_due_again: bool,
     /// Only a failure's are kept, as one `name: value` to a line.
     pub headers: Option<String>,
     pub excerpt: Bytes,

@@ -113,6 +113,13 @@ word_enum! {
     }
 }
 
+impl HeldReason {
+    /// Says whether only a person can end it.
+    pub fn is_pause(self) -> bool {
+        matches!(self, Self::SendingPaused | Self::AccountInactive | Self::WebhookPaused)
+    }
+}
+
 impl Reason {
     pub fn status(self) -> Status {
         if self == Self::ExpiryGuard { Status::Expired } else { Status::Failed }

@@ -41,6 +41,10 @@ impl Message {
         self
     }
 
+    pub fn code(&self) -> &str {
+        &self.code
+    }
+
     pub fn text(&self, language: Language) -> String {
         self.known_text(language).unwrap_or_else(|| self.code.to_string())
     }
@@ -143,6 +147,12 @@ impl Language {
     /// Writes a number with this language's mark between thousands.
     pub fn number(self, number: u64) -> String {
         indicatif::HumanCount(number).to_string().replace(',', self.pick(",", "."))
+    }
+
+    /// Takes the separators out of a number that is written as [`Self::number`] would. Any other text stays as it is.
+    pub fn without_groups(self, text: &str) -> String {
+        let digits = text.trim().replace(self.pick(",", "."), "");
+        if digits.parse().is_ok_and(|number| self.number(number) == text.trim()) { digits } else { text.to_owned() }
     }
 
     /// Finds a text that is one line with no arguments, and so needs no copy.

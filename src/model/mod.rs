@@ -15,12 +15,13 @@ pub mod limits;
 mod messages;
 mod rate;
 mod request;
+mod role;
 mod vault;
 mod webhook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use actor::{Actor, ActorKind, Role, User, UserRole};
+pub use actor::{Actor, ActorKind, User};
 pub use attempt::{Attempt, ErrorKind, Evidence, Failure, ResentAfter, Response};
 pub use delivery::{ErasureStage, HeldReason, ItemKind, JobKind, JobState, ReadAs, Reason, Status, Verdict};
 pub use event::{Event, IdKind, OrderingKey, PaymentIds, Revision};
@@ -31,6 +32,7 @@ pub(crate) use messages::message;
 pub use messages::{Language, Message};
 pub use rate::{LogThrottle, Spacing};
 pub use request::{HeaderCase, Headers, UrlEnding};
+pub use role::{Permission, Role};
 pub use vault::{KeyId, MasterKey, Purpose, Vault, VaultError};
 pub use webhook::{
     ClientCertificate, Credentials, CustomHeader, OAuth2, PreviousSecret, WebhookOptions, WebhookSecrets,
@@ -52,7 +54,7 @@ macro_rules! word_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident),+ $(,)? }) => {
         $(#[$meta])*
         #[derive(
-            Clone, Copy, Debug, PartialEq, Eq, Hash,
+            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash,
             serde::Serialize, serde::Deserialize, sqlx::Type, utoipa::ToSchema,
             strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray, strum::VariantNames,
         )]

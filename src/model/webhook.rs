@@ -72,6 +72,16 @@ pub struct OAuth2 {
     pub client_id: String,
     pub client_secret: String,
     pub scope: Option<String>,
+    pub audience: Option<String>,
+    pub resource: Option<String>,
+}
+
+impl OAuth2 {
+    /// Lists what is asked of the token, by the names that its request has.
+    pub fn parameters(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let parameters = [("scope", &self.scope), ("audience", &self.audience), ("resource", &self.resource)];
+        parameters.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)))
+    }
 }
 
 /// Both members are PEM. The certificate is followed by its chain.

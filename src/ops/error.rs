@@ -18,6 +18,12 @@ pub enum Error {
     /// The request is well formed, but a rule forbids it.
     #[error("{0}")]
     Unprocessable(Message),
+    /// The same, for the value of this field, which the APIs do not name apart.
+    #[error("{1}")]
+    UnprocessableField(&'static str, Message),
+    /// The route takes the caller's role, but this use of it does not.
+    #[error("{0}")]
+    Forbidden(Message),
     /// What was asked for is no longer kept.
     #[error("{0}")]
     Gone(Message),

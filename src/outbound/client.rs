@@ -63,7 +63,8 @@ impl Client {
         let way = self.find_way(request, &transport, limits).await?;
         let was_kept = matches!(way, Way::Kept(_));
         let mut result = self.exchange(request, way, &transport, limits).await;
-        if blames_the_connection(&result, was_kept) {
+        // A kept connection that has gone stale is our own doing, and took no request to the receiver's code.
+        if blames_the_connection(&result, was_kept) && (was_kept || !request.has_rate_limit) {
             let addresses = self.look_up(request, limits).await?;
             request.resent_after = Some(ResentAfter::ConnectionClosed);
             result = Box::pin(self.exchange(request, Way::New(addresses), &transport, limits)).await;

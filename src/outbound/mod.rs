@@ -20,16 +20,21 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod token_request;
 
 use std::path::PathBuf;
 
-pub use authentication::{Authentication, client_authorization};
+pub use authentication::Authentication;
 pub use client::Client;
 pub use guard::Guard;
 pub use request::Request;
 pub use roots::{system_roots, tls_config, trusted_roots};
 pub use target::{Target, host_of, is_loopback, lane_of};
 pub use tls::{Certificate, CertificateError, CertificateSummary};
+pub use token_request::ClientProof;
+
+/// Token endpoints and OpenID providers are told this. Some firewalls refuse a request without one.
+pub const USER_AGENT: &str = concat!("pixhook/", env!("CARGO_PKG_VERSION"));
 
 #[derive(clap::Args, Clone, Default)]
 #[group(id = "outbound")]

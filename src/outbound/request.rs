@@ -26,6 +26,8 @@ pub struct Request<'a> {
     pub url_ending: UrlEnding,
     /// These sign it and are never sent, but the receiver knows them and may quote them.
     pub signing_keys: [Option<&'a str>; 3],
+    /// Each request must then have its own place under the limit, so none is repeated within an attempt.
+    pub has_rate_limit: bool,
     /// Sending notes here the address that it last connected to, even if it is then cancelled.
     pub remote_address: Option<IpAddr>,
     pub resent_after: Option<ResentAfter>,
@@ -53,6 +55,7 @@ impl<'a> Request<'a> {
             body,
             url_ending: UrlEnding::None,
             signing_keys: [None; 3],
+            has_rate_limit: false,
             remote_address: None,
             resent_after: None,
         }

@@ -8,15 +8,14 @@ use super::filter_form;
 use super::form::{Form, WHOLE};
 use super::problem::PageResult;
 use super::view::View;
-use super::visitor::Admin;
+use super::visitor::Support;
 use crate::model::{AccountId, FieldErrors, Filter, JobKind, NOTICES_ACCOUNT, Status, Time, message};
 use crate::ops;
 use crate::ops::input::filter::{Bulk, Params};
+use crate::ops::jobs::Breakdown;
 use crate::ops::jobs::cancellations::{self, Cancellation};
 use crate::ops::jobs::replays::{self, ReplayReceipt};
 use crate::ops::webhooks::Webhook;
-
-const ACCOUNTS_SHOWN: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
@@ -53,9 +52,7 @@ struct Counted {
     /// The form sends this back, and must still give the same.
     summary: String,
     count: Count,
-    by_status: Vec<(Status, i64)>,
-    largest_accounts: Vec<(AccountId, i64)>,
-    other_accounts: i64,
+    breakdown: Breakdown,
     names: AccountNames,
     /// These webhooks of the account could get what a replay leaves out for a deleted one.
     may_catch_up: Vec<Webhook>,
@@ -67,6 +64,10 @@ impl Counted {
         let since = self.filter.since.or(Some(Time::UNIX_EPOCH));
         let until = self.filter.until.filter(|until| *until < self.at);
         filter_form::query(&Filter { since, until, ..Filter::default() })
+    }
+
+    fn events_query(&self) -> String {
+        filter_form::query(&Filter { event_id: None, ..self.filter.clone() })
     }
 }
 
@@ -138,80 +139,73 @@ impl Choice {
 }
 
 /// Gives nothing if the fields have changed since the count. [`count_again`] then shows the page.
-pub fn confirm(v: &View, form: &Form, action: Action) -> Option<Confirmed> {
-    let choice = Choice::read(v, filter_form::params(form), action).ok()?;
-    let counted_at: Time = form.typed("counted_at").parse().ok()?;
-    let is_unchanged = form.typed("counted") == choice.summary(v);
-    is_unchanged.then(|| Confirmed { bulk: choice.as_counted_at(counted_at), retract: choice.retract })
+pub async fn confirm(visitor: &Support, form: &Form, action: Action) -> ops::Result<Option<Confirmed>> {
+    let v = &visitor.v;
+    let choice = Choice::read(v, filter_form::resolved(visitor, form).await?, action).ok();
+    let unchanged = choice.filter(|choice| form.typed("counted") == choice.summary(v));
+    let counted = unchanged.zip(form.typed("counted_at").parse().ok());
+    Ok(counted.map(|(choice, at)| Confirmed { bulk: choice.as_counted_at(at), retract: choice.retract }))
 }
 
-pub async fn count_again(admin: &Admin, mut form: Form, action: Action) -> PageResult {
+pub async fn count_again(visitor: &Support, mut form: Form, action: Action) -> PageResult {
     form.errors.add(WHOLE, message!("filter-changed"));
-    preview(admin, form, action).await
+    preview(visitor, form, action).await
 }
 
-pub async fn preview(admin: &Admin, mut form: Form, action: Action) -> PageResult {
-    let v = &admin.v;
+pub async fn preview(visitor: &Support, mut form: Form, action: Action) -> PageResult {
+    let v = &visitor.v;
     let mut counted = None;
     if !form.fields.is_empty() {
-        match count(admin, &mut form, action).await {
+        match count(visitor, &mut form, action).await {
             Ok(found) => counted = Some(found),
             Err(ops::Error::Fields(errors)) => refuse(v, &mut form, errors, action),
             Err(other) => return Err(other.into()),
         }
     }
     let cancels = action == Action::Cancel;
-    let running_replays = if cancels { ops::jobs::count_running(&admin.ops, JobKind::Replay).await? } else { 0 };
+    let running_replays = if cancels { ops::jobs::count_running(&visitor.ops, JobKind::Replay).await? } else { 0 };
     form.page(&Preview { v, form: &form, cancels, running_replays, counted })
 }
 
 /// Also rewrites the form's fields, so that they show exactly what was counted.
-async fn count(admin: &Admin, form: &mut Form, action: Action) -> ops::Result<Counted> {
-    let (v, ops) = (&admin.v, &admin.ops);
-    let choice = Choice::read(v, filter_form::resolved(admin, form).await?, action)?;
+async fn count(visitor: &Support, form: &mut Form, action: Action) -> ops::Result<Counted> {
+    let (v, ops) = (&visitor.v, &visitor.ops);
+    let choice = Choice::read(v, filter_form::resolved(visitor, form).await?, action)?;
     let at = ops::history::end(ops).await?;
     let bulk = choice.as_counted_at(at);
     let permit = ops.limiter.for_count().await?;
     let (count, breakdown) = if action == Action::Replay {
-        let (found, breakdown) = replays::preview(ops, admin.scope, &bulk, &permit).await?;
+        replays::require_permitted(visitor.user.role, &bulk)?;
+        let (found, breakdown) = replays::preview(ops, visitor.scope, &bulk, &permit).await?;
         (Count::Replay(found), breakdown)
     } else {
         let request = cancellations::Request::new(&bulk, choice.retract)?;
-        let (found, pending) = cancellations::preview(ops, &request, &permit).await?;
+        let (found, breakdown) = cancellations::preview(ops, &request, &permit).await?;
         let count = if choice.retract { Count::Retract(found) } else { Count::Cancel(found) };
-        (count, pending)
+        (count, breakdown)
     };
 
-    let mut largest_accounts = breakdown.by_account();
-    let other_accounts = largest_accounts.len().saturating_sub(ACCOUNTS_SHOWN) as i64;
-    largest_accounts.truncate(ACCOUNTS_SHOWN);
     let filter = bulk.filter().clone();
-    let ids: Vec<AccountId> = largest_accounts.iter().map(|(id, _)| *id).chain(filter.accounts.clone()).collect();
+    let ids: Vec<AccountId> = breakdown.by_account().iter().map(|(id, _)| *id).chain(filter.accounts.clone()).collect();
     let names = AccountNames::read(ops, v, ids).await?;
     if v.is_console() && filter.accounts.iter().any(|id| *id != NOTICES_ACCOUNT && !names.has(*id)) {
         return Err(FieldErrors::one("account_id", message!("no-such-account")).into());
     }
 
-    let may_catch_up = match (&count, admin.scope.account_id().or(filter.only_account())) {
+    let may_catch_up = match (&count, visitor.scope.account_id().or(filter.only_account())) {
         (Count::Replay(found), Some(account_id)) if found.of_deleted_webhooks > 0 && account_id != NOTICES_ACCOUNT => {
-            ops::webhooks::list(ops, admin.scope, account_id).await?
+            ops::webhooks::list(ops, visitor.scope, account_id).await?
         }
         _ => Vec::new(),
     };
-    form.fields.retain(|(name, _)| name == "all" || name == "retract");
-    form.fields.extend(filter_form::form_of(v, choice.bulk.filter()).fields);
-    let by_status = breakdown.by_status;
-    Ok(Counted {
-        at,
-        filter,
-        summary: choice.summary(v),
-        count,
-        by_status,
-        largest_accounts,
-        other_accounts,
-        names,
-        may_catch_up,
-    })
+    let mut shown = filter_form::form_of(v, form, choice.bulk.filter().pairs());
+    // A list of all that is pending leads here with a status alone, for which this form has no field.
+    let takes_all = form.has("all", "true") || shown.fields.is_empty();
+    for (name, is_ticked) in [("all", takes_all), ("retract", choice.retract)] {
+        shown.add(name, is_ticked);
+    }
+    form.fields = shown.fields;
+    Ok(Counted { at, filter, summary: choice.summary(v), count, breakdown, names, may_catch_up })
 }
 
 fn refuse(v: &View, form: &mut Form, mut errors: FieldErrors, action: Action) {

@@ -9,11 +9,16 @@ use http::header::{COOKIE, HeaderName, SET_COOKIE};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::model::HeldReason;
 use crate::ops::provider::Site;
 
 pub const SIGN_IN: &str = "pixhook_sign_in";
 /// This cookie lasts while an operator is at the OpenID provider.
 pub const SIGN_ON: &str = "pixhook_sign_on";
+/// This cookie says why the last sign-on was refused.
+pub const REFUSAL: &str = "pixhook_refusal";
+/// This cookie marks a browser that came by a hand-off link, and holds the origin that it came from.
+pub const DASHBOARD: &str = "pixhook_dashboard";
 pub const NOTICE: &str = "pixhook_notice";
 pub const LANGUAGE: &str = "pixhook_language";
 /// This cookie holds the reader's zone, in minutes east of UTC. The script sets it.
@@ -37,8 +42,8 @@ pub fn encode(value: &impl Serialize) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(value).unwrap_or_default())
 }
 
-pub fn decode<T: DeserializeOwned>(text: &str) -> Option<T> {
-    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(text).ok()?).ok()
+pub fn read_encoded<T: DeserializeOwned>(headers: &HeaderMap, name: &str) -> Option<T> {
+    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(read(headers, name)?).ok()?).ok()
 }
 
 pub fn set(site: Site, name: &str, value: &str, https_only: bool) -> SetCookie {
@@ -62,7 +67,7 @@ fn header(cookie: CookieBuilder<'_>) -> SetCookie {
 }
 
 /// What the next page says of the change that led to it. It travels in a cookie, and so holds no text.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Notice {
     Saved,
     Replayed,
@@ -71,19 +76,36 @@ pub enum Notice {
     Resumed,
     Deleted,
     Revoked,
+    /// The link is revoked, but its user has another way in.
+    RevokedOnlyLink,
+    LinkWasUsed,
     Removed,
     PasswordSet,
     NothingTicked,
-    FailedInPause { count: i64 },
-    ReplayedSome { done: i64, left_out: i64 },
-    CancelledSome { done: i64, left_out: i64 },
+    FailedInPause {
+        count: i64,
+    },
+    ReplayedSome {
+        going: i64,
+        waiting: Vec<(HeldReason, i64)>,
+        in_flight: i64,
+        left_out: i64,
+    },
+    Retracted {
+        count: i64,
+    },
+    CancelledSome {
+        done: i64,
+        left_out: i64,
+    },
 }
 
 impl Notice {
-    pub fn is_warning(self) -> bool {
+    pub fn is_warning(&self) -> bool {
         match self {
-            Self::ReplayedSome { left_out, .. } | Self::CancelledSome { left_out, .. } => left_out > 0,
-            other => matches!(other, Self::NothingTicked | Self::FailedInPause { .. }),
+            Self::ReplayedSome { waiting, in_flight, left_out, .. } => !waiting.is_empty() || in_flight + left_out > 0,
+            Self::CancelledSome { left_out, .. } => *left_out > 0,
+            other => matches!(other, Self::NothingTicked | Self::FailedInPause { .. } | Self::LinkWasUsed),
         }
     }
 }

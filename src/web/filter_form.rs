@@ -4,20 +4,55 @@
 
 use std::collections::BTreeSet;
 
+use axum::extract::{FromRequest, Request};
 use chrono::NaiveDateTime;
 
 use super::account_names::AccountNames;
 use super::form::{self, Form};
+use super::problem::Problem;
 use super::view::{self, View};
 use super::visitor::Visitor;
 use super::words::{self, Options};
-use crate::model::{EventFilter, FieldErrors, Filter, Time};
+use crate::model::{EventFilter, FieldErrors, Filter};
 use crate::ops;
 use crate::ops::input::filter::Params;
 use crate::ops::merchants::accounts;
 
+type Pairs = Vec<(&'static str, String)>;
+
 const ACCOUNTS_NAMED: usize = 10;
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
+
+/// Pages read these beside the parts of a filter.
+const OTHER_NAMES: &str =
+    "zone all retract counted counted_at limit cursor actor action subject failing behind is_active";
+
+/// A page's query, less what mail programs and others add to a link. A name that may be a misspelt filter stays,
+/// and is refused, since ignoring it would widen the list.
+pub struct Filters(pub Form);
+
+impl<S: Sync> FromRequest<S> for Filters {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let mut form = Form::from_request(request, state).await?;
+        form.fields.retain(|(name, _)| may_be_filter(name));
+        Ok(Self(form))
+    }
+}
+
+fn may_be_filter(name: &str) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let name = letters(name);
+    let is_near = |known: String| {
+        let (shorter, longer) = if name.len() < known.len() { (&name, &known) } else { (&known, &name) };
+        let is_an_end = shorter.len() >= 4 && (longer.starts_with(shorter) || longer.ends_with(shorter));
+        let slips = if shorter.len() > 5 { 2 } else { 1 };
+        is_an_end || (longer.len() - shorter.len() <= slips && strsim::osa_distance(shorter, longer) <= slips)
+    };
+    let parts = Filter::parts().chain(EventFilter::parts()).map(|part| part.name);
+    parts.chain(OTHER_NAMES.split(' ')).map(letters).any(is_near)
+}
 
 /// A submitted form says which zone its times are in; a URL does not.
 pub fn was_submitted(form: &Form) -> bool {
@@ -28,15 +63,21 @@ pub fn params(form: &Form) -> Params {
     let mut form = form.clone();
     let zone = view::zone(&form.remove("zone"));
     for (_, value) in form.fields.iter_mut().filter(|(name, _)| name == "since" || name == "until") {
-        let local = LOCAL_TIMES.iter().find_map(|pattern| NaiveDateTime::parse_from_str(value, pattern).ok());
-        if let Some(time) = local.zip(zone).and_then(|(local, zone)| local.and_local_timezone(zone).single()) {
+        if let Some(time) =
+            local_time(value).zip(zone).and_then(|(local, zone)| local.and_local_timezone(zone).single())
+        {
             *value = time.to_rfc3339();
         }
     }
     form.params()
 }
 
-/// Does the same for a filter that may name accounts by their references.
+/// Reads what a field of the type `datetime-local` holds. Such a field would show any other text as blank.
+pub fn local_time(text: &str) -> Option<NaiveDateTime> {
+    LOCAL_TIMES.iter().find_map(|pattern| NaiveDateTime::parse_from_str(text, pattern).ok())
+}
+
+/// Does what [`params`] does, for a filter that may name accounts by their references.
 pub async fn resolved(visitor: &Visitor, form: &Form) -> ops::Result<Params> {
     accounts::resolve(&visitor.ops.db.pool, visitor.scope, params(form)).await
 }
@@ -45,29 +86,39 @@ pub fn query(filter: &Filter) -> String {
     form::query(filter.pairs())
 }
 
-pub fn form_of(v: &View, filter: &Filter) -> Form {
+/// Returns a filter's pairs, with its accounts named as the `asked` form named them.
+fn as_asked(asked: &Form, mut pairs: Pairs) -> Pairs {
+    if let Some(references) = asked.text("account_reference") {
+        pairs.retain(|(name, _)| *name != "account_id");
+        pairs.push(("account_reference", references.to_owned()));
+    }
+    pairs
+}
+
+pub fn query_as_asked(asked: &Form, pairs: Pairs) -> String {
+    form::query(as_asked(asked, pairs))
+}
+
+/// Returns the form that shows exactly what a filter takes.
+pub fn form_of(v: &View, asked: &Form, pairs: Pairs) -> Form {
     let mut form = Form::default();
-    for (name, value) in (Filter { since: None, until: None, ..filter.clone() }).pairs() {
+    for (name, value) in as_asked(asked, pairs) {
         form.add(name, value);
     }
-    add_period(v, &mut form, filter.since, filter.until);
+    show_period(v, &mut form);
     form
 }
 
-pub fn add_period(v: &View, form: &mut Form, since: Option<Time>, until: Option<Time>) {
+/// Puts each end of the period that can be read into the reader's zone, and leaves one that cannot as it was typed.
+pub fn show_period(v: &View, form: &mut Form) {
+    let mut read = params(form);
+    let (since, until) = read.period(v.now);
     for (name, time) in [("since", since), ("until", until)] {
         if let Some(time) = time {
+            form.remove(name);
             form.add(name, time.with_timezone(&v.zone).format(LOCAL_TIMES[0]));
         }
     }
-}
-
-pub fn form_of_event_filter(v: &View, filter: &EventFilter) -> Form {
-    let mut form = form_of(v, &filter.shared);
-    if let Some(key) = &filter.idempotency_key {
-        form.add("idempotency_key", key);
-    }
-    form
 }
 
 pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
@@ -78,8 +129,9 @@ pub fn refuse_event_filter(v: &View, form: &mut Form, errors: FieldErrors) {
     place_errors(v, form, errors, EventFilter::parts().map(|part| part.name));
 }
 
-/// An error whose field is not on the page is shown above the form.
+/// Keeps all that was typed. An error whose field is not on the page is shown above the form.
 pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: impl IntoIterator<Item = &'static str>) {
+    show_period(v, form);
     let fields = Vec::from_iter(fields);
     for (name, messages) in errors.0 {
         let is_shown = if name.starts_with("account_") { v.is_console() } else { fields.contains(&&*name) };

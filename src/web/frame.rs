@@ -46,7 +46,7 @@ pub async fn surround(
         Ok(Err(problem)) => problem.show(&v),
         Err(_timed_out) => Problem::Unavailable.show(&v),
     };
-    let clear_notice = v.notice.map(|_| cookies::clear(frame.site, cookies::NOTICE));
+    let clear_notice = v.notice.as_ref().map(|_| cookies::clear(frame.site, cookies::NOTICE));
     (clear_notice, response).into_response()
 }
 
@@ -71,7 +71,7 @@ impl Frame {
             user: None,
             account: None,
             brake: Brake::default(),
-            notice: cookie(cookies::NOTICE).filter(|_| is_read).and_then(|text| cookies::decode(&text)),
+            notice: cookies::read_encoded(headers, cookies::NOTICE).filter(|_| is_read),
         }
     }
 
@@ -113,7 +113,7 @@ impl Frame {
     }
 }
 
-fn referrer(headers: &HeaderMap) -> Option<Uri> {
+pub fn referrer(headers: &HeaderMap) -> Option<Uri> {
     headers.get(REFERER)?.to_str().ok()?.parse().ok()
 }
 

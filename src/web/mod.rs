@@ -5,6 +5,7 @@ mod assets;
 mod bulk;
 mod chart;
 mod cookies;
+mod edit;
 mod filter_form;
 mod form;
 mod frame;

@@ -22,7 +22,7 @@ pub fn page(template: &impl Template) -> PageResult {
 #[derive(Clone)]
 pub enum Problem {
     NotFound,
-    ReadOnly,
+    NotPermitted,
     CrossSite,
     DeadLink,
     DeadHandOff,
@@ -42,7 +42,10 @@ impl From<ops::Error> for Problem {
             ops::Error::NotFound(_) => Self::NotFound,
             ops::Error::Fields(errors) => errors.into(),
             ops::Error::Conflict(message) => Self::Refused(StatusCode::CONFLICT, message),
-            ops::Error::Unprocessable(message) => Self::Refused(StatusCode::UNPROCESSABLE_ENTITY, message),
+            ops::Error::Forbidden(message) => Self::Refused(StatusCode::FORBIDDEN, message),
+            ops::Error::Unprocessable(message) | ops::Error::UnprocessableField(_, message) => {
+                Self::Refused(StatusCode::UNPROCESSABLE_ENTITY, message)
+            }
             ops::Error::Gone(message) => Self::Refused(StatusCode::GONE, message),
             ops::Error::Busy(message) => Self::Refused(StatusCode::TOO_MANY_REQUESTS, message),
             ops::Error::Database(_) | ops::Error::Vault(_) | ops::Error::Archive(_) => {
@@ -82,10 +85,13 @@ impl Problem {
         let message;
         let (status, title, advice) = match self {
             Self::NotFound => (StatusCode::NOT_FOUND, v.t("not-found"), v.t("problem-not-found-advice")),
-            Self::ReadOnly if v.is_locked() => {
+            Self::NotPermitted if v.is_locked() => {
                 (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("this-account-is-inactive"))
             }
-            Self::ReadOnly => (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-read-only")),
+            Self::NotPermitted if v.may_resend() => {
+                (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-support-only"))
+            }
+            Self::NotPermitted => (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-read-only")),
             Self::CrossSite => (StatusCode::FORBIDDEN, v.t("not-allowed"), v.t("problem-cross-site")),
             Self::DeadLink => {
                 (StatusCode::NOT_FOUND, v.t("this-link-no-longer-works"), v.t("problem-dead-link-advice"))

@@ -11,7 +11,7 @@ use ipnet::IpNet;
 use super::cookies::Notice;
 use super::{assets, paging};
 use crate::dialect::{Registry, Schedules, SignedWith};
-use crate::model::{Language, Message, Status, Time, User, UserRole};
+use crate::model::{Language, Message, Permission, Status, Time, User};
 use crate::ops::access::sign_ins;
 use crate::ops::access::single_sign_on::SingleSignOn;
 use crate::ops::brake::Brake;
@@ -84,19 +84,35 @@ impl View {
         self.user.as_ref().is_some_and(|me| me.id == user.id)
     }
 
+    fn may(&self, permission: Permission) -> bool {
+        self.user.as_ref().is_some_and(|user| user.role.may(permission)) && !self.is_locked()
+    }
+
     pub fn may_change(&self) -> bool {
-        self.user.as_ref().is_some_and(|user| user.role == UserRole::Admin) && !self.is_locked()
+        self.may(Permission::Change)
+    }
+
+    pub fn may_resend(&self) -> bool {
+        self.may(Permission::Resend)
+    }
+
+    /// Says whether this reader may cancel and retract, and so also undo that.
+    pub fn may_withdraw(&self) -> bool {
+        self.may_change() && self.is_console()
     }
 
     /// Says whether this reader may replay the delivery by itself.
     pub fn may_replay(&self, delivery: &Delivery) -> bool {
-        let needs_operator = delivery.is_cancelled_or_retracted();
-        let is_allowed = self.may_change() && (self.is_console() || !needs_operator);
+        let is_allowed = if delivery.is_cancelled_or_retracted() { self.may_withdraw() } else { self.may_resend() };
         is_allowed && !delivery.erased && !delivery.webhook_deleted
     }
 
+    pub fn may_tick(&self, delivery: &Delivery) -> bool {
+        !delivery.retracted && (self.may_replay(delivery) || self.may_withdraw())
+    }
+
     pub fn may_cancel(&self, delivery: &Delivery) -> bool {
-        self.may_change() && self.is_console() && delivery.status == Status::Pending
+        self.may_withdraw() && delivery.status == Status::Pending
     }
 
     /// Gives the first part of the path inside the site, which picks the menu's entry.

@@ -1,4 +1,4 @@
-//! Who may reach a handler. Only an [`Admin`] can open a change, so no page can forget to refuse a viewer.
+//! Who may reach a handler. Only [`Support`] or an [`Admin`] can open a change, so no page can forget to refuse a viewer.
 
 use std::net::IpAddr;
 use std::ops::Deref;
@@ -14,7 +14,7 @@ use super::cookies::{self, Notice};
 use super::form::{self, Form};
 use super::problem::{PageResult, Problem};
 use super::view::View;
-use crate::model::{Actor, User, message};
+use crate::model::{AccountId, Actor, User, message};
 use crate::ops::access::sign_ins;
 use crate::ops::merchants::accounts::Account;
 use crate::ops::{self, Change, Ops, Scope};
@@ -38,8 +38,11 @@ pub struct Visitor {
     pub scope: Scope,
 }
 
-/// A visitor who may change things.
-pub struct Admin(Visitor);
+/// A visitor who may resend.
+pub struct Support(Visitor);
+
+/// A visitor who may change anything.
+pub struct Admin(Support);
 
 /// The ids in a path. One that is malformed names nothing.
 pub struct Id<T>(pub T);
@@ -48,6 +51,11 @@ impl Guest {
     /// Leads to a path inside this site.
     pub fn go(&self, path: &str) -> PageResult {
         Ok(Redirect::to(&format!("{}{path}", self.v.root())).into_response())
+    }
+
+    /// Leads to `page` if that is a page of this site.
+    pub fn back_to(&self, page: &str, notice: Notice) -> PageResult {
+        self.done(notice, &self.v.site.own_page(page)[self.v.root().len()..])
     }
 
     pub fn done(&self, notice: Notice, path: &str) -> PageResult {
@@ -80,15 +88,20 @@ impl Visitor {
     /// Finds a merchant's own account, or the one that an operator's form names.
     pub async fn account(&self, form: &Form) -> Result<Account, Problem> {
         let (own, named) = (self.scope.account_id(), form.typed("account_id").parse().ok());
-        // Another tab may have signed in to another account since this form was opened.
-        if own.zip(named).is_some_and(|(own, named)| own != named) {
+        self.require_own(named.as_slice())?;
+        Ok(ops::merchants::accounts::get(&self.ops, own.or(named).ok_or(Problem::NotFound)?).await?)
+    }
+
+    /// Another tab may have signed in to another account since the page that names these was opened.
+    pub fn require_own(&self, named: &[AccountId]) -> Result<(), Problem> {
+        if self.scope.account_id().is_some_and(|own| named.iter().any(|id| *id != own)) {
             return Err(Problem::Refused(StatusCode::CONFLICT, message!("form-of-another-account")));
         }
-        Ok(ops::merchants::accounts::get(&self.ops, own.or(named).ok_or(Problem::NotFound)?).await?)
+        Ok(())
     }
 }
 
-impl Admin {
+impl Support {
     pub async fn change(&self) -> ops::Result<Change> {
         self.ops.change(self.actor()).await
     }
@@ -116,10 +129,20 @@ impl<S: Sync> FromRequestParts<S> for Visitor {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
         let guest = Guest::from_request_parts(parts, state).await?;
         let Some(user) = guest.v.user.clone() else {
-            let next = form::query([("next", guest.v.here.as_str())]);
+            let unsaved = (!parts.method.is_safe()).then_some(("unsaved", "true"));
+            let next = form::query([("next", guest.v.here.as_str())].into_iter().chain(unsaved));
             return Err(guest.go(&format!("/sign-in?{next}")).into_response());
         };
         Ok(Self { guest, scope: user.account_id.map_or(Scope::Operator, Scope::Merchant), user })
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Support {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
+        let visitor = Visitor::from_request_parts(parts, state).await?;
+        if visitor.v.may_resend() { Ok(Self(visitor)) } else { Err(Problem::NotPermitted.into_response()) }
     }
 }
 
@@ -127,8 +150,8 @@ impl<S: Sync> FromRequestParts<S> for Admin {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Response> {
-        let visitor = Visitor::from_request_parts(parts, state).await?;
-        if visitor.v.may_change() { Ok(Self(visitor)) } else { Err(Problem::ReadOnly.into_response()) }
+        let support = Support::from_request_parts(parts, state).await?;
+        if support.v.may_change() { Ok(Self(support)) } else { Err(Problem::NotPermitted.into_response()) }
     }
 }
 
@@ -157,10 +180,18 @@ impl Deref for Visitor {
     }
 }
 
-impl Deref for Admin {
+impl Deref for Support {
     type Target = Visitor;
 
     fn deref(&self) -> &Visitor {
+        &self.0
+    }
+}
+
+impl Deref for Admin {
+    type Target = Support;
+
+    fn deref(&self) -> &Support {
         &self.0
     }
 }

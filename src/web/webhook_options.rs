@@ -44,6 +44,9 @@ const TOKEN_URL: &str = "oauth2.token_url";
 const CLIENT_ID: &str = "oauth2.client_id";
 const CLIENT_SECRET: &str = "oauth2.client_secret";
 const SCOPE: &str = "oauth2.scope";
+const AUDIENCE: &str = "oauth2.audience";
+const RESOURCE: &str = "oauth2.resource";
+const OAUTH2: [&str; 6] = [TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE, AUDIENCE, RESOURCE];
 const CERTIFICATE: &str = "client_certificate.certificate";
 const KEY: &str = "client_certificate.key";
 const REMOVE_CERTIFICATE: &str = "client_certificate.remove";
@@ -52,11 +55,13 @@ const REMOVE_CERTIFICATE: &str = "client_certificate.remove";
 pub fn read_credentials(form: &Form) -> CredentialChanges {
     let text = |name| form.text(name).map(str::to_owned);
     let is_any_filled = |names: &[&str]| names.iter().any(|name| form.text(name).is_some());
-    let oauth2 = is_any_filled(&[TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE]).then(|| OAuth2Input {
+    let oauth2 = is_any_filled(&OAUTH2).then(|| OAuth2Input {
         token_url: text(TOKEN_URL).unwrap_or_default(),
         client_id: text(CLIENT_ID).unwrap_or_default(),
         client_secret: text(CLIENT_SECRET),
         scope: text(SCOPE),
+        audience: text(AUDIENCE),
+        resource: text(RESOURCE),
     });
     let client_certificate = if is_any_filled(&[CERTIFICATE, KEY]) {
         Some(Some(CertificateInput { certificate: text(CERTIFICATE), key: text(KEY) }))
@@ -70,12 +75,13 @@ pub fn fill_credentials(form: &mut Form, webhook: &Webhook) {
     if let Some(oauth2) = &webhook.oauth2 {
         form.add(TOKEN_URL, &oauth2.token_url);
         form.add(CLIENT_ID, &oauth2.client_id);
-        form.add(SCOPE, oauth2.scope.as_deref().unwrap_or_default());
+        for (name, value) in [(SCOPE, &oauth2.scope), (AUDIENCE, &oauth2.audience), (RESOURCE, &oauth2.resource)] {
+            form.add(name, value.as_deref().unwrap_or_default());
+        }
     }
 }
 
 /// Tells whether any of the fields holds a value. That covers errors too, since an empty group has none.
 pub fn uses_credentials(form: &Form) -> bool {
-    let fields = [TOKEN_URL, CLIENT_ID, CLIENT_SECRET, SCOPE, CERTIFICATE, KEY, REMOVE_CERTIFICATE];
-    fields.iter().any(|name| form.text(name).is_some())
+    OAUTH2.iter().chain(&[CERTIFICATE, KEY, REMOVE_CERTIFICATE]).any(|name| form.text(name).is_some())
 }

@@ -4,9 +4,11 @@ use strum::VariantArray;
 
 use super::cookies::Notice;
 use super::view::View;
+use super::webhook_options;
 use crate::dialect::Dialect;
 use crate::model::{
-    ActorKind, ErrorKind, HeldReason, JobKind, JobState, Language, Message, Reason, ResentAfter, Role, Status, UserRole,
+    ActorKind, ErrorKind, HeldReason, JobKind, JobState, Language, Message, Reason, ResentAfter, Role, Status,
+    WebhookOptions,
 };
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
 use crate::ops::monitoring::health::WebhookHealth;
@@ -41,9 +43,21 @@ impl View {
         }
     }
 
+    /// A cancelled delivery is stored as failed, but must not be taken for a failure and replayed.
+    pub fn delivery_state(&self, delivery: &Delivery) -> Badge {
+        if delivery.failed_for(Reason::Cancelled) {
+            return Badge { tone: "plain", label: self.t("cancelled") };
+        }
+        self.status(&delivery.status)
+    }
+
     pub fn health(&self, webhook: &WebhookHealth) -> Badge {
         let (tone, label) = match webhook {
             WebhookHealth { is_active: false, .. } => ("warn", self.t("paused")),
+            WebhookHealth { paused_by: Some(HeldReason::SendingPaused), .. } => {
+                ("warn", self.t("all-sending-is-paused"))
+            }
+            WebhookHealth { paused_by: Some(_), .. } => ("warn", self.t("account-inactive")),
             WebhookHealth { failing_since: Some(_), .. } => ("bad", self.t("failing")),
             WebhookHealth { behind: true, .. } => ("warn", self.t("behind")),
             WebhookHealth { untried: true, .. } => ("plain", self.t("not-tried-yet")),
@@ -70,6 +84,10 @@ impl View {
             HeldReason::RateLimit => self.t("held-rate-limit"),
             HeldReason::Concurrency => self.t("held-concurrency"),
         }
+    }
+
+    pub fn waiting(&self, reason: &HeldReason, count: &i64) -> String {
+        format!("{} {}", self.plural("waiting-count", count), self.held_reason(reason))
     }
 
     pub fn account_state(&self, is_active: &bool) -> Badge {
@@ -178,13 +196,19 @@ impl View {
             Notice::Resumed => self.t("notice-resumed"),
             Notice::Deleted => self.t("notice-deleted"),
             Notice::Revoked => self.t("notice-revoked"),
+            Notice::RevokedOnlyLink => self.t("notice-revoked-only-link"),
+            Notice::LinkWasUsed => self.t("notice-link-was-used"),
+            Notice::Retracted { count } => return self.plural("notice-retracted-count", count),
             Notice::Removed => self.t("notice-removed"),
             Notice::PasswordSet => self.t("notice-password-set"),
             Notice::NothingTicked => self.t("notice-nothing-ticked"),
             Notice::FailedInPause { count } => return self.plural("notice-failed-in-pause", count),
-            Notice::ReplayedSome { done, left_out } => {
-                let rest = (*left_out > 0).then(|| self.plural("notice-not-replayed", left_out));
-                return format!("{} {}", self.plural("notice-replayed-count", done), rest.unwrap_or_default());
+            Notice::ReplayedSome { going, waiting, in_flight, left_out } => {
+                let mut parts = vec![self.plural("notice-replayed-count", going)];
+                parts.extend(waiting.iter().map(|(reason, count)| self.waiting(reason, count)));
+                parts.extend((*in_flight > 0).then(|| self.plural("left-out-in-flight", in_flight)));
+                parts.extend((*left_out > 0).then(|| self.plural("notice-not-replayed", left_out)));
+                return parts.join(" ");
             }
             Notice::CancelledSome { done, left_out } => {
                 let rest = (*left_out > 0).then(|| self.plural("notice-not-cancelled", left_out));
@@ -204,19 +228,44 @@ impl View {
         }
     }
 
-    pub fn user_role(&self, role: &UserRole) -> &'static str {
+    pub fn role(&self, role: &Role) -> &'static str {
         match role {
-            UserRole::Admin => self.t("admin"),
-            UserRole::Viewer => self.t("viewer"),
+            Role::Admin => self.t("admin"),
+            Role::Support => self.t("support"),
+            Role::Viewer => self.t("viewer"),
+            Role::Dashboard => self.t("dashboard"),
+            Role::Publisher => self.t("publisher"),
+            Role::Metrics => self.t("metrics"),
         }
     }
 
-    pub fn token_role(&self, role: &Role) -> &'static str {
-        match role {
-            Role::Admin => self.t("admin"),
-            Role::Viewer => self.t("viewer"),
-            Role::Publisher => self.t("publisher"),
-            Role::Metrics => self.t("metrics"),
+    pub fn roles_of_people(&self, is_operator: bool) -> Options {
+        Role::of_people(is_operator).iter().map(|role| (role.to_string(), self.role(role).to_owned())).collect()
+    }
+
+    /// Names a field, or a group of them, as its form does.
+    pub fn field_label<'a>(&self, name: &'a str) -> &'a str {
+        match name {
+            "name" => self.t("name"),
+            "reference" => self.t("account-reference"),
+            "is_active" => self.t("active"),
+            "alert_emails" => self.t("alert-emails"),
+            "url" => "URL",
+            "allow_insecure" => self.t("allow-plain-http"),
+            "description" => self.t("description-optional"),
+            "events" => self.t("events"),
+            "event_patterns" => self.t("event-patterns"),
+            "chave" => self.t("pix-key"),
+            "headers" => self.t("custom-headers"),
+            "oauth2" => "OAuth 2",
+            "status" => self.t("status"),
+            "reason" => self.t("reason"),
+            "event_id" => self.t("event-id"),
+            "webhook_id" => self.t("webhook-id"),
+            _ => webhook_options::fields(self, &WebhookOptions::default())
+                .iter()
+                .find(|option| option.name == name)
+                .map_or(name, |option| option.label),
         }
     }
 

@@ -25,7 +25,7 @@ use super::reply::{ApiError, ApiResult, Worked};
 use super::{App, body, idempotency};
 use crate::dialect::Registry;
 use crate::dispatch::{Dispatcher, Publication, PublishError, Published, Receipt};
-use crate::model::{FieldErrors, Message, Role, limits, message};
+use crate::model::{FieldErrors, Message, Permission, limits, message};
 use crate::ops::Ops;
 use crate::ops::input::new_event::NewEvent;
 use crate::ops::input::params::Params;
@@ -126,7 +126,7 @@ async fn list_event_types(
     QueryParams(query): QueryParams,
 ) -> ApiResult<EventTypeList> {
     let list = async {
-        caller::authorize(&intake.ops, caller::bearer_token(&headers)?, Role::Publisher).await?;
+        caller::authorize(&intake.ops, caller::bearer_token(&headers)?, Permission::Publish).await?;
         query.finish()?;
         Ok(Worked::new(EventTypeList { event_types: event_types::list(&intake.ops).await? }))
     };

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use crate::api::app::while_database_answers;
 use crate::api::caller;
 use crate::api::reply::ApiError;
-use crate::model::Role;
+use crate::model::Permission;
 use crate::ops::Ops;
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Publishers {
     }
 
     async fn look_up(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
-        let id = caller::authorize(ops, token, Role::Publisher).await.map(|token| token.id);
+        let id = caller::authorize(ops, token, Permission::Publish).await.map(|token| token.id);
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         match id {
             Ok(id) => known.insert(token.to_owned(), id),

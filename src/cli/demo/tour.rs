@@ -9,7 +9,7 @@ use super::merchants::{self, MERCHANTS, Merchant, Payment};
 use super::sandbox::{Caller, Sandbox, Site};
 use crate::cli::output::{self, print};
 use crate::dialect::SignedWith;
-use crate::model::{AccountId, Actor, UserRole};
+use crate::model::{AccountId, Actor, Role};
 use crate::ops::access::users::{self, NewPassword};
 
 /// These are short enough that a visitor sees deliveries wait for a retry, and fail, within half a minute.
@@ -23,10 +23,10 @@ pub const SETTINGS: &[(&str, &str)] = &[
 /// This many are published at once, so that no page starts empty.
 const OPENING_PAYMENTS: u64 = 80;
 
-const VISITORS: [(&str, &str, Option<AccountId>, UserRole); 3] = [
-    ("console", "operator@example.com", None, UserRole::Admin),
-    ("console", "viewer@example.com", None, UserRole::Viewer),
-    ("portal", "merchant@example.com", Some(MERCHANTS[0].id), UserRole::Admin),
+const VISITORS: [(&str, &str, Option<AccountId>, Role); 3] = [
+    ("console", "operator@example.com", None, Role::Admin),
+    ("console", "viewer@example.com", None, Role::Viewer),
+    ("portal", "merchant@example.com", Some(MERCHANTS[0].id), Role::Admin),
 ];
 
 /// Ends only by failing.

@@ -1,5 +1,7 @@
 //! `pixhook pause`, `resume` and `cancel`: stopping what should not go out.
 
+use std::io::IsTerminal;
+
 use anyhow::ensure;
 
 use super::job;
@@ -11,7 +13,7 @@ use crate::model::{JobKind, JobState};
 use crate::ops::Ops;
 use crate::ops::brake::{self, Brake};
 use crate::ops::jobs;
-use crate::ops::jobs::cancellations::{self, Request};
+use crate::ops::jobs::cancellations::{self, Newer, Request};
 
 pub async fn pause(format: Format, ops: &Ops) -> anyhow::Result<()> {
     let brake = commit(ops, brake::pause).await?;
@@ -22,6 +24,12 @@ pub async fn pause(format: Format, ops: &Ops) -> anyhow::Result<()> {
 }
 
 pub async fn resume(format: Format, ops: &Ops) -> anyhow::Result<()> {
+    let newer = cancellations::newer_behind_brake(ops).await?;
+    for Newer { job_id, count, .. } in &newer {
+        output::note(format!("Job {job_id} matches {} that came after it, and did not cancel them.", pending(*count)));
+    }
+    // A script that resumes must go on working.
+    Consent { yes: newer.is_empty() || !std::io::stdin().is_terminal() }.ask("Resume, and send them?")?;
     let brake = commit(ops, brake::resume).await?;
     format.print(&brake, format!("Sending is {}.", state(brake)))
 }

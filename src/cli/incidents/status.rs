@@ -54,6 +54,11 @@ fn describe(overview: &Overview) -> String {
         ("retention", overview.retention.to_string()),
         ("database", HumanBytes(overview.database_bytes as u64).to_string()),
     ];
+    if !overview.held_by_pauses.is_empty() {
+        let held = overview.held_by_pauses.iter();
+        let held = held.map(|held| format!("{} of account {} ({})", number(held.count), held.account_id, held.reason));
+        fields.insert(2, ("held by a pause", held.collect::<Vec<_>>().join(", ")));
+    }
     if overview.down_seconds > 0.0 && backlog.pending > 0 {
         fields.insert(1, ("nodes", "NONE CAN SEND: start one that sends, or see its log".to_owned()));
     }

@@ -183,7 +183,11 @@ pub fn health_table(webhooks: &[WebhookHealth], when_empty: &str) -> String {
         [
             webhook.id.to_string(),
             webhook.account_id.to_string(),
-            if webhook.behind { "behind".to_owned() } else { state(webhook.is_active) },
+            match webhook.paused_by {
+                Some(pause) if webhook.is_active => pause.to_string(),
+                _ if webhook.behind => "behind".to_owned(),
+                _ => state(webhook.is_active),
+            },
             format!("{}{}", webhook.backlog, if webhook.backlog_capped { "+" } else { "" }),
             output::or_dash(waited.map(humantime::format_duration)),
             output::or_dash(webhook.response_ms.map(|millis| format!("{millis:.0} ms"))),

@@ -191,6 +191,12 @@ struct CredentialFlags {
     /// The scopes to ask for, with spaces between
     #[arg(long, value_name = "SCOPE", requires = "oauth2_token_url")]
     oauth2_scope: Option<String>,
+    /// The API that the token is for, as Auth0 asks for it
+    #[arg(long, value_name = "AUDIENCE", requires = "oauth2_token_url")]
+    oauth2_audience: Option<String>,
+    /// The same, as RFC 8707 asks for it
+    #[arg(long, value_name = "URI", requires = "oauth2_token_url")]
+    oauth2_resource: Option<String>,
     /// PEM file of a certificate and its chain, shown to this webhook in place of the operator's
     #[arg(long, value_name = "FILE", requires = "client_key")]
     client_certificate: Option<PathBuf>,
@@ -204,7 +210,8 @@ impl CredentialFlags {
         let mut changes = CredentialChanges::default();
         if let (Some(token_url), Some(client_id)) = (self.oauth2_token_url, self.oauth2_client_id) {
             let client_secret = input::secret(self.oauth2_client_secret)?;
-            changes.oauth2 = Some(Some(OAuth2Input { token_url, client_id, client_secret, scope: self.oauth2_scope }));
+            let (scope, audience, resource) = (self.oauth2_scope, self.oauth2_audience, self.oauth2_resource);
+            changes.oauth2 = Some(Some(OAuth2Input { token_url, client_id, client_secret, scope, audience, resource }));
         }
         if let (Some(certificate), Some(key)) = (self.client_certificate, self.client_key) {
             let (certificate, key) = (read_pem(&certificate)?, read_pem(&key)?);

@@ -9,7 +9,7 @@ use crate::cli::database::commit;
 use crate::cli::output;
 use crate::config::{Database, NodeRole, Opened, Serve};
 use crate::model::duration::Period;
-use crate::model::{AccountId, Role, User, UserRole};
+use crate::model::{AccountId, Role, User};
 use crate::ops::access::api_keys::{self, CreatedApiKey, NewApiKey};
 use crate::ops::access::tokens;
 use crate::ops::access::users::{self, Link};
@@ -101,7 +101,7 @@ async fn make_starter(change: &mut Change, caller: IpAddr) -> ops::Result<Starte
     let key = NewApiKey { allowed_ips: vec![caller.to_string()], ..NewApiKey::default() };
     let key = api_keys::create(change, ACCOUNT, key).await?;
     let token = tokens::create(change, "first start", Role::Admin).await?.token;
-    let operator = users::create(change, OPERATOR, None, UserRole::Admin).await?;
+    let operator = users::create(change, OPERATOR, None, Role::Admin).await?;
     let (_, link) = users::link(change, operator.id).await?;
     Ok(Starter { token, key, operator, link })
 }

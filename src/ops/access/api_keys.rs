@@ -13,7 +13,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{digest, last4, new_token};
-use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, Purpose, Vault, limits, message};
+use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, Purpose, Role, Vault, limits, message};
 use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
@@ -28,7 +28,13 @@ const PERMISSIONS: [&str; 2] = [READ, WRITE];
 
 impl ApiKey {
     pub fn acting_from(&self, address: IpAddr) -> Actor {
-        Actor { kind: ActorKind::ApiKey, id: None, name: self.client_id.clone(), address: Some(address) }
+        Actor {
+            kind: ActorKind::ApiKey,
+            id: None,
+            name: self.client_id.clone(),
+            address: Some(address),
+            role: Role::Admin,
+        }
     }
 }
 

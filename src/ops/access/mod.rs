@@ -2,6 +2,7 @@
 //! Each proves who it is with a random secret, of which only a hash is stored.
 
 pub mod api_keys;
+mod id_token;
 pub mod last_uses;
 pub mod sign_ins;
 pub mod single_sign_on;
@@ -17,6 +18,11 @@ pub fn new_token() -> String {
 
 pub fn digest(text: &str) -> [u8; 32] {
     Sha256::digest(text).into()
+}
+
+/// Each site counts a user's passwords apart, so that nothing typed at one locks them out of the other.
+fn tries_key(email: &str, at_console: bool) -> [u8; 32] {
+    digest(&format!("{at_console} {email}"))
 }
 
 /// These are kept in clear, so that people can tell which secret they hold.

@@ -9,8 +9,8 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::users::{self, Link};
-use super::{digest, new_token};
-use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, User, UserRole, message};
+use super::{digest, new_token, tries_key};
+use crate::model::{AccountId, Actor, ActorKind, FieldErrors, Message, Role, User, message, word_enum};
 use crate::ops::input::params::{Input, Params, parse_word};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result};
@@ -28,17 +28,19 @@ const TRIES_FOR_USER_ON_NETWORK: i32 = 5;
 /// This many are allowed in a window from one network, and for one user from anywhere.
 const TRIES_IN_ALL: i32 = 50;
 
-/// Why a password was not accepted. Neither tells whether the user exists.
+/// Why a password was not accepted. Only a right one tells that the user exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PasswordError {
     Wrong,
     Throttled,
+    /// It is right, but was typed at the console by one of an account's people.
+    OfPortal,
 }
 
 impl PasswordError {
     pub fn message(self) -> Message {
         match self {
-            Self::Wrong => message!("wrong-password"),
+            Self::Wrong | Self::OfPortal => message!("wrong-password"),
             Self::Throttled => message!("too-many-passwords"),
         }
     }
@@ -72,7 +74,7 @@ pub async fn sign_in_vouched(ops: &Ops, email: &str, address: IpAddr) -> Result<
 }
 
 async fn begin(ops: &Ops, email: &str, password_hash: Option<&str>, address: IpAddr) -> Result<Option<String>> {
-    let actor = Actor { kind: ActorKind::User, id: None, name: email.to_owned(), address: Some(address) };
+    let actor = Actor { kind: ActorKind::User, name: email.to_owned(), address: Some(address), ..Actor::system() };
     let mut change = ops.change(actor).await?;
     let token = new_token();
     let expires_at = ops.db.clock.now() + LIFETIME;
@@ -111,7 +113,7 @@ pub async fn remove_expired(ops: &Ops) -> Result<()> {
 /// was right, so that guesses sent together cannot pass the limit.
 async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String>> {
     let pool = &ops.db.pool;
-    let email_hash = &digest(credentials.email);
+    let email_hash = &tries_key(credentials.email, credentials.operator);
     let network = &network_of(credentials.address);
     let counters = [
         (Counter { email_hash, network }, TRIES_FOR_USER_ON_NETWORK),
@@ -123,14 +125,16 @@ async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String
             return Ok(Err(PasswordError::Throttled));
         }
     }
-    let stored = store::access::users::password_hash(pool, credentials.email, credentials.operator).await?;
+    // The portal faces the internet, so it never confirms an operator's password.
+    let stored = store::access::users::password_hash(pool, credentials.email).await?;
+    let (stored, is_operator) = stored.filter(|(_, is_operator)| credentials.operator || !is_operator).unzip();
     if !users::password_matches(credentials.password, stored.clone()).await {
         return Ok(Err(PasswordError::Wrong));
     }
     for (counter, _) in &counters {
         store::access::sign_ins::uncount_try(pool, counter).await?;
     }
-    Ok(stored.ok_or(PasswordError::Wrong))
+    Ok(stored.filter(|_| is_operator == Some(credentials.operator)).ok_or(PasswordError::OfPortal))
 }
 
 /// One IPv6 customer has a whole /64.
@@ -140,6 +144,14 @@ fn network_of(address: IpAddr) -> String {
 }
 
 const LINK_LIFETIME: TimeDelta = TimeDelta::minutes(5);
+
+word_enum! {
+    /// What a user may do: an admin sees and changes, a viewer only sees.
+    UserRole {
+        Admin,
+        Viewer,
+    }
+}
 
 #[derive(ToSchema)]
 pub struct NewPortalLink {
@@ -172,7 +184,7 @@ pub async fn create_portal_link(change: &mut Change, account_id: AccountId, new:
     let row = NewLink {
         id: clock.new_id(),
         account_id,
-        role: new.role.unwrap_or(UserRole::Viewer),
+        role: if new.role == Some(UserRole::Admin) { Role::Admin } else { Role::Viewer },
         name: new.name.trim(),
         token_id: change.actor.id,
         link_hash: &digest(&link.token),

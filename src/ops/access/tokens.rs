@@ -5,7 +5,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::{digest, last4, new_token};
-use crate::model::{FieldErrors, Role};
+use crate::model::{FieldErrors, Role, User};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 pub use crate::store::access::tokens::Token;
@@ -42,6 +42,13 @@ pub async fn create(change: &mut Change, name: &str, role: Role) -> Result<Creat
 /// Lists the tokens that are not revoked, oldest first.
 pub async fn list(ops: &Ops) -> Result<Vec<Token>> {
     Ok(store::access::tokens::list(&ops.db.pool).await?)
+}
+
+/// Lists those that the user has made. They outlast the user's role, since a service may depend on one.
+pub async fn made_by(ops: &Ops, user: &User) -> Result<Vec<Token>> {
+    let mut tokens = list(ops).await?;
+    tokens.retain(|token| token.created_by.as_ref() == Some(&user.email));
+    Ok(tokens)
 }
 
 pub async fn revoke(change: &mut Change, id: Uuid) -> Result<Token> {

@@ -8,8 +8,8 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
-use super::{digest, new_token};
-use crate::model::{AccountId, FieldErrors, Time, User, UserRole, email, message};
+use super::{digest, new_token, tries_key};
+use crate::model::{AccountId, FieldErrors, Permission, Role, Time, User, email, message};
 use crate::ops::{Change, Error, Ops, Result};
 use crate::store;
 use crate::store::history::audit::Entry;
@@ -29,8 +29,9 @@ pub fn link_path(link: &Link) -> String {
 
 /// Adds an operator, or with `account_id` one of that account's people.
 /// They cannot sign in until they have a password.
-pub async fn create(change: &mut Change, email: &str, account_id: Option<AccountId>, role: UserRole) -> Result<User> {
+pub async fn create(change: &mut Change, email: &str, account_id: Option<AccountId>, role: Role) -> Result<User> {
     let email = email::parse(email).map_err(|message| FieldErrors::one("email", message))?;
+    check_role(role, account_id)?;
     if let Some(account_id) = account_id {
         crate::ops::merchants::accounts::lock(change, account_id).await?;
     }
@@ -39,6 +40,20 @@ pub async fn create(change: &mut Change, email: &str, account_id: Option<Account
     let user = user.ok_or_else(|| FieldErrors::one("email", message!("taken")))?;
     change.audit(entry("user.create", &user)).await?;
     Ok(user)
+}
+
+fn check_role(role: Role, account_id: Option<AccountId>) -> std::result::Result<(), FieldErrors> {
+    let roles = Role::of_people(account_id.is_none());
+    let refusal = || FieldErrors::one("role", message!("not-one-of", choices = Role::list(roles, ", ")));
+    roles.contains(&role).then_some(()).ok_or_else(refusal)
+}
+
+pub async fn get(ops: &Ops, id: Uuid) -> Result<User> {
+    store::access::users::by_id(&ops.db.pool, id).await?.ok_or(Error::NotFound("user"))
+}
+
+async fn lock(change: &mut Change, id: Uuid) -> Result<User> {
+    store::access::users::by_id(&mut *change.tx, id).await?.ok_or(Error::NotFound("user"))
 }
 
 pub async fn all(ops: &Ops) -> Result<Vec<User>> {
@@ -64,9 +79,13 @@ pub async fn link(change: &mut Change, id: Uuid) -> Result<(User, Link)> {
     Ok((user, Link { token, expires_at }))
 }
 
+/// Returns the user as they were, which tells whether a link was still waiting.
 pub async fn revoke_link(change: &mut Change, id: Uuid) -> Result<User> {
-    let user = store::access::users::clear_link(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))?;
-    change.audit(entry("user.revoke_link", &user)).await?;
+    let user = lock(change, id).await?;
+    if user.link_expires_at.is_some() {
+        store::access::users::clear_link(&mut change.tx, id).await?;
+        change.audit(entry("user.revoke_link", &user)).await?;
+    }
     Ok(user)
 }
 
@@ -85,28 +104,43 @@ pub async fn set_password(change: &mut Change, id: Uuid, password: &NewPassword)
     let user =
         store::access::users::set_password(&mut change.tx, id, &password.0).await?.ok_or(Error::NotFound("user"))?;
     store::access::sign_ins::delete_all(&mut change.tx, id).await?;
-    store::access::sign_ins::forget_tries(&mut change.tx, &digest(&user.email)).await?;
+    store::access::sign_ins::forget_tries(&mut change.tx, &tries_key(&user.email, user.account_id.is_none())).await?;
     change.audit(entry("user.set_password", &user)).await?;
+    Ok(user)
+}
+
+/// Their sign-ins go on, with the new role. Someone who is no longer an admin loses the links that they made.
+pub async fn set_role(change: &mut Change, id: Uuid, role: Role) -> Result<User> {
+    keep_an_admin(change, id).await?;
+    let before = lock(change, id).await?;
+    check_role(role, before.account_id)?;
+    store::access::users::set_role(&mut change.tx, id, role).await?;
+    if !role.may(Permission::Change) {
+        store::access::users::end_links_made_by(&mut change.tx, id).await?;
+    }
+    let user = User { role, ..before.clone() };
+    change.audit(entry("user.update", &user).compared_with(&entry("user.update", &before))).await?;
     Ok(user)
 }
 
 /// Removes a user, which also ends their sign-ins and the links that they made.
 pub async fn remove(change: &mut Change, id: Uuid) -> Result<User> {
+    keep_an_admin(change, id).await?;
     let user = store::access::users::delete(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))?;
+    store::access::users::end_links_made_by(&mut change.tx, id).await?;
     change.audit(entry("user.remove", &user)).await?;
     Ok(user)
 }
 
-/// Removes anyone but the admin who asks, and only while that admin remains. So the console always keeps one.
-pub async fn remove_as_admin(change: &mut Change, id: Uuid) -> Result<User> {
-    if change.actor.id == Some(id) {
-        return Err(Error::Conflict(message!("cannot-remove-yourself")));
-    }
+/// An admin may remove or demote anyone else, and only while still an admin. So the console always keeps one.
+/// A command needs none, since it can make another.
+async fn keep_an_admin(change: &mut Change, changed_id: Uuid) -> Result<()> {
     let admins = store::access::users::lock_admins(&mut change.tx).await?;
-    if !change.actor.id.is_some_and(|own| admins.contains(&own)) {
-        return Err(Error::Conflict(message!("no-longer-an-admin")));
+    match change.actor.id {
+        Some(own) if own == changed_id => Err(Error::Conflict(message!("cannot-change-yourself"))),
+        Some(own) if !admins.contains(&own) => Err(Error::Conflict(message!("no-longer-an-admin"))),
+        _ => Ok(()),
     }
-    remove(change, id).await
 }
 
 /// Returns the address as it is stored. It takes all that 1.0.0 took, so that those users can still be found.

@@ -46,16 +46,17 @@ const ATTEMPT_COLUMNS: [&str; 11] = [
 ];
 /// This many cells have room for the largest body. One may end a few bytes early, before a character.
 const BODY_CELLS: usize = limits::BODY_BYTES.div_ceil(CELL_BYTES - 3);
-/// The column `resent_after` stands after this many of them.
+/// These stand after the first few of them.
+const LATER_COLUMNS: [&str; 2] = ["resent_after", "held_reason"];
 const FIRST_BODY_CELLS: usize = 9;
 
 type Cell<'a> = Cow<'a, str>;
 
 pub fn header() -> Vec<u8> {
     let further: Vec<String> = (2..=BODY_CELLS).map(|number| format!("body_{number}")).collect();
-    let mut names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &["body"]].concat();
-    names.extend(further.iter().map(String::as_str));
-    names.insert(DELIVERY_COLUMNS.len() + ATTEMPT_COLUMNS.len() + FIRST_BODY_CELLS, "resent_after");
+    let further: Vec<&str> = further.iter().map(String::as_str).collect();
+    let (first, further) = further.split_at(FIRST_BODY_CELLS - 1);
+    let names = [&DELIVERY_COLUMNS[..], &ATTEMPT_COLUMNS, &["body"], first, &LATER_COLUMNS, further].concat();
     format!("{BYTE_ORDER_MARK}{}\r\n", names.join(";")).into_bytes()
 }
 
@@ -70,7 +71,8 @@ pub fn rows(deliveries: &[DeliveryDetail]) -> Vec<u8> {
         let body = body_cells(body.text());
         let mut write_row = |middle: [Cell; ATTEMPT_COLUMNS.len()], resent_after: Cell, body: &[Cell]| {
             let (first, further) = body.split_at(FIRST_BODY_CELLS);
-            let cells = before.iter().chain(&middle).chain(first).chain([&resent_after]).chain(further);
+            let later = [resent_after, written(delivery.held_reason)];
+            let cells = before.iter().chain(&middle).chain(first).chain(&later).chain(further);
             writer.write_record(cells.map(|cell| cell.as_bytes())).expect(IN_MEMORY);
         };
         if attempts.is_empty() {
@@ -97,9 +99,9 @@ fn delivery_cells(delivery: &Delivery) -> [Cell<'_>; DELIVERY_COLUMNS.len()] {
         optional(&delivery.external_id),
         written(Some(&delivery.status)),
         written(delivery.reason.as_ref()),
-        written(Some(delivery.manual_replay)),
-        written(Some(delivery.retracted)),
-        written(Some(delivery.erased)),
+        delivery.manual_replay.to_string().into(),
+        delivery.retracted.to_string().into(),
+        delivery.erased.to_string().into(),
         time(delivery.inserted_at),
         delivery.finished_at.map(time).unwrap_or_default(),
     ]
@@ -170,11 +172,23 @@ fn may_convert(text: &str) -> bool {
     if text.bytes().all(|byte| byte.is_ascii_digit()) {
         return text.len() > PLAIN_NUMBER_DIGITS || (text.len() > 1 && text.starts_with('0'));
     }
-    let is_numeric = text.starts_with(|c: char| c.is_ascii_digit() || c == ',' || c == '.')
-        && text.bytes().all(|byte| byte.is_ascii_digit() || b"eE+-.,/:% ".contains(&byte));
+    let text = text.to_lowercase();
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
+    let has_only_signs = text.chars().all(|c| c.is_alphanumeric() || "+-.,/:%$€() \u{a0}".contains(c));
+    let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    // An end-to-end id begins with an E, which is no exponent there.
+    let is_numeric = has_digit && has_only_signs && !text.starts_with('e') && words.all(may_be_in_number);
     // An IP address is safe unless its dots could be Brazilian thousands separators, as in 200.147.100.200.
     let is_safe_address = || text.split('.').count() == 4 && text.split('.').skip(1).any(|group| group.len() < 3);
-    is_numeric && !is_safe_address()
+    (is_numeric && !is_safe_address()) || ["true", "false", "verdadeiro", "falso"].contains(&text.as_str())
+}
+
+/// These are an exponent's letter, a currency's, a time's, and the months of both languages, whole or cut short.
+fn may_be_in_number(word: &str) -> bool {
+    const MONTHS: &str = "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro \
+        january february march april may june july august september october november december";
+    ["e", "r", "us", "am", "pm", "de"].contains(&word)
+        || (word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(word)))
 }
 
 #[cfg(test)]
@@ -185,10 +199,13 @@ mod tests {
     fn text_that_would_run_or_be_converted_gets_an_apostrophe() {
         let formulas = ["=1+1", "+55 11", "-1", "@SUM(A1)", " =1", "\t1", "\r=1", "＝1", "'quoted"];
         let numbers = ["123456789012", "007", "12e45", "10,50", "1.000", "03/02", "2026-03-01", "200.147.100.200"];
-        for unsafe_text in formulas.into_iter().chain(numbers) {
+        let with_words = ["SET/2026", "(12)", "12-mar", "1 de março de 2026", "R$ 10", "3 PM", "Dec 25", "TRUE"];
+        for unsafe_text in formulas.into_iter().chain(numbers).chain(with_words) {
             assert_eq!(text(unsafe_text), format!("'{unsafe_text}"));
         }
-        for safe in ["", "0", "12345678901", "E12345678202603011430", "order-88", "203.0.113.7", "a=b", "{}"] {
+        for safe in
+            ["", "0", "12345678901", "E12345678202603011430", "order-88", "203.0.113.7", "a=b", "{}", "SET", "marca-1"]
+        {
             assert_eq!(text(safe), safe);
         }
         assert_eq!(text("\0=1\x1b"), "\u{fffd}=1\u{fffd}");

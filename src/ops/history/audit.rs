@@ -24,6 +24,7 @@ impl Query {
             action: params.text("action"),
             subject: params.text("subject"),
             actor: params.text("actor"),
+            by_parts: false,
             since,
             until,
         };

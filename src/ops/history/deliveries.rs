@@ -14,7 +14,7 @@ use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
 use super::merchant_view::{conceal, confine};
 use crate::dialect::{Given, Registry};
-use crate::model::{Event, Status, message};
+use crate::model::{Event, Permission, Status, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -169,11 +169,11 @@ fn write_body(registry: &Registry, detail: &DeliveryDetail, source: BodySource) 
     (!delivery.is_from_file() || sent.all(|length| length.parse() == Ok(body.len()))).then_some(body)
 }
 
-/// Starts a new schedule now, from any state. Only an operator may replay what was cancelled.
+/// Starts a new schedule now, from any state. Only an admin of the operator's may replay what was cancelled.
 /// One whose event is retracted also needs `send_retracted`.
 pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted: bool) -> Result<Delivery> {
     let takes = if send_retracted { Takes::Retracted } else { Takes::Cancelled };
-    let outcome = replay_with(change, &[id], options(scope, Pace::Live, takes)).await?;
+    let outcome = replay_with(change, scope, &[id], Pace::Live, takes).await?;
     if !outcome.erased.is_empty() {
         return Err(Error::Gone(message!("replay-erased")));
     }
@@ -186,11 +186,14 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted:
     if !outcome.withheld.is_empty() {
         return Err(Error::Conflict(message!("replay-withheld")));
     }
-    if !outcome.retracted.is_empty() && scope == Scope::Operator {
-        return Err(Error::Conflict(message!("replay-retracted")));
-    }
     if !outcome.cancelled.is_empty() || !outcome.retracted.is_empty() {
-        return Err(Error::Conflict(message!("replay-cancelled")));
+        return Err(match scope {
+            Scope::Merchant(_) => Error::Conflict(message!("replay-cancelled")),
+            Scope::Operator if change.actor.role.may(Permission::Change) => {
+                Error::Conflict(message!("replay-retracted"))
+            }
+            Scope::Operator => Error::Forbidden(message!("replay-needs-an-admin")),
+        });
     }
     let mut replayed = load(&change.ops, &mut change.tx, scope, &outcome.replayed).await?;
     replayed.pop().ok_or_else(not_found)
@@ -198,20 +201,19 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted:
 
 /// Replays each id once, behind live traffic, but none of a retracted event. Give a long list a thousand or so at a time.
 pub async fn replay_many(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Result<Replayed> {
-    replay_with(change, ids, options(scope, Pace::Bulk, Takes::Cancelled)).await
+    replay_with(change, scope, ids, Pace::Bulk, Takes::Cancelled).await
 }
 
 /// Does the same for someone who chose them as not cancelled. One that a colleague has cancelled since is left out.
 pub async fn replay_unless_cancelled(change: &mut Change, scope: Scope, ids: &[Uuid]) -> Result<Replayed> {
-    replay_with(change, ids, options(scope, Pace::Bulk, Takes::Usual)).await
+    replay_with(change, scope, ids, Pace::Bulk, Takes::Usual).await
 }
 
-fn options(scope: Scope, pace: Pace, for_operator: Takes) -> ReplayOptions {
-    let takes = if scope == Scope::Operator { for_operator } else { Takes::Usual };
-    ReplayOptions { pace, within: scope.account_id(), takes }
-}
-
-async fn replay_with(change: &mut Change, ids: &[Uuid], options: ReplayOptions) -> Result<Replayed> {
+/// `takes` counts only for someone who could have cancelled.
+async fn replay_with(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace, takes: Takes) -> Result<Replayed> {
+    let may_undo = scope == Scope::Operator && change.actor.role.may(Permission::Change);
+    let options =
+        ReplayOptions { pace, within: scope.account_id(), takes: if may_undo { takes } else { Takes::Usual } };
     let mut outcome = Replayed::default();
     let mut unknown: BTreeSet<Uuid> = ids.iter().copied().collect();
     let mut entries = Vec::new();

@@ -40,6 +40,8 @@ impl EventSearch {
 #[derive(Clone, Debug)]
 pub struct Bulk {
     filter: Filter,
+    /// Its `until` is only the time of its count.
+    pub ends_at_count: bool,
 }
 
 impl Bulk {
@@ -50,7 +52,7 @@ impl Bulk {
         if filter == Filter::default() && !all {
             return Err(FieldErrors::one("all", message!("all-required")));
         }
-        Ok(Self { filter })
+        Ok(Self { filter, ends_at_count: false })
     }
 
     pub fn filter(&self) -> &Filter {
@@ -60,13 +62,14 @@ impl Bulk {
     /// Ends the filter at the time of its count, so that the change leaves alone what came later.
     pub fn ending_by(mut self, counted_at: Time) -> Self {
         let until = self.filter.until.unwrap_or(counted_at);
+        self.ends_at_count = until >= counted_at;
         self.filter.until = Some(until.min(counted_at));
         self
     }
 
     /// Changes a filter that has passed the check.
     pub fn map(self, change: impl FnOnce(Filter) -> Filter) -> Self {
-        Self { filter: change(self.filter) }
+        Self { filter: change(self.filter), ..self }
     }
 }
 

@@ -20,6 +20,7 @@ use crate::ops::{Change, Error, Ops, Result};
 use crate::store::history::audit::Entry;
 use crate::store::jobs::{self as store, Next, Step};
 pub use crate::store::jobs::{Among, Counts, Job};
+pub use breakdown::Breakdown;
 
 /// If a node dies in a step, another takes it after this long.
 const LEASE: Duration = Duration::from_secs(5);
@@ -111,7 +112,13 @@ impl Job {
     /// Reads the filter of a replay, a cancellation or a retraction. An erasure's lacks its text.
     pub fn stored_filter(&self) -> Result<Filter> {
         let pairs = self.filter.as_object().into_iter().flatten();
-        let switches = [erasures::BY_TEXT, erasures::BY_LIST, erasures::NOW, replays::catch_up::CATCH_UP];
+        let switches = [
+            erasures::BY_TEXT,
+            erasures::BY_LIST,
+            erasures::NOW,
+            cancellations::UNTIL_COUNT,
+            replays::catch_up::CATCH_UP,
+        ];
         let pairs = pairs.filter(|(name, _)| !switches.contains(&name.as_str()));
         let pairs = pairs.map(|(name, value)| (name.as_str(), value.as_str().unwrap_or_default()));
         Ok(Search::parse(Params::new(pairs), self.created_at)?.filter)

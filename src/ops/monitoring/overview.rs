@@ -18,7 +18,8 @@ use crate::store::history::matches::{Exclusions, Matches, Order};
 pub use crate::store::monitoring::counts::Activity;
 pub use crate::store::monitoring::counts::Backlog;
 use crate::store::monitoring::counts::{self};
-use crate::store::monitoring::{health, lag};
+use crate::store::monitoring::health::{self, HeldByPause};
+use crate::store::monitoring::lag;
 
 const WEBHOOKS_SHOWN: i64 = 10;
 
@@ -56,6 +57,8 @@ pub struct Overview {
     pub failing: Vec<WebhookHealth>,
     /// How many failing webhooks are paused, as one is after a 410. `backlog.failing_webhooks` leaves them out.
     pub failing_and_paused: i64,
+    /// What inactive accounts and paused webhooks hold, for the ten that hold most. It is empty while the brake holds all.
+    pub held_by_pauses: Vec<HeldByPause>,
     /// How many webhooks are behind.
     pub webhooks_behind: i64,
     /// The ten of them whose deliveries have waited longest, worst first.
@@ -83,18 +86,24 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let only_failing = HealthFilter { failing: Some(true), ..HealthFilter::default() };
     let only_behind = HealthFilter { behind: Some(true), ..HealthFilter::default() };
 
+    let brake = brake::show(ops).await?;
     let mut tx = ops.db.begin_lookup().await?;
     let series = counts::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
     let failing = health::list(&mut tx, &only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let behind = health::list(&mut tx, &only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let failing_and_paused = health::count_failing_and_paused(&mut tx).await?;
+    let held_by_pauses = if brake.paused {
+        Vec::new()
+    } else {
+        health::held_by_pauses(&mut tx, BACKLOG_COUNTED, WEBHOOKS_SHOWN).await?
+    };
     let webhooks_behind = lag::count_behind(&mut tx).await?;
     let bad_templates = count_bad_templates(&mut tx).await?;
     tx.commit().await?;
 
     let since_beat = crate::store::uptime::seconds_since_beat(&ops.db).await?;
     Ok(Overview {
-        brake: brake::show(ops).await?,
+        brake,
         backlog: counts::queue_size(&ops.db).await?,
         window,
         total: total(start, &series),
@@ -102,6 +111,7 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
         series,
         failing,
         failing_and_paused,
+        held_by_pauses,
         webhooks_behind,
         behind,
         bad_templates,

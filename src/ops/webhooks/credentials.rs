@@ -9,6 +9,8 @@ use crate::ops::{Error, Ops, Result};
 use crate::outbound::masks::mask_query;
 use crate::outbound::{Certificate, CertificateError, CertificateSummary, Target};
 
+const TOKEN_URL: &str = "oauth2.token_url";
+
 /// A member that is `None` here stays as it is.
 #[derive(Clone, Default, ToSchema)]
 pub struct CredentialChanges {
@@ -33,6 +35,12 @@ pub struct OAuth2Input {
     /// Spaces stand between several scopes.
     #[schema(max_length = 2048)]
     pub scope: Option<String>,
+    /// The API that the token is for, as Auth0 asks for it.
+    #[schema(max_length = 2048)]
+    pub audience: Option<String>,
+    /// The same, as RFC 8707 asks for it.
+    #[schema(max_length = 2048)]
+    pub resource: Option<String>,
 }
 
 /// Both members are PEM. A change that has neither keeps the present pair.
@@ -52,6 +60,8 @@ pub struct OAuth2Summary {
     pub token_url: String,
     pub client_id: String,
     pub scope: Option<String>,
+    pub audience: Option<String>,
+    pub resource: Option<String>,
 }
 
 impl Input for CredentialChanges {
@@ -67,6 +77,8 @@ impl Input for OAuth2Input {
             client_id: params.get("client_id").unwrap_or_default(),
             client_secret: params.get("client_secret"),
             scope: params.get("scope"),
+            audience: params.get("audience"),
+            resource: params.get("resource"),
         }
     }
 }
@@ -109,11 +121,14 @@ impl OAuth2Input {
         let token_url = unmasked.unwrap_or(given).to_owned();
         // Kept for another URL, the secret could be read by whoever chose that URL.
         let kept = present.filter(|present| present.token_url == token_url).map(|present| &present.client_secret);
+        let filled = |text: &Option<String>| Some(text.as_deref()?.trim().to_owned()).filter(|text| !text.is_empty());
         OAuth2 {
             token_url,
             client_id: self.client_id.trim().to_owned(),
             client_secret: self.client_secret.as_ref().or(kept).cloned().unwrap_or_default(),
-            scope: self.scope.as_deref().map(str::trim).filter(|scope| !scope.is_empty()).map(str::to_owned),
+            scope: filled(&self.scope),
+            audience: filled(&self.audience),
+            resource: filled(&self.resource),
         }
     }
 }
@@ -132,10 +147,12 @@ impl CertificateInput {
 /// Gives what may be shown of each credential.
 pub(super) fn summaries(credentials: &Credentials) -> (Option<OAuth2Summary>, Option<CertificateSummary>) {
     let oauth2 = credentials.oauth2.clone();
-    let oauth2 = oauth2.map(|OAuth2 { token_url, client_id, scope, .. }| OAuth2Summary {
+    let oauth2 = oauth2.map(|OAuth2 { token_url, client_id, scope, audience, resource, .. }| OAuth2Summary {
         token_url: mask_query(&token_url),
         client_id,
         scope,
+        audience,
+        resource,
     });
     let pair = credentials.client_certificate.as_ref();
     (oauth2, pair.and_then(|pair| CertificateSummary::from_pem(&pair.certificate)))
@@ -149,7 +166,7 @@ pub(super) fn require_usable(secrets: &WebhookSecrets, allow_insecure: bool) -> 
         return Err(FieldErrors::one("oauth2", message!("oauth2-beside-authorization")).into());
     }
     if !allow_insecure && Target::parse(&oauth2.token_url).is_ok_and(|target| !target.is_https()) {
-        return Err(Error::Unprocessable(message!("token-url-https-required")));
+        return Err(Error::UnprocessableField(TOKEN_URL, message!("token-url-https-required")));
     }
     Ok(())
 }
@@ -162,7 +179,9 @@ pub(super) fn has_authorization_header(secrets: &WebhookSecrets) -> bool {
 pub(super) fn require_permitted(ops: &Ops, changed: &Credentials, present: &Credentials) -> Result<()> {
     let target = new_value(&changed.oauth2, &present.oauth2).map(|oauth2| Target::parse(&oauth2.token_url));
     match target {
-        Some(Ok(target)) => ops.guard.check(&target).map_err(|failure| Error::Unprocessable(failure.coded)),
+        Some(Ok(target)) => {
+            ops.guard.check(&target).map_err(|failure| Error::UnprocessableField(TOKEN_URL, failure.coded))
+        }
         _ => Ok(()),
     }
 }
@@ -171,7 +190,8 @@ fn new_value<'a, T: PartialEq>(changed: &'a Option<T>, present: &Option<T>) -> O
     changed.as_ref().filter(|_| changed != present)
 }
 
-fn check_oauth2(OAuth2 { token_url, client_id, client_secret, scope }: &OAuth2) -> FieldErrors {
+fn check_oauth2(oauth2: &OAuth2) -> FieldErrors {
+    let OAuth2 { token_url, client_id, client_secret, .. } = oauth2;
     let mut errors = FieldErrors::default();
     if errors.add_from("token_url", Target::parse_new(token_url)).is_some_and(|target| target.has_credentials()) {
         errors.add("token_url", message!("token-url-with-password"));
@@ -182,7 +202,9 @@ fn check_oauth2(OAuth2 { token_url, client_id, client_secret, scope }: &OAuth2) 
         }
         errors.check_line(field, text, limits::OAUTH2_FIELD_CHARS);
     }
-    errors.check_line("scope", scope.as_deref().unwrap_or_default(), limits::OAUTH2_FIELD_CHARS);
+    for (field, text) in oauth2.parameters() {
+        errors.check_line(field, text, limits::OAUTH2_FIELD_CHARS);
+    }
     errors
 }
 

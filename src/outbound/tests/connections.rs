@@ -32,7 +32,7 @@ fn client(
 async fn post(client: &Arc<Client>, host: &str, port: u16, timeout: Duration) -> Result<Response, Failure> {
     let target = &Target::parse(&format!("http://{host}:{port}/")).unwrap();
     let mut request = Request::new(target, Headers::new(HeaderCase::Title), "".into());
-    client.send(&mut request, &Default::default(), timeout).await
+    client.send(&mut request, &Default::default(), timeout).await.map(Option::unwrap)
 }
 
 async fn kind(client: &Arc<Client>, host: &str, port: u16) -> Option<ErrorKind> {
@@ -293,6 +293,6 @@ async fn a_receiver_that_answers_before_it_reads_still_gets_the_whole_body() {
     let (client, authentication) = (client(&[V4], None, |_| Ok(vec![V4])), Default::default());
     let mut request = Request::new(&target, Headers::new(HeaderCase::Title), vec![0; BODY_BYTES].into());
     let (response, received) = tokio::join!(client.send(&mut request, &authentication, TIMEOUT), receiving);
-    assert_eq!(response.unwrap().status, 200);
+    assert_eq!(response.unwrap().unwrap().status, 200);
     assert!(received > BODY_BYTES as u64, "{received}");
 }

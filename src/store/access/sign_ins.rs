@@ -4,7 +4,7 @@ use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
 use super::users::with_user;
-use crate::model::{AccountId, Time, User, UserRole};
+use crate::model::{AccountId, Role, Time, User};
 use crate::store::named;
 
 /// Returns nothing if the user has gone, or has changed password, since `password_hash` was read.
@@ -101,7 +101,7 @@ pub async fn delete_expired(pool: &PgPool) -> sqlx::Result<()> {
 pub struct NewLink<'a> {
     pub id: Uuid,
     pub account_id: AccountId,
-    pub role: UserRole,
+    pub role: Role,
     pub name: &'a str,
     pub token_id: Option<Uuid>,
     pub link_hash: &'a [u8],
@@ -148,11 +148,13 @@ pub async fn spend_link(
     spend.bind(link_hash).bind(sign_in_hash).bind(expires_at).fetch_optional(connection).await
 }
 
+/// Revoking a token that has leaked must also shut out those whom it has let in.
 pub async fn visitor_of_link(pool: &PgPool, sign_in_hash: &[u8]) -> sqlx::Result<Option<User>> {
     let select = sqlx::query_as(concat!(
         "SELECT ",
         as_user!(),
-        " FROM portal_links WHERE sign_in_hash = $1 AND expires_at > now()"
+        " FROM portal_links
+          WHERE sign_in_hash = $1 AND expires_at > now() AND (SELECT revoked_at FROM tokens WHERE id = token_id) IS NULL"
     ));
     select.bind(sign_in_hash).fetch_optional(pool).await
 }

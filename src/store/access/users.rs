@@ -3,7 +3,7 @@
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use crate::model::{AccountId, Actor, Time, User, UserRole};
+use crate::model::{AccountId, Actor, Role, Time, User};
 
 /// Writes the statement `before <a user's columns> after`.
 macro_rules! with_user {
@@ -25,7 +25,7 @@ pub async fn insert(
     id: Uuid,
     email: &str,
     account_id: Option<AccountId>,
-    role: UserRole,
+    role: Role,
 ) -> sqlx::Result<Option<User>> {
     sqlx::query_as(with_user!(
         "INSERT INTO users (id, email, account_id, role) VALUES ($1, $2, $3, $4) ON CONFLICT (email) DO NOTHING RETURNING",
@@ -56,6 +56,10 @@ pub async fn by_email(pool: &PgPool, email: &str) -> sqlx::Result<Option<User>> 
     sqlx::query_as(with_user!("SELECT", "FROM users WHERE email = $1")).bind(email).fetch_optional(pool).await
 }
 
+pub async fn by_id(executor: impl PgExecutor<'_>, id: Uuid) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("SELECT", "FROM users WHERE id = $1 FOR UPDATE")).bind(id).fetch_optional(executor).await
+}
+
 pub async fn by_link(executor: impl PgExecutor<'_>, link_hash: &[u8]) -> sqlx::Result<Option<User>> {
     sqlx::query_as(with_user!(
         "SELECT",
@@ -66,14 +70,10 @@ pub async fn by_link(executor: impl PgExecutor<'_>, link_hash: &[u8]) -> sqlx::R
     .await
 }
 
-pub async fn password_hash(pool: &PgPool, email: &str, operator: bool) -> sqlx::Result<Option<String>> {
-    sqlx::query_scalar(
-        "SELECT password_hash FROM users WHERE email = $1 AND (account_id IS NULL) = $2 AND password_hash IS NOT NULL",
-    )
-    .bind(email)
-    .bind(operator)
-    .fetch_optional(pool)
-    .await
+/// Also says whether the user is an operator.
+pub async fn password_hash(pool: &PgPool, email: &str) -> sqlx::Result<Option<(String, bool)>> {
+    let select = "SELECT password_hash, account_id IS NULL FROM users WHERE email = $1 AND password_hash IS NOT NULL";
+    sqlx::query_as(select).bind(email).fetch_optional(pool).await
 }
 
 /// Replaces any earlier link. If `maker` is a user, the link ends when they are removed.
@@ -97,11 +97,13 @@ pub async fn set_link(
     .await
 }
 
-pub async fn clear_link(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<User>> {
-    sqlx::query_as(with_user!("UPDATE users SET link_hash = NULL, link_expires_at = NULL WHERE id = $1 RETURNING", ""))
-        .bind(id)
-        .fetch_optional(connection)
-        .await
+pub async fn clear_link(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
+    let clear = sqlx::query("UPDATE users SET link_hash = NULL, link_expires_at = NULL WHERE id = $1");
+    clear.bind(id).execute(connection).await.map(drop)
+}
+
+pub async fn set_role(connection: &mut PgConnection, id: Uuid, role: Role) -> sqlx::Result<()> {
+    sqlx::query("UPDATE users SET role = $2 WHERE id = $1").bind(id).bind(role).execute(connection).await.map(drop)
 }
 
 /// Locks the console's admins, and returns their ids.
@@ -123,13 +125,15 @@ pub async fn set_password(connection: &mut PgConnection, id: Uuid, password_hash
     .await
 }
 
-/// This also ends the links that the user has made.
+pub async fn end_links_made_by(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
+    let end =
+        "UPDATE users SET link_hash = NULL, link_expires_at = NULL, link_maker_id = NULL WHERE link_maker_id = $1";
+    sqlx::query(end).bind(id).execute(connection).await.map(drop)
+}
+
 pub async fn delete(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<User>> {
-    let delete = sqlx::query_as(with_user!("DELETE FROM users WHERE id = $1 RETURNING", ""));
-    let deleted = delete.bind(id).fetch_optional(&mut *connection).await?;
-    let end_links = sqlx::query(
-        "UPDATE users SET link_hash = NULL, link_expires_at = NULL, link_maker_id = NULL WHERE link_maker_id = $1",
-    );
-    end_links.bind(id).execute(connection).await?;
-    Ok(deleted)
+    sqlx::query_as(with_user!("DELETE FROM users WHERE id = $1 RETURNING", ""))
+        .bind(id)
+        .fetch_optional(connection)
+        .await
 }

@@ -99,6 +99,8 @@ pub struct AuditFilter {
     pub subject: Option<String>,
     /// This is a whole name, in any letter case.
     pub actor: Option<String>,
+    /// Those three then match any part, in any letter case.
+    pub by_parts: bool,
     pub since: Option<Time>,
     pub until: Option<Time>,
 }
@@ -114,9 +116,9 @@ pub async fn list(
         sqlx::query_as,
         "WITH matching AS NOT MATERIALIZED (
              SELECT id, at, actor_kind, actor, host(address) AS address, action, account_id, subject, details FROM audit_log
-             WHERE ({action}::text IS NULL OR action = {action})
-               AND ({subject}::text IS NULL OR subject = {subject})
-               AND ({actor}::text IS NULL OR lower(actor) = lower({actor}))
+             WHERE ({action}::text IS NULL OR action = {action} OR {by_parts} AND strpos(action, lower({action})) > 0)
+               AND ({subject}::text IS NULL OR subject = {subject} OR {by_parts} AND strpos(lower(subject), lower({subject})) > 0)
+               AND ({actor}::text IS NULL OR lower(actor) = lower({actor}) OR {by_parts} AND strpos(lower(actor), lower({actor})) > 0)
                AND id < {before} AND id >= {first}
          )
          (SELECT * FROM matching
@@ -135,6 +137,7 @@ pub async fn list(
         subject = &filter.subject,
         before = filter.until.map_or(before, |until| id::first_at(until).min(before)),
         limit = limit,
+        by_parts = filter.by_parts,
         actor = &filter.actor,
         first = filter.since.map_or(Uuid::nil(), id::first_at),
     );

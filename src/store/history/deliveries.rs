@@ -7,6 +7,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use crate::model::{AccountId, ErrorKind, HeldReason, Reason, ResentAfter, Revision, Status, Time};
+use crate::store::lifecycle::brake::pause_of_webhook;
 use crate::store::lifecycle::delivery_before;
 use crate::store::{named, use_indexes};
 
@@ -151,9 +152,7 @@ const BY_IDS: &str = concat!("
     ) wait ON true
     LEFT JOIN LATERAL (
         SELECT CASE
-            WHEN (SELECT paused_at IS NOT NULL FROM cluster) THEN 'sending_paused'
-            WHEN (SELECT NOT is_active FROM accounts WHERE id = delivery.account_id) THEN 'account_inactive'
-            WHEN (SELECT NOT is_active FROM webhooks WHERE id = delivery.webhook_id) THEN 'webhook_paused'
+            WHEN pause IS NOT NULL THEN pause
             WHEN queued.blocked OR waits_for IS NOT NULL THEN 'ordering'
             WHEN rest_ends_at IS NOT NULL THEN 'too_many_requests'
             WHEN (SELECT rate_limit IS NOT NULL FROM webhooks WHERE id = delivery.webhook_id)
@@ -161,6 +160,7 @@ const BY_IDS: &str = concat!("
                  THEN 'rate_limit'
             ELSE 'concurrency'
         END AS held_reason
+        FROM (SELECT (SELECT ", pause_of_webhook!(), " FROM webhooks WHERE id = delivery.webhook_id) AS pause OFFSET 0) paused
         WHERE queued.held OR queued.blocked LIMIT 1
     ) why ON true
     CROSS JOIN LATERAL (

@@ -172,6 +172,13 @@ pub async fn running(pool: &PgPool, kind: JobKind) -> sqlx::Result<Vec<Job>> {
     sqlx::query_as("SELECT * FROM jobs WHERE state = 'running' AND kind = $1").bind(kind).fetch_all(pool).await
 }
 
+/// Lists the latest few cancellations and retractions from this id on, newest first.
+pub async fn cancellations_since(pool: &PgPool, first: Uuid) -> sqlx::Result<Vec<Job>> {
+    let select =
+        "SELECT * FROM jobs WHERE kind IN ('cancellation', 'retraction') AND id >= $1 ORDER BY id DESC LIMIT 20";
+    sqlx::query_as(select).bind(first).fetch_all(pool).await
+}
+
 /// Returns how long it is until a job of this kind is due, or nothing if none is running.
 pub async fn until_due(pool: &PgPool, kind: JobKind) -> sqlx::Result<Option<Duration>> {
     let select = sqlx::query_scalar(

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use crate::model::Filter;
+use crate::model::{AccountId, Filter};
 use crate::store::history::feed::Place;
 use crate::store::history::filter_sql::{Sql, id_range, push_accounts_and_type, push_named_events};
 use crate::store::lifecycle::has_arrived;
@@ -142,6 +142,17 @@ pub async fn standing(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx
          FROM webhook_deliveries WHERE event_id = ANY ($1)",
     ));
     select.bind(event_ids).fetch_one(connection).await
+}
+
+/// Returns each account of these events, with how many it has, and how many of those have no pending delivery.
+pub async fn by_account(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<(AccountId, i64, i64)>> {
+    use_indexes(connection).await?;
+    let select = sqlx::query_as(
+        "SELECT account_id, count(*), count(*) FILTER (
+             WHERE (SELECT bool_or(status = 'pending') FROM webhook_deliveries WHERE event_id = events.id) IS NOT TRUE
+         ) FROM events WHERE id = ANY ($1) GROUP BY account_id",
+    );
+    select.bind(event_ids).fetch_all(connection).await
 }
 
 /// Marks the events, and adds those that were not marked yet to the audit entry's `retracted`.

@@ -13,6 +13,16 @@ macro_rules! is_braked {
 }
 pub(super) use is_braked;
 
+/// The `HeldReason` that only a person can end, for the row called `webhooks`. It is null if there is none.
+macro_rules! pause_of_webhook {
+    () => {
+        "CASE WHEN (SELECT paused_at IS NOT NULL FROM cluster) THEN 'sending_paused'
+              WHEN (SELECT NOT is_active FROM accounts WHERE id = webhooks.account_id) THEN 'account_inactive'
+              WHEN NOT webhooks.is_active THEN 'webhook_paused' END"
+    };
+}
+pub(in crate::store) use pause_of_webhook;
+
 /// Returns since when the brake has been on, and whether that is because this database is a copy.
 pub async fn get(executor: impl PgExecutor<'_>) -> sqlx::Result<(Option<Time>, bool)> {
     sqlx::query_as("SELECT paused_at, is_copy FROM cluster").fetch_one(executor).await

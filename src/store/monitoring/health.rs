@@ -4,7 +4,8 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::lag::{is_sending, response_ms, waiting_since};
-use crate::model::{AccountId, ErrorKind, Time};
+use crate::model::{AccountId, ErrorKind, HeldReason, Time};
+use crate::store::lifecycle::brake::pause_of_webhook;
 use crate::store::use_indexes;
 
 #[derive(Clone, Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
@@ -17,6 +18,8 @@ pub struct WebhookHealth {
     pub url: String,
     pub description: Option<String>,
     pub is_active: bool,
+    /// Why nothing is sent to it until a person acts; null if no pause applies.
+    pub paused_by: Option<HeldReason>,
     /// When its secret was last replaced; null if it never was.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub secret_rotated_at: Option<Time>,
@@ -64,8 +67,9 @@ impl HealthFilter {
 macro_rules! list {
     ($join:literal, $order:literal) => {
         concat!(
-            "SELECT webhooks.*, backlog, (backlog = $5) IS TRUE AS backlog_capped,
-                    (SELECT name FROM accounts WHERE id = account_id) AS account_name,
+            "SELECT webhooks.*, backlog, (backlog = $5) IS TRUE AS backlog_capped, ",
+            pause_of_webhook!(),
+            " AS paused_by, (SELECT name FROM accounts WHERE id = account_id) AS account_name,
                     (greatest(last_success_at, last_failure_at) > coalesce(url_changed_at, '-infinity')) IS NOT TRUE AS untried,
                     extract(epoch FROM now() - no_later_than_now(",
             waiting_since!(),
@@ -131,4 +135,38 @@ pub async fn count_failing_and_paused(connection: &mut PgConnection) -> sqlx::Re
          WHERE failing_since IS NOT NULL AND (SELECT NOT is_active AND deleted_at IS NULL FROM webhooks WHERE id = webhook_id)",
     );
     count.fetch_one(connection).await
+}
+
+/// The deliveries of one account that wait until a person ends a pause.
+#[derive(Debug, serde::Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct HeldByPause {
+    #[schema(value_type = i64)]
+    pub account_id: AccountId,
+    pub account_name: String,
+    pub reason: HeldReason,
+    /// Counting stops at 10,000 for each webhook.
+    pub count: i64,
+}
+
+/// `holding` visits each webhook that has a held delivery by one probe of the index.
+const HELD_BY_PAUSES: &str = concat!(
+    "WITH RECURSIVE holding (id) AS (
+         SELECT (SELECT webhook_id FROM delivery_queue WHERE held ORDER BY webhook_id LIMIT 1)
+         UNION ALL
+         SELECT (SELECT webhook_id FROM delivery_queue WHERE held AND webhook_id > holding.id ORDER BY webhook_id LIMIT 1)
+         FROM holding WHERE id IS NOT NULL
+     )
+     SELECT account_id, (SELECT name FROM accounts WHERE id = account_id) AS account_name, reason, sum(count)::bigint AS count
+     FROM (SELECT id FROM holding LIMIT $1) visited,
+          LATERAL (SELECT account_id, ",
+    pause_of_webhook!(),
+    " AS reason FROM webhooks WHERE id = visited.id AND deleted_at IS NULL LIMIT 1) webhook,
+          LATERAL (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE held AND webhook_id = visited.id AND reason IS NOT NULL LIMIT $1) head) counted
+     WHERE reason IS NOT NULL
+     GROUP BY account_id, reason ORDER BY 4 DESC, 1 LIMIT $2"
+);
+
+/// Lists the largest first. It looks at up to `cap` webhooks, and counts up to `cap` deliveries of each.
+pub async fn held_by_pauses(connection: &mut PgConnection, cap: i64, limit: i64) -> sqlx::Result<Vec<HeldByPause>> {
+    sqlx::query_as(HELD_BY_PAUSES).bind(cap).bind(limit).fetch_all(connection).await
 }

@@ -81,10 +81,15 @@ function forgetCount({ target }) {
 
 /** On a small screen, what the server has just said may be far down the page. */
 function showAnswer() {
+  for (const error of document.querySelectorAll("details .error")) error.closest("details")?.setAttribute("open", "");
   elementAt("[aria-invalid=true]:enabled", HTMLElement)?.focus({ preventScroll: true });
   const error = elementAt("main .error, main [role=alert]", HTMLElement);
-  if (error) error.scrollIntoView({ block: "center" });
-  else elementAt("#counted", HTMLElement)?.scrollIntoView({ block: "nearest" });
+  if (error) return error.scrollIntoView({ block: "center" });
+  elementAt("#counted", HTMLElement)?.scrollIntoView({ block: "nearest" });
+
+  const results = elementAt("#results", HTMLElement);
+  const isOutOfSight = results && results.getBoundingClientRect().top > innerHeight * 0.75;
+  if (isOutOfSight && location.search && !document.getElementById("notice")) results.scrollIntoView();
 }
 
 /**
@@ -109,11 +114,15 @@ async function copy(button) {
   button.textContent = button.dataset.copied ?? "";
 }
 
-/** @param {HTMLButtonElement} button */
+/**
+ * A button that gives a name ticks only the boxes of that name. So a cancelled delivery is replayed only on purpose.
+ * @param {HTMLButtonElement} button
+ */
 function tickAll(button) {
   const boxes = [...(button.closest("fieldset")?.querySelectorAll("input") ?? [])];
-  const isAnyClear = boxes.some((box) => !box.checked);
-  for (const box of boxes) box.checked = isAnyClear;
+  const taken = boxes.filter((box) => !button.dataset.tickAll || box.name === button.dataset.tickAll);
+  const isAnyClear = taken.some((box) => !box.checked);
+  for (const box of isAnyClear ? taken : boxes) box.checked = isAnyClear;
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -1,9 +1,22 @@
 // @ts-check
-// Gives back what was typed into a form that met an ended sign-in. It is kept in this tab, and never holds a password.
+// Gives back what was typed into a form that met an ended sign-in. It is kept in this tab, for its author, and holds no secret.
 
 const DRAFT = "pixhook_draft";
 
-/** @typedef {{ path: string, metSignIn?: boolean, fields: [string, string, boolean][] }} Draft */
+/** @typedef {{ place: string, metSignIn?: boolean, fields: [string, string, boolean][], lacks: string[] }} Draft */
+
+/** Names who is signed in, and where. */
+function present() {
+  return `${document.getElementById("main")?.dataset.user} ${location.pathname}${location.search}`;
+}
+
+/**
+ * A URL may hold a password, or a key in its query.
+ * @param {HTMLInputElement} field
+ */
+function holdsSecret({ dataset, name, value }) {
+  return "secret" in dataset ? value !== "" : name.endsWith("url") && /[?@#]/.test(value);
+}
 
 /**
  * The one hidden field among these is what an edit form showed, which must stay with what was typed over it.
@@ -17,8 +30,13 @@ function typedFields(form) {
 /** @param {SubmitEvent} event */
 function saveDraft({ target: form }) {
   if (!(form instanceof HTMLFormElement) || !form.matches("#main form.stack[method=post]")) return;
+  const typed = typedFields(form);
   /** @type {Draft} */
-  const draft = { path: location.pathname, fields: typedFields(form).map(({ name, value, checked }) => [name, value, checked]) };
+  const draft = {
+    place: present(),
+    fields: typed.map((field) => [field.name, holdsSecret(field) ? "" : field.value, field.checked]),
+    lacks: typed.filter(holdsSecret).map(({ name }) => name),
+  };
   sessionStorage.setItem(DRAFT, JSON.stringify(draft));
 }
 
@@ -26,8 +44,14 @@ function saveDraft({ target: form }) {
  * @param {HTMLFormElement} form
  * @param {Draft} draft
  */
-function fillIn(form, { fields }) {
+function fillIn(form, { fields, lacks }) {
   for (const field of typedFields(form)) {
+    if (lacks.includes(field.name)) {
+      field.setAttribute("aria-invalid", "true");
+      field.closest("details")?.setAttribute("open", "");
+      document.getElementById("draft-lacks")?.removeAttribute("hidden");
+      continue;
+    }
     const isBox = field.type === "checkbox" || field.type === "radio";
     const place = fields.findIndex(([name, value]) => name === field.name && (!isBox || value === field.value));
     if (place < 0) continue;
@@ -50,7 +74,7 @@ function restoreDraft() {
   }
   sessionStorage.removeItem(DRAFT);
   const form = document.querySelector("#main form.stack[method=post]");
-  if (draft.metSignIn && draft.path === location.pathname && form instanceof HTMLFormElement) fillIn(form, draft);
+  if (draft.metSignIn && draft.place === present() && form instanceof HTMLFormElement) fillIn(form, draft);
 }
 
 document.addEventListener("submit", saveDraft);

@@ -13,7 +13,8 @@ use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountPage
 use crate::ops::merchants::signing_key::{self, SigningKey};
 use crate::ops::monitoring::health::WebhookHealth;
 use crate::web::cookies::Notice;
-use crate::web::form::{self, Form};
+use crate::web::edit;
+use crate::web::form::Form;
 use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
@@ -88,7 +89,7 @@ async fn create(admin: Admin, mut form: Form) -> PageResult {
 async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
     let new = NewAccount {
         name: form.typed("name").to_owned(),
-        id: form.whole_number("id")?,
+        id: form.whole_number(&admin.v, "id")?,
         reference: form.text("reference").map(str::to_owned),
         is_active: None,
         alert_emails: form.list("alert_emails"),
@@ -98,7 +99,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
 
 async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let account = accounts::get(&admin.ops, id).await?;
-    page(&FormPage { v: &admin.v, form: &form::begin_edit(form_of(&account)), present: Some(account) })
+    page(&FormPage { v: &admin.v, form: &edit::begin(form_of(&account)), present: Some(account) })
 }
 
 fn form_of(account: &Account) -> Form {
@@ -121,7 +122,7 @@ async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResu
 async fn save(admin: &Admin, id: AccountId, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
     let present = accounts::lock(&mut change, id).await?;
-    form::merge_edit(form, &form_of(&present))?;
+    edit::merge(&admin.v, form, &form_of(&present))?;
     let changes = AccountChanges {
         name: Some(form.typed("name").to_owned()),
         reference: Some(form.text("reference").map(str::to_owned)).filter(|typed| *typed != present.reference),

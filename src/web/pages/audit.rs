@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::abridged;
 use crate::ops::history::audit::{self, AuditEntry, AuditPage};
-use crate::web::filter_form;
+use crate::web::filter_form::{self, Filters};
 use crate::web::form::Form;
 use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
@@ -44,6 +44,17 @@ impl List<'_> {
         ]
     }
 
+    /// Gives the page of the job that the entry began or stopped.
+    fn job_of(&self, entry: &AuditEntry) -> Option<String> {
+        let id = entry.subject.as_ref()?;
+        match entry.action.as_str() {
+            "replay.create" | "replay.cancel" | "webhook.catch_up" => Some(format!("/replays/{id}")),
+            "deliveries.cancel" | "events.retract" | "cancellation.stop" => Some(format!("/cancellations/{id}")),
+            "erasure.create" => Some("/replays".to_owned()),
+            _ => None,
+        }
+    }
+
     fn describe_change(&self, name: &str, change: &Value) -> String {
         match (change.get("from"), change.get("to")) {
             (Some(from), Some(to)) => format!("{name}: {} → {}", as_text(from), as_text(to)),
@@ -64,7 +75,7 @@ fn as_text(value: &Value) -> String {
     }
 }
 
-async fn list(visitor: Visitor, mut form: Form) -> PageResult {
+async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let v = &visitor.v;
     let mut query = match audit::Query::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(query) => query,
@@ -73,8 +84,8 @@ async fn list(visitor: Visitor, mut form: Form) -> PageResult {
             return form.page(&List { v, form: &form, found: None });
         }
     };
-    form.fields.retain(|(name, _)| name != "since" && name != "until");
-    filter_form::add_period(v, &mut form, query.filter.since, query.filter.until);
+    filter_form::show_period(v, &mut form);
+    query.filter.by_parts = true;
     query.paging.limit = query.paging.limit.min(ROWS);
     page(&List { v, form: &form, found: Some(audit::list(&visitor.ops, &query).await?) })
 }

@@ -6,14 +6,14 @@ use axum::routing::get;
 use chrono::SubsecRound;
 use uuid::Uuid;
 
-use crate::model::{FieldErrors, message};
+use crate::model::{FieldErrors, Filter, message};
 use crate::ops::jobs::replays::catch_up::{self, CatchUp, Period};
 use crate::ops::webhooks::{self, Webhook};
-use crate::web::filter_form;
+use crate::web::filter_form::{self, Filters};
 use crate::web::form::{Form, WHOLE};
 use crate::web::problem::PageResult;
 use crate::web::view::View;
-use crate::web::visitor::{Admin, Id};
+use crate::web::visitor::{Id, Support};
 
 pub fn routes() -> Router {
     Router::new().route("/webhooks/{id}/catch-up", get(preview).post(start))
@@ -38,17 +38,18 @@ fn read(v: &View, form: &Form) -> Result<(Period, String), FieldErrors> {
     Ok((Period { since, until }, format!("{since} {until:?}")))
 }
 
-async fn preview(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
-    let (v, scope) = (&admin.v, admin.scope);
-    let webhook = webhooks::get(&admin.ops, scope, id).await?;
+async fn preview(visitor: Support, Id(id): Id<Uuid>, Filters(mut form): Filters) -> PageResult {
+    let (v, scope) = (&visitor.v, visitor.scope);
+    let webhook = webhooks::get(&visitor.ops, scope, id).await?;
     let mut counted = None;
     match read(v, &form) {
         Ok((period, summary)) => {
-            let permit = admin.ops.limiter.for_count().await?;
-            let found = admin.commit(async |change| catch_up::count(change, scope, id, period, &permit).await).await?;
+            let permit = visitor.ops.limiter.for_count().await?;
+            let found =
+                visitor.commit(async |change| catch_up::count(change, scope, id, period, &permit).await).await?;
             counted = Some((found, summary));
-            form.fields.clear();
-            filter_form::add_period(v, &mut form, Some(period.since), period.until);
+            let shown = Filter { since: Some(period.since), until: period.until, ..Filter::default() };
+            form.fields = filter_form::form_of(v, &form, shown.pairs()).fields;
         }
         Err(_) if form.fields.is_empty() => {}
         Err(errors) => filter_form::place_errors(v, &mut form, errors, ["since", "until"]),
@@ -56,13 +57,13 @@ async fn preview(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
     form.page(&Page { v, form: &form, webhook, counted })
 }
 
-async fn start(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
-    let Some((period, _)) = read(&admin.v, &form).ok().filter(|(_, summary)| summary == form.typed("counted")) else {
+async fn start(visitor: Support, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
+    let Some((period, _)) = read(&visitor.v, &form).ok().filter(|(_, summary)| summary == form.typed("counted")) else {
         form.errors.add(WHOLE, message!("filter-changed"));
-        return preview(admin, Id(id), form).await;
+        return preview(visitor, Id(id), Filters(form)).await;
     };
-    let permit = admin.ops.limiter.for_count().await?;
+    let permit = visitor.ops.limiter.for_count().await?;
     let (job, _) =
-        admin.commit(async |change| catch_up::create(change, admin.scope, id, period, &permit).await).await?;
-    admin.go(&format!("/replays/{}", job.id))
+        visitor.commit(async |change| catch_up::create(change, visitor.scope, id, period, &permit).await).await?;
+    visitor.go(&format!("/replays/{}", job.id))
 }

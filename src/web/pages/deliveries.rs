@@ -1,5 +1,7 @@
 //! The list of deliveries with what can be done to those on it, and one delivery's story.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use axum::Router;
 use axum::body::Body;
@@ -11,7 +13,7 @@ use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use uuid::Uuid;
 
 use crate::model::json::indent;
-use crate::model::{Filter, HeldReason, Reason, Status};
+use crate::model::{Filter, HeldReason, Reason, Status, accounts_within};
 use crate::ops::exports::deliveries::{Export, FileFormat};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
 use crate::ops::input::filter::Search;
@@ -19,12 +21,12 @@ use crate::ops::jobs::cancellations;
 use crate::ops::provider::Site;
 use crate::web::account_names::account_name;
 use crate::web::cookies::Notice;
-use crate::web::filter_form;
+use crate::web::filter_form::{self, Filters};
 use crate::web::form::Form;
 use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
-use crate::web::visitor::{Admin, Id, Visitor};
+use crate::web::visitor::{Admin, Id, Support, Visitor};
 
 pub fn routes(site: Site) -> Router {
     let routes = Router::new()
@@ -49,9 +51,15 @@ impl List<'_> {
     fn may_be_pending(&self, filter: &Filter) -> bool {
         filter.reason.is_none() && filter.status.iter().all(|status| *status == Status::Pending)
     }
+
+    /// It names the portal's account, so that the link is refused once another has signed in.
+    fn export_query(&self, filter: &Filter) -> String {
+        let own = self.v.account.as_ref().map(|account| account.id).filter(|_| filter.accounts.is_empty());
+        filter_form::query(&Filter { accounts: accounts_within(own, &filter.accounts), ..filter.clone() })
+    }
 }
 
-async fn list(visitor: Visitor, mut form: Form) -> PageResult {
+async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let v = &visitor.v;
     let mut search = match Search::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
@@ -61,11 +69,11 @@ async fn list(visitor: Visitor, mut form: Form) -> PageResult {
         }
     };
     if filter_form::was_submitted(&form) {
-        return visitor.go(&format!("/deliveries?{}", filter_form::query(&search.filter)));
+        return visitor.go(&format!("/deliveries?{}", filter_form::query_as_asked(&form, search.filter.pairs())));
     }
     search.paging.limit = search.paging.limit.min(ROWS);
     let found = deliveries::search(&visitor.ops, visitor.scope, &search).await?;
-    page(&List { v, form: &filter_form::form_of(v, &search.filter), found: Some((search.filter, found)) })
+    page(&List { v, form: &filter_form::form_of(v, &form, search.filter.pairs()), found: Some((search.filter, found)) })
 }
 
 #[derive(Template)]
@@ -97,8 +105,7 @@ impl Page<'_> {
 
     /// Gives what holds the delivery, if only a person can end that.
     fn pause(&self) -> Option<HeldReason> {
-        let pauses = [HeldReason::SendingPaused, HeldReason::AccountInactive, HeldReason::WebhookPaused];
-        self.delivery.held_reason.filter(|reason| pauses.contains(reason))
+        self.delivery.held_reason.filter(|reason| reason.is_pause())
     }
 }
 
@@ -114,17 +121,34 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     })
 }
 
-async fn replay(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
-    let mut change = admin.change().await?;
-    deliveries::replay(&mut change, admin.scope, id, form.typed("send_retracted") == "true").await?;
-    change.commit().await?;
-    admin.done(Notice::Replayed, &format!("/deliveries/{id}"))
+async fn replay(visitor: Support, Id(id): Id<Uuid>, form: Form) -> PageResult {
+    let send_retracted = form.typed("send_retracted") == "true";
+    let replayed =
+        visitor.commit(async |change| deliveries::replay(change, visitor.scope, id, send_retracted).await).await?;
+    let is_waiting = long_wait(&replayed).is_some();
+    let notice = if is_waiting { replay_notice(&[replayed], 0, 0) } else { Notice::Replayed };
+    visitor.done(notice, &format!("/deliveries/{id}"))
+}
+
+/// Every replayed delivery waits a moment for a slot, which is not worth telling.
+fn long_wait(delivery: &Delivery) -> Option<HeldReason> {
+    delivery.held_reason.filter(|reason| *reason != HeldReason::Concurrency)
+}
+
+fn replay_notice(replayed: &[Delivery], in_flight: i64, left_out: i64) -> Notice {
+    let mut waiting = BTreeMap::new();
+    for reason in replayed.iter().filter_map(long_wait) {
+        *waiting.entry(reason).or_default() += 1;
+    }
+    let going = replayed.len() as i64 - waiting.values().sum::<i64>();
+    Notice::ReplayedSome { going, waiting: waiting.into_iter().collect(), in_flight, left_out }
 }
 
 /// The page's time-out ends with the headers, so the file may take as long as its client needs.
-async fn download(visitor: Visitor, form: Form) -> PageResult {
+async fn download(visitor: Visitor, Filters(form): Filters) -> PageResult {
     let (ops, scope, now) = (&visitor.ops, visitor.scope, visitor.v.now);
     let filter = Search::parse(filter_form::resolved(&visitor, &form).await?, now)?.filter;
+    visitor.require_own(&filter.accounts)?;
     let permit = scope.account_id().map(|account_id| ops.limiter.for_export(account_id)).transpose()?;
     let export = Export { ops: ops.clone(), scope, format: FileFormat::Csv, only_owed: false, batches_at_once: 1 };
     let chunks = export.start(visitor.actor(), filter).await?;
@@ -142,17 +166,19 @@ async fn download(visitor: Visitor, form: Form) -> PageResult {
 }
 
 /// A box has the second name if its row was shown as cancelled.
-const ID: &str = "id";
-const CANCELLED_ID: &str = "cancelled_id";
+pub const ID: &str = "id";
+pub const CANCELLED_ID: &str = "cancelled_id";
 
-async fn replay_ticked(admin: Admin, form: Form) -> PageResult {
+async fn replay_ticked(visitor: Support, form: Form) -> PageResult {
     let (ids, cancelled_ids) = (ticked(&form, ID)?, ticked(&form, CANCELLED_ID)?);
-    let mut change = admin.change().await?;
-    let usual = deliveries::replay_unless_cancelled(&mut change, admin.scope, &ids).await?;
-    let once_cancelled = deliveries::replay_many(&mut change, admin.scope, &cancelled_ids).await?;
+    let mut change = visitor.change().await?;
+    let usual = deliveries::replay_unless_cancelled(&mut change, visitor.scope, &ids).await?;
+    let once_cancelled = deliveries::replay_many(&mut change, visitor.scope, &cancelled_ids).await?;
     change.commit().await?;
-    let done = (usual.replayed.len() + once_cancelled.replayed.len()) as i64;
-    go_back(&admin, &form, |asked| Notice::ReplayedSome { done, left_out: asked - done })
+    let in_flight = (usual.in_flight.len() + once_cancelled.in_flight.len()) as i64;
+    let replayed =
+        deliveries::by_ids(&visitor.ops, visitor.scope, &[usual.replayed, once_cancelled.replayed].concat()).await?;
+    go_back(&visitor, &form, |asked| replay_notice(&replayed, in_flight, asked - in_flight - replayed.len() as i64))
 }
 
 async fn cancel_ticked(admin: Admin, form: Form) -> PageResult {
@@ -160,7 +186,7 @@ async fn cancel_ticked(admin: Admin, form: Form) -> PageResult {
     go_back(&admin, &form, |asked| Notice::CancelledSome { done, left_out: asked - done })
 }
 
-fn ticked(form: &Form, name: &str) -> Result<Vec<Uuid>, Problem> {
+pub fn ticked(form: &Form, name: &str) -> Result<Vec<Uuid>, Problem> {
     let values = form.all(name);
     if values.len() > ROWS as usize {
         return Err(Problem::TooLarge);
@@ -169,9 +195,7 @@ fn ticked(form: &Form, name: &str) -> Result<Vec<Uuid>, Problem> {
 }
 
 /// `outcome` is given the number of boxes that were ticked.
-fn go_back(admin: &Admin, form: &Form, outcome: impl FnOnce(i64) -> Notice) -> PageResult {
+fn go_back(visitor: &Visitor, form: &Form, outcome: impl FnOnce(i64) -> Notice) -> PageResult {
     let asked = form.all(ID).len() + form.all(CANCELLED_ID).len();
-    let notice = if asked == 0 { Notice::NothingTicked } else { outcome(asked as i64) };
-    let page = admin.v.site.own_page(form.typed("next"));
-    admin.done(notice, &page[admin.v.root().len()..])
+    visitor.back_to(form.typed("next"), if asked == 0 { Notice::NothingTicked } else { outcome(asked as i64) })
 }

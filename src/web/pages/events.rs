@@ -10,8 +10,8 @@ use crate::ops::history::deliveries::Delivery;
 use crate::ops::history::events::{self, EventDetail, EventPage};
 use crate::ops::input::filter::EventSearch;
 use crate::web::account_names::account_name;
-use crate::web::filter_form;
-use crate::web::form::{self, Form};
+use crate::web::filter_form::{self, Filters};
+use crate::web::form::Form;
 use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
@@ -30,7 +30,7 @@ struct List<'a> {
     found: Option<EventPage>,
 }
 
-async fn list(visitor: Visitor, mut form: Form) -> PageResult {
+async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let v = &visitor.v;
     let mut search = match EventSearch::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
@@ -40,11 +40,11 @@ async fn list(visitor: Visitor, mut form: Form) -> PageResult {
         }
     };
     if filter_form::was_submitted(&form) {
-        return visitor.go(&format!("/events?{}", form::query(search.filter.pairs())));
+        return visitor.go(&format!("/events?{}", filter_form::query_as_asked(&form, search.filter.pairs())));
     }
     search.paging.limit = search.paging.limit.min(ROWS);
     let found = events::search(&visitor.ops, visitor.scope, &search).await?;
-    page(&List { v, form: &filter_form::form_of_event_filter(v, &search.filter), found: Some(found) })
+    page(&List { v, form: &filter_form::form_of(v, &form, search.filter.pairs()), found: Some(found) })
 }
 
 #[derive(Template)]

@@ -10,38 +10,42 @@ use crate::model::{Filter, JobKind, JobState, Reason, Status, accounts_within};
 use crate::ops::Scope;
 use crate::ops::history::deliveries::{self, Delivery};
 use crate::ops::input::filter::Paging;
-use crate::ops::jobs::cancellations::{self, Cancellation, Request};
+use crate::ops::jobs::cancellations::{self, Cancellation, Newer, Request};
 use crate::ops::jobs::erasures::{BY_LIST, BY_TEXT};
 use crate::ops::jobs::replays::catch_up::CATCH_UP;
 use crate::ops::jobs::replays::{self, Replay};
-use crate::ops::jobs::{self, Among, Job};
+use crate::ops::jobs::{self, Among, Breakdown, Job};
 use crate::ops::provider::Site;
 use crate::web::account_names::AccountNames;
 use crate::web::bulk::{self, Action, Confirmed};
 use crate::web::cookies::Notice;
-use crate::web::filter_form;
+use crate::web::filter_form::{self, Filters};
 use crate::web::form::Form;
 use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
-use crate::web::visitor::{Admin, Id, Visitor};
+use crate::web::visitor::{Admin, Id, Support, Visitor};
+use crate::web::words::Badge;
 
 /// An attempt that was in flight usually ends within this time.
 const WATCHED_FOR: TimeDelta = TimeDelta::minutes(2);
 
 pub fn routes(site: Site) -> Router {
-    let preview = |action| async move |admin: Admin, form: Form| bulk::preview(&admin, form, action).await;
+    let preview_replay = async |visitor: Support, Filters(form)| bulk::preview(&visitor, form, Action::Replay).await;
+    let preview_cancellation = async |admin: Admin, Filters(form)| bulk::preview(&admin, form, Action::Cancel).await;
+    let stop_replay = async |visitor: Support, Id(id)| stop(&visitor, replays::of(visitor.scope), id).await;
+    let stop_cancellation = async |admin: Admin, Id(id)| stop(&admin, Among::default(), id).await;
     let shared = Router::new()
         .route("/replays", get(list))
-        .route("/replays/new", get(preview(Action::Replay)).post(start_replay))
+        .route("/replays/new", get(preview_replay).post(start_replay))
         .route("/replays/{id}", get(show_replay))
-        .route("/replays/{id}/stop", post(stop));
+        .route("/replays/{id}/stop", post(stop_replay));
     match site {
         Site::Portal => shared,
         Site::Console => shared
-            .route("/cancellations/new", get(preview(Action::Cancel)).post(start_cancellation))
+            .route("/cancellations/new", get(preview_cancellation).post(start_cancellation))
             .route("/cancellations/{id}", get(show_cancellation))
-            .route("/cancellations/{id}/stop", post(stop)),
+            .route("/cancellations/{id}/stop", post(stop_cancellation)),
     }
 }
 
@@ -80,18 +84,16 @@ impl List<'_> {
     }
 }
 
-async fn list(visitor: Visitor, form: Form) -> PageResult {
+async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
     let v = &visitor.v;
     let (jobs, next_cursor) = jobs::list(&visitor.ops, visible(visitor.scope), Paging::parse(form.params())?).await?;
     let account_ids: Vec<_> = jobs.iter().flat_map(|job| filter_of(v, job).accounts).collect();
     page(&List { v, names: AccountNames::read(&visitor.ops, v, account_ids).await?, jobs, next_cursor })
 }
 
-async fn stop(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let mut change = admin.change().await?;
-    let job = jobs::stop(&mut change, visible(admin.scope), id).await?;
-    change.commit().await?;
-    admin.done(Notice::Stopped, &page_of(&job).unwrap_or_default())
+async fn stop(visitor: &Support, among: Among, id: Uuid) -> PageResult {
+    let job = visitor.commit(async |change| jobs::stop(change, among, id).await).await?;
+    visitor.done(Notice::Stopped, &page_of(&job).unwrap_or_default())
 }
 
 #[derive(Template)]
@@ -101,10 +103,28 @@ struct ReplayPage<'a> {
     chosen: Filter,
     replay: Replay,
     is_catch_up: bool,
+    waiting: Breakdown,
     names: AccountNames,
 }
 
 impl ReplayPage<'_> {
+    /// The job is done once all is in the queue, but its reader means that all has been sent.
+    fn state(&self) -> Badge {
+        if self.replay.state == JobState::Done && self.waiting.total() > 0 {
+            return Badge { tone: "warn", label: self.v.t("waiting") };
+        }
+        self.v.job_state(&self.replay.state)
+    }
+
+    fn waiting_for_turn(&self) -> i64 {
+        self.waiting.total() - self.waiting.by_pause.values().sum::<i64>()
+    }
+
+    fn refresh_seconds(&self) -> Option<u8> {
+        let is_fresh = self.replay.finished_at.is_none_or(|at| self.v.now - at < TimeDelta::seconds(10));
+        if is_fresh { Some(1) } else { (self.waiting.total() > 0).then_some(5) }
+    }
+
     /// Returns the query that lists the replay's matches, whatever has become of them.
     fn deliveries_query(&self) -> String {
         // A catch-up makes its deliveries after its period.
@@ -113,22 +133,21 @@ impl ReplayPage<'_> {
     }
 }
 
-async fn start_replay(admin: Admin, form: Form) -> PageResult {
-    let Some(Confirmed { bulk, .. }) = bulk::confirm(&admin.v, &form, Action::Replay) else {
-        return bulk::count_again(&admin, form, Action::Replay).await;
+async fn start_replay(visitor: Support, form: Form) -> PageResult {
+    let Some(Confirmed { bulk, .. }) = bulk::confirm(&visitor, &form, Action::Replay).await? else {
+        return bulk::count_again(&visitor, form, Action::Replay).await;
     };
-    let permit = admin.ops.limiter.for_count().await?;
-    let mut change = admin.change().await?;
-    let job = replays::create(&mut change, admin.scope, &bulk, &permit).await?;
-    change.commit().await?;
-    admin.go(&page_of(&job).unwrap_or_default())
+    let permit = visitor.ops.limiter.for_count().await?;
+    let job = visitor.commit(async |change| replays::create(change, visitor.scope, &bulk, &permit).await).await?;
+    visitor.go(&page_of(&job).unwrap_or_default())
 }
 
 async fn show_replay(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let job = jobs::show(&visitor.ops, replays::of(visitor.scope), id).await?;
     let chosen = filter_of(&visitor.v, &job);
     let names = AccountNames::read(&visitor.ops, &visitor.v, chosen.accounts.clone()).await?;
-    page(&ReplayPage { v: &visitor.v, chosen, is_catch_up: job.is(CATCH_UP), replay: job.into(), names })
+    let waiting = replays::waiting(&visitor.ops, &job, &visitor.ops.limiter.for_count().await?).await?;
+    page(&ReplayPage { v: &visitor.v, chosen, waiting, is_catch_up: job.is(CATCH_UP), replay: job.into(), names })
 }
 
 #[derive(Template)]
@@ -141,6 +160,7 @@ struct CancellationPage<'a> {
     names: AccountNames,
     /// This is what the filter matches at present.
     now: Cancellation,
+    newer: Option<Newer>,
     running_replays: i64,
     /// These are the first of those that were being sent when they were cancelled.
     in_flight: Vec<Delivery>,
@@ -149,7 +169,8 @@ struct CancellationPage<'a> {
 impl CancellationPage<'_> {
     /// Each look counts the matches again, so the page stops once nothing more is expected.
     fn refresh_seconds(&self) -> Option<u8> {
-        let may_change = self.running_replays > 0 || self.v.now - self.job.moved_at < WATCHED_FOR;
+        let may_change =
+            self.v.brake.paused || self.running_replays > 0 || self.v.now - self.job.moved_at < WATCHED_FOR;
         if self.job.is_running() { Some(1) } else { may_change.then_some(5) }
     }
 
@@ -163,12 +184,16 @@ impl CancellationPage<'_> {
         }
     }
 
+    fn still_pending(&self) -> i64 {
+        self.now.matched + self.newer.as_ref().map_or(0, |newer| newer.count)
+    }
+
     fn in_flight_count(&self) -> i64 {
         self.job.noted.len() as i64
     }
 
     fn again_query(&self) -> String {
-        format!("retract={}&{}", self.is_retraction, filter_form::query(&self.chosen))
+        format!("all=true&retract={}&{}", self.is_retraction, filter_form::query(&self.chosen))
     }
 
     fn cancelled_query(&self) -> String {
@@ -183,7 +208,7 @@ impl CancellationPage<'_> {
 }
 
 async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
-    let Some(Confirmed { bulk, retract }) = bulk::confirm(&admin.v, &form, Action::Cancel) else {
+    let Some(Confirmed { bulk, retract }) = bulk::confirm(&admin, &form, Action::Cancel).await? else {
         return bulk::count_again(&admin, form, Action::Cancel).await;
     };
     let job = cancellations::create(&admin.ops, admin.actor(), Request::new(&bulk, retract)?, 0).await?;
@@ -202,12 +227,14 @@ async fn show_cancellation(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     if !is_retraction && job.kind != JobKind::Cancellation {
         return Err(Problem::NotFound);
     }
-    let now = cancellations::count(ops, &Request::of_job(&job)?, &ops.limiter.for_count().await?).await?;
+    let permit = ops.limiter.for_count().await?;
+    let (now, newer) =
+        (cancellations::recount(ops, &job, &permit).await?, cancellations::newer(ops, &job, &permit).await?);
 
     let in_flight = deliveries::by_ids(ops, visitor.scope, &job.noted[..job.noted.len().min(ROWS as usize)]).await?;
     // No bulk replay takes the deliveries of a retracted event.
     let running_replays = if is_retraction { 0 } else { jobs::count_running(ops, JobKind::Replay).await? };
     let chosen = filter_of(v, &job);
     let names = AccountNames::read(ops, v, chosen.accounts.clone()).await?;
-    page(&CancellationPage { v, job, is_retraction, chosen, names, now, running_replays, in_flight })
+    page(&CancellationPage { v, job, is_retraction, chosen, names, now, newer, running_replays, in_flight })
 }

@@ -10,8 +10,10 @@ mod jobs;
 mod keys;
 mod overview;
 mod password;
+mod retract;
 mod search;
 mod sign_in;
+mod sign_on;
 mod tokens;
 mod users;
 mod webhook_form;
@@ -41,7 +43,8 @@ pub fn routes(site: Site) -> Router {
             .merge(sign_in::hand_off_routes())
             .merge(guide::routes()),
         Site::Console => shared
-            .merge(sign_in::single_sign_on_routes())
+            .merge(sign_on::routes())
+            .merge(retract::routes())
             .merge(overview::routes())
             .merge(accounts::routes())
             .merge(keys::api_key_routes())

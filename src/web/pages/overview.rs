@@ -5,7 +5,9 @@ use axum::Router;
 use axum::routing::{get, post};
 
 use crate::ops::brake;
+use crate::ops::jobs::cancellations::{self, Newer};
 use crate::ops::monitoring::overview::{self, Overview, Window};
+use crate::web::account_names::AccountNames;
 use crate::web::chart::Chart;
 use crate::web::cookies::Notice;
 use crate::web::form::Form;
@@ -46,7 +48,8 @@ impl Page<'_> {
     fn is_well(&self) -> bool {
         let Overview { brake, backlog, total, webhooks_behind, failing_and_paused, bad_templates, .. } = self.overview;
         let troubles = [total.expired, backlog.failing_webhooks, *failing_and_paused, *webhooks_behind, *bad_templates];
-        !brake.paused && !self.is_behind && !self.is_down() && troubles.iter().all(|count| *count == 0)
+        let is_held = brake.paused || !self.overview.held_by_pauses.is_empty();
+        !is_held && !self.is_behind && !self.is_down() && troubles.iter().all(|count| *count == 0)
     }
 
     fn undelivered(&self) -> String {
@@ -71,15 +74,26 @@ async fn show(visitor: Visitor, form: Form) -> PageResult {
 }
 
 async fn pause(admin: Admin) -> PageResult {
-    let mut change = admin.change().await?;
-    brake::pause(&mut change).await?;
-    change.commit().await?;
+    admin.commit(brake::pause).await?;
     admin.go("")
 }
 
-async fn resume(admin: Admin) -> PageResult {
-    let mut change = admin.change().await?;
-    brake::resume(&mut change).await?;
-    change.commit().await?;
+#[derive(Template)]
+#[template(path = "resume.html")]
+struct ResumePage<'a> {
+    v: &'a View,
+    found: Vec<Newer>,
+    names: AccountNames,
+}
+
+/// It asks first if that would send what a cancellation has only just missed.
+async fn resume(admin: Admin, form: Form) -> PageResult {
+    let (v, ops) = (&admin.v, &admin.ops);
+    let found = if form.is_ticked("send_newer") { Vec::new() } else { cancellations::newer_behind_brake(ops).await? };
+    if !found.is_empty() {
+        let account_ids: Vec<_> = found.iter().flat_map(|newer| newer.filter.accounts.clone()).collect();
+        return page(&ResumePage { v, names: AccountNames::read(ops, v, account_ids).await?, found });
+    }
+    admin.commit(brake::resume).await?;
     admin.done(Notice::Resumed, "")
 }

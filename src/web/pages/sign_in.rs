@@ -1,4 +1,4 @@
-//! Signing in: with a password, at the OpenID provider, or from the provider's own dashboard.
+//! Signing in: with a password, or from the provider's own dashboard.
 //! Signing out and the choice of language are here too.
 
 use askama::Template;
@@ -8,15 +8,15 @@ use axum::routing::{get, post};
 use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Language, Message, message};
+use crate::model::{Language, message};
 use crate::ops;
 use crate::ops::access::sign_ins::{self, Credentials, PasswordError};
-use crate::ops::access::single_sign_on::{Challenge, SingleSignOn};
-use crate::web::cookies;
-use crate::web::form::{Form, WHOLE};
+use crate::ops::provider::Site;
+use crate::web::form::{self, Form, WHOLE};
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::Guest;
+use crate::web::{cookies, frame};
 
 pub fn routes() -> Router {
     Router::new()
@@ -32,14 +32,23 @@ struct SignIn<'a> {
     form: &'a Form,
     /// The browser still has the cookie of a sign-in that has ended.
     has_ended: bool,
+    /// Its visitor came by a hand-off link, and so most likely has no password.
+    dashboard: Option<Dashboard>,
 }
 
-async fn show(guest: Guest, form: Form) -> PageResult {
+#[derive(Serialize, Deserialize)]
+struct Dashboard {
+    /// There is none if the browser did not say where it came from.
+    origin: Option<String>,
+}
+
+async fn show(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     if guest.v.user.is_some() {
         return Ok(onward(&guest, &form).into_response());
     }
     let has_ended = guest.token.is_some() && form.text("next").is_some();
-    page(&SignIn { v: &guest.v, form: &form, has_ended })
+    let dashboard = cookies::read_encoded(&headers, cookies::DASHBOARD).filter(|_| form.all("email").is_empty());
+    page(&SignIn { v: &guest.v, form: &form, has_ended, dashboard })
 }
 
 async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
@@ -51,12 +60,33 @@ async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
     let password = form.typed("password");
     let credentials = Credentials { email, password, operator: v.is_console(), address: guest.address };
     let (status, message) = match sign_ins::sign_in(&guest.ops, credentials).await? {
-        Ok(token) => return guest.signed_in(&token, form.typed("next")),
+        Ok(token) => {
+            let signed_in = guest.signed_in(&token, form.typed("next"))?;
+            return Ok((cookies::clear(v.site, cookies::DASHBOARD), signed_in).into_response());
+        }
+        Err(PasswordError::OfPortal) => return send_to_portal(&guest, email),
         Err(PasswordError::Wrong) => (StatusCode::UNPROCESSABLE_ENTITY, message!("wrong-email-or-password")),
         Err(throttled) => (StatusCode::TOO_MANY_REQUESTS, throttled.message()),
     };
     form.errors.add(WHOLE, message);
-    Ok((status, page(&SignIn { v, form: &form, has_ended: false })?).into_response())
+    Ok((status, page(&SignIn { v, form: &form, has_ended: false, dashboard: None })?).into_response())
+}
+
+#[derive(Template)]
+#[template(path = "to_portal.html")]
+struct ToPortal<'a> {
+    v: &'a View,
+    url: &'a str,
+}
+
+fn send_to_portal(guest: &Guest, email: &str) -> PageResult {
+    let path = format!("/sign-in?{}", form::query([("email", email.trim()), ("from_console", "true")]));
+    let url = guest.v.settings.addresses.link(Site::Portal, &path, &guest.origin);
+    if url == Site::Portal.url(&guest.origin, &path) {
+        return Ok(Redirect::to(&url).into_response());
+    }
+    // The content policy lets no form lead to another host.
+    page(&ToPortal { v: &guest.v, url: &url })
 }
 
 async fn sign_out(guest: Guest) -> PageResult {
@@ -73,68 +103,20 @@ fn onward(guest: &Guest, form: &Form) -> Redirect {
     Redirect::to(guest.v.site.own_page(form.typed("next")))
 }
 
-const CALLBACK: &str = "/sign-on/callback";
-
-pub fn single_sign_on_routes() -> Router {
-    Router::new().route("/sign-on", get(begin)).route(CALLBACK, get(finish))
-}
-
-#[derive(Serialize, Deserialize)]
-struct Pending {
-    challenge: Challenge,
-    next: String,
-}
-
-async fn begin(guest: Guest, form: Form) -> PageResult {
-    let (url, challenge) = provider(&guest)?.begin(callback(&guest)).await.map_err(provider_failed)?;
-    let pending = Pending { challenge, next: form.typed("next").to_owned() };
-    Ok((guest.secret_cookie(cookies::SIGN_ON, &cookies::encode(&pending)), Redirect::to(url.as_str())).into_response())
-}
-
-async fn finish(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
-    let provider = provider(&guest)?;
-    let pending: Option<Pending> = cookies::read(&headers, cookies::SIGN_ON).and_then(|text| cookies::decode(&text));
-    let Some(pending) = pending.filter(|pending| pending.challenge.state == form.typed("state")) else {
-        return Err(refused(message!("sign-on-not-begun-here")));
-    };
-    let code = form.text("code").ok_or_else(|| refused(message!("sign-on-declined")))?;
-    let identity = provider.identify(callback(&guest), code, pending.challenge).await.map_err(provider_failed)?;
-    let email = identity.email;
-    if !identity.is_verified {
-        return Err(refused(message!("sign-on-unverified", email)));
-    }
-    let token = sign_ins::sign_in_vouched(&guest.ops, &email, guest.address).await?;
-    let token = token.ok_or_else(|| refused(message!("sign-on-unknown", email)))?;
-    Ok((cookies::clear(guest.v.site, cookies::SIGN_ON), guest.signed_in(&token, &pending.next)?).into_response())
-}
-
-fn provider(guest: &Guest) -> Result<&SingleSignOn, Problem> {
-    guest.v.settings.single_sign_on.as_ref().ok_or(Problem::NotFound)
-}
-
-fn callback(guest: &Guest) -> String {
-    guest.v.settings.addresses.link(guest.v.site, CALLBACK, &guest.origin)
-}
-
-fn refused(reason: Message) -> Problem {
-    Problem::Refused(StatusCode::FORBIDDEN, reason)
-}
-
-fn provider_failed(error: anyhow::Error) -> Problem {
-    tracing::warn!(cause = format!("{error:#}"), "single sign-on failed");
-    Problem::Refused(StatusCode::BAD_GATEWAY, message!("sign-on-failed"))
-}
-
 pub fn hand_off_routes() -> Router {
     // A program that only looks at a link must not spend it.
     Router::new().route("/enter", get(enter).head(async || ()))
 }
 
-async fn enter(guest: Guest, form: Form) -> PageResult {
+async fn enter(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     let token = match sign_ins::sign_in_by_link(&guest.ops, form.typed("token"), guest.address).await {
         Err(ops::Error::NotFound(_)) => return Err(Problem::DeadHandOff),
         token => token?,
     };
     guest.sign_out().await?;
-    guest.signed_in(&token, "")
+    let came_from = frame::referrer(&headers).and_then(|uri| url::Url::parse(&uri.to_string()).ok());
+    let origin =
+        came_from.filter(|url| matches!(url.scheme(), "http" | "https")).map(|url| url.origin().ascii_serialization());
+    let dashboard = guest.secret_cookie(cookies::DASHBOARD, &cookies::encode(&Dashboard { origin }));
+    Ok((dashboard, guest.signed_in(&token, "")?).into_response())
 }

@@ -38,7 +38,7 @@ struct FormPage<'a> {
 
 impl FormPage<'_> {
     fn roles(&self) -> Options {
-        words::options(|role| self.v.token_role(role))
+        words::options(|role| self.v.role(role))
     }
 }
 

@@ -1,21 +1,21 @@
-//! Inviting and removing operators and accounts' people.
+//! Operators and accounts' people: inviting them, changing their role, and removing them.
 
 use askama::Template;
 use axum::Router;
 use axum::routing::{get, post};
 use uuid::Uuid;
 
-use crate::model::{AccountId, FieldErrors, User, UserRole, email};
-use crate::ops;
+use crate::model::{AccountId, FieldErrors, Role, User, email};
+use crate::ops::access::tokens::{self, Token};
 use crate::ops::access::users::{self, Link};
 use crate::ops::merchants::accounts::{self, Account};
 use crate::ops::provider::Site;
+use crate::ops::{self, Change};
 use crate::web::cookies::Notice;
 use crate::web::form::{Form, WHOLE};
 use crate::web::problem::{PageResult, page};
 use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
-use crate::web::words::{self, Options};
 
 pub fn routes() -> Router {
     Router::new()
@@ -24,7 +24,8 @@ pub fn routes() -> Router {
         .route("/accounts/{id}/users/new", get(blank).post(create))
         .route("/users/{id}/link", post(link))
         .route("/users/{id}/revoke-link", post(revoke_link))
-        .route("/users/{id}/remove", post(remove))
+        .route("/users/{id}/role", get(|admin, id| ask(admin, id, false)).post(set_role))
+        .route("/users/{id}/remove", get(|admin, id| ask(admin, id, true)).post(remove))
 }
 
 #[derive(Template)]
@@ -42,19 +43,13 @@ struct FormPage<'a> {
     account: Option<Account>,
 }
 
-impl FormPage<'_> {
-    fn roles(&self) -> Options {
-        words::options(|role| self.v.user_role(role))
-    }
-}
-
 async fn operators(visitor: Visitor) -> PageResult {
     page(&Operators { v: &visitor.v, users: users::of(&visitor.ops, None).await? })
 }
 
 async fn blank(admin: Admin, id: Option<Id<AccountId>>) -> PageResult {
     let mut form = Form::default();
-    form.add("role", if id.is_some() { UserRole::Admin } else { UserRole::Viewer });
+    form.add("role", if id.is_some() { Role::Admin } else { Role::Viewer });
     render(&admin, id.map(|Id(id)| id), &form).await
 }
 
@@ -111,12 +106,56 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> PageResult {
 
 async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let user = admin.commit(async |change| users::revoke_link(change, id).await).await?;
-    admin.done(Notice::Revoked, &list_of(&user))
+    let can_sign_in = user.has_password || (user.account_id.is_none() && admin.v.has_single_sign_on());
+    match user.link_expires_at {
+        _ if !can_sign_in => admin.done(Notice::Revoked, &list_of(&user)),
+        // The page that held the button was out of date.
+        None if !admin.v.is_me(&user) => admin.done(Notice::LinkWasUsed, &format!("/users/{id}/remove")),
+        _ => admin.done(Notice::RevokedOnlyLink, &list_of(&user)),
+    }
 }
 
-async fn remove(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let user = admin.commit(async |change| users::remove_as_admin(change, id).await).await?;
+#[derive(Template)]
+#[template(path = "user_change.html")]
+struct ChangePage<'a> {
+    v: &'a View,
+    form: &'a Form,
+    user: User,
+    /// Otherwise it changes their role.
+    removes: bool,
+    tokens: Vec<Token>,
+}
+
+async fn ask(admin: Admin, Id(id): Id<Uuid>, removes: bool) -> PageResult {
+    let user = users::get(&admin.ops, id).await?;
+    let mut form = Form::default();
+    form.add("role", user.role);
+    page(&ChangePage { v: &admin.v, form: &form, removes, tokens: tokens::made_by(&admin.ops, &user).await?, user })
+}
+
+async fn set_role(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
+    let mut change = admin.change().await?;
+    let user = users::set_role(&mut change, id, form.choice("role")?).await?;
+    revoke_ticked(change, &form).await?;
+    admin.done(Notice::Saved, &list_of(&user))
+}
+
+async fn remove(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
+    let mut change = admin.change().await?;
+    let user = users::remove(&mut change, id).await?;
+    revoke_ticked(change, &form).await?;
     admin.done(Notice::Removed, &list_of(&user))
+}
+
+/// Also commits the change. A token that a colleague has revoked meanwhile is no obstacle.
+async fn revoke_ticked(mut change: Change, form: &Form) -> ops::Result<()> {
+    for id in form.all("token").into_iter().filter_map(|id| id.parse().ok()) {
+        match tokens::revoke(&mut change, id).await {
+            Ok(_) | Err(ops::Error::NotFound(_)) => {}
+            Err(other) => return Err(other),
+        }
+    }
+    change.commit().await
 }
 
 fn list_of(user: &User) -> String {

@@ -13,7 +13,8 @@ use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts::Account;
 use crate::ops::webhooks::{self, CreatedWebhook, HeaderChange, NewWebhook, Webhook, WebhookChanges};
 use crate::web::cookies::Notice;
-use crate::web::form::{self, Form};
+use crate::web::edit;
+use crate::web::form::Form;
 use crate::web::problem::{PageResult, Problem};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id};
@@ -85,9 +86,9 @@ fn header_rows(form: &Form) -> impl Iterator<Item = (&str, &str)> {
     rows.map(|(key, value)| (key.trim(), value.trim())).filter(|row| *row != ("", ""))
 }
 
-fn read_options<T: Input>(form: &Form) -> Result<T, FieldErrors> {
+fn read_options<T: Input>(v: &View, form: &Form) -> Result<T, FieldErrors> {
     let names = WebhookOptions::default().by_name();
-    Params::from_form(names.keys().map(|name| (name, form.typed(name)))).into_input()
+    Params::from_form(names.keys().map(|name| (name, v.language.without_groups(form.typed(name))))).into_input()
 }
 
 fn refuse(form: &mut Form, error: ops::Error) -> Result<(), Problem> {
@@ -95,6 +96,12 @@ fn refuse(form: &mut Form, error: ops::Error) -> Result<(), Problem> {
     // The API's wording is for a list, and here there are boxes.
     if let Some(errors) = form.errors.0.get_mut("events").filter(|errors| **errors == [message!("blank")]) {
         *errors = vec![message!("choose-an-event")];
+    }
+    // A box cannot hold a wrong name, so that was typed among the patterns.
+    let is_of_patterns = form.errors_of("events").iter().any(|error| error.code() == "invalid-events");
+    if is_of_patterns && form.text(PATTERNS).is_some() {
+        let errors = form.errors.0.remove("events").unwrap_or_default();
+        form.errors.0.insert(PATTERNS.to_owned(), errors);
     }
     Ok(())
 }
@@ -132,7 +139,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
         description: form.text("description").map(str::to_owned),
         allow_insecure: form.is_ticked("allow_insecure"),
         headers: header_rows(form).map(|(key, value)| CustomHeader { key: key.into(), value: value.into() }).collect(),
-        options: read_options(form)?,
+        options: read_options(&admin.v, form)?,
         credentials: webhook_options::read_credentials(form),
         ..NewWebhook::default()
     };
@@ -141,7 +148,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
 
 async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?.revealed_if(true);
-    let form = form::begin_edit(form_of(&admin.v, &webhook)?);
+    let form = edit::begin(form_of(&admin.v, &webhook)?);
     form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
 }
 
@@ -180,7 +187,7 @@ async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
 async fn save(admin: &Admin, id: Uuid, form: &mut Form) -> ops::Result<()> {
     let mut change = admin.change().await?;
     let webhook = webhooks::lock(&mut change, admin.scope, id).await?.shown_to(&mut change, admin.scope).await?;
-    form::merge_edit(form, &form_of(&admin.v, &webhook)?)?;
+    edit::merge(&admin.v, form, &form_of(&admin.v, &webhook)?)?;
 
     let header = |(key, value): (&str, &str)| HeaderChange {
         key: key.to_owned(),
@@ -193,7 +200,7 @@ async fn save(admin: &Admin, id: Uuid, form: &mut Form) -> ops::Result<()> {
         description: Some(form.text("description").map(str::to_owned)),
         allow_insecure: Some(form.is_ticked("allow_insecure")),
         headers: Some(header_rows(form).map(header).collect()),
-        options: read_options(form)?,
+        options: read_options(&admin.v, form)?,
         credentials: webhook_options::read_credentials(form),
         ..WebhookChanges::default()
     };

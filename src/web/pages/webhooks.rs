@@ -12,11 +12,10 @@ use crate::ops::input::filter::{Paging, Search};
 use crate::ops::monitoring::health::{self, HealthFilter, HealthPage, WebhookHealth};
 use crate::ops::webhooks::{self, FailedWhilePaused, ReplayOfPause, Webhook, WebhookChanges};
 use crate::web::cookies::Notice;
-use crate::web::filter_form;
-use crate::web::form::Form;
+use crate::web::filter_form::{self, Filters};
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::{Secret, View};
-use crate::web::visitor::{Admin, Id, Visitor};
+use crate::web::visitor::{Admin, Id, Support, Visitor};
 
 const RECENT_DELIVERIES: i64 = 10;
 
@@ -50,7 +49,7 @@ struct Page<'a> {
     recent: DeliveryPage,
 }
 
-async fn list(visitor: Visitor, form: Form) -> PageResult {
+async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
     let query = health::Query::parse(filter_form::resolved(&visitor, &form).await?)?;
     let found = health::list(&visitor.ops, visitor.scope, &query).await?;
     page(&List {
@@ -78,9 +77,9 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     page(&Page { v: &visitor.v, webhook, health, recent })
 }
 
-async fn test(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
-    let [delivery] = admin.commit(async |change| webhooks::send_test(change, admin.scope, id).await).await?.deliveries;
-    admin.done(Notice::Tested, &format!("/deliveries/{}", delivery.id))
+async fn test(visitor: Support, Id(id): Id<Uuid>) -> PageResult {
+    let sent = visitor.commit(async |change| webhooks::send_test(change, visitor.scope, id).await).await?;
+    visitor.done(Notice::Tested, &format!("/deliveries/{}", sent.deliveries[0].id))
 }
 
 async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResult {

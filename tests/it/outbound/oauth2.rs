@@ -1,5 +1,8 @@
 //! Tokens from endpoints that are odd, slow or broken, and the rules of the `oauth2` field.
 
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
 use serde_json::json;
 
 use super::*;
@@ -40,7 +43,7 @@ async fn a_server_that_wants_the_secret_in_the_body_gets_it_there_and_nothing_sh
     assert_eq!(attempt["request_headers"]["Authorization"], "***");
 
     let listed = node.admin().get(&format!("/api/admin/accounts/{account_id}/webhooks")).await;
-    let summary = json!({"token_url": tokens.url(), "client_id": "shop", "scope": "pix hooks"});
+    let summary = json!({"token_url": tokens.url(), "client_id": "shop", "scope": "pix hooks", "audience": null, "resource": null});
     assert_eq!(listed.json["webhooks"][0]["oauth2"], summary);
     for shown in [listed.text, node.admin().get("/api/admin/audit").await.text, node.logs(), dump_of(&node.db).await] {
         assert!(!holds(&shown, "hush+hush") && !holds(&shown, "token-1"), "{shown}");
@@ -61,13 +64,92 @@ async fn a_token_is_renewed_by_its_lifetime_with_no_401_to_prompt_it() {
     assert_eq!(tokens.requests().len(), 2);
 }
 
+/// Gives "token-1", "token-2" and so on.
+async fn counting_server() -> Receiver {
+    let (tokens, mut issued) = (Receiver::start().await, 0);
+    tokens.answer_by(move |_| {
+        issued += 1;
+        token(&format!("token-{issued}"))
+    });
+    tokens
+}
+
 #[tokio::test]
-async fn a_receiver_that_always_answers_401_costs_one_new_token_an_attempt() {
+async fn a_receiver_that_refuses_every_token_does_not_drain_their_server() {
     let node = Node::with(&[NO_EARLY_RETRY]).await;
-    let (tokens, receiver) = (Receiver::answering(token("t")).await, Receiver::answering(Answer::Status(401)).await);
-    let attempt = attempt_for(&node, account_with(&node, &receiver, &tokens.url()).await).await;
-    assert_failed(&attempt, "http_status", "answered 401");
-    assert_eq!((tokens.requests().len(), receiver.requests().len()), (2, 2));
+    for (status, most_tokens) in [(401, 1), (403, 2)] {
+        let (tokens, receiver) = (counting_server().await, Receiver::answering(Answer::Status(status)).await);
+        let (account_id, began) = (account_with(&node, &receiver, &tokens.url()).await, Instant::now());
+        for _ in 0..10 {
+            assert_failed(&attempt_for(&node, account_id).await, "http_status", &format!("answered {status}"));
+        }
+        // On a slow machine, a token may have grown old enough to be replaced.
+        let aged = began.elapsed().as_secs() as usize / 10;
+        assert!(tokens.requests().len() <= most_tokens + aged, "{status}: {}", tokens.requests().len());
+        assert!(receiver.requests().len() <= 10 + aged);
+    }
+}
+
+#[tokio::test]
+async fn a_token_that_got_403_is_not_in_the_next_attempt() {
+    let node = Node::with(&[("PIXHOOK_OWEM_RETRY_DELAYS", "100ms")]).await;
+    let (tokens, receiver) = (counting_server().await, Receiver::start().await);
+    let is_first = |request: &Received| request.header("Authorization") == Some("Bearer token-1");
+    receiver.answer_by(move |request| Answer::Status(if is_first(request) { 403 } else { 200 }));
+    let id = node.publish(account_with(&node, &receiver, &tokens.url()).await).await;
+    node.wait_for_status(&id, "delivered").await;
+    assert_eq!(receiver.requests().len(), 2);
+}
+
+#[tokio::test]
+async fn a_server_that_wants_an_audience_a_resource_and_an_unencoded_secret_gets_them() {
+    let (node, tokens, receiver) = (Node::start().await, Receiver::start().await, Receiver::start().await);
+    tokens.answer_by(|request| match request.header("Authorization") {
+        Some("Basic c2hvcDphK2IvYz0=") => token("t"),
+        _ => Answer::with(401, &[], r#"{"error": "invalid_client"}"#),
+    });
+    let account_id = node.account().await;
+    let create = ["webhook", "create", "--allow-insecure", "--events=*", "--oauth2-client-id=shop"];
+    let places = [
+        format!("--account={account_id}"),
+        format!("--url={}", receiver.url()),
+        format!("--oauth2-token-url={}", tokens.url()),
+    ];
+    let asked = ["--oauth2-client-secret=a+b/c=", "--oauth2-audience=hooks", "--oauth2-resource=urn:shop"];
+    node.db.pixhook(&create).args(places).args(asked).run().await.success();
+    assert_succeeded(&attempt_for(&node, account_id).await);
+    let form = "grant_type=client_credentials&audience=hooks&resource=urn%3Ashop";
+    assert_eq!(tokens.requests().pop().unwrap().text(), form);
+}
+
+#[tokio::test]
+async fn the_rate_limit_holds_through_a_slow_token_and_a_revoked_one() {
+    const RATE: usize = 5;
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    let (tokens, receiver, merchant) = (counting_server().await, Receiver::start().await, node.merchant().await);
+    let arrivals = Arc::new(Mutex::new(Vec::new()));
+    let noted = arrivals.clone();
+    receiver.answer_by(move |request| {
+        let mut arrivals = noted.lock().unwrap();
+        arrivals.push(Instant::now());
+        let is_revoked = arrivals.len() > 12 && request.header("Authorization") == Some("Bearer token-1");
+        Answer::Status(if is_revoked { 401 } else { 200 })
+    });
+    let slow = |name| {
+        let body = json!({"access_token": name}).to_string();
+        let Answer::Raw(reply) = Answer::with(200, &[("Connection", "close")], body) else { unreachable!() };
+        Answer::Endless { first: "", repeated: reply, pause: Duration::from_secs(3) }
+    };
+    tokens.script([slow("token-1"), slow("token-2")]);
+    let mut fields = with_oauth2(&tokens.url());
+    fields["rate_limit"] = json!(RATE);
+    merchant.webhook_with(&receiver.url(), fields).await;
+
+    node.publish_many(paid_event(merchant.account_id), 30).await;
+    node.db.wait_for_count("webhook_deliveries WHERE status = 'delivered'", 30).await;
+    for burst in arrivals.lock().unwrap().windows(2 * RATE + 1) {
+        assert!(burst[2 * RATE] - burst[0] >= Duration::from_secs(1));
+    }
 }
 
 #[tokio::test]

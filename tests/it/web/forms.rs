@@ -126,7 +126,9 @@ async fn filters_live_in_the_url_and_a_bulk_change_takes_only_what_was_counted()
     let started = tab.post("/cancellations/new", &fields).await;
     node.db.wait_for_count("jobs WHERE kind IN ('cancellation', 'retraction') AND state = 'done'", 1).await;
     expect_page(&tab.follow(&started).await, 200, &["Done", "max=\"51\" value=\"51\""]);
-    tab.post("/resume", &[]).await.expect(303);
+    expect_page(&tab.post("/resume", &[]).await, 200, &["1 newer delivery matches"]);
+    let resumed = node.db.pixhook(&["resume"]).run().await;
+    assert!(resumed.stderr.contains("matches 1 pending delivery that came after it"), "{}", resumed.stderr);
     node.wait_for_status(&later, "delivered").await;
     assert_eq!(receiver.requests().len(), 1);
 }
@@ -152,7 +154,7 @@ async fn a_webhooks_options_are_set_shown_and_cleared_in_both_languages() {
     let in_portuguese = tab.get(&page).header("accept-language", "pt").await;
     expect_page(&in_portuguese, 200, &["por segundo</dt><dd>25<", "Enviar em ordem</dt><dd>Sim<"]);
     let form = tab.get(&format!("{page}/edit")).await;
-    expect_page(&form, 200, &["type=\"number\" value=\"25\"", "name=\"ordered\" value=\"true\" checked"]);
+    expect_page(&form, 200, &["type=\"text\" value=\"25\"", "name=\"ordered\" value=\"true\" checked"]);
 
     edit(&[("max_concurrency", ""), ("rate_limit", "")]).await.expect(303);
     assert_eq!(node.db.count("webhooks WHERE max_concurrency IS NULL AND rate_limit IS NULL AND NOT ordered").await, 1);

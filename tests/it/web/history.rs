@@ -38,7 +38,7 @@ async fn a_merchant_finds_and_exports_only_its_own() {
     assert!(download.header("content-disposition").unwrap().starts_with("attachment; filename=\"deliveries-"));
     let events_in = |reply: Reply| csv_rows(&reply.text).iter().map(|row| row["event_id"].clone()).collect::<Vec<_>>();
     assert_eq!(events_in(download), [own_event.as_str()]);
-    assert!(events_in(portal.get(&format!("/deliveries/export?account_id={}", other.account_id)).await).is_empty());
+    portal.get(&format!("/deliveries/export?account_id={}", other.account_id)).await.expect(409);
     assert_eq!(events_in(console.get("/deliveries/export").await), [own_event, their_event]);
     portal.get("/deliveries/export?status=lost").await.expect(400);
     Tab::open(&node, "/portal").get("/deliveries/export").await.expect(303);

@@ -12,7 +12,9 @@ mod history;
 mod once;
 mod people;
 mod recovery;
+mod roles;
 mod sign_in;
+mod sign_on;
 
 use serde_json::json;
 
@@ -44,7 +46,13 @@ impl Tab {
         let tab = Self::open(node, site);
         let reply = tab.sign_in(email, PASSWORD).await;
         reply.expect(303);
-        Self { cookie: reply.header("set-cookie").unwrap().split(';').next().unwrap().to_owned(), ..tab }
+        tab.with_cookies_of(&reply)
+    }
+
+    fn with_cookies_of(self, reply: &Reply) -> Self {
+        let set =
+            reply.headers.get_all("set-cookie").iter().map(|line| line.to_str().unwrap().split(';').next().unwrap());
+        Self { cookie: set.collect::<Vec<_>>().join("; "), ..self }
     }
 
     fn sign_in(&self, email: &str, password: &str) -> Call {

@@ -9,13 +9,14 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::breakdown::Breakdown;
-use crate::model::{AccountId, JobKind, JobState, Status, accounts_within, message};
+use crate::model::{AccountId, JobKind, JobState, Permission, Reason, Role, Status, accounts_within, message};
 use crate::ops::history::merchant_view::confine;
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store::history::audit::Entry;
 use crate::store::history::id_above_all;
+use crate::store::history::matches::Queued;
 use crate::store::jobs::{self as store, Among, Counts, Job, NewJob, Progress, Step, replay_items};
 use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult, Takes};
 pub use record::{Replay, ReplayPage, ReplayReceipt};
@@ -39,6 +40,14 @@ async fn select(ops: &Ops, connection: &mut PgConnection, scope: Scope, bulk: &B
     let before = id_above_all(&mut *connection, &ops.db.clock).await?;
     let filter = confine(ops, connection, scope, bulk.filter()).await?;
     Ok((Selection::new(&filter, scope.account_id(), before), before))
+}
+
+/// Only someone who could have cancelled may undo that. A merchant's filter never takes what was cancelled.
+pub fn require_permitted(role: Role, bulk: &Bulk) -> Result<()> {
+    if bulk.filter().reason == Some(Reason::Cancelled) && !role.may(Permission::Change) {
+        return Err(Error::Forbidden(message!("replay-needs-an-admin")));
+    }
+    Ok(())
 }
 
 /// Counts what [`create`] would replay.
@@ -65,10 +74,32 @@ pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> R
     Ok((ReplayReceipt::of_dry_run(scope.account_id(), &selection.filter, counts), breakdown))
 }
 
+/// Counts the job's matches that are back in the queue, and whose attempts have not begun.
+pub async fn waiting(ops: &Ops, job: &Job, _: &CountPermit) -> Result<Breakdown> {
+    let mut filter = job.stored_filter()?;
+    // A catch-up makes its deliveries after its period.
+    filter.until = filter.until.filter(|_| !job.is(catch_up::CATCH_UP));
+    let mut tx = ops.db.begin_lookup().await?;
+    let filter = confine(ops, &mut tx, job.account_id.map_or(Scope::Operator, Scope::Merchant), &filter).await?;
+    let before = if job.is(catch_up::CATCH_UP) { Uuid::max() } else { job.id };
+    let mut waiting = Breakdown::default();
+    waiting
+        .add(
+            &mut tx,
+            Status::Pending,
+            Selection::new(&filter, job.account_id, before).queued(Queued::ByBulkReplay),
+            None,
+        )
+        .await?;
+    tx.commit().await?;
+    Ok(waiting)
+}
+
 /// Stores the job with the first page of its matches. Its steps list the rest.
 ///
 /// All the counting comes before the first write, since the event feed waits for a transaction that has written.
 pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPermit) -> Result<Job> {
+    require_permitted(change.actor.role, bulk)?;
     let within = scope.account_id();
     if let Some(account_id) = within {
         // An account with no room is refused before the slow count. The check under the lock, below, is the sure one.

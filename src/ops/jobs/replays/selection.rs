@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::model::{AccountId, Filter, Reason, Status, Time, limits};
 use crate::ops::jobs::breakdown::Breakdown;
-use crate::store::history::matches::{Exclusions, Match, Matches, Order};
+use crate::store::history::matches::{Exclusions, Match, Matches, Order, Queued};
 use crate::store::jobs::Counts;
 
 /// This many matches are listed at a time.
@@ -58,10 +58,19 @@ impl Selection {
         let mut breakdown = Breakdown::default();
         for &status in Status::VARIANTS.iter().filter(|status| self.filter.takes(**status)) {
             if let Some(matches) = self.sendable(&Filter { status: vec![status], ..self.filter.clone() }, None) {
-                breakdown.add(connection, status, matches).await?;
+                let in_flight =
+                    (status == Status::Pending && self.filter.reason.is_none()).then(|| self.queued(Queued::InFlight));
+                breakdown.add(connection, status, matches, in_flight).await?;
             }
         }
         Ok(breakdown)
+    }
+
+    /// Selects the pending deliveries that the rest of the filter reaches, and that stand so.
+    pub fn queued(&self, queued: Queued) -> Matches {
+        let filter =
+            Filter { status: vec![Status::Pending], reason: None, retracted: Some(false), ..self.filter.clone() };
+        self.matches(&filter, Exclusions { unless: Some(queued), ..Exclusions::default() })
     }
 
     /// Adds to `matched` the counts of what is left out.

@@ -12,7 +12,8 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::filter_sql::{Sql, id_range};
-use crate::model::{AccountId, Filter, Reason, Status, Time, accounts_within};
+use crate::model::{AccountId, Filter, HeldReason, Reason, Status, Time, accounts_within};
+use crate::store::lifecycle::brake::pause_of_webhook;
 use crate::store::use_indexes;
 
 /// One way to reach some of the matches.
@@ -60,8 +61,25 @@ pub struct Exclusions {
     pub webhooks_in_use: bool,
     pub cancelled: bool,
     pub erased: bool,
+    pub unless: Option<Queued>,
     /// Excludes a delivery that came to match after this time.
     pub matched_after: Option<Time>,
+}
+
+/// How a pending delivery stands in the queue.
+#[derive(Clone, Copy)]
+pub enum Queued {
+    InFlight,
+    /// A bulk replay has put it there, and its attempt has not begun.
+    ByBulkReplay,
+}
+
+/// The matches of one account that share a pause, or have none.
+#[derive(sqlx::FromRow)]
+pub struct Group {
+    pub account_id: AccountId,
+    pub pause: Option<HeldReason>,
+    pub count: i64,
 }
 
 /// A walk through the matches. Each step may be taken in another transaction.
@@ -109,22 +127,18 @@ impl Matches {
         sql.build_query_scalar().fetch_one(connection).await
     }
 
-    /// Does the same for each account that has a match.
-    pub async fn count_by_account(
-        mut self,
-        connection: &mut PgConnection,
-        at_most: i64,
-    ) -> sqlx::Result<Vec<(AccountId, i64)>> {
+    /// Does the same for each group that has a match.
+    pub async fn count_by_group(mut self, connection: &mut PgConnection, at_most: i64) -> sqlx::Result<Vec<Group>> {
         let paths = self.paths(connection).await?;
         if paths.is_empty() {
             return Ok(Vec::new());
         }
-        let mut sql = Sql::new("SELECT account_id, sum(count)::bigint FROM (");
-        sql.push("SELECT coalesce((SELECT account_id FROM webhooks WHERE id = webhook_id), 0) AS account_id, count(*)");
-        sql.push(" FROM (SELECT webhook_id FROM (");
+        let mut sql = Sql::new("SELECT coalesce(account_id, 0) AS account_id, pause, sum(count)::bigint AS count");
+        sql.push(" FROM (SELECT webhook_id, count(*) FROM (SELECT webhook_id FROM (");
         self.push_union(&mut sql, &paths, at_most);
         sql.push(") reached LIMIT ").push_bind(at_most).push(") counted GROUP BY webhook_id");
-        sql.push(") by_webhook GROUP BY account_id");
+        sql.push(concat!(") by_webhook LEFT JOIN LATERAL (SELECT account_id, ", pause_of_webhook!(), " AS pause"));
+        sql.push(" FROM webhooks WHERE id = webhook_id LIMIT 1) webhook ON true GROUP BY 1, 2");
         sql.build_query_as().fetch_all(connection).await
     }
 

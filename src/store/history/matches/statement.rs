@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::SubsecRound;
 
-use super::{Exclusions, Matches, Path, only_undelivered};
+use super::{Exclusions, Matches, Path, Queued, only_undelivered};
 use crate::model::{Filter, Status, Time, id};
 use crate::store::history::filter_sql::{SECOND, Sql, any_of, push_accounts_and_type, push_named_events};
 
@@ -135,6 +135,13 @@ fn push_exclusions(sql: &mut Sql, filter: &Filter, exclusions: Exclusions) {
     if exclusions.erased {
         push_is_marked(sql, "erased_at");
         sql.push(" IS NOT TRUE");
+    }
+    if let Some(queued) = exclusions.unless {
+        let condition = match queued {
+            Queued::InFlight => "lease IS NOT NULL",
+            Queued::ByBulkReplay => "bulk AND step = 0 AND lease IS NULL",
+        };
+        sql.push(format_args!(" AND (SELECT {condition} FROM delivery_queue WHERE delivery_id = id)"));
     }
     if let Some(time) = exclusions.matched_after {
         push_matched_at(sql, filter, time);

@@ -139,10 +139,33 @@ async fn saving_a_form_keeps_a_colleagues_change_or_warns_of_it() {
     browser.open(&edit).await;
     change_webhook(&node, 101, &webhook, json!({"url": "https://shop.example/theirs"})).await;
     browser.enter("#url", "https://shop.example/mine").await;
+    browser.see("[role=alert]", "changed “URL”").await;
     browser.see("[role=alert]", "it is now “https://shop.example/theirs”").await;
     assert_eq!(node.db.value::<String>("SELECT shown_url FROM webhooks").await, "https://shop.example/theirs");
     browser.follow("Save").await;
     browser.see("h1", "https://shop.example/mine").await;
+}
+
+#[tokio::test]
+async fn going_back_to_an_edit_form_undoes_no_colleagues_change() {
+    let (node, receiver) = (Node::start().await, Receiver::start().await);
+    let webhook = shop(&node, 101, "Padaria", &receiver).await;
+    let browser = Browser::as_operator(&node, Device::Desktop).await;
+    let come_back = async |path: &str, colleague: Call, field: &str| {
+        browser.open(path).await;
+        browser.follow("Tokens").await;
+        colleague.await.expect(200);
+        browser.leave(async { browser.client.back().await.unwrap() }).await;
+        browser.enter(field, "Nova").await;
+    };
+    let account = "/api/admin/accounts/101";
+    come_back("/console/accounts/101/edit", node.admin().patch(account, json!({"is_active": false})), "#name").await;
+    browser.see("h1", "Nova\nInactive").await;
+
+    let events = json!({"events": ["pix.charge.paid", "pix.charge.created"]});
+    let theirs = node.admin().patch(&format!("{account}/webhooks/{}", webhook.id), events);
+    come_back(&format!("/console/webhooks/{}/edit", webhook.id), theirs, "#description").await;
+    assert_eq!(node.db.count("webhooks WHERE description = 'Nova' AND cardinality(events) = 2").await, 1);
 }
 
 #[tokio::test]

@@ -23,8 +23,12 @@ async fn search_ignores_case_and_accents_and_a_link_may_carry_trackers() {
         assert_eq!(browser.ask("document.querySelectorAll('tbody tr').length").await, found, "{typed}");
     }
     for path in ["", "/deliveries", "/events", "/webhooks", "/replays", "/replays/new", "/audit"] {
-        browser.open(&format!("/console{path}?utm_source=mail&utm_medium=x&fbclid=1")).await;
+        browser.open(&format!("/console{path}?utm_source=mail&fbclid=1&ref=chat&_hsenc=x&lang=pt")).await;
         assert_eq!(browser.status().await, 200, "{path}");
+    }
+    for misspelt in ["acount_id", "account", "Status", "staus", "eventType", "sinse"] {
+        browser.open(&format!("/console/deliveries?{misspelt}=1")).await;
+        browser.see("[role=alert]", misspelt).await;
     }
 }
 
@@ -59,9 +63,11 @@ async fn deliveries_are_ticked_and_cancelled_or_replayed_and_a_list_leads_back()
     // A colleague cancels the third while this page still shows it as pending.
     let event_id = node.delivery(&ids[2]).await["event_id"].clone();
     node.admin().post("/api/admin/cancellations", json!({"event_id": event_id})).await.expect(200);
-    browser.click("All or none").await;
+    for id in &ids[..3] {
+        tick(&browser, id).await;
+    }
     browser.follow("Replay the ticked").await;
-    browser.see("#notice", "2 deliveries were replayed. 1 was left out").await;
+    browser.see("#notice", "2 wait, and will not arrive yet. All sending is paused. 1 was left out").await;
     assert_eq!(node.db.value::<String>(&format!("SELECT id::text FROM {cancelled}")).await, ids[2]);
 
     browser.open(&format!("/console/deliveries/{}", ids[5])).await;
@@ -88,10 +94,47 @@ async fn a_phone_is_shown_the_error_or_the_count() {
     phone.see("#events-error", "Escolha pelo menos um evento").await;
     assert!(is_in_view(&phone, "#events-error").await && phone.ask("scrollY > 0").await == true);
 
+    let overlaps = "((a, b) => a.right > b.left && a.bottom > b.top && b.bottom > a.top)(
+        ...['legend', 'button'].map((part) => document.querySelector(`.events:enabled ${part}`).getBoundingClientRect()))";
+    assert_eq!(phone.ask(overlaps).await, false);
+
+    phone.open("/console/deliveries").await;
+    phone.enter("#account_id", "101").await;
+    assert!(is_in_view(&phone, "tbody tr").await);
+
     phone.open("/console/cancellations/new").await;
     phone.enter("#account_id", "101").await;
     assert!(is_in_view(&phone, "#counted").await && phone.ask("scrollY > 0").await == true);
     phone.inspect().await;
+}
+
+#[tokio::test]
+async fn an_error_is_beside_its_field_and_a_number_is_read_as_its_writer_means_it() {
+    let node = Node::start().await;
+    let account_id = node.account().await;
+    let phone = Browser::as_operator(&node, Device::Phone).await;
+    phone.open(&format!("/console/webhooks/new?account_id={account_id}")).await;
+    phone.fill("#url", "https://shop.example/pix").await;
+    phone.enter("#event_patterns", "boleto.*").await;
+    phone.see("#event_patterns-error", "pix.payout.*").await;
+
+    phone.fill("#event_patterns", "pix.*").await;
+    phone.click("OAuth 2 e").await;
+    let field = |name: &str| format!("[id='oauth2.{name}']");
+    for (name, typed) in [("client_id", "a"), ("client_secret", "b"), ("audience", "https://api.shop.example")] {
+        phone.fill(&field(name), typed).await;
+    }
+    phone.enter(&field("token_url"), "http://auth.shop.example").await;
+    phone.see(&field("token_url-error"), "HTTPS").await;
+
+    phone.fill(&field("token_url"), "https://auth.shop.example").await;
+    phone.click("Mais opções").await;
+    phone.enter("#rate_limit", "1,5").await;
+    phone.see("#rate_limit-error", "inteiro").await;
+    phone.enter("#rate_limit", "1.000").await;
+    let listed = node.admin().get(&format!("/api/admin/accounts/{account_id}/webhooks")).await.expect(200);
+    let made = &listed["webhooks"][0];
+    assert_eq!((&made["rate_limit"], &made["oauth2"]["audience"]), (&json!(1000), &json!("https://api.shop.example")));
 }
 
 #[tokio::test]

@@ -113,5 +113,16 @@ async fn a_dashboard_hands_a_merchant_over_to_the_branded_portal() {
     let phone = Browser::start(&node, Device::Phone).await;
     phone.client.goto(&hand_off().await).await.unwrap();
     phone.see(".brand", "Banco <São> Bento").await;
+    assert_eq!(
+        phone.ask("getComputedStyle(document.querySelector('.brand img')).backgroundColor").await,
+        "rgb(255, 255, 255)"
+    );
     phone.inspect().await;
+
+    // A merchant who tries the console is led to the other host.
+    add_user(&node, "shop@example.com", "admin", Some(account_id)).await;
+    browser.client.delete_all_cookies().await.unwrap();
+    browser.sign_in("/console", "shop@example.com").await;
+    browser.follow("Go to the portal").await;
+    browser.see(".brand", "Banco <São> Bento").await;
 }

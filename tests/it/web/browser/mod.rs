@@ -10,6 +10,8 @@ mod every_page;
 mod guide;
 mod hand_off;
 mod moving;
+mod people;
+mod reach;
 mod single_sign_on;
 mod truth;
 mod waiting;

@@ -44,6 +44,7 @@ async fn only_a_known_operator_with_a_verified_address_gets_in() {
     let mut browser = Browser::start(&node, Device::Desktop).await;
     browser.origin = sites.console.clone();
 
+    sign_on(&browser, "/console/audit?action=user.sign_in", "nobody").await;
     for (login, refusal) in [
         ("stranger@example.com", "is not an operator here"),
         ("shop@example.com", "is not an operator here"),
@@ -51,16 +52,22 @@ async fn only_a_known_operator_with_a_verified_address_gets_in() {
         ("unverified@example.com", "has not verified"),
         ("nobody", "did not sign you in"),
     ] {
-        sign_on(&browser, "/console", login).await;
+        browser.follow("Use another account").await;
+        browser.enter("#login", login).await;
+        browser.leave(async { browser.client.refresh().await.unwrap() }).await;
         browser.see("main", refusal).await;
+        node.process.wait_for_output(refusal).await;
     }
-    browser.open("/console/sign-on/callback?code=another&state=another").await;
-    browser.see("main", "did not begin in this browser").await;
+    browser.inspect().await;
     assert_eq!(node.db.count("sign_ins").await, 0);
 
-    sign_on(&browser, "/console/audit?action=user.sign_in", "Kate@Example.com").await;
+    browser.follow("Use another account").await;
+    browser.enter("#login", "Kate@Example.com").await;
     browser.see("table", "kate@example.com").await;
     assert_eq!(browser.client.get_named_cookie("pixhook_sign_in").await.unwrap().secure(), Some(true));
+
+    browser.open("/console/sign-on/callback?code=another&state=another").await;
+    browser.see("main", "did not begin in this browser").await;
 
     provider.end(Signal::KILL).await;
     browser.client.delete_all_cookies().await.unwrap();

@@ -3,6 +3,9 @@
 //! Once the job is stored, no claim takes one of its matches: `is_withheld` in `schema.sql` sees to that.
 //! Its steps then end them a few at a time, since one long transaction would stall the writing of outcomes.
 
+mod counts;
+
+use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -10,19 +13,18 @@ use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::breakdown::Breakdown;
-use crate::model::{Actor, FieldErrors, Filter, JobKind, JobState, Reason, Status, limits, message};
+use crate::model::{AccountId, Actor, FieldErrors, Filter, JobKind, JobState, Reason, Status, limits, message};
 use crate::ops::history::deliveries;
+use crate::ops::history::events::EventDetail;
 use crate::ops::input::filter::Bulk;
-use crate::ops::limiter::CountPermit;
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::audit::{self, Entry};
-use crate::store::history::feed::Place;
 use crate::store::history::id_above_all;
 use crate::store::history::matches::{Matches, Order};
 use crate::store::jobs::retractions::{self, EventWalk, Standing};
 use crate::store::jobs::{self as store, Counts, Job, NewJob, Progress, Step};
 use crate::store::lifecycle;
+pub use counts::{Newer, add_accounts, count, newer, newer_behind_brake, preview, recount};
 
 /// One transaction cancels this many deliveries.
 const STEP: usize = 1_000;
@@ -30,12 +32,16 @@ const STEP: usize = 1_000;
 const RETRY_EVERY: Duration = Duration::from_millis(25);
 const RETRY_FOR: Duration = Duration::from_secs(20);
 
+/// A job's filter has this switch if its `until` is only the time of its count, and not what somebody asked for.
+pub const UNTIL_COUNT: &str = "until_count";
+
 /// What is to be cancelled.
 #[derive(Clone)]
 pub struct Request {
     filter: Filter,
     /// The filter then selects events, and says that they are false.
     retract: bool,
+    until_count: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
@@ -87,8 +93,12 @@ impl From<&Job> for Cancellation {
 }
 
 impl Request {
-    pub fn of_job(job: &Job) -> Result<Self> {
-        Ok(Self { filter: job.stored_filter()?, retract: job.kind == JobKind::Retraction })
+    fn of_job(job: &Job) -> Result<Self> {
+        Ok(Self {
+            filter: job.stored_filter()?,
+            retract: job.kind == JobKind::Retraction,
+            until_count: job.is(UNTIL_COUNT),
+        })
     }
 
     pub fn new(bulk: &Bulk, retract: bool) -> std::result::Result<Self, FieldErrors> {
@@ -107,32 +117,8 @@ impl Request {
             }
             filter.status = vec![Status::Pending];
         }
-        errors.into_result().map(|()| Self { filter, retract })
+        errors.into_result().map(|()| Self { filter, retract, until_count: bulk.ends_at_count })
     }
-}
-
-/// Counts what the request would cancel or retract, and changes nothing.
-pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Cancellation> {
-    if request.retract {
-        return count_events(ops, request).await;
-    }
-    let mut tx = ops.db.begin_lookup().await?;
-    let before = id_above_all(&mut *tx, &ops.db.clock).await?;
-    let matched = pending_matches(request, before).count(&mut tx, limits::EXACT_COUNT + 1).await?;
-    tx.commit().await?;
-    Ok(Cancellation::of_dry_run(matched))
-}
-
-/// Does the same as [`count`], and also tells whose the pending deliveries are.
-pub async fn preview(ops: &Ops, request: &Request, _: &CountPermit) -> Result<(Cancellation, Breakdown)> {
-    let mut pending = Breakdown::default();
-    let mut tx = ops.db.begin_lookup().await?;
-    let before = id_above_all(&mut *tx, &ops.db.clock).await?;
-    pending.add(&mut tx, Status::Pending, pending_matches(request, before)).await?;
-    tx.commit().await?;
-    let found =
-        if request.retract { count_events(ops, request).await? } else { Cancellation::of_dry_run(pending.total()) };
-    Ok((found, pending))
 }
 
 fn pending_matches(request: &Request, before: Uuid) -> Matches {
@@ -140,30 +126,11 @@ fn pending_matches(request: &Request, before: Uuid) -> Matches {
     Matches::new(&filter, None, before, Order::OldestFirst)
 }
 
-async fn count_events(ops: &Ops, request: &Request) -> Result<Cancellation> {
-    let mut found = Cancellation::default();
-    let mut events = EventWalk::new(
-        &request.filter,
-        Place { id: id_above_all(&ops.db.pool, &ops.db.clock).await?, ..Place::END },
-        None,
-    );
-    while !events.has_ended && found.matched_events <= limits::EXACT_COUNT {
-        let event_ids = next_events(ops, &mut events).await?;
-        let standing = standing(ops, &event_ids).await?;
-        found.matched += standing.pending.len() as i64;
-        found.matched_events += event_ids.len() as i64;
-        found.retracted += standing.retracted;
-        found.already_delivered += standing.delivered;
-    }
-    found.lower_bound = !events.has_ended;
-    Ok(found)
-}
-
 /// Stores the job. `counted` is how many deliveries, or events to retract, the caller has found; it only sizes the progress.
 pub async fn create(ops: &Ops, actor: Actor, request: Request, counted: i64) -> Result<Job> {
     let mut change = ops.change(actor).await?;
     let id = id_above_all(&mut *change.tx, &ops.db.clock).await?;
-    let filter = request.filter.to_json();
+    let mut filter = request.filter.to_json();
     let (kind, action, details) = if request.retract {
         (JobKind::Retraction, "events.retract", json!({"filter": filter, "cancelled": 0, "retracted": 0}))
     } else {
@@ -173,6 +140,9 @@ pub async fn create(ops: &Ops, actor: Actor, request: Request, counted: i64) -> 
     let entry = Entry::of_accounts(action, &request.filter.accounts, Some(id), details);
     audit::insert(&mut change.tx, id, &change.actor, entry).await?;
 
+    if request.until_count {
+        filter[UNTIL_COUNT] = json!("true");
+    }
     let progress = Progress { counts: Counts { matched: counted, ..Counts::default() }, ..Progress::default() };
     let new = NewJob { id, kind, account_id: None, filter, sealed_text: None, lower_bound: false, progress };
     let job = store::insert(&mut change.tx, new).await?;
@@ -228,19 +198,41 @@ pub async fn by_ids(ops: &Ops, actor: Actor, ids: &[Uuid]) -> Result<i64> {
     let found = deliveries::by_ids(ops, Scope::Operator, ids).await?;
     let mut cancelled = 0;
     for delivery in found.iter().filter(|delivery| delivery.status == Status::Pending) {
-        let entry = Entry {
-            action: "delivery.cancel",
-            account_id: Some(delivery.account_id),
-            subject: Some(delivery.id.to_string()),
-            details: json!({"cancelled": 0}),
-        };
-        let audit_id = ops.db.clock.new_id();
-        let mut change = ops.change(actor.clone()).await?;
-        audit::insert(&mut change.tx, audit_id, &change.actor, entry).await?;
-        change.commit().await?;
+        let audit_id =
+            audit_one(ops, &actor, "delivery.cancel", delivery.account_id, delivery.id, json!({"cancelled": 0}))
+                .await?;
         cancelled += fail_pending(ops, &[delivery.id], Reason::Cancelled, Some(audit_id)).await?;
     }
     Ok(cancelled)
+}
+
+/// Retracts a few events, newest first too, and returns how many were not retracted before.
+pub async fn retract_by_ids(ops: &Ops, actor: Actor, events: &[EventDetail]) -> Result<i64> {
+    let mut events: Vec<&EventDetail> = events.iter().filter(|event| !event.retracted).collect();
+    events.sort_by_key(|event| Reverse(event.id));
+    for event in &events {
+        let counts = json!({"cancelled": 0, "retracted": 0});
+        retract(ops, audit_one(ops, &actor, "event.retract", event.account_id, event.id, counts).await?, &[event.id])
+            .await?;
+    }
+    Ok(events.len() as i64)
+}
+
+/// Returns the id of the entry, whose counts the work then brings up to date.
+async fn audit_one(
+    ops: &Ops,
+    actor: &Actor,
+    action: &'static str,
+    account_id: AccountId,
+    subject: Uuid,
+    counts: serde_json::Value,
+) -> Result<Uuid> {
+    let audit_id = ops.db.clock.new_id();
+    let mut change = ops.change(actor.clone()).await?;
+    audit::insert(&mut change.tx, audit_id, actor, Entry::of_accounts(action, &[account_id], Some(subject), counts))
+        .await?;
+    change.commit().await?;
+    Ok(audit_id)
 }
 
 /// Fails those of the deliveries that are pending, in flight too, and returns how many.
