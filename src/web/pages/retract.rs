@@ -19,7 +19,7 @@ use crate::web::view::View;
 use crate::web::visitor::Admin;
 
 pub fn routes() -> Router {
-    Router::new().route("/events/retract", get(preview).post(retract))
+    Router::new().route("/retractions/new", get(preview).post(retract))
 }
 
 #[derive(Template)]

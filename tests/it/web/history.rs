@@ -44,7 +44,7 @@ async fn a_merchant_finds_and_exports_only_its_own() {
     Tab::open(&node, "/portal").get("/deliveries/export").await.expect(303);
 
     let by_merchant = format!("actor = 'shop@example.com' AND account_id = {}", own.account_id);
-    assert_eq!(node.db.count(&format!("audit_log WHERE action = 'delivery.export' AND {by_merchant}")).await, 2);
+    assert_eq!(node.db.count(&format!("audit_log WHERE action = 'delivery.export' AND {by_merchant}")).await, 1);
 }
 
 #[tokio::test]

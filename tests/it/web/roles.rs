@@ -63,7 +63,7 @@ fn routes_of_pages() -> Vec<String> {
 
 fn least_role_of_page(is_post: bool, route: &str) -> &'static str {
     let resends = ["/replay", "/replays/new", "/replays/{id}/stop", "/catch-up", "/test"];
-    let changes = ["/new", "/edit", "/role", "/remove", "/retract"];
+    let changes = ["/new", "/edit", "/role", "/remove"];
     match route {
         "/sign-in" | "/language" | "/join" | "/password" => "viewer",
         _ if resends.iter().any(|end| route.ends_with(end)) => "support",
