@@ -440,7 +440,7 @@ notice-removed = The user was removed and signed out.
 notice-replayed = Replayed. The new attempt appears below as soon as it ends.
 notice-resumed = Sending has resumed.
 notice-revoked = Revoked. It no longer works.
-notice-revoked-only-link = The link no longer works. Its user can still sign in as before.
+notice-revoked-only-link = The link no longer works. Its user can still sign in, with a password or single sign-on, until you remove them.
 notice-link-was-used = Nothing was revoked: that link has been used, or had ended. This person can sign in. If they should not, remove them here.
 notice-retracted-count =
     { $count ->
@@ -689,15 +689,24 @@ newer-count =
         [1] { $count } newer delivery matches, and waits to be sent
        *[other] { $count } newer deliveries match, and wait to be sent
     }
-newer-advice = A cancellation takes only what it has counted. If these are false too, stop their publisher and cancel again.
+newer-advice = A cancellation takes only what was published before its count. If these are false too, stop their publisher and cancel again.
 cancel-the-newer = Cancel the newer ones…
-resume-intro = Sending is still paused. Resuming would send deliveries that came after a cancellation, and match it.
+resume-intro = Sending is still paused. Resuming would send deliveries that came after a cancellation and match it, with any that are still to come.
 resume-and-send = Resume, and send them
 retract-ticked = Retract the ticked…
 retract-the-event = Retract the event…
 retract-reaches-all = These are all the deliveries of those events. The pending ones will be cancelled. Tell the merchant of any that has arrived.
 tick-event = Tick event { $id }
 see-the-job = See the job
+all-queued = All queued
+portal-link = Portal link
+their-invitations = Operators whose links they made
+more-match-now = More match now than the button said, so nothing was done. Check the new count, and press the button again.
+retracted-already-count =
+    { $count ->
+        [1] { $count } more is retracted already.
+       *[other] { $count } more are retracted already.
+    }
 previous-page = Previous page
 replay-may-refill = It may put more of these deliveries in the queue. If it covers them, stop it and then cancel.
 replay-ticked = Replay the ticked

@@ -263,7 +263,7 @@ original-text = Texto original, em inglês
 request-body = Corpo da requisição
 results-for = Resultados para “{ $text }”
 since = Desde
-transaction-id = Id da transação
+transaction-id = ID da transação
 attempt-evidence = Para onde foi, e seus cabeçalhos
 resent-after-token-refused = O destino recusou o token, e a requisição foi reenviada na hora com um novo.
 resent-after-connection-closed = A conexão foi fechada, e a requisição foi reenviada na hora. O destino pode tê-la recebido duas vezes.
@@ -440,7 +440,7 @@ notice-removed = O usuário foi removido e desconectado.
 notice-replayed = Reenviada. A nova tentativa aparece abaixo assim que terminar.
 notice-resumed = Os envios foram retomados.
 notice-revoked = Acesso revogado. A credencial não funciona mais.
-notice-revoked-only-link = O link não funciona mais. A pessoa ainda pode entrar como antes.
+notice-revoked-only-link = O link não funciona mais. A pessoa ainda pode entrar, com senha ou login único, até que você a remova.
 notice-link-was-used = Nada foi revogado: o link já foi usado ou tinha expirado. Esta pessoa pode entrar. Se não deveria, remova-a aqui.
 notice-retracted-count =
     { $count ->
@@ -689,15 +689,24 @@ newer-count =
         [1] { $count } entrega mais nova corresponde ao filtro e aguarda envio
        *[other] { $count } entregas mais novas correspondem ao filtro e aguardam envio
     }
-newer-advice = Um cancelamento só pega o que contou. Se estas também são falsas, pare quem as publica e cancele de novo.
+newer-advice = Um cancelamento só pega o que foi publicado antes da contagem. Se estas também são falsas, pare quem as publica e cancele de novo.
 cancel-the-newer = Cancelar as mais novas…
-resume-intro = O envio continua pausado. Retomá-lo enviaria entregas que vieram depois de um cancelamento e correspondem a ele.
+resume-intro = O envio continua pausado. Retomá-lo enviaria entregas que vieram depois de um cancelamento e correspondem a ele, além das que ainda vierem.
 resume-and-send = Retomar e enviá-las
 retract-ticked = Anular o que foi marcado…
 retract-the-event = Anular o evento…
 retract-reaches-all = Estas são todas as entregas desses eventos. As pendentes serão canceladas. Avise o lojista de qualquer uma que já tenha chegado.
 tick-event = Marcar o evento { $id }
 see-the-job = Ver a tarefa
+all-queued = Tudo na fila
+portal-link = Link do portal
+their-invitations = Operadores cujos links essa pessoa criou
+more-match-now = Agora há mais resultados do que o botão dizia, então nada foi feito. Confira a nova contagem e aperte o botão de novo.
+retracted-already-count =
+    { $count ->
+        [1] Mais { $count } já está anulado.
+       *[other] Mais { $count } já estão anulados.
+    }
 previous-page = Página anterior
 replay-may-refill = Ele pode pôr mais destas entregas na fila. Se ele as abrange, pare-o e depois cancele.
 replay-ticked = Reenviar as marcadas

@@ -13,6 +13,8 @@ word_enum! {
         Token,
         ApiKey,
         User,
+        /// Someone whom a hand-off link has let in, under any name that its maker chose.
+        PortalLink,
         Command,
         System,
     }
@@ -61,12 +63,8 @@ pub struct User {
 
 impl User {
     pub fn acting_from(&self, address: IpAddr) -> Actor {
-        Actor {
-            kind: ActorKind::User,
-            id: Some(self.id),
-            name: self.email.clone(),
-            address: Some(address),
-            role: self.role,
-        }
+        let came_by_link = self.vouched_at.is_some() && self.account_id.is_some();
+        let kind = if came_by_link { ActorKind::PortalLink } else { ActorKind::User };
+        Actor { kind, id: Some(self.id), name: self.email.clone(), address: Some(address), role: self.role }
     }
 }

@@ -22,6 +22,8 @@ const RENEWAL_MARGIN: Duration = Duration::from_secs(60);
 const NEW_FOR: Duration = Duration::from_secs(10);
 /// A request that has waited this long for a token has lost its place under the rate limit.
 const PLACE_KEPT_FOR: Duration = Duration::from_millis(100);
+/// Such a request has its next turn within this time, at the lowest rate.
+const LONGEST_TURN: Duration = Duration::from_secs(3);
 /// The status has settled the attempt, so a slow body is not worth a slot for long.
 const BODY_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -44,11 +46,17 @@ struct Token {
     authorization: HeaderValue,
     fetched_at: Instant,
     renew_at: Mutex<Instant>,
-    /// The token before it was refused.
-    is_replacement: bool,
+    before: Predecessor,
     was_sent: AtomicBool,
     was_accepted: AtomicBool,
     was_refused: AtomicBool,
+}
+
+/// What came of the token before another.
+#[derive(Clone, Copy, Default)]
+struct Predecessor {
+    was_accepted: bool,
+    was_refused: bool,
 }
 
 impl Authentication {
@@ -98,9 +106,10 @@ impl TokenSource {
     ) -> Result<Option<Response>, Failure> {
         let began = Instant::now();
         let token = self.token(client, limits).await?;
-        // All that waited would leave together. One does, so that even a very brief token carries something.
-        let is_first = !token.was_sent.swap(true, Relaxed);
-        if request.has_rate_limit && !is_first && began.elapsed() > PLACE_KEPT_FOR {
+        // All that waited would leave together. A token too brief to last until their next turn still carries one.
+        let is_brief = *lock(&token.renew_at) < Instant::now() + LONGEST_TURN;
+        let must_go = is_brief && !token.was_sent.swap(true, Relaxed);
+        if request.has_rate_limit && began.elapsed() > PLACE_KEPT_FOR && !must_go {
             return Ok(None);
         }
 
@@ -141,11 +150,12 @@ impl TokenSource {
     /// Returns the fetch that is under way or that gave a good token, or else starts one.
     fn shared_fetch(self: &Arc<Self>, client: &Arc<Client>, timeout: Duration) -> Fetch {
         let mut latest = lock(&self.latest);
-        let mut is_replacement = false;
+        let mut before = Predecessor::default();
         if let Some(fetch) = &*latest {
             match &*fetch.borrow() {
                 Some(Ok(token)) if Instant::now() >= *lock(&token.renew_at) => {
-                    is_replacement = token.was_refused.load(Relaxed);
+                    before.was_accepted = token.was_accepted.load(Relaxed);
+                    before.was_refused = token.was_refused.load(Relaxed);
                 }
                 Some(Err(_)) => {}
                 Some(Ok(_)) | None => return fetch.clone(),
@@ -156,7 +166,7 @@ impl TokenSource {
         let (source, client, asked_at) = (Arc::clone(self), Arc::clone(client), Instant::now());
         tokio::spawn(async move {
             let fetched = source.endpoint.fetch(&client, timeout).await;
-            let token = fetched.map(|(header, lifetime)| Token::new(header, asked_at, lifetime, is_replacement));
+            let token = fetched.map(|(header, lifetime)| Token::new(header, asked_at, lifetime, before));
             sender.send_replace(Some(token.map(Arc::new)));
         });
         latest.insert(fetch).clone()
@@ -164,12 +174,12 @@ impl TokenSource {
 }
 
 impl Token {
-    fn new(authorization: HeaderValue, asked_at: Instant, lifetime: Duration, is_replacement: bool) -> Self {
+    fn new(authorization: HeaderValue, asked_at: Instant, lifetime: Duration, before: Predecessor) -> Self {
         Self {
             authorization,
             fetched_at: Instant::now(),
             renew_at: Mutex::new(asked_at + lifetime - RENEWAL_MARGIN.min(lifetime / 5)),
-            is_replacement,
+            before,
             was_sent: AtomicBool::new(false),
             was_accepted: AtomicBool::new(false),
             was_refused: AtomicBool::new(false),
@@ -183,9 +193,12 @@ impl Token {
             return false;
         }
         self.was_refused.store(true, Relaxed);
-        // A new token may have been revoked since it worked, or lack a right that has just been granted.
-        // If it follows a refused one, the fault is more likely the receiver's.
-        let next_may_work = !self.is_replacement && (status == 403 || self.was_accepted.load(Relaxed));
+        let next_may_work = match status {
+            // Where tokens have been working, this one has been revoked, as by a server that keeps only its latest.
+            401 => self.was_accepted.load(Relaxed) || self.before.was_accepted,
+            // It may lack a right that has just been granted, so one more is tried.
+            _ => !self.before.was_refused,
+        };
         let due = if next_may_work { self.fetched_at } else { self.fetched_at + NEW_FOR };
         let mut renew_at = lock(&self.renew_at);
         *renew_at = due.min(*renew_at);

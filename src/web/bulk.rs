@@ -9,9 +9,9 @@ use super::form::{Form, WHOLE};
 use super::problem::PageResult;
 use super::view::View;
 use super::visitor::Support;
-use crate::model::{AccountId, FieldErrors, Filter, JobKind, NOTICES_ACCOUNT, Status, Time, message};
+use crate::model::{AccountId, FieldErrors, Filter, JobKind, Message, NOTICES_ACCOUNT, Status, Time, message};
 use crate::ops;
-use crate::ops::input::filter::{Bulk, Params};
+use crate::ops::input::filter::Bulk;
 use crate::ops::jobs::Breakdown;
 use crate::ops::jobs::cancellations::{self, Cancellation};
 use crate::ops::jobs::replays::{self, ReplayReceipt};
@@ -82,7 +82,7 @@ impl Count {
         match self {
             Self::Replay(found) => found.matched,
             Self::Cancel(found) => found.matched,
-            Self::Retract(found) => found.matched_events,
+            Self::Retract(found) => found.matched_events - found.retracted,
         }
     }
 
@@ -95,19 +95,24 @@ impl Count {
 }
 
 impl Preview<'_> {
+    fn has_said_that_more_match(&self) -> bool {
+        self.form.errors_of(WHOLE).contains(&message!("more-match-now"))
+    }
+
     fn status_label(&self, status: &Status) -> &'static str {
         self.v.status(status).label
     }
 }
 
 impl Choice {
-    fn read(v: &View, mut params: Params, action: Action) -> Result<Self, FieldErrors> {
-        params.get::<String>("counted");
-        params.get::<String>("counted_at");
+    async fn read(visitor: &Support, form: &Form, action: Action) -> ops::Result<Self> {
+        let mut form = form.clone();
+        form.fields.retain(|(name, _)| !name.starts_with("counted"));
+        let mut params = filter_form::resolved(visitor, &form).await?;
         let retract = action == Action::Cancel && params.flag("retract") == Some(true);
         // The form's fields show whole seconds, so the period is widened to those.
         let almost_a_second = TimeDelta::seconds(1) - TimeDelta::nanoseconds(1);
-        let bulk = Bulk::parse(params, v.now)?.map(|filter| Filter {
+        let bulk = Bulk::parse(params, visitor.v.now)?.map(|filter| Filter {
             since: filter.since.map(|since| since.trunc_subsecs(0)),
             until: filter.until.map(|until| (until + almost_a_second).trunc_subsecs(0)),
             // A cancellation's form has no field for the status.
@@ -136,19 +141,42 @@ impl Choice {
             filter
         })
     }
+
+    async fn count(&self, visitor: &Support, at: Time) -> ops::Result<(Count, Breakdown)> {
+        let (ops, bulk) = (&visitor.ops, self.as_counted_at(at));
+        let permit = ops.limiter.for_count().await?;
+        if self.action == Action::Replay {
+            replays::require_permitted(visitor.user.role, &bulk)?;
+            let (found, breakdown) = replays::preview(ops, visitor.scope, &bulk, &permit).await?;
+            return Ok((Count::Replay(found), breakdown));
+        }
+        let request = cancellations::Request::new(&bulk, self.retract)?;
+        let (found, breakdown) = cancellations::preview(ops, &request, &permit).await?;
+        Ok((if self.retract { Count::Retract(found) } else { Count::Cancel(found) }, breakdown))
+    }
 }
 
-/// Gives nothing if the fields have changed since the count. [`count_again`] then shows the page.
-pub async fn confirm(visitor: &Support, form: &Form, action: Action) -> ops::Result<Option<Confirmed>> {
-    let v = &visitor.v;
-    let choice = Choice::read(v, filter_form::resolved(visitor, form).await?, action).ok();
-    let unchanged = choice.filter(|choice| form.typed("counted") == choice.summary(v));
-    let counted = unchanged.zip(form.typed("counted_at").parse().ok());
-    Ok(counted.map(|(choice, at)| Confirmed { bulk: choice.as_counted_at(at), retract: choice.retract }))
+/// Fails with the reason if the form no longer means what it has counted. [`count_again`] then shows the page.
+pub async fn confirm(visitor: &Support, form: &Form, action: Action) -> ops::Result<Result<Confirmed, Message>> {
+    let choice = match Choice::read(visitor, form, action).await {
+        Err(ops::Error::Fields(_)) => None,
+        choice => Some(choice?).filter(|choice| form.typed("counted") == choice.summary(&visitor.v)),
+    };
+    let Some((choice, at)) = choice.zip(form.typed("counted_at").parse().ok()) else {
+        return Ok(Err(message!("filter-changed")));
+    };
+    // Older deliveries may have come to match, as by a replay. A page that has said so does not send its total,
+    // or nobody could act on a number that keeps growing.
+    if let Ok(shown) = form.typed("counted_total").parse::<i64>()
+        && choice.count(visitor, at).await?.0.total() > shown
+    {
+        return Ok(Err(message!("more-match-now")));
+    }
+    Ok(Ok(Confirmed { bulk: choice.as_counted_at(at), retract: choice.retract }))
 }
 
-pub async fn count_again(visitor: &Support, mut form: Form, action: Action) -> PageResult {
-    form.errors.add(WHOLE, message!("filter-changed"));
+pub async fn count_again(visitor: &Support, mut form: Form, action: Action, reason: Message) -> PageResult {
+    form.errors.add(WHOLE, reason);
     preview(visitor, form, action).await
 }
 
@@ -170,22 +198,11 @@ pub async fn preview(visitor: &Support, mut form: Form, action: Action) -> PageR
 /// Also rewrites the form's fields, so that they show exactly what was counted.
 async fn count(visitor: &Support, form: &mut Form, action: Action) -> ops::Result<Counted> {
     let (v, ops) = (&visitor.v, &visitor.ops);
-    let choice = Choice::read(v, filter_form::resolved(visitor, form).await?, action)?;
+    let choice = Choice::read(visitor, form, action).await?;
     let at = ops::history::end(ops).await?;
-    let bulk = choice.as_counted_at(at);
-    let permit = ops.limiter.for_count().await?;
-    let (count, breakdown) = if action == Action::Replay {
-        replays::require_permitted(visitor.user.role, &bulk)?;
-        let (found, breakdown) = replays::preview(ops, visitor.scope, &bulk, &permit).await?;
-        (Count::Replay(found), breakdown)
-    } else {
-        let request = cancellations::Request::new(&bulk, choice.retract)?;
-        let (found, breakdown) = cancellations::preview(ops, &request, &permit).await?;
-        let count = if choice.retract { Count::Retract(found) } else { Count::Cancel(found) };
-        (count, breakdown)
-    };
+    let (count, breakdown) = choice.count(visitor, at).await?;
 
-    let filter = bulk.filter().clone();
+    let filter = choice.as_counted_at(at).filter().clone();
     let ids: Vec<AccountId> = breakdown.by_account().iter().map(|(id, _)| *id).chain(filter.accounts.clone()).collect();
     let names = AccountNames::read(ops, v, ids).await?;
     if v.is_console() && filter.accounts.iter().any(|id| *id != NOTICES_ACCOUNT && !names.has(*id)) {

@@ -24,8 +24,7 @@ const ACCOUNTS_NAMED: usize = 10;
 const LOCAL_TIMES: [&str; 2] = ["%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M"];
 
 /// Pages read these beside the parts of a filter.
-const OTHER_NAMES: &str =
-    "zone all retract counted counted_at limit cursor actor action subject failing behind is_active";
+const OTHER_NAMES: &str = "zone all retract limit cursor actor action subject failing behind is_active";
 
 /// A page's query, less what mail programs and others add to a link. A name that may be a misspelt filter stays,
 /// and is refused, since ignoring it would widen the list.

@@ -59,9 +59,9 @@ pub fn read_credentials(form: &Form) -> CredentialChanges {
         token_url: text(TOKEN_URL).unwrap_or_default(),
         client_id: text(CLIENT_ID).unwrap_or_default(),
         client_secret: text(CLIENT_SECRET),
-        scope: text(SCOPE),
-        audience: text(AUDIENCE),
-        resource: text(RESOURCE),
+        scope: Some(form.typed(SCOPE).to_owned()),
+        audience: Some(form.typed(AUDIENCE).to_owned()),
+        resource: Some(form.typed(RESOURCE).to_owned()),
     });
     let client_certificate = if is_any_filled(&[CERTIFICATE, KEY]) {
         Some(Some(CertificateInput { certificate: text(CERTIFICATE), key: text(KEY) }))

@@ -11,6 +11,7 @@ use crate::model::{
     WebhookOptions,
 };
 use crate::ops::history::deliveries::{Delivery, LoggedAttempt};
+use crate::ops::jobs::Job;
 use crate::ops::monitoring::health::WebhookHealth;
 
 /// A state, with the style sheet's class for its colour.
@@ -116,6 +117,14 @@ impl View {
         }
     }
 
+    /// A list does not know whether what a replay has queued has also been sent, so it does not say "done".
+    pub fn state_in_list(&self, job: &Job) -> Badge {
+        if (job.kind, job.state) == (JobKind::Replay, JobState::Done) {
+            return Badge { tone: "plain", label: self.t("all-queued") };
+        }
+        self.job_state(&job.state)
+    }
+
     pub fn reason(&self, reason: &Reason) -> &'static str {
         match reason {
             Reason::AttemptsExhausted => self.t("every-attempt-failed"),
@@ -204,7 +213,9 @@ impl View {
             Notice::NothingTicked => self.t("notice-nothing-ticked"),
             Notice::FailedInPause { count } => return self.plural("notice-failed-in-pause", count),
             Notice::ReplayedSome { going, waiting, in_flight, left_out } => {
-                let mut parts = vec![self.plural("notice-replayed-count", going)];
+                let mut parts = Vec::from_iter(
+                    (*going > 0 || waiting.is_empty()).then(|| self.plural("notice-replayed-count", going)),
+                );
                 parts.extend(waiting.iter().map(|(reason, count)| self.waiting(reason, count)));
                 parts.extend((*in_flight > 0).then(|| self.plural("left-out-in-flight", in_flight)));
                 parts.extend((*left_out > 0).then(|| self.plural("notice-not-replayed", left_out)));
@@ -274,6 +285,7 @@ impl View {
             ActorKind::Token => self.t("token"),
             ActorKind::ApiKey => self.t("api-key"),
             ActorKind::User => self.t("user"),
+            ActorKind::PortalLink => self.t("portal-link"),
             ActorKind::Command => self.t("command-line"),
             ActorKind::System => self.t("automatic"),
         }

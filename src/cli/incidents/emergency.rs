@@ -9,7 +9,7 @@ use crate::cli::database::{actor, commit};
 use crate::cli::flags::{self, Filters};
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::Consent;
-use crate::model::{JobKind, JobState};
+use crate::model::{JobKind, JobState, abridged};
 use crate::ops::Ops;
 use crate::ops::brake::{self, Brake};
 use crate::ops::jobs;
@@ -62,7 +62,11 @@ pub struct CancelArgs {
 pub async fn cancel(args: CancelArgs, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops).await?;
     let request = Request::new(&bulk, args.retract).map_err(flags::refusal)?;
-    let found = cancellations::count(ops, &request, &ops.limiter.for_count().await?).await?;
+    let (found, reach) = cancellations::preview(ops, &request, &ops.limiter.for_count().await?).await?;
+    let accounts = reach.by_account().into_iter().map(|(id, count)| format!("{id} ({count})")).collect::<Vec<_>>();
+    if accounts.len() > 1 {
+        output::note(format!("The matches are of {} accounts: {}", accounts.len(), abridged(&accounts.join(", "))));
+    }
 
     let at_least = if found.lower_bound { "at least " } else { "" };
     let (total, count, question, done) = if args.retract {

@@ -1,6 +1,6 @@
 //! `pixhook replay`: sending deliveries again, by filter or by a list of ids, each of which it accounts for.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -13,7 +13,7 @@ use crate::cli::flags::{self, Filters};
 use crate::cli::input;
 use crate::cli::output::{self, Format};
 use crate::cli::terminal::{self, Consent};
-use crate::model::{Filter, Reason, Status};
+use crate::model::{Filter, HeldReason, Reason, Status};
 use crate::ops::history::deliveries::{self, Replayed};
 use crate::ops::jobs::replays::{self, ReplayReceipt};
 use crate::ops::{Ops, Scope, brake};
@@ -69,9 +69,11 @@ pub async fn run(args: Args, ops: &Ops) -> anyhow::Result<()> {
 async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
     let bulk = args.filters.bulk(args.all, ops).await?;
     let permit = ops.limiter.for_count().await?;
-    let mut tx = ops.db.begin_lookup().await?;
-    let found = replays::dry_run(ops, &mut tx, Scope::Operator, &bulk, &permit).await?;
-    tx.commit().await?;
+    let (found, breakdown) = replays::preview(ops, Scope::Operator, &bulk, &permit).await?;
+    note_pauses(&breakdown.by_pause);
+    if breakdown.in_flight > 0 {
+        output::note(format!("Left out as being sent now: {}.", output::deliveries(breakdown.in_flight)));
+    }
     let count = job::counted(found.matched, found.lower_bound);
     if args.dry_run || found.matched == 0 {
         let mut lines = vec![format!("Found {count}, and replayed none.")];
@@ -90,6 +92,25 @@ async fn by_filter(args: &Args, ops: &Ops) -> anyhow::Result<()> {
         replay = job::follow(ops, replay).await?;
     }
     job::print(args.format, &replay)
+}
+
+/// The brake has been told of already.
+fn note_pauses(counts: &BTreeMap<HeldReason, i64>) {
+    for (pause, count) in counts.iter().filter(|(pause, _)| pause.is_pause() && **pause != HeldReason::SendingPaused) {
+        output::note(format!("{} will wait, held as {pause}, until someone ends that.", output::deliveries(*count)));
+    }
+}
+
+async fn note_held(ops: &Ops, replayed: &[Uuid]) -> anyhow::Result<()> {
+    let mut counts = BTreeMap::new();
+    for some in replayed.chunks(AT_A_TIME) {
+        for reason in deliveries::by_ids(ops, Scope::Operator, some).await?.iter().filter_map(|found| found.held_reason)
+        {
+            *counts.entry(reason).or_default() += 1;
+        }
+    }
+    note_pauses(&counts);
+    Ok(())
 }
 
 fn left_out(found: &ReplayReceipt) -> Vec<String> {
@@ -140,6 +161,7 @@ async fn from_arguments(args: &Args, ops: &Ops, within: &Filter) -> anyhow::Resu
         _ => replay(ops, &known, &mut report.outcome).await?,
     }
     args.format.print(&report, report.describe(args.dry_run))?;
+    note_held(ops, &report.outcome.replayed).await?;
     let is_whole = report.outcome.unknown.is_empty() && (args.dry_run || report.outcome.replayed.len() == known.len());
     ensure!(is_whole, "not every id can be replayed");
     Ok(())
@@ -166,6 +188,7 @@ async fn from_file(args: &Args, ops: &Ops, within: &Filter, path: &Path) -> anyh
         replay(ops, &known, &mut report.outcome).await?;
     }
     args.format.print(&report, report.describe(args.dry_run))?;
+    note_held(ops, &report.outcome.replayed).await?;
     ensure!(!known.is_empty(), "no id in {} is a delivery's", path.display());
     Ok(())
 }

@@ -230,6 +230,10 @@ fn fields(webhook: &Webhook) -> Vec<(String, String)> {
     }
     if let Some(oauth2) = &webhook.oauth2 {
         fields.push(("oauth2".to_owned(), format!("{} at {}", oauth2.client_id, oauth2.token_url)));
+        for (name, value) in [("scope", &oauth2.scope), ("audience", &oauth2.audience), ("resource", &oauth2.resource)]
+        {
+            fields.extend(value.clone().map(|value| (format!("oauth2 {name}"), value)));
+        }
     }
     if let Some(certificate) = &webhook.client_certificate {
         let summary = format!("{}, until {}", certificate.subject, output::time(certificate.expires_at));

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use http::StatusCode;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::id_token::{Claims, Expected, KeySet, verify};
+use crate::model::abridged;
 use crate::outbound::{self, ClientProof};
 
 const TIMEOUT: Duration = Duration::from_secs(8);
@@ -179,7 +180,10 @@ impl SingleSignOn {
                 break;
             }
         }
-        read(answer)
+        // Microsoft Entra ID tells only in its description that a secret has expired.
+        let described =
+            abridged(&answer.1["error_description"].as_str().unwrap_or_default().replace(&self.client_secret, "***"));
+        read(answer).map_err(|error| anyhow!("{error} {described}"))
     }
 
     async fn discover(&self) -> anyhow::Result<Provider> {

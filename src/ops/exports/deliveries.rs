@@ -16,7 +16,7 @@ use crate::model::{Actor, Filter, Status, Time, accounts_within, word_enum};
 use crate::ops::history::deliveries::{self, Bodies, DeliveryDetail};
 use crate::ops::history::merchant_view::confine;
 use crate::ops::{Ops, Result, Scope};
-use crate::store::history::audit::Entry;
+use crate::store::history::audit::{self, Entry};
 use crate::store::history::matches::{Exclusions, Matches, Order};
 use crate::store::history::sizes;
 use crate::store::within;
@@ -65,7 +65,7 @@ impl Export {
             (filter.status, filter.retracted) = (vec![Status::Pending, Status::Failed, Status::Expired], Some(false));
             exclusions = Exclusions { deleted_webhooks: true, cancelled: true, erased: true, ..exclusions };
         }
-        let accounts = accounts_within(self.scope.account_id(), &filter.accounts);
+        let accounts = accounts_within(self.scope.account_id(), &audit::accounts_of(&mut change.tx, &filter).await?);
         let details = json!({"filter": filter.to_json(), "format": self.format});
         change.audit(Entry::of_accounts("delivery.export", &accounts, None, details)).await?;
         let before = crate::store::history::id_above_all(&mut *change.tx, &self.ops.db.clock).await?;

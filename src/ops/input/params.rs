@@ -187,7 +187,9 @@ impl Params {
     }
 
     fn take_value<T>(&mut self, name: &'static str, read: impl FnOnce(Value<'_>) -> Result<T, Message>) -> Option<T> {
-        self.asked_for.push(name);
+        if !self.asked_for.contains(&name) {
+            self.asked_for.push(name);
+        }
         let is_null = self.is_null(name);
         let text = self.values.remove(name).filter(|_| !is_null)?;
         let result = match self.source {

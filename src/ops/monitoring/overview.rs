@@ -57,7 +57,7 @@ pub struct Overview {
     pub failing: Vec<WebhookHealth>,
     /// How many failing webhooks are paused, as one is after a 410. `backlog.failing_webhooks` leaves them out.
     pub failing_and_paused: i64,
-    /// What inactive accounts and paused webhooks hold, for the ten that hold most. It is empty while the brake holds all.
+    /// What inactive accounts and paused webhooks hold, for the ten that hold most.
     pub held_by_pauses: Vec<HeldByPause>,
     /// How many webhooks are behind.
     pub webhooks_behind: i64,
@@ -86,24 +86,19 @@ pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let only_failing = HealthFilter { failing: Some(true), ..HealthFilter::default() };
     let only_behind = HealthFilter { behind: Some(true), ..HealthFilter::default() };
 
-    let brake = brake::show(ops).await?;
     let mut tx = ops.db.begin_lookup().await?;
     let series = counts::spans(&mut tx, first_span, Duration::from_secs(span_seconds.into()), spans + 1, start).await?;
     let failing = health::list(&mut tx, &only_failing, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let behind = health::list(&mut tx, &only_behind, Uuid::max(), WEBHOOKS_SHOWN, Some(BACKLOG_COUNTED)).await?;
     let failing_and_paused = health::count_failing_and_paused(&mut tx).await?;
-    let held_by_pauses = if brake.paused {
-        Vec::new()
-    } else {
-        health::held_by_pauses(&mut tx, BACKLOG_COUNTED, WEBHOOKS_SHOWN).await?
-    };
+    let held_by_pauses = health::held_by_pauses(&mut tx, BACKLOG_COUNTED, WEBHOOKS_SHOWN).await?;
     let webhooks_behind = lag::count_behind(&mut tx).await?;
     let bad_templates = count_bad_templates(&mut tx).await?;
     tx.commit().await?;
 
     let since_beat = crate::store::uptime::seconds_since_beat(&ops.db).await?;
     Ok(Overview {
-        brake,
+        brake: brake::show(ops).await?,
         backlog: counts::queue_size(&ops.db).await?,
         window,
         total: total(start, &series),

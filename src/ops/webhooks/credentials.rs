@@ -22,14 +22,14 @@ pub struct CredentialChanges {
     pub client_certificate: Option<Option<CertificateInput>>,
 }
 
-/// The settings of OAuth 2's client-credentials grant.
+/// The settings of OAuth 2's client-credentials grant. While `token_url` stays the same, a change keeps the members
+/// that it leaves out. Null or an empty text removes one of the last three.
 #[derive(Clone, Default, ToSchema)]
 pub struct OAuth2Input {
     #[schema(min_length = 1, max_length = 2048)]
     pub token_url: String,
     #[schema(min_length = 1, max_length = 2048)]
     pub client_id: String,
-    /// A change may leave it out, to keep the present one for the same `token_url`.
     #[schema(min_length = 1, max_length = 2048)]
     pub client_secret: Option<String>,
     /// Spaces stand between several scopes.
@@ -76,9 +76,9 @@ impl Input for OAuth2Input {
             token_url: params.get("token_url").unwrap_or_default(),
             client_id: params.get("client_id").unwrap_or_default(),
             client_secret: params.get("client_secret"),
-            scope: params.get("scope"),
-            audience: params.get("audience"),
-            resource: params.get("resource"),
+            scope: params.get_removable("scope").map(Option::unwrap_or_default),
+            audience: params.get_removable("audience").map(Option::unwrap_or_default),
+            resource: params.get_removable("resource").map(Option::unwrap_or_default),
         }
     }
 }
@@ -120,15 +120,22 @@ impl OAuth2Input {
         let unmasked = present.map(|present| present.token_url.as_str()).filter(|url| mask_query(url) == given);
         let token_url = unmasked.unwrap_or(given).to_owned();
         // Kept for another URL, the secret could be read by whoever chose that URL.
-        let kept = present.filter(|present| present.token_url == token_url).map(|present| &present.client_secret);
-        let filled = |text: &Option<String>| Some(text.as_deref()?.trim().to_owned()).filter(|text| !text.is_empty());
+        let kept = present.filter(|present| present.token_url == token_url);
+        let given_or_kept = |given: &Option<String>, kept: Option<&String>| {
+            Some(given.as_ref().or(kept)?.trim().to_owned()).filter(|text| !text.is_empty())
+        };
         OAuth2 {
             token_url,
             client_id: self.client_id.trim().to_owned(),
-            client_secret: self.client_secret.as_ref().or(kept).cloned().unwrap_or_default(),
-            scope: filled(&self.scope),
-            audience: filled(&self.audience),
-            resource: filled(&self.resource),
+            client_secret: self
+                .client_secret
+                .as_ref()
+                .or(kept.map(|kept| &kept.client_secret))
+                .cloned()
+                .unwrap_or_default(),
+            scope: given_or_kept(&self.scope, kept.and_then(|kept| kept.scope.as_ref())),
+            audience: given_or_kept(&self.audience, kept.and_then(|kept| kept.audience.as_ref())),
+            resource: given_or_kept(&self.resource, kept.and_then(|kept| kept.resource.as_ref())),
         }
     }
 }

@@ -335,7 +335,8 @@ pub(super) fn entry_of_row(action: &'static str, row: &Row, secrets: Option<&Web
     });
     let (oauth2, certificate) = secrets.map(|secrets| summaries(&secrets.credentials)).unwrap_or_default();
     if let Some(oauth2) = oauth2 {
-        details["oauth2"] = json!({"token_url": without_query(&oauth2.token_url), "client_id": oauth2.client_id});
+        let token_url = without_query(&oauth2.token_url).to_owned();
+        details["oauth2"] = json!(OAuth2Summary { token_url, ..oauth2 });
     }
     if let Some(certificate) = certificate {
         details["client_certificate"] = json!(certificate);

@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Actor, ActorKind, Time, id};
+use crate::model::{AccountId, Actor, ActorKind, Filter, Time, id};
 use crate::store::named;
 
 /// One change. `details` never holds a secret.
@@ -46,6 +46,15 @@ impl Entry {
         self.details["changed"] = changed.into();
         self
     }
+}
+
+/// Returns the accounts under which an act on this filter is listed: its own, or else that of its webhook or event.
+pub async fn accounts_of(connection: &mut PgConnection, filter: &Filter) -> sqlx::Result<Vec<AccountId>> {
+    if !filter.accounts.is_empty() {
+        return Ok(filter.accounts.clone());
+    }
+    let select = "SELECT account_id FROM webhooks WHERE id = $1 UNION SELECT account_id FROM events WHERE id = $2";
+    sqlx::query_scalar(select).bind(filter.webhook_id).bind(filter.event_id).fetch_all(connection).await
 }
 
 pub async fn insert(connection: &mut PgConnection, id: Uuid, actor: &Actor, entry: Entry) -> sqlx::Result<()> {

@@ -145,12 +145,14 @@ pub async fn standing(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx
 }
 
 /// Returns each account of these events, with how many it has, and how many of those have no pending delivery.
+/// It leaves out those that are retracted already.
 pub async fn by_account(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<(AccountId, i64, i64)>> {
     use_indexes(connection).await?;
     let select = sqlx::query_as(
         "SELECT account_id, count(*), count(*) FILTER (
              WHERE (SELECT bool_or(status = 'pending') FROM webhook_deliveries WHERE event_id = events.id) IS NOT TRUE
-         ) FROM events WHERE id = ANY ($1) GROUP BY account_id",
+         ) FROM events WHERE id = ANY ($1) AND (SELECT retracted_at FROM withdrawn_events WHERE event_id = id) IS NULL
+         GROUP BY account_id",
     );
     select.bind(event_ids).fetch_all(connection).await
 }

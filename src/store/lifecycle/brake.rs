@@ -16,8 +16,14 @@ pub(super) use is_braked;
 /// The `HeldReason` that only a person can end, for the row called `webhooks`. It is null if there is none.
 macro_rules! pause_of_webhook {
     () => {
-        "CASE WHEN (SELECT paused_at IS NOT NULL FROM cluster) THEN 'sending_paused'
-              WHEN (SELECT NOT is_active FROM accounts WHERE id = webhooks.account_id) THEN 'account_inactive'
+        concat!(
+            "coalesce((SELECT 'sending_paused' FROM cluster WHERE paused_at IS NOT NULL), ",
+            pause_of_webhook!(but_for_the_brake),
+            ")"
+        )
+    };
+    (but_for_the_brake) => {
+        "CASE WHEN (SELECT NOT is_active FROM accounts WHERE id = webhooks.account_id) THEN 'account_inactive'
               WHEN NOT webhooks.is_active THEN 'webhook_paused' END"
     };
 }

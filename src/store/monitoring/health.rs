@@ -159,7 +159,7 @@ const HELD_BY_PAUSES: &str = concat!(
      SELECT account_id, (SELECT name FROM accounts WHERE id = account_id) AS account_name, reason, sum(count)::bigint AS count
      FROM (SELECT id FROM holding LIMIT $1) visited,
           LATERAL (SELECT account_id, ",
-    pause_of_webhook!(),
+    pause_of_webhook!(but_for_the_brake),
     " AS reason FROM webhooks WHERE id = visited.id AND deleted_at IS NULL LIMIT 1) webhook,
           LATERAL (SELECT count(*) FROM (SELECT FROM delivery_queue WHERE held AND webhook_id = visited.id AND reason IS NOT NULL LIMIT $1) head) counted
      WHERE reason IS NOT NULL

@@ -3,7 +3,7 @@
 
 const DRAFT = "pixhook_draft";
 
-/** @typedef {{ place: string, metSignIn?: boolean, fields: [string, string, boolean][], lacks: string[] }} Draft */
+/** @typedef {{ place: string, metSignIn?: boolean, fields: [string, string | null, boolean][] }} Draft */
 
 /** Names who is signed in, and where. */
 function present() {
@@ -30,13 +30,9 @@ function typedFields(form) {
 /** @param {SubmitEvent} event */
 function saveDraft({ target: form }) {
   if (!(form instanceof HTMLFormElement) || !form.matches("#main form.stack[method=post]")) return;
-  const typed = typedFields(form);
-  /** @type {Draft} */
-  const draft = {
-    place: present(),
-    fields: typed.map((field) => [field.name, holdsSecret(field) ? "" : field.value, field.checked]),
-    lacks: typed.filter(holdsSecret).map(({ name }) => name),
-  };
+  /** @type {Draft["fields"]} */
+  const fields = typedFields(form).map((field) => [field.name, holdsSecret(field) ? null : field.value, field.checked]);
+  const draft = { place: present(), fields };
   sessionStorage.setItem(DRAFT, JSON.stringify(draft));
 }
 
@@ -44,21 +40,21 @@ function saveDraft({ target: form }) {
  * @param {HTMLFormElement} form
  * @param {Draft} draft
  */
-function fillIn(form, { fields, lacks }) {
+function fillIn(form, { fields }) {
   for (const field of typedFields(form)) {
-    if (lacks.includes(field.name)) {
-      field.setAttribute("aria-invalid", "true");
-      field.closest("details")?.setAttribute("open", "");
-      document.getElementById("draft-lacks")?.removeAttribute("hidden");
-      continue;
-    }
     const isBox = field.type === "checkbox" || field.type === "radio";
     const place = fields.findIndex(([name, value]) => name === field.name && (!isBox || value === field.value));
     if (place < 0) continue;
     const [[, value, checked]] = fields.splice(place, 1);
     if (isBox ? field.checked === checked : field.value === value) continue;
     if (isBox) field.checked = checked;
-    else field.value = value;
+    else field.value = value ?? "";
+    // Saved without it, the form would quietly keep the old secret, or make a random one.
+    if (value === null) {
+      field.required = true;
+      field.setAttribute("aria-invalid", "true");
+      document.getElementById("draft-lacks")?.removeAttribute("hidden");
+    }
     field.closest("details")?.setAttribute("open", "");
     for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
   }

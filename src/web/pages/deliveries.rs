@@ -48,8 +48,11 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn may_be_pending(&self, filter: &Filter) -> bool {
-        filter.reason.is_none() && filter.status.iter().all(|status| *status == Status::Pending)
+    /// Gives the query that cancels the list's pending deliveries, if it can have any.
+    fn cancel_query(&self, filter: &Filter) -> Option<String> {
+        let status = if filter.status.is_empty() { Vec::new() } else { vec![Status::Pending] };
+        let may_be_pending = filter.reason.is_none() && filter.takes(Status::Pending);
+        may_be_pending.then(|| filter_form::query(&Filter { status, ..filter.clone() }))
     }
 
     /// It names the portal's account, so that the link is refused once another has signed in.

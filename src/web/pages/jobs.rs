@@ -134,8 +134,9 @@ impl ReplayPage<'_> {
 }
 
 async fn start_replay(visitor: Support, form: Form) -> PageResult {
-    let Some(Confirmed { bulk, .. }) = bulk::confirm(&visitor, &form, Action::Replay).await? else {
-        return bulk::count_again(&visitor, form, Action::Replay).await;
+    let bulk = match bulk::confirm(&visitor, &form, Action::Replay).await? {
+        Ok(confirmed) => confirmed.bulk,
+        Err(reason) => return bulk::count_again(&visitor, form, Action::Replay, reason).await,
     };
     let permit = visitor.ops.limiter.for_count().await?;
     let job = visitor.commit(async |change| replays::create(change, visitor.scope, &bulk, &permit).await).await?;
@@ -208,8 +209,9 @@ impl CancellationPage<'_> {
 }
 
 async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
-    let Some(Confirmed { bulk, retract }) = bulk::confirm(&admin, &form, Action::Cancel).await? else {
-        return bulk::count_again(&admin, form, Action::Cancel).await;
+    let Confirmed { bulk, retract } = match bulk::confirm(&admin, &form, Action::Cancel).await? {
+        Ok(confirmed) => confirmed,
+        Err(reason) => return bulk::count_again(&admin, form, Action::Cancel, reason).await,
     };
     let job = cancellations::create(&admin.ops, admin.actor(), Request::new(&bulk, retract)?, 0).await?;
     let next = page_of(&job).unwrap_or_default();

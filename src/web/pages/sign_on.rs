@@ -86,9 +86,9 @@ async fn finish(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
             let Some(token) = sign_ins::sign_in_vouched(&guest.ops, &email, guest.address).await? else {
                 return refuse(&guest, &next, &Refusal::Unknown(abridged(&email)), "");
             };
-            return Ok(
-                (cookies::clear(guest.v.site, cookies::SIGN_ON), guest.signed_in(&token, &next)?).into_response()
-            );
+            let [pending, refusal] =
+                [cookies::SIGN_ON, cookies::REFUSAL].map(|name| cookies::clear(guest.v.site, name));
+            return Ok((pending, refusal, guest.signed_in(&token, &next)?).into_response());
         }
     };
     refuse(&guest, &next, &refusal, "")

@@ -111,6 +111,10 @@ async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
         _ if !can_sign_in => admin.done(Notice::Revoked, &list_of(&user)),
         // The page that held the button was out of date.
         None if !admin.v.is_me(&user) => admin.done(Notice::LinkWasUsed, &format!("/users/{id}/remove")),
+        // An invitation stands as long as its user does, for single sign-on.
+        Some(_) if !user.has_password && !admin.v.is_me(&user) => {
+            admin.done(Notice::RevokedOnlyLink, &format!("/users/{id}/remove"))
+        }
         _ => admin.done(Notice::RevokedOnlyLink, &list_of(&user)),
     }
 }
@@ -124,13 +128,24 @@ struct ChangePage<'a> {
     /// Otherwise it changes their role.
     removes: bool,
     tokens: Vec<Token>,
+    /// These have a link that the user made.
+    invited: Vec<User>,
 }
 
 async fn ask(admin: Admin, Id(id): Id<Uuid>, removes: bool) -> PageResult {
     let user = users::get(&admin.ops, id).await?;
     let mut form = Form::default();
     form.add("role", user.role);
-    page(&ChangePage { v: &admin.v, form: &form, removes, tokens: tokens::made_by(&admin.ops, &user).await?, user })
+    let mut invited = users::of(&admin.ops, None).await?;
+    invited.retain(|other| other.link_made_by.as_ref() == Some(&user.email));
+    page(&ChangePage {
+        v: &admin.v,
+        form: &form,
+        removes,
+        invited,
+        tokens: tokens::made_by(&admin.ops, &user).await?,
+        user,
+    })
 }
 
 async fn set_role(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {

@@ -1,5 +1,6 @@
 //! Tokens from endpoints that are odd, slow or broken, and the rules of the `oauth2` field.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -87,6 +88,19 @@ async fn a_receiver_that_refuses_every_token_does_not_drain_their_server() {
         let aged = began.elapsed().as_secs() as usize / 10;
         assert!(tokens.requests().len() <= most_tokens + aged, "{status}: {}", tokens.requests().len());
         assert!(receiver.requests().len() <= 10 + aged);
+    }
+}
+
+#[tokio::test]
+async fn a_token_that_is_revoked_again_and_again_costs_no_attempt() {
+    let node = Node::with(&[NO_EARLY_RETRY]).await;
+    let (tokens, receiver, mut used) = (counting_server().await, Receiver::start().await, HashSet::new());
+    receiver.answer_by(move |request| {
+        Answer::Status(if used.insert(request.header("Authorization").unwrap().to_owned()) { 200 } else { 401 })
+    });
+    let account_id = account_with(&node, &receiver, &tokens.url()).await;
+    for _ in 0..5 {
+        assert_succeeded(&attempt_for(&node, account_id).await);
     }
 }
 
@@ -210,9 +224,17 @@ async fn a_change_keeps_the_secret_only_for_the_same_token_url() {
     let secure = json!({"url": "https://127.0.0.1:1/", "allow_insecure": false});
     assert_eq!(merchant.api.patch(&path, secure).await.expect(422)["detail"], "The token URL must use HTTPS");
 
-    merchant.api.patch(&path, json!({"oauth2": {"token_url": tokens.url(), "client_id": "shop"}})).await.expect(200);
+    merchant
+        .api
+        .patch(&path, json!({"oauth2": {"token_url": tokens.url(), "client_id": "shop", "audience": "a"}}))
+        .await
+        .expect(200);
+    let entry = &node.viewer().get("/api/admin/audit?action=webhook.update").await.expect(200)["entries"][0];
+    assert_eq!(entry["details"]["changed"]["oauth2"]["to"]["audience"], "a");
+    let no_scope = json!({"oauth2": {"token_url": tokens.url(), "client_id": "shop", "scope": null}});
+    merchant.api.patch(&path, no_scope).await.expect(200);
     assert_succeeded(&attempt_for(&node, merchant.account_id).await);
     let asked = tokens.requests().remove(0);
     assert_eq!(asked.header("Authorization"), Some("Basic c2hvcDpodXNoJTJCaHVzaCUyRiVDMyVBOQ=="));
-    assert_eq!(asked.text(), "grant_type=client_credentials");
+    assert_eq!(asked.text(), "grant_type=client_credentials&audience=a");
 }

@@ -137,7 +137,8 @@ pub async fn create(ops: &Ops, actor: Actor, request: Request, counted: i64) -> 
         (JobKind::Cancellation, "deliveries.cancel", json!({"filter": filter, "cancelled": 0}))
     };
     // The entry has the job's id, by which each step brings its counts up to date.
-    let entry = Entry::of_accounts(action, &request.filter.accounts, Some(id), details);
+    let accounts = audit::accounts_of(&mut change.tx, &request.filter).await?;
+    let entry = Entry::of_accounts(action, &accounts, Some(id), details);
     audit::insert(&mut change.tx, id, &change.actor, entry).await?;
 
     if request.until_count {

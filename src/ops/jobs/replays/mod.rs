@@ -14,7 +14,7 @@ use crate::ops::history::merchant_view::confine;
 use crate::ops::input::filter::Bulk;
 use crate::ops::limiter::CountPermit;
 use crate::ops::{Change, Error, Ops, Result, Scope};
-use crate::store::history::audit::Entry;
+use crate::store::history::audit::{self, Entry};
 use crate::store::history::id_above_all;
 use crate::store::history::matches::Queued;
 use crate::store::jobs::{self as store, Among, Counts, Job, NewJob, Progress, Step, replay_items};
@@ -120,7 +120,7 @@ pub async fn create(change: &mut Change, scope: Scope, bulk: &Bulk, _: &CountPer
     }
     let filter = selection.filter.to_json();
     let details = json!({"filter": filter, "matched": matched});
-    let accounts = accounts_within(within, &selection.filter.accounts);
+    let accounts = accounts_within(within, &audit::accounts_of(&mut change.tx, &selection.filter).await?);
     change.audit(Entry::of_accounts("replay.create", &accounts, Some(id), details)).await?;
 
     let progress = Progress { resume_after: page.resume_after.map(|id| json!(id)), counts, stage: None };

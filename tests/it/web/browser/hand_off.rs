@@ -84,7 +84,12 @@ async fn a_dashboard_hands_a_merchant_over_to_the_branded_portal() {
     assert!(!browser.has("[type=password], [href$='/password']").await);
     browser.follow("Make the key").await;
     assert!(browser.has("#secret-1").await);
-    assert_eq!(node.db.count("audit_log WHERE actor = 'Dona da loja' AND action <> 'user.sign_in'").await, 1);
+    assert_eq!(
+        node.db
+            .count("audit_log WHERE actor = 'Dona da loja' AND actor_kind = 'portal_link' AND action <> 'user.sign_in'")
+            .await,
+        1
+    );
     browser.open("/portal/signing-key").await;
     node.db.execute("UPDATE portal_links SET signed_in_at = now() - interval '5 minutes'").await;
     browser.follow("Rotate the key").await;

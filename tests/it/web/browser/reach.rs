@@ -20,11 +20,17 @@ async fn a_retraction_names_the_accounts_beyond_the_list_and_the_backlogs_own_bu
     browser.follow("Count").await;
     browser.see("#by-account", "Mercado (102): 6 events\nPadaria (101): 4 events").await;
     browser.see("#counted", "6 of them have no pending delivery").await;
+    let told = node.db.pixhook(&["cancel", "--all", "--retract", "--dry-run"]).run().await.stderr;
+    assert!(told.contains("2 accounts: 102 (6), 101 (4)"), "{told}");
     browser.inspect().await;
 
     browser.open("/console/deliveries?status=pending").await;
     browser.follow("Cancel pending").await;
+    node.admin().post("/api/admin/replays", json!({"status": "delivered"})).await.expect(202);
+    node.db.wait_for_count("delivery_queue", 10).await;
     browser.follow("Cancel 4 deliveries").await;
+    browser.see("[role=alert]", "More match now").await;
+    browser.follow("Cancel 10 deliveries").await;
     browser.see("h1", "Done").await;
 }
 
@@ -91,7 +97,9 @@ async fn a_replay_counts_what_will_arrive_and_says_what_waits() {
     receiver.wait_for(3).await;
     change_webhook(&node, 101, &webhook, json!({"is_active": false})).await;
 
-    browser.open("/console/replays/new?account_id=101").await;
+    let told = node.db.pixhook(&["replay", "--account=101", "--dry-run"]).run().await.stderr;
+    assert!(told.contains("2 deliveries will wait, held as webhook_paused"), "{told}");
+    browser.open(&format!("/console/replays/new?webhook_id={}", webhook.id)).await;
     browser.see("#counted", "1 is being sent now, and is left out").await;
     browser.see("#counted", "2 wait, and will not arrive yet. Its webhook is paused.").await;
     browser.follow("Replay 2 deliveries").await;
@@ -103,6 +111,7 @@ async fn a_replay_counts_what_will_arrive_and_says_what_waits() {
     change_webhook(&node, 101, &webhook, json!({"is_active": true})).await;
     browser.see("h1", "Done").await;
     receiver.wait_for(5).await;
+    assert_eq!(node.db.count("audit_log WHERE action = 'replay.create' AND account_id = 101").await, 1);
 }
 
 #[tokio::test]
