@@ -226,8 +226,13 @@ impl WayIn {
             change.commit().await?;
             return format.print(&json!({"user": user}), format!("{email} can now sign in with that password."));
         }
+        let ops = change.ops.clone();
         let (user, link) = users::link(&mut change, user.id).await?;
         change.commit().await?;
+        let console_passwords = ops::cluster::settings_with(&ops, Default::default()).await?.console_passwords;
+        if user.account_id.is_none() && console_passwords == Some(false) {
+            output::note("The console takes no passwords, so they need no link: they sign in with single sign-on.");
+        }
         let (site, path) = (Site::of(&user), users::link_path(&link));
         let url = match &self.origin {
             Some(origin) => site.url(origin.as_str().trim_end_matches('/'), &path),

@@ -68,7 +68,12 @@ impl Authentication {
         }
         if let Some(settings) = credentials.oauth2.clone() {
             let target = Target::parse(&settings.token_url).map_err(|cause| anyhow!("its token URL {cause}"))?;
-            let endpoint = TokenEndpoint { settings, target, certificate: authentication.certificate.clone() };
+            let endpoint = TokenEndpoint {
+                settings,
+                target,
+                certificate: authentication.certificate.clone(),
+                known_proof: 0.into(),
+            };
             authentication.tokens = Some(Arc::new(TokenSource { endpoint, latest: Mutex::default() }));
         }
         Ok(authentication)

@@ -1,6 +1,8 @@
 //! Asking an OAuth 2 server for a token, with the client-credentials grant.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -51,6 +53,8 @@ pub struct TokenEndpoint {
     pub settings: OAuth2,
     pub target: Target,
     pub certificate: Option<Arc<Certificate>>,
+    /// This is the place of the proof that last worked, since some servers count failed logins.
+    pub known_proof: AtomicUsize,
 }
 
 impl TokenEndpoint {
@@ -59,10 +63,16 @@ impl TokenEndpoint {
         let deadline = Instant::now() + timeout;
         let limits = Limits { deadline, timeout, body_timeout: timeout, body_bytes: answer::READ_BYTES };
         let (mut status, mut reply) = (0, Value::Null);
-        for proof in ClientProof::all(&self.settings.client_id, &self.settings.client_secret) {
+        let proofs = ClientProof::all(&self.settings.client_id, &self.settings.client_secret);
+        let mut proofs = Vec::from_iter(proofs.into_iter().enumerate());
+        proofs.rotate_left(self.known_proof.load(Relaxed));
+        for (place, proof) in proofs {
             let answer = self.ask(client, proof, limits).await?;
             let json = answer.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&answer.body);
             (status, reply) = (answer.head.status, serde_json::from_slice(json).unwrap_or_default());
+            if answer.head.is_success() {
+                self.known_proof.store(place, Relaxed);
+            }
             if !ClientProof::was_refused(status, &reply) {
                 break;
             }

@@ -134,6 +134,10 @@ async fn a_server_that_wants_an_audience_a_resource_and_an_unencoded_secret_gets
     assert_succeeded(&attempt_for(&node, account_id).await);
     let form = "grant_type=client_credentials&audience=hooks&resource=urn%3Ashop";
     assert_eq!(tokens.requests().pop().unwrap().text(), form);
+
+    receiver.script([Answer::Status(401)]);
+    assert_succeeded(&attempt_for(&node, account_id).await);
+    assert_eq!(tokens.requests().len(), 3 + 1);
 }
 
 #[tokio::test]

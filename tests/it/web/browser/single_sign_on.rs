@@ -93,6 +93,8 @@ async fn with_passwords_off_nothing_else_opens_the_console() {
 
     Tab::open(&node, "/console").sign_in(OPERATOR, PASSWORD).await.expect(403);
     Tab::open(&node.db.node(&[]).await, "/console").sign_in(OPERATOR, PASSWORD).await.expect(403);
+    assert!(node.db.pixhook(&["user", "reset", OPERATOR]).run().await.stderr.contains("single sign-on"));
+    node.db.execute("UPDATE users SET link_hash = NULL").await;
     let with_passwords = node.db.node(&[("PIXHOOK_CONSOLE_PASSWORDS", "true")]).await;
     let earlier = Tab::signed_in(&with_passwords, "/console", OPERATOR).await;
     assert!(!Tab { api: node.anonymous(), ..earlier }.is_signed_in().await);
