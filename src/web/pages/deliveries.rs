@@ -148,7 +148,8 @@ fn replay_notice(replayed: &[Delivery], in_flight: i64, left_out: i64) -> Notice
 }
 
 /// The page's time-out ends with the headers, so the file may take as long as its client needs.
-async fn download(visitor: Visitor, Filters(form): Filters) -> PageResult {
+/// Every unknown parameter is refused, since a file does not show which filters it was made by.
+async fn download(visitor: Visitor, form: Form) -> PageResult {
     let (ops, scope, now) = (&visitor.ops, visitor.scope, visitor.v.now);
     let filter = Search::parse(filter_form::resolved(&visitor, &form).await?, now)?.filter;
     visitor.require_own(&filter.accounts)?;

@@ -41,6 +41,7 @@ async fn a_merchant_finds_and_exports_only_its_own() {
     portal.get(&format!("/deliveries/export?account_id={}", other.account_id)).await.expect(409);
     assert_eq!(events_in(console.get("/deliveries/export").await), [own_event, their_event]);
     portal.get("/deliveries/export?status=lost").await.expect(400);
+    expect_page(&console.get(&format!("/deliveries/export?merchant={}", own.account_id)).await, 400, &["merchant"]);
     Tab::open(&node, "/portal").get("/deliveries/export").await.expect(303);
 
     let by_merchant = format!("actor = 'shop@example.com' AND account_id = {}", own.account_id);
