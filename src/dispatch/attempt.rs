@@ -159,11 +159,11 @@ impl Dispatcher {
         // The database's clock may have been set back during the attempt.
         let ended_at = attempt.ended_at().min(self.db.clock.now());
         let attempts_spent = delivery.attempts_spent;
+        let is_due_again = attempt.reply.as_ref().is_some_and(|reply| reply.is_due_again);
+        if is_due_again || attempt.error_kind() == Some(ErrorKind::Interrupted) {
+            return Next::Retry { at: ended_at, attempts_spent };
+        }
         match attempt.error_kind() {
-            Some(ErrorKind::Interrupted) => Next::Retry { at: ended_at, attempts_spent },
-            _ if attempt.reply.as_ref().is_some_and(|reply| reply.is_due_again) => {
-                Next::Retry { at: ended_at, attempts_spent }
-            }
             Some(ErrorKind::BadTemplate) => Next::Failed(Reason::BadTemplate),
             // It spends no attempt, and the wait stays short so that a backlog moves soon after the fault ends.
             Some(ErrorKind::Internal) => {

@@ -62,6 +62,11 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Returns the scope of a user or a job. One of no account is an operator's.
+    pub fn of(account_id: Option<AccountId>) -> Self {
+        account_id.map_or(Self::Operator, Self::Merchant)
+    }
+
     pub fn account_id(self) -> Option<AccountId> {
         match self {
             Self::Operator => None,

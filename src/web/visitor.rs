@@ -133,7 +133,7 @@ impl<S: Sync> FromRequestParts<S> for Visitor {
             let next = form::query([("next", guest.v.here.as_str())].into_iter().chain(unsaved));
             return Err(guest.go(&format!("/sign-in?{next}")).into_response());
         };
-        Ok(Self { guest, scope: user.account_id.map_or(Scope::Operator, Scope::Merchant), user })
+        Ok(Self { guest, scope: Scope::of(user.account_id), user })
     }
 }
 

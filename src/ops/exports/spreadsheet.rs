@@ -172,12 +172,16 @@ fn may_convert(text: &str) -> bool {
     if text.bytes().all(|byte| byte.is_ascii_digit()) {
         return text.len() > PLAIN_NUMBER_DIGITS || (text.len() > 1 && text.starts_with('0'));
     }
+    // This comes first, so that a body is passed over at its opening brace, and is not copied.
+    let is_in_number = |c: char| c.is_alphanumeric() || "+-.,/:%$€() \u{a0}".contains(c);
+    if !text.chars().flat_map(char::to_lowercase).all(is_in_number) {
+        return false;
+    }
     let text = text.to_lowercase();
     let has_digit = text.contains(|c: char| c.is_ascii_digit());
-    let has_only_signs = text.chars().all(|c| c.is_alphanumeric() || "+-.,/:%$€() \u{a0}".contains(c));
     let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
     // An end-to-end id begins with an E, which is no exponent there.
-    let is_numeric = has_digit && has_only_signs && !text.starts_with('e') && words.all(may_be_in_number);
+    let is_numeric = has_digit && !text.starts_with('e') && words.all(may_be_in_number);
     // An IP address is safe unless its dots could be Brazilian thousands separators, as in 200.147.100.200.
     let is_safe_address = || text.split('.').count() == 4 && text.split('.').skip(1).any(|group| group.len() < 3);
     (is_numeric && !is_safe_address()) || ["true", "false", "verdadeiro", "falso"].contains(&text.as_str())

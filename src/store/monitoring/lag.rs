@@ -5,6 +5,7 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use crate::model::{AccountId, Time};
+use crate::store::lifecycle::brake::pause_of_webhook;
 use crate::store::{named, use_indexes};
 
 /// The query for when the oldest held delivery of the row called `webhooks` began to wait.
@@ -19,8 +20,7 @@ pub(super) use waiting_since;
 /// The condition that no pause applies to the row called `webhooks`.
 macro_rules! is_sending {
     () => {
-        "((SELECT paused_at IS NULL FROM cluster) AND webhooks.is_active
-          AND (SELECT is_active FROM accounts WHERE id = webhooks.account_id))"
+        concat!("(", pause_of_webhook!(), " IS NULL)")
     };
 }
 pub(super) use is_sending;

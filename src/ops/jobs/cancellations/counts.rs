@@ -18,29 +18,42 @@ use crate::store::jobs::{self as store, Job};
 const BEFORE_THE_BRAKE: TimeDelta = TimeDelta::hours(1);
 
 /// Counts what the request would cancel or retract, and changes nothing.
-pub async fn count(ops: &Ops, request: &Request, permit: &CountPermit) -> Result<Cancellation> {
-    Ok(preview(ops, request, permit).await?.0)
+pub async fn count(ops: &Ops, request: &Request, _: &CountPermit) -> Result<Cancellation> {
+    count_below(ops, request, id_above_all(&ops.db.pool, &ops.db.clock).await?, None).await
 }
 
 /// Does the same, and also tells whose the pending deliveries are, or the events that would be retracted.
 pub async fn preview(ops: &Ops, request: &Request, _: &CountPermit) -> Result<(Cancellation, Breakdown)> {
-    count_below(ops, request, id_above_all(&ops.db.pool, &ops.db.clock).await?).await
+    let mut reach = Breakdown::default();
+    let before = id_above_all(&ops.db.pool, &ops.db.clock).await?;
+    let found = count_below(ops, request, before, Some(&mut reach)).await?;
+    Ok((found, reach))
 }
 
 /// Counts how the job's own matches stand now.
 pub async fn recount(ops: &Ops, job: &Job, _: &CountPermit) -> Result<Cancellation> {
-    Ok(count_below(ops, &Request::of_job(job)?, job.id).await?.0)
+    count_below(ops, &Request::of_job(job)?, job.id, None).await
 }
 
-async fn count_below(ops: &Ops, request: &Request, before: Uuid) -> Result<(Cancellation, Breakdown)> {
+/// It fills `reach` if there is one, which for a retraction costs a further query in each step.
+async fn count_below(
+    ops: &Ops,
+    request: &Request,
+    before: Uuid,
+    reach: Option<&mut Breakdown>,
+) -> Result<Cancellation> {
     if request.retract {
-        return count_events(ops, request, before).await;
+        return count_events(ops, request, before, reach).await;
     }
     let mut pending = Breakdown::default();
     let mut tx = ops.db.begin_lookup().await?;
     pending.add(&mut tx, Status::Pending, pending_matches(request, before), None).await?;
     tx.commit().await?;
-    Ok((Cancellation::of_dry_run(pending.total()), pending))
+    let found = Cancellation::of_dry_run(pending.total());
+    if let Some(reach) = reach {
+        *reach = pending;
+    }
+    Ok(found)
 }
 
 /// The pending deliveries that a job would have taken, had they not come after it or its count.
@@ -75,8 +88,13 @@ pub async fn newer_behind_brake(ops: &Ops) -> Result<Vec<Newer>> {
     Ok(found)
 }
 
-async fn count_events(ops: &Ops, request: &Request, before: Uuid) -> Result<(Cancellation, Breakdown)> {
-    let (mut found, mut reach) = (Cancellation::default(), Breakdown::default());
+async fn count_events(
+    ops: &Ops,
+    request: &Request,
+    before: Uuid,
+    mut reach: Option<&mut Breakdown>,
+) -> Result<Cancellation> {
+    let mut found = Cancellation::default();
     let mut events = EventWalk::new(&request.filter, Place { id: before, ..Place::END }, None);
     while !events.has_ended && found.matched_events <= limits::EXACT_COUNT {
         let event_ids = next_events(ops, &mut events).await?;
@@ -85,10 +103,12 @@ async fn count_events(ops: &Ops, request: &Request, before: Uuid) -> Result<(Can
         found.matched_events += event_ids.len() as i64;
         found.retracted += standing.retracted;
         found.already_delivered += standing.delivered;
-        add_accounts(ops, &mut reach, &event_ids).await?;
+        if let Some(reach) = &mut reach {
+            add_accounts(ops, reach, &event_ids).await?;
+        }
     }
     found.lower_bound = !events.has_ended;
-    Ok((found, reach))
+    Ok(found)
 }
 
 /// Adds these events to what a retraction reaches.

@@ -76,21 +76,16 @@ pub async fn preview(ops: &Ops, scope: Scope, bulk: &Bulk, _: &CountPermit) -> R
 
 /// Counts the job's matches that are back in the queue, and whose attempts have not begun.
 pub async fn waiting(ops: &Ops, job: &Job, _: &CountPermit) -> Result<Breakdown> {
-    let mut filter = job.stored_filter()?;
-    // A catch-up makes its deliveries after its period.
-    filter.until = filter.until.filter(|_| !job.is(catch_up::CATCH_UP));
+    let (mut filter, mut before) = (job.stored_filter()?, job.id);
+    if job.is(catch_up::CATCH_UP) {
+        // It makes its deliveries after its period, and after its own start.
+        (filter.until, before) = (None, Uuid::max());
+    }
     let mut tx = ops.db.begin_lookup().await?;
-    let filter = confine(ops, &mut tx, job.account_id.map_or(Scope::Operator, Scope::Merchant), &filter).await?;
-    let before = if job.is(catch_up::CATCH_UP) { Uuid::max() } else { job.id };
+    let filter = confine(ops, &mut tx, Scope::of(job.account_id), &filter).await?;
+    let queued = Selection::new(&filter, job.account_id, before).queued(Queued::ByBulkReplay);
     let mut waiting = Breakdown::default();
-    waiting
-        .add(
-            &mut tx,
-            Status::Pending,
-            Selection::new(&filter, job.account_id, before).queued(Queued::ByBulkReplay),
-            None,
-        )
-        .await?;
+    waiting.add(&mut tx, Status::Pending, queued, None).await?;
     tx.commit().await?;
     Ok(waiting)
 }
@@ -189,8 +184,7 @@ async fn queue_items(ops: &Ops, job: &Job, selection: &Selection) -> Result<i64>
 async fn list_page(ops: &Ops, job: &Job, selection: &Selection, after: Uuid) -> Result<()> {
     // The search can be slow, so it runs outside the transaction that writes.
     let mut tx = ops.db.begin_lookup().await?;
-    let scope = job.account_id.map_or(Scope::Operator, Scope::Merchant);
-    let filter = confine(ops, &mut tx, scope, &selection.filter).await?;
+    let filter = confine(ops, &mut tx, Scope::of(job.account_id), &selection.filter).await?;
     let page = Selection::new(&filter, job.account_id, job.id).later_page(&mut tx, after, job.created_at).await?;
     tx.commit().await?;
 
