@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ipnet::IpNet;
+use tokio_util::sync::CancellationToken;
 
 use super::reply::ApiError;
 use crate::dispatch::Dispatcher;
@@ -24,6 +25,8 @@ pub struct App {
     pub trusted_proxies: Arc<[IpNet]>,
     pub addresses: Arc<Addresses>,
     pub metrics: Metrics,
+    /// This is cancelled when the node is told to stop, which is a while before it does.
+    pub leaving: CancellationToken,
 }
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);

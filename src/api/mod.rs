@@ -8,6 +8,7 @@ mod deliveries;
 mod filters;
 mod idempotency;
 mod internal;
+mod known_tokens;
 mod merchant;
 mod openapi;
 mod pix;
@@ -40,13 +41,13 @@ pub fn router(app: App, merchant_rate: u32) -> Router {
         .merge(pix)
         .nest(ADMIN_PREFIX, admin::routes(&app))
         .merge(internal::routes(&app))
-        .merge(probes::routes())
+        .merge(probes::routes(&app))
         .split_for_parts();
     with_refusals(routes.merge(openapi::routes(&description))).with_state(app)
 }
 
 pub fn worker_router(app: App) -> Router {
-    with_refusals(probes::routes().into()).with_state(app)
+    with_refusals(probes::routes(&app).into()).with_state(app)
 }
 
 /// Gives the framework's own refusals our envelope.

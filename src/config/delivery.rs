@@ -15,7 +15,7 @@ pub struct DeliveryFlags {
     pub hold_limit: Option<Period>,
 
     /// How long a stopping node waits for attempts in flight
-    #[arg(long, env = "PIXHOOK_SHUTDOWN_GRACE", default_value = "25s", value_parser = duration::parse)]
+    #[arg(long, env = "PIXHOOK_SHUTDOWN_GRACE", default_value = "15s", value_parser = duration::parse)]
     shutdown_grace: Duration,
 
     #[command(flatten)]

@@ -7,11 +7,12 @@ pub mod variables;
 
 use std::net::SocketAddr;
 use std::str::FromStr;
+use std::time::Duration;
 
 pub use database::{Database, Opened};
 use ipnet::IpNet;
 
-use crate::model::duration::Period;
+use crate::model::duration::{self, Period};
 use crate::{ops, outbound, telemetry};
 
 #[derive(clap::Args, Clone)]
@@ -35,6 +36,10 @@ pub struct Serve {
     /// Requests a minute that this node's merchant API takes from one address
     #[arg(long, env = "PIXHOOK_MERCHANT_RATE", default_value_t = 90_000, value_parser = clap::value_parser!(u32).range(1..))]
     pub merchant_rate: u32,
+
+    /// How long a node goes on serving after SIGTERM, while /readyz fails: 5s, or 0s with the embedded database
+    #[arg(long, env = "PIXHOOK_SHUTDOWN_DELAY", value_parser = duration::parse)]
+    pub shutdown_delay: Option<Duration>,
 
     #[command(flatten)]
     pub dispatch: delivery::DeliveryFlags,

@@ -10,6 +10,7 @@ use std::str::Chars;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use clap::{Arg, Command};
+use regex::Regex;
 
 /// Returns a variable's value. A blank one counts as unset.
 pub fn value_of(name: &str) -> Option<String> {
@@ -43,17 +44,25 @@ pub fn warn_of_unknown(program: &Command) -> Vec<String> {
     collect_names(program, &mut known);
 
     let mut warnings = vec![];
-    for (name, _) in std::env::vars_os() {
+    for (name, value) in std::env::vars_os() {
         let name = name.to_string_lossy();
         let upper_case = name.to_uppercase();
         if upper_case.starts_with("PIXHOOK_")
             && !known.contains(&*name)
+            && !is_from_kubernetes(&name, &value.to_string_lossy())
             && let Some(nearest) = nearest(&upper_case, &known)
         {
             warnings.push(format!("{name} is not a setting, and is ignored; the nearest one is {nearest}"));
         }
     }
     warnings
+}
+
+/// Kubernetes gives each pod variables that start with the name of each Service, such as `pixhook` or `pixhook-db`.
+/// A `PIXHOOK_PORT` of its making holds a URL, so one that a person has set is still warned of.
+fn is_from_kubernetes(name: &str, value: &str) -> bool {
+    let injected = Regex::new("^(.+)_(SERVICE_HOST|SERVICE_PORT|SERVICE_PORT_.+|PORT_[0-9]+_(TCP|UDP|SCTP).*)$");
+    injected.is_ok_and(|injected| injected.is_match(name)) || (name.ends_with("_PORT") && value.contains("://"))
 }
 
 fn collect_names(command: &Command, names: &mut BTreeSet<String>) {

@@ -45,14 +45,16 @@ struct Server {
     router: Router,
     clients: Arc<Clients>,
     connections: TaskTracker,
-    stopping: CancellationToken,
+    leaving: CancellationToken,
 }
 
 /// Serves until `stopping`, and then until the requests under way are answered.
+/// Once it is `leaving`, it ends each connection with its next response, so that clients move to other nodes.
 pub async fn serve(
     listener: TcpListener,
     router: Router,
     most_connections: usize,
+    leaving: CancellationToken,
     stopping: CancellationToken,
 ) -> anyhow::Result<()> {
     let mut http = http1::Builder::new();
@@ -64,7 +66,7 @@ pub async fn serve(
         router: router.with_state(()),
         clients: Clients::new(most_connections),
         connections: TaskTracker::new(),
-        stopping: stopping.clone(),
+        leaving,
     });
     let graceful = GracefulShutdown::new();
 
@@ -134,7 +136,7 @@ impl Server {
         if let Ok(request_id) = HeaderValue::try_from(request_id) {
             response.headers_mut().insert(REQUEST_ID, request_id);
         }
-        if self.stopping.is_cancelled() || self.clients.should_give_way() {
+        if self.leaving.is_cancelled() || self.clients.should_give_way() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok(response)

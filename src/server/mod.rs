@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::Context;
 use futures_util::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -33,6 +33,8 @@ const MOST_SOCKETS_EACH_WAY: usize = 4_096;
 pub struct Node {
     pub address: SocketAddr,
     dispatcher: Arc<Dispatcher>,
+    /// This comes first, and is also cancelled with `stopping`.
+    leaving: CancellationToken,
     stopping: CancellationToken,
     tasks: JoinSet<anyhow::Result<()>>,
 }
@@ -75,12 +77,15 @@ impl Node {
         let dispatcher = Dispatcher::start(with_dispatcher, dispatch_settings, client.clone(), slots);
         let upkeep = ops::upkeep::run(background.clone(), dispatcher.cannot_send.clone(), failing_for, alerter);
 
+        let stopping = CancellationToken::new();
+        let leaving = stopping.child_token();
         let app = api::App {
             ops: ops.clone(),
             dispatcher: dispatcher.clone(),
             trusted_proxies: settings.trusted_proxies.as_slice().into(),
             addresses: Arc::new(pages.addresses.clone()),
             metrics: metrics.clone(),
+            leaving: leaving.clone(),
         };
         let router = if settings.role == NodeRole::Worker {
             api::worker_router(app)
@@ -88,15 +93,14 @@ impl Node {
             api::router(app, settings.merchant_rate).merge(web::router(ops, pages))
         };
 
-        let stopping = CancellationToken::new();
         let mut tasks = JoinSet::new();
-        tasks.spawn(connections::serve(listener, router, sockets, stopping.clone()));
+        tasks.spawn(connections::serve(listener, router, sockets, leaving.clone(), stopping.clone()));
         tasks.spawn(refresh(metrics, client, stopping.clone()));
         tasks.spawn(stopping.clone().run_until_cancelled_owned(store_last_uses(background)).map(|_| Ok(())));
         if sends {
             tasks.spawn(stopping.clone().run_until_cancelled_owned(upkeep).map(|_| Ok(())));
         }
-        Ok(Self { address, dispatcher, stopping, tasks })
+        Ok(Self { address, dispatcher, leaving, stopping, tasks })
     }
 
     /// Resolves only if a part of the node has ended by itself, with the cause.
@@ -108,6 +112,11 @@ impl Node {
             },
             () = self.dispatcher.broken() => anyhow::anyhow!("the dispatcher ended unexpectedly"),
         }
+    }
+
+    /// Fails `/readyz` and ends each connection with its next answer, but goes on serving.
+    pub fn begin_leaving(&self) {
+        self.leaving.cancel();
     }
 
     /// Stops accepting, answers the requests under way, then finishes or releases the deliveries in hand.
@@ -163,16 +172,23 @@ fn warn_of_unknown_dialects(registry: &Registry) {
     }
 }
 
-/// Starts listening for SIGINT and SIGTERM at once, so that one that comes before the wait is not missed.
-pub fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
+pub struct StopSignals {
+    interrupt: Signal,
+    terminate: Signal,
+}
+
+impl StopSignals {
+    /// Starts listening for SIGINT and SIGTERM at once, so that one that comes before the wait is not missed.
+    pub fn listen() -> anyhow::Result<Self> {
+        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
+    }
+
+    pub async fn next(&mut self) -> SignalKind {
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+            _ = self.interrupt.recv() => SignalKind::interrupt(),
+            _ = self.terminate.recv() => SignalKind::terminate(),
         }
-    })
+    }
 }
 
 async fn refresh(metrics: Metrics, client: Arc<Client>, stopping: CancellationToken) -> anyhow::Result<()> {

@@ -30,13 +30,17 @@ impl Metrics {
         Ok(Self(handle))
     }
 
-    pub async fn render(&self, db: &Db) -> String {
+    pub async fn render(&self, db: &Db, is_database_up: bool) -> String {
         measure_pool(db);
-        measure_queue(read("the queue", counts::queue_size(db)).await);
-        let (lag, overdue) = tokio::join!(
-            read("the feed's lag", feed::lag_of_all_accounts(db)),
-            read("the archive's lag", archive::overdue_seconds(&db.pool)),
-        );
+        let (mut queue, mut lag, mut overdue) = (None, None, None);
+        if is_database_up {
+            queue = read("the queue", counts::queue_size(db)).await;
+            (lag, overdue) = tokio::join!(
+                read("the feed's lag", feed::lag_of_all_accounts(db)),
+                read("the archive's lag", archive::overdue_seconds(&db.pool)),
+            );
+        }
+        measure_queue(queue);
         gauge!("pixhook_archive_overdue_seconds").set(overdue.unwrap_or(f64::NAN));
         gauge!("pixhook_feed_lag_seconds").set(lag.unwrap_or(f64::NAN));
         self.0.render()

@@ -1,6 +1,5 @@
 //! `/api/internal`: publishing events. This is the hot path, so it has no middleware.
 
-mod publishers;
 mod request;
 
 use std::sync::Arc;
@@ -21,6 +20,7 @@ use uuid::Uuid;
 use super::admin::registry::EventTypeList;
 use super::app::while_database_answers;
 use super::caller::{self, QueryParams};
+use super::known_tokens::KnownTokens;
 use super::reply::{ApiError, ApiResult, Worked};
 use super::{App, body, idempotency};
 use crate::dialect::Registry;
@@ -31,13 +31,12 @@ use crate::ops::input::new_event::NewEvent;
 use crate::ops::input::params::Params;
 use crate::ops::registry::event_types;
 use crate::store::Share;
-use publishers::Publishers;
 use request::{Batch, BodyMemory, NotRead};
 
 struct Intake {
     ops: Ops,
     dispatcher: Arc<Dispatcher>,
-    publishers: Publishers,
+    publishers: KnownTokens,
     memory: BodyMemory,
 }
 
@@ -79,7 +78,7 @@ pub fn routes(app: &App) -> OpenApiRouter<App> {
     let intake = Intake {
         ops: app.ops.share(Share::Publishing),
         dispatcher: app.dispatcher.clone(),
-        publishers: Publishers::default(),
+        publishers: KnownTokens::new(Permission::Publish),
         memory: BodyMemory::new(),
     };
     OpenApiRouter::new()

@@ -30,12 +30,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
 async fn tell_story() -> anyhow::Result<()> {
     let started = Instant::now();
-    let stop_signal = server::stop_signal()?;
+    let mut signals = server::StopSignals::listen()?;
     print("Starting pixhook on a throwaway PostgreSQL database.")?;
     let sandbox = Sandbox::start(sandbox::ANY_PORT, &[("owem-retry-delays", story::RETRY_DELAYS)]).await?;
     let told = tokio::select! {
         told = story::tell(&sandbox) => told,
-        () = stop_signal => Err(anyhow!("it was interrupted")),
+        _ = signals.next() => Err(anyhow!("it was interrupted")),
     };
     sandbox.stop().await;
     told.context("the demo did not work")?;
@@ -48,12 +48,12 @@ async fn tell_story() -> anyhow::Result<()> {
 }
 
 async fn serve(listen: SocketAddr) -> anyhow::Result<()> {
-    let stop_signal = server::stop_signal()?;
+    let mut signals = server::StopSignals::listen()?;
     print("Starting pixhook on a throwaway PostgreSQL database, with made-up merchants.")?;
     let sandbox = Sandbox::start(listen, tour::SETTINGS).await?;
     let served = tokio::select! {
         failed = tour::run(&sandbox) => failed,
-        () = stop_signal => Ok(()),
+        _ = signals.next() => Ok(()),
     };
     sandbox.stop().await;
     served

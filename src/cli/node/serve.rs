@@ -2,8 +2,10 @@
 //! something to try.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
 
 use anyhow::ensure;
+use tokio::signal::unix::SignalKind;
 
 use crate::cli::database::commit;
 use crate::cli::output;
@@ -19,7 +21,10 @@ use crate::ops::merchants::accounts::{self, AccountQuery, NewAccount};
 use crate::ops::provider::Site;
 use crate::ops::{self, Change, Ops};
 use crate::outbound::Target;
-use crate::server::{self, Node};
+use crate::server::{Node, StopSignals};
+
+/// With the default grace and the last writes, a node is gone within the 30 s that Kubernetes gives it.
+const SHUTDOWN_DELAY: Duration = Duration::from_secs(5);
 
 pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
     let is_local_trial = settings.role == NodeRole::All && settings.listen.ip().is_loopback();
@@ -34,7 +39,7 @@ pub async fn run(settings: Serve, database: &Database) -> anyhow::Result<()> {
 }
 
 async fn serve(opened: &Opened, settings: &Serve, retention: Option<Period>) -> anyhow::Result<()> {
-    let stop_signal = server::stop_signal()?;
+    let mut signals = StopSignals::listen()?;
     let mut node = Node::start(opened.ops.clone(), settings, retention).await?;
     retention::log_at_start(&opened.ops).await?;
     match brake::show(&opened.ops).await? {
@@ -47,13 +52,21 @@ async fn serve(opened: &Opened, settings: &Serve, retention: Option<Period>) -> 
         greet(&opened.ops, node.address).await?;
     }
     tracing::info!("listening on http://{}", node.address);
-    let served = tokio::select! {
-        () = stop_signal => Ok(()),
+    let signal = tokio::select! {
+        signal = signals.next() => Ok(signal),
         error = node.failure() => Err(error),
     };
+    // Nothing stands in front of the embedded database's node, and Ctrl-C comes from a person who is waiting.
+    let usual_delay = if opened.embedded.is_some() { Duration::ZERO } else { SHUTDOWN_DELAY };
+    let delay = settings.shutdown_delay.unwrap_or(usual_delay);
+    if signal.as_ref().is_ok_and(|signal| *signal == SignalKind::terminate()) && !delay.is_zero() {
+        tracing::info!("no longer ready, and serving for {} more", humantime::format_duration(delay));
+        node.begin_leaving();
+        let _ = tokio::time::timeout(delay, signals.next()).await;
+    }
     tracing::info!("stopping");
     node.stop().await;
-    served
+    signal.map(drop)
 }
 
 const ACCOUNT: AccountId = 1;

@@ -59,6 +59,28 @@ async fn after_a_long_outage_only_deliveries_never_started_expire() {
 }
 
 #[tokio::test]
+async fn after_sigterm_a_node_is_not_ready_but_serves_until_its_delay_or_a_second_signal() {
+    let mut node = Node::with(&[("PIXHOOK_SHUTDOWN_DELAY", "1h")]).await;
+    let (account_id, receiver) = subscriber(&node, Answer::Status(200)).await;
+    node.anonymous().get("/readyz").await.expect(200);
+
+    node.process.signal(Signal::TERM);
+    until("/readyz to fail", async || node.anonymous().get("/readyz").await.status == 503).await;
+    node.anonymous().get("/healthz").await.expect(200);
+    let published = node.publisher().post("/api/internal/events", paid_event(account_id)).await;
+    assert_eq!((published.status, published.header("connection")), (202, Some("close")));
+    receiver.wait_for(1).await;
+    node.stop().await;
+
+    let mut by_default = node.db.node(&[("PIXHOOK_SHUTDOWN_DELAY", "")]).await;
+    by_default.stop().await;
+    assert!(by_default.logs().contains("serving for 5s more"), "{}", by_default.logs());
+
+    let mut by_hand = node.db.node(&[("PIXHOOK_SHUTDOWN_DELAY", "1h")]).await;
+    by_hand.process.end(Signal::INT).await.success();
+}
+
+#[tokio::test]
 async fn sigterm_under_load_finishes_what_is_in_flight_and_repeats_nothing() {
     let mut node = Node::start().await;
     let (account_id, receiver) = subscriber(&node, Answer::Slow(Duration::from_millis(20), 200)).await;

@@ -52,6 +52,27 @@ async fn a_silent_link_gives_503_and_known_outcomes_are_written_afterwards() {
 }
 
 #[tokio::test]
+async fn metrics_answer_in_an_outage_to_a_token_that_was_good_when_last_seen() {
+    for outage in [Proxy::cut, Proxy::freeze] {
+        let db = Database::new().await;
+        let link = db.proxy().await;
+        let node = db.node(&[("DATABASE_URL", &link.url)]).await;
+        node.viewer().get("/metrics").await.expect(200);
+        node.admin().get("/metrics").await.expect(200);
+        db.execute("UPDATE tokens SET revoked_at = now() WHERE role = 'admin'").await;
+        node.admin().get("/metrics").await.expect(401);
+
+        outage(&link);
+        let scrape = |api: Api| api.get("/metrics").into_future();
+        let (seen, revoked, unseen) =
+            tokio::join!(scrape(node.viewer()), scrape(node.admin()), scrape(node.publisher()));
+        assert_eq!([seen.status, revoked.status, unseen.status], [200, 503, 503]);
+        assert!(seen.text.contains("pixhook_deliveries_pending NaN") && seen.text.contains("pixhook_build_info"));
+        scrape(node.viewer()).await.expect(200);
+    }
+}
+
+#[tokio::test]
 async fn sigterm_ends_a_node_whose_database_is_silent() {
     let db = Database::new().await;
     let link = db.proxy().await;

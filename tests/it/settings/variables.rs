@@ -58,6 +58,22 @@ async fn an_unknown_variable_gets_a_warning_with_the_nearest_known_one() {
         assert_eq!((finished.status.code(), finished.stderr), (Some(0), warning));
     }
 
+    let of_services = [
+        ("PIXHOOK_SERVICE_HOST", "10.0.0.11"),
+        ("PIXHOOK_SERVICE_PORT", "80"),
+        ("PIXHOOK_SERVICE_PORT_HTTP", "80"),
+        ("PIXHOOK_PORT", "tcp://10.0.0.11:80"),
+        ("PIXHOOK_PORT_80_TCP", "tcp://10.0.0.11:80"),
+        ("PIXHOOK_PORT_80_TCP_PROTO", "tcp"),
+        ("PIXHOOK_PORT_80_TCP_PORT", "80"),
+        ("PIXHOOK_PORT_80_TCP_ADDR", "10.0.0.11"),
+        ("PIXHOOK_DB_SERVICE_HOST", "10.0.0.12"),
+        ("PIXHOOK_DB_PORT", "tcp://10.0.0.12:5432"),
+    ];
+    assert_eq!(db.pixhook(&["token", "list"]).settings(&of_services).run().await.stderr, "");
+    let by_hand = db.pixhook(&["token", "list"]).env("PIXHOOK_PORT", "9000").run().await.stderr;
+    assert!(by_hand.contains("PIXHOOK_PORT is not a setting"), "{by_hand}");
+
     let node = db.node(&[("PIXHOOK_LOG_FORMAT", "json"), ("PIXHOOK_POOLSIZE", "4")]).await;
     let first: serde_json::Value = serde_json::from_str(node.logs().lines().next().unwrap()).unwrap();
     assert!(first["level"] == "WARN" && text(&first["message"]).ends_with("PIXHOOK_POOL_SIZE"), "{first}");

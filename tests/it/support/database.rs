@@ -75,6 +75,7 @@ fn pixhook_on(url: &str, arguments: &[&str]) -> Program {
         ("DATABASE_URL", url),
         ("PIXHOOK_MASTER_KEY", MASTER_KEY),
         ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.0/8"),
+        ("PIXHOOK_SHUTDOWN_DELAY", "0s"),
     ])
 }
 

@@ -1,27 +1,30 @@
-//! The tokens that have published before, so that a publish costs no lookup.
-//!
-//! The statement that stores an event checks its token. Any other answer waits for [`Publishers::confirm`].
+//! The tokens that this node has accepted before, so that a publish costs no lookup and a scrape outlasts an outage.
 
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
+use http::StatusCode;
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
-use crate::api::app::while_database_answers;
-use crate::api::caller;
-use crate::api::reply::ApiError;
+use super::app::while_database_answers;
+use super::caller;
+use super::reply::ApiError;
 use crate::model::Permission;
 use crate::ops::Ops;
 
-#[derive(Default)]
-pub struct Publishers {
+pub struct KnownTokens {
+    permission: Permission,
     known: RwLock<HashMap<String, Uuid>>,
     /// A node that has just started gets many requests with one token at once, and looks it up for only the first.
     first_lookup: Mutex<()>,
 }
 
-impl Publishers {
+impl KnownTokens {
+    pub fn new(permission: Permission) -> Self {
+        Self { permission, known: RwLock::default(), first_lookup: Mutex::default() }
+    }
+
     /// Returns the token's id. It may have been revoked since it was last confirmed.
     pub async fn recognise(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
         match self.known(token) {
@@ -37,7 +40,7 @@ impl Publishers {
         while_database_answers(&ops.db, self.look_up(ops, token)).await
     }
 
-    fn known(&self, token: &str) -> Option<Uuid> {
+    pub fn known(&self, token: &str) -> Option<Uuid> {
         self.known.read().unwrap_or_else(PoisonError::into_inner).get(token).copied()
     }
 
@@ -50,12 +53,14 @@ impl Publishers {
     }
 
     async fn look_up(&self, ops: &Ops, token: &str) -> Result<Uuid, ApiError> {
-        let id = caller::authorize(ops, token, Permission::Publish).await.map(|token| token.id);
+        let id = caller::authorize(ops, token, self.permission).await.map(|token| token.id);
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
-        match id {
-            Ok(id) => known.insert(token.to_owned(), id),
-            Err(_) => known.remove(token),
-        };
+        match &id {
+            Ok(id) => drop(known.insert(token.to_owned(), *id)),
+            // A database that does not answer has said nothing against the token.
+            Err(error) if error.status == StatusCode::SERVICE_UNAVAILABLE => {}
+            Err(_) => drop(known.remove(token)),
+        }
         id
     }
 }
