@@ -4,6 +4,7 @@ mod access;
 mod database;
 mod demo;
 mod flags;
+mod help;
 mod history;
 mod incidents;
 mod input;
@@ -160,7 +161,7 @@ impl Command {
             Self::Rekey(format) => with_ops(database, async |ops| maintenance::rekey(format, ops).await).await,
             Self::Publish(args) => publish::run(args).await,
             Self::Listen(args) => listen::run(args).await,
-            Self::Completions(args) => print_completions(args, definition()),
+            Self::Completions(args) => print_completions(args, help::prepare(Cli::command())),
         }
     }
 }
@@ -201,7 +202,8 @@ fn run(log: &mut Option<LogGuard>) -> anyhow::Result<()> {
         startup::load_secret_files(&program, command)?;
     }
     // clap reads the variables as it builds a definition, so this one is built after the secrets are in place.
-    let cli = Cli::from_arg_matches(&definition().get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
+    let matches = help::prepare(Cli::command()).get_matches_from(arguments);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
 
     let mut warnings = config::variables::warn_of_unknown(&program);
     if cli.command.reads_database_url() {
@@ -222,22 +224,6 @@ fn run(log: &mut Option<LogGuard>) -> anyhow::Result<()> {
     // A name lookup that hangs must not keep the process from ending.
     runtime.shutdown_background();
     result
-}
-
-/// Returns every command and flag, as `--help` and completions show them.
-fn definition() -> clap::Command {
-    naming_variables(Cli::command())
-}
-
-/// A refused value is reported under its variable's name, a blank variable counts as unset, and help shows no values.
-fn naming_variables(command: clap::Command) -> clap::Command {
-    command.mut_subcommands(naming_variables).mut_args(|arg| {
-        let Some(name) = arg.get_env().map(|name| name.to_string_lossy().into_owned()) else { return arg };
-        let is_blank = std::env::var(&name).is_ok_and(|value| value.trim().is_empty());
-        let arg = if is_blank { arg.env(None) } else { arg };
-        let takes_value = arg.get_action().takes_values();
-        arg.value_name(&*name.leak()).hide_env(takes_value).hide_env_values(true)
-    })
 }
 
 fn named_command<'a>(definition: &'a clap::Command, arguments: &[OsString]) -> Option<&'a clap::Command> {

@@ -16,7 +16,7 @@ async fn every_commands_help_is_as_released() {
         let names: Vec<_> = names.filter(|name| !["", "help"].contains(name)).collect();
         to_visit.extend(names.into_iter().rev().map(|name| [&path[..], &[name.to_owned()]].concat()));
 
-        // Every command has the same database settings, so they stand once.
+        // The commands share the database settings, so they stand once.
         let mut is_shared = false;
         let own = help.lines().filter(|line| {
             if line.starts_with(char::is_alphabetic) {
@@ -30,6 +30,27 @@ async fn every_commands_help_is_as_released() {
     }
     crate::releases::interfaces::assert_commands_are_kept(&pages);
     insta::assert_snapshot!("help", pages);
+}
+
+#[tokio::test]
+async fn a_commands_help_lists_only_the_settings_that_it_uses() {
+    let settings = ["--database-url", "--master-key", "--archive-url", "--allow-networks", "--dialects", "--retention"];
+    for (command, used) in [
+        ("serve", &settings[..]),
+        ("listen", &[]),
+        ("publish", &[]),
+        ("dialect check", &[]),
+        ("migrate", &["--database-url"]),
+        ("token create", &["--database-url", "--master-key"]),
+        ("archive find", &["--archive-url"]),
+        ("erase", &["--database-url", "--master-key", "--archive-url"]),
+        ("webhook create", &["--database-url", "--master-key", "--allow-networks", "--dialects"]),
+    ] {
+        let help = pixhook(&[]).args(command.split(' ')).args(["--help"]).run().await.success();
+        let listed: Vec<_> = settings.into_iter().filter(|flag| help.contains(&format!("  {flag} <"))).collect();
+        assert_eq!(listed, used, "{command}");
+    }
+    pixhook(&["--pool-size", "4", "dialect", "check", "owem", "--retention", "9d"]).run().await.success();
 }
 
 #[tokio::test]
