@@ -15,10 +15,6 @@ CREATE TABLE schema_migrations (
 CREATE FUNCTION random_version() RETURNS bigint LANGUAGE sql VOLATILE
     RETURN uuid_hash_extended(gen_random_uuid(), 0) >> 1;
 
--- The least UUIDv7 of a whole second.
-CREATE FUNCTION first_id_at(whole_second timestamptz) RETURNS uuid LANGUAGE sql STABLE
-    RETURN (lpad(to_hex(extract(epoch FROM whole_second)::bigint * 1000), 12, '0') || '70008000000000000000')::uuid;
-
 -- A clock that is set back leaves times that lie ahead. Unlike least(), this keeps a null.
 CREATE FUNCTION no_later_than_now(moment timestamptz) RETURNS timestamptz LANGUAGE sql STABLE STRICT
     RETURN least(moment, now());
@@ -290,7 +286,8 @@ CREATE TABLE delivery_queue (
     ordering_key      bigint, -- only for an ordered webhook
     ordering_position bigint, -- its event's `feed_position`
     blocked           boolean NOT NULL DEFAULT false,
-    lane              smallint NOT NULL DEFAULT 0 -- 0 for the webhook's own host, or a hash of its callback's
+    lane              smallint NOT NULL DEFAULT 0, -- 0 for the webhook's own host, or a hash of its callback's
+    bytes             integer NOT NULL DEFAULT 0 -- the memory that its request needs, or 0 if that is not known yet
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 5000,
     autovacuum_vacuum_cost_delay = 0,
@@ -562,9 +559,8 @@ CREATE TABLE alert_pauses (
 
 -- 7. Counts -----------------------------------------------------------------------------------------------------------
 --
--- A chore counts the events and deliveries once they are a minute old. Whatever happens to one after its first
--- 30 seconds is noted by a trigger, in the same transaction. So an event that is delivered at once costs no row here.
--- Attempts and expiries are noted in the transaction that stores them.
+-- Whatever changes a figure notes the change in the same transaction, with one row for all that its statement did.
+-- So the figures equal the tables at any moment, and reading them costs the same at any rate of traffic.
 
 -- The measure is `accepted` for events and the status for deliveries, by the minute of `inserted_at`.
 -- The others are `attempts_failed`, `first_attempts`, `first_attempt_micros`, `expiries` and `bad_templates`, by when
@@ -584,42 +580,34 @@ CREATE TABLE count_changes (
     id      uuid PRIMARY KEY DEFAULT gen_random_uuid()
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000, vacuum_truncate = false);
 
-CREATE FUNCTION note_late_event() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION note_events() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO count_changes
-    SELECT date_trunc('second', inserted_at), 'accepted', count
-    FROM (VALUES (OLD.inserted_at, -1), (NEW.inserted_at, 1)) AS change (inserted_at, count)
-    WHERE inserted_at IS NOT NULL;
+    SELECT date_bin('1 minute', inserted_at, 'epoch'), 'accepted', count(*) * CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END
+    FROM changed WHERE inserted_at > now() - interval '8 days' GROUP BY 1;
     RETURN NULL;
 END $$;
-CREATE TRIGGER note_late AFTER INSERT OR UPDATE OF inserted_at ON events FOR EACH ROW
-    WHEN (clock_timestamp() - NEW.inserted_at BETWEEN '30 seconds' AND '8 days') EXECUTE FUNCTION note_late_event();
+CREATE TRIGGER note_added AFTER INSERT ON events REFERENCING NEW TABLE AS changed
+    FOR EACH STATEMENT EXECUTE FUNCTION note_events();
+CREATE TRIGGER note_removed AFTER DELETE ON events REFERENCING OLD TABLE AS changed
+    FOR EACH STATEMENT EXECUTE FUNCTION note_events();
 
-CREATE FUNCTION note_late_delivery() RETURNS trigger LANGUAGE plpgsql AS $$
+-- A new delivery is pending, and those are not counted.
+CREATE FUNCTION note_changed_deliveries() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO count_changes
-    SELECT date_trunc('second', inserted_at), status, count
-    FROM (VALUES (OLD.inserted_at, OLD.status, -1), (NEW.inserted_at, NEW.status, 1)) AS change (inserted_at, status, count)
-    WHERE status <> 'pending';
+    SELECT date_bin('1 minute', inserted_at, 'epoch'), status, sum(count)
+    FROM (SELECT inserted_at, status, -1 AS count FROM old_rows UNION ALL SELECT inserted_at, status, 1 FROM new_rows) changed
+    WHERE inserted_at > now() - interval '8 days' AND status <> 'pending' GROUP BY 1, 2;
     RETURN NULL;
 END $$;
-CREATE TRIGGER note_late AFTER INSERT OR UPDATE OF status, inserted_at ON webhook_deliveries FOR EACH ROW
-    WHEN (clock_timestamp() - NEW.inserted_at BETWEEN '30 seconds' AND '8 days') EXECUTE FUNCTION note_late_delivery();
-
-CREATE FUNCTION note_removed_events() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    INSERT INTO count_changes
-    SELECT date_trunc('second', inserted_at), 'accepted', -count(*) FROM removed
-    WHERE inserted_at > now() - interval '8 days' GROUP BY 1;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER note_removed AFTER DELETE ON events REFERENCING OLD TABLE AS removed
-    FOR EACH STATEMENT EXECUTE FUNCTION note_removed_events();
+CREATE TRIGGER note_changed AFTER UPDATE ON webhook_deliveries REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION note_changed_deliveries();
 
 CREATE FUNCTION note_removed_deliveries() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO count_changes
-    SELECT date_trunc('second', inserted_at), status, -count(*) FROM removed
+    SELECT date_bin('1 minute', inserted_at, 'epoch'), status, -count(*) FROM removed
     WHERE inserted_at > now() - interval '8 days' AND status <> 'pending' GROUP BY 1, 2;
     RETURN NULL;
 END $$;
@@ -805,6 +793,6 @@ ALTER TABLE form_submissions ALTER reply SET STATISTICS 0;
 INSERT INTO cluster (feed_epoch, feed_history, identity) VALUES (1, server_history(), database_identity());
 INSERT INTO feed_epochs (epoch, history) SELECT feed_epoch, feed_history FROM cluster;
 INSERT INTO uptime (seen_at) VALUES (now());
-INSERT INTO chores (name) VALUES ('counts'), ('expiries'), ('bad_templates');
+INSERT INTO chores (name) VALUES ('expiries'), ('bad_templates');
 -- This account holds the operator's notices, so that they travel like any delivery. No merchant can reach it.
 INSERT INTO accounts (id, name) VALUES (0, 'pixhook notices');

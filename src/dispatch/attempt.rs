@@ -55,13 +55,16 @@ impl Dispatcher {
         }
         let latest = delivery.leased_at + LATEST_START;
         let may_start = !is_outdated && Instant::now() <= latest;
+        let give_back = |bytes| self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent, bytes);
         let written = if may_start { self.write(&endpoint, &delivery, latest.into()).await } else { None };
-        let Some((written, memory_for_body)) = written else {
-            return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
+        let Some(written) = written else { return give_back(0) };
+        // A template may write a body that is far larger than its payload.
+        let bytes = written.body_bytes();
+        let lane = endpoint.limits(delivery.lane);
+        let Some(memory_for_body) = self.memory.take(&self.scheduler, lane, bytes.saturating_sub(memory.bytes)) else {
+            return give_back(bytes);
         };
-        let Some(attempt) = self.make_request(&endpoint, &delivery, written).await else {
-            return self.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent);
-        };
+        let Some(attempt) = self.make_request(&endpoint, &delivery, written).await else { return give_back(0) };
         let next = self.decide(&endpoint, &delivery, &attempt);
         if matches!(next, Next::Failed(Reason::EndpointGone)) && !endpoint.is_callback {
             Box::pin(self.pause_gone(&endpoint)).await;
@@ -75,23 +78,21 @@ impl Dispatcher {
         let cooldown = cooldown_after(&attempt);
         let is_test = delivery.event.event_type == TEST_EVENT;
         let _memory = attempt.evidence.body.is_some().then_some([memory, memory_for_body]);
-        let context = AttemptContext {
-            webhook: endpoint.limits(delivery.lane),
-            is_ordered: delivery.is_ordered,
-            is_test,
-            feedback,
-            _memory,
-        };
+        let context = AttemptContext { webhook: lane, is_ordered: delivery.is_ordered, is_test, feedback, _memory };
         let outcome = Outcome {
             delivery_id: delivery.id,
             lease: delivery.lease,
             attempt: Some(attempt),
             first_wait,
             is_new: delivery.is_new,
+            bytes,
             next,
         };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
         self.outcomes.push(outcome, context).await;
+        if delivery.is_awaited {
+            self.outcomes.hurry();
+        }
         if let Some(cooldown) = cooldown {
             // The claiming group is the first to stop, so a stopping node does not wait for this.
             self.claiming.sleep(cooldown).await;

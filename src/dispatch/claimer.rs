@@ -20,7 +20,6 @@ use crate::store::within;
 
 const AT_A_TIME: usize = 1_000;
 const WAIT_AFTER_ERROR: Duration = Duration::from_millis(250);
-const WAIT_FOR_MEMORY: Duration = Duration::from_millis(250);
 /// This leaves the processor and the database to live deliveries between the steps of a bulk replay.
 const PAUSE_AFTER_BULK: Duration = Duration::from_millis(5);
 
@@ -83,6 +82,7 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
             account_version: endpoint.account_version,
             options: endpoint.options,
             at_most: turn.slots.len(),
+            room_bytes: dispatcher.memory.room(&dispatcher.scheduler, turn.webhook),
             lease_for: dispatcher.lease_for(&endpoint.dialect),
             is_from_file: endpoint.dialect.is_from_file(),
         });
@@ -108,7 +108,8 @@ async fn claim_once(dispatcher: &Arc<Dispatcher>, turns: Vec<Turn>) -> sqlx::Res
 }
 
 impl Sendable {
-    /// Gives each of a webhook's deliveries a slot and its memory. One that finds no memory is given back.
+    /// Gives each of a webhook's deliveries a slot and its memory. One that finds no memory is given back,
+    /// and later claims pass over it until there is room.
     fn add(
         &mut self,
         dispatcher: &Dispatcher,
@@ -118,13 +119,11 @@ impl Sendable {
     ) -> ClaimResult {
         let is_filled = claimed.deliveries.len() == slots.len();
         let reached_bulk = claimed.deliveries.iter().any(|row| row.bulk);
-        let mut wait = claimed.more_after;
         let mut sent = 0;
         for (row, slot) in claimed.deliveries.into_iter().zip(slots) {
-            let bytes = row.payload_bytes.max(row.body_bytes.unwrap_or(0)) as usize;
+            let bytes = row.bytes.max(row.body_bytes.unwrap_or(0)) as usize;
             let Some(memory) = dispatcher.memory.take(&dispatcher.scheduler, webhook, bytes) else {
-                dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.attempts_spent);
-                wait = Some(WAIT_FOR_MEMORY);
+                dispatcher.outcomes.give_back(row.delivery_id, self.lease, row.attempts_spent, bytes);
                 continue;
             };
             let is_whole = row.payload.is_some() && row.body_bytes.is_none();
@@ -141,6 +140,7 @@ impl Sendable {
                 is_first: row.attempts_spent == 0 && !row.manual_replay,
                 is_new: false,
                 is_ordered: row.is_ordered,
+                is_awaited: row.is_awaited,
                 lease: self.lease,
                 leased_at: self.leased_at,
             };
@@ -152,7 +152,7 @@ impl Sendable {
             }
             sent += 1;
         }
-        match wait {
+        match claimed.more_after {
             Some(wait) => ClaimResult::Throttled { sent, wait },
             None if is_filled => ClaimResult::Filled { reached_bulk },
             None => ClaimResult::Emptied,
@@ -183,7 +183,7 @@ async fn complete_and_send(dispatcher: Arc<Dispatcher>, deliveries: Vec<(Permit,
                 (delivery.event.payload, delivery.recorded_body) = (payload.clone(), body);
                 dispatcher.send(permit, delivery);
             }
-            _ => dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent),
+            _ => dispatcher.outcomes.give_back(delivery.id, delivery.lease, delivery.attempts_spent, 0),
         }
     }
 }

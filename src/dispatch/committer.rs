@@ -175,7 +175,7 @@ async fn commit_and_send(
     if accepted.is_err() {
         // The commit may have happened all the same, and nobody will use its leases.
         for leased in deliveries.iter().filter(|new| matches!(new.place, Place::Leased { .. })) {
-            dispatcher.outcomes.give_back(leased.id, lease, 0);
+            dispatcher.outcomes.give_back(leased.id, lease, 0, 0);
         }
     }
     let Accepted { stored, braked, registry_revision } = accepted?;

@@ -15,13 +15,17 @@ impl FairShare {
         Self { free: capacity, held: HashMap::new() }
     }
 
+    /// Returns the most that the account could take now.
+    pub fn room(&self, account_id: AccountId) -> usize {
+        self.free.saturating_sub(self.held.get(&account_id).copied().unwrap_or_default())
+    }
+
     /// Says whether the account got it.
     pub fn take(&mut self, account_id: AccountId, amount: usize) -> bool {
-        let held = self.held.get(&account_id).copied().unwrap_or_default();
-        if held + amount > self.free {
+        if amount > self.room(account_id) {
             return false;
         }
-        self.held.insert(account_id, held + amount);
+        *self.held.entry(account_id).or_default() += amount;
         self.free -= amount;
         true
     }

@@ -20,6 +20,7 @@ pub struct MemoryBudget {
 
 /// Room for one payload or body. Dropping it frees the room.
 pub struct MemoryPermit {
+    pub bytes: usize,
     _taken: Option<Taken>,
 }
 
@@ -35,9 +36,15 @@ impl MemoryBudget {
         Self { for_any: part(FOR_ANY_BYTES), unless_slow: part(UNLESS_SLOW_BYTES) }
     }
 
+    /// Returns the size of the largest request that the lane could start now.
+    pub fn room(&self, scheduler: &Scheduler, lane: WebhookLimits) -> usize {
+        let unless_slow = if scheduler.is_slow(lane.id) { 0 } else { lock(&self.unless_slow).room(lane.account_id) };
+        lock(&self.for_any).room(lane.account_id).max(unless_slow).max(SMALL_PAYLOAD_BYTES)
+    }
+
     pub fn take(&self, scheduler: &Scheduler, lane: WebhookLimits, bytes: usize) -> Option<MemoryPermit> {
         if bytes <= SMALL_PAYLOAD_BYTES {
-            return Some(MemoryPermit { _taken: None });
+            return Some(MemoryPermit { bytes, _taken: None });
         }
         let account_id = lane.account_id;
         let budget = if lock(&self.for_any).take(account_id, bytes) {
@@ -47,7 +54,7 @@ impl MemoryBudget {
         } else {
             return None;
         };
-        Some(MemoryPermit { _taken: Some(Taken { budget: budget.clone(), account_id, bytes }) })
+        Some(MemoryPermit { bytes, _taken: Some(Taken { budget: budget.clone(), account_id, bytes }) })
     }
 }
 

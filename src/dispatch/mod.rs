@@ -7,6 +7,7 @@
 //! 5. In each webhook's turn, the `claimer` leases its held deliveries for the same `attempt`.
 
 mod attempt;
+mod cache;
 mod claimer;
 mod committer;
 mod entry;
@@ -24,8 +25,8 @@ mod sweeper;
 mod task_group;
 mod writing;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use publication::{Publication, PublishError, Published, Receipt};
@@ -97,7 +98,7 @@ impl Dispatcher {
     pub fn start(shared: Shared, settings: Settings, client: Arc<Client>, slots: usize) -> Arc<Self> {
         let (jobs, queued_jobs) = mpsc::unbounded_channel();
         let (outcomes, queued_outcomes) = outcomes::OutcomeQueue::new();
-        let cache = Arc::default();
+        let cache = Arc::new(Mutex::new(cache::Cache::new()));
         let this = Arc::new(Self {
             db: shared.db.share(Share::Sending),
             changed: shared.changed.clone(),

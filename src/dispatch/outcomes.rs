@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use uuid::Uuid;
 
 use super::memory::MemoryPermit;
@@ -47,12 +47,13 @@ impl Unwritten {
 pub struct OutcomeQueue {
     queue: mpsc::Sender<Unwritten>,
     unwritten_since: Mutex<Option<Time>>,
+    hurry: Notify,
 }
 
 impl OutcomeQueue {
     pub fn new() -> (Self, mpsc::Receiver<Unwritten>) {
         let (queue, queued) = mpsc::channel(MOST_UNWRITTEN);
-        (Self { queue, unwritten_since: Mutex::default() }, queued)
+        (Self { queue, unwritten_since: Mutex::default(), hurry: Notify::new() }, queued)
     }
 
     pub async fn push(&self, outcome: Outcome, context: AttemptContext) {
@@ -60,14 +61,21 @@ impl OutcomeQueue {
         let _ = self.queue.send(Unwritten { outcome, context: Some(context) }).await;
     }
 
+    /// Writes what has been pushed without gathering more, because the next delivery of an ordering key waits for it.
+    pub fn hurry(&self) {
+        self.hurry.notify_one();
+    }
+
     /// Makes a delivery that was never sent due at once. With no room here, its lease runs out instead.
-    pub fn give_back(&self, delivery_id: Uuid, lease: Lease, attempts_spent: i16) {
+    /// `bytes` is the memory that it lacked, if that is why.
+    pub fn give_back(&self, delivery_id: Uuid, lease: Lease, attempts_spent: i16, bytes: usize) {
         let outcome = Outcome {
             delivery_id,
             lease,
             attempt: None,
             first_wait: None,
             is_new: false,
+            bytes,
             next: Next::Retry { at: lease.since, attempts_spent },
         };
         let _ = self.queue.try_send(Unwritten { outcome, context: None });
@@ -95,7 +103,10 @@ pub async fn run(dispatcher: Arc<Dispatcher>, mut queued: mpsc::Receiver<Unwritt
             }
             lock(unwritten_since).get_or_insert(clock.now());
             if queued.len() < BATCH {
-                dispatcher.recording.sleep(GATHER).await;
+                tokio::select! {
+                    _ = dispatcher.recording.sleep(GATHER) => {}
+                    () = dispatcher.outcomes.hurry.notified() => {}
+                }
             }
         }
 

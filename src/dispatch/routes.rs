@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow};
 use uuid::Uuid;
 
 use super::Shared;
+use super::cache::Cache;
 use super::publication::Publication;
 use super::scheduler::WebhookLimits;
 use crate::dialect::{Dialect, Registry};
@@ -19,9 +20,6 @@ use crate::store::merchants::accounts;
 use crate::store::merchants::routes::{self as stored, AccountRow, WebhookRow};
 use crate::store::registry::RegistryCache;
 use crate::store::{Db, Share};
-
-/// Past this many accounts, the cache starts again.
-const MOST_ACCOUNTS: usize = 50_000;
 
 pub struct Routes {
     pub account_version: i64,
@@ -121,16 +119,9 @@ impl Endpoint {
     }
 }
 
-#[derive(Default)]
-pub struct Cache {
-    routes: HashMap<AccountId, Arc<Routes>>,
-    /// An entry counts only while its account's routes have that reference.
-    by_reference: HashMap<String, AccountId>,
-}
-
 /// Fills the cache through one share of the connections. Accounts that are missed together are read together.
 pub struct Loader {
-    cache: Arc<Mutex<Cache>>,
+    cache: Arc<Mutex<Cache<Routes>>>,
     db: Db,
     vault: Arc<Vault>,
     registry: Arc<RegistryCache>,
@@ -139,7 +130,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(cache: Arc<Mutex<Cache>>, shared: &Shared, share: Share) -> Self {
+    pub fn new(cache: Arc<Mutex<Cache<Routes>>>, shared: &Shared, share: Share) -> Self {
         let (db, vault, registry) = (shared.db.share(share), shared.vault.clone(), shared.registry.clone());
         Self { cache, db, vault, registry, missed: Mutex::default(), turn: tokio::sync::Mutex::default() }
     }
@@ -158,12 +149,8 @@ impl Loader {
     pub async fn resolve(&self, references: &[&str]) -> sqlx::Result<HashMap<String, AccountId>> {
         let (mut ids, mut missed) = (HashMap::new(), Vec::new());
         for &reference in references {
-            let cache = lock(&self.cache);
-            let has_it = |id: &&AccountId| {
-                cache.routes.get(id).is_some_and(|routes| routes.reference.as_deref() == Some(reference))
-            };
-            match cache.by_reference.get(reference).filter(has_it) {
-                Some(id) => drop(ids.insert(reference.to_owned(), *id)),
+            match lock(&self.cache).account_of(reference) {
+                Some(id) => drop(ids.insert(reference.to_owned(), id)),
                 None => missed.push(reference),
             }
         }
@@ -187,22 +174,22 @@ impl Loader {
     }
 
     pub fn forget(&self, account_id: AccountId) {
-        lock(&self.cache).routes.remove(&account_id);
+        lock(&self.cache).remove(account_id);
     }
 
     pub fn forget_unless_at(&self, account_id: AccountId, version: i64) {
-        let cache = &mut lock(&self.cache).routes;
-        if cache.get(&account_id).is_some_and(|routes| routes.account_version != version) {
-            cache.remove(&account_id);
+        let mut cache = lock(&self.cache);
+        if cache.get(account_id).is_some_and(|routes| routes.account_version != version) {
+            cache.remove(account_id);
         }
     }
 
     /// Returns what the cache has, and notes each account that it lacks for the next load.
     fn cached_or_missed(&self, account_ids: &[AccountId]) -> Vec<Option<Arc<Routes>>> {
-        let cache = lock(&self.cache);
+        let mut cache = lock(&self.cache);
         let mut cached = Vec::with_capacity(account_ids.len());
         for &account_id in account_ids {
-            let routes = cache.routes.get(&account_id).cloned();
+            let routes = cache.get(account_id);
             if routes.is_none() {
                 lock(&self.missed).insert(account_id);
             }
@@ -224,19 +211,15 @@ impl Loader {
         let accounts = stored::load(&self.db, &missed).await?;
         let registry = self.registry_for(&accounts).await?;
         for account in accounts {
-            loaded.insert(account.id, Arc::new(unseal_account(&self.vault, &registry, account)));
+            let (id, bytes) = (account.id, estimate_bytes(&account));
+            let routes = Arc::new(unseal_account(&self.vault, &registry, account));
+            lock(&self.cache).insert(id, routes.reference.clone(), routes.clone(), bytes);
+            loaded.insert(id, routes);
         }
         let mut routes = Vec::with_capacity(account_ids.len());
         for (account_id, from_cache) in account_ids.iter().zip(cached) {
             routes.push(loaded.get(account_id).cloned().or(from_cache));
         }
-
-        let mut cache = lock(&self.cache);
-        if cache.routes.len().max(cache.by_reference.len()) >= MOST_ACCOUNTS {
-            *cache = Cache::default();
-        }
-        cache.by_reference.extend(loaded.iter().filter_map(|(id, routes)| Some((routes.reference.clone()?, *id))));
-        cache.routes.extend(loaded);
         Ok(routes)
     }
 
@@ -250,8 +233,17 @@ impl Loader {
     }
 }
 
+/// A webhook's URL and certificate are kept both as text and parsed, so what is sealed counts several times.
+fn estimate_bytes(account: &AccountRow) -> usize {
+    let of_webhook = |webhook: &WebhookRow| {
+        let events: usize = webhook.events.iter().map(|name| size_of::<String>() + name.len()).sum();
+        size_of::<Route>() + size_of::<Endpoint>() + events + 4 * webhook.secrets.len()
+    };
+    4 * size_of::<Routes>() + account.webhooks.iter().map(of_webhook).sum::<usize>()
+}
+
 fn unseal_account(vault: &Vault, registry: &Registry, mut account: AccountRow) -> Routes {
-    let mut webhooks = Vec::new();
+    let mut webhooks = Vec::with_capacity(account.webhooks.len());
     let long_template = Arc::default();
     for webhook in std::mem::take(&mut account.webhooks) {
         let mut endpoint = None;

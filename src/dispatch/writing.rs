@@ -1,22 +1,18 @@
-//! Having a dialect write and sign a request, so that no file's templates take the node's threads or its memory.
+//! Having a dialect write and sign a request, so that no file's templates take the node's threads.
 //!
 //! Nearly every request is written at once, within a small budget of steps. One that needs more starts again on
 //! another thread, where each account has one at a time.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use tokio::time::{Instant, timeout_at};
 
 use super::Dispatcher;
 use super::leased::Leased;
-use super::memory::MemoryPermit;
 use super::routes::Endpoint;
 use crate::dialect::{Budget, Given, Signed, Signing, Writing};
 use crate::model::{Message, Time};
-
-const WAIT_FOR_MEMORY: Duration = Duration::from_millis(100);
 
 pub struct Written {
     /// It is signed for this time.
@@ -48,39 +44,14 @@ impl Written {
         Self { at, request }
     }
 
-    /// The delivery already has room for a body as large as its payload, or as the one on record.
-    fn bytes_beyond(&self, delivery: &Leased) -> usize {
-        match (&self.request, &delivery.recorded_body) {
-            (Ok((body, _)), None) => body.len().saturating_sub(delivery.event.payload.len()),
-            _ => 0,
-        }
+    pub fn body_bytes(&self) -> usize {
+        self.request.as_ref().map_or(0, |(body, _)| body.len())
     }
 }
 
 impl Dispatcher {
-    /// Returns the request with the room for its body, or nothing if it cannot have both before `latest`.
-    pub(super) async fn write(
-        &self,
-        endpoint: &Arc<Endpoint>,
-        delivery: &Leased,
-        latest: Instant,
-    ) -> Option<(Written, MemoryPermit)> {
-        let written = self.write_in_turn(endpoint, delivery, latest).await?;
-        let bytes = written.bytes_beyond(delivery);
-        if let Some(memory) = self.memory.take(&self.scheduler, endpoint.limits(delivery.lane), bytes) {
-            return Some((written, memory));
-        }
-        // A body that waited for room would be taking it, so it is written again.
-        drop(written);
-        while Instant::now() < latest && self.claiming.sleep(WAIT_FOR_MEMORY).await {
-            if let Some(memory) = self.memory.take(&self.scheduler, endpoint.limits(delivery.lane), bytes) {
-                return Some((self.write_in_turn(endpoint, delivery, latest).await?, memory));
-            }
-        }
-        None
-    }
-
-    async fn write_in_turn(&self, endpoint: &Arc<Endpoint>, delivery: &Leased, latest: Instant) -> Option<Written> {
+    /// Returns nothing if it cannot have its turn before `latest`.
+    pub(super) async fn write(&self, endpoint: &Arc<Endpoint>, delivery: &Leased, latest: Instant) -> Option<Written> {
         let at_once = {
             let budget = Budget::small();
             Some(Written::new(endpoint, delivery, self.db.clock.now(), &budget)).filter(|_| !budget.has_run_out())

@@ -24,7 +24,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 const STEP_LIMIT: Duration = Duration::from_secs(30);
 /// A step of the archiver or of an erasure may read and write a whole file, over a slow link.
 const ARCHIVE_STEP_LIMIT: Duration = Duration::from_mins(30);
-/// The overview counts by itself what came after the last such step.
+/// The overview adds up by itself the changes since the last such step.
 const BETWEEN_COUNTS: Duration = Duration::from_secs(10);
 const BETWEEN_WEBHOOK_SWEEPS: Duration = Duration::from_mins(10);
 const WEBHOOKS_AT_A_TIME: i64 = 1_000;

@@ -51,6 +51,7 @@ const MIGRATIONS: &[&str] = files![
     "0039_bodies_and_ids",
     "0040_whole_erasures",
     "0041_moving_in",
+    "0042_counts_and_sizes",
 ];
 
 /// The first release had this many migrations.

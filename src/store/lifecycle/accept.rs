@@ -153,6 +153,7 @@ pub async fn accept(
                    unnest({delivery_times}::timestamptz[]) AS inserted_at,
                    unnest({delivery_ordering_keys}::bigint[]) AS ordering_key,
                    unnest({lanes}::smallint[]) AS lane,
+                   unnest({bytes}::integer[]) AS bytes,
                    unnest({held}::boolean[]) AS held,
                    unnest({leased_until}::timestamptz[]) AS leased_until,
                    unnest({expires_at}::timestamptz[]) AS expires_at
@@ -165,7 +166,7 @@ pub async fn accept(
             SELECT id, event_id, webhook_id, account_id, event_type, inserted_at, ordering_key, lane FROM delivery
         ), queued AS (
             INSERT INTO delivery_queue (delivery_id, webhook_id, held, due_at, expires_at, lease, leased_at,
-                                        ordering_key, ordering_position, lane)
+                                        ordering_key, ordering_position, lane, bytes)
             SELECT id, webhook_id,
                    held OR (SELECT braked FROM brake),
                    CASE WHEN leased THEN leased_until ELSE inserted_at END,
@@ -174,7 +175,7 @@ pub async fn accept(
                    CASE WHEN leased THEN {leased_at}::timestamptz END,
                    ordering_key,
                    CASE WHEN ordering_key IS NOT NULL THEN (SELECT position FROM this_commit) END,
-                   coalesce(lane, 0)
+                   coalesce(lane, 0), bytes
             FROM delivery
         )
         SELECT ARRAY(SELECT id FROM stored) AS stored, braked, registry_revision, ", commit_durably!(), " FROM brake"),
@@ -205,6 +206,7 @@ pub async fn accept(
         delivery_types = deliveries.iter().map(|new| new.event.event_type.as_str()).bind_iter(),
         delivery_times = deliveries.iter().map(|new| id::time_of(new.id)).bind_iter(),
         delivery_ordering_keys = deliveries.iter().map(|new| new.ordering_key.map(i64::from)).bind_iter(),
+        bytes = deliveries.iter().map(|new| new.event.payload.len() as i32).bind_iter(),
         held = deliveries.iter().map(|new| matches!(new.place, Place::Held)).bind_iter(),
         leased_until = deliveries.iter().map(|new| new.leased_until(lease)).bind_iter(),
         expires_at = deliveries.iter().map(DeliveryInsert::expires_at).bind_iter(),

@@ -1,6 +1,6 @@
 //! Leasing deliveries from the heads of their webhooks' queues.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use sqlx::PgConnection;
@@ -8,14 +8,15 @@ use sqlx::postgres::PgBindIterExt;
 use uuid::Uuid;
 
 use super::brake::is_braked;
-use super::order::{self, is_next_in_order};
+use super::order::{self, delivery_after, first_of_each_key, is_next_in_order};
 use super::{Lease, pace};
-use crate::model::{AccountId, Lane, Revision, WebhookOptions};
+use crate::model::{AccountId, Lane, Revision, WebhookOptions, limits};
 use crate::store::history::deliveries::recorded_body;
 use crate::store::{Db, named};
 
 /// A claim that stopped early is repeated no sooner than this, so that a high rate goes in batches and other webhooks get their turns.
 const SHORTEST_WAIT: Duration = Duration::from_millis(20);
+const WAIT_FOR_MEMORY: Duration = Duration::from_millis(100);
 
 /// A request for the head of one lane of a webhook's queue. It yields nothing if the account has changed since `account_version`.
 pub struct Claim {
@@ -25,6 +26,8 @@ pub struct Claim {
     pub account_version: i64,
     pub options: WebhookOptions,
     pub at_most: usize,
+    /// It passes over a delivery that is known to need more memory than this.
+    pub room_bytes: usize,
     pub lease_for: Duration,
     /// Its dialect is a file's, so a delivery may have a body on record.
     pub is_from_file: bool,
@@ -34,7 +37,7 @@ pub struct Claim {
 #[derive(Default)]
 pub struct Claimed {
     pub deliveries: Vec<ClaimedDelivery>,
-    /// The claim stopped early, at the rate limit or among deliveries that must wait for earlier ones.
+    /// The claim stopped early, at the rate limit or among deliveries that must wait for earlier ones or for memory.
     /// Another claim may get more after this time.
     pub more_after: Option<Duration>,
 }
@@ -47,6 +50,8 @@ pub struct ClaimedDelivery {
     #[sqlx(rename = "step")]
     pub attempts_spent: i16,
     pub bulk: bool,
+    /// A later delivery of its ordering key is waiting for it.
+    pub is_awaited: bool,
     pub is_ordered: bool,
     pub manual_replay: bool,
     pub event_id: Uuid,
@@ -54,7 +59,8 @@ pub struct ClaimedDelivery {
     pub sealed_callback_url: Option<Vec<u8>>,
     pub body_revision: Revision,
     pub registry_revision: Revision,
-    pub payload_bytes: i32,
+    /// Its request needs this much memory, as far as is known.
+    pub bytes: i32,
     /// A large payload is left out. The caller reads it with [`payloads`] if it has the memory.
     pub payload: Option<Vec<u8>>,
     /// It has a body on record, of this size. The caller reads that with [`recorded_bodies`].
@@ -106,17 +112,41 @@ pub async fn claim(db: &Db, claims: &[Claim], lease: Lease, small_bytes: usize) 
     }
     pace::store_rates(&mut tx, &Vec::from_iter(spent)).await?;
     let with_blocked = order::block_waiting(&mut tx, &may_have_waiting).await?;
+    let with_too_large = lanes_with_too_large(&mut tx, claims).await?;
     tx.commit().await?;
 
     for (claim, result) in claims.iter().zip(&mut results) {
-        if with_blocked.contains(&(claim.webhook_id, claim.lane)) && result.deliveries.len() < claim.at_most {
+        let lane = (claim.webhook_id, claim.lane);
+        let has_spare_slots = result.deliveries.len() < claim.at_most;
+        if has_spare_slots && with_blocked.contains(&lane) {
             result.more_after.get_or_insert(SHORTEST_WAIT);
+        } else if has_spare_slots && with_too_large.contains(&lane) {
+            result.more_after.get_or_insert(WAIT_FOR_MEMORY);
         }
     }
     Ok(results)
 }
 
+/// Returns the lanes in which the claim has passed over a delivery for lack of memory.
+async fn lanes_with_too_large(connection: &mut PgConnection, claims: &[Claim]) -> sqlx::Result<HashSet<(Uuid, Lane)>> {
+    let short: Vec<&Claim> = claims.iter().filter(|claim| claim.room_bytes < limits::BODY_BYTES).collect();
+    if short.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let select = named!(
+        sqlx::query_as,
+        "SELECT webhook_id, lane FROM unnest({webhook_ids}::uuid[], {lanes}::smallint[], {rooms}::integer[]) AS claim (webhook_id, lane, room)
+         WHERE (SELECT true FROM delivery_queue WHERE held AND webhook_id = claim.webhook_id AND lane = claim.lane AND bytes > room
+                ORDER BY bulk, due_at LIMIT 1)",
+        webhook_ids = short.iter().map(|claim| claim.webhook_id).bind_iter(),
+        lanes = short.iter().map(|claim| claim.lane).bind_iter(),
+        rooms = short.iter().map(|claim| claim.room_bytes as i32).bind_iter(),
+    );
+    Ok(select.fetch_all(connection).await?.into_iter().collect())
+}
+
 /// It passes over what a running job is about to end, and asks about that only while there is such a job.
+/// It looks past the head of a lane only if that head is long and has too little to send.
 async fn lease_heads(
     connection: &mut PgConnection,
     claims: &[Claim],
@@ -132,18 +162,33 @@ async fn lease_heads(
                        unnest({lanes}::smallint[]) AS lane,
                        unnest({account_ids}::bigint[]) AS account_id,
                        unnest({account_versions}::bigint[]) AS version,
-                       unnest({amounts}::integer[]) AS amount
+                       unnest({amounts}::integer[]) AS amount,
+                       unnest({rooms}::integer[]) AS room
             ), leased AS (
-                UPDATE delivery_queue
+                UPDATE delivery_queue queued
                 SET held = false, lease = {lease}, leased_at = {leased_at},
                     due_at = ({leased_until}::timestamptz[])[array_position({webhook_ids}, webhook_id)]
                 WHERE delivery_id = ANY (ARRAY(
                     SELECT head.delivery_id
                     FROM claim, LATERAL (
                         SELECT delivery_id FROM (
-                            SELECT * FROM delivery_queue WHERE held AND webhook_id = claim.webhook_id AND lane = claim.lane
-                            ORDER BY bulk, due_at LIMIT claim.amount + {look_ahead}
-                            FOR NO KEY UPDATE SKIP LOCKED
+                            SELECT * FROM (
+                                SELECT * FROM delivery_queue
+                                WHERE held AND webhook_id = claim.webhook_id AND lane = claim.lane AND bytes <= claim.room
+                                ORDER BY bulk, due_at LIMIT claim.amount + {look_ahead}
+                                FOR NO KEY UPDATE SKIP LOCKED
+                            ) oldest
+                            UNION ALL
+                            SELECT beyond.* FROM (",
+            first_of_each_key!(),
+            "                   LIMIT {look_ahead}
+                            ) of_key, LATERAL (
+                                SELECT * FROM delivery_queue
+                                WHERE delivery_id = of_key.delivery_id AND (held AND lane = claim.lane AND bytes <= claim.room) IS TRUE
+                                LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+                            ) beyond
+                            WHERE (SELECT true FROM delivery_queue WHERE held AND webhook_id = claim.webhook_id AND lane = claim.lane
+                                   ORDER BY bulk, due_at OFFSET claim.amount + {look_ahead} LIMIT 1)
                         ) queued
                         WHERE ",
             is_next_in_order!(),
@@ -156,9 +201,12 @@ async fn lease_heads(
             is_braked!(),
             " FROM cluster)
                 ))
-                RETURNING delivery_id, webhook_id, lane, step, bulk, ordering_key IS NOT NULL AS is_ordered
+                RETURNING delivery_id, webhook_id, lane, step, bulk, bytes AS known_bytes, ordering_key IS NOT NULL AS is_ordered,
+                          ordering_key IS NOT NULL AND (",
+            delivery_after!("true"),
+            ") IS TRUE AS is_awaited
             )
-            SELECT leased.*, delivery.*, event.*, (SELECT registry_revision FROM cluster),
+            SELECT leased.*, delivery.*, event.*, greatest(known_bytes, payload_bytes) AS bytes, (SELECT registry_revision FROM cluster),
                    CASE WHEN webhook_id = ANY ({from_files}::uuid[]) THEN ",
             recorded_body!("octet_length(body)", "leased.delivery_id"),
             " END AS body_bytes
@@ -176,6 +224,7 @@ async fn lease_heads(
         account_ids = claims.iter().map(|claim| claim.account_id).bind_iter(),
         account_versions = claims.iter().map(|claim| claim.account_version).bind_iter(),
         amounts = amounts.iter().map(|amount| *amount as i32).bind_iter(),
+        rooms = claims.iter().map(|claim| claim.room_bytes as i32).bind_iter(),
         lease = lease.token,
         leased_at = lease.since,
         leased_until = claims.iter().map(|claim| lease.since + claim.lease_for).bind_iter(),

@@ -46,18 +46,53 @@ macro_rules! is_next_in_order {
 }
 pub(super) use is_next_in_order;
 
+/// The query for the pending delivery just behind the row called `queued`, of the same webhook and key.
+macro_rules! delivery_after {
+    ($what:literal) => {
+        concat!(
+            "SELECT ",
+            $what,
+            " FROM delivery_queue later
+            WHERE later.webhook_id = queued.webhook_id AND later.ordering_key = queued.ordering_key
+              AND (later.ordering_position, later.delivery_id) > (queued.ordering_position, queued.delivery_id)
+            ORDER BY later.ordering_position, later.delivery_id LIMIT 1"
+        )
+    };
+}
+pub(super) use delivery_after;
+
+/// The query for the first pending delivery of each key of `claim.webhook_id`, by one probe each.
+/// It finds another key at once behind a long backlog of one that is stuck, which takes seconds to block.
+macro_rules! first_of_each_key {
+    () => {
+        "WITH RECURSIVE walk AS (
+            (SELECT ordering_key, delivery_id FROM delivery_queue
+             WHERE webhook_id = claim.webhook_id AND ordering_key IS NOT NULL
+             ORDER BY ordering_key, ordering_position, delivery_id LIMIT 1)
+            UNION ALL
+            SELECT next.* FROM walk, LATERAL (
+                SELECT ordering_key, delivery_id FROM delivery_queue
+                WHERE webhook_id = claim.webhook_id AND ordering_key > walk.ordering_key
+                ORDER BY ordering_key, ordering_position, delivery_id LIMIT 1
+            ) next
+        )
+        SELECT delivery_id FROM walk"
+    };
+}
+pub(super) use first_of_each_key;
+
 /// Locks the blocked delivery behind the row called `queued`, because the trigger is about to unblock it.
 /// As a condition, it is false if somebody else has that lock.
 macro_rules! lock_successor {
     () => {
-        "(queued.ordering_key IS NULL OR (
-            SELECT NOT later.blocked
-                   OR (SELECT true FROM delivery_queue WHERE delivery_id = later.delivery_id FOR NO KEY UPDATE SKIP LOCKED) IS TRUE
-            FROM delivery_queue later
-            WHERE later.webhook_id = queued.webhook_id AND later.ordering_key = queued.ordering_key
-              AND (later.ordering_position, later.delivery_id) > (queued.ordering_position, queued.delivery_id)
-            ORDER BY later.ordering_position, later.delivery_id LIMIT 1
-        ) IS NOT FALSE)"
+        concat!(
+            "(queued.ordering_key IS NULL OR (",
+            $crate::store::lifecycle::order::delivery_after!(
+                "NOT later.blocked
+                 OR (SELECT true FROM delivery_queue WHERE delivery_id = later.delivery_id FOR NO KEY UPDATE SKIP LOCKED) IS TRUE"
+            ),
+            ") IS NOT FALSE)"
+        )
     };
 }
 pub(super) use lock_successor;

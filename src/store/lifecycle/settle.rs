@@ -26,6 +26,8 @@ pub struct Outcome {
     pub first_wait: Option<Duration>,
     /// It was leased as it was stored, so it can have had no earlier attempt.
     pub is_new: bool,
+    /// Its request needs this much memory, or 0 if nothing new is known of that.
+    pub bytes: usize,
     pub next: Next,
 }
 
@@ -161,9 +163,10 @@ async fn reschedule(connection: &mut PgConnection, retried: &[Retried<'_>]) -> s
     }
     let statement = named!(
         sqlx::query_as,
-        "UPDATE delivery_queue queued SET due_at = outcome.due_at, step = outcome.step, lease = NULL, leased_at = NULL
-         FROM unnest({ids}::uuid[], {leases}::bigint[], {due_at}::timestamptz[], {steps}::smallint[])
-              AS outcome (delivery_id, lease, due_at, step)
+        "UPDATE delivery_queue queued SET due_at = outcome.due_at, step = outcome.step, lease = NULL, leased_at = NULL,
+                                          bytes = greatest(queued.bytes, outcome.bytes)
+         FROM unnest({ids}::uuid[], {leases}::bigint[], {due_at}::timestamptz[], {steps}::smallint[], {bytes}::integer[])
+              AS outcome (delivery_id, lease, due_at, step, bytes)
          WHERE queued.delivery_id = ANY (ARRAY(
                    SELECT delivery_id FROM delivery_queue WHERE delivery_id = ANY ({ids}) FOR NO KEY UPDATE SKIP LOCKED
                ))
@@ -173,6 +176,7 @@ async fn reschedule(connection: &mut PgConnection, retried: &[Retried<'_>]) -> s
         leases = retried.iter().map(|retry| retry.outcome.lease.token).bind_iter(),
         due_at = retried.iter().map(|retry| retry.at).bind_iter(),
         steps = retried.iter().map(|retry| retry.attempts_spent).bind_iter(),
+        bytes = retried.iter().map(|retry| retry.outcome.bytes as i32).bind_iter(),
     );
     statement.fetch_all(connection).await
 }

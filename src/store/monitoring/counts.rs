@@ -8,87 +8,32 @@ use crate::model::Time;
 use crate::store::chores::{Chore, take_turn};
 use crate::store::{Db, use_indexes};
 
-/// One step reads about this many rows of each table. The event feed waits for the step.
+/// One step takes this many changes. The event feed waits for the step.
 const STEP: i64 = 50_000;
 
-/// Selects a minute, a measure and a count from the rows whose ids meet `$condition`.
-macro_rules! count_rows {
-    ($condition:literal) => {
-        concat!(
-            "SELECT date_trunc('minute', inserted_at), 'accepted', count(*) FROM events WHERE ",
-            $condition,
-            " GROUP BY 1
-             UNION ALL
-             SELECT date_trunc('minute', inserted_at), status, count(*) FROM webhook_deliveries WHERE status <> 'pending' AND ",
-            $condition,
-            " GROUP BY 1, 2"
-        )
-    };
-}
-
-/// The condition that a change is to a row which the chore counts by itself, from the time `$from` on.
-macro_rules! is_counted_later {
-    ($from:literal) => {
-        concat!("(second >= ", $from, " AND measure IN ('accepted', 'delivered', 'failed', 'expired'))")
-    };
-}
-
-const COUNTED_UNTIL: &str =
-    "SELECT greatest(reached, date_trunc('minute', now() - interval '8 days')) FROM chores WHERE name = 'counts'";
-
-/// A change to a row that is not counted yet is dropped, since the count will see the row as it then is.
-const APPLY_CHANGES: &str = concat!(
-    "
+const APPLY_CHANGES: &str = "
     WITH taken AS (
-        DELETE FROM count_changes WHERE ctid = ANY (ARRAY(SELECT ctid FROM count_changes LIMIT $2)) RETURNING *
+        DELETE FROM count_changes WHERE ctid = ANY (ARRAY(SELECT ctid FROM count_changes LIMIT $1)) RETURNING *
     ), added AS (
         INSERT INTO minute_counts AS old
-        SELECT date_trunc('minute', second), measure, sum(count) FROM taken WHERE NOT ",
-    is_counted_later!("$1"),
-    " GROUP BY 1, 2
+        SELECT date_trunc('minute', second), measure, sum(count) FROM taken GROUP BY 1, 2
         ON CONFLICT (minute, measure) DO UPDATE SET count = old.count + excluded.count
     )
-    SELECT count(*) FROM taken"
-);
+    SELECT count(*) FROM taken";
 
-/// Finds where this step ends, and whether older rows than a minute will be left.
-const STEP_END: &str = "
-    SELECT greatest($1, date_trunc('second', least(settled, full_at))), (full_at < settled) IS TRUE
-    FROM (
-        SELECT now() - interval '1 minute' AS settled, interval '1 second' + least(
-            (SELECT inserted_at FROM events WHERE id >= first_id_at($1) ORDER BY id OFFSET $2 LIMIT 1),
-            (SELECT inserted_at FROM webhook_deliveries WHERE id >= first_id_at($1) ORDER BY id OFFSET $2 LIMIT 1)
-        ) AS full_at
-    ) ends";
+const PRUNE: &str = "DELETE FROM minute_counts WHERE minute < now() - interval '9 days'";
 
-/// One statement has one snapshot, so it drops exactly those changes that its count has seen.
-const COUNT: &str = concat!(
-    "WITH seen AS (DELETE FROM count_changes WHERE second < $2 AND ",
-    is_counted_later!("$1"),
-    "),
-          moved AS (UPDATE chores SET reached = $2 WHERE name = 'counts'),
-          pruned AS (DELETE FROM minute_counts WHERE minute < now() - interval '9 days')
-     INSERT INTO minute_counts AS old ",
-    count_rows!("id >= first_id_at($1) AND id < first_id_at($2)"),
-    " ON CONFLICT (minute, measure) DO UPDATE SET count = old.count + excluded.count"
-);
-
-/// Brings the counts forward, unless another node is at it. Says whether more is waiting.
+/// Adds the noted changes to the counts, unless another node is at it. Says whether more is waiting.
 pub async fn advance(db: &Db) -> sqlx::Result<bool> {
     let mut tx = db.begin_change().await?;
     use_indexes(&mut tx).await?;
-    let more = take_turn(&mut tx, Chore::Counts).await? && step(&mut tx).await?;
+    let mut applied = 0;
+    if take_turn(&mut tx, Chore::Counts).await? {
+        applied = sqlx::query_scalar(APPLY_CHANGES).bind(STEP).fetch_one(&mut *tx).await?;
+        sqlx::query(PRUNE).execute(&mut *tx).await?;
+    }
     tx.commit().await?;
-    Ok(more)
-}
-
-async fn step(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    let from: Time = sqlx::query_scalar(COUNTED_UNTIL).fetch_one(&mut *connection).await?;
-    let applied: i64 = sqlx::query_scalar(APPLY_CHANGES).bind(from).bind(STEP).fetch_one(&mut *connection).await?;
-    let (until, more_rows): (Time, bool) =
-        sqlx::query_as(STEP_END).bind(from).bind(STEP).fetch_one(&mut *connection).await?;
-    sqlx::query(COUNT).bind(from).bind(until).execute(connection).await?;
-    Ok(more_rows || applied == STEP)
+    Ok(applied == STEP)
 }
 
 /// The events and deliveries that were accepted from `start` on, by their present status, and the attempts made since.
@@ -109,15 +54,11 @@ pub struct Activity {
     pub first_attempt_ms: Option<f64>,
 }
 
-/// The rows that the chore has not reached yet are counted here, so the sums are exact at any moment.
-const SPANS: &str = concat!("
-    WITH uncounted AS (
-        SELECT greatest(reached, $4) AS since FROM chores WHERE name = 'counts'
-    ), parts (minute, measure, count) AS (
+const SPANS: &str = "
+    WITH parts (minute, measure, count) AS (
         SELECT minute, measure, count FROM minute_counts WHERE minute >= $4
         UNION ALL
-        SELECT second, measure, count FROM count_changes WHERE second >= $4 AND NOT ", is_counted_later!("(SELECT since FROM uncounted)"), "
-        UNION ALL ", count_rows!("id >= (SELECT first_id_at(since) FROM uncounted)"), "
+        SELECT second, measure, count FROM count_changes WHERE second >= $4
     ), sums AS (
         SELECT date_bin(make_interval(secs => $2), minute, $1) AS start,
                sum(count) FILTER (WHERE measure = 'accepted') AS accepted,
@@ -135,7 +76,7 @@ const SPANS: &str = concat!("
            (micros / nullif(first_attempts, 0) / 1000)::float8 AS first_attempt_ms
     FROM (SELECT $1 + make_interval(secs => $2 * n) AS start FROM generate_series(0, $3 - 1) n) span
     LEFT JOIN sums USING (start)
-    ORDER BY start");
+    ORDER BY start";
 
 /// Gives `count` spans of `width` each, from `start`, the quiet ones included.
 /// Only what is from the whole minute `since` or later is counted.

@@ -64,6 +64,37 @@ async fn large_payloads_share_one_budget_and_leave_room_for_others() {
 }
 
 #[tokio::test]
+async fn a_small_event_passes_large_ones_that_wait_for_memory() {
+    let node = Node::with(&[("PIXHOOK_OWEM_TIMEOUT", "1h")]).await;
+    let receiver = Receiver::answering(Answer::Hold).await;
+    let hog = import_merchants(&node.db, 1, 49, &receiver.url()).await.remove(0);
+    node.publish_batch(&vec![large(hog.clone()); 2]).await;
+    node.db.wait_for_count("delivery_queue WHERE lease IS NOT NULL", 66).await;
+
+    // The account has no memory left. Its new webhook has slots, and a queue of large deliveries.
+    let merchant = Merchant::of(&node, hog["account_id"].as_i64().unwrap()).await;
+    merchant.webhook_with(&receiver.url(), json!({"events": ["pix.charge.expired"]})).await;
+    let small = json!({"account_id": merchant.account_id, "event_type": "pix.charge.expired", "payload": {}});
+    node.db.pixhook(&["pause"]).run().await.success();
+    let large_ids = node.publish_batch(&vec![large(small.clone()); 20]).await;
+    let small_id = node.publish_event(small).await.remove(0);
+    // As after a replay, the size of the first is not known yet.
+    node.db.execute(&format!("UPDATE delivery_queue SET bytes = 0 WHERE delivery_id = '{}'", large_ids[0])).await;
+    let waiting_since = format!("SELECT due_at::text FROM delivery_queue WHERE delivery_id = '{}'", large_ids[1]);
+    let before: String = node.db.value(&waiting_since).await;
+    node.db.pixhook(&["resume"]).run().await.success();
+
+    receiver.wait_for_delivery(&small_id).await;
+    assert_eq!(node.db.value::<String>(&waiting_since).await, before, "a large one was claimed in vain");
+    node.db.wait_for_count("delivery_queue WHERE bytes = 0", 0).await;
+
+    receiver.answer(Answer::Status(200));
+    receiver.release(200);
+    node.db.wait_for_count("delivery_queue", 0).await;
+    assert_eq!(receiver.requests().len(), 98 + 21);
+}
+
+#[tokio::test]
 async fn large_payloads_that_waited_for_memory_arrive_whole_and_once() {
     let node = Node::start().await;
     let receiver = Receiver::start().await;

@@ -272,3 +272,25 @@ async fn a_long_line_that_built_up_in_a_pause_is_passed_a_little_at_a_time() {
     shop.node.db.wait_for_count(BLOCKED, 3_999).await;
     assert_eq!(shop.receiver.requests().len(), 2);
 }
+
+#[tokio::test]
+async fn another_key_does_not_wait_until_a_stuck_ones_backlog_is_blocked() {
+    let shop = Shop::open(&[]).await;
+    let db = &shop.node.db;
+    shop.receiver.answer(Answer::Hold);
+    db.pixhook(&["pause"]).run().await.success();
+    for _ in 0..3 {
+        shop.publish("stuck", 1_000).await;
+    }
+    let other = shop.publish("other", 1).await;
+    // From now on no delivery can be blocked, so the head of the queue never clears.
+    db.execute(
+        "CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+         CREATE TRIGGER never_blocked BEFORE UPDATE ON delivery_queue FOR EACH ROW WHEN (NEW.blocked) EXECUTE FUNCTION skip()",
+    )
+    .await;
+    db.pixhook(&["resume"]).run().await.success();
+
+    shop.receiver.wait_for_delivery(&other[0]).await;
+    assert_eq!(db.count("delivery_queue WHERE lease IS NOT NULL").await, 2);
+}

@@ -24,10 +24,11 @@ async fn seed_at(db: &Database, webhook: &Webhook, age: &str, count: u32, step: 
              INSERT INTO delivery_queue (delivery_id, webhook_id, due_at) SELECT id, webhook_id, now() + '1 day' FROM seed
              WHERE '{status}' = 'pending'
          )
-         INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, inserted_at, event_type, status, reason, finished_at)
-         SELECT id, event_id, webhook_id, account_id, at, 'pix.charge.paid', '{status}', {reason},
-                CASE WHEN '{status}' <> 'pending' THEN at END
-         FROM seed",
+         INSERT INTO webhook_deliveries (id, event_id, webhook_id, account_id, inserted_at, event_type)
+         SELECT id, event_id, webhook_id, account_id, at, 'pix.charge.paid' FROM seed;
+
+         UPDATE webhook_deliveries SET status = '{status}', reason = {reason}, finished_at = inserted_at
+         WHERE status = 'pending' AND id NOT IN (SELECT delivery_id FROM delivery_queue)",
         webhook.id
     ))
     .await;
@@ -55,18 +56,6 @@ async fn check(node: &Node, after: &str) -> Value {
     total
 }
 
-/// A node takes a step of the count as it starts.
-async fn start_and_count(db: &Database, settings: &[(&str, &str)]) -> Node {
-    let before: String = db.value("SELECT xmin::text FROM chores WHERE name = 'counts'").await;
-    let node = db.node(settings).await;
-    db.wait_for_count(
-        &format!("chores WHERE name = 'counts' AND xmin::text <> '{before}' AND reached > now() - interval '2 min'"),
-        1,
-    )
-    .await;
-    node
-}
-
 #[tokio::test]
 async fn the_figures_equal_the_tables_after_cancelling_replaying_a_crash_and_retention() {
     let (api, receiver) = (Node::with(&[NEVER_SENDS]).await, Receiver::start().await);
@@ -80,8 +69,8 @@ async fn the_figures_equal_the_tables_after_cancelling_replaying_a_crash_and_ret
     let total = check(&api, "nothing is counted yet").await;
     assert_eq!((&total["failed"], &total["expired"]), (&json!(2), &json!(3)));
 
-    let mut sender = start_and_count(db, &[]).await;
-    assert_eq!(db.count("count_changes").await, 0);
+    let mut sender = db.node(&[]).await;
+    db.wait_for_count("count_changes", 0).await;
     check(&api, "the first count").await;
 
     api.admin().post("/api/admin/cancellations", json!({"all": true})).await.expect(200);
@@ -100,7 +89,7 @@ async fn the_figures_equal_the_tables_after_cancelling_replaying_a_crash_and_ret
     check(&api, "a late commit").await;
 
     pause(db).await;
-    let _sender = start_and_count(db, &[("PIXHOOK_RETENTION", "2d")]).await;
+    let _sender = db.node(&[("PIXHOOK_RETENTION", "2d")]).await;
     db.wait_for_count("events WHERE inserted_at < now() - interval '2 days'", 0).await;
     assert_eq!(check(&api, "retention").await["expired"], 0);
     db.wait_for_count("count_changes", 0).await;
@@ -112,12 +101,11 @@ async fn pause(db: &Database) {
 }
 
 #[tokio::test]
-async fn a_history_that_takes_several_steps_is_counted_once_by_two_nodes() {
+async fn changes_that_take_several_steps_are_counted_once_by_two_nodes() {
     let api = Node::with(&[NEVER_SENDS]).await;
-    let webhook = api.merchant().await.webhook(NOWHERE).await;
-    seed_at(&api.db, &webhook, "50 min", 60_000, "10 ms", "delivered").await;
-    let _senders = tokio::join!(start_and_count(&api.db, &[]), api.db.node(&[]));
-    assert_eq!(check(&api, "counting in steps").await["delivered"], 60_000);
+    api.db.execute("INSERT INTO count_changes SELECT now(), 'delivered', 1 FROM generate_series(1, 60000)").await;
+    let _senders = tokio::join!(api.db.node(&[]), api.db.node(&[]));
+    api.db.wait_for_count("count_changes", 0).await;
     let counted = "SELECT sum(count)::bigint FROM minute_counts WHERE measure = 'delivered'";
     assert_eq!(api.db.value::<i64>(counted).await, 60_000);
 }

@@ -74,6 +74,21 @@ async fn an_upgrade_drops_the_statistics_and_keys_that_earlier_erasures_left() {
 }
 
 #[tokio::test]
+async fn an_upgrade_counts_each_event_once_wherever_the_count_stood() {
+    let (db, id) = (restore(RELEASES[1].0).await, id_at("at"));
+    db.execute(&format!(
+        "UPDATE counted_until SET second = date_trunc('second', now() - interval '1 hour');
+         INSERT INTO events (id, account_id, feed_position, inserted_at, event_type, payload)
+         SELECT {id}, 1, 1, at, 'pix.charge.paid', '{{}}'
+         FROM unnest(ARRAY[now() - interval '2 hours', now() - interval '30 minutes', now()]) AS at"
+    ))
+    .await;
+    db.pixhook(&["migrate"]).run().await.success();
+    let counted = "SELECT sum(count)::bigint FROM count_changes WHERE measure = 'accepted' AND second > now() - interval '3 hours'";
+    assert_eq!(db.value::<i64>(counted).await, 3);
+}
+
+#[tokio::test]
 async fn an_unfinished_upgrade_to_1_1_0_is_taken_from_wherever_it_stood() {
     let installed = Database::new().await;
     for last in [18, 35] {
