@@ -50,14 +50,19 @@ pub struct Node {
 
 impl Deployment {
     pub async fn new(database_url: String) -> anyhow::Result<Self> {
+        Self::of(executable()?, database_url).await
+    }
+
+    pub async fn of(executable: PathBuf, database_url: String) -> anyhow::Result<Self> {
         let settings = vec![
             ("DATABASE_URL", database_url.clone()),
             ("PIXHOOK_MASTER_KEY", hex::encode(rand::random::<[u8; 32]>())),
             ("PIXHOOK_LISTEN", "127.0.0.1:0".to_owned()),
             ("PIXHOOK_ALLOW_NETWORKS", "127.0.0.1/32".to_owned()),
+            ("PIXHOOK_SHUTDOWN_DELAY", "100ms".to_owned()),
         ];
         let mut new = Self {
-            executable: executable()?,
+            executable,
             database_url,
             settings,
             publisher_token: String::new(),

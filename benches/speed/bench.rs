@@ -7,6 +7,7 @@ use crate::measure::{self, Figures, Latency, Runs};
 use crate::options::Options;
 use crate::report::Report;
 use crate::rig::cluster::Cluster;
+use crate::rig::node::Deployment;
 use crate::rig::progress;
 use crate::testbed::Testbed;
 
@@ -49,13 +50,16 @@ impl Bench {
         (count as f64 * self.options.scale).ceil() as u64
     }
 
-    /// Makes a database that lasts until the scenario ends.
     pub async fn testbed(&mut self) -> anyhow::Result<Testbed> {
+        Testbed::new(Deployment::new(self.database().await?).await?)
+    }
+
+    /// Makes a database that lasts until the scenario ends, and returns its URL.
+    pub async fn database(&mut self) -> anyhow::Result<String> {
         self.testbeds_made += 1;
         let name = format!("testbed_{}", self.testbeds_made);
-        let url = self.cluster.create_database(&name).await?;
-        self.to_drop.push(name);
-        Testbed::new(url).await
+        self.to_drop.push(name.clone());
+        self.cluster.create_database(&name).await
     }
 
     /// Keeps one scenario from paying for the vacuum or checkpoint of another, and leaves it WAL files to reuse.

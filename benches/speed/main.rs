@@ -1,4 +1,4 @@
-//! Measures pixhook against its targets. `docs/benchmark.md` gives the method.
+//! Measures pixhook against its targets. `docs/performance.md` gives the method.
 
 mod baseline;
 mod bench;
@@ -34,7 +34,7 @@ use scenarios::Scenario;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench speed --", about = "Measures pixhook against its targets")]
 struct Arguments {
-    /// What to measure; by default everything but the four long ones
+    /// What to measure; by default everything but the three long ones
     scenarios: Vec<Scenario>,
 
     #[command(flatten)]

@@ -29,6 +29,10 @@ pub struct Options {
     #[arg(long, requires = "svix_url")]
     pub svix_token: Option<String>,
 
+    /// Another build of pixhook, whose CPU the `cost` scenario compares with
+    #[arg(long, value_name = "EXECUTABLE")]
+    pub beside: Option<PathBuf>,
+
     /// How long the soak lasts
     #[arg(long, default_value = "20m", value_parser = humantime::parse_duration)]
     pub soak_time: Duration,

@@ -3,12 +3,15 @@
 use indicatif::HumanCount;
 
 use crate::bench::Bench;
-use crate::load::Route;
+use crate::load::{Flood, Route};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::rig::event;
 use crate::rig::node::Node;
 use crate::testbed::{Merchants, Testbed, WAL_BYTES};
 use crate::traffic::{RARE_TYPE, Traffic};
+
+/// This load fills a database quickly.
+pub const GROWING: Flood = Flood { connections: 8, batch: 50 };
 
 /// A provider's merchants, with the way to them.
 pub struct Provider {

@@ -37,11 +37,12 @@ pub struct Merchant {
 }
 
 impl Testbed {
-    pub async fn new(database_url: String) -> anyhow::Result<Self> {
+    pub fn new(deployment: Deployment) -> anyhow::Result<Self> {
         // A look at a few webhooks must not read a million rows that wait for another.
-        let options = database_url.parse::<PgConnectOptions>()?.options([("enable_seqscan", "off"), ("jit", "off")]);
+        let options =
+            deployment.database_url.parse::<PgConnectOptions>()?.options([("enable_seqscan", "off"), ("jit", "off")]);
         let pool = PgPoolOptions::new().max_connections(2).connect_lazy_with(options);
-        Ok(Self { deployment: Deployment::new(database_url).await?, pool })
+        Ok(Self { deployment, pool })
     }
 
     /// Makes an HTTPS receiver, which the nodes that start from now on trust for as long as the file is kept.

@@ -14,14 +14,14 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::soak;
 use crate::bench::Bench;
 use crate::measure::{self, MAIN_LOAD};
-use crate::provider::Provider;
+use crate::provider::{GROWING, Provider};
 use crate::receiver::FIRST_LIVE;
 use crate::report::{note, whole};
 use crate::{traffic, usage};
 
 const ANY_EVENT: &str = "SELECT count(*)::float8 FROM (SELECT FROM events ORDER BY id DESC LIMIT 1) newest";
 
-/// Publishes at 0.6 of the rate that the node has without an archive, and sees whether the archive keeps up.
+/// Publishes at 0.75 of the rate that the node has without an archive, and sees whether the archive keeps up.
 pub async fn beside_sending(bench: &mut Bench) -> anyhow::Result<()> {
     let (mut provider, mut node) = Provider::new(bench).await?;
     let route = provider.route(&node);
@@ -32,8 +32,19 @@ pub async fn beside_sending(bench: &mut Bench) -> anyhow::Result<()> {
 
     let _folder = turn_on(&mut provider, bench.run_time() * 6)?;
     let node = provider.testbed.start().await?;
-    let load = soak::Load { route: provider.route(&node), rate: (without * 0.6) as u32, time: bench.run_time() * 72 };
-    soak::watch(bench, "Archiving, at 0.6 of that", &provider.testbed, &node, load).await
+    let load = soak::Load { route: provider.route(&node), rate: (without * 0.75) as u32, time: bench.run_time() * 72 };
+    soak::watch(bench, "Archiving, at 0.75 of that", &provider.testbed, &node, load).await
+}
+
+/// Exports and archives a lifelike history that is small enough to grow in a minute.
+pub async fn small_history(bench: &mut Bench) -> anyhow::Result<()> {
+    let (mut provider, mut node) = Provider::new(bench).await?;
+    let route = provider.route(&node);
+    route.flood(GROWING, Duration::from_hours(1), Some(bench.scaled(500_000))).await?;
+    route.settle().await?;
+    node.stop(Signal::TERM).await?;
+    export(bench, &provider).await?;
+    move_everything(bench, &mut provider).await
 }
 
 pub async fn export(bench: &mut Bench, provider: &Provider) -> anyhow::Result<()> {
@@ -46,7 +57,7 @@ pub async fn export(bench: &mut Bench, provider: &Provider) -> anyhow::Result<()
         let mut output = BufReader::with_capacity(1 << 20, process.stdout.take().context("no standard output")?);
 
         // It stops before the end, so that the process is still there to be measured.
-        let rows = provider.events() / 20;
+        let rows = (provider.events() * 4 / 5).min(500_000);
         let began = Instant::now();
         let mut line = Vec::new();
         for _ in 0..rows {

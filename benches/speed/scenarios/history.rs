@@ -11,6 +11,7 @@ use crate::bench::Bench;
 use crate::measure::{self, Growth, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, note, whole};
+use crate::rig::node::Deployment;
 use crate::rig::{event, scramble};
 use crate::seed::{Outcome, Seeded, seed};
 use crate::testbed::{Merchants, Testbed};
@@ -26,8 +27,8 @@ const OVERVIEW: &str = "
     INSERT INTO minute_counts (minute, measure, count)
     SELECT date_trunc('minute', now()) - make_interval(mins => ago), measure, count
     FROM generate_series(1, 7 * 24 * 60) AS ago,
-         (VALUES ('attempts_failed', 32), ('first_attempts', 114), ('first_attempt_micros', 114000)) AS typical (measure, count);
-    UPDATE chores SET reached = 'epoch' WHERE name = 'counts';
+         (VALUES ('accepted', 116), ('delivered', 111), ('failed', 5), ('attempts_failed', 32),
+                 ('first_attempts', 114), ('first_attempt_micros', 114000)) AS typical (measure, count);
     INSERT INTO webhook_health (webhook_id, last_success_at) SELECT id, now() FROM webhooks";
 
 pub struct History {
@@ -46,7 +47,7 @@ impl History {
         if let Some(history) = kept {
             return Ok(history);
         }
-        let testbed = Testbed::new(bench.cluster.create_database("history").await?).await?;
+        let testbed = Testbed::new(Deployment::new(bench.cluster.create_database("history").await?).await?)?;
         Ok(kept.insert(Self::seed(bench, testbed, 5_000_000).await?))
     }
 

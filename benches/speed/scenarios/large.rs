@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::{Value, json};
@@ -134,6 +134,31 @@ pub async fn events(bench: &mut Bench) -> anyhow::Result<()> {
         "under 192 MiB; all arrive",
         memory < 192.0,
     );
+    Ok(())
+}
+
+/// The receiver hangs, so the first large requests keep all the memory that their account may have.
+pub async fn behind_large(bench: &mut Bench) -> anyhow::Result<()> {
+    let count = bench.scaled(100);
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
+    let receiver = Receiver::plain(Answer::Never, FIRST_LIVE)?;
+    let merchants = Merchants::add_with(&node, 1, WEBHOOKS, json!({}), receiver).await?;
+    let (publisher, tracker) = (testbed.publisher(&node)?, &merchants.receiver.tracker);
+
+    node.admin.post("/api/admin/pause", json!({})).await?;
+    let small = FIRST_LIVE + count;
+    for number in tracker.issue(count + 1, Instant::now()) {
+        let padding = if number == small { 0 } else { 255 * 1024 };
+        publisher.post("/api/internal/events", padded(merchants.all[0].account_id, number, padding)?).await?;
+    }
+    let resumed_at = Instant::now();
+    node.admin.post("/api/admin/resume", json!({})).await?;
+
+    measure::wait_until(MINUTE, || !tracker.timings(small).is_empty()).await;
+    let waited = tracker.timings(small).pop().context("the small event did not arrive")?.1 - resumed_at;
+    let what = format!("A small event, behind {count} large ones that wait for memory");
+    bench.report.judge(what, format!("waits {waited:.2?}"), "under 1 s", waited < Duration::from_secs(1));
     Ok(())
 }
 

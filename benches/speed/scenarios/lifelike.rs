@@ -8,9 +8,8 @@ use rustix::process::Signal;
 
 use super::{archive, lookups, throughput};
 use crate::bench::Bench;
-use crate::load::Flood;
 use crate::measure::{self, MAIN_LOAD, Runs};
-use crate::provider::Provider;
+use crate::provider::{GROWING, Provider};
 use crate::receiver::FIRST_LIVE;
 use crate::report::{self, note, whole};
 use crate::rig::event;
@@ -18,7 +17,6 @@ use crate::rig::node::Node;
 use crate::testbed::{Merchants, STORED_BYTES};
 use crate::traffic::{self, RARE_TYPE};
 
-const GROWING: Flood = Flood { connections: 8, batch: 50 };
 const STEPS: u64 = 5;
 const INDEX_BYTES: &str = "
     SELECT (pg_indexes_size('events') + pg_indexes_size('webhook_deliveries') + pg_indexes_size('delivery_attempts'))::float8";

@@ -11,10 +11,11 @@ use serde_json::Value;
 
 use super::history::History;
 use crate::bench::Bench;
-use crate::measure::{Runs, millis};
+use crate::measure::{MAIN_LOAD, Runs, millis};
+use crate::receiver::FIRST_LIVE;
 use crate::rig::node::Node;
 use crate::rig::{api, event};
-use crate::testbed::{Merchant, Testbed};
+use crate::testbed::{Merchant, Merchants, Testbed};
 use crate::traffic::RARE_TYPE;
 
 /// The number of a seeded event, among the oldest.
@@ -86,6 +87,14 @@ pub async fn pages(bench: &mut Bench, kept: &mut Option<History>) -> anyhow::Res
     console(bench, &history.testbed, &node, &name, &event::end_to_end_id(PAYMENT + 32).to_string()).await
 }
 
+pub async fn overview(bench: &mut Bench) -> anyhow::Result<()> {
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
+    let merchants = Merchants::healthy(&node).await?;
+    bench.rates(&testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
+    console(bench, &testbed, &node, "Just after the main load", &event::external_id(FIRST_LIVE).to_string()).await
+}
+
 /// Times the console's main pages, and its search for `payment_id`.
 pub async fn console(
     bench: &mut Bench,
@@ -105,15 +114,6 @@ pub async fn console(
     let cookie = signed_in.headers().get(SET_COOKIE).context("signing in set no cookie")?.to_str()?;
     let cookie = cookie.split(';').next().unwrap_or_default();
 
-    // A node counts a seeded history once, as it would after an upgrade.
-    let mut connection = testbed.connect().await?;
-    let is_counted = "SELECT reached > now() - interval '2 minutes' FROM chores WHERE name = 'counts'";
-    let began = std::time::Instant::now();
-    while !sqlx::query_scalar::<_, bool>(is_counted).fetch_one(&mut connection).await? {
-        ensure!(began.elapsed().as_secs() < 600, "the overview's counts did not catch up in 10 minutes");
-        tokio::time::sleep(std::time::Duration::from_millis(250)).await;
-    }
-
     // What each must show, so that an empty page cannot pass for a fast one.
     let pages = [
         ("the overview of an hour", String::new(), "<svg"),
@@ -128,7 +128,7 @@ pub async fn console(
             ensure!(reply.status() == StatusCode::OK, "{name} answered {}", reply.status());
             Ok(reply.text().await?)
         };
-        let page = time(bench, &format!("{title}: {name}"), 200.0, open).await?;
+        let page = time(bench, &format!("{title}: {name}"), 100.0, open).await?;
         ensure!(page.contains(shown), "{name} does not show {shown}");
     }
     Ok(())

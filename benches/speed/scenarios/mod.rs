@@ -2,6 +2,7 @@
 
 mod archive;
 mod backlog;
+mod cost;
 mod history;
 mod isolation;
 mod large;
@@ -27,12 +28,16 @@ pub enum Scenario {
     Svix,
     /// The main rate and the baseline, with memory, CPU, bytes stored and WAL
     Main,
+    /// The CPU for an event, against that of the build at --beside
+    Cost,
     /// From publish to arrival, at 200 events a second
     Latency,
     /// The CPU that a node uses with nothing to do
     Idle,
     /// The main load, to an HTTPS receiver
     Https,
+    /// The main load with the database 2 ms away, to 2,000 HTTPS receivers that take 150 ms
+    Remote,
     /// The main load in a dialect from a file
     Template,
     /// The main load, spread over 1,000 accounts
@@ -43,6 +48,8 @@ pub enum Scenario {
     Nodes,
     /// The main load while an old snapshot stays open
     Snapshot,
+    /// The console, just after the main load
+    Overview,
     /// A healthy endpoint beside 200 that hang
     Hanging,
     /// Memory while 2,000 HTTPS endpoints hang, in the handshake and after it
@@ -69,10 +76,16 @@ pub enum Scenario {
     Payouts,
     /// The main load, to an ordered webhook
     Ordered,
+    /// A backlog of one ordering key
+    OneKey,
+    /// Another key, behind 60,000 deliveries of a stuck one
+    StuckKey,
     /// Batches for an account with 50 webhooks, beside another account's publishes
     FanOut,
     /// Memory while 256 KiB events go to 200 webhooks
     LargeEvents,
+    /// A small event, behind large ones that wait for memory
+    BehindLarge,
     /// Latency beside long templates, and memory beside large bodies
     HeavyTemplates,
     /// Memory for a 6 MB batch in one-byte chunks
@@ -81,6 +94,10 @@ pub enum Scenario {
     Distant,
     /// Importing 20,000 and 200,000 webhooks, and a rehearsal of 100,000 requests
     Moving,
+    /// Memory once a node has met 400,000 webhooks
+    Cache,
+    /// Exporting and archiving half a million lifelike events
+    Export,
     /// Draining 200,000 due retries
     Retries,
     /// The main load beside a million deliveries held for a dead endpoint
@@ -107,14 +124,17 @@ impl Scenario {
         match self {
             Self::Svix => svix::measure(bench).await,
             Self::Main => throughput::main_rate(bench).await,
+            Self::Cost => cost::beside_another_build(bench).await,
             Self::Latency => light::latency(bench).await,
             Self::Idle => light::idle(bench).await,
             Self::Https => throughput::https(bench).await,
+            Self::Remote => throughput::remote(bench).await,
             Self::Template => throughput::template(bench).await,
             Self::Accounts => throughput::accounts(bench).await,
             Self::Batches => throughput::batches(bench).await,
             Self::Nodes => throughput::nodes(bench).await,
             Self::Snapshot => throughput::snapshot(bench).await,
+            Self::Overview => lookups::overview(bench).await,
             Self::Hanging => backlog::hanging(bench).await,
             Self::HangingTls => backlog::hanging_tls(bench).await,
             Self::Burst => backlog::burst(bench).await,
@@ -128,12 +148,17 @@ impl Scenario {
             Self::Paused => light::paused(bench).await,
             Self::Payouts => order::payouts(bench).await,
             Self::Ordered => order::main_load(bench).await,
+            Self::OneKey => order::one_key(bench).await,
+            Self::StuckKey => order::stuck_key(bench).await,
             Self::FanOut => large::fan_out(bench).await,
             Self::LargeEvents => large::events(bench).await,
+            Self::BehindLarge => large::behind_large(bench).await,
             Self::HeavyTemplates => large::heavy_templates(bench).await,
             Self::Chunks => large::chunks(bench).await,
             Self::Distant => backlog::distant(bench).await,
             Self::Moving => moving::run(bench).await,
+            Self::Cache => moving::cache(bench).await,
+            Self::Export => archive::small_history(bench).await,
             Self::Retries => backlog::retries(bench).await,
             Self::Held => backlog::held(bench).await,
             Self::Stored => history::stored(bench, large).await,

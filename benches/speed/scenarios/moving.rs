@@ -10,6 +10,7 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 
 use crate::bench::Bench;
+use crate::rig::event;
 use crate::testbed::Testbed;
 use crate::usage;
 
@@ -59,6 +60,33 @@ async fn import(bench: &mut Bench, rows: u64, most_seconds: f64) -> anyhow::Resu
         format!("{most_seconds} s, 256 MiB"),
         is_met,
     );
+    Ok(())
+}
+
+/// An event that no webhook takes still has its account's webhooks read and cached. Nothing is sent.
+pub async fn cache(bench: &mut Bench) -> anyhow::Result<()> {
+    const OF_ACCOUNT: u64 = 50;
+    let (testbed, accounts) = (bench.testbed().await?, bench.scaled(8_000));
+    let row = |index: u64| {
+        let (shop, secret) = (index / OF_ACCOUNT, hex::encode(rand::random::<[u8; 32]>()));
+        format!(
+            "shop-{shop},https://shop-{shop}.example/webhooks/{index},pix.payout.confirmed pix.payout.failed,{secret}"
+        )
+    };
+    let header = ["account_reference,url,events,secret".to_owned()];
+    let file = file_of(header.into_iter().chain((0..accounts * OF_ACCOUNT).map(row)))?;
+    cost(&testbed, &["import", &file.path().to_string_lossy()]).await?;
+
+    let node = testbed.start().await?;
+    let publisher = testbed.publisher(&node)?;
+    let event = |shop| json!({"account_reference": format!("shop-{shop}"), "event_type": event::TYPE, "payload": {}});
+    for batch in Vec::from_iter((0..accounts).map(event)).chunks(100) {
+        publisher.post("/api/internal/events/batch", json!({"events": batch})).await?;
+    }
+    ensure!(testbed.figure("SELECT count(*)::float8 FROM events").await? == accounts as f64, "events are missing");
+    let memory = usage::peak_memory_mib(node.pid)?;
+    let what = format!("A node that has met {} webhooks", HumanCount(accounts * OF_ACCOUNT));
+    bench.report.judge(what, format!("peak {memory:.0} MiB"), "under 256 MiB", memory < 256.0);
     Ok(())
 }
 

@@ -1,17 +1,19 @@
 //! Webhooks that get each payment's events in order.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::HumanCount;
 use serde_json::json;
 
 use super::throughput::beside_main;
 use crate::bench::Bench;
-use crate::measure::MAIN_LOAD;
+use crate::measure::{self, MAIN_LOAD};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
+use crate::report::whole;
 use crate::rig::event;
+use crate::rig::node::Node;
 use crate::testbed::Merchants;
 
 const STEPS: u64 = 3;
@@ -59,7 +61,7 @@ pub async fn payouts(bench: &mut Bench) -> anyhow::Result<()> {
         disordered == 0,
     );
     // The last outcomes are recorded a moment after their requests.
-    tokio::time::sleep(crate::measure::WARM_UP).await;
+    tokio::time::sleep(measure::WARM_UP).await;
     let waiting = testbed.figure(PENDING_UNTRIED).await? as u64;
     bench.report.judge(
         "Beside one payout that is stuck",
@@ -79,4 +81,53 @@ pub async fn main_load(bench: &mut Bench) -> anyhow::Result<()> {
     let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate("Ordered, with a new key for each event", &rates, 0.6, main);
     Ok(())
+}
+
+pub async fn one_key(bench: &mut Bench) -> anyhow::Result<()> {
+    let count = bench.scaled(2_000);
+    let (_node, merchants, resumed_at) = release(bench, Answer::AtOnce, count, 0).await?;
+    let tracker = &merchants.receiver.tracker;
+    tracker.drain().await?;
+    ensure!(tracker.timings(FIRST_LIVE).is_sorted_by_key(|(_, arrived)| *arrived), "the events arrived out of order");
+    let last = tracker.arrivals_since(resumed_at).pop().context("no event arrived")?;
+    let rate = count as f64 / last.as_secs_f64();
+    let what = format!("A backlog of {} with one ordering key", HumanCount(count));
+    bench.report.judge(what, format!("{}/s", whole(rate)), "200", rate >= 200.0);
+    Ok(())
+}
+
+pub async fn stuck_key(bench: &mut Bench) -> anyhow::Result<()> {
+    let count = bench.scaled(60_000);
+    let (_node, merchants, resumed_at) = release(bench, Answer::Never, count, 1).await?;
+    let other = || merchants.receiver.tracker.timings(FIRST_LIVE + count).pop();
+    measure::wait_until(Duration::from_secs(25), || other().is_some()).await;
+    let waited = other().context("the other key's event did not arrive")?.1 - resumed_at;
+    let what = format!("Another key, behind {} of a stuck one", HumanCount(count));
+    bench.report.judge(what, format!("waits {waited:.2?}"), "under 1 s", waited < Duration::from_secs(1));
+    Ok(())
+}
+
+/// Stores events of one key and then of another under the brake, and says when it released them.
+async fn release(
+    bench: &mut Bench,
+    answer: Answer,
+    of_first_key: u64,
+    of_second_key: u64,
+) -> anyhow::Result<(Node, Merchants, Instant)> {
+    let testbed = bench.testbed().await?;
+    let node = testbed.start().await?;
+    let receiver = Receiver::plain(answer, FIRST_LIVE)?;
+    let merchants = Merchants::add_with(&node, 1, 1, json!({"ordered": true}), receiver).await?;
+    let publisher = testbed.publisher(&node)?;
+
+    node.admin.post("/api/admin/pause", json!({})).await?;
+    merchants.receiver.tracker.expect(of_first_key + of_second_key);
+    let event = |index| event::to_json(merchants.all[0].account_id, FIRST_LIVE + index, Some(index / of_first_key));
+    let events: Vec<_> = (0..of_first_key + of_second_key).map(event).collect::<Result<_, _>>()?;
+    for batch in events.chunks(1_000) {
+        publisher.post("/api/internal/events/batch", json!({"events": batch})).await?;
+    }
+    let resumed_at = Instant::now();
+    node.admin.post("/api/admin/resume", json!({})).await?;
+    Ok((node, merchants, resumed_at))
 }

@@ -1,16 +1,19 @@
 //! The main rate, and the same load with one thing changed.
 
+use std::time::Duration;
+
 use anyhow::{Context, ensure};
 use indicatif::HumanCount;
 
+use super::cost::Costs;
 use crate::bench::Bench;
+use crate::latency_proxy::LatencyProxy;
 use crate::load::{Flood, Route};
 use crate::measure::{self, MAIN_LOAD, Runs};
 use crate::receiver::{Answer, FIRST_LIVE, Receiver};
 use crate::report::{self, Reference, note, whole};
 use crate::rig::event;
-use crate::rig::node::Node;
-use crate::testbed::{Merchants, STORED_BYTES, Testbed, WAL_BYTES};
+use crate::testbed::{Merchants, STORED_BYTES};
 use crate::{baseline, usage};
 
 pub const MAIN_RATE: &str = "the main rate";
@@ -25,19 +28,10 @@ pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<()> {
     let route = testbed.route(&[&node], &merchants);
 
     let mut baselines = Runs::default();
-    let mut rates = Runs::default();
-    let mut costs = <[Runs; 4]>::default();
+    let mut costs = Costs::default();
     for _ in bench.runs() {
         baselines.push(baseline::rate(&testbed, bench.run_time()).await?);
-        measure::warm_up(&route, MAIN_LOAD).await?;
-        let arrived = route.tracker.arrived();
-        let before = spent(bench, &testbed, &node).await?;
-        rates.push(measure::rate(&route, MAIN_LOAD, bench.run_time()).await?);
-        let events = route.tracker.arrived() - arrived;
-        let after = spent(bench, &testbed, &node).await?;
-        for (index, cost) in costs.iter_mut().enumerate() {
-            cost.push((after[index] - before[index]) / events as f64);
-        }
+        costs.measure(bench, &testbed, &node, &route).await?;
     }
     let events = route.tracker.arrived() as f64;
     let on_record = testbed.figure(ON_RECORD).await?;
@@ -45,32 +39,20 @@ pub async fn main_rate(bench: &mut Bench) -> anyhow::Result<()> {
 
     note("Baseline: pgbench, 64 clients, one insert a commit", report::rates(&baselines));
     bench.report.other_bar("pgbench: one insert a commit", baselines.median());
-    bench.report.judge_rate("The main rate", &rates, 0.7, ("the baseline", baselines.median()));
+    bench.report.judge_rate("The main rate", &costs.rates, 0.7, ("the baseline", baselines.median()));
     if let Some(svix) = bench.svix {
-        let ratio = rates.median() / svix.rate;
+        let ratio = costs.rates.median() / svix.rate;
         bench.report.judge("The main rate against Svix's", format!("{ratio:.1} ×"), "13 ×", ratio >= 13.0);
     }
     let memory = usage::peak_memory_mib(node.pid)?;
     bench.report.judge("Peak memory at that rate", format!("{memory:.1} MiB"), "64 MiB", memory <= 64.0);
-    let [ours, database, generator, wal] = costs.map(|cost| cost.median());
-    let shares = format!("pixhook {ours:.0} µs, PostgreSQL {database:.0} µs, generator and receiver {generator:.0} µs");
-    note("CPU for each event", shares);
+    note("CPU for each event", costs.shares());
     note(
         "Stored for each event, with indexes",
         format!("{} bytes", whole(testbed.figure(STORED_BYTES).await? / events)),
     );
-    note("WAL for each event", format!("{} bytes", whole(wal)));
+    note("WAL for each event", format!("{} bytes", whole(costs.wal.median())));
     Ok(())
-}
-
-/// Returns the microseconds of CPU used so far by the node, by PostgreSQL and by this program, then the bytes of WAL.
-async fn spent(bench: &Bench, testbed: &Testbed, node: &Node) -> anyhow::Result<[f64; 4]> {
-    Ok([
-        usage::cpu_seconds(node.pid)? * 1e6,
-        usage::family_cpu_seconds(bench.cluster.pid()?)? * 1e6,
-        usage::cpu_seconds(std::process::id().try_into()?)? * 1e6,
-        testbed.figure(WAL_BYTES).await?,
-    ])
 }
 
 /// Measures a load and the main rate of a plain node. Their runs alternate, so that the machine's drift cancels out.
@@ -90,6 +72,23 @@ pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
     let merchants = Merchants::add(&node, 1, receiver).await?;
     let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     bench.report.judge_rate("To an HTTPS receiver", &rates, 0.75, main);
+    Ok(())
+}
+
+/// The proxy and the receivers share the generator's thread, so their CPU counts against this rate too.
+pub async fn remote(bench: &mut Bench) -> anyhow::Result<()> {
+    let count = bench.scaled(2_000);
+    let mut testbed = bench.testbed().await?;
+    let (receiver, _roots) = testbed.trusted_receiver()?;
+    receiver.answer(Answer::After(Duration::from_millis(150)));
+    let proxy = LatencyProxy::start(bench.cluster.socket_path()?, Duration::from_millis(2))?;
+    let url = proxy.url_for(&testbed.deployment.database_url)?;
+    testbed.deployment.set("DATABASE_URL", url);
+    let node = testbed.start().await?;
+    let merchants = Merchants::add(&node, count, receiver).await?;
+    let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
+    let what = format!("The database 2 ms away, and {} HTTPS receivers that take 150 ms", HumanCount(count));
+    bench.report.judge_rate(&what, &rates, 0.7, main);
     Ok(())
 }
 

@@ -60,7 +60,7 @@ async fn fill(testbed: &Testbed, table: &Table, rows: impl Iterator<Item = (Seed
     let indexes: Vec<(String, String)> = sqlx::query_as(INDEXES).bind(name).fetch_all(&mut *tx).await?;
     let (drops, creates): (Vec<String>, Vec<String>) = indexes.into_iter().unzip();
     sqlx::raw_sql(AssertSqlSafe(format!("TRUNCATE {name}; {}", drops.join(";")))).execute(&mut *tx).await?;
-    // The triggers would note each row as a late one. The nodes count them afterwards instead.
+    // The triggers would keep a copy of all the rows, in order to count them.
     sqlx::raw_sql("SET LOCAL session_replication_role = replica").execute(&mut *tx).await?;
 
     let mut copy = tx.copy_in_raw(&format!("COPY {name} ({columns}) FROM STDIN (FORMAT binary, FREEZE)")).await?;
