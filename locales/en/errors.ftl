@@ -72,6 +72,7 @@ certificate-expired-on = expired on { $date }
 certificate-unusable = is not safe to use: { $cause }
 dialect-fixed = can't be changed; make another webhook
 fixed-as = can't be set here; leave it out, or give { $present }
+id-reserved = is reserved for pixhook itself; give another, or none
 import-only = can be given only by an import
 header-bad-character = has a line break, NUL or other non-printable-ASCII character in { $key }
 header-bad-key = has an invalid key in header { $number }: it must be 1 to { $max } letters, digits or hyphens, such as X-Api-Key

@@ -72,6 +72,7 @@ certificate-expired-on = expirou em { $date }
 certificate-unusable = não é seguro: { $cause }
 dialect-fixed = não pode ser alterado; crie outro webhook
 fixed-as = não pode ser definido aqui; omita-o ou informe { $present }
+id-reserved = é reservado para uso interno; informe outro, ou nenhum
 import-only = só pode ser informado por uma importação
 header-bad-character = há um caractere fora do ASCII imprimível em { $key }
 header-bad-key = o nome do cabeçalho { $number } é inválido: use de 1 a { $max } letras, dígitos ou hifens, como X-Api-Key

@@ -15,6 +15,10 @@ use crate::ops::Scope;
 use crate::ops::input::params::{Input, Params};
 use crate::ops::input::value::{FromValue, Value, list_of_objects};
 use crate::outbound::Target;
+use crate::store::monitoring::notice_webhook;
+
+/// A walk over webhooks starts after the lowest id or before the highest. The third takes the operator's notices.
+const RESERVED_IDS: [Uuid; 3] = [Uuid::nil(), Uuid::max(), notice_webhook::WEBHOOK_ID];
 
 /// A provider's way of writing, signing and retrying.
 #[derive(ToSchema)]
@@ -120,6 +124,9 @@ impl NewWebhook {
         errors.add_from("url", Target::parse_new(&self.url));
         errors.merge(self.credentials.applied_to(&Credentials::default()).1);
         errors.merge(self.options.check());
+        if self.id.is_some_and(|id| RESERVED_IDS.contains(&id)) {
+            errors.add("webhook_id", message!("id-reserved"));
+        }
         if self.unsigned && scope != Scope::Operator {
             errors.add("unsigned", message!("operator-only"));
         }

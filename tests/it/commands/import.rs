@@ -64,6 +64,17 @@ async fn merchants_keep_their_ids_and_secrets_and_every_form_of_the_file_means_t
 }
 
 #[tokio::test]
+async fn a_reserved_webhook_id_is_refused() {
+    let db = Database::new().await;
+    let of_notices = "00000000-0000-7000-8000-000000000001";
+    for id in ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff", of_notices] {
+        let file = format!("account_id,webhook_id,url,events,secret\n1,{id},https://a.example/,pix.charge.paid,s\n");
+        assert_has(&import(&db, "", &file).await.failure(), "webhook_id is reserved");
+    }
+    assert_eq!(db.count("webhooks").await, 0);
+}
+
+#[tokio::test]
 async fn every_bad_row_is_reported_and_nothing_is_stored() {
     let db = Database::new().await;
     let rows = [
