@@ -167,14 +167,14 @@ pub async fn run_user(UserArgs { action, format }: UserArgs, ops: &Ops) -> anyho
             way_in.give(ops.change(actor()).await?, &user, password, format).await
         }
         UserAction::Role { email, role, tokens } => {
-            let id = users::by_email(ops, &email).await?.id;
+            let user = users::by_email(ops, &email).await?;
             let done = format!("{} now has the role {role}.", output::clean(email.trim()));
-            tokens.after(ops, async |change| users::set_role(change, id, role).await, done, format).await
+            tokens.after(ops, &user, async |change| users::set_role(change, user.id, role).await, done, format).await
         }
         UserAction::Remove { email, tokens } => {
-            let id = users::by_email(ops, &email).await?.id;
+            let user = users::by_email(ops, &email).await?;
             let done = format!("Removed {}.", output::clean(email.trim()));
-            tokens.after(ops, async |change| users::remove(change, id).await, done, format).await
+            tokens.after(ops, &user, async |change| users::remove(change, user.id).await, done, format).await
         }
     }
 }
@@ -184,13 +184,14 @@ impl TheirTokens {
     async fn after(
         self,
         ops: &Ops,
+        user: &User,
         work: impl AsyncFnOnce(&mut Change) -> ops::Result<User>,
         mut done: String,
         format: Format,
     ) -> anyhow::Result<()> {
+        let made = tokens::made_by(ops, user).await?;
         let mut change = ops.change(actor()).await?;
         let user = work(&mut change).await?;
-        let made = tokens::made_by(ops, &user).await?;
         for token in made.iter().filter(|_| self.revoke_tokens) {
             tokens::revoke(&mut change, token.id).await?;
         }

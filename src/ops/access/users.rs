@@ -53,7 +53,7 @@ pub async fn get(ops: &Ops, id: Uuid) -> Result<User> {
 }
 
 async fn lock(change: &mut Change, id: Uuid) -> Result<User> {
-    store::access::users::by_id(&mut *change.tx, id).await?.ok_or(Error::NotFound("user"))
+    store::access::users::lock(&mut change.tx, id).await?.ok_or(Error::NotFound("user"))
 }
 
 pub async fn all(ops: &Ops) -> Result<Vec<User>> {

@@ -56,8 +56,13 @@ pub async fn by_email(pool: &PgPool, email: &str) -> sqlx::Result<Option<User>> 
     sqlx::query_as(with_user!("SELECT", "FROM users WHERE email = $1")).bind(email).fetch_optional(pool).await
 }
 
-pub async fn by_id(executor: impl PgExecutor<'_>, id: Uuid) -> sqlx::Result<Option<User>> {
-    sqlx::query_as(with_user!("SELECT", "FROM users WHERE id = $1 FOR UPDATE")).bind(id).fetch_optional(executor).await
+pub async fn by_id(pool: &PgPool, id: Uuid) -> sqlx::Result<Option<User>> {
+    sqlx::query_as(with_user!("SELECT", "FROM users WHERE id = $1")).bind(id).fetch_optional(pool).await
+}
+
+pub async fn lock(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<Option<User>> {
+    let lock = sqlx::query_as(with_user!("SELECT", "FROM users WHERE id = $1 FOR UPDATE"));
+    lock.bind(id).fetch_optional(connection).await
 }
 
 pub async fn by_link(executor: impl PgExecutor<'_>, link_hash: &[u8]) -> sqlx::Result<Option<User>> {

@@ -107,15 +107,17 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> PageResult {
 async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let user = admin.commit(async |change| users::revoke_link(change, id).await).await?;
     let can_sign_in = user.has_password || (user.account_id.is_none() && admin.v.has_single_sign_on());
-    match user.link_expires_at {
-        _ if !can_sign_in => admin.done(Notice::Revoked, &list_of(&user)),
+    let is_someone_else = !admin.v.is_me(&user);
+    if !can_sign_in {
+        admin.done(Notice::Revoked, &list_of(&user))
+    } else if is_someone_else && user.link_expires_at.is_none() {
         // The page that held the button was out of date.
-        None if !admin.v.is_me(&user) => admin.done(Notice::LinkWasUsed, &format!("/users/{id}/remove")),
+        admin.done(Notice::LinkWasUsed, &format!("/users/{id}/remove"))
+    } else if is_someone_else && !user.has_password {
         // An invitation stands as long as its user does, for single sign-on.
-        Some(_) if !user.has_password && !admin.v.is_me(&user) => {
-            admin.done(Notice::RevokedOnlyLink, &format!("/users/{id}/remove"))
-        }
-        _ => admin.done(Notice::RevokedOnlyLink, &list_of(&user)),
+        admin.done(Notice::RevokedOnlyLink, &format!("/users/{id}/remove"))
+    } else {
+        admin.done(Notice::RevokedOnlyLink, &list_of(&user))
     }
 }
 
