@@ -18,7 +18,6 @@ pub struct Selection {
     before: Uuid,
 }
 
-#[derive(Default)]
 pub struct Page {
     pub matches: Vec<Match>,
     /// This is the id of the last match, if more follow.
@@ -46,8 +45,7 @@ impl Selection {
 
     /// Returns the page that follows the id `after`, of those that matched at `made_at` and still do.
     pub async fn later_page(&self, connection: &mut PgConnection, after: Uuid, made_at: Time) -> sqlx::Result<Page> {
-        let matches = self.sendable(&self.filter, Some(made_at));
-        page_of(matches.map(|matches| matches.after(after)), connection).await
+        page_of(self.sendable(&self.filter, Some(made_at)).after(after), connection).await
     }
 
     pub async fn count_matched(&self, connection: &mut PgConnection) -> sqlx::Result<i64> {
@@ -56,12 +54,13 @@ impl Selection {
 
     pub async fn break_down(&self, connection: &mut PgConnection) -> sqlx::Result<Breakdown> {
         let mut breakdown = Breakdown::default();
+        if self.filter.retracted == Some(true) {
+            return Ok(breakdown);
+        }
         for &status in Status::VARIANTS.iter().filter(|status| self.filter.takes(**status)) {
-            if let Some(matches) = self.sendable(&Filter { status: vec![status], ..self.filter.clone() }, None) {
-                let in_flight =
-                    (status == Status::Pending && self.filter.reason.is_none()).then(|| self.queued(Queued::InFlight));
-                breakdown.add(connection, status, matches, in_flight).await?;
-            }
+            let may_be_in_flight = status == Status::Pending && self.filter.reason.is_none();
+            let in_flight = may_be_in_flight.then(|| self.queued(Queued::InFlight));
+            breakdown.add(connection, status, self.sendable_with(status), in_flight).await?;
         }
         Ok(breakdown)
     }
@@ -76,55 +75,45 @@ impl Selection {
     /// Adds to `matched` the counts of what is left out.
     pub async fn with_left_out(&self, connection: &mut PgConnection, matched: i64) -> sqlx::Result<Counts> {
         let retrying = count(self.retrying(), connection).await?;
-        let mut cancelled = count(self.retracted(), connection).await?;
-        if !self.takes_cancelled() {
-            cancelled += count(self.cancelled(), connection).await?;
-        }
+        let cancelled = count(self.retracted(), connection).await? + count(self.cancelled(), connection).await?;
         let of_deleted_webhooks = count(self.of_deleted_webhooks(), connection).await?;
         Ok(Counts { matched, retrying, cancelled, of_deleted_webhooks, ..Counts::default() })
     }
 
-    /// Selects the deliveries that `filter` reaches and that may be sent. Here and below, `None` means that there
-    /// can be none.
-    fn sendable(&self, filter: &Filter, matched_after: Option<Time>) -> Option<Matches> {
-        if filter.retracted == Some(true) {
-            return None;
-        }
-        let filter = Filter { retracted: Some(false), ..filter.clone() };
+    /// Selects the deliveries that `filter` reaches and that may be sent.
+    fn sendable(&self, filter: &Filter, matched_after: Option<Time>) -> Matches {
+        let not_retracted = Filter { retracted: Some(false), ..filter.clone() };
         let exclusions = Exclusions { cancelled: !self.takes_cancelled(), matched_after, ..Exclusions::default() };
-        Some(self.matches(&filter, exclusions))
+        self.matches(&not_retracted, exclusions).only_if(filter.retracted != Some(true))
     }
 
-    fn retrying(&self) -> Option<Matches> {
-        if self.filter.reason.is_some() || self.filter.takes(Status::Pending) {
-            return None;
-        }
-        self.sendable(&Filter { status: vec![Status::Pending], ..self.filter.clone() }, None)
+    fn sendable_with(&self, status: Status) -> Matches {
+        self.sendable(&Filter { status: vec![status], ..self.filter.clone() }, None)
     }
 
-    fn cancelled(&self) -> Option<Matches> {
-        if self.filter.reason.is_some_and(|reason| reason != Reason::Cancelled) {
-            return None;
-        }
+    fn retrying(&self) -> Matches {
+        self.sendable_with(Status::Pending).only_if(self.filter.reason.is_none() && !self.filter.takes(Status::Pending))
+    }
+
+    fn cancelled(&self) -> Matches {
         let filter = Filter { reason: Some(Reason::Cancelled), ..self.filter.clone() };
-        Some(self.matches(&filter, Exclusions::default()))
+        let may_match = self.filter.reason.is_none_or(|reason| reason == Reason::Cancelled);
+        self.matches(&filter, Exclusions::default()).only_if(may_match && !self.takes_cancelled())
     }
 
     /// This leaves out those that [`Self::cancelled`] counts.
-    fn retracted(&self) -> Option<Matches> {
-        if self.filter.retracted == Some(false) {
-            return None;
-        }
+    fn retracted(&self) -> Matches {
         let filter = Filter { retracted: Some(true), ..self.filter.clone() };
-        Some(self.matches(&filter, Exclusions { cancelled: !self.takes_cancelled(), ..Exclusions::default() }))
+        let exclusions = Exclusions { cancelled: !self.takes_cancelled(), ..Exclusions::default() };
+        self.matches(&filter, exclusions).only_if(self.filter.retracted != Some(false))
     }
 
-    fn of_deleted_webhooks(&self) -> Option<Matches> {
+    fn of_deleted_webhooks(&self) -> Matches {
         let status = [Status::Failed, Status::Expired].into_iter().filter(|status| self.filter.takes(*status));
         let filter = Filter { status: status.collect(), retracted: Some(false), ..self.filter.clone() };
         let exclusions = Exclusions { webhooks_in_use: true, cancelled: true, erased: true, ..Exclusions::default() };
         let may_match = !filter.status.is_empty() && self.filter.retracted != Some(true);
-        may_match.then(|| Matches::new(&filter, self.within, self.before, Order::OldestFirst).excluding(exclusions))
+        Matches::new(&filter, self.within, self.before, Order::OldestFirst).excluding(exclusions).only_if(may_match)
     }
 
     /// The deliveries of a deleted webhook or an erased event are in none of these counts.
@@ -134,13 +123,11 @@ impl Selection {
     }
 }
 
-async fn count(matches: Option<Matches>, connection: &mut PgConnection) -> sqlx::Result<i64> {
-    let Some(matches) = matches else { return Ok(0) };
+async fn count(matches: Matches, connection: &mut PgConnection) -> sqlx::Result<i64> {
     matches.count(connection, limits::EXACT_COUNT + 1).await
 }
 
-async fn page_of(matches: Option<Matches>, connection: &mut PgConnection) -> sqlx::Result<Page> {
-    let Some(mut matches) = matches else { return Ok(Page::default()) };
+async fn page_of(mut matches: Matches, connection: &mut PgConnection) -> sqlx::Result<Page> {
     let mut found = matches.next(connection, PAGE + 1).await?;
     let more_follow = found.len() > PAGE as usize;
     found.truncate(PAGE as usize);

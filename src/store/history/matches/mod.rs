@@ -96,14 +96,19 @@ pub struct Matches {
 impl Matches {
     /// Starts a walk over the matches with an id below `before`, and of the account `within` if there is one.
     pub fn new(filter: &Filter, within: Option<AccountId>, before: Uuid, order: Order) -> Self {
-        let names_another_account = within.is_some_and(|own| !filter.takes_account(own));
-        Self {
+        let matches = Self {
             filter: Filter { accounts: accounts_within(within, &filter.accounts), ..filter.clone() },
             exclusions: Exclusions::default(),
             order,
             range: id_range(filter, before),
-            paths: names_another_account.then(Vec::new),
-        }
+            paths: None,
+        };
+        matches.only_if(within.is_none_or(|own| filter.takes_account(own)))
+    }
+
+    /// Makes it a walk that finds nothing, unless `may_match`.
+    pub fn only_if(self, may_match: bool) -> Self {
+        if may_match { self } else { Self { paths: Some(Vec::new()), ..self } }
     }
 
     pub fn excluding(self, exclusions: Exclusions) -> Self {
