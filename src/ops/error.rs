@@ -39,7 +39,6 @@ pub enum Error {
     Archive(#[from] crate::archive::Error),
 }
 
-// `#[from]` would also make the cause this error's source, and a report would then print it twice.
 /// A task that panicked is answered as a failed read is.
 impl From<tokio::task::JoinError> for Error {
     fn from(cause: tokio::task::JoinError) -> Self {
@@ -47,6 +46,7 @@ impl From<tokio::task::JoinError> for Error {
     }
 }
 
+// `#[from]` would also make the cause this error's source, and a report would then print it twice.
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         Self::Database(error)

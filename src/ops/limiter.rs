@@ -27,10 +27,7 @@ pub struct Limiter {
 }
 
 /// The right to use one connection or to download one export, until it is dropped.
-#[must_use]
-pub struct Permit {
-    _held: OwnedSemaphorePermit,
-}
+pub type Permit = OwnedSemaphorePermit;
 
 /// The right to count the matches of a bulk change, which can keep a connection for seconds.
 #[derive(Clone)]
@@ -69,10 +66,8 @@ impl Limiter {
 
     /// Takes a permit for one whole download. It does not wait, since the others may go on for minutes.
     pub fn for_export(&self, account_id: AccountId) -> Result<Permit> {
-        match self.exports.of(account_id).try_acquire_owned() {
-            Ok(permit) => Ok(Permit { _held: permit }),
-            Err(_) => Err(Error::Busy(message!("too-many-exports", number = EXPORTS_FOR_ACCOUNT))),
-        }
+        let permit = self.exports.of(account_id).try_acquire_owned();
+        permit.map_err(|_| Error::Busy(message!("too-many-exports", number = EXPORTS_FOR_ACCOUNT)))
     }
 
     /// Takes a permit for reading one batch of an export. Exports take turns, and wait as long as that takes.
@@ -83,7 +78,7 @@ impl Limiter {
 
 async fn acquire(semaphore: Arc<Semaphore>) -> Result<Permit> {
     match tokio::time::timeout(WAIT, semaphore.acquire_owned()).await {
-        Ok(Ok(permit)) => Ok(Permit { _held: permit }),
+        Ok(Ok(permit)) => Ok(permit),
         _ => Err(Error::Busy(message!("too-many-at-once"))),
     }
 }

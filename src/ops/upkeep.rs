@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use strum::VariantArray;
 use uuid::Uuid;
 
-use super::access::{sign_ins, submissions};
 use super::history::archive::Archiver;
 use super::history::retention::{self, Sweep};
 use super::jobs::{self, replays};
@@ -116,8 +115,8 @@ impl Chore {
             Self::Retention(sweep) => sweep.step(ops).await?.unwrap_or_else(|| began.elapsed()),
             Self::Archive(archiver) => archiver.step(ops).await?,
             Self::Leftovers => {
-                sign_ins::remove_expired(ops).await?;
-                submissions::remove_expired(ops).await?;
+                store::access::sign_ins::delete_expired(&ops.db.pool).await?;
+                store::access::idempotent_replies::delete_expired_forms(&ops.db.pool).await?;
                 let mut change = ops.change(Actor::system()).await?;
                 let more_items = replays::discard_stopped(&mut change).await?;
                 change.commit().await?;

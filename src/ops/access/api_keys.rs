@@ -18,8 +18,7 @@ use crate::ops::input::params::{Input, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
-pub use crate::store::access::api_keys::ApiKey;
-pub use crate::store::access::api_keys::PresentedKey;
+pub use crate::store::access::api_keys::{ApiKey, PresentedKey};
 use crate::store::history::audit::Entry;
 
 pub const READ: &str = "webhook:read";
@@ -122,8 +121,7 @@ pub async fn create(change: &mut Change, account_id: AccountId, new: NewApiKey) 
 /// Lists the keys that are not revoked, oldest first.
 pub async fn list(ops: &Ops, account_id: AccountId) -> Result<Vec<ApiKey>> {
     accounts::get(ops, account_id).await?;
-    let rows = store::access::api_keys::list(&ops.db.pool, account_id).await?;
-    Ok(rows)
+    Ok(store::access::api_keys::list(&ops.db.pool, account_id).await?)
 }
 
 pub async fn revoke(change: &mut Change, scope: Scope, client_id: &str) -> Result<ApiKey> {

@@ -104,11 +104,6 @@ pub async fn sign_out(ops: &Ops, token: &str) -> Result<()> {
     Ok(store::access::sign_ins::delete(&ops.db.pool, &digest(token)).await?)
 }
 
-/// Removes expired sign-ins, hand-off links and throttle counts.
-pub async fn remove_expired(ops: &Ops) -> Result<()> {
-    Ok(store::access::sign_ins::delete_expired(&ops.db.pool).await?)
-}
-
 /// Returns the stored hash if the password matches it. A try is counted first and given back if it
 /// was right, so that guesses sent together cannot pass the limit.
 async fn check(ops: &Ops, credentials: Credentials<'_>) -> Result<Checked<String>> {

@@ -48,7 +48,3 @@ impl Submission {
         Ok(store::delete_form(&ops.db.pool, &self.hash).await?)
     }
 }
-
-pub async fn remove_expired(ops: &Ops) -> Result<()> {
-    Ok(store::delete_expired_forms(&ops.db.pool).await?)
-}

@@ -7,8 +7,7 @@ use crate::model::{FieldErrors, Time};
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result};
 use crate::store;
-pub use crate::store::history::audit::AuditEntry;
-pub use crate::store::history::audit::AuditFilter;
+pub use crate::store::history::audit::{AuditEntry, AuditFilter};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {

@@ -95,7 +95,7 @@ pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     let mut tx = ops.db.begin_lookup().await?;
     let mut found = details(ops, &mut tx, scope, &[id], Bodies::All).await?;
     tx.commit().await?;
-    found.pop().ok_or_else(not_found)
+    found.pop().ok_or(Error::NotFound("delivery"))
 }
 
 /// Which deliveries are given their bodies.
@@ -196,7 +196,7 @@ pub async fn replay(change: &mut Change, scope: Scope, id: Uuid, send_retracted:
         });
     }
     let mut replayed = load(&change.ops, &mut change.tx, scope, &outcome.replayed).await?;
-    replayed.pop().ok_or_else(not_found)
+    replayed.pop().ok_or(Error::NotFound("delivery"))
 }
 
 /// Replays each id once, behind live traffic, but none of a retracted event. Give a long list a thousand or so at a time.
@@ -228,13 +228,8 @@ async fn replay_with(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace
             ReplayResult::Erased => outcome.erased.push(row.id),
             ReplayResult::Replayed => {
                 outcome.replayed.push(row.id);
-                let entry = Entry {
-                    action: "delivery.replay",
-                    account_id: Some(row.account_id),
-                    subject: Some(row.id.to_string()),
-                    details: json!({"was": row.was, "send_retracted": options.takes == Takes::Retracted}),
-                };
-                entries.push(entry);
+                let details = json!({"was": row.was, "send_retracted": options.takes == Takes::Retracted});
+                entries.push(Entry::of_accounts("delivery.replay", &[row.account_id], Some(row.id), details));
             }
         }
     }
@@ -245,13 +240,5 @@ async fn replay_with(change: &mut Change, scope: Scope, ids: &[Uuid], pace: Pace
 }
 
 pub(super) fn raw_json(body: &[u8]) -> Result<Box<RawValue>> {
-    serde_json::from_slice(body).map_err(damaged)
-}
-
-fn not_found() -> Error {
-    Error::NotFound("delivery")
-}
-
-fn damaged(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
-    sqlx::Error::decode(cause).into()
+    Ok(serde_json::from_slice(body).map_err(sqlx::Error::decode)?)
 }

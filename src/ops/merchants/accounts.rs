@@ -242,8 +242,7 @@ pub async fn list(ops: &Ops, query: &AccountQuery) -> Result<AccountPage> {
     let after = errors.add_from("cursor", after).unwrap_or_default();
     errors.into_result()?;
 
-    let rows = stored::list(&ops.db.pool, search, after, limit + 1).await?;
-    let mut accounts: Vec<Account> = rows;
+    let mut accounts = stored::list(&ops.db.pool, search, after, limit + 1).await?;
     let more = accounts.len() as i64 > limit;
     accounts.truncate(limit as usize);
     let next_cursor = accounts.last().filter(|_| more).map(|last| last.id.to_string());

@@ -9,8 +9,7 @@ use crate::ops::history::delivery_record::our_fault_for_merchants;
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result, Scope};
 use crate::store;
-pub use crate::store::monitoring::health::HealthFilter;
-pub use crate::store::monitoring::health::WebhookHealth;
+pub use crate::store::monitoring::health::{HealthFilter, WebhookHealth};
 
 /// The lists of the worst webhooks count each backlog up to here.
 pub(super) const BACKLOG_COUNTED: i64 = 10_000;

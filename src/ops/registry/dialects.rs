@@ -126,25 +126,22 @@ pub async fn add(change: &mut Change, NewDialect { source, dry_run }: NewDialect
     if !by_pattern.is_empty() {
         warnings.push(format!("Webhooks that take them by a pattern no longer get {}.", by_pattern.join(", ")));
     }
+    let mut changes = None;
     if dry_run {
         let settings = present.map(|present| version.changed_settings(present)).unwrap_or_default();
         if !settings.is_empty() {
             warnings.push(format!("It also changes {}.", settings.join(", ")));
         }
-        let changes = rehearsal::of_recent_events(change, present, &version.into_dialect()).await?;
-        return Ok(AddedDialect { name, version: number, is_new, warnings, changes: Some(changes) });
+        changes = Some(rehearsal::of_recent_events(change, present, &version.into_dialect()).await?);
+    } else if is_new {
+        let own_types = version.catalogue().iter().filter(|kind| !kind.is_built_in());
+        event_types::put_all(change, &own_types.map(event_type_row).collect::<Vec<_>>()).await?;
+        let revision = stored::raise_revision(&mut change.tx).await?;
+        stored::add_version(&mut change.tx, revision, &name, &source).await?;
+        let (subject, details) = (Some(name.clone()), json!({"version": number}));
+        change.audit(Entry { action: "dialect.add", account_id: None, subject, details }).await?;
     }
-    if !is_new {
-        return Ok(AddedDialect { name, version: number, is_new, warnings, changes: None });
-    }
-
-    let own_types = version.catalogue().iter().filter(|kind| !kind.is_built_in());
-    event_types::put_all(change, &own_types.map(event_type_row).collect::<Vec<_>>()).await?;
-    let revision = stored::raise_revision(&mut change.tx).await?;
-    stored::add_version(&mut change.tx, revision, &name, &source).await?;
-    let (subject, details) = (Some(name.clone()), json!({"version": number}));
-    change.audit(Entry { action: "dialect.add", account_id: None, subject, details }).await?;
-    Ok(AddedDialect { name, version: number, is_new, warnings, changes: None })
+    Ok(AddedDialect { name, version: number, is_new, warnings, changes })
 }
 
 /// Warns of a moved ordering key, and of each built-in dialect that shows what the file's templates leave out.

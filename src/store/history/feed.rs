@@ -146,7 +146,7 @@ pub async fn lag_of_account(
     sqlx::query_scalar(LAG_OF_ACCOUNT).bind(account_id).bind(horizon.final_below).fetch_one(connection).await
 }
 
-/// Returns the same age as [`of_account`], over all accounts.
+/// Returns the same age as [`lag_of_account`], over all accounts.
 pub async fn lag_of_all_accounts(db: &Db) -> sqlx::Result<f64> {
     let mut tx = db.begin_lookup().await?;
     use_indexes(&mut tx).await?;

@@ -54,25 +54,21 @@ impl Alerter {
         }
         let letter = Letter::new(&self.brand, &self.addresses, &account, &alerts);
         match self.smtp.send(&letter, &account.alert_emails).await {
-            Ok(()) => {
-                store::end_mail(pool, account_id, &alerts, BETWEEN_MAILS).await?;
-                Ok(Duration::ZERO)
-            }
+            Ok(()) => store::end_mail(pool, account_id, &alerts, BETWEEN_MAILS).await?,
             Err(SendError::Refused(cause)) => {
                 tracing::warn!(account_id, cause, "a mail was refused, and will be tried again in an hour");
-                Ok(Duration::ZERO)
             }
             Err(SendError::Deferred(cause)) => {
                 self.complain(&cause);
                 store::end_mail(pool, account_id, &[], RETRY_DEFERRED_AFTER).await?;
-                Ok(Duration::ZERO)
             }
             Err(SendError::Unavailable(cause)) => {
                 self.complain(&cause);
                 store::end_mail(pool, account_id, &[], RETRY_AFTER).await?;
-                Ok(RETRY_AFTER)
+                return Ok(RETRY_AFTER);
             }
         }
+        Ok(Duration::ZERO)
     }
 
     fn complain(&self, cause: &str) {
