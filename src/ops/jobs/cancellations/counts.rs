@@ -49,11 +49,11 @@ async fn count_below(
     let mut tx = ops.db.begin_lookup().await?;
     pending.add(&mut tx, Status::Pending, pending_matches(request, before), None).await?;
     tx.commit().await?;
-    let found = Cancellation::of_dry_run(pending.total());
+    let matched = pending.total();
     if let Some(reach) = reach {
         *reach = pending;
     }
-    Ok(found)
+    Ok(Cancellation { matched, lower_bound: matched > limits::EXACT_COUNT, ..Cancellation::default() })
 }
 
 /// The pending deliveries that a job would have taken, had they not come after it or its count.

@@ -13,7 +13,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::model::{AccountId, Actor, FieldErrors, Filter, JobKind, JobState, Reason, Status, limits, message};
+use crate::model::{Actor, FieldErrors, Filter, JobKind, JobState, Reason, Status, message};
 use crate::ops::history::deliveries;
 use crate::ops::history::events::EventDetail;
 use crate::ops::input::filter::Bulk;
@@ -66,28 +66,20 @@ pub struct Cancellation {
     pub lower_bound: bool,
 }
 
-impl Cancellation {
-    fn of_dry_run(matched: i64) -> Self {
-        Self { matched, lower_bound: matched > limits::EXACT_COUNT, ..Self::default() }
-    }
-}
-
 impl From<&Job> for Cancellation {
     fn from(job: &Job) -> Self {
         let Counts { cancelled, matched_events, retracted, already_delivered, .. } = job.counts;
         let matched = if job.kind == JobKind::Retraction { cancelled } else { job.counts.matched.max(cancelled) };
-        let (state, in_flight) = (Some(job.state), job.noted.len());
-        let lower_bound = job.state != JobState::Done;
         Self {
             id: Some(job.id),
-            state,
+            state: Some(job.state),
             matched,
             cancelled,
-            in_flight,
+            in_flight: job.noted.len(),
             matched_events,
             retracted,
             already_delivered,
-            lower_bound,
+            lower_bound: job.state != JobState::Done,
         }
     }
 }
@@ -199,9 +191,9 @@ pub async fn by_ids(ops: &Ops, actor: Actor, ids: &[Uuid]) -> Result<i64> {
     let found = deliveries::by_ids(ops, Scope::Operator, ids).await?;
     let mut cancelled = 0;
     for delivery in found.iter().filter(|delivery| delivery.status == Status::Pending) {
-        let audit_id =
-            audit_one(ops, &actor, "delivery.cancel", delivery.account_id, delivery.id, json!({"cancelled": 0}))
-                .await?;
+        let counts = json!({"cancelled": 0});
+        let entry = Entry::of_accounts("delivery.cancel", &[delivery.account_id], Some(delivery.id), counts);
+        let audit_id = audit_one(ops, &actor, entry).await?;
         cancelled += fail_pending(ops, &[delivery.id], Reason::Cancelled, Some(audit_id)).await?;
     }
     Ok(cancelled)
@@ -213,25 +205,17 @@ pub async fn retract_by_ids(ops: &Ops, actor: Actor, events: &[EventDetail]) -> 
     events.sort_by_key(|event| Reverse(event.id));
     for event in &events {
         let counts = json!({"cancelled": 0, "retracted": 0});
-        retract(ops, audit_one(ops, &actor, "event.retract", event.account_id, event.id, counts).await?, &[event.id])
-            .await?;
+        let entry = Entry::of_accounts("event.retract", &[event.account_id], Some(event.id), counts);
+        retract(ops, audit_one(ops, &actor, entry).await?, &[event.id]).await?;
     }
     Ok(events.len() as i64)
 }
 
 /// Returns the id of the entry, whose counts the work then brings up to date.
-async fn audit_one(
-    ops: &Ops,
-    actor: &Actor,
-    action: &'static str,
-    account_id: AccountId,
-    subject: Uuid,
-    counts: serde_json::Value,
-) -> Result<Uuid> {
+async fn audit_one(ops: &Ops, actor: &Actor, entry: Entry) -> Result<Uuid> {
     let audit_id = ops.db.clock.new_id();
     let mut change = ops.change(actor.clone()).await?;
-    audit::insert(&mut change.tx, audit_id, actor, Entry::of_accounts(action, &[account_id], Some(subject), counts))
-        .await?;
+    audit::insert(&mut change.tx, audit_id, actor, entry).await?;
     change.commit().await?;
     Ok(audit_id)
 }

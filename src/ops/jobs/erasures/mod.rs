@@ -17,6 +17,7 @@ use serde_json::json;
 use strum::VariantArray;
 use uuid::Uuid;
 
+use super::count_running;
 use crate::archive::Error::{Damaged, Refused};
 use crate::model::{ErasureStage, Filter, ItemKind, JobKind, Purpose, id};
 use crate::ops::history::archive;
@@ -99,8 +100,7 @@ pub async fn taken(ops: &Ops, after: Option<Item>) -> Result<Vec<Item>> {
 
 pub(super) async fn step(ops: &Ops, job: &Job) -> Result<Step> {
     // An erasure scrubs the payment ids in filters, and those jobs would then miss the rest of their matches.
-    let running = async |kind| jobs::count_running(&ops.db.pool, Among { kind: Some(kind), account_id: None }).await;
-    if running(JobKind::Cancellation).await? + running(JobKind::Retraction).await? > 0 {
+    if count_running(ops, JobKind::Cancellation).await? + count_running(ops, JobKind::Retraction).await? > 0 {
         return Ok(Step::Wait("a cancellation or a retraction that is running".to_owned()));
     }
     let erasing = Erasing::new(ops, job).await?;
@@ -205,10 +205,8 @@ impl<'a> Erasing<'a> {
                 result => searched += result?,
             }
             if began.elapsed() > FILES_STEP || Some(name) == names.last() {
-                return Ok(moved(
-                    ArchiveCursor::After(name.clone()),
-                    if selection.is_of_notices() { 0 } else { searched },
-                ));
+                let searched = if selection.is_of_notices() { 0 } else { searched };
+                return Ok(moved(ArchiveCursor::After(name.clone()), searched));
             }
         }
         archive.remove_partial_files().await?;

@@ -45,7 +45,7 @@ pub struct ReplayPage {
 }
 
 /// A new bulk replay, or what one would be. In a dry run, `id`, `state` and the times are null.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub struct ReplayReceipt {
     pub id: Option<Uuid>,
     /// This is the merchant that asked for the replay, or null if an operator did.
@@ -122,20 +122,9 @@ impl From<Replay> for ReplayReceipt {
 
 impl ReplayReceipt {
     pub(super) fn of_dry_run(account_id: Option<AccountId>, filter: &Filter, counts: Counts) -> Self {
-        Self {
-            id: None,
-            account_id,
-            filter: filter.to_json(),
-            state: None,
-            matched: counts.matched,
-            retrying: counts.retrying,
-            cancelled: counts.cancelled,
-            of_deleted_webhooks: counts.of_deleted_webhooks,
-            lower_bound: is_lower_bound(counts.matched.max(counts.retrying).max(counts.cancelled)),
-            replayed: 0,
-            skipped: 0,
-            created_at: None,
-            finished_at: None,
-        }
+        let Counts { matched, retrying, cancelled, of_deleted_webhooks, .. } = counts;
+        let lower_bound = is_lower_bound(matched.max(retrying).max(cancelled));
+        let filter = filter.to_json();
+        Self { account_id, filter, matched, retrying, cancelled, of_deleted_webhooks, lower_bound, ..Self::default() }
     }
 }
