@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 pub use change::Change;
 pub use error::{Error, Result};
+use sqlx::PgConnection;
 use tokio::sync::Notify;
 
 use crate::archive::Location;
@@ -49,6 +50,17 @@ impl Ops {
     /// Returns the same operations, on the connections of another kind of work.
     pub fn share(&self, share: Share) -> Self {
         Self { db: self.db.share(share), ..self.clone() }
+    }
+
+    /// Runs `read` in a read-only transaction of its own, which plans afresh for the large tables.
+    async fn look_up<T, E: Into<Error>>(
+        &self,
+        read: impl AsyncFnOnce(&mut PgConnection) -> std::result::Result<T, E>,
+    ) -> Result<T> {
+        let mut tx = self.db.begin_lookup().await?;
+        let found = read(&mut tx).await.map_err(E::into)?;
+        tx.commit().await?;
+        Ok(found)
     }
 }
 

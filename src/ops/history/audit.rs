@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::model::{FieldErrors, Time};
 use crate::ops::input::filter::{Paging, Params};
 use crate::ops::{Ops, Result};
-use crate::store;
+use crate::store::history::audit;
 pub use crate::store::history::audit::{AuditEntry, AuditFilter};
 
 #[derive(Clone, Debug, Default)]
@@ -41,9 +41,7 @@ pub struct AuditPage {
 
 /// Lists entries, newest first. Only operators may call it.
 pub async fn list(ops: &Ops, Query { filter, paging }: &Query) -> Result<AuditPage> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let mut rows = store::history::audit::list(&mut tx, filter, paging.before, paging.to_fetch()).await?;
-    tx.commit().await?;
+    let mut rows = ops.look_up(async |tx| audit::list(tx, filter, paging.before, paging.to_fetch()).await).await?;
     let next_cursor = paging.cut(&mut rows, |row| row.id);
     Ok(AuditPage { entries: rows, next_cursor })
 }

@@ -79,10 +79,7 @@ pub async fn search(ops: &Ops, scope: Scope, search: &Search) -> Result<Delivery
 
 /// Those of `ids` that exist, newest first.
 pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let rows = load(ops, &mut tx, scope, ids).await?;
-    tx.commit().await?;
-    Ok(rows)
+    ops.look_up(async |tx| load(ops, tx, scope, ids).await).await
 }
 
 async fn load(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
@@ -92,9 +89,7 @@ async fn load(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uui
 }
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let mut found = details(ops, &mut tx, scope, &[id], Bodies::All).await?;
-    tx.commit().await?;
+    let mut found = ops.look_up(async |tx| details(ops, tx, scope, &[id], Bodies::All).await).await?;
     found.pop().ok_or(Error::NotFound("delivery"))
 }
 

@@ -164,8 +164,6 @@ pub async fn search(ops: &Ops, scope: Scope, search: &EventSearch) -> Result<Eve
 }
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<EventDetail> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let mut found = shown_to(ops, &mut tx, scope, &[id]).await?;
-    tx.commit().await?;
+    let mut found = ops.look_up(async |tx| shown_to(ops, tx, scope, &[id]).await).await?;
     found.pop().ok_or(Error::NotFound("event"))
 }

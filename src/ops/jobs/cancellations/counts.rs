@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use uuid::Uuid;
 
-use super::{Cancellation, Request, next_events, pending_matches, standing};
+use super::{Cancellation, Request, pending_matches, standing};
 use crate::model::{Filter, Status, id, limits};
 use crate::ops::jobs::Breakdown;
 use crate::ops::limiter::CountPermit;
@@ -46,9 +46,7 @@ async fn count_below(
         return count_events(ops, request, before, reach).await;
     }
     let mut pending = Breakdown::default();
-    let mut tx = ops.db.begin_lookup().await?;
-    pending.add(&mut tx, Status::Pending, pending_matches(request, before), None).await?;
-    tx.commit().await?;
+    ops.look_up(async |tx| pending.add(tx, Status::Pending, pending_matches(request, before), None).await).await?;
     let matched = pending.total();
     if let Some(reach) = reach {
         *reach = pending;
@@ -70,10 +68,8 @@ pub async fn newer(ops: &Ops, job: &Job, _: &CountPermit) -> Result<Option<Newer
     let counted_at = filter.until.take_if(|_| until_count);
     let pending = Filter { status: vec![Status::Pending], since: counted_at.or(filter.since), ..filter.clone() };
     let after = if until_count { Uuid::nil() } else { job.id };
-    let mut tx = ops.db.begin_lookup().await?;
     let matches = Matches::new(&pending, None, Uuid::max(), Order::OldestFirst).after(after);
-    let count = matches.count(&mut tx, limits::EXACT_COUNT).await?;
-    tx.commit().await?;
+    let count = ops.look_up(async |tx| matches.count(tx, limits::EXACT_COUNT).await).await?;
     Ok((count > 0).then_some(Newer { job_id: job.id, filter, retract, count }))
 }
 
@@ -97,7 +93,7 @@ async fn count_events(
     let mut found = Cancellation::default();
     let mut events = EventWalk::new(&request.filter, Place { id: before, ..Place::END }, None);
     while !events.has_ended && found.matched_events <= limits::EXACT_COUNT {
-        let event_ids = next_events(ops, &mut events).await?;
+        let event_ids = ops.look_up(async |tx| events.next(tx).await).await?;
         let standing = standing(ops, &event_ids).await?;
         found.matched += standing.pending.len() as i64;
         found.matched_events += event_ids.len() as i64;

@@ -160,7 +160,7 @@ pub(super) async fn cancel_step(ops: &Ops, job: &Job) -> Result<Step> {
 
 pub(super) async fn retract_step(ops: &Ops, job: &Job) -> Result<Step> {
     let mut events = EventWalk::new(&job.stored_filter()?, job.bound(), job.cursor()?);
-    let event_ids = next_events(ops, &mut events).await?;
+    let event_ids = ops.look_up(async |tx| events.next(tx).await).await?;
     let found = if event_ids.is_empty() { Standing::default() } else { retract(ops, job.id, &event_ids).await? };
 
     let (matched_events, retracted, already_delivered) = (event_ids.len() as i64, found.retracted, found.delivered);
@@ -247,19 +247,9 @@ pub(super) async fn fail_pending(ops: &Ops, ids: &[Uuid], reason: Reason, record
     Ok(failed)
 }
 
-async fn next_events(ops: &Ops, events: &mut EventWalk) -> Result<Vec<Uuid>> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let event_ids = events.next(&mut tx).await?;
-    tx.commit().await?;
-    Ok(event_ids)
-}
-
 async fn standing(ops: &Ops, event_ids: &[Uuid]) -> Result<Standing> {
     if event_ids.is_empty() {
         return Ok(Standing::default());
     }
-    let mut tx = ops.db.begin_lookup().await?;
-    let standing = retractions::standing(&mut tx, event_ids).await?;
-    tx.commit().await?;
-    Ok(standing)
+    ops.look_up(async |tx| retractions::standing(tx, event_ids).await).await
 }

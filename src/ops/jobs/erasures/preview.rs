@@ -137,9 +137,7 @@ pub async fn list(ops: &Ops, selection: &Selection, paging: Paging, progress: im
                 .events
                 .extend(archive::gather(&archive, &name, move |row| ids.contains(&row.id), Vec::push).await?.0);
         } else {
-            let mut tx = ops.db.begin_lookup().await?;
-            listing.events.extend(events::load(ops, &mut tx, Scope::Operator, &ids).await?);
-            tx.commit().await?;
+            listing.events.extend(ops.look_up(async |tx| events::load(ops, tx, Scope::Operator, &ids).await).await?);
         }
     }
     listing.events.sort_by_key(|event| std::cmp::Reverse(event.id));

@@ -39,9 +39,8 @@ pub struct Page {
 /// Searches the events that are older than `after`. Returns nothing if none is left.
 pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>) -> Result<Option<Page>> {
     let limit = if matches!(selection.by, By::FilterAlone) { ERASED } else { SEARCHED };
-    let mut tx = ops.db.begin_lookup().await?;
-    let mut events = search::page(&mut tx, &selection.filter, after, selection.before, limit as i64).await?;
-    tx.commit().await?;
+    let Selection { filter, before, .. } = selection;
+    let mut events = ops.look_up(async |tx| search::page(tx, filter, after, *before, limit as i64).await).await?;
     let Some(last) = events.last().map(|event| event.place) else { return Ok(None) };
     let searched = events.len() as i64;
 
@@ -85,18 +84,13 @@ pub async fn next_page(ops: &Ops, selection: &Selection, after: Option<Place>) -
 
 /// Returns the event of each delivery.
 async fn deliveries_of(ops: &Ops, event_ids: &[Uuid]) -> Result<BTreeMap<Uuid, Uuid>> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let deliveries = scrub::deliveries_of(&mut tx, event_ids).await?;
-    tx.commit().await?;
+    let deliveries = ops.look_up(async |tx| scrub::deliveries_of(tx, event_ids).await).await?;
     Ok(deliveries.into_iter().collect())
 }
 
 /// Returns those of the events that exist.
 pub async fn standing(ops: &Ops, event_ids: &[Uuid]) -> Result<Vec<Standing>> {
-    let mut tx = ops.db.begin_lookup().await?;
-    let found = search::standing(&mut tx, event_ids).await?;
-    tx.commit().await?;
-    Ok(found)
+    ops.look_up(async |tx| search::standing(tx, event_ids).await).await
 }
 
 /// Erases those of the job's awaited events that have no pending delivery, or all of them with `now`.
@@ -143,12 +137,10 @@ async fn scrub_events(ops: &Ops, erasure_id: Uuid, event_ids: &[Uuid]) -> Result
     let (mut payment_ids, mut hashes) = (PaymentIdSet::default(), Vec::new());
     // Each of these payloads may be large.
     for some in event_ids.chunks(DELIVERIES) {
-        let mut tx = ops.db.begin_lookup().await?;
-        for event in events::by_ids(&mut tx, some, None).await? {
+        for event in ops.look_up(async |tx| events::by_ids(tx, some, None).await).await? {
             payment_ids.add(event.account_id, &event.payment_ids, &event.payload);
             hashes.extend(hash_of_publish(event.account_id, &event.payload, event.idempotency_key.as_deref()));
         }
-        tx.commit().await?;
     }
     traces::scrub(ops, erasure_id, |trace| payment_ids.has(trace)).await?;
 

@@ -132,9 +132,7 @@ impl Import {
 async fn list_lacking(ops: &Ops, report: &mut Report) -> Result<()> {
     let (mut lacking, mut after) = (Vec::new(), Uuid::nil());
     loop {
-        let mut tx = ops.db.begin_lookup().await?;
-        let page = webhooks::page(&mut tx, after, PAGE as i64).await?;
-        tx.commit().await?;
+        let page = ops.look_up(async |tx| webhooks::page(tx, after, PAGE as i64).await).await?;
         let Some(last) = page.last() else { break };
         after = last.webhook_id;
         lacking.extend(page.into_iter().filter(|stored| !report.webhook_lines.contains_key(&stored.webhook_id)));
