@@ -41,9 +41,9 @@ pub fn router(ops: Ops, settings: Settings) -> Router {
     let mut router = Router::new().route("/", get(to_site));
 
     let settings = Arc::new(settings);
-    for site in [Site::Console, Site::Portal] {
+    for (site, routes) in [(Site::Console, pages::console()), (Site::Portal, pages::portal())] {
         let frame = Frame { site, ops: ops.clone(), settings: settings.clone() };
-        let pages = pages::routes(site)
+        let pages = routes
             .route("/{*rest}", any(async || Problem::NotFound))
             .method_not_allowed_fallback(async || Problem::NotFound)
             .layer(middleware::from_fn_with_state(frame.clone(), frame::surround))

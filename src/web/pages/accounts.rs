@@ -1,8 +1,6 @@
 //! Merchants' accounts.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 
 use super::webhooks;
 use crate::model::{AccountId, User, message};
@@ -19,14 +17,6 @@ use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Visitor};
-
-pub fn routes() -> Router {
-    Router::new()
-        .route("/accounts", get(list))
-        .route("/accounts/new", get(blank).post(create))
-        .route("/accounts/{id}", get(show))
-        .route("/accounts/{id}/edit", get(filled).post(update))
-}
 
 #[derive(Template)]
 #[template(path = "accounts.html")]
@@ -54,12 +44,12 @@ struct FormPage<'a> {
     present: Option<Account>,
 }
 
-async fn list(visitor: Visitor, form: Form) -> PageResult {
+pub async fn list(visitor: Visitor, form: Form) -> PageResult {
     let query = AccountQuery { search: None, cursor: form.text("cursor").map(str::to_owned), limit: Some(ROWS) };
     page(&List { v: &visitor.v, found: accounts::list(&visitor.ops, &query).await? })
 }
 
-async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> PageResult {
+pub async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> PageResult {
     let ops = &visitor.ops;
     page(&Page {
         v: &visitor.v,
@@ -71,11 +61,11 @@ async fn show(visitor: Visitor, Id(id): Id<AccountId>) -> PageResult {
     })
 }
 
-async fn blank(admin: Admin) -> PageResult {
+pub async fn blank(admin: Admin) -> PageResult {
     page(&FormPage { v: &admin.v, form: &Form::default(), present: None })
 }
 
-async fn create(admin: Admin, mut form: Form) -> PageResult {
+pub async fn create(admin: Admin, mut form: Form) -> PageResult {
     match add(&admin, &form).await {
         Ok(account) => admin.done(Notice::Saved, &format!("/accounts/{}", account.id)),
         Err(error) => {
@@ -97,7 +87,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<Account> {
     admin.commit(async |change| accounts::create(change, new).await).await
 }
 
-async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
+pub async fn filled(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let account = accounts::get(&admin.ops, id).await?;
     page(&FormPage { v: &admin.v, form: &edit::begin(form_of(&account)), present: Some(account) })
 }
@@ -111,7 +101,7 @@ fn form_of(account: &Account) -> Form {
     form
 }
 
-async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
+pub async fn update(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
     let Err(error) = save(&admin, id, &mut form).await else {
         return admin.done(Notice::Saved, &format!("/accounts/{id}"));
     };

@@ -1,8 +1,6 @@
 //! The audit log.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 use serde_json::Value;
 
 use crate::model::abridged;
@@ -13,10 +11,6 @@ use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;
-
-pub fn routes() -> Router {
-    Router::new().route("/audit", get(list))
-}
 
 #[derive(Template)]
 #[template(path = "audit.html")]
@@ -75,7 +69,7 @@ fn as_text(value: &Value) -> String {
     }
 }
 
-async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
+pub async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let v = &visitor.v;
     let mut query = match audit::Query::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(query) => query,

@@ -1,8 +1,6 @@
 //! Catching a webhook up. Like a bulk replay's, its form acts only on the period that it has counted.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 use chrono::SubsecRound;
 use uuid::Uuid;
 
@@ -14,10 +12,6 @@ use crate::web::form::{Form, WHOLE};
 use crate::web::problem::PageResult;
 use crate::web::view::View;
 use crate::web::visitor::{Id, Support};
-
-pub fn routes() -> Router {
-    Router::new().route("/webhooks/{id}/catch-up", get(preview).post(start))
-}
 
 #[derive(Template)]
 #[template(path = "catch_up.html")]
@@ -38,7 +32,7 @@ fn read(v: &View, form: &Form) -> Result<(Period, String), FieldErrors> {
     Ok((Period { since, until }, format!("{since} {until:?}")))
 }
 
-async fn preview(visitor: Support, Id(id): Id<Uuid>, Filters(mut form): Filters) -> PageResult {
+pub async fn preview(visitor: Support, Id(id): Id<Uuid>, Filters(mut form): Filters) -> PageResult {
     let (v, scope) = (&visitor.v, visitor.scope);
     let webhook = webhooks::get(&visitor.ops, scope, id).await?;
     let mut counted = None;
@@ -57,7 +51,7 @@ async fn preview(visitor: Support, Id(id): Id<Uuid>, Filters(mut form): Filters)
     form.page(&Page { v, form: &form, webhook, counted })
 }
 
-async fn start(visitor: Support, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
+pub async fn start(visitor: Support, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
     let Some((period, _)) = read(&visitor.v, &form).ok().filter(|(_, summary)| summary == form.typed("counted")) else {
         form.errors.add(WHOLE, message!("filter-changed"));
         return preview(visitor, Id(id), Filters(form)).await;

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use axum::Router;
 use axum::body::Body;
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
 use chrono::TimeDelta;
 use futures_util::TryStreamExt;
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
@@ -18,7 +16,6 @@ use crate::ops::exports::deliveries::{Export, FileFormat};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryPage, LoggedAttempt};
 use crate::ops::input::filter::Search;
 use crate::ops::jobs::cancellations;
-use crate::ops::provider::Site;
 use crate::web::account_names::account_name;
 use crate::web::cookies::Notice;
 use crate::web::filter_form::{self, Filters};
@@ -27,16 +24,6 @@ use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::{Admin, Id, Support, Visitor};
-
-pub fn routes(site: Site) -> Router {
-    let routes = Router::new()
-        .route("/deliveries", get(list))
-        .route("/deliveries/export", get(download))
-        .route("/deliveries/replay", post(replay_ticked))
-        .route("/deliveries/{id}", get(show))
-        .route("/deliveries/{id}/replay", post(replay));
-    if site == Site::Console { routes.route("/deliveries/cancel", post(cancel_ticked)) } else { routes }
-}
 
 #[derive(Template)]
 #[template(path = "deliveries.html")]
@@ -62,7 +49,7 @@ impl List<'_> {
     }
 }
 
-async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
+pub async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let v = &visitor.v;
     let mut search = match Search::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
@@ -112,7 +99,7 @@ impl Page<'_> {
     }
 }
 
-async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+pub async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let found = deliveries::show(&visitor.ops, visitor.scope, id).await?;
     let account_name = account_name(&visitor.ops, found.delivery.account_id).await?;
     page(&Page {
@@ -124,7 +111,7 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     })
 }
 
-async fn replay(visitor: Support, Id(id): Id<Uuid>, form: Form) -> PageResult {
+pub async fn replay(visitor: Support, Id(id): Id<Uuid>, form: Form) -> PageResult {
     let send_retracted = form.typed("send_retracted") == "true";
     let replayed =
         visitor.commit(async |change| deliveries::replay(change, visitor.scope, id, send_retracted).await).await?;
@@ -149,7 +136,7 @@ fn replay_notice(replayed: &[Delivery], in_flight: i64, left_out: i64) -> Notice
 
 /// The page's time-out ends with the headers, so the file may take as long as its client needs.
 /// Every unknown parameter is refused, since a file does not show which filters it was made by.
-async fn download(visitor: Visitor, form: Form) -> PageResult {
+pub async fn download(visitor: Visitor, form: Form) -> PageResult {
     let (ops, scope, now) = (&visitor.ops, visitor.scope, visitor.v.now);
     let filter = Search::parse(filter_form::resolved(&visitor, &form).await?, now)?.filter;
     visitor.require_own(&filter.accounts)?;
@@ -173,7 +160,7 @@ async fn download(visitor: Visitor, form: Form) -> PageResult {
 pub const ID: &str = "id";
 pub const CANCELLED_ID: &str = "cancelled_id";
 
-async fn replay_ticked(visitor: Support, form: Form) -> PageResult {
+pub async fn replay_ticked(visitor: Support, form: Form) -> PageResult {
     let (ids, cancelled_ids) = (ticked(&form, ID)?, ticked(&form, CANCELLED_ID)?);
     let mut change = visitor.change().await?;
     let usual = deliveries::replay_unless_cancelled(&mut change, visitor.scope, &ids).await?;
@@ -185,7 +172,7 @@ async fn replay_ticked(visitor: Support, form: Form) -> PageResult {
     go_back(&visitor, &form, |asked| replay_notice(&replayed, in_flight, asked - in_flight - replayed.len() as i64))
 }
 
-async fn cancel_ticked(admin: Admin, form: Form) -> PageResult {
+pub async fn cancel_ticked(admin: Admin, form: Form) -> PageResult {
     let done = cancellations::by_ids(&admin.ops, admin.actor(), &ticked(&form, ID)?).await?;
     go_back(&admin, &form, |asked| Notice::CancelledSome { done, left_out: asked - done })
 }

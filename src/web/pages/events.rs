@@ -1,8 +1,6 @@
 //! The list of events, and one event with its deliveries.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 use uuid::Uuid;
 
 use crate::model::json::indent;
@@ -17,10 +15,6 @@ use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::{Id, Visitor};
 
-pub fn routes() -> Router {
-    Router::new().route("/events", get(list)).route("/events/{id}", get(show))
-}
-
 #[derive(Template)]
 #[template(path = "events.html")]
 struct List<'a> {
@@ -30,7 +24,7 @@ struct List<'a> {
     found: Option<EventPage>,
 }
 
-async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
+pub async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let v = &visitor.v;
     let mut search = match EventSearch::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
@@ -57,7 +51,7 @@ struct Page<'a> {
     account_name: Option<String>,
 }
 
-async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+pub async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let event = events::show(&visitor.ops, visitor.scope, id).await?;
     let account_name = account_name(&visitor.ops, event.account_id).await?;
     page(&Page {

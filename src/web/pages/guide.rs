@@ -4,8 +4,6 @@
 use std::time::Duration;
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 
 use crate::dialect::{Amounts, Dialect, EventKind, Proof, Repeats, SampleRequest, Schedule, SignedWith};
 use crate::model::json::indent;
@@ -17,10 +15,6 @@ use crate::web::view::View;
 use crate::web::visitor::Visitor;
 
 const SAMPLE_URL: &str = "https://shop.example/webhooks";
-
-pub fn routes() -> Router {
-    Router::new().route("/guide", get(show))
-}
 
 #[derive(Template)]
 #[template(path = "guide.html")]
@@ -114,7 +108,7 @@ fn exactly(duration: &Duration) -> String {
 }
 
 /// A merchant may read of the dialects that it may choose, and of those that its webhooks have.
-async fn show(visitor: Visitor, form: Form) -> PageResult {
+pub async fn show(visitor: Visitor, form: Form) -> PageResult {
     let v = &visitor.v;
     let account = visitor.account(&form).await?;
     let webhooks = webhooks::list(&visitor.ops, visitor.scope, account.id).await?;
@@ -129,10 +123,6 @@ async fn show(visitor: Visitor, form: Form) -> PageResult {
     page(&Page { v, choices, dialect, schedule: v.settings.schedules.of(dialect), proof: dialect.proof(), events })
 }
 
-pub fn dialect_routes() -> Router {
-    Router::new().route("/dialects", get(list))
-}
-
 #[derive(Template)]
 #[template(path = "dialects.html")]
 struct List<'a> {
@@ -140,6 +130,6 @@ struct List<'a> {
     dialects: Vec<DialectSummary>,
 }
 
-async fn list(visitor: Visitor) -> PageResult {
+pub async fn list(visitor: Visitor) -> PageResult {
     page(&List { v: &visitor.v, dialects: dialects::list(&visitor.ops).await? })
 }

@@ -1,8 +1,6 @@
 //! Jobs: starting a bulk replay or a cancellation, following it, stopping it, and the list of them all.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::{get, post};
 use chrono::TimeDelta;
 use uuid::Uuid;
 
@@ -15,7 +13,6 @@ use crate::ops::jobs::erasures::{BY_LIST, BY_TEXT};
 use crate::ops::jobs::replays::catch_up::CATCH_UP;
 use crate::ops::jobs::replays::{self, Replay};
 use crate::ops::jobs::{self, Among, Breakdown, Job};
-use crate::ops::provider::Site;
 use crate::web::account_names::AccountNames;
 use crate::web::bulk::{self, Action, Confirmed};
 use crate::web::cookies::Notice;
@@ -29,25 +26,6 @@ use crate::web::words::Badge;
 
 /// An attempt that was in flight usually ends within this time.
 const WATCHED_FOR: TimeDelta = TimeDelta::minutes(2);
-
-pub fn routes(site: Site) -> Router {
-    let preview_replay = async |visitor: Support, Filters(form)| bulk::preview(&visitor, form, Action::Replay).await;
-    let preview_cancellation = async |admin: Admin, Filters(form)| bulk::preview(&admin, form, Action::Cancel).await;
-    let stop_replay = async |visitor: Support, Id(id)| stop(&visitor, replays::of(visitor.scope), id).await;
-    let stop_cancellation = async |admin: Admin, Id(id)| stop(&admin, Among::default(), id).await;
-    let shared = Router::new()
-        .route("/replays", get(list))
-        .route("/replays/new", get(preview_replay).post(start_replay))
-        .route("/replays/{id}", get(show_replay))
-        .route("/replays/{id}/stop", post(stop_replay));
-    match site {
-        Site::Portal => shared,
-        Site::Console => shared
-            .route("/cancellations/new", get(preview_cancellation).post(start_cancellation))
-            .route("/cancellations/{id}", get(show_cancellation))
-            .route("/cancellations/{id}/stop", post(stop_cancellation)),
-    }
-}
 
 /// A merchant has only its own replays.
 fn visible(scope: Scope) -> Among {
@@ -84,11 +62,19 @@ impl List<'_> {
     }
 }
 
-async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
+pub async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
     let v = &visitor.v;
     let (jobs, next_cursor) = jobs::list(&visitor.ops, visible(visitor.scope), Paging::parse(form.params())?).await?;
     let account_ids: Vec<_> = jobs.iter().flat_map(|job| filter_of(v, job).accounts).collect();
     page(&List { v, names: AccountNames::read(&visitor.ops, v, account_ids).await?, jobs, next_cursor })
+}
+
+pub async fn stop_replay(visitor: Support, Id(id): Id<Uuid>) -> PageResult {
+    stop(&visitor, replays::of(visitor.scope), id).await
+}
+
+pub async fn stop_cancellation(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+    stop(&admin, Among::default(), id).await
 }
 
 async fn stop(visitor: &Support, among: Among, id: Uuid) -> PageResult {
@@ -133,7 +119,11 @@ impl ReplayPage<'_> {
     }
 }
 
-async fn start_replay(visitor: Support, form: Form) -> PageResult {
+pub async fn preview_replay(visitor: Support, Filters(form): Filters) -> PageResult {
+    bulk::preview(&visitor, form, Action::Replay).await
+}
+
+pub async fn start_replay(visitor: Support, form: Form) -> PageResult {
     let bulk = match bulk::confirm(&visitor, &form, Action::Replay).await? {
         Ok(confirmed) => confirmed.bulk,
         Err(reason) => return bulk::count_again(&visitor, form, Action::Replay, reason).await,
@@ -143,7 +133,7 @@ async fn start_replay(visitor: Support, form: Form) -> PageResult {
     visitor.go(&page_of(&job).unwrap_or_default())
 }
 
-async fn show_replay(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+pub async fn show_replay(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let job = jobs::show(&visitor.ops, replays::of(visitor.scope), id).await?;
     let chosen = filter_of(&visitor.v, &job);
     let names = AccountNames::read(&visitor.ops, &visitor.v, chosen.accounts.clone()).await?;
@@ -208,7 +198,11 @@ impl CancellationPage<'_> {
     }
 }
 
-async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
+pub async fn preview_cancellation(admin: Admin, Filters(form): Filters) -> PageResult {
+    bulk::preview(&admin, form, Action::Cancel).await
+}
+
+pub async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
     let Confirmed { bulk, retract } = match bulk::confirm(&admin, &form, Action::Cancel).await? {
         Ok(confirmed) => confirmed,
         Err(reason) => return bulk::count_again(&admin, form, Action::Cancel, reason).await,
@@ -221,7 +215,7 @@ async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
     admin.go(&next)
 }
 
-async fn show_cancellation(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+pub async fn show_cancellation(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let (v, ops) = (&visitor.v, &visitor.ops);
     // The state is read before the count, so that a page that says "Done" counts only what came afterwards.
     let job = jobs::show(ops, Among::default(), id).await?;

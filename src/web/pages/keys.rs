@@ -1,8 +1,6 @@
 //! Making and revoking an account's API keys, and replacing its FyPay key.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::{get, post};
 
 use crate::dialect::SignedWith;
 use crate::model::{AccountId, FieldErrors, message};
@@ -17,12 +15,6 @@ use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 
-pub fn api_key_routes() -> Router {
-    Router::new()
-        .route("/accounts/{id}/api-keys/new", get(blank).post(create))
-        .route("/api-keys/{id}/revoke", post(revoke))
-}
-
 #[derive(Template)]
 #[template(path = "api_key_form.html")]
 struct ApiKeyForm<'a> {
@@ -31,14 +23,14 @@ struct ApiKeyForm<'a> {
     account: Account,
 }
 
-async fn blank(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
+pub async fn blank(admin: Admin, Id(id): Id<AccountId>) -> PageResult {
     let mut form = Form::default();
     form.add("permissions", api_keys::READ);
     form.add("permissions", api_keys::WRITE);
     page(&ApiKeyForm { v: &admin.v, form: &form, account: accounts::get(&admin.ops, id).await? })
 }
 
-async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
+pub async fn create(admin: Admin, Id(id): Id<AccountId>, mut form: Form) -> PageResult {
     let v = &admin.v;
     match add(&admin, id, &form).await {
         Ok(created) => page(&Secret {
@@ -69,13 +61,9 @@ async fn add(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Result<C
     admin.commit(async |change| api_keys::create(change, account_id, new).await).await
 }
 
-async fn revoke(admin: Admin, Id(client_id): Id<String>) -> PageResult {
+pub async fn revoke(admin: Admin, Id(client_id): Id<String>) -> PageResult {
     let key = admin.commit(async |change| api_keys::revoke(change, admin.scope, &client_id).await).await?;
     admin.done(Notice::Revoked, &format!("/accounts/{}", key.account_id))
-}
-
-pub fn signing_key_routes() -> Router {
-    Router::new().route("/signing-key", get(show_signing_key).post(replace_signing_key))
 }
 
 #[derive(Template)]
@@ -87,7 +75,7 @@ struct SigningKeyPage<'a> {
     key: Option<SigningKey>,
 }
 
-async fn show_signing_key(visitor: Visitor, form: Form) -> PageResult {
+pub async fn show_signing_key(visitor: Visitor, form: Form) -> PageResult {
     render_signing_key(&visitor, &form).await
 }
 
@@ -108,7 +96,7 @@ async fn render_signing_key(visitor: &Visitor, form: &Form) -> PageResult {
     form.page(&SigningKeyPage { v: &visitor.v, form, account, key })
 }
 
-async fn replace_signing_key(admin: Admin, mut form: Form) -> PageResult {
+pub async fn replace_signing_key(admin: Admin, mut form: Form) -> PageResult {
     let v = &admin.v;
     let account = account_with_key(&admin, &form).await?;
     form.errors = confirm_identity(&admin, &form).await?;

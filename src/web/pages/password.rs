@@ -1,8 +1,6 @@
 //! Setting a password: by a one-time link, or by giving the present one.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 
 use crate::model::{FieldErrors, User, message};
 use crate::ops;
@@ -13,10 +11,6 @@ use crate::web::form::Form;
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::{Guest, Visitor};
-
-pub fn routes() -> Router {
-    Router::new().route("/join", get(show_link).post(use_link)).route("/password", get(show).post(change))
-}
 
 #[derive(Template)]
 #[template(path = "join.html")]
@@ -41,12 +35,12 @@ async fn user_of_link(guest: &Guest, form: &Form) -> Result<User, Problem> {
 }
 
 /// Looking does not spend the link, since chat programs open links to preview them.
-async fn show_link(guest: Guest, form: Form) -> PageResult {
+pub async fn show_link(guest: Guest, form: Form) -> PageResult {
     let user = user_of_link(&guest, &form).await?;
     page(&Join { v: &guest.v, form: &form, user: &user })
 }
 
-async fn use_link(guest: Guest, mut form: Form) -> PageResult {
+pub async fn use_link(guest: Guest, mut form: Form) -> PageResult {
     let user = user_of_link(&guest, &form).await?;
     let password = match new_password(&form).await {
         Ok(password) => password,
@@ -63,13 +57,13 @@ async fn use_link(guest: Guest, mut form: Form) -> PageResult {
     sign_in_again(&guest, &user)
 }
 
-async fn show(visitor: Visitor) -> PageResult {
+pub async fn show(visitor: Visitor) -> PageResult {
     require_password_sign_in(&visitor)?;
     page(&Password { v: &visitor.v, form: &Form::default() })
 }
 
 /// This is the one change that a viewer may make.
-async fn change(visitor: Visitor, mut form: Form) -> PageResult {
+pub async fn change(visitor: Visitor, mut form: Form) -> PageResult {
     require_password_sign_in(&visitor)?;
     let password = match sign_ins::confirm(&visitor.ops, &visitor.user, form.typed("present"), visitor.address).await? {
         Ok(()) => new_password(&form).await,

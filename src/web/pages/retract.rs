@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 use uuid::Uuid;
 
 use super::deliveries::{CANCELLED_ID, ID, ticked};
@@ -17,10 +15,6 @@ use crate::web::form::Form;
 use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::Admin;
-
-pub fn routes() -> Router {
-    Router::new().route("/retractions/new", get(preview).post(retract))
-}
 
 #[derive(Template)]
 #[template(path = "retract.html")]
@@ -47,7 +41,7 @@ async fn chosen(admin: &Admin, form: &Form) -> Result<Vec<EventDetail>, Problem>
     Ok(chosen)
 }
 
-async fn preview(admin: Admin, form: Form) -> PageResult {
+pub async fn preview(admin: Admin, form: Form) -> PageResult {
     let (v, ops, next) = (&admin.v, &admin.ops, form.typed("next"));
     let events = chosen(&admin, &form).await?;
     if events.is_empty() {
@@ -69,7 +63,7 @@ async fn preview(admin: Admin, form: Form) -> PageResult {
     })
 }
 
-async fn retract(admin: Admin, form: Form) -> PageResult {
+pub async fn retract(admin: Admin, form: Form) -> PageResult {
     let count = cancellations::retract_by_ids(&admin.ops, admin.actor(), &chosen(&admin, &form).await?).await?;
     admin.back_to(form.typed("next"), Notice::Retracted { count })
 }

@@ -1,8 +1,6 @@
 //! The search box, which tries its text as each kind of id.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 use uuid::Uuid;
 
 use crate::model::{EventFilter, FieldErrors, Filter, limits};
@@ -17,10 +15,6 @@ use crate::web::paging::ROWS;
 use crate::web::problem::{PageResult, page};
 use crate::web::view::View;
 use crate::web::visitor::Visitor;
-
-pub fn routes() -> Router {
-    Router::new().route("/search", get(search))
-}
 
 #[derive(Template)]
 #[template(path = "search.html")]
@@ -39,7 +33,7 @@ struct Group<Page> {
     found: Page,
 }
 
-async fn search(visitor: Visitor, form: Form) -> PageResult {
+pub async fn search(visitor: Visitor, form: Form) -> PageResult {
     let v = &visitor.v;
     let Some(text) = form.text("q") else { return visitor.go("/deliveries") };
     let mut errors = FieldErrors::default();

@@ -2,9 +2,7 @@
 //! Signing out and the choice of language are here too.
 
 use askama::Template;
-use axum::Router;
 use axum::response::{IntoResponse, Redirect};
-use axum::routing::{get, post};
 use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 
@@ -17,13 +15,6 @@ use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::Guest;
 use crate::web::{cookies, frame};
-
-pub fn routes() -> Router {
-    Router::new()
-        .route("/sign-in", get(show).post(sign_in))
-        .route("/sign-out", post(sign_out))
-        .route("/language", post(set_language))
-}
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -42,7 +33,7 @@ struct Dashboard {
     origin: Option<String>,
 }
 
-async fn show(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
+pub async fn show(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     if guest.v.user.is_some() {
         return Ok(onward(&guest, &form).into_response());
     }
@@ -51,7 +42,7 @@ async fn show(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     page(&SignIn { v: &guest.v, form: &form, has_ended, dashboard })
 }
 
-async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
+pub async fn sign_in(guest: Guest, mut form: Form) -> PageResult {
     let v = &guest.v;
     if !v.takes_passwords() {
         return Err(Problem::passwords_are_off());
@@ -89,12 +80,12 @@ fn send_to_portal(guest: &Guest, email: &str) -> PageResult {
     page(&ToPortal { v: &guest.v, url: &url })
 }
 
-async fn sign_out(guest: Guest) -> PageResult {
+pub async fn sign_out(guest: Guest) -> PageResult {
     guest.sign_out().await?;
     Ok((cookies::clear(guest.v.site, cookies::SIGN_IN), guest.go("/sign-in")?).into_response())
 }
 
-async fn set_language(guest: Guest, form: Form) -> impl IntoResponse {
+pub async fn set_language(guest: Guest, form: Form) -> impl IntoResponse {
     let language = Language::from_tag(form.typed("language")).unwrap_or(guest.v.language);
     (cookies::keep(guest.v.site, cookies::LANGUAGE, language.tag()), onward(&guest, &form))
 }
@@ -103,12 +94,7 @@ fn onward(guest: &Guest, form: &Form) -> Redirect {
     Redirect::to(guest.v.site.own_page(form.typed("next")))
 }
 
-pub fn hand_off_routes() -> Router {
-    // A program that only looks at a link must not spend it.
-    Router::new().route("/enter", get(enter).head(async || ()))
-}
-
-async fn enter(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
+pub async fn enter(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     let token = match sign_ins::sign_in_by_link(&guest.ops, form.typed("token"), guest.address).await {
         Err(ops::Error::NotFound(_)) => return Err(Problem::DeadHandOff),
         token => token?,

@@ -1,9 +1,7 @@
 //! Signing in to the console at the OpenID provider. A refusal has a page of its own, which a reload keeps.
 
 use askama::Template;
-use axum::Router;
 use axum::response::{IntoResponse, Redirect};
-use axum::routing::get;
 use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 
@@ -16,12 +14,8 @@ use crate::web::problem::{PageResult, Problem, page};
 use crate::web::view::View;
 use crate::web::visitor::Guest;
 
-const CALLBACK: &str = "/sign-on/callback";
-const REFUSED: &str = "/sign-on/refused";
-
-pub fn routes() -> Router {
-    Router::new().route("/sign-on", get(begin)).route(CALLBACK, get(finish)).route(REFUSED, get(show_refusal))
-}
+pub const CALLBACK: &str = "/sign-on/callback";
+pub const REFUSED: &str = "/sign-on/refused";
 
 #[derive(Serialize, Deserialize)]
 struct Pending {
@@ -55,7 +49,7 @@ impl Refusal {
     }
 }
 
-async fn begin(guest: Guest, form: Form) -> PageResult {
+pub async fn begin(guest: Guest, form: Form) -> PageResult {
     let next = form.typed("next").to_owned();
     match provider(&guest)?.begin(callback(&guest), form.is_ticked("another")).await {
         Ok((url, challenge)) => {
@@ -66,7 +60,7 @@ async fn begin(guest: Guest, form: Form) -> PageResult {
     }
 }
 
-async fn finish(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
+pub async fn finish(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     let provider = provider(&guest)?;
     let pending: Option<Pending> = cookies::read_encoded(&headers, cookies::SIGN_ON);
     let Some(Pending { challenge, next }) = pending.filter(|pending| pending.challenge.state == form.typed("state"))
@@ -109,7 +103,7 @@ struct Refused<'a> {
     next: &'a str,
 }
 
-async fn show_refusal(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
+pub async fn show_refusal(guest: Guest, headers: HeaderMap, form: Form) -> PageResult {
     let Some(refusal) = cookies::read_encoded::<Refusal>(&headers, cookies::REFUSAL) else { return guest.go("") };
     let status = if matches!(refusal, Refusal::Failed) { StatusCode::BAD_GATEWAY } else { StatusCode::FORBIDDEN };
     Ok((status, page(&Refused { v: &guest.v, reason: refusal.message(), next: form.typed("next") })?).into_response())

@@ -1,8 +1,6 @@
 //! The bearer tokens of publishers and scripts.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::{get, post};
 use uuid::Uuid;
 
 use crate::model::Role;
@@ -14,13 +12,6 @@ use crate::web::problem::{PageResult, page};
 use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
 use crate::web::words::{self, Options};
-
-pub fn routes() -> Router {
-    Router::new()
-        .route("/tokens", get(list))
-        .route("/tokens/new", get(blank).post(create))
-        .route("/tokens/{id}/revoke", post(revoke))
-}
 
 #[derive(Template)]
 #[template(path = "tokens.html")]
@@ -42,17 +33,17 @@ impl FormPage<'_> {
     }
 }
 
-async fn list(visitor: Visitor) -> PageResult {
+pub async fn list(visitor: Visitor) -> PageResult {
     page(&List { v: &visitor.v, tokens: tokens::list(&visitor.ops).await? })
 }
 
-async fn blank(admin: Admin) -> PageResult {
+pub async fn blank(admin: Admin) -> PageResult {
     let mut form = Form::default();
     form.add("role", Role::Publisher);
     page(&FormPage { v: &admin.v, form: &form })
 }
 
-async fn create(admin: Admin, mut form: Form) -> PageResult {
+pub async fn create(admin: Admin, mut form: Form) -> PageResult {
     let v = &admin.v;
     match add(&admin, &form).await {
         Ok(created) => page(&Secret {
@@ -74,7 +65,7 @@ async fn add(admin: &Admin, form: &Form) -> ops::Result<CreatedToken> {
     admin.commit(async |change| tokens::create(change, form.typed("name"), role).await).await
 }
 
-async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+pub async fn revoke(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     admin.commit(async |change| tokens::revoke(change, id).await).await?;
     admin.done(Notice::Revoked, "/tokens")
 }

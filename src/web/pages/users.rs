@@ -1,8 +1,6 @@
 //! Operators and accounts' people: inviting them, changing their role, and removing them.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::{get, post};
 use uuid::Uuid;
 
 use crate::model::{AccountId, FieldErrors, Role, User, email};
@@ -16,17 +14,6 @@ use crate::web::form::{Form, WHOLE};
 use crate::web::problem::{PageResult, page};
 use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Visitor};
-
-pub fn routes() -> Router {
-    Router::new()
-        .route("/operators", get(operators))
-        .route("/operators/new", get(blank).post(create))
-        .route("/accounts/{id}/users/new", get(blank).post(create))
-        .route("/users/{id}/link", post(link))
-        .route("/users/{id}/revoke-link", post(revoke_link))
-        .route("/users/{id}/role", get(|admin, id| ask(admin, id, false)).post(set_role))
-        .route("/users/{id}/remove", get(|admin, id| ask(admin, id, true)).post(remove))
-}
 
 #[derive(Template)]
 #[template(path = "operators.html")]
@@ -43,11 +30,11 @@ struct FormPage<'a> {
     account: Option<Account>,
 }
 
-async fn operators(visitor: Visitor) -> PageResult {
+pub async fn operators(visitor: Visitor) -> PageResult {
     page(&Operators { v: &visitor.v, users: users::of(&visitor.ops, None).await? })
 }
 
-async fn blank(admin: Admin, id: Option<Id<AccountId>>) -> PageResult {
+pub async fn blank(admin: Admin, id: Option<Id<AccountId>>) -> PageResult {
     let mut form = Form::default();
     form.add("role", if id.is_some() { Role::Admin } else { Role::Viewer });
     render(&admin, id.map(|Id(id)| id), &form).await
@@ -61,7 +48,7 @@ async fn render(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> Pa
     form.page(&FormPage { v: &admin.v, form, account })
 }
 
-async fn create(admin: Admin, id: Option<Id<AccountId>>, mut form: Form) -> PageResult {
+pub async fn create(admin: Admin, id: Option<Id<AccountId>>, mut form: Form) -> PageResult {
     let account_id = id.map(|Id(id)| id);
     match invite(&admin, account_id, &form).await {
         Ok((user, Some(link))) => show_link(&admin, &user, &link),
@@ -87,7 +74,7 @@ async fn invite(admin: &Admin, account_id: Option<AccountId>, form: &Form) -> op
     Ok((user, link))
 }
 
-async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+pub async fn link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let (user, link) = admin.commit(async |change| users::link(change, id).await).await?;
     show_link(&admin, &user, &link)
 }
@@ -104,7 +91,7 @@ fn show_link(admin: &Admin, user: &User, link: &Link) -> PageResult {
     })
 }
 
-async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+pub async fn revoke_link(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let user = admin.commit(async |change| users::revoke_link(change, id).await).await?;
     let can_sign_in = user.has_password || (user.account_id.is_none() && admin.v.has_single_sign_on());
     let is_someone_else = !admin.v.is_me(&user);
@@ -134,7 +121,7 @@ struct ChangePage<'a> {
     invited: Vec<User>,
 }
 
-async fn ask(admin: Admin, Id(id): Id<Uuid>, removes: bool) -> PageResult {
+pub async fn ask(admin: Admin, Id(id): Id<Uuid>, removes: bool) -> PageResult {
     let user = users::get(&admin.ops, id).await?;
     let mut form = Form::default();
     form.add("role", user.role);
@@ -150,14 +137,14 @@ async fn ask(admin: Admin, Id(id): Id<Uuid>, removes: bool) -> PageResult {
     })
 }
 
-async fn set_role(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
+pub async fn set_role(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
     let mut change = admin.change().await?;
     let user = users::set_role(&mut change, id, form.choice("role")?).await?;
     revoke_ticked(change, &form).await?;
     admin.done(Notice::Saved, &list_of(&user))
 }
 
-async fn remove(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
+pub async fn remove(admin: Admin, Id(id): Id<Uuid>, form: Form) -> PageResult {
     let mut change = admin.change().await?;
     let user = users::remove(&mut change, id).await?;
     revoke_ticked(change, &form).await?;

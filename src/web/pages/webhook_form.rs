@@ -1,8 +1,6 @@
 //! Registering a webhook, and changing one.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::get;
 use uuid::Uuid;
 
 use super::webhooks::show_secret;
@@ -21,10 +19,6 @@ use crate::web::visitor::{Admin, Id};
 use crate::web::webhook_options::{self, OptionField};
 
 const PATTERNS: &str = "event_patterns";
-
-pub fn routes() -> Router {
-    Router::new().route("/webhooks/new", get(blank).post(create)).route("/webhooks/{id}/edit", get(filled).post(update))
-}
 
 #[derive(Template)]
 #[template(path = "webhook_form.html")]
@@ -106,14 +100,14 @@ fn refuse(form: &mut Form, error: ops::Error) -> Result<(), Problem> {
     Ok(())
 }
 
-async fn blank(admin: Admin, asked: Form) -> PageResult {
+pub async fn blank(admin: Admin, asked: Form) -> PageResult {
     let account = admin.account(&asked).await?;
     let mut form = Form::default();
     form.add("dialect", &admin.v.registry.offer.default);
     form.page(&Page { v: &admin.v, form: &form, account: Some(&account), present: None })
 }
 
-async fn create(admin: Admin, mut form: Form) -> PageResult {
+pub async fn create(admin: Admin, mut form: Form) -> PageResult {
     let account = admin.account(&form).await?;
     match register(&admin, account.id, &form).await {
         Ok(CreatedWebhook { webhook, secret: Some(secret), .. }) => show_secret(&admin.v, webhook.id, &secret),
@@ -146,7 +140,7 @@ async fn register(admin: &Admin, account_id: AccountId, form: &Form) -> ops::Res
     admin.commit(async |change| webhooks::create(change, admin.scope, account_id, new).await).await
 }
 
-async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+pub async fn filled(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let webhook = webhooks::get(&admin.ops, admin.scope, id).await?.revealed_if(true);
     let form = edit::begin(form_of(&admin.v, &webhook)?);
     form.page(&Page { v: &admin.v, form: &form, account: None, present: Some(&webhook) })
@@ -175,7 +169,7 @@ fn form_of(v: &View, webhook: &Webhook) -> ops::Result<Form> {
     Ok(form)
 }
 
-async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
+pub async fn update(admin: Admin, Id(id): Id<Uuid>, mut form: Form) -> PageResult {
     let Err(error) = save(&admin, id, &mut form).await else {
         return admin.done(Notice::Saved, &format!("/webhooks/{id}"));
     };

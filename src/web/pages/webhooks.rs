@@ -1,8 +1,6 @@
 //! Webhooks with their health, and the buttons on one's page.
 
 use askama::Template;
-use axum::Router;
-use axum::routing::{get, post};
 use uuid::Uuid;
 
 use crate::model::{AccountId, Filter, Status};
@@ -18,17 +16,6 @@ use crate::web::view::{Secret, View};
 use crate::web::visitor::{Admin, Id, Support, Visitor};
 
 const RECENT_DELIVERIES: i64 = 10;
-
-pub fn routes() -> Router {
-    Router::new()
-        .route("/webhooks", get(list))
-        .route("/webhooks/{id}", get(show))
-        .route("/webhooks/{id}/test", post(test))
-        .route("/webhooks/{id}/pause", post(|admin, id| set_active(admin, id, false)))
-        .route("/webhooks/{id}/resume", post(|admin, id| set_active(admin, id, true)))
-        .route("/webhooks/{id}/rotate-secret", post(rotate_secret))
-        .route("/webhooks/{id}/delete", post(delete))
-}
 
 #[derive(Template)]
 #[template(path = "webhooks.html")]
@@ -49,7 +36,7 @@ struct Page<'a> {
     recent: DeliveryPage,
 }
 
-async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
+pub async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
     let query = health::Query::parse(filter_form::resolved(&visitor, &form).await?)?;
     let found = health::list(&visitor.ops, visitor.scope, &query).await?;
     page(&List {
@@ -67,7 +54,7 @@ pub async fn of_account(visitor: &Visitor, account_id: AccountId) -> ops::Result
     Ok(health::list(&visitor.ops, visitor.scope, &health::Query { filter, paging: Paging::default() }).await?.webhooks)
 }
 
-async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
+pub async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let (ops, scope) = (&visitor.ops, visitor.scope);
     let webhook = webhooks::get(ops, scope, id).await?;
     let siblings = of_account(&visitor, webhook.account_id).await?;
@@ -77,12 +64,12 @@ async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     page(&Page { v: &visitor.v, webhook, health, recent })
 }
 
-async fn test(visitor: Support, Id(id): Id<Uuid>) -> PageResult {
+pub async fn test(visitor: Support, Id(id): Id<Uuid>) -> PageResult {
     let sent = visitor.commit(async |change| webhooks::send_test(change, visitor.scope, id).await).await?;
     visitor.done(Notice::Tested, &format!("/deliveries/{}", sent.deliveries[0].id))
 }
 
-async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResult {
+pub async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResult {
     let changes = WebhookChanges { is_active: Some(is_active), ..WebhookChanges::default() };
     let updated = admin.commit(async |change| webhooks::update(change, admin.scope, id, changes).await).await?;
     match updated.failed_while_paused {
@@ -95,7 +82,7 @@ async fn set_active(admin: Admin, Id(id): Id<Uuid>, is_active: bool) -> PageResu
     }
 }
 
-async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+pub async fn rotate_secret(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     let secret = admin.commit(async |change| webhooks::rotate_secret(change, admin.scope, id, None).await).await?;
     show_secret(&admin.v, id, &secret)
 }
@@ -110,7 +97,7 @@ pub fn show_secret(v: &View, id: Uuid, secret: &str) -> PageResult {
     })
 }
 
-async fn delete(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
+pub async fn delete(admin: Admin, Id(id): Id<Uuid>) -> PageResult {
     admin.commit(async |change| webhooks::delete(change, admin.scope, id).await).await?;
     admin.done(Notice::Deleted, "/webhooks")
 }
