@@ -15,16 +15,10 @@ use crate::ops::access::users::{self, NewPassword};
 use crate::ops::provider::{Addresses, Site};
 use crate::ops::{self, Change, Ops};
 
-#[derive(clap::Args)]
-pub struct TokenArgs {
-    #[command(subcommand)]
-    action: TokenAction,
-    #[command(flatten)]
-    format: Format,
-}
+pub type TokenArgs = flags::Subcommands<TokenAction>;
 
 #[derive(clap::Subcommand)]
-enum TokenAction {
+pub enum TokenAction {
     /// Make a token, and print it this once
     Create {
         /// An admin may do all, support may read and resend, a viewer may read, and a dashboard may make portal links
@@ -80,16 +74,10 @@ fn token_table(tokens: &[Token]) -> String {
     output::table(header, rows, "No tokens. Make one with `pixhook token create`.")
 }
 
-#[derive(clap::Args)]
-pub struct UserArgs {
-    #[command(subcommand)]
-    action: UserAction,
-    #[command(flatten)]
-    format: Format,
-}
+pub type UserArgs = flags::Subcommands<UserAction>;
 
 #[derive(clap::Subcommand)]
-enum UserAction {
+pub enum UserAction {
     /// Add an operator, or one of an account's people, and print the link that sets their password
     Create {
         email: String,
@@ -128,14 +116,14 @@ enum UserAction {
 }
 
 #[derive(clap::Args)]
-struct TheirTokens {
+pub struct TheirTokens {
     /// Also revoke those tokens, which stops every service that uses one
     #[arg(long)]
     revoke_tokens: bool,
 }
 
 #[derive(clap::Args)]
-struct WayIn {
+pub struct WayIn {
     /// Read the password from standard input, and make no link
     #[arg(long)]
     password_stdin: bool,

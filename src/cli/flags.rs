@@ -7,13 +7,22 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use strum::VariantNames;
 
-use super::output;
+use super::output::{self, Format};
 use crate::model::{AccountId, EventFilter, FieldErrors, Filter, Part, PartKind, limits};
 use crate::ops::input::filter::{Bulk, Params};
 use crate::ops::merchants::accounts;
 use crate::ops::{Ops, Scope, history};
 
 pub type Pairs = Vec<(&'static str, String)>;
+
+/// A command whose subcommands all take `--json`.
+#[derive(clap::Args)]
+pub struct Subcommands<A: clap::Subcommand> {
+    #[command(subcommand)]
+    pub action: A,
+    #[command(flatten)]
+    pub format: Format,
+}
 
 /// Takes one of an enum's words, and lists them in the help.
 pub fn word<T>() -> impl TypedValueParser<Value = T>

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::database::{commit, with_ops};
 use super::output::{self, Format};
-use super::{input, rehearsal};
+use super::{flags, input, rehearsal};
 use crate::config::Database;
 use crate::dialect::file::{Mistake, Version};
 use crate::dialect::{Dialect, EventKind, SampleRequest};
@@ -18,16 +18,10 @@ use crate::ops::registry::event_types::{self, NewEventType};
 
 const SAMPLE_URL: &str = "https://shop.example/hook";
 
-#[derive(clap::Args)]
-pub struct DialectArgs {
-    #[command(subcommand)]
-    action: DialectAction,
-    #[command(flatten)]
-    format: Format,
-}
+pub type DialectArgs = flags::Subcommands<DialectAction>;
 
 #[derive(clap::Subcommand)]
-enum DialectAction {
+pub enum DialectAction {
     /// Check a file, and print a sample request for each of its events. It needs no database
     Check {
         /// TOML, - for standard input, or the name of a built-in dialect
@@ -169,16 +163,10 @@ impl Sample {
     }
 }
 
-#[derive(clap::Args)]
-pub struct EventTypeArgs {
-    #[command(subcommand)]
-    action: EventTypeAction,
-    #[command(flatten)]
-    format: Format,
-}
+pub type EventTypeArgs = flags::Subcommands<EventTypeAction>;
 
 #[derive(clap::Subcommand)]
-enum EventTypeAction {
+pub enum EventTypeAction {
     /// Add a type of your own, which publishers may post and `standard` webhooks may take
     Add {
         /// Such as boleto.paid

@@ -3,22 +3,16 @@
 use uuid::Uuid;
 
 use crate::cli::flags::{self, Filters, Page};
-use crate::cli::output::{self, Format, or_dash};
+use crate::cli::output::{self, or_dash};
 use crate::model::{ErrorKind, HeldReason};
 use crate::ops::history::deliveries::{self, Delivery, DeliveryDetail, LoggedAttempt};
 use crate::ops::input::filter::Search;
 use crate::ops::{Ops, Scope};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    format: Format,
-}
+pub type Args = flags::Subcommands<Action>;
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Find deliveries, newest first
     List {
         #[command(flatten)]

@@ -12,16 +12,10 @@ use crate::ops::input::filter::{EventSearch, Paging, Params};
 use crate::ops::jobs::erasures::{self, Selection};
 use crate::ops::{Ops, Scope};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    format: Format,
-}
+pub type Args = flags::Subcommands<Action>;
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Find events, newest first
     List {
         #[command(flatten)]

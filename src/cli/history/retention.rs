@@ -16,16 +16,10 @@ use crate::ops::history::archive::find::{self, Query};
 use crate::ops::history::archive::{self, ArchiveStatus};
 use crate::ops::history::retention::{self, Retention};
 
-#[derive(clap::Args)]
-pub struct RetentionArgs {
-    #[command(subcommand)]
-    action: RetentionAction,
-    #[command(flatten)]
-    format: Format,
-}
+pub type RetentionArgs = flags::Subcommands<RetentionAction>;
 
 #[derive(clap::Subcommand)]
-enum RetentionAction {
+pub enum RetentionAction {
     /// Set the cluster's period. If it is shorter than the present one, this counts the older events and asks
     Set {
         /// Such as 90d, 6months or 5y; off keeps everything

@@ -23,16 +23,10 @@ use crate::ops::jobs::{self, Among, Counts, Job};
 const STALLED_AFTER: Duration = Duration::from_secs(3);
 const AFTER_ERROR: Duration = Duration::from_millis(250);
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    format: Format,
-}
+pub type Args = flags::Subcommands<Action>;
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// List them, newest first
     List {
         #[command(flatten)]

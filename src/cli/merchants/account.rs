@@ -14,16 +14,10 @@ use crate::ops::merchants::accounts::{self, Account, AccountChanges, AccountQuer
 use crate::ops::merchants::signing_key;
 use crate::ops::{Ops, Scope, jobs, webhooks};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    format: Format,
-}
+pub type Args = flags::Subcommands<Action>;
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Open an account for a merchant
     Create {
         name: String,
@@ -81,7 +75,7 @@ enum Action {
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-struct Cohort {
+pub struct Cohort {
     /// Accounts' ids
     #[arg(value_name = "ID")]
     ids: Vec<String>,

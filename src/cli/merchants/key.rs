@@ -3,21 +3,15 @@
 use serde_json::json;
 
 use crate::cli::database::commit;
-use crate::cli::output::{self, Format};
+use crate::cli::{flags, output};
 use crate::model::AccountId;
 use crate::ops::access::api_keys::{self, ApiKey, NewApiKey};
 use crate::ops::{Ops, Scope};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    format: Format,
-}
+pub type Args = flags::Subcommands<Action>;
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Make an API key, and print its secret this once
     Create {
         /// The account that it is for

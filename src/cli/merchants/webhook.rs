@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::webhook_flags;
 use crate::cli::database::commit;
-use crate::cli::flags::{Accounts, Page, given, paged, refusal, resolved};
+use crate::cli::flags::{self, Accounts, Page, given, paged, refusal, resolved};
 use crate::cli::history::delivery;
 use crate::cli::incidents::catch_up;
 use crate::cli::input;
@@ -24,16 +24,10 @@ use crate::ops::webhooks::{self, FailedWhilePaused, ReplayOfPause, Webhook, Webh
 /// This is a little over the longest default time-out.
 const TEST_TIMEOUT: Duration = Duration::from_secs(35);
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-    #[command(flatten)]
-    format: Format,
-}
+pub type Args = flags::Subcommands<Action>;
 
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Register a URL for an account, and print its secret this once
     Create {
         /// The account that it is for
