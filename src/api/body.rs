@@ -72,9 +72,6 @@ pub struct JsonBody<T>(pub T);
 /// The same body, for an operation that reads it itself.
 pub struct JsonFields(pub Params);
 
-/// A body of filters, in which nothing may be ignored.
-pub struct JsonParams(pub Params);
-
 impl<S: Sync, T: Input> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
@@ -87,20 +84,11 @@ impl<S: Sync> FromRequest<S> for JsonFields {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        json_fields(&take_body(request).await?).map(Self)
+        json_fields(&take(request).await?).map(Self)
     }
 }
 
-impl<S: Sync> FromRequest<S> for JsonParams {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        let bytes = take_body(request).await?;
-        Ok(Self(Params::from_json_filters(&members(&bytes)?)))
-    }
-}
-
-async fn take_body(request: Request) -> Result<Bytes, ApiError> {
+pub async fn take(request: Request) -> Result<Bytes, ApiError> {
     Taken::note(request.extensions(), |taken| &taken.body);
     read(request.into_body(), limits::OTHER_BODY_BYTES).await
 }
@@ -109,7 +97,7 @@ pub fn json_fields(bytes: &[u8]) -> Result<Params, ApiError> {
     Ok(Params::from_json_body(&members(bytes)?))
 }
 
-fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, ApiError> {
+pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, ApiError> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Vec::new());
     }

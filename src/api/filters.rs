@@ -7,14 +7,11 @@ use utoipa::openapi::schema::{AdditionalProperties, ObjectBuilder, SchemaType, T
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
-use super::App;
-use super::body::JsonParams;
 use super::caller::{Caller, QueryParams};
 use super::reply::ApiError;
+use super::{App, body};
 use crate::model::{EventFilter, Filter, Part, PartKind, message};
-use crate::ops::input::filter::{Bulk, Params};
-use crate::ops::jobs::erasures::Selection;
-use crate::ops::jobs::replays::catch_up::Period;
+use crate::ops::input::params::Params;
 
 /// A name, its type and its meaning.
 type Described = (&'static str, &'static [Type], &'static str);
@@ -48,88 +45,39 @@ const PAGING: [Described; 2] = [
     ("cursor", &[Type::String], "The `next_cursor` of the page before"),
 ];
 
+// These only name, in a route's description, the parameters or the body that it takes.
 pub struct FilterQuery;
-
 pub struct EventFilterQuery;
-
 pub struct AccountsQuery;
-
 pub struct PagingQuery;
+pub struct BulkRequest;
+pub struct CancellationRequest;
+pub struct ErasureRequest;
+pub struct CatchUpRequest;
 
-pub struct BulkRequest {
-    pub bulk: Bulk,
+/// The body of a bulk change, in which nothing may be ignored. It may name accounts by their references.
+pub struct BulkBody {
+    pub params: Params,
     pub dry_run: bool,
 }
 
-pub struct CancellationRequest {
-    pub bulk: Bulk,
-    pub dry_run: bool,
-    pub retract: bool,
-}
-
-pub struct ErasureRequest {
-    pub selection: Selection,
-    pub now: bool,
-    pub dry_run: bool,
-}
-
-pub struct CatchUpRequest {
-    pub period: Period,
-    pub dry_run: bool,
-}
-
-impl FromRequest<App> for CatchUpRequest {
+impl FromRequest<App> for BulkBody {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let mut params = body_params(request, app).await?;
+        let (mut parts, body) = request.into_parts();
+        let query = parts.uri.query().unwrap_or_default().to_owned();
+        let caller = Caller::from_request_parts(&mut parts, app).await?;
+        let bytes = body::take(Request::from_parts(parts, body)).await?;
+        let mut params = Params::from_json_filters(&body::members(&bytes)?);
+        // Passing over `?dry_run=true` would do what the caller only meant to count.
+        for (name, _) in form_urlencoded::parse(query.as_bytes()) {
+            params.refuse(&name, message!("belongs-in-body"));
+        }
+        let mut params = caller.resolve_accounts(&app.ops, params).await?;
         let dry_run = params.flag("dry_run") == Some(true);
-        Ok(Self { period: Period::parse(params, app.ops.db.clock.now())?, dry_run })
+        Ok(Self { params, dry_run })
     }
-}
-
-impl FromRequest<App> for BulkRequest {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let mut params = body_params(request, app).await?;
-        let dry_run = params.flag("dry_run") == Some(true);
-        Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run })
-    }
-}
-
-impl FromRequest<App> for CancellationRequest {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let mut params = body_params(request, app).await?;
-        let dry_run = params.flag("dry_run") == Some(true);
-        let retract = params.flag("retract") == Some(true);
-        Ok(Self { bulk: Bulk::parse(params, app.ops.db.clock.now())?, dry_run, retract })
-    }
-}
-
-impl FromRequest<App> for ErasureRequest {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        let mut params = body_params(request, app).await?;
-        let dry_run = params.flag("dry_run") == Some(true);
-        let now = params.flag("now") == Some(true);
-        Ok(Self { selection: Selection::parse(params, app.ops.db.clock.now())?, now, dry_run })
-    }
-}
-
-async fn body_params(request: Request, app: &App) -> Result<Params, ApiError> {
-    let (mut parts, body) = request.into_parts();
-    let query = parts.uri.query().unwrap_or_default().to_owned();
-    let caller = Caller::from_request_parts(&mut parts, app).await?;
-    let JsonParams(mut params) = JsonParams::from_request(Request::from_parts(parts, body), app).await?;
-    // Passing over `?dry_run=true` would do what the caller only meant to count.
-    for (name, _) in form_urlencoded::parse(query.as_bytes()) {
-        params.refuse(&name, message!("belongs-in-body"));
-    }
-    caller.resolve_accounts(&app.ops, params).await
 }
 
 /// A query whose filter may name accounts by their references.

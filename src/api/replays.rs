@@ -7,9 +7,9 @@ use utoipa_axum::routes;
 
 use super::App;
 use super::caller::{Caller, Counting, Id, QueryParams, Reader, Writer};
-use super::filters::{BulkRequest, PagingQuery};
+use super::filters::{BulkBody, BulkRequest, PagingQuery};
 use super::reply::{ApiResult, ApiResultWithStatus, Worked};
-use crate::ops::input::filter::Paging;
+use crate::ops::input::filter::{Bulk, Paging};
 use crate::ops::jobs::replays::{self, Replay, ReplayPage, ReplayReceipt};
 use crate::ops::{Change, jobs};
 
@@ -31,16 +31,17 @@ async fn create_replay(
     Counting(permit): Counting,
     State(app): State<App>,
     caller: Caller,
-    request: BulkRequest,
+    BulkBody { params, dry_run }: BulkBody,
 ) -> ApiResultWithStatus<ReplayReceipt> {
+    let bulk = Bulk::parse(params, app.ops.db.clock.now())?;
     let mut writer = caller.writer(&app.ops).await?;
-    if request.dry_run {
-        replays::require_permitted(writer.change.actor.role, &request.bulk)?;
+    if dry_run {
+        replays::require_permitted(writer.change.actor.role, &bulk)?;
         let Change { tx, ops, .. } = &mut *writer.change;
-        let receipt = replays::dry_run(ops, tx, writer.scope, &request.bulk, &permit).await?;
+        let receipt = replays::dry_run(ops, tx, writer.scope, &bulk, &permit).await?;
         return Ok((StatusCode::OK, Worked::new(receipt)));
     }
-    let replay = replays::create(&mut writer.change, writer.scope, &request.bulk, &permit).await?;
+    let replay = replays::create(&mut writer.change, writer.scope, &bulk, &permit).await?;
     Ok((StatusCode::ACCEPTED, Worked::new(Replay::from(replay).into())))
 }
 

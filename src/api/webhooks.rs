@@ -12,10 +12,10 @@ use uuid::Uuid;
 use super::App;
 use super::body::{JsonBody, JsonFields};
 use super::caller::{Caller, Counting, Id, OwnerId, Reader, Writer};
-use super::filters::CatchUpRequest;
+use super::filters::{BulkBody, CatchUpRequest};
 use super::reply::{ApiError, ApiResult, ApiResultWithStatus, Done, Worked};
 use crate::ops::input::params::{Input, Params};
-use crate::ops::jobs::replays::catch_up::{self, CatchUp};
+use crate::ops::jobs::replays::catch_up::{self, CatchUp, Period};
 use crate::ops::webhooks::{self, CreatedWebhook, NewWebhook, UpdatedWebhook, Webhook, WebhookChanges};
 use crate::ops::{Error, Scope};
 
@@ -89,9 +89,8 @@ async fn create_webhook(
 #[utoipa::path(get, path = "/webhooks", responses((status = 200, description = "Oldest first", body = Worked<WebhookList>)))]
 async fn list_webhooks(OwnerId(owner): OwnerId, Reader { ops, scope, may_change }: Reader) -> ApiResult<WebhookList> {
     let masked = webhooks::list(&ops, scope, owner).await?;
-    Ok(Worked::new(WebhookList {
-        webhooks: masked.into_iter().map(|webhook| webhook.revealed_if(may_change)).collect(),
-    }))
+    let webhooks = masked.into_iter().map(|webhook| webhook.revealed_if(may_change)).collect();
+    Ok(Worked::new(WebhookList { webhooks }))
 }
 
 /// Show a webhook
@@ -152,15 +151,14 @@ async fn start_catch_up(
     WebhookId(id): WebhookId,
     State(app): State<App>,
     caller: Caller,
-    asked: CatchUpRequest,
+    BulkBody { params, dry_run }: BulkBody,
 ) -> ApiResultWithStatus<CatchUp> {
+    let period = Period::parse(params, app.ops.db.clock.now())?;
     let Writer { mut change, scope } = caller.writer(&app.ops).await?;
-    if asked.dry_run {
-        return Ok((
-            StatusCode::OK,
-            Worked::new(catch_up::count(&mut change, scope, id, asked.period, &permit).await?),
-        ));
+    if dry_run {
+        let found = catch_up::count(&mut change, scope, id, period, &permit).await?;
+        return Ok((StatusCode::OK, Worked::new(found)));
     }
-    let (_, started) = catch_up::create(&mut change, scope, id, asked.period, &permit).await?;
+    let (_, started) = catch_up::create(&mut change, scope, id, period, &permit).await?;
     Ok((StatusCode::ACCEPTED, Worked::new(started)))
 }

@@ -6,11 +6,12 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::api::App;
-use crate::api::body::JsonParams;
+use crate::api::body::JsonFields;
 use crate::api::caller::{Caller, Counting, Writer};
-use crate::api::filters::CancellationRequest;
+use crate::api::filters::{BulkBody, CancellationRequest};
 use crate::api::reply::{ApiResult, Worked};
 use crate::ops::brake::{self, Brake};
+use crate::ops::input::filter::Bulk;
 use crate::ops::jobs;
 use crate::ops::jobs::cancellations::{self, Cancellation};
 
@@ -23,7 +24,7 @@ pub fn routes() -> OpenApiRouter<App> {
 
 /// Hold all sending on all nodes, while publishing goes on
 #[utoipa::path(post, path = "/pause", responses((status = 200, description = "The brake is on", body = Worked<Brake>)))]
-async fn pause_sending(mut writer: Writer, JsonParams(params): JsonParams) -> ApiResult<Brake> {
+async fn pause_sending(mut writer: Writer, JsonFields(params): JsonFields) -> ApiResult<Brake> {
     // Whoever sends an account's id does not mean to stop everyone.
     params.finish()?;
     Ok(Worked::new(brake::pause(&mut writer.change).await?))
@@ -31,7 +32,7 @@ async fn pause_sending(mut writer: Writer, JsonParams(params): JsonParams) -> Ap
 
 /// Release the brake
 #[utoipa::path(post, path = "/resume", responses((status = 200, description = "The brake is off", body = Worked<Brake>)))]
-async fn resume_sending(mut writer: Writer, JsonParams(params): JsonParams) -> ApiResult<Brake> {
+async fn resume_sending(mut writer: Writer, JsonFields(params): JsonFields) -> ApiResult<Brake> {
     params.finish()?;
     Ok(Worked::new(brake::resume(&mut writer.change).await?))
 }
@@ -48,10 +49,12 @@ async fn cancel_deliveries(
     State(app): State<App>,
     mut parts: Parts,
     caller: Caller,
-    asked: CancellationRequest,
+    BulkBody { mut params, dry_run }: BulkBody,
 ) -> ApiResult<Cancellation> {
-    let request = cancellations::Request::new(&asked.bulk, asked.retract)?;
-    if asked.dry_run {
+    let retract = params.flag("retract") == Some(true);
+    let bulk = Bulk::parse(params, app.ops.db.clock.now())?;
+    let request = cancellations::Request::new(&bulk, retract)?;
+    if dry_run {
         let Counting(permit) = Counting::from_request_parts(&mut parts, &app).await?;
         return Ok(Worked::new(cancellations::count(&app.ops, &request, &permit).await?));
     }

@@ -8,11 +8,11 @@ use utoipa_axum::routes;
 
 use crate::api::App;
 use crate::api::caller::{Caller, Counting, Id, QueryParams};
-use crate::api::filters::{ErasureRequest, PagingQuery};
+use crate::api::filters::{BulkBody, ErasureRequest, PagingQuery};
 use crate::api::reply::{ApiError, ApiResult, Worked};
 use crate::ops::input::filter::Paging;
 use crate::ops::jobs;
-use crate::ops::jobs::erasures::{self, Erasure, ErasureCount, ErasurePage, QUICK_COUNT};
+use crate::ops::jobs::erasures::{self, Erasure, ErasureCount, ErasurePage, QUICK_COUNT, Selection};
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(create_erasure, list_erasures)).routes(routes!(show_erasure))
@@ -32,14 +32,16 @@ async fn create_erasure(
     State(app): State<App>,
     Counting(permit): Counting,
     caller: Caller,
-    asked: ErasureRequest,
+    BulkBody { mut params, dry_run }: BulkBody,
 ) -> Result<Response, ApiError> {
-    let count = erasures::count(&app.ops, &asked.selection, QUICK_COUNT, &permit, |_| ()).await?;
-    if asked.dry_run {
+    let now = params.flag("now") == Some(true);
+    let selection = Selection::parse(params, app.ops.db.clock.now())?;
+    let count = erasures::count(&app.ops, &selection, QUICK_COUNT, &permit, |_| ()).await?;
+    if dry_run {
         return Ok(Worked::new(count).into_response());
     }
     let mut writer = caller.writer(&app.ops).await?;
-    let erasure = erasures::create(&mut writer.change, &asked.selection, asked.now, &count).await?;
+    let erasure = erasures::create(&mut writer.change, &selection, now, &count).await?;
     Ok((StatusCode::ACCEPTED, Worked::new(Erasure::from(erasure))).into_response())
 }
 
