@@ -300,7 +300,7 @@ fn outgoing_requests(registry: &Registry) -> Value {
     let mut requests = Map::new();
     for dialect in registry.choices(false) {
         for kind in dialect.catalogue() {
-            if let Ok(sample) = dialect.sample_request(kind, None) {
+            if let Ok(sample) = dialect.sample_request(kind, "", None) {
                 requests.insert(
                     format!("{dialect} {}", kind.name),
                     json!({"post": outgoing_request(dialect, kind, &sample)}),
@@ -312,17 +312,17 @@ fn outgoing_requests(registry: &Registry) -> Value {
 }
 
 fn outgoing_request(dialect: &Dialect, kind: &EventKind, sample: &SampleRequest) -> Value {
-    let headers = sample.signed.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("user-agent"));
+    let headers = sample.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("user-agent"));
     // This description is public, and an operator's file may hold a key among its headers.
     let is_built_in = Dialect::built_in(dialect.name()).is_some();
     let parameters = headers.map(|(name, value)| {
         let mut parameter = json!({"name": name.to_ascii_lowercase(), "in": "header", "schema": {"type": "string"}});
         if is_built_in {
-            parameter["example"] = json!(value.to_str().ok());
+            parameter["example"] = json!(value);
         }
         parameter
     });
-    let example: Map<String, Value> = serde_json::from_slice(&sample.body).unwrap_or_default();
+    let example: Map<String, Value> = serde_json::from_str(&sample.body).unwrap_or_default();
     let mut responses = json!({"default": {"description": "A failed attempt, retried on the dialect's schedule"}});
     let listed = dialect.success_statuses();
     for status in listed.iter().map(u16::to_string).chain(listed.is_empty().then(|| "2XX".to_owned())) {

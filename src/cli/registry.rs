@@ -47,10 +47,8 @@ pub enum DialectAction {
 #[derive(Serialize)]
 struct Sample {
     event_type: String,
-    url: String,
-    headers: Vec<(String, String)>,
-    body: String,
-    secret: &'static str,
+    #[serde(flatten)]
+    request: SampleRequest,
 }
 
 impl DialectArgs {
@@ -143,22 +141,15 @@ async fn show(ops: &Ops, name: &str, format: Format) -> anyhow::Result<()> {
 
 impl Sample {
     fn of(dialect: &Dialect, kind: &EventKind) -> Option<Self> {
-        let SampleRequest { body, signed, secret } = dialect.sample_request(kind, None).ok()?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Some(Self {
-            event_type: kind.name.to_string(),
-            url: signed.url_ending.after(SAMPLE_URL).concat(),
-            headers: signed.headers.iter().map(|(name, value)| (name.to_owned(), text(value.as_bytes()))).collect(),
-            body: text(&body),
-            secret,
-        })
+        let request = dialect.sample_request(kind, SAMPLE_URL, None).ok()?;
+        Some(Self { event_type: kind.name.to_string(), request })
     }
 
     fn describe(&self) -> String {
-        let mut lines =
-            vec![format!("# {}, with the secret {}", self.event_type, self.secret), format!("POST {}", self.url)];
-        lines.extend(self.headers.iter().map(|(name, value)| format!("{name}: {value}")));
-        lines.extend([""].into_iter().chain(self.body.lines()).map(str::to_owned));
+        let SampleRequest { url, headers, body, secret } = &self.request;
+        let mut lines = vec![format!("# {}, with the secret {secret}", self.event_type), format!("POST {url}")];
+        lines.extend(headers.iter().map(|(name, value)| format!("{name}: {value}")));
+        lines.extend([""].into_iter().chain(body.lines()).map(str::to_owned));
         lines.iter().map(|line| output::clean(line)).collect::<Vec<_>>().join("\n")
     }
 }

@@ -1,9 +1,9 @@
 //! Made-up events and requests, for the documentation and for trying things.
 
-use bytes::Bytes;
+use serde::Serialize;
 use uuid::Uuid;
 
-use super::{Budget, Dialect, EventKind, Given, Signed, Signing, TEST_EVENT, Writing};
+use super::{Budget, Dialect, EventKind, Given, Signing, TEST_EVENT, Writing};
 use crate::model::{AccountId, Event, Message, Revision, Time, WebhookSecrets};
 
 const EVENT_ID: Uuid = uuid::uuid!("019ca952-3800-7000-8000-5f3a9c1e7b42");
@@ -13,9 +13,12 @@ const REFERENCE: &str = "mer_8f3a2c";
 /// Every dialect takes one of these two forms.
 pub(super) const SECRETS: [&str; 2] = ["c2FtcGxlLXNlY3JldA", "whsec_ZXhhbXBsZS1leGFtcGxlLWV4YW1wbGUt"];
 
+/// A request as it would be sent, with the secret that signed it.
+#[derive(Serialize)]
 pub struct SampleRequest {
-    pub body: Bytes,
-    pub signed: Signed,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: String,
     pub secret: &'static str,
 }
 
@@ -56,14 +59,21 @@ pub(super) fn signing<T>(event: &Event, body: &[u8], secret: &str, sign: impl Fn
 }
 
 impl Dialect {
-    /// With no time given, it is signed at a fixed one.
-    pub fn sample_request(&self, kind: &EventKind, signed_at: Option<Time>) -> Result<SampleRequest, Message> {
+    /// Writes a sample for a webhook at `url`. With no time given, it is signed at a fixed one.
+    pub fn sample_request(
+        &self,
+        kind: &EventKind,
+        url: &str,
+        signed_at: Option<Time>,
+    ) -> Result<SampleRequest, Message> {
         let event = if kind.name == TEST_EVENT { self.test_event(EVENT_ID, ACCOUNT, &[]) } else { sample_event(kind) };
         let secret = self.sample_secret();
         let body = writing(&event, |writing| self.body(writing))?;
         let sign = |signing: &Signing| self.sign(&Signing { now: signed_at.unwrap_or(signing.now), ..*signing });
         let signed = signing(&event, &body, secret, sign)?;
-        Ok(SampleRequest { body, signed, secret })
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let headers = signed.headers.iter().map(|(name, value)| (name.to_owned(), text(value.as_bytes()))).collect();
+        Ok(SampleRequest { url: signed.url_ending.after(url).concat(), headers, body: text(&body), secret })
     }
 
     pub fn sample_secret(&self) -> &'static str {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use askama::Template;
 
 use crate::dialect::{Amounts, Dialect, EventKind, Proof, Repeats, SampleRequest, Schedule, SignedWith};
+use crate::model::Time;
 use crate::model::json::indent;
 use crate::ops::registry::dialects::{self, DialectSummary};
 use crate::ops::webhooks;
@@ -24,31 +25,19 @@ struct Page<'a> {
     dialect: &'a Dialect,
     schedule: &'a Schedule,
     proof: Option<Proof>,
-    events: Vec<(&'a EventKind, Option<Sample>)>,
+    events: Vec<(&'a EventKind, Option<SampleRequest>)>,
 }
 
-/// A request as it would be sent, with the secret that signed it.
-struct Sample {
-    url: String,
-    headers: Vec<(String, String)>,
-    body: String,
-    secret: &'static str,
-}
-
-impl From<SampleRequest> for Sample {
-    fn from(SampleRequest { body, signed, secret }: SampleRequest) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let mut headers = Vec::new();
-        if signed.headers.get("Content-Type").is_none() {
-            headers.push(("Content-Type".to_owned(), "application/json".to_owned()));
-        }
-        headers.extend(signed.headers.iter().map(|(name, value)| (name.to_owned(), text(value.as_bytes()))));
-        Self { url: signed.url_ending.after(SAMPLE_URL).concat(), headers, body: text(&body), secret }
+fn sample(dialect: &Dialect, kind: &EventKind, now: Time) -> Option<SampleRequest> {
+    let mut sample = dialect.sample_request(kind, SAMPLE_URL, Some(now)).ok()?;
+    if !sample.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("Content-Type")) {
+        sample.headers.insert(0, ("Content-Type".to_owned(), "application/json".to_owned()));
     }
+    Some(sample)
 }
 
 impl Page<'_> {
-    fn example(&self) -> Option<&Sample> {
+    fn example(&self) -> Option<&SampleRequest> {
         self.events.iter().find_map(|(_, sample)| sample.as_ref())
     }
 
@@ -118,8 +107,7 @@ pub async fn show(visitor: Visitor, form: Form) -> PageResult {
 
     let name = form.text("dialect").or(in_use.first().copied()).unwrap_or(&v.registry.offer.default);
     let dialect = *choices.iter().find(|dialect| dialect.name() == name).ok_or(Problem::NotFound)?;
-    let with_sample = |kind| (kind, dialect.sample_request(kind, Some(v.now)).ok().map(Sample::from));
-    let events = dialect.kinds_with_test().map(with_sample).collect();
+    let events = dialect.kinds_with_test().map(|kind| (kind, sample(dialect, kind, v.now))).collect();
     page(&Page { v, choices, dialect, schedule: v.settings.schedules.of(dialect), proof: dialect.proof(), events })
 }
 
