@@ -101,18 +101,6 @@ fn note_pauses(counts: &BTreeMap<HeldReason, i64>) {
     }
 }
 
-async fn note_held(ops: &Ops, replayed: &[Uuid]) -> anyhow::Result<()> {
-    let mut counts = BTreeMap::new();
-    for some in replayed.chunks(AT_A_TIME) {
-        for reason in deliveries::by_ids(ops, Scope::Operator, some).await?.iter().filter_map(|found| found.held_reason)
-        {
-            *counts.entry(reason).or_default() += 1;
-        }
-    }
-    note_pauses(&counts);
-    Ok(())
-}
-
 fn left_out(found: &ReplayReceipt) -> Vec<String> {
     let mut lines = Vec::new();
     if found.retrying > 0 {
@@ -161,7 +149,7 @@ async fn from_arguments(args: &Args, ops: &Ops, within: &Filter) -> anyhow::Resu
         _ => replay(ops, &known, &mut report.outcome).await?,
     }
     args.format.print(&report, report.describe(args.dry_run))?;
-    note_held(ops, &report.outcome.replayed).await?;
+    note_pauses(&deliveries::count_held(ops, Scope::Operator, &report.outcome.replayed).await?);
     let is_whole = report.outcome.unknown.is_empty() && (args.dry_run || report.outcome.replayed.len() == known.len());
     ensure!(is_whole, "not every id can be replayed");
     Ok(())
@@ -188,7 +176,7 @@ async fn from_file(args: &Args, ops: &Ops, within: &Filter, path: &Path) -> anyh
         replay(ops, &known, &mut report.outcome).await?;
     }
     args.format.print(&report, report.describe(args.dry_run))?;
-    note_held(ops, &report.outcome.replayed).await?;
+    note_pauses(&deliveries::count_held(ops, Scope::Operator, &report.outcome.replayed).await?);
     ensure!(!known.is_empty(), "no id in {} is a delivery's", path.display());
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Finding deliveries, and replaying them by id.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 use serde_json::json;
@@ -14,7 +14,7 @@ use super::delivery_record::strip_queries;
 pub use super::delivery_record::{Delivery, LoggedAttempt};
 use super::merchant_view::{conceal, confine};
 use crate::dialect::{Given, Registry};
-use crate::model::{Event, Permission, Status, message};
+use crate::model::{Event, HeldReason, Permission, Status, message};
 use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
@@ -80,6 +80,17 @@ pub async fn search(ops: &Ops, scope: Scope, search: &Search) -> Result<Delivery
 /// Those of `ids` that exist, newest first.
 pub async fn by_ids(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
     ops.look_up(async |tx| load(ops, tx, scope, ids).await).await
+}
+
+/// Counts those of `ids` that are held, by their reason. It reads a thousand at a time.
+pub async fn count_held(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<BTreeMap<HeldReason, i64>> {
+    let mut counts = BTreeMap::new();
+    for some in ids.chunks(1_000) {
+        for reason in by_ids(ops, scope, some).await?.iter().filter_map(|delivery| delivery.held_reason) {
+            *counts.entry(reason).or_default() += 1;
+        }
+    }
+    Ok(counts)
 }
 
 async fn load(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {

@@ -115,23 +115,17 @@ pub async fn replay(visitor: Support, Id(id): Id<Uuid>, form: Form) -> PageResul
     let send_retracted = form.typed("send_retracted") == "true";
     let replayed =
         visitor.commit(async |change| deliveries::replay(change, visitor.scope, id, send_retracted).await).await?;
-    let is_waiting = long_wait(&replayed).is_some();
-    let notice = if is_waiting { replay_notice(&[replayed], 0, 0) } else { Notice::Replayed };
+    let held = BTreeMap::from_iter(replayed.held_reason.map(|reason| (reason, 1)));
+    let notice = match long_waits(held) {
+        waiting if waiting.is_empty() => Notice::Replayed,
+        waiting => Notice::ReplayedSome { going: 0, waiting, in_flight: 0, left_out: 0 },
+    };
     visitor.done(notice, &format!("/deliveries/{id}"))
 }
 
 /// Every replayed delivery waits a moment for a slot, which is not worth telling.
-fn long_wait(delivery: &Delivery) -> Option<HeldReason> {
-    delivery.held_reason.filter(|reason| *reason != HeldReason::Concurrency)
-}
-
-fn replay_notice(replayed: &[Delivery], in_flight: i64, left_out: i64) -> Notice {
-    let mut waiting = BTreeMap::new();
-    for reason in replayed.iter().filter_map(long_wait) {
-        *waiting.entry(reason).or_default() += 1;
-    }
-    let going = replayed.len() as i64 - waiting.values().sum::<i64>();
-    Notice::ReplayedSome { going, waiting: waiting.into_iter().collect(), in_flight, left_out }
+fn long_waits(held: BTreeMap<HeldReason, i64>) -> Vec<(HeldReason, i64)> {
+    held.into_iter().filter(|(reason, _)| *reason != HeldReason::Concurrency).collect()
 }
 
 /// The page's time-out ends with the headers, so the file may take as long as its client needs.
@@ -167,14 +161,18 @@ pub async fn replay_ticked(visitor: Support, form: Form) -> PageResult {
     let once_cancelled = deliveries::replay_many(&mut change, visitor.scope, &cancelled_ids).await?;
     change.commit().await?;
     let in_flight = (usual.in_flight.len() + once_cancelled.in_flight.len()) as i64;
-    let replayed =
-        deliveries::by_ids(&visitor.ops, visitor.scope, &[usual.replayed, once_cancelled.replayed].concat()).await?;
-    go_back(&visitor, &form, |asked| replay_notice(&replayed, in_flight, asked - in_flight - replayed.len() as i64))
+    let replayed = [usual.replayed, once_cancelled.replayed].concat();
+    let waiting = long_waits(deliveries::count_held(&visitor.ops, visitor.scope, &replayed).await?);
+    let going = replayed.len() as i64 - waiting.iter().map(|(_, count)| count).sum::<i64>();
+    let left_out = (ids.len() + cancelled_ids.len() - replayed.len()) as i64 - in_flight;
+    go_back(&visitor, &form, Notice::ReplayedSome { going, waiting, in_flight, left_out })
 }
 
 pub async fn cancel_ticked(admin: Admin, form: Form) -> PageResult {
-    let done = cancellations::by_ids(&admin.ops, admin.actor(), &ticked(&form, ID)?).await?;
-    go_back(&admin, &form, |asked| Notice::CancelledSome { done, left_out: asked - done })
+    let ids = ticked(&form, ID)?;
+    let done = cancellations::by_ids(&admin.ops, admin.actor(), &ids).await?;
+    let left_out = (ids.len() + form.all(CANCELLED_ID).len()) as i64 - done;
+    go_back(&admin, &form, Notice::CancelledSome { done, left_out })
 }
 
 pub fn ticked(form: &Form, name: &str) -> Result<Vec<Uuid>, Problem> {
@@ -185,8 +183,7 @@ pub fn ticked(form: &Form, name: &str) -> Result<Vec<Uuid>, Problem> {
     values.into_iter().map(|value| value.parse().map_err(|_| Problem::NotFound)).collect()
 }
 
-/// `outcome` is given the number of boxes that were ticked.
-fn go_back(visitor: &Visitor, form: &Form, outcome: impl FnOnce(i64) -> Notice) -> PageResult {
-    let asked = form.all(ID).len() + form.all(CANCELLED_ID).len();
-    visitor.back_to(form.typed("next"), if asked == 0 { Notice::NothingTicked } else { outcome(asked as i64) })
+fn go_back(visitor: &Visitor, form: &Form, outcome: Notice) -> PageResult {
+    let is_none_ticked = form.all(ID).is_empty() && form.all(CANCELLED_ID).is_empty();
+    visitor.back_to(form.typed("next"), if is_none_ticked { Notice::NothingTicked } else { outcome })
 }
