@@ -502,7 +502,6 @@ rate-limit-hint = From 1 to 10,000, retries included. The other deliveries wait.
 remove-client-certificate = Remove the present client certificate
 token-url = Token URL
 token-url-hint = A token from here goes with each request. To stop that, empty all the OAuth 2 fields.
-yes = Yes
 more-options = More options
 name-of-header = Name of header { $number }
 new-secret = New secret

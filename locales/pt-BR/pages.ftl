@@ -502,7 +502,6 @@ rate-limit-hint = De 1 a 10.000, contando as novas tentativas. As outras entrega
 remove-client-certificate = Remover o certificado de cliente atual
 token-url = URL do token
 token-url-hint = Um token obtido aqui acompanha cada requisição. Para parar, esvazie todos os campos de OAuth 2.
-yes = Sim
 more-options = Mais opções
 name-of-header = Nome do cabeçalho { $number }
 new-secret = Novo segredo

@@ -32,8 +32,5 @@ impl AccountNames {
 
 /// There is no name for the account that holds the operator's notices.
 pub async fn account_name(ops: &Ops, id: AccountId) -> ops::Result<Option<String>> {
-    match accounts::get(ops, id).await {
-        Err(ops::Error::NotFound(_)) => Ok(None),
-        account => Ok(Some(account?.name)),
-    }
+    Ok(accounts::names(ops, &[id]).await?.remove(&id))
 }

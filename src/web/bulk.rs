@@ -24,14 +24,8 @@ pub enum Action {
 }
 
 /// What the form's fields ask for.
-struct Choice {
+pub struct Choice {
     action: Action,
-    bulk: Bulk,
-    retract: bool,
-}
-
-/// What is to be done, once the form has been checked against its count.
-pub struct Confirmed {
     pub bulk: Bulk,
     pub retract: bool,
 }
@@ -98,10 +92,6 @@ impl Preview<'_> {
     fn has_said_that_more_match(&self) -> bool {
         self.form.errors_of(WHOLE).contains(&message!("more-match-now"))
     }
-
-    fn status_label(&self, status: &Status) -> &'static str {
-        self.v.status(status).label
-    }
 }
 
 impl Choice {
@@ -157,7 +147,7 @@ impl Choice {
 }
 
 /// Fails with the reason if the form no longer means what it has counted. [`count_again`] then shows the page.
-pub async fn confirm(visitor: &Support, form: &Form, action: Action) -> ops::Result<Result<Confirmed, Message>> {
+pub async fn confirm(visitor: &Support, form: &Form, action: Action) -> ops::Result<Result<Choice, Message>> {
     let choice = match Choice::read(visitor, form, action).await {
         Err(ops::Error::Fields(_)) => None,
         choice => Some(choice?).filter(|choice| form.typed("counted") == choice.summary(&visitor.v)),
@@ -172,7 +162,7 @@ pub async fn confirm(visitor: &Support, form: &Form, action: Action) -> ops::Res
     {
         return Ok(Err(message!("more-match-now")));
     }
-    Ok(Ok(Confirmed { bulk: choice.as_counted_at(at), retract: choice.retract }))
+    Ok(Ok(Choice { bulk: choice.as_counted_at(at), ..choice }))
 }
 
 pub async fn count_again(visitor: &Support, mut form: Form, action: Action, reason: Message) -> PageResult {

@@ -124,10 +124,6 @@ pub fn refuse(v: &View, form: &mut Form, errors: FieldErrors) {
     place_errors(v, form, errors, Filter::parts().map(|part| part.name));
 }
 
-pub fn refuse_event_filter(v: &View, form: &mut Form, errors: FieldErrors) {
-    place_errors(v, form, errors, EventFilter::parts().map(|part| part.name));
-}
-
 /// Keeps all that was typed. An error whose field is not on the page is shown above the form.
 pub fn place_errors(v: &View, form: &mut Form, errors: FieldErrors, fields: impl IntoIterator<Item = &'static str>) {
     show_period(v, form);

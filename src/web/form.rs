@@ -21,6 +21,7 @@ use crate::ops::input::value::{FromValue, Value};
 pub const WHOLE: &str = "";
 /// This hidden field tells one sending of a form from the next.
 pub const FORM_ID: &str = "form_id";
+pub const ID_BYTES: usize = 16;
 
 /// The body of a `POST`, or the query of a `GET`.
 #[derive(Clone, Default)]
@@ -134,10 +135,4 @@ impl Form {
 
 pub fn query<'a>(fields: impl IntoIterator<Item = (&'a str, impl AsRef<str>)>) -> String {
     form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
-}
-
-pub const ID_BYTES: usize = 16;
-
-pub fn new_form_id() -> String {
-    hex::encode(rand::random::<[u8; ID_BYTES]>())
 }

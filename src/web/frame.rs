@@ -15,7 +15,7 @@ use http::{HeaderMap, Uri};
 use super::problem::{PageResult, Problem};
 use super::view::{self, View};
 use super::visitor::Guest;
-use super::{Settings, cookies};
+use super::{Settings, cookies, form};
 use crate::inbound::{client_address, requested_origin};
 use crate::model::Language;
 use crate::ops::brake::{self, Brake};
@@ -61,7 +61,7 @@ impl Frame {
         View {
             site: self.site,
             settings: self.settings.clone(),
-            form_id: super::form::new_form_id(),
+            form_id: hex::encode(rand::random::<[u8; form::ID_BYTES]>()),
             registry: self.ops.registry_cache.last_read(),
             language: language.unwrap_or_else(|| Language::accepted(accepted)),
             zone: cookie(cookies::ZONE).and_then(|minutes| view::zone(&minutes)).unwrap_or(Utc.fix()),
@@ -101,7 +101,9 @@ impl Frame {
             v.registry = self.ops.registry().await.map_err(ops::Error::from)?;
         }
         let address = client_address(headers, peer.ip(), &self.settings.trusted_proxies);
-        let origin = origin(headers).or(self.settings.addresses.origin(self.site));
+        // Behind a proxy, only the browser that has posted a form knows where it reaches us.
+        let posted_from = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
+        let origin = posted_from.or(self.settings.addresses.origin(self.site));
         let origin = origin.map_or_else(|| requested_origin(headers), str::to_owned);
         let guest = Guest { v: v.clone(), ops: self.ops.clone(), address, origin, token };
         request.extensions_mut().insert(guest);
@@ -141,9 +143,4 @@ pub fn is_cross_site(headers: &HeaderMap) -> bool {
     let Some(origin) = headers.get(header::ORIGIN) else { return false };
     let host = origin.to_str().ok().and_then(|origin| origin.split_once("://")).map(|(_, host)| host);
     host.is_none_or(|host| headers.get(header::HOST).is_none_or(|ours| ours != host))
-}
-
-/// Tells where the browser that posted this form reaches us. Behind a proxy, only the browser knows.
-pub fn origin(headers: &HeaderMap) -> Option<&str> {
-    headers.get(header::ORIGIN)?.to_str().ok()
 }

@@ -155,14 +155,10 @@ impl View {
         self.language.number(number.unsigned_abs())
     }
 
-    pub fn decimal(&self, number: f64) -> String {
-        format!("{number:.1}").replace('.', self.language.pick(".", ","))
-    }
-
     pub fn milliseconds(&self, milliseconds: f64) -> String {
         match milliseconds {
             ..999.5 => format!("{milliseconds:.0} ms"),
-            ..60_000.0 => format!("{} s", self.decimal(milliseconds / 1_000.0)),
+            ..60_000.0 => format!("{:.1} s", milliseconds / 1_000.0).replace('.', self.language.pick(".", ",")),
             _ => self.span(TimeDelta::milliseconds(milliseconds as i64)),
         }
     }

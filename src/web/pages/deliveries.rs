@@ -78,10 +78,6 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn indented_body(&self) -> String {
-        indent(self.body)
-    }
-
     fn duration(&self, attempt: &LoggedAttempt) -> String {
         self.v.milliseconds(attempt.duration_ms.into())
     }

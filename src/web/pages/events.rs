@@ -3,6 +3,7 @@
 use askama::Template;
 use uuid::Uuid;
 
+use crate::model::EventFilter;
 use crate::model::json::indent;
 use crate::ops::history::deliveries::Delivery;
 use crate::ops::history::events::{self, EventDetail, EventPage};
@@ -29,7 +30,7 @@ pub async fn list(visitor: Visitor, Filters(mut form): Filters) -> PageResult {
     let mut search = match EventSearch::parse(filter_form::resolved(&visitor, &form).await?, v.now) {
         Ok(search) => search,
         Err(errors) => {
-            filter_form::refuse_event_filter(v, &mut form, errors);
+            filter_form::place_errors(v, &mut form, errors, EventFilter::parts().map(|part| part.name));
             return form.page(&List { v, form: &form, found: None });
         }
     };
@@ -47,18 +48,12 @@ struct Page<'a> {
     v: &'a View,
     event: &'a EventDetail,
     deliveries: Vec<&'a Delivery>,
-    payload: String,
     account_name: Option<String>,
 }
 
 pub async fn show(visitor: Visitor, Id(id): Id<Uuid>) -> PageResult {
     let event = events::show(&visitor.ops, visitor.scope, id).await?;
     let account_name = account_name(&visitor.ops, event.account_id).await?;
-    page(&Page {
-        v: &visitor.v,
-        event: &event,
-        deliveries: event.deliveries.iter().map(|sent| &sent.delivery).collect(),
-        payload: indent(event.payload.get()),
-        account_name,
-    })
+    let deliveries = event.deliveries.iter().map(|sent| &sent.delivery).collect();
+    page(&Page { v: &visitor.v, event: &event, deliveries, account_name })
 }

@@ -5,7 +5,6 @@ use chrono::TimeDelta;
 use uuid::Uuid;
 
 use crate::model::{Filter, JobKind, JobState, Reason, Status, accounts_within};
-use crate::ops::Scope;
 use crate::ops::history::deliveries::{self, Delivery};
 use crate::ops::input::filter::Paging;
 use crate::ops::jobs::cancellations::{self, Cancellation, Newer, Request};
@@ -14,7 +13,7 @@ use crate::ops::jobs::replays::catch_up::CATCH_UP;
 use crate::ops::jobs::replays::{self, Replay};
 use crate::ops::jobs::{self, Among, Breakdown, Job};
 use crate::web::account_names::AccountNames;
-use crate::web::bulk::{self, Action, Confirmed};
+use crate::web::bulk::{self, Action, Choice};
 use crate::web::cookies::Notice;
 use crate::web::filter_form::{self, Filters};
 use crate::web::form::Form;
@@ -26,11 +25,6 @@ use crate::web::words::Badge;
 
 /// An attempt that was in flight usually ends within this time.
 const WATCHED_FOR: TimeDelta = TimeDelta::minutes(2);
-
-/// A merchant has only its own replays.
-fn visible(scope: Scope) -> Among {
-    Among { kind: None, account_id: scope.account_id() }
-}
 
 /// In the console, a merchant's replay is shown with that merchant's account.
 fn filter_of(v: &View, job: &Job) -> Filter {
@@ -64,7 +58,9 @@ impl List<'_> {
 
 pub async fn list(visitor: Visitor, Filters(form): Filters) -> PageResult {
     let v = &visitor.v;
-    let (jobs, next_cursor) = jobs::list(&visitor.ops, visible(visitor.scope), Paging::parse(form.params())?).await?;
+    // A merchant has only its own replays.
+    let visible = Among { kind: None, account_id: visitor.scope.account_id() };
+    let (jobs, next_cursor) = jobs::list(&visitor.ops, visible, Paging::parse(form.params())?).await?;
     let account_ids: Vec<_> = jobs.iter().flat_map(|job| filter_of(v, job).accounts).collect();
     page(&List { v, names: AccountNames::read(&visitor.ops, v, account_ids).await?, jobs, next_cursor })
 }
@@ -203,7 +199,7 @@ pub async fn preview_cancellation(admin: Admin, Filters(form): Filters) -> PageR
 }
 
 pub async fn start_cancellation(admin: Admin, form: Form) -> PageResult {
-    let Confirmed { bulk, retract } = match bulk::confirm(&admin, &form, Action::Cancel).await? {
+    let Choice { bulk, retract, .. } = match bulk::confirm(&admin, &form, Action::Cancel).await? {
         Ok(confirmed) => confirmed,
         Err(reason) => return bulk::count_again(&admin, form, Action::Cancel, reason).await,
     };
