@@ -47,13 +47,12 @@ impl KeyChecks {
     }
 
     pub fn caller(key: &ApiKey, address: IpAddr) -> Caller {
-        let may_change = key.permissions.iter().any(|granted| granted == api_keys::WRITE);
-        Caller::new(Scope::Merchant(key.account_id), key.acting_from(address), may_change)
+        Caller::new(Scope::Merchant(key.account_id), key.acting_from(address), key.may(api_keys::WRITE))
     }
 
     pub fn require_permission(key: &ApiKey, method: &Method) -> Result<(), ApiError> {
         let permission = if method.is_safe() { api_keys::READ } else { api_keys::WRITE };
-        if key.permissions.iter().any(|granted| granted == permission) {
+        if key.may(permission) {
             return Ok(());
         }
         Err(ApiError::forbidden(format!("API key lacks permission: {permission}")))

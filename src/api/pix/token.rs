@@ -18,7 +18,7 @@ use crate::api::body;
 use crate::api::merchant::{KeyChecks, key_checks};
 use crate::api::reply::{ApiError, with_retry_after};
 use crate::model::limits;
-use crate::ops::access::api_keys;
+use crate::ops::access::api_keys::{self, ApiKey};
 use crate::ops::input::params::{Input, Params};
 
 const GRANT: &str = "client_credentials";
@@ -99,7 +99,7 @@ async fn issue_token(
         let access_token = api_keys::issue_access_token(&mut change, &key).await?;
         change.commit().await?;
         let expires_in = api_keys::ACCESS_TOKEN_LIFETIME.as_secs();
-        Ok(Token { access_token, token_type: "Bearer", expires_in, scope: scope(&key.permissions) })
+        Ok(Token { access_token, token_type: "Bearer", expires_in, scope: scope(&key) })
     };
     let token = while_database_answers(&ops.db, issue).await?;
     Ok(([(CACHE_CONTROL, "no-store")], Json(token)).into_response())
@@ -115,10 +115,10 @@ fn read(body: &[u8]) -> Result<TokenRequest, ApiError> {
     Ok(params.ignoring_unknown().into_input()?)
 }
 
-fn scope(permissions: &[String]) -> String {
+fn scope(key: &ApiKey) -> String {
     let mut scopes = Vec::new();
     for (permission, action) in [(api_keys::READ, "read"), (api_keys::WRITE, "write")] {
-        if permissions.iter().any(|granted| granted == permission) {
+        if key.may(permission) {
             for resource in ["webhook", "webhookrec", "webhookcobr"] {
                 scopes.push(format!("{resource}.{action}"));
             }

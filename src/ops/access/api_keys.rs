@@ -26,6 +26,10 @@ pub const WRITE: &str = "webhook:write";
 const PERMISSIONS: [&str; 2] = [READ, WRITE];
 
 impl ApiKey {
+    pub fn may(&self, permission: &str) -> bool {
+        self.permissions.iter().any(|granted| granted == permission)
+    }
+
     pub fn acting_from(&self, address: IpAddr) -> Actor {
         Actor {
             kind: ActorKind::ApiKey,
