@@ -80,6 +80,11 @@ impl Count {
         }
     }
 
+    /// An event that is retracted already may have been replayed since. Retracting it again cancels that.
+    fn pending_to_retract(&self) -> i64 {
+        if let Self::Retract(found) = self { found.matched } else { 0 }
+    }
+
     fn is_lower_bound(&self) -> bool {
         match self {
             Self::Replay(found) => found.lower_bound,

@@ -38,4 +38,10 @@ async fn the_console_retracts_events_and_the_portal_cannot_replay_them() {
         expect_page(&console.get(&format!("/deliveries/{id}")).await, 200, &[&replay]);
     }
     expect_page(&portal.get("/replays/new?since=1h").await, 200, &["0 deliveries match", "1 delivery is left out"]);
+
+    // Every match is retracted already, but one of them is on its way again.
+    console.post(&format!("/deliveries/{pending}/replay"), &[("send_retracted", "true")]).await.expect(303);
+    expect_page(&console.get(preview).await, 200, &["2 more are retracted already", "Cancel 1 delivery"]);
+    console.count_and_act("/cancellations/new", &[("all", "true"), ("retract", "true")]).await.expect(303);
+    node.wait_for_status(&pending, "failed").await;
 }
