@@ -12,9 +12,9 @@ use uuid::Uuid;
 use crate::dialect::proof::Carrier;
 use crate::dialect::rules::Profile;
 use crate::dialect::signature::is_recent;
-use crate::dialect::template::{AttemptInputs, Budget, Input, Inputs, Mistake, Template};
+use crate::dialect::template::{Budget, Input, Inputs, Mistake, Template};
 use crate::dialect::{EventKind, Given, Rejection, Signed, Signing, TEST_EVENT, Writing, samples};
-use crate::model::{Event, Time, UrlEnding, WebhookSecrets};
+use crate::model::{Event, Time, UrlEnding};
 
 pub struct Version {
     pub(super) profile: Profile,
@@ -86,18 +86,12 @@ impl Version {
         let event_name = self.events.get(&event.event_type).map_or(&event.event_type, |rules| &rules.name);
         // A test has no payment, and the headers that all events share may ask for one.
         let is_lenient = self.is_lenient || event.event_type == TEST_EVENT;
-        Inputs { event, event_name, delivery_id, given, attempt: None, is_lenient, budget }
+        Inputs { event, event_name, delivery_id, given, signing: None, is_lenient, budget }
     }
 
-    pub(super) fn attempt_inputs<'a>(&'a self, signing: &Signing<'a>) -> Inputs<'a> {
-        let secret = signing.secrets.secret.as_deref();
-        let previous_secret = signing.secrets.previous_at(signing.now).map(|previous| previous.secret.as_str());
-        let attempt =
-            AttemptInputs { body: signing.body, secret, previous_secret, number: signing.attempt, now: signing.now };
-        Inputs {
-            attempt: Some(attempt),
-            ..self.inputs(signing.event, signing.delivery_id, signing.given, signing.budget)
-        }
+    pub(super) fn attempt_inputs<'a>(&'a self, signing: &'a Signing<'a>) -> Inputs<'a> {
+        let inputs = self.inputs(signing.event, signing.delivery_id, signing.given, signing.budget);
+        Inputs { signing: Some(signing), ..inputs }
     }
 }
 
@@ -118,23 +112,14 @@ pub fn verify(version: &Version, headers: &HeaderMap, body: &[u8], secret: &str,
     let given = headers.get(name).ok_or(Rejection::Unsigned)?;
 
     let event = &samples::sample_event(&version.catalogue()[0]);
-    let secrets = &WebhookSecrets { secret: Some(secret.to_owned()), ..WebhookSecrets::default() };
     let times = guesses(headers, time_in, now);
     for delivery_id in guesses(headers, |word| word.parse().ok(), Uuid::nil()) {
         for &signed_at in &times {
-            let budget = &Budget::whole();
-            let signing = Signing {
-                delivery_id,
-                event,
-                body,
-                attempt: 1,
-                now: signed_at,
-                secrets,
-                account_key: None,
-                given: Given::default(),
-                budget,
+            // The template reads none of the sample's other inputs.
+            let render = |sample: &Signing| {
+                template.render(&version.attempt_inputs(&Signing { delivery_id, now: signed_at, ..*sample }))
             };
-            let Ok(expected) = template.render(&version.attempt_inputs(&signing)) else { continue };
+            let Ok(expected) = samples::signing(event, body, secret, render) else { continue };
             if is_signed(given.as_bytes(), expected.trim_ascii().as_bytes(), template.uses(Input::PreviousSecret)) {
                 return if template.uses(Input::Now) { is_recent(signed_at.timestamp(), now) } else { Ok(()) };
             }

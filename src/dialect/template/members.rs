@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
+use super::Template;
 use super::tree::{Expr, Input, Node, Op};
 use crate::model::limits;
 
@@ -38,10 +39,12 @@ impl std::fmt::Display for MemberPath<'_> {
     }
 }
 
-pub fn read_by(nodes: &[Node]) -> BTreeSet<MemberPath<'_>> {
-    let mut found = BTreeSet::new();
-    walk(nodes, &mut Names::new(), &mut found);
-    found
+impl Template {
+    pub fn members(&self) -> BTreeSet<MemberPath<'_>> {
+        let mut found = BTreeSet::new();
+        walk(&self.nodes, &mut Names::new(), &mut found);
+        found
+    }
 }
 
 fn walk<'a>(nodes: &'a [Node], names: &mut Names<'a>, found: &mut BTreeSet<MemberPath<'a>>) {

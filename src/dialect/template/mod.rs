@@ -13,7 +13,7 @@ mod tree;
 mod value;
 
 pub use filters::Filter;
-pub use render::{AttemptInputs, Inputs};
+pub use render::Inputs;
 pub use tree::{Expr, Input, Mistake, Node, Op, Place};
 pub use value::Budget;
 
@@ -54,14 +54,6 @@ impl Template {
             _ => tree::expressions(std::slice::from_ref(node)).into_iter().any(Expr::may_show_secret),
         });
         Self { nodes, first_line, place, first_mistake, may_show_secret }
-    }
-
-    pub fn render(&self, inputs: &Inputs) -> Result<String, Mistake> {
-        render::render(&self.nodes, self.place, self.first_line, inputs)
-    }
-
-    pub fn members(&self) -> impl Iterator<Item = members::MemberPath<'_>> {
-        members::read_by(&self.nodes).into_iter()
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Input> {

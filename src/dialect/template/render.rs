@@ -6,10 +6,11 @@ use bumpalo::Bump;
 use chrono::SecondsFormat;
 use uuid::Uuid;
 
+use super::Template;
 use super::position::Position;
 use super::tree::{Expr, Input, LoopFact, Mistake, Node, Op, Place};
 use super::value::{Budget, Fault, NUMBER_IN_TEXT, Outcome, Value, Work, fault, number_in};
-use crate::dialect::Given;
+use crate::dialect::{Given, Signing};
 use crate::model::{Event, Time, limits};
 
 const HEADER_BYTES: usize = 4 * 1024;
@@ -21,24 +22,16 @@ pub struct Inputs<'a> {
     pub delivery_id: Uuid,
     pub given: Given<'a>,
     /// A body has none, since it must be the same in every attempt.
-    pub attempt: Option<AttemptInputs<'a>>,
+    pub signing: Option<&'a Signing<'a>>,
     /// A member that is absent counts as null.
     pub is_lenient: bool,
     pub budget: &'a Budget,
 }
 
-#[derive(Clone, Copy)]
-pub struct AttemptInputs<'a> {
-    pub body: &'a [u8],
-    pub secret: Option<&'a str>,
-    pub previous_secret: Option<&'a str>,
-    pub number: u32,
-    pub now: Time,
-}
-
 type Rendered<T> = Result<T, Mistake>;
 
 struct Renderer<'a> {
+    template: &'a Template,
     inputs: &'a Inputs<'a>,
     work: Work<'a>,
     payload: OnceCell<Value<'a>>,
@@ -46,27 +39,26 @@ struct Renderer<'a> {
     locals: Vec<(&'a str, Value<'a>)>,
     /// These are the innermost loop's items, and the place of the present one.
     round: (&'a [Value<'a>], usize),
-    place: Place,
-    first_line: usize,
     output: String,
     position: Position,
 }
 
-pub fn render(nodes: &[Node], place: Place, first_line: usize, inputs: &Inputs) -> Rendered<String> {
-    let arena = Bump::new();
-    let mut renderer = Renderer {
-        inputs,
-        work: Work { arena: &arena, budget: inputs.budget, is_lenient: inputs.is_lenient },
-        payload: OnceCell::new(),
-        locals: Vec::new(),
-        round: (&[], 0),
-        place,
-        first_line,
-        output: String::with_capacity(if place == Place::Body { 512 } else { 96 }),
-        position: Position::Between,
-    };
-    renderer.run(nodes)?;
-    Ok(renderer.output)
+impl Template {
+    pub fn render(&self, inputs: &Inputs) -> Rendered<String> {
+        let arena = Bump::new();
+        let mut renderer = Renderer {
+            template: self,
+            inputs,
+            work: Work { arena: &arena, budget: inputs.budget, is_lenient: inputs.is_lenient },
+            payload: OnceCell::new(),
+            locals: Vec::new(),
+            round: (&[], 0),
+            output: String::with_capacity(if self.place == Place::Body { 512 } else { 96 }),
+            position: Position::Between,
+        };
+        renderer.run(&self.nodes)?;
+        Ok(renderer.output)
+    }
 }
 
 fn at(line: usize) -> impl Fn(Fault) -> Mistake {
@@ -75,18 +67,19 @@ fn at(line: usize) -> impl Fn(Fault) -> Mistake {
 
 impl<'a> Renderer<'a> {
     fn run(&mut self, nodes: &'a [Node]) -> Rendered<()> {
-        let limit = if self.place == Place::Body { limits::BODY_BYTES } else { HEADER_BYTES };
+        let Template { place, first_line, .. } = *self.template;
+        let limit = if place == Place::Body { limits::BODY_BYTES } else { HEADER_BYTES };
         for node in nodes {
             match node {
-                Node::Text(text) => self.write_text(text).map_err(at(self.first_line))?,
+                Node::Text(text) => self.write_text(text).map_err(at(first_line))?,
                 Node::Write(expr) => self.write(self.eval(expr)?).map_err(at(expr.line))?,
                 Node::Set(names, expr) => self.assign(names, self.eval(expr)?).map_err(at(expr.line))?,
                 Node::If(arms) => self.run(self.choose(arms)?)?,
                 Node::For { names, items, condition, body, if_empty } => {
                     let chosen = self.items(names, items, condition.as_ref())?;
                     let (outer_round, outer_locals) = (self.round, self.locals.len());
-                    for (place, &item) in chosen.iter().enumerate() {
-                        self.round = (chosen, place);
+                    for (index, &item) in chosen.iter().enumerate() {
+                        self.round = (chosen, index);
                         self.assign(names, item).map_err(at(items.line))?;
                         self.run(body)?;
                         self.locals.truncate(outer_locals);
@@ -97,7 +90,7 @@ impl<'a> Renderer<'a> {
                 Node::Refused(mistake) => return Err(mistake.clone()),
             }
             if self.output.len() > limit {
-                return Err(Mistake::new(self.first_line, format!("it writes more than {} KiB", limit / 1024)));
+                return Err(Mistake::new(first_line, format!("it writes more than {} KiB", limit / 1024)));
             }
         }
         Ok(())
@@ -155,14 +148,14 @@ impl<'a> Renderer<'a> {
     fn write_text(&mut self, text: &str) -> Outcome<()> {
         self.work.touch(text.len())?;
         self.output.push_str(text);
-        if self.place == Place::Body {
+        if self.template.place == Place::Body {
             self.position = self.position.after_text(text).or_else(fault)?;
         }
         Ok(())
     }
 
     fn write(&mut self, value: Value<'a>) -> Outcome<()> {
-        match (self.place, value) {
+        match (self.template.place, value) {
             (Place::HeaderOrQuery, Value::Null) => Ok(()),
             (Place::HeaderOrQuery, Value::Number(json)) => self.write_text(json),
             (Place::HeaderOrQuery, _) => self.write_text(self.work.text_of(value)?),
@@ -241,7 +234,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn input(&self, input: Input) -> Outcome<Value<'a>> {
-        let (work, Inputs { event, event_name, delivery_id, given, attempt, .. }) = (&self.work, self.inputs);
+        let (work, Inputs { event, event_name, delivery_id, given, signing, .. }) = (&self.work, self.inputs);
         let id = |recorded: Option<&str>, own: Uuid| {
             work.text(recorded.unwrap_or(own.hyphenated().encode_lower(&mut Uuid::encode_buffer())))
         };
@@ -251,7 +244,8 @@ impl<'a> Renderer<'a> {
             work.touch(bytes.len())?;
             str::from_utf8(bytes).or_else(|_| fault("the stored event is not UTF-8"))
         };
-        match (input, attempt) {
+        let secret = |text: Option<&'a str>| text.map_or(Value::Absent(input.into()), |text| Value::Text(text, None));
+        match (input, signing) {
             (Input::EventId, _) => id(given.event_id, event.id),
             (Input::EventType, _) => Ok(Value::Text(&event.event_type, None)),
             (Input::EventName, _) => Ok(Value::Text(event_name, None)),
@@ -265,13 +259,13 @@ impl<'a> Renderer<'a> {
                 Some(payload) => Ok(*payload),
                 None => utf8(&event.payload).map(|json| *self.payload.get_or_init(|| work.read(json.trim()))),
             },
-            (Input::Body, Some(attempt)) => Ok(Value::Text(utf8(attempt.body)?, None)),
-            (Input::Secret, Some(AttemptInputs { secret: Some(secret), .. })) => Ok(Value::Text(secret, None)),
-            (Input::PreviousSecret, Some(AttemptInputs { previous_secret: Some(secret), .. })) => {
-                Ok(Value::Text(secret, None))
+            (Input::Body, Some(signing)) => Ok(Value::Text(utf8(signing.body)?, None)),
+            (Input::Secret, Some(signing)) => Ok(secret(signing.secrets.secret.as_deref())),
+            (Input::PreviousSecret, Some(signing)) => {
+                Ok(secret(signing.secrets.previous_at(signing.now).map(|previous| previous.secret.as_str())))
             }
-            (Input::Attempt, Some(attempt)) => work.integer(attempt.number),
-            (Input::Now, Some(attempt)) => time(attempt.now),
+            (Input::Attempt, Some(signing)) => work.integer(signing.attempt),
+            (Input::Now, Some(signing)) => time(signing.now),
             _ => Ok(Value::Absent(input.into())),
         }
     }
