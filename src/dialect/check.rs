@@ -35,7 +35,7 @@ impl Check<'_> {
         match self.payload.get(name) {
             None if allowed.len() == 1 => {}
             None => self.refuse(name, message!("member-required", choices = allowed.join(" or "))),
-            Some(member) if allowed.iter().any(|text| member.is_text(text)) => {}
+            Some(member) if member.text().is_some_and(|text| allowed.contains(&text.as_ref())) => {}
             Some(_) => self.refuse(name, message!("member-wrong", choices = allowed.join(" or "))),
         }
     }
@@ -64,7 +64,9 @@ impl Check<'_> {
         let warning = match expected {
             JsonType::Text if !is_text => message!("warning-not-text", name),
             JsonType::TextOrNull if !is_text && !is_null => message!("warning-not-text", name),
-            JsonType::NumberOrNull if !member.is_number() && !is_null => message!("warning-not-number", name),
+            JsonType::NumberOrNull if !json::is_number(member.value) && !is_null => {
+                message!("warning-not-number", name)
+            }
             JsonType::Object if !member.value.starts_with('{') => message!("warning-not-object", name),
             _ => return,
         };
@@ -73,7 +75,7 @@ impl Check<'_> {
 
     pub fn number(&mut self, name: &str) {
         match self.payload.get(name) {
-            Some(member) if member.is_number() => {}
+            Some(member) if json::is_number(member.value) => {}
             Some(_) => self.refuse(name, message!("not-number")),
             None => self.refuse(name, message!("blank")),
         }

@@ -1,6 +1,7 @@
 //! How two bodies differ, and many requests' differences by kind. No value is quoted, since any could be a secret
 //! or a payer's.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -46,7 +47,7 @@ impl Comparison {
             if self.differences.len() >= MOST_KINDS && self.differences.iter().all(|known| known.kind != kind) {
                 (kind, example) = ("further kinds of difference".to_owned(), None);
             }
-            let mut index = self.differences.iter().position(|known| known.kind == kind).unwrap_or_else(|| {
+            let index = self.differences.iter().position(|known| known.kind == kind).unwrap_or_else(|| {
                 self.differences.push(Difference { kind, example, count: 0, places: Vec::new() });
                 self.differences.len() - 1
             });
@@ -55,10 +56,7 @@ impl Comparison {
             if difference.places.len() < MOST_PLACES && difference.places.last() != Some(&place) {
                 difference.places.push(place.clone());
             }
-            while index > 0 && self.differences[index - 1].count < self.differences[index].count {
-                self.differences.swap(index - 1, index);
-                index -= 1;
-            }
+            self.differences.sort_by_key(|difference| Reverse(difference.count));
         }
     }
 

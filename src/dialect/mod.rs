@@ -38,17 +38,16 @@ pub use packed_headers::{AttemptFacts, pack_headers, unpack_headers};
 pub use proof::{Proof, Repeats};
 pub use publishing::{Checked, check_sample};
 pub use registry::{Offer, Registry, check_own_type_name};
-pub use rules::TEST_EVENT;
-pub use rules::{Amounts, EventKind, Given, Schedule, Signed, SignedWith, Signing, Writing, sample};
+pub use rules::{Amounts, EventKind, Given, Schedule, Signed, SignedWith, Signing, TEST_EVENT, Writing, sample};
 use rules::{Profile, Rules};
 pub use samples::SampleRequest;
-pub use signature::{Rejection, new_account_key};
+pub use signature::{Rejection, new_text_key};
 pub use template::Budget;
 use uuid::Uuid;
 
 use crate::model::{
-    AccountId, Attempt, CustomHeader, ErrorKind, Event, Failure, FieldErrors, Headers, Message, PreviousSecret,
-    Response, Revision, Time, UrlEnding, Verdict, WebhookSecrets, message,
+    AccountId, Attempt, ErrorKind, Event, Failure, FieldErrors, Headers, Message, PreviousSecret, Response, Revision,
+    Time, UrlEnding, Verdict, WebhookSecrets, message,
 };
 
 /// If two of them list one event type, the first defines it.
@@ -224,8 +223,13 @@ impl Dialect {
     /// Returns one attempt's headers, the webhook's custom ones included. The client adds those that describe the body.
     pub fn sign(&self, signing: &Signing) -> Result<Signed, Message> {
         let mut headers = Headers::new(self.profile.header_case);
-        add_custom_headers(&signing.secrets.headers, &mut headers);
-        headers.set("User-Agent", http::HeaderValue::from_static(self.profile.user_agent));
+        for custom in &signing.secrets.headers {
+            if let Ok(mut value) = HeaderValue::from_str(custom.value.trim()) {
+                value.set_sensitive(true);
+                headers.set_as_typed(&custom.key, value);
+            }
+        }
+        headers.set("User-Agent", HeaderValue::from_static(self.profile.user_agent));
         let mut signed = Signed { headers, url_ending: UrlEnding::None };
         self.rules.sign(signing, &mut signed)?;
         Ok(signed)
@@ -255,16 +259,6 @@ pub fn covers(name: &str, event_type: &str) -> bool {
 impl fmt::Display for Dialect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-/// Adds headers that have passed [`Dialect::check_custom_headers`].
-fn add_custom_headers(custom: &[CustomHeader], headers: &mut Headers) {
-    for header in custom {
-        if let Ok(mut value) = HeaderValue::from_str(header.value.trim()) {
-            value.set_sensitive(true);
-            headers.set_as_typed(&header.key, value);
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::check::Check;
 use super::json::{Object, Writer};
 use super::proof::{Proof, Repeats};
 use super::rules::{Amounts, Profile, Rules, from_members, kind};
-use super::signature::{Rejection, any_equals, header, hmac, is_fresh, set, text_key};
+use super::signature::{Rejection, any_equals, header, hmac, is_fresh, new_text_key, set};
 use super::{EventKind, Schedule, Signed, Signing, TEST_EVENT, Writing};
 use crate::model::{Event, Message, Time, message};
 
@@ -62,7 +62,7 @@ pub(super) struct Owem;
 
 impl Rules for Owem {
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
-        text_key(given).map(Some)
+        new_text_key(given).map(Some)
     }
 
     fn body(&self, writing: &Writing) -> Result<Bytes, Message> {

@@ -57,11 +57,8 @@ impl Proof {
         let flat: Vec<_> = carriers.iter().filter_map(|carrier| Some((carrier, parts(&carrier.template)?))).collect();
         let with_secret = flat.iter().filter(|(carrier, _)| carrier.template.uses(Input::Secret));
         let write = |(carrier, parts): &(&Carrier, Vec<Part>)| {
-            Writer { carriers: &flat, read_back: Vec::new() }.proof(
-                carrier,
-                parts,
-                may_be_several || carrier.template.uses(Input::PreviousSecret),
-            )
+            let may_be_several = may_be_several || carrier.template.uses(Input::PreviousSecret);
+            Writer { carriers: &flat, read_back: Vec::new() }.proof(carrier, parts, may_be_several)
         };
         with_secret.filter_map(write).min_by_key(|proof| (!proof.covers_body, !proof.checks_time))
     }

@@ -1,6 +1,7 @@
 //! All the dialects and event types of an installation, as they were at one revision.
 
 use std::collections::HashMap;
+use std::ptr;
 use std::sync::Arc;
 
 use super::ids::{IdPaths, NamedIds};
@@ -103,15 +104,8 @@ impl Registry {
 
     /// Lists each event type once, the built-in ones first.
     pub fn event_types(&self) -> impl Iterator<Item = &EventKind> {
-        let defined_by = |dialect: &'static Dialect| {
-            let is_its_own = move |kind: &&EventKind| {
-                built_in_type(&kind.name).is_some_and(|(first, _)| first.name() == dialect.name())
-            };
-            dialect.catalogue().iter().filter(is_its_own)
-        };
-        let mut kinds: Vec<&EventKind> = BUILT_IN.iter().flat_map(defined_by).collect();
-        kinds.extend(&self.own_types);
-        kinds.into_iter()
+        let is_first = |kind: &&EventKind| built_in_type(&kind.name).is_some_and(|(_, first)| ptr::eq(first, *kind));
+        BUILT_IN.iter().flat_map(Dialect::catalogue).filter(is_first).chain(&self.own_types)
     }
 
     pub fn own_type(&self, name: &str) -> Option<&EventKind> {

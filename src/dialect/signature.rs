@@ -7,13 +7,9 @@ use subtle::ConstantTimeEq;
 
 use crate::model::{Headers, Message, Time, limits, message};
 
-/// Checks an account's given signing key, or makes a random one. The error is a message for its field.
-pub fn new_account_key(given: Option<&str>) -> Result<String, Message> {
-    text_key(given)
-}
-
-/// A key that signs as its UTF-8 text, even where it looks like hex.
-pub(super) fn text_key(given: Option<&str>) -> Result<String, Message> {
+/// Checks a given secret or account's key, or makes a random one. It signs as its UTF-8 text, even where it looks
+/// like hex. The error is a message for its field.
+pub fn new_text_key(given: Option<&str>) -> Result<String, Message> {
     let Some(key) = given else { return Ok(hex::encode(rand::random::<[u8; 32]>())) };
     if key.trim().is_empty() {
         return Err(message!("blank"));

@@ -26,13 +26,7 @@ impl FieldErrors {
 
     /// Keeps the error of a check that failed, or gives the value of one that passed.
     pub fn add_from<T>(&mut self, field: &str, checked: Result<T, Message>) -> Option<T> {
-        match checked {
-            Ok(value) => Some(value),
-            Err(message) => {
-                self.add(field, message);
-                None
-            }
-        }
+        checked.map_err(|message| self.add(field, message)).ok()
     }
 
     /// Adds the errors of the fields that have none yet.

@@ -21,14 +21,6 @@ impl<'a> Member<'a> {
     pub fn text(&self) -> Option<Cow<'a, str>> {
         unquote(self.value)
     }
-
-    pub fn is_text(&self, expected: &str) -> bool {
-        self.text().is_some_and(|text| text == expected)
-    }
-
-    pub fn is_number(&self) -> bool {
-        is_number(self.value)
-    }
 }
 
 /// Says whether a valid JSON value is a number.
@@ -141,7 +133,6 @@ pub fn indent(json: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-
     #[test]
     fn changes_nothing_but_the_layout() {
         let expected = "{\n  \"a\": 10.50,\n  \"b\": [\n    \"x\\\", {\\\\\",\n    {}\n  ]\n}";

@@ -189,7 +189,7 @@ pub fn read_row(line: usize, mut record: Record, registry: &Registry) -> Result<
         errors.check_name("account_name", name);
     }
     if let Some(key) = &row.signing_key {
-        errors.add_from("signing_key", dialect::new_account_key(Some(key)));
+        errors.add_from("signing_key", dialect::new_text_key(Some(key)));
     }
     if !is_exact {
         let secret = row.webhook.as_ref().and_then(|webhook| webhook.secret.as_deref());

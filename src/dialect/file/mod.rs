@@ -12,7 +12,7 @@ pub use version::{Version, time_in};
 
 use super::proof::Proof;
 use super::rules::{Profile, Rules};
-use super::signature::text_key;
+use super::signature::new_text_key;
 pub use super::template::Mistake;
 use super::{Dialect, Rejection, Signed, Signing, Writing};
 use crate::model::{Message, Revision, Time, message};
@@ -69,7 +69,7 @@ impl Versions {
 impl Rules for Versions {
     /// Every webhook gets a secret, since a later version may begin to use it.
     fn new_secret(&self, given: Option<&str>) -> Result<Option<String>, Message> {
-        let secret = text_key(given)?;
+        let secret = new_text_key(given)?;
         let tried = self.newest.try_secret(&secret);
         tried.map_err(|mistake| message!("secret-unusable", cause = mistake.cause))?;
         Ok(Some(secret))

@@ -99,9 +99,9 @@ fn each_dialect_has_its_form_of_secret() {
     use base64::prelude::*;
 
     assert_eq!(named("owem").new_secret(None).unwrap().unwrap().len(), 64);
-    assert_ne!(new_account_key(None), new_account_key(None));
+    assert_ne!(new_text_key(None), new_text_key(None));
     for bad in ["", "  ", "a\nb", "a\0", &"x".repeat(257)] {
-        assert!(named("owem").new_secret(Some(bad)).is_err() && new_account_key(Some(bad)).is_err(), "{bad:?}");
+        assert!(named("owem").new_secret(Some(bad)).is_err() && new_text_key(Some(bad)).is_err(), "{bad:?}");
     }
     assert_eq!(named("fypay").new_secret(None), Ok(None));
     assert!(named("fypay").new_secret(Some("s")).is_err());

@@ -30,7 +30,7 @@ pub async fn get(ops: &Ops, account_id: AccountId) -> Result<Option<SigningKey>>
 /// Takes the given key or makes a random one. It signs from the next attempt on, on every node.
 pub async fn replace(change: &mut Change, account_id: AccountId, given: Option<&str>) -> Result<CreatedSigningKey> {
     accounts::lock(change, account_id).await?;
-    let key = dialect::new_account_key(given).map_err(|message| FieldErrors::one("key", message))?;
+    let key = dialect::new_text_key(given).map_err(|message| FieldErrors::one("key", message))?;
     let shown = set_all(change, &[(account_id, key.clone())]).await?.pop().ok_or(Error::NotFound("account"))?;
     Ok(CreatedSigningKey { key, shown })
 }
