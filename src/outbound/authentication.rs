@@ -46,15 +46,15 @@ struct Token {
     authorization: HeaderValue,
     fetched_at: Instant,
     renew_at: Mutex<Instant>,
-    before: Predecessor,
     was_sent: AtomicBool,
-    was_accepted: AtomicBool,
-    was_refused: AtomicBool,
+    reception: Mutex<Reception>,
+    /// This is how the token that it replaced was received.
+    previous: Reception,
 }
 
-/// What came of the token before another.
+/// What the receiver has made of a token. It may have done both, or neither yet.
 #[derive(Clone, Copy, Default)]
-struct Predecessor {
+struct Reception {
     was_accepted: bool,
     was_refused: bool,
 }
@@ -68,12 +68,8 @@ impl Authentication {
         }
         if let Some(settings) = credentials.oauth2.clone() {
             let target = Target::parse(&settings.token_url).map_err(|cause| anyhow!("its token URL {cause}"))?;
-            let endpoint = TokenEndpoint {
-                settings,
-                target,
-                certificate: authentication.certificate.clone(),
-                known_proof: 0.into(),
-            };
+            let certificate = authentication.certificate.clone();
+            let endpoint = TokenEndpoint { settings, target, certificate, known_proof: 0.into() };
             authentication.tokens = Some(Arc::new(TokenSource { endpoint, latest: Mutex::default() }));
         }
         Ok(authentication)
@@ -155,13 +151,10 @@ impl TokenSource {
     /// Returns the fetch that is under way or that gave a good token, or else starts one.
     fn shared_fetch(self: &Arc<Self>, client: &Arc<Client>, timeout: Duration) -> Fetch {
         let mut latest = lock(&self.latest);
-        let mut before = Predecessor::default();
+        let mut previous = Reception::default();
         if let Some(fetch) = &*latest {
             match &*fetch.borrow() {
-                Some(Ok(token)) if Instant::now() >= *lock(&token.renew_at) => {
-                    before.was_accepted = token.was_accepted.load(Relaxed);
-                    before.was_refused = token.was_refused.load(Relaxed);
-                }
+                Some(Ok(token)) if Instant::now() >= *lock(&token.renew_at) => previous = *lock(&token.reception),
                 Some(Err(_)) => {}
                 Some(Ok(_)) | None => return fetch.clone(),
             }
@@ -171,7 +164,7 @@ impl TokenSource {
         let (source, client, asked_at) = (Arc::clone(self), Arc::clone(client), Instant::now());
         tokio::spawn(async move {
             let fetched = source.endpoint.fetch(&client, timeout).await;
-            let token = fetched.map(|(header, lifetime)| Token::new(header, asked_at, lifetime, before));
+            let token = fetched.map(|(header, lifetime)| Token::new(header, asked_at, lifetime, previous));
             sender.send_replace(Some(token.map(Arc::new)));
         });
         latest.insert(fetch).clone()
@@ -179,30 +172,29 @@ impl TokenSource {
 }
 
 impl Token {
-    fn new(authorization: HeaderValue, asked_at: Instant, lifetime: Duration, before: Predecessor) -> Self {
+    fn new(authorization: HeaderValue, asked_at: Instant, lifetime: Duration, previous: Reception) -> Self {
         Self {
             authorization,
             fetched_at: Instant::now(),
             renew_at: Mutex::new(asked_at + lifetime - RENEWAL_MARGIN.min(lifetime / 5)),
-            before,
             was_sent: AtomicBool::new(false),
-            was_accepted: AtomicBool::new(false),
-            was_refused: AtomicBool::new(false),
+            reception: Mutex::default(),
+            previous,
         }
     }
 
     /// Brings the renewal of a refused token forward, and says whether it is due now.
     fn note_answer(&self, status: u16, sent_at: Instant) -> bool {
         if !matches!(status, 401 | 403) {
-            self.was_accepted.store(true, Relaxed);
+            lock(&self.reception).was_accepted = true;
             return false;
         }
-        self.was_refused.store(true, Relaxed);
+        lock(&self.reception).was_refused = true;
         let next_may_work = match status {
             // Where tokens have been working, this one has been revoked, as by a server that keeps only its latest.
-            401 => self.was_accepted.load(Relaxed) || self.before.was_accepted,
+            401 => lock(&self.reception).was_accepted || self.previous.was_accepted,
             // It may lack a right that has just been granted, so one more is tried.
-            _ => !self.before.was_refused,
+            _ => !self.previous.was_refused,
         };
         let due = if next_may_work { self.fetched_at } else { self.fetched_at + NEW_FOR };
         let mut renew_at = lock(&self.renew_at);
