@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -134,7 +134,7 @@ impl Pool {
     /// Returns nothing if the name is due to be looked up.
     pub fn take(&self, name: &str, transport: &Transport) -> Option<Connection> {
         loop {
-            let mut connection = self.hosts().get_mut(name)?.take(transport)?;
+            let mut connection = lock(&self.hosts).get_mut(name)?.take(transport)?;
             if connection.is_quiet() {
                 return Some(connection);
             }
@@ -145,7 +145,7 @@ impl Pool {
         if connection.place_in_pool.is_none() {
             connection.place_in_pool = self.places.clone().try_acquire_owned().ok();
         }
-        let mut hosts = self.hosts();
+        let mut hosts = lock(&self.hosts);
         if let Some(host) = hosts.get_mut(name).filter(|_| connection.place_in_pool.is_some()) {
             return host.idle.push((connection, Instant::now()));
         }
@@ -154,31 +154,27 @@ impl Pool {
     }
 
     pub fn note_addresses(&self, name: &str, addresses: &[IpAddr]) {
-        let mut hosts = self.hosts();
+        let mut hosts = lock(&self.hosts);
         let idle = hosts.remove(name).map(|host| host.idle).unwrap_or_default();
         hosts.insert(name.to_owned(), Host { addresses: addresses.to_vec(), looked_up_at: Instant::now(), idle });
     }
 
     /// Makes the next request look the name up, since a failure may mean that the receiver has moved.
     pub fn forget_addresses(&self, name: &str) {
-        if let Some(host) = self.hosts().get_mut(name) {
+        if let Some(host) = lock(&self.hosts).get_mut(name) {
             host.addresses.clear();
         }
     }
 
     pub fn close_idle(&self) {
         let mut expired = Vec::new();
-        self.hosts().retain(|_, host| {
+        lock(&self.hosts).retain(|_, host| {
             expired.extend(host.idle.extract_if(.., |(_, since)| since.elapsed() >= IDLE_TIMEOUT));
             !host.idle.is_empty() || host.looked_up_at.elapsed() < LOOKUP_LIFETIME
         });
         for (connection, _) in expired {
             connection.close();
         }
-    }
-
-    fn hosts(&self) -> MutexGuard<'_, HashMap<String, Host>> {
-        lock(&self.hosts)
     }
 }
 

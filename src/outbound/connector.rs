@@ -63,7 +63,7 @@ async fn open_directly(
 ) -> Result<(TcpStream, IpAddr), Failure> {
     addresses.retain(|address| !lacks_ipv6_route(*address));
     if addresses.is_empty() {
-        return Err(failure::no_ipv6_route());
+        return Err(Failure::new(ErrorKind::Unreachable, message!("attempt-no-ipv6-route")));
     }
     let addresses: Vec<_> = addresses.into_iter().map(|address| SocketAddr::new(address, target.port())).collect();
     // hyper's connector races IPv6 against IPv4. It is given the checked addresses in place of a resolver.

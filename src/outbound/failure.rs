@@ -35,14 +35,6 @@ pub fn connect_timeout() -> Failure {
     Failure::new(ErrorKind::Timeout, message!("attempt-connect-timeout"))
 }
 
-pub fn lookup_timeout(name: &str) -> Failure {
-    Failure::new(ErrorKind::Timeout, message!("attempt-lookup-timeout", name))
-}
-
-pub fn no_ipv6_route() -> Failure {
-    Failure::new(ErrorKind::Unreachable, message!("attempt-no-ipv6-route"))
-}
-
 /// Whether this machine has run out of descriptors or memory.
 pub fn is_shortage(error: &io::Error) -> bool {
     matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::NOBUFS))

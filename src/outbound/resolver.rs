@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::net::{IpAddr, Ipv6Addr, UdpSocket};
 use std::os::unix::net::UnixDatagram;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dns_lookup::LookupErrorKind;
@@ -70,7 +70,7 @@ impl Resolver {
             Ok(Ok(Answer::Settled(result))) => return result,
             Ok(Ok(Answer::Unanswered)) => unknown_host(name),
             Ok(Err(error)) => return Err(failure::internal(message!("attempt-dns-lookup-lost", cause = error))),
-            Err(_) => failure::lookup_timeout(name),
+            Err(_) => Failure::new(ErrorKind::Timeout, message!("attempt-lookup-timeout", name)),
         };
         match timeout_at(deadline, control).await {
             Ok(Ok(Answer::Settled(_))) => Err(merchants_failure),
@@ -83,7 +83,7 @@ impl Resolver {
     fn ask(&self, name: &str) -> oneshot::Receiver<Answer> {
         let (sender, answer) = oneshot::channel();
         let is_first = {
-            let mut waiting = self.waiting();
+            let mut waiting = lock(&self.waiting);
             let waiters = waiting.entry(name.to_owned()).or_default();
             waiters.push(sender);
             waiters.len() == 1
@@ -122,15 +122,11 @@ impl Resolver {
     }
 
     fn announce(&self, name: &str, answer: &Answer) {
-        let waiters = self.waiting().remove(name);
+        let waiters = lock(&self.waiting).remove(name);
         for waiter in waiters.into_iter().flatten() {
             // A waiter that has timed out no longer listens.
             let _ = waiter.send(answer.clone());
         }
-    }
-
-    fn waiting(&self) -> MutexGuard<'_, Waiting> {
-        lock(&self.waiting)
     }
 }
 

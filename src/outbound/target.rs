@@ -95,14 +95,8 @@ impl Target {
         url = with_credentials(&url, "", None);
         url.set_fragment(None);
         let uri = url.as_str().parse().map_err(|_| message!("url-not-encoded"))?;
-        Ok(Self {
-            text: text.to_owned(),
-            without_password,
-            origin: url.origin().ascii_serialization(),
-            url,
-            uri,
-            authorization,
-        })
+        let origin = url.origin().ascii_serialization();
+        Ok(Self { text: text.to_owned(), without_password, origin, url, uri, authorization })
     }
 
     /// Returns the whole URL as it was registered, password included.
