@@ -110,7 +110,8 @@ fn body(event: &Event, payload: &Object) -> Bytes {
 }
 
 fn signature(secret: &str, timestamp: &str, body: &[u8]) -> String {
-    format!("sha256={}", hex::encode(hmac(secret.as_bytes(), &[timestamp.as_bytes(), b".", body])))
+    let digest = hmac(secret.as_bytes(), &[timestamp.as_bytes(), b".", body]);
+    ["sha256=", &hex::encode(digest)].concat()
 }
 
 pub(super) fn write_flat_members(body: &mut Writer, event: &Event, payload: &Object) {

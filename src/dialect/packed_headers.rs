@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use hex::FromHex;
 use uuid::Uuid;
 
 use crate::model::Headers;
@@ -106,7 +107,7 @@ impl Value {
     fn write(self, value: &str, packed: &mut Vec<u8>) {
         match self {
             Text => write_text(value, packed),
-            Digest(prefix) => packed.extend(hex::decode(&value[prefix.len()..]).unwrap_or_default()),
+            Digest(prefix) => packed.extend(<[u8; 32]>::from_hex(&value[prefix.len()..]).unwrap_or_default()),
             Fixed(_) | Host | DeliveryId | EventType | UnixTime => {}
         }
     }

@@ -55,7 +55,7 @@ impl Head {
             return None;
         }
         let status = http::StatusCode::from_bytes(&rest[..digits]).ok()?.as_u16();
-        Some(Self { status, is_http_1_1: version == b"HTTP/1.1", lines: Vec::new(), is_whole: true })
+        Some(Self { status, is_http_1_1: version == b"HTTP/1.1", lines: Vec::with_capacity(256), is_whole: true })
     }
 
     async fn read_headers(&mut self, lines: &mut Lines<'_, impl AsyncBufRead + Unpin>) -> Result<(), Failure> {
@@ -134,7 +134,7 @@ struct Lines<'a, R> {
 
 impl<'a, R: AsyncBufRead + Unpin> Lines<'a, R> {
     pub fn new(reader: &'a mut R, total_bytes: usize) -> Self {
-        Self { reader, bytes_left: total_bytes, line: Vec::new() }
+        Self { reader, bytes_left: total_bytes, line: Vec::with_capacity(128) }
     }
 
     /// Returns the start of the next line, without its end. The end of the stream is an error.
