@@ -324,7 +324,7 @@ fn outgoing_request(dialect: &Dialect, kind: &EventKind, sample: &SampleRequest)
     });
     let example: Map<String, Value> = serde_json::from_str(&sample.body).unwrap_or_default();
     let mut responses = json!({"default": {"description": "A failed attempt, retried on the dialect's schedule"}});
-    let listed = dialect.success_statuses();
+    let listed = &dialect.profile.success;
     for status in listed.iter().map(u16::to_string).chain(listed.is_empty().then(|| "2XX".to_owned())) {
         responses[status] = json!({"description": "Delivered"});
     }

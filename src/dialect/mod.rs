@@ -66,7 +66,7 @@ pub const DEFAULT: &str = owem::NAME;
 /// A provider's way of writing, signing and retrying.
 #[derive(Clone)]
 pub struct Dialect {
-    profile: Arc<Profile>,
+    pub profile: Arc<Profile>,
     rules: Arc<dyn Rules>,
 }
 
@@ -87,11 +87,6 @@ impl Dialect {
 
     pub fn name(&self) -> &str {
         &self.profile.name
-    }
-
-    /// Returns its name as people write it.
-    pub fn title(&self) -> &str {
-        &self.profile.title
     }
 
     pub fn catalogue(&self) -> &[EventKind] {
@@ -126,17 +121,9 @@ impl Dialect {
         self.profile.headers.iter().any(|own| own.eq_ignore_ascii_case(header))
     }
 
-    pub fn repeats(&self) -> &Repeats {
-        &self.profile.repeats
-    }
-
     /// Returns a module for Node with `verify` and `repeatKey`, as far as the dialect allows each.
     pub fn receivers_code(&self) -> Option<String> {
-        proof::module(self.proof(), self.repeats())
-    }
-
-    pub fn amounts(&self) -> Option<Amounts> {
-        self.profile.amounts
+        proof::module(self.proof(), &self.profile.repeats)
     }
 
     /// Whether it is a built-in one whose body has the payload inside an envelope.
@@ -144,28 +131,8 @@ impl Dialect {
         [standard::NAME, bacen::NAME].contains(&self.name())
     }
 
-    /// Whether a 410 pauses the webhook.
-    pub fn obeys_gone(&self) -> bool {
-        self.profile.obeys_gone
-    }
-
-    /// Lists the statuses that are a success. With none, any 2xx is.
-    pub fn success_statuses(&self) -> &[u16] {
-        &self.profile.success
-    }
-
     pub fn is_from_file(&self) -> bool {
         self.profile.read_at.is_some()
-    }
-
-    /// Whether an operator may make a webhook with no secret.
-    pub fn may_be_unsigned(&self) -> bool {
-        self.profile.may_be_unsigned
-    }
-
-    /// Whether an account has at most one webhook for each event type and `chave`.
-    pub fn routes_by_chave(&self) -> bool {
-        self.profile.routes_by_chave
     }
 
     /// Returns the `chave` that an event with this payload is for.
@@ -185,13 +152,14 @@ impl Dialect {
         }
         // A pattern that takes nothing today is far more likely a slip than a plan.
         let is_known = |name: &str| {
-            self.has(name) || (!self.routes_by_chave() && self.catalogue().iter().any(|kind| covers(name, &kind.name)))
+            self.has(name)
+                || (!self.profile.routes_by_chave && self.catalogue().iter().any(|kind| covers(name, &kind.name)))
         };
         let invalid: Vec<&str> =
             events.iter().filter(|name| !is_known(name) && !had.contains(name)).map(String::as_str).collect();
         if !invalid.is_empty() {
             let mut errors = FieldErrors::one("events", message!("invalid-events", items = invalid.join(", ")));
-            if invalid.iter().any(|name| name.contains('*')) && !self.routes_by_chave() {
+            if invalid.iter().any(|name| name.contains('*')) && !self.profile.routes_by_chave {
                 errors.add("events", message!("invalid-pattern"));
             }
             return errors;
@@ -282,7 +250,7 @@ impl Schedules {
             return Verdict::Delivered;
         }
         let is_gone = |reply: &Response| reply.status == StatusCode::GONE && !reply.is_challenge;
-        if dialect.obeys_gone() && attempt.reply.as_ref().is_some_and(is_gone) {
+        if dialect.profile.obeys_gone && attempt.reply.as_ref().is_some_and(is_gone) {
             return Verdict::Gone;
         }
         let spent = usize::try_from(spent).unwrap_or(0);
@@ -325,7 +293,7 @@ pub fn verify(
     });
     let body = Object::parse(body).ok();
     let type_in = |dialect: &Dialect| body.as_ref()?.get(dialect.profile.type_member?)?.text().map(Cow::into_owned);
-    let id_in = |dialect: &Dialect| match dialect.repeats() {
+    let id_in = |dialect: &Dialect| match &dialect.profile.repeats {
         Repeats::SameHeader(name) => headers.get(name)?.to_str().ok(),
         _ => None,
     };

@@ -20,19 +20,22 @@ use crate::model::{
 };
 
 #[derive(Clone)]
-pub(super) struct Profile {
+pub struct Profile {
     pub name: String,
+    /// This is its name as people write it.
     pub title: String,
     pub catalogue: Vec<EventKind>,
     /// Its catalogue also has each event type that the operator adds.
     pub takes_own_types: bool,
     /// A setting may replace it.
-    pub schedule: Schedule,
+    pub(super) schedule: Schedule,
     /// Only these statuses are a success. With none, any 2xx is.
     pub success: Vec<u16>,
     pub signed_with: SignedWith,
+    /// An operator may make a webhook with no secret.
     pub may_be_unsigned: bool,
     pub signs_with_previous_secret: bool,
+    /// An account has at most one webhook for each event type and `chave`.
     pub routes_by_chave: bool,
     /// It sets these headers. In a built-in dialect, the first holds the signature.
     pub headers: Vec<String>,

@@ -231,7 +231,7 @@ impl View {
 
     /// Says why an event of this type had no delivery.
     pub fn why_no_delivery(&self, event_type: &str) -> &'static str {
-        let by_chave = self.registry.dialects().iter().filter(|dialect| dialect.routes_by_chave());
+        let by_chave = self.registry.dialects().iter().filter(|dialect| dialect.profile.routes_by_chave);
         if by_chave.flat_map(Dialect::catalogue).any(|kind| kind.name == event_type) {
             self.t("no-delivery-advice-chave")
         } else {

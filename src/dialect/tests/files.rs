@@ -282,7 +282,7 @@ fn a_receiver_is_told_to_drop_only_what_is_surely_a_repeat() {
         ("[]", "[headers]\nId = '{{ delivery_id }}-{{ attempt }}'", Repeats::CannotBeTold),
     ] {
         let source = file(body, rest) + r#"sample = '{"id": 1, "status": "paid"}'"#;
-        assert_eq!(Version::read_new(&source).unwrap().into_dialect().repeats(), &expected, "{body} {rest}");
+        assert_eq!(Version::read_new(&source).unwrap().into_dialect().profile.repeats, expected, "{body} {rest}");
     }
 }
 

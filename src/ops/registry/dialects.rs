@@ -73,7 +73,7 @@ impl DialectSummary {
         let own: Vec<&VersionRow> = versions.iter().filter(|row| row.name == dialect.name()).collect();
         Self {
             name: dialect.name().to_owned(),
-            title: dialect.title().to_owned(),
+            title: dialect.profile.title.clone(),
             events: dialect.catalogue().iter().map(|kind| kind.name.to_string()).collect(),
             is_offered: registry.offer.includes(dialect.name()),
             is_default: registry.offer.default == dialect.name(),

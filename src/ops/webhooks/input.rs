@@ -148,7 +148,7 @@ impl NewWebhook {
         if let Some(previous) = &self.previous_secret {
             errors.add_from("previous_secret", dialect.new_secret(Some(previous)));
         }
-        if self.unsigned && !dialect.may_be_unsigned() {
+        if self.unsigned && !dialect.profile.may_be_unsigned {
             errors.add("unsigned", message!("unsigned-in-dialect", dialect));
         } else if self.unsigned && self.secret.is_some() {
             errors.add("unsigned", message!("unsigned-with-secret"));

@@ -111,7 +111,7 @@ pub(super) fn require_allowed<'a>(
     let is_twin = |other: &&Row| {
         other.id != row.id && row.events.iter().any(|name| is_for(other, &row.dialect, name, row.chave.as_deref()))
     };
-    match stored.filter(|_| dialect.routes_by_chave() && is_new_subscription).find(is_twin) {
+    match stored.filter(|_| dialect.profile.routes_by_chave && is_new_subscription).find(is_twin) {
         Some(twin) => Err(Error::Conflict(message!("webhook-twin", id = twin.id))),
         None => Ok(()),
     }
@@ -196,7 +196,7 @@ pub async fn rotate_secret(change: &mut Change, scope: Scope, id: Uuid, given: O
     let dialect = &webhook.dialect;
     let secret = match dialect.new_secret(given) {
         Ok(Some(secret)) => secret,
-        Err(message) if webhook.secrets.secret.is_some() || dialect.may_be_unsigned() => {
+        Err(message) if webhook.secrets.secret.is_some() || dialect.profile.may_be_unsigned => {
             return Err(FieldErrors::one("secret", message).into());
         }
         _ if dialect.signed_with() == SignedWith::AccountKey => {

@@ -205,7 +205,7 @@ impl Webhook {
     }
 
     pub fn dialect_title(&self) -> &str {
-        self.known_dialect.as_ref().map_or(&self.dialect, Dialect::title)
+        self.known_dialect.as_ref().map_or(&self.dialect, |dialect| &dialect.profile.title)
     }
 }
 

@@ -42,7 +42,7 @@ impl Page<'_> {
     }
 
     fn amounts(&self) -> Option<&str> {
-        self.dialect.amounts().map(|amounts| match amounts {
+        self.dialect.profile.amounts.map(|amounts| match amounts {
             Amounts::Reais => self.v.t("guide-amounts-reais"),
             Amounts::ReaisAsText => self.v.t("guide-amounts-text"),
             Amounts::Centavos => self.v.t("guide-amounts-centavos"),
@@ -52,7 +52,7 @@ impl Page<'_> {
     }
 
     fn repeats(&self) -> String {
-        match self.dialect.repeats() {
+        match &self.dialect.profile.repeats {
             Repeats::SameHeader(name)
                 if self.proof.as_ref().is_some_and(|proof| !proof.covers_id && !proof.shows_secret) =>
             {
@@ -66,7 +66,7 @@ impl Page<'_> {
     }
 
     fn success_statuses(&self) -> String {
-        let listed: Vec<String> = self.dialect.success_statuses().iter().map(u16::to_string).collect();
+        let listed: Vec<String> = self.dialect.profile.success.iter().map(u16::to_string).collect();
         if listed.is_empty() { "2xx".to_owned() } else { listed.join(", ") }
     }
 

@@ -72,7 +72,7 @@ fn events(form: &Form, dialect: &Dialect) -> Vec<String> {
 
 /// Without the script the field is there under every dialect, and counts only under its own.
 fn chave(form: &Form, dialect: &Dialect) -> Option<String> {
-    form.text("chave").filter(|_| dialect.routes_by_chave()).map(str::to_owned)
+    form.text("chave").filter(|_| dialect.profile.routes_by_chave).map(str::to_owned)
 }
 
 fn header_rows(form: &Form) -> impl Iterator<Item = (&str, &str)> {
