@@ -1,4 +1,4 @@
-# pixhook beside PostgreSQL. docs/install.md shows how to make the two secrets.
+# pixhook beside PostgreSQL. docs/production.md shows how to make the two secrets.
 services:
   pixhook:
     build: .

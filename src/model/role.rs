@@ -64,7 +64,7 @@ mod tests {
 
     #[test]
     fn the_manual_has_this_table() {
-        let manual = include_str!("../../docs/admin-api.md");
+        let manual = include_str!("../../docs/administration.md");
         let table: Vec<&str> = manual.lines().skip_while(|line| !line.starts_with("| May |")).take(8).collect();
         assert_eq!(table[0], format!("| May | `{}` |", Role::list(Role::VARIANTS, "` | `")));
         for (row, permission) in table[2..].iter().zip([Read, Resend, MakePortalLinks, Publish, ReadMetrics, Change]) {

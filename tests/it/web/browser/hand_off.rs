@@ -1,4 +1,4 @@
-//! Both sites behind the nginx of `docs/your-dashboard.md`, on a host name each, with a provider's brand.
+//! Both sites behind the nginx of `docs/console.md`, on a host name each, with a provider's brand.
 
 use super::super::add_user;
 use super::*;
@@ -33,7 +33,7 @@ impl Sites {
     }
 
     pub async fn start_proxy(&self, node: &Node) -> Process {
-        let page = include_str!("../../../../docs/your-dashboard.md");
+        let page = include_str!("../../../../docs/console.md");
         let replacements = [
             ("listen 443", format!("listen 127.0.0.1:{}", self.port)),
             (".example.com", ".localhost".to_owned()),
