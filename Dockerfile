@@ -17,6 +17,6 @@ USER 10001
 ENV PIXHOOK_LISTEN=0.0.0.0:8080
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
-    CMD curl --fail --silent --noproxy '*' "http://127.0.0.1:${PIXHOOK_LISTEN##*:}/readyz" || exit 1
+    CMD curl --fail --silent --noproxy '*' "http://127.0.0.1:${PIXHOOK_LISTEN##*:}/healthz" || exit 1
 ENTRYPOINT ["pixhook"]
 CMD ["serve"]
