@@ -1,16 +1,17 @@
 //! A loopback port that leads to PostgreSQL, with the delay of a distant network.
+//!
+//! It has threads of its own, since tokio's timers ring up to two milliseconds late.
 
-use std::net::SocketAddr;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpStream};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use sqlx::postgres::PgConnectOptions;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::UnixStream;
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::rig::wire;
@@ -25,15 +26,9 @@ impl LatencyProxy {
         let listener = wire::listen()?;
         let address = listener.local_addr()?;
         let serving = tokio::spawn(async move {
-            let mut connections = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
-                let socket_path = socket_path.clone();
-                connections.spawn(async move {
-                    let (from_client, to_client) = client.into_split();
-                    let (from_server, to_server) = UnixStream::connect(socket_path).await?.into_split();
-                    let one_way = round_trip / 2;
-                    tokio::try_join!(forward(from_client, to_server, one_way), forward(from_server, to_client, one_way))
-                });
+                // The node sees a connection that fails here as closed.
+                let _ = client.into_std().and_then(|client| relay(client, &socket_path, round_trip));
             }
         });
         Ok(Self { address, _serving: AbortOnDropHandle::new(serving) })
@@ -47,26 +42,31 @@ impl LatencyProxy {
     }
 }
 
-/// Reading goes on while earlier bytes wait, so the delay does not limit the bandwidth.
-async fn forward(
-    mut from: impl AsyncRead + Unpin,
-    mut to: impl AsyncWrite + Unpin,
-    delay: Duration,
-) -> std::io::Result<()> {
-    let (sender, mut on_the_way) = mpsc::unbounded_channel();
-    let reading = async move {
+/// The whole delay is on the way there. Reading goes on while earlier bytes wait, so it does not limit the bandwidth.
+fn relay(mut from_client: TcpStream, socket_path: &Path, round_trip: Duration) -> std::io::Result<()> {
+    from_client.set_nonblocking(false)?;
+    from_client.set_nodelay(true)?;
+    let mut to_client = from_client.try_clone()?;
+    let mut to_server = UnixStream::connect(socket_path)?;
+    let mut from_server = to_server.try_clone()?;
+
+    let (sender, on_the_way) = mpsc::channel();
+    thread::spawn(move || {
         let mut buffer = vec![0; 64 * 1024];
-        while let Ok(length @ 1..) = from.read(&mut buffer).await {
-            let _ = sender.send((Instant::now() + delay, buffer[..length].to_vec()));
+        while let Ok(length @ 1..) = from_client.read(&mut buffer) {
+            let _ = sender.send((Instant::now() + round_trip, buffer[..length].to_vec()));
         }
-        Ok(())
-    };
-    let writing = async {
-        while let Some((due, bytes)) = on_the_way.recv().await {
-            sleep_until(due).await;
-            to.write_all(&bytes).await?;
+    });
+    thread::spawn(move || {
+        for (due, bytes) in on_the_way {
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+            to_server.write_all(&bytes)?;
         }
-        to.shutdown().await
-    };
-    tokio::try_join!(reading, writing).map(drop)
+        to_server.shutdown(Shutdown::Both)
+    });
+    thread::spawn(move || {
+        let _ = std::io::copy(&mut from_server, &mut to_client);
+        to_client.shutdown(Shutdown::Both)
+    });
+    Ok(())
 }

@@ -58,12 +58,14 @@ impl Receiver {
 
     /// Also returns the certificate to trust, as PEM.
     pub fn secure() -> anyhow::Result<(Self, String)> {
-        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
-        let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-        let chain = vec![made.cert.der().clone()];
+        // The library's own choice is P-384, which few sites use and which takes several times as long to verify.
+        let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+        let certificate = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])?.self_signed(&pair)?;
+        let key = PrivatePkcs8KeyDer::from(pair.serialize_der());
+        let chain = vec![certificate.der().clone()];
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, which loopback does not need")]
         let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key.into())?;
-        Ok((Self::start(Answer::AtOnce, FIRST_LIVE, Some(Arc::new(config).into()))?, made.cert.pem()))
+        Ok((Self::start(Answer::AtOnce, FIRST_LIVE, Some(Arc::new(config).into()))?, certificate.pem()))
     }
 
     /// Applies to the requests that come from now on.

@@ -25,7 +25,7 @@ use crate::store::{Share, within};
 /// A group takes no further request once it has this much.
 const FULL_GROUP: Size = Size { rows: 512, bytes: 1024 * 1024 };
 /// A second commit works while the first waits for the disk. For fewer rows, its fixed cost outweighs that.
-const SECOND_GROUP_ROWS: usize = 48;
+const SECOND_GROUP_ROWS: usize = 128;
 /// The server gives up on the statement just before this.
 const COMMIT_TIMEOUT: Duration = Duration::from_millis(4_500);
 

@@ -12,8 +12,8 @@ use crate::store::lifecycle::StoredUrl;
 pub struct Entry {
     pub candidate: Arc<Publication>,
     pub routes: Arc<Routes>,
-    /// Its files have named these, if any names ids for the event's type.
     pub registry: Arc<Registry>,
+    /// The registry's files have named these, if any names ids for the event's type.
     named_ids: Option<Box<NamedIds>>,
     pub callback_url: Option<Box<StoredUrl>>,
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use metrics::{counter, gauge, histogram};
+use metrics::{Counter, Histogram, counter, gauge, histogram};
 use strum::VariantArray;
 use uuid::Uuid;
 
@@ -18,6 +18,10 @@ use crate::store::{describe_error, within};
 const FLUSH: Duration = Duration::from_secs(1);
 
 pub struct Reporter {
+    /// Every delivery touches these three, so they are looked up only once.
+    successes: Counter,
+    delivered: Counter,
+    first_waits: Histogram,
     results: Mutex<Results>,
     failing_webhooks: LogThrottle<Uuid>,
     troubled_deliveries: LogThrottle<Uuid>,
@@ -31,6 +35,9 @@ impl Reporter {
             counter!("pixhook_publishes_refused_total", "cause" => cause).absolute(0);
         }
         Self {
+            successes: counter!("pixhook_attempts_total", "result" => "success"),
+            delivered: finished(None),
+            first_waits: histogram!("pixhook_first_attempt_seconds"),
             results: Mutex::default(),
             failing_webhooks: LogThrottle::new(Duration::from_secs(60)),
             troubled_deliveries: LogThrottle::new(Duration::from_secs(60)),
@@ -55,11 +62,11 @@ impl Reporter {
         if let Some(failure) = &attempt.failure {
             self.attempt_failed(endpoint, delivery_id, attempt, failure);
         } else {
-            counter!("pixhook_attempts_total", "result" => "success").increment(1);
+            self.successes.increment(1);
             tracing::debug!(%delivery_id, webhook_id = %endpoint.webhook_id, "delivered");
         }
         if let Some(wait) = first_wait {
-            histogram!("pixhook_first_attempt_seconds").record(wait);
+            self.first_waits.record(wait);
         }
     }
 
@@ -90,8 +97,8 @@ impl Reporter {
     /// An outcome has changed its delivery's state.
     pub fn recorded(&self, outcome: &Outcome) {
         match outcome.next {
-            Next::Delivered => count_finished(None, 1),
-            Next::Failed(reason) => count_finished(Some(reason), 1),
+            Next::Delivered => self.delivered.increment(1),
+            Next::Failed(reason) => finished(Some(reason)).increment(1),
             Next::Retry { .. } => {}
         }
     }
@@ -105,7 +112,7 @@ impl Reporter {
 
     pub fn ended_unsent(&self, reason: Reason, deliveries: u64) {
         if deliveries > 0 {
-            count_finished(Some(reason), deliveries);
+            finished(Some(reason)).increment(deliveries);
             if self.troubles.allows(reason.into()) {
                 tracing::warn!(%reason, "some deliveries are now {}, unsent; they can be replayed", reason.status());
             }
@@ -128,10 +135,10 @@ impl Reporter {
     }
 }
 
-fn count_finished(reason: Option<Reason>, deliveries: u64) {
+fn finished(reason: Option<Reason>) -> Counter {
     let status: &str = reason.map_or(Status::Delivered, Reason::status).into();
     let reason: &str = reason.map_or("", Into::into);
-    counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason).increment(deliveries);
+    counter!("pixhook_deliveries_finished_total", "status" => status, "reason" => reason)
 }
 
 /// Stores the results once a second.

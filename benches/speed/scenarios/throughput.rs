@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use indicatif::HumanCount;
+use rustix::process::Signal;
 
 use super::cost::Costs;
 use crate::bench::Bench;
@@ -75,17 +76,20 @@ pub async fn https(bench: &mut Bench) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The proxy and the receivers share the generator's thread, so their CPU counts against this rate too.
+/// The proxy and the receivers share the machine, so their CPU counts against this rate too.
 pub async fn remote(bench: &mut Bench) -> anyhow::Result<()> {
     let count = bench.scaled(2_000);
     let mut testbed = bench.testbed().await?;
     let (receiver, _roots) = testbed.trusted_receiver()?;
     receiver.answer(Answer::After(Duration::from_millis(150)));
+    let mut near = testbed.start().await?;
+    let merchants = Merchants::add(&near, count, receiver).await?;
+    near.stop(Signal::TERM).await?;
+
     let proxy = LatencyProxy::start(bench.cluster.socket_path()?, Duration::from_millis(2))?;
     let url = proxy.url_for(&testbed.deployment.database_url)?;
     testbed.deployment.set("DATABASE_URL", url);
     let node = testbed.start().await?;
-    let merchants = Merchants::add(&node, count, receiver).await?;
     let (rates, main) = beside_main(bench, &testbed.route(&[&node], &merchants), MAIN_LOAD).await?;
     let what = format!("The database 2 ms away, and {} HTTPS receivers that take 150 ms", HumanCount(count));
     bench.report.judge_rate(&what, &rates, 0.7, main);

@@ -4,9 +4,8 @@
 //!
 //! | File | Decides |
 //! | --- | --- |
-//! | `endpoint_state` | how many requests one endpoint may have at once, and whether it is prompt or slow |
+//! | `endpoint_state` | how many requests one endpoint may have at once, whether it is prompt, and how much of its backlog to claim |
 //! | `pace` | how an endpoint rests and resumes after a 429 |
-//! | `backlog` | how many of its held deliveries are worth claiming |
 //! | `slots` | how the node's slots are shared, so that slow endpoints cannot take them all |
 //! | `policy` | whose turn it is |
 //!

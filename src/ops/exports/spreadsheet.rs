@@ -153,7 +153,11 @@ fn written(value: Option<impl ToString>) -> Cell<'static> {
 fn text(text: &str) -> Cell<'_> {
     let is_unprintable = |c: char| c < ' ' && !matches!(c, '\t' | '\r' | '\n');
     let mut cell = Cell::from(text);
-    if text.contains(is_unprintable) {
+    if text.is_empty() {
+        return cell;
+    }
+    // No byte of a longer character is below a space, so a body need not be decoded.
+    if text.bytes().any(|byte| is_unprintable(byte.into())) {
         cell = text.replace(is_unprintable, "\u{fffd}").into();
     }
     if may_run(text) || may_convert(text.trim()) || text.starts_with('\'') {
@@ -174,7 +178,7 @@ fn may_convert(text: &str) -> bool {
     }
     // This comes first, so that a body is passed over at its opening brace, and is not copied.
     let is_in_number = |c: char| c.is_alphanumeric() || "+-.,/:%$€() \u{a0}".contains(c);
-    if !text.chars().flat_map(char::to_lowercase).all(is_in_number) {
+    if !text.chars().all(is_in_number) {
         return false;
     }
     let text = text.to_lowercase();

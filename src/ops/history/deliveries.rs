@@ -19,6 +19,7 @@ use crate::ops::input::filter::Search;
 use crate::ops::{Change, Error, Ops, Result, Scope};
 use crate::store;
 use crate::store::history::audit::Entry;
+pub use crate::store::history::deliveries::Bodies;
 use crate::store::history::deliveries::{AttemptRow, BodySource};
 use crate::store::history::matches::{Matches, Order};
 use crate::store::lifecycle::{self, Pace, ReplayOptions, ReplayResult, Takes};
@@ -94,22 +95,25 @@ pub async fn count_held(ops: &Ops, scope: Scope, ids: &[Uuid]) -> Result<BTreeMa
 }
 
 async fn load(ops: &Ops, connection: &mut PgConnection, scope: Scope, ids: &[Uuid]) -> Result<Vec<Delivery>> {
-    let mut deliveries = store::history::deliveries::by_ids(connection, ids, scope.account_id()).await?;
+    Ok(load_with(ops, connection, scope, ids, Bodies::None).await?.0)
+}
+
+async fn load_with(
+    ops: &Ops,
+    connection: &mut PgConnection,
+    scope: Scope,
+    ids: &[Uuid],
+    which: Bodies,
+) -> Result<(Vec<Delivery>, Vec<BodySource>)> {
+    let rows = store::history::deliveries::by_ids(connection, ids, scope.account_id(), which).await?;
+    let (mut deliveries, sources): (Vec<_>, Vec<_>) = rows.into_iter().map(|row| (row.delivery, row.source)).unzip();
     conceal(ops, connection, scope, &mut deliveries).await?;
-    Ok(deliveries)
+    Ok((deliveries, sources))
 }
 
 pub async fn show(ops: &Ops, scope: Scope, id: Uuid) -> Result<DeliveryDetail> {
     let mut found = ops.look_up(async |tx| details(ops, tx, scope, &[id], Bodies::All).await).await?;
     found.pop().ok_or(Error::NotFound("delivery"))
-}
-
-/// Which deliveries are given their bodies.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Bodies {
-    All,
-    /// Whoever has the payload can write a built-in dialect's.
-    OfFiles,
 }
 
 /// Returns those of `ids` that exist, newest first, with their attempts.
@@ -120,18 +124,18 @@ pub async fn details(
     ids: &[Uuid],
     which: Bodies,
 ) -> Result<Vec<DeliveryDetail>> {
-    let deliveries = load(ops, connection, scope, ids).await?;
+    let (deliveries, sources) = load_with(ops, connection, scope, ids, which).await?;
     let mut by_delivery: HashMap<Uuid, Vec<AttemptRow>> = HashMap::with_capacity(deliveries.len());
     for attempt in store::history::deliveries::attempts(connection, &deliveries).await? {
         by_delivery.entry(attempt.delivery_id).or_default().push(attempt);
     }
 
     let (mut details, mut to_write) = (Vec::with_capacity(deliveries.len()), Vec::new());
-    for delivery in deliveries {
+    for (delivery, source) in deliveries.into_iter().zip(sources) {
         let mut rows = by_delivery.remove(&delivery.id).unwrap_or_default();
         let recorded = rows.iter_mut().find_map(|row| String::from_utf8(row.body.take()?).ok());
-        if recorded.is_none() && !delivery.erased && (which == Bodies::All || delivery.is_from_file()) {
-            to_write.push(details.len());
+        if recorded.is_none() && !delivery.erased && source.payload.is_some() {
+            to_write.push((details.len(), source));
         }
         // The range leaves out an attempt that has ended since the delivery was read.
         let numbered = (1..=delivery.attempt_count).zip(rows);
@@ -146,11 +150,9 @@ pub async fn details(
         return Ok(details);
     }
 
-    let unwritten: Vec<&Delivery> = to_write.iter().map(|&place| &details[place].delivery).collect();
-    let sources = store::history::deliveries::body_sources(connection, &unwritten).await?;
     let registry = ops.registry_cache.current(connection).await?;
     bodies::aside(move || {
-        for (place, source) in to_write.into_iter().zip(sources) {
+        for (place, source) in to_write {
             details[place].body = RequestBody::new(write_body(&registry, &details[place], source));
         }
         details

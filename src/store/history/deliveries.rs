@@ -85,12 +85,29 @@ pub struct AttemptRow {
     pub url_ending: Option<String>,
 }
 
-/// What a delivery's body is written from.
+/// A delivery, with what its body is written from if that was asked for.
+#[derive(sqlx::FromRow)]
+pub struct DeliveryRow {
+    #[sqlx(flatten)]
+    pub delivery: Delivery,
+    #[sqlx(flatten)]
+    pub source: BodySource,
+}
+
 #[derive(sqlx::FromRow)]
 pub struct BodySource {
     pub payload: Option<Vec<u8>>,
     pub account_reference: Option<String>,
     pub revision: Revision,
+}
+
+/// Which deliveries are given their bodies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bodies {
+    All,
+    /// Whoever has the payload can write a built-in dialect's.
+    OfFiles,
+    None,
 }
 
 /// An event's first delivery in one dialect. An event with none has one row, with its revision alone.
@@ -118,6 +135,7 @@ macro_rules! recorded_body {
 }
 pub(in crate::store) use recorded_body;
 
+/// `(SELECT $1)` hides the ids from the planner, which would otherwise weigh each.
 /// A blocked row's `due_at` is only a recheck, so it is left out.
 ///
 /// While the rate limit is what holds a webhook back, each claim pushes `next_request_at` into the future.
@@ -127,20 +145,31 @@ const BY_IDS: &str = concat!("
            end_to_end_id, external_id, last_response_status, last_error_kind,
            to_callback_url,
            coalesce(CASE WHEN to_callback_url THEN coalesce(callback_url, '') END,
-                    (SELECT shown_url FROM webhook_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision LIMIT 1),
-                    (SELECT shown_url FROM webhooks WHERE id = delivery.webhook_id), '') AS url,
-           (SELECT retracted_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS retracted,
-           (SELECT erased_at FROM withdrawn_events WHERE event_id = delivery.event_id) IS NOT NULL AS erased,
+                    CASE WHEN last_url_revision <> webhook.url_revision THEN (
+                        SELECT shown_url FROM past_urls WHERE webhook_id = delivery.webhook_id AND url_revision = last_url_revision
+                    ) END,
+                    webhook.shown_url, '') AS url,
+           retracted_at IS NOT NULL AS retracted, erased_at IS NOT NULL AS erased,
            dialect, is_in_use IS NOT TRUE AS webhook_deleted,
+           CASE WHEN $3 OR ($4 AND is_from_file) THEN payload END AS payload,
+           CASE WHEN $4 AND is_from_file THEN (SELECT reference FROM accounts WHERE id = account_id) END AS account_reference,
+           coalesce(rewritten_revision, registry_revision, 0) AS revision,
            queued.lease IS NOT NULL AS in_flight, held_reason, held_reason IS NOT NULL AS held, attempt_count,
            CASE WHEN held_reason = 'too_many_requests' THEN rest_ends_at END AS held_until,
            CASE WHEN held_reason = 'ordering' THEN waits_for END AS held_behind,
            CASE WHEN queued.lease IS NULL AND NOT queued.blocked AND held_reason IS DISTINCT FROM 'ordering'
                 THEN queued.due_at END AS next_attempt_at
-    FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ($1) OFFSET 0) delivery
-    LEFT JOIN LATERAL (SELECT end_to_end_id, external_id, callback_url FROM events WHERE id = delivery.event_id LIMIT 1) event ON true
-    LEFT JOIN LATERAL (SELECT dialect, follows_callback_url, deleted_at IS NULL AS is_in_use FROM webhooks WHERE id = delivery.webhook_id LIMIT 1) webhook ON true
-    LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE delivery_id = delivery.id LIMIT 1) queued ON true
+    FROM (SELECT * FROM webhook_deliveries WHERE id = ANY ((SELECT $1::uuid[])::uuid[]) ORDER BY id DESC OFFSET 0) delivery
+    LEFT JOIN LATERAL (
+        SELECT end_to_end_id, external_id, callback_url, payload, registry_revision FROM events WHERE id = delivery.event_id LIMIT 1
+    ) event ON true
+    LEFT JOIN LATERAL (SELECT retracted_at, erased_at FROM withdrawn_events WHERE event_id = delivery.event_id LIMIT 1) withdrawn ON true
+    LEFT JOIN LATERAL (
+        SELECT dialect, dialect IN (SELECT name FROM dialect_versions) AS is_from_file, shown_url, url_revision,
+               follows_callback_url, deleted_at IS NULL AS is_in_use
+        FROM webhooks WHERE id = delivery.webhook_id LIMIT 1
+    ) webhook ON true
+    LEFT JOIN LATERAL (SELECT * FROM delivery_queue WHERE status = 'pending' AND delivery_id = delivery.id LIMIT 1) queued ON true
     LEFT JOIN LATERAL (
         SELECT (SELECT ends_at FROM webhook_rests WHERE webhook_id = queued.webhook_id AND lane = queued.lane AND began_at <= clock_timestamp() AND ends_at > now()) AS rest_ends_at,
                CASE WHEN queued.ordering_key IS NOT NULL THEN coalesce((", delivery_before!(), "), (
@@ -180,25 +209,11 @@ pub async fn by_ids(
     connection: &mut PgConnection,
     ids: &[Uuid],
     within: Option<AccountId>,
-) -> sqlx::Result<Vec<Delivery>> {
+    bodies: Bodies,
+) -> sqlx::Result<Vec<DeliveryRow>> {
     use_indexes(connection).await?;
-    sqlx::query_as(BY_IDS).bind(ids).bind(within).fetch_all(connection).await
-}
-
-/// Answers in the deliveries' order.
-pub async fn body_sources(connection: &mut PgConnection, deliveries: &[&Delivery]) -> sqlx::Result<Vec<BodySource>> {
-    let select = named!(
-        sqlx::query_as,
-        "SELECT event.payload, (SELECT reference FROM accounts WHERE id = account_id) AS account_reference,
-                coalesce((SELECT rewritten_revision FROM webhook_deliveries WHERE id = asked.delivery_id),
-                         event.registry_revision, 0) AS revision
-         FROM unnest({delivery_ids}::uuid[], {event_ids}::uuid[]) WITH ORDINALITY AS asked (delivery_id, event_id, place)
-         LEFT JOIN LATERAL (SELECT payload, account_id, registry_revision FROM events WHERE id = event_id LIMIT 1) event ON true
-         ORDER BY place",
-        delivery_ids = deliveries.iter().map(|delivery| delivery.id).bind_iter(),
-        event_ids = deliveries.iter().map(|delivery| delivery.event_id).bind_iter(),
-    );
-    select.fetch_all(connection).await
+    let select = sqlx::query_as(BY_IDS).bind(ids).bind(within);
+    select.bind(bodies == Bodies::All).bind(bodies != Bodies::None).fetch_all(connection).await
 }
 
 pub async fn sent_in_each_dialect(connection: &mut PgConnection, event_ids: &[Uuid]) -> sqlx::Result<Vec<Sent>> {

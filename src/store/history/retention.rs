@@ -94,11 +94,16 @@ const REMOVE_LEFTOVERS: &str = "
             SELECT id FROM jobs WHERE id < $3 AND finished_at < $1 AND kind <> 'erasure' ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED
         ))
         RETURNING 1
+    ), rests AS (
+        DELETE FROM webhook_rests WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM webhook_rests WHERE began_at < now() - interval '24 hours'
+            ORDER BY began_at LIMIT $2 FOR UPDATE SKIP LOCKED
+        ))
     )
     SELECT $2 IN ((SELECT count(*) FROM replies), (SELECT count(*) FROM ended))";
 
-/// Removes kept replies past their day, and jobs that ended before `cutoff`. An erasure stays, as the record of it.
-/// Says whether there may be more.
+/// Removes kept replies and rests past their day, and jobs that ended before `cutoff`.
+/// An erasure stays, as the record of it. Says whether there may be more.
 pub async fn remove_leftovers(db: &Db, cutoff: Time, limit: i64) -> sqlx::Result<bool> {
     let mut tx = db.begin_queue_work().await?;
     let remove = sqlx::query_scalar(REMOVE_LEFTOVERS).bind(cutoff).bind(limit).bind(id::first_at(cutoff));

@@ -136,8 +136,8 @@ async fn finish(connection: &mut PgConnection, finished: &[(&Outcome, Option<Rea
                 DELETE FROM delivery_queue ended
                 USING unnest({ids}::uuid[], {leases}::bigint[], {reasons}::text[]) AS outcome (delivery_id, lease, reason)
                 WHERE (ended.delivery_id, ended.lease) = (outcome.delivery_id, outcome.lease)
-                  AND ended.delivery_id = ANY (ARRAY(
-                      SELECT delivery_id FROM delivery_queue queued WHERE delivery_id = ANY ({ids}) AND ",
+                  AND ended.ctid = ANY (ARRAY(
+                      SELECT ctid FROM delivery_queue queued WHERE delivery_id = ANY ({ids}) AND ",
             lock_successor!(),
             "         FOR UPDATE SKIP LOCKED
                   ))

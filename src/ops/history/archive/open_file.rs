@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::{files, reach};
 use crate::archive::{self, Archive, Writer};
 use crate::model::id;
-use crate::ops::history::events;
+use crate::ops::history::events::{self, EventDetail};
 use crate::ops::{Ops, Result, Scope};
 use crate::store::history::archive::{self as record, LEASE, OpenFile};
 use crate::store::history::sizes;
@@ -69,30 +69,39 @@ async fn move_events(ops: &Ops, archive: &Archive, mut file: OpenFile) -> Result
 
 /// Writes even a file with no events, so that a late writer finds its name taken.
 async fn write(ops: &Ops, archive: &Archive, file: &OpenFile) -> Result<()> {
-    let mut writer = Writer::new()?;
+    // Each batch is encoded while the next is read.
+    let (mut writer, mut read) = (Writer::new()?, Vec::new());
     let (mut after, mut count) = (file.after_id, 0);
     'file: while let Some((batches, reached)) = next_ready(ops, file, after).await? {
         after = reached;
         for ids in batches {
-            let mut tx = ops.db.begin_lookup().await?;
-            let events = events::load(ops, &mut tx, Scope::Operator, &ids).await?;
-            tx.commit().await?;
-            count += events.len();
-            writer = archive::off_thread(move || {
-                for mut event in events {
-                    event.strip_queries();
-                    writer.push(files::to_row(event)?)?;
-                }
-                Ok(writer)
-            })
-            .await?;
+            let reading = async {
+                let mut tx = ops.db.begin_lookup().await?;
+                let events = events::load(ops, &mut tx, Scope::Operator, &ids).await?;
+                tx.commit().await?;
+                Ok(events)
+            };
+            (writer, read) = tokio::try_join!(encode(writer, read), reading)?;
+            count += read.len();
             if count >= FILE_EVENTS || writer.bytes_written() >= FILE_BYTES {
                 break 'file;
             }
         }
     }
+    let writer = encode(writer, read).await?;
     let content = archive::off_thread(move || writer.finish()).await?;
     Ok(archive.create(&file.name, content).await?)
+}
+
+async fn encode(mut writer: Writer, events: Vec<EventDetail>) -> Result<Writer> {
+    let encoded = archive::off_thread(move || {
+        for mut event in events {
+            event.strip_queries();
+            writer.push(files::to_row(event)?)?;
+        }
+        Ok(writer)
+    });
+    Ok(encoded.await?)
 }
 
 /// Returns the ready ones among the file's next events, in batches of a bounded size, and the last id that it looked at.
