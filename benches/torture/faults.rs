@@ -8,16 +8,15 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use chrono::{DateTime, Utc};
 use futures_util::future::try_join_all;
-use rand::rngs::Xoshiro256PlusPlus as Random;
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::options::{Options, TAKE_OVER};
+use crate::options::{Options, Random, Stream, TAKE_OVER};
 use crate::rig::cluster::Cluster;
 use crate::rig::node::{Deployment, Node};
-use crate::rig::{progress, scramble};
+use crate::rig::progress;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Kind {
@@ -97,7 +96,7 @@ impl Faults<'_> {
     ) -> anyhow::Result<Vec<Fault>> {
         // Each node starts at another place in this round, so even a short run has every kind.
         const ROUND: [Kind; 6] = [Kind::Kill, Kind::Freeze, Kind::Restart, Kind::Kill, Kind::LongFreeze, Kind::Restart];
-        let mut random = self.random(number);
+        let mut random = self.options.random(Stream::Faults(number));
         let mut faults = Vec::new();
         for &kind in ROUND.iter().cycle().skip(number as usize * 2) {
             if !self.stay_calm(millis(&mut random, 1_500..5_000)).await {
@@ -110,7 +109,7 @@ impl Faults<'_> {
     }
 
     async fn crash_often(&self, cluster: &mut Cluster) -> anyhow::Result<Vec<Fault>> {
-        let mut random = self.random(0);
+        let mut random = self.options.random(Stream::Faults(0));
         let mut faults = Vec::new();
         let mut pause = millis(&mut random, 4_000..8_000);
         while self.stay_calm(pause).await {
@@ -130,10 +129,6 @@ impl Faults<'_> {
     /// Waits, and says whether another fault is to follow.
     async fn stay_calm(&self, pause: Duration) -> bool {
         self.until.run_until_cancelled(sleep(pause * self.options.calm)).await.is_some()
-    }
-
-    fn random(&self, stream: u32) -> Random {
-        Random::seed_from_u64(scramble(self.options.seed) ^ u64::from(stream))
     }
 }
 

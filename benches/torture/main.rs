@@ -1,11 +1,14 @@
 //! Sends events through three nodes while everything around them breaks, then checks that nothing was lost.
-//! `docs/benchmark.md` gives the method.
+//! `docs/guarantees.md` gives the method.
 
 mod accounts;
+mod acts;
 mod address;
+mod archive;
 mod checker;
 mod drills;
 mod faults;
+mod operator;
 mod options;
 mod publishers;
 mod reader;
@@ -14,9 +17,13 @@ mod records;
 #[path = "../rig/mod.rs"]
 pub mod rig;
 mod sabotage;
+mod script;
 mod summary;
+mod tokens;
+mod traces;
+mod webhooks;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -26,13 +33,15 @@ use clap::Parser;
 use rustix::process::Signal;
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
+use accounts::Accounts;
 use address::Address;
-use checker::Evidence;
+use checker::{Evidence, Index};
 use drills::{Drills, Findings};
 use faults::{Faults, Fleet};
+use operator::{Admin, Operator};
 use options::{NODES, Options, POOL_SIZE, RETRY_DELAYS, TAKE_OVER, TIMEOUT};
 use publishers::Publishers;
 use reader::Reader;
@@ -41,6 +50,9 @@ use records::Records;
 use rig::cluster::Cluster;
 use rig::node::Deployment;
 use rig::progress;
+
+/// The API shows this many pages of the newest events once the random faults are over.
+const PAGES_OF_BODIES: usize = 50;
 
 fn main() -> ExitCode {
     rig::run(async {
@@ -67,14 +79,29 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     let deployment = deploy(options, address.url("torture"), archive_folder.path()).await?;
 
     let mut nodes = futures_util::future::try_join_all((0..NODES).map(|_| deployment.start())).await?;
-    let receiver = Receiver::start(options.seed, options.events)?;
-    let accounts = accounts::add(options, &nodes[0], &receiver).await?;
-    let reader = Mutex::new(Reader::new(&nodes[0].admin, accounts[0].id).await?);
+    let receiver = Receiver::start(options)?;
+    let accounts = Accounts::add(options, &nodes[0].admin, receiver.hosts).await?;
+    let reader = Mutex::new(Reader::new(&nodes[0].admin, accounts.all[0].id).await?);
     let mut standby = make_standby(cluster).await?;
 
     let (fleet, time) = (&Fleet::new(&nodes), Duration::from_secs(options.seconds));
     let token = &deployment.publisher_token;
-    let publishers = &Publishers { seed: options.seed, token, fleet, accounts: &accounts, numbers_used: Cell::new(0) };
+    let publishers = &Publishers {
+        seed: options.seed,
+        token,
+        fleet,
+        accounts: &accounts,
+        numbers_used: Cell::new(0),
+        answered_below: watch::Sender::new(0),
+    };
+    let operator = Operator {
+        options,
+        admin: Admin::new(&deployment, fleet).await?,
+        accounts: &accounts,
+        database_url: &deployment.database_url,
+        archive_folder: archive_folder.path(),
+        acts: RefCell::default(),
+    };
     let all_faults = async {
         let published = CancellationToken::new();
         let publishing = async {
@@ -82,8 +109,10 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
             publishers.publish(publishers.next_numbers(options.events), time).await
         };
         let random = Faults { options, deployment: &deployment, until: &published };
-        let (acknowledgements, faults) = tokio::try_join!(publishing, random.inflict(fleet, &mut nodes, cluster))?;
-        drain(&deployment).await?;
+        let operating = operator.work(&publishers.answered_below, &published);
+        let (acknowledgements, faults, ()) =
+            tokio::try_join!(publishing, random.inflict(fleet, &mut nodes, cluster), operating)?;
+        tokio::try_join!(drain(&deployment), operator.read_bodies(PAGES_OF_BODIES))?;
 
         let drills = Drills {
             deployment: &deployment,
@@ -109,7 +138,8 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     drain(&deployment).await?;
     let mut reader = reader.into_inner();
     reader.catch_up(fleet).await?;
-    records::wait_for_a_file(archive_folder.path(), options.retention + TAKE_OVER).await?;
+    operator.erase_last_payer().await?;
+    let acts = operator.acts.into_inner();
     for node in &mut nodes {
         node.stop(Signal::TERM).await?;
     }
@@ -117,10 +147,13 @@ async fn torture(options: &Options, cluster: &mut Cluster) -> anyhow::Result<Evi
     progress::step("checking");
     let mut database = PgConnection::connect(&deployment.database_url).await?;
     let records = Records::read(&mut database, archive_folder.path()).await?;
+    let leftovers =
+        traces::of_payers(&mut database, archive_folder.path(), acts.erasures.iter().map(|one| one.payer)).await?;
     let mut visits = receiver.visits();
     checker::forget_undone(&mut visits, &drills);
     acknowledgements.sort_by_key(|acknowledgement| acknowledgement.number);
-    Ok(Evidence { accounts, acknowledgements, faults, records, visits, reader, drills })
+    let index = Index::of(&accounts, &acknowledgements);
+    Ok(Evidence { accounts, acknowledgements, acts, faults, records, leftovers, visits, reader, drills, index })
 }
 
 async fn deploy(options: &Options, database_url: String, archive_folder: &Path) -> anyhow::Result<Deployment> {

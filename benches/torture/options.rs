@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use clap::Parser;
+use rand::SeedableRng;
+pub use rand::rngs::Xoshiro256PlusPlus as Random;
 
+use crate::rig::scramble;
 use crate::sabotage::Sabotage;
 
 pub const NODES: usize = 3;
@@ -17,7 +20,7 @@ pub const RETRY_DELAYS: [&str; 5] = ["100ms", "200ms", "300ms", "500ms", "1s"];
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench torture --", about = "Checks that pixhook loses nothing under faults")]
 pub struct Options {
-    /// Decides the faults and what the receivers do
+    /// Decides the webhooks' options, the faults, and what the receivers and the operator do
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
 
@@ -44,4 +47,28 @@ pub struct Options {
     /// Added by `cargo bench`
     #[arg(long = "bench", hide = true)]
     _bench: bool,
+}
+
+/// Each of these has random numbers of its own, so that its draws do not depend on the others' timing.
+pub enum Stream {
+    Faults(u32),
+    Operator(u32),
+    Webhooks,
+}
+
+impl Options {
+    /// How many payers are erased among the faults, and how many webhooks are added late.
+    /// An erasure searches every event, so more of them would take the run's time out of proportion.
+    pub fn milestones(&self) -> u64 {
+        (self.events / 200_000).clamp(2, 5)
+    }
+
+    pub fn random(&self, stream: Stream) -> Random {
+        let stream = match stream {
+            Stream::Faults(number) => number,
+            Stream::Operator(number) => 100 + number,
+            Stream::Webhooks => 200,
+        };
+        Random::seed_from_u64(scramble(self.seed) ^ u64::from(stream))
+    }
 }

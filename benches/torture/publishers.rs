@@ -1,21 +1,25 @@
 //! Publishers that do what the docs ask: send a key, and try again until they are answered.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
+use chrono::{DateTime, Utc};
 use futures_util::future::try_join_all;
 use reqwest::Client;
 use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::sync::watch;
 use tokio::time::{sleep, sleep_until, timeout};
 use uuid::Uuid;
 
-use crate::accounts::{Account, STEPS, account_of};
+use crate::accounts::Accounts;
 use crate::faults::Fleet;
 use crate::rig::{api, event, progress, scramble};
+use crate::script::STEPS;
 
 /// Enough for some to go on while others wait on a frozen node.
 const PUBLISHERS: usize = 256;
@@ -30,6 +34,8 @@ const PROGRESS_EVERY: u64 = 100_000;
 pub struct Acknowledgement {
     #[serde(skip)]
     pub number: u64,
+    #[serde(skip, default = "Utc::now")]
+    pub at: DateTime<Utc>,
     pub id: Uuid,
     pub deliveries: Vec<Promised>,
 }
@@ -44,7 +50,7 @@ struct Sender<'a> {
     client: Client,
     token: &'a str,
     fleet: &'a Fleet,
-    accounts: &'a [Account],
+    accounts: &'a Accounts,
     /// As a load balancer would, they avoid for a moment a node that has left a request unanswered.
     shunned_until: Vec<Cell<Instant>>,
 }
@@ -53,8 +59,10 @@ pub struct Publishers<'a> {
     pub seed: u64,
     pub token: &'a str,
     pub fleet: &'a Fleet,
-    pub accounts: &'a [Account],
+    pub accounts: &'a Accounts,
     pub numbers_used: Cell<u64>,
+    /// Of the events that are being published, all below this number are acknowledged.
+    pub answered_below: watch::Sender<u64>,
 }
 
 impl Publishers<'_> {
@@ -81,6 +89,7 @@ impl Publishers<'_> {
         let shunned_until = fleet.0.iter().map(|_| Cell::new(began)).collect();
         let sender =
             Sender { client: api::client()?, token: self.token, fleet, accounts: self.accounts, shunned_until };
+        let under_way = RefCell::new(BTreeSet::new());
         let work = || async {
             let mut acknowledgements = Vec::new();
             while next.get() < all.end {
@@ -88,6 +97,7 @@ impl Publishers<'_> {
                 let (count, per_request) = if (first / BATCH) % 6 < 3 { (BATCH, BATCH) } else { (STEPS, 1) };
                 let end = all.end.min(first + count);
                 next.set(end);
+                under_way.borrow_mut().insert(first);
                 if end.is_multiple_of(PROGRESS_EVERY) {
                     progress::step(format_args!("publishing event {end}"));
                 }
@@ -102,6 +112,8 @@ impl Publishers<'_> {
                         acknowledgements.extend(sender.insist(numbers, scramble(luck)).await?);
                     }
                 }
+                under_way.borrow_mut().remove(&first);
+                self.answered_below.send_replace(under_way.borrow().first().copied().unwrap_or(next.get()));
             }
             anyhow::Ok(acknowledgements)
         };
@@ -112,13 +124,10 @@ impl Publishers<'_> {
 impl Sender<'_> {
     async fn insist(&self, numbers: Range<u64>, mut luck: u64) -> anyhow::Result<Vec<Acknowledgement>> {
         let (mut body, is_batch) = (Vec::new(), numbers.end - numbers.start > 1);
-        let account_id = |number| account_of(self.accounts, number).id;
-        let payment = |number| account_of(self.accounts, number).is_ordered.then_some(number / STEPS);
         if is_batch {
-            let write_one = |out: &mut Vec<u8>, number| event::write(out, account_id(number), number, payment(number));
-            event::write_batch(&mut body, numbers.clone(), write_one)?;
+            event::write_batch(&mut body, numbers.clone(), |out, number| self.accounts.write_event(out, number))?;
         } else {
-            event::write(&mut body, account_id(numbers.start), numbers.start, payment(numbers.start))?;
+            self.accounts.write_event(&mut body, numbers.start)?;
         }
 
         let mut acknowledgements = Vec::new();

@@ -23,6 +23,16 @@ pub enum Sabotage {
     Misplace,
     /// Some deliveries lose their ordering key
     Reorder,
+    /// Cancelled and retracted deliveries go back into the queue
+    Revive,
+    /// Some bodies are recorded with another amount than was sent
+    Misrecord,
+    /// An erasure leaves the receivers' replies
+    Remember,
+    /// Some deliveries that a replay or a catch-up has queued end at once, unsent
+    Ignore,
+    /// Webhooks do not follow callback URLs
+    Misdirect,
 }
 
 impl Sabotage {
@@ -61,6 +71,30 @@ impl Sabotage {
             Self::Reorder => (
                 "BEFORE INSERT ON delivery_queue FOR EACH ROW WHEN (get_byte(uuid_send(NEW.delivery_id), 10) < 32)",
                 "NEW.ordering_key := NULL",
+            ),
+            Self::Revive => (
+                "AFTER UPDATE ON webhook_deliveries FOR EACH ROW WHEN (NEW.reason = 'cancelled')",
+                "INSERT INTO delivery_queue (delivery_id, webhook_id, due_at)
+                 VALUES (NEW.id, NEW.webhook_id, now() + interval '3 s') ON CONFLICT DO NOTHING",
+            ),
+            Self::Misrecord => (
+                "BEFORE INSERT ON delivery_attempts FOR EACH ROW
+                 WHEN (NEW.error_kind IS NULL AND get_byte(uuid_send(NEW.delivery_id), 9) < 16)",
+                "NEW.body := convert_to(replace(convert_from(NEW.body, 'UTF8'), ':300000,', ':900000,'), 'UTF8')",
+            ),
+            Self::Remember => {
+                ("BEFORE UPDATE ON delivery_attempts FOR EACH ROW", "NEW.response_excerpt := OLD.response_excerpt")
+            }
+            Self::Ignore => (
+                "AFTER INSERT ON delivery_queue FOR EACH ROW
+                 WHEN (NEW.requeued_at IS NOT NULL AND get_byte(uuid_send(NEW.delivery_id), 15) >= 128)",
+                "DELETE FROM delivery_queue WHERE delivery_id = NEW.delivery_id;
+                 UPDATE webhook_deliveries SET status = 'failed', reason = 'attempts_exhausted', finished_at = now()
+                 WHERE id = NEW.delivery_id",
+            ),
+            Self::Misdirect => (
+                "BEFORE INSERT ON webhooks FOR EACH ROW",
+                "NEW.follows_callback_url := false",
             ),
             Self::Strand => {
                 ("BEFORE UPDATE ON webhook_deliveries FOR EACH ROW WHEN (get_byte(uuid_send(NEW.id), 12) < 4)", "RETURN NULL")
