@@ -21,6 +21,7 @@ use crate::reader::Reader;
 use crate::rig::cluster::Cluster;
 use crate::rig::node::Deployment;
 use crate::rig::{api, progress};
+use crate::script::STEPS;
 
 /// Each drill lasts this long, and publishes this many events meanwhile.
 const LENGTH: Duration = Duration::from_secs(6);
@@ -136,14 +137,16 @@ impl Drills<'_> {
     /// The nodes run throughout, and the backup holds deliveries that are still pending.
     async fn restore_files(&mut self) -> anyhow::Result<()> {
         let began = begin(Kind::Restore);
-        let kept = self.publishers.next_numbers(EVENTS / 4);
+        // Every account gets a payment, so the restore also loses some of the reader's events.
+        let one_payment_each = STEPS * self.publishers.accounts.all.len() as u64;
+        let kept = self.publishers.next_numbers(one_payment_each);
         self.findings.acknowledgements.extend(self.publishers.publish(kept.clone(), Duration::ZERO).await?);
         self.cluster.stop().await;
         let backed_up_at = Utc::now();
         let backup = self.cluster.copy().await?;
         self.cluster.start(&[]).await?;
 
-        let lost = self.publishers.next_numbers(EVENTS / 4);
+        let lost = self.publishers.next_numbers(one_payment_each);
         let lost_acknowledgements = self.publishers.publish(lost.clone(), LENGTH / 6).await?;
         let lost_deliveries = lost_acknowledgements.iter().flat_map(|one| &one.deliveries);
         self.findings.undone_deliveries = lost_deliveries.map(|delivery| delivery.id).collect();
