@@ -70,8 +70,6 @@ pub struct CatchUp {
 
 pub struct Erasure {
     pub payer: Payer,
-    /// It fails pending deliveries instead of waiting for them.
-    pub is_now: bool,
     pub during: Range<Time>,
     pub erased_in_database: u64,
     pub erased_in_archive: u64,

@@ -60,7 +60,7 @@ impl Options {
     /// How many payers are erased among the faults, and how many webhooks are added late.
     /// An erasure searches every event, so more of them would take the run's time out of proportion.
     pub fn milestones(&self) -> u64 {
-        (self.events / 200_000).clamp(2, 5)
+        (self.events / 250_000).clamp(2, 5)
     }
 
     pub fn random(&self, stream: Stream) -> Random {

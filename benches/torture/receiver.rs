@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use tokio::net::TcpStream;
 use uuid::Uuid;
 
-use crate::options::Options;
+use crate::options::{Options, TIMEOUT};
 use crate::rig::event;
 use crate::rig::wire::{self, Message, Wire};
 use crate::script::{Payer, Script};
@@ -32,6 +32,8 @@ pub enum Reaction {
     AcceptAndClose,
     #[strum(to_string = "answered 500")]
     Fail,
+    #[strum(to_string = "answered 500 slowly")]
+    FailSlowly,
     #[strum(to_string = "redirected")]
     Redirect,
     #[strum(to_string = "token refused")]
@@ -135,6 +137,10 @@ async fn serve(mut wire: Wire<TcpStream>, host: SocketAddr, log: Arc<Log>) -> st
             }
             Reaction::AcceptAndClose => return wire.write(wire::OK).await,
             Reaction::Fail => wire.write(&echo("500 Internal Server Error", payer)).await?,
+            Reaction::FailSlowly => {
+                tokio::time::sleep(TIMEOUT.mul_f64(0.9)).await;
+                wire.write(&echo("500 Internal Server Error", payer)).await?;
+            }
             Reaction::Redirect => wire.write(&echo("302 Found", payer)).await?,
             Reaction::RefuseToken => wire.write(&echo("401 Unauthorized", payer)).await?,
             Reaction::Hang => {}
@@ -162,6 +168,7 @@ impl Log {
         let earlier = visits.entry(id.and_then(|id| id.parse().ok()).unwrap_or_default()).or_default();
         let reaction = match hash((self.seed, number, path, earlier.len())) % 1_000 {
             _ if has_token_ended == Some(true) => Reaction::RefuseToken,
+            _ if number.is_some_and(|number| self.script.is_slow(number)) => Reaction::FailSlowly,
             _ if number.is_some_and(|number| self.script.is_doomed(number)) => Reaction::Fail,
             0..40 => Reaction::Fail,
             40..50 => Reaction::Redirect,

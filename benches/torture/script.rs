@@ -25,6 +25,11 @@ impl Payer {
     pub const STEM: &str = "titular";
     /// This one pays from the first event on, and is erased when all else is over.
     pub const LAST_TO_LEAVE: Self = Self(0);
+
+    /// Whether its erasure fails pending deliveries instead of waiting for them.
+    pub fn is_erased_now(self) -> bool {
+        self.0.is_multiple_of(2)
+    }
 }
 
 impl Display for Payer {
@@ -64,6 +69,11 @@ impl Script {
     /// Whether receivers refuse it every time. A leaving payer's last events are so, which keeps them pending.
     pub fn is_doomed(self, number: u64) -> bool {
         number.is_multiple_of(DOOMED_ONE_IN) || self.milestones().any(|(end, _)| (end - 2..end).contains(&number))
+    }
+
+    /// Whether they refuse it slowly too. An erasure that does not wait then meets a request whose reply comes after it.
+    pub fn is_slow(self, number: u64) -> bool {
+        self.milestones().any(|(end, leaving)| leaving.is_erased_now() && number + 1 == end)
     }
 
     pub fn payload(self, number: u64) -> std::io::Result<Vec<u8>> {

@@ -50,10 +50,11 @@ fn was_given_up_early(evidence: &Evidence, delivery: &Delivery) -> bool {
         // One whose last attempt fails while an erasure is about to end it counts as cancelled too.
         (_, Some("cancelled")) => {
             evidence.withdrawals_of(delivery).any(|withdrawal| ended_after(withdrawal.during.start))
-                || (erasure().is_some_and(|erasure| erasure.is_now) && schedule_spent_at(delivery).is_some())
+                || (erasure().is_some_and(|erasure| erasure.payer.is_erased_now())
+                    && schedule_spent_at(delivery).is_some())
         }
         // An erasure that waits still ends one that a replay queued at the last moment.
-        (_, Some("erased")) => erasure().is_some_and(|erasure| erasure.is_now || delivery.manual_replay),
+        (_, Some("erased")) => erasure().is_some_and(|erasure| erasure.payer.is_erased_now() || delivery.manual_replay),
         _ => false,
     };
     !is_explained

@@ -17,8 +17,9 @@ use crate::faults::Fleet;
 use crate::rig::api;
 use crate::rig::node::Deployment;
 
-/// A frozen node should cost little and a slow count should still end, so each try may take a second longer.
+/// A frozen node should cost little and a slow count should still end, so each time-out doubles the next.
 const FIRST_TIMEOUT: Duration = Duration::from_secs(1);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(16);
 const PATIENCE: Duration = Duration::from_secs(180);
 pub const PAUSE: Duration = Duration::from_millis(200);
 
@@ -77,7 +78,9 @@ impl<'a> Admin<'a> {
                     }
                     Err(error) => {
                         was_cut_off = true;
-                        timeout += Duration::from_secs(error.is_timeout().into());
+                        if error.is_timeout() {
+                            timeout = LONGEST_TIMEOUT.min(timeout * 2);
+                        }
                     }
                 }
                 sleep(PAUSE).await;

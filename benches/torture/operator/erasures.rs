@@ -17,10 +17,10 @@ const ERASURES: &str = "/api/admin/erasures";
 
 impl Operator<'_> {
     /// All of the payer's events must have been acknowledged, since an erasure covers no later ones.
-    pub(super) async fn erase(&self, payer: Payer, is_now: bool) -> anyhow::Result<()> {
+    pub(super) async fn erase(&self, payer: Payer) -> anyhow::Result<()> {
         progress::step(format_args!("erasing {payer}"));
         let text = payer.to_string();
-        let answer = self.admin.post(ERASURES, json!({"containing": text, "now": is_now})).await?;
+        let answer = self.admin.post(ERASURES, json!({"containing": text, "now": payer.is_erased_now()})).await?;
         let job = self.follow(ERASURES, &answer).await?;
         let during = answer.during.start..Utc::now();
         progress::step(format_args!("{payer} is erased"));
@@ -29,7 +29,7 @@ impl Operator<'_> {
         let mut traces = self.read(async |database| traces::in_database(database, &text).await).await?;
         traces.extend(traces::in_archive(self.archive_folder, &text).await?);
         let (erased_in_database, erased_in_archive) = (count(&job, "erased")?, count(&job, "erased_in_archive")?);
-        let erasure = Erasure { payer, is_now, during, erased_in_database, erased_in_archive, traces };
+        let erasure = Erasure { payer, during, erased_in_database, erased_in_archive, traces };
         self.acts.borrow_mut().erasures.push(erasure);
         Ok(())
     }
@@ -49,6 +49,6 @@ impl Operator<'_> {
             }
             sleep(PAUSE).await;
         }
-        self.erase(payer, true).await
+        self.erase(payer).await
     }
 }

@@ -52,10 +52,10 @@ impl Operator<'_> {
     pub async fn work(&self, answered_below: &watch::Sender<u64>, published: &CancellationToken) -> anyhow::Result<()> {
         let began = now();
         let late_accounts = self.accounts.all.iter().filter(|account| account.is_late);
-        let milestones = self.accounts.script.milestones().zip(late_accounts).enumerate();
-        let at_milestones = milestones.map(|(place, ((number, payer), account))| async move {
+        let milestones = self.accounts.script.milestones().zip(late_accounts);
+        let at_milestones = milestones.map(|((number, payer), account)| async move {
             answered_below.subscribe().wait_for(|below| *below >= number).await?;
-            tokio::try_join!(self.erase(payer, place % 2 == 1), self.catch_up(account, began))
+            tokio::try_join!(self.erase(payer), self.catch_up(account, began))
         });
         tokio::try_join!(
             try_join_all(at_milestones),
