@@ -93,7 +93,7 @@ struct Ids {
     /// The merchant's own id for a payment
     #[arg(long, value_name = "ID")]
     external_id: Option<String>,
-    /// The payload's transactionId, medId or txid
+    /// Any other of its payment ids, such as a transactionId, medId or txid
     #[arg(long, value_name = "ID")]
     transaction_id: Option<String>,
 }

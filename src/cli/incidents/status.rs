@@ -59,7 +59,7 @@ fn describe(overview: &Overview) -> String {
         let held = held.map(|held| format!("{} of account {} ({})", number(held.count), held.account_id, held.reason));
         fields.insert(2, ("held by a pause", held.collect::<Vec<_>>().join(", ")));
     }
-    if overview.down_seconds > 0.0 && backlog.pending > 0 {
+    if overview.is_down() {
         fields.insert(1, ("nodes", "NONE CAN SEND: start one that sends, or see its log".to_owned()));
     }
     if overview.bad_templates > 0 {

@@ -77,6 +77,13 @@ pub struct Overview {
     pub database_bytes: i64,
 }
 
+impl Overview {
+    /// Says whether deliveries wait while no node can send.
+    pub fn is_down(&self) -> bool {
+        self.down_seconds > 0.0 && self.backlog.pending > 0
+    }
+}
+
 pub async fn show(ops: &Ops, window: Window) -> Result<Overview> {
     let (span_seconds, spans) = window.spans();
     let since = ops.db.clock.now().timestamp() - i64::from(span_seconds * spans);

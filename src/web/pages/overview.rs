@@ -41,15 +41,11 @@ impl Page<'_> {
         windows.map(|(window, label)| (window, label, window == self.overview.window))
     }
 
-    fn is_down(&self) -> bool {
-        self.overview.down_seconds > 0.0 && self.overview.backlog.pending > 0
-    }
-
     fn is_well(&self) -> bool {
         let Overview { brake, backlog, total, webhooks_behind, failing_and_paused, bad_templates, .. } = self.overview;
         let troubles = [total.expired, backlog.failing_webhooks, *failing_and_paused, *webhooks_behind, *bad_templates];
         let is_held = brake.paused || !self.overview.held_by_pauses.is_empty();
-        !is_held && !self.is_behind && !self.is_down() && troubles.iter().all(|count| *count == 0)
+        !is_held && !self.is_behind && !self.overview.is_down() && troubles.iter().all(|count| *count == 0)
     }
 
     fn undelivered(&self) -> String {
