@@ -69,7 +69,7 @@ async fn a_small_event_passes_large_ones_that_wait_for_memory() {
     let receiver = Receiver::answering(Answer::Hold).await;
     let hog = import_merchants(&node.db, 1, 49, &receiver.url()).await.remove(0);
     node.publish_batch(&vec![large(hog.clone()); 2]).await;
-    node.db.wait_for_count("delivery_queue WHERE lease IS NOT NULL", 66).await;
+    node.db.wait_for_count("delivery_queue WHERE lease IS NOT NULL", 67).await;
 
     // The account has no memory left. Its new webhook has slots, and a queue of large deliveries.
     let merchant = Merchant::of(&node, hog["account_id"].as_i64().unwrap()).await;
