@@ -3,6 +3,7 @@
 //! Each release has a dump here, and beside it what its APIs answered then. Never edit either.
 //! `docs/contributing.md` says how to add the next.
 
+mod archives;
 pub mod interfaces;
 mod specimen;
 mod upgrading;
@@ -14,8 +15,11 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const RELEASES: &[(&str, &str)] =
-    &[(include_str!("1.0.0.sql"), include_str!("1.0.0.json")), (include_str!("1.1.0.sql"), include_str!("1.1.0.json"))];
+const RELEASES: &[(&str, &str)] = &[
+    (include_str!("1.0.0.sql"), include_str!("1.0.0.json")),
+    (include_str!("1.1.0.sql"), include_str!("1.1.0.json")),
+    (include_str!("2.0.0.sql"), include_str!("2.0.0.json")),
+];
 
 /// What the people who used the dumped database knew.
 #[derive(Serialize, Deserialize)]
