@@ -9,7 +9,16 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} cannot be scraped"
-          description: It has stopped, it cannot reach PostgreSQL, or the scrape token was revoked. Try its /readyz.
+          description: It has stopped, the scrape token was revoked, or it has not reached PostgreSQL since its first scrape. Try its /readyz.
+
+      - alert: PixhookDatabaseDown
+        # A figure that could not be read is NaN, and only NaN differs from itself.
+        expr: pixhook_paused != pixhook_paused
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot read its database"
+          description: It can neither accept nor send. Its log has the cause. Do not restart it, since it holds results to write.
 
       - alert: PixhookNotSending
         expr: max(pixhook_oldest_due_delivery_age_seconds) > 60

@@ -6,38 +6,35 @@ use clap::{Arg, Command};
 pub fn prepare(program: Command) -> Command {
     let program = naming_variables(program);
     let shared: Vec<Arg> = program.get_arguments().cloned().collect();
-    let is_of_archive = |setting: &Arg| matches!(setting.get_id().as_str(), "archive_url" | "ca_file");
-    program.mut_subcommands(|command| {
-        let name = command.get_name().to_owned();
-        let command = command.mut_subcommands(|action| match (name.as_str(), action.get_name()) {
-            ("dialect", "check") => hiding(action, shared.iter()),
-            ("archive", "find") => hiding(action, shared.iter().filter(|setting| !is_of_archive(setting))),
-            _ => action,
-        });
-        hiding(command, shared.iter().filter(|setting| !uses(&name, setting.get_id().as_str())))
-    })
+    program.mut_subcommands(|command| with_settings(command, &[], &shared))
+}
+
+/// Gives a command its own copy of each shared setting, hidden unless it uses it.
+/// It still takes the hidden ones, so that a script can give every command the same flags.
+fn with_settings(mut command: Command, parents: &[&str], shared: &[Arg]) -> Command {
+    let name = command.get_name().to_owned();
+    let path = [parents, &[&name]].concat();
+    for setting in shared {
+        if command.get_arguments().all(|own| own.get_id() != setting.get_id()) {
+            command = command.arg(setting.clone().hide(!uses(&path, setting.get_id().as_str())));
+        }
+    }
+    command.mut_subcommands(|action| with_settings(action, &path, shared))
 }
 
 /// Says whether a command uses one of the settings in `config::Database`.
-fn uses(command: &str, setting: &str) -> bool {
+fn uses(command: &[&str], setting: &str) -> bool {
+    let registers_webhooks = matches!(command, ["import"] | ["webhook", "create" | "update"]);
     match (command, setting) {
-        ("serve", _) => true,
-        ("demo" | "publish" | "listen" | "completions", _) => false,
+        (["serve"], _) => true,
+        (["archive", "find"] | ["erase"] | ["event", "list"], "archive_url" | "ca_file") => true,
+        (["demo" | "publish" | "listen" | "completions"] | ["dialect", "check"] | ["archive", "find"], _) => false,
         (_, "database_url" | "data_dir") => true,
-        (_, "master_key" | "master_key_previous" | "migrate") => command != "migrate",
-        ("archive" | "erase" | "erasure" | "job", "archive_url" | "ca_file") => true,
-        ("webhook" | "import", "allow_networks") => true,
-        ("webhook" | "import" | "dialect", "default_dialect" | "offered_dialects") => true,
+        (_, "master_key" | "master_key_previous" | "migrate") => command != ["migrate"],
+        (_, "allow_networks") => registers_webhooks,
+        (_, "default_dialect" | "offered_dialects") => registers_webhooks || matches!(command, ["dialect", "add" | "list"]),
         _ => false,
     }
-}
-
-/// The command still takes them, so that a script can give every command the same flags.
-fn hiding<'a>(command: Command, settings: impl Iterator<Item = &'a Arg>) -> Command {
-    let is_own = |setting: &Arg| command.get_arguments().any(|own| own.get_id() == setting.get_id());
-    let hidden: Vec<Arg> =
-        settings.filter(|setting| !is_own(setting)).map(|setting| setting.clone().hide(true)).collect();
-    command.args(hidden)
 }
 
 /// A refused value is reported under its variable's name, a blank variable counts as unset, and help shows no values.

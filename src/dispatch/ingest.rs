@@ -28,8 +28,8 @@ const TRIES: usize = 6;
 
 impl Dispatcher {
     /// Counts and logs a publish that was turned away before it got here.
-    pub fn count_overload(&self) {
-        self.reporter.publish_failed(PublishError::Overloaded);
+    pub fn count_refusal(&self, error: PublishError) {
+        self.reporter.publish_failed(error);
     }
 
     /// Answers for each publication in order, once all that are new are durably committed.

@@ -136,7 +136,12 @@ impl Intake {
     async fn handle(&self, request: Request, limit: usize, parse: ParseBody) -> Result<Vec<Answer>, ApiError> {
         let (head, body) = request.into_parts();
         let token = caller::bearer_token(&head.headers)?;
-        let token_id = self.publishers.recognise(&self.ops, token).await?;
+        let count_outage = |error: &ApiError| {
+            if error.status == StatusCode::SERVICE_UNAVAILABLE {
+                self.dispatcher.count_refusal(PublishError::Database);
+            }
+        };
+        let token_id = self.publishers.recognise(&self.ops, token).await.inspect_err(count_outage)?;
 
         let answers = self.read_and_store(token_id, &head, body, limit, parse).await;
 
@@ -147,7 +152,7 @@ impl Intake {
             Err(error) => error.status != StatusCode::SERVICE_UNAVAILABLE,
         };
         if must_recheck_token {
-            Box::pin(self.publishers.confirm(&self.ops, token)).await?;
+            Box::pin(self.publishers.confirm(&self.ops, token)).await.inspect_err(count_outage)?;
         }
         answers
     }
@@ -169,7 +174,7 @@ impl Intake {
             Ok(read) => read,
             Err(NotRead::Body(error)) => return Err(error.into()),
             Err(NotRead::NoRoom) => {
-                self.dispatcher.count_overload();
+                self.dispatcher.count_refusal(PublishError::Overloaded);
                 return Err(PublishError::Overloaded.into());
             }
         };

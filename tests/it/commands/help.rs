@@ -44,6 +44,8 @@ async fn a_commands_help_lists_only_the_settings_that_it_uses() {
         ("token create", &["--database-url", "--master-key"]),
         ("archive find", &["--archive-url"]),
         ("erase", &["--database-url", "--master-key", "--archive-url"]),
+        ("event list", &["--database-url", "--master-key", "--archive-url"]),
+        ("webhook list", &["--database-url", "--master-key"]),
         ("webhook create", &["--database-url", "--master-key", "--allow-networks", "--dialects"]),
     ] {
         let help = pixhook(&[]).args(command.split(' ')).args(["--help"]).run().await.success();

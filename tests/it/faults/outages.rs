@@ -68,7 +68,11 @@ async fn metrics_answer_in_an_outage_to_a_token_that_was_good_when_last_seen() {
             tokio::join!(scrape(node.viewer()), scrape(node.admin()), scrape(node.publisher()));
         assert_eq!([seen.status, revoked.status, unseen.status], [200, 503, 503]);
         assert!(seen.text.contains("pixhook_deliveries_pending NaN") && seen.text.contains("pixhook_build_info"));
-        scrape(node.viewer()).await.expect(200);
+
+        node.publisher().post("/api/internal/events", paid_event(1)).await.expect(503);
+        let scraped = scrape(node.viewer()).await.text;
+        assert!(scraped.contains(r#"pixhook_publishes_refused_total{cause="database"} 1"#), "{scraped}");
+        assert!(scraped.contains("pixhook_paused NaN"), "the alert for an outage reads this");
     }
 }
 
