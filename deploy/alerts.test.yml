@@ -42,7 +42,7 @@ tests:
       - { series: 'pixhook_outcomes_refused_total{instance="a"}', values: 0x14 1x5 }
       - { series: 'pixhook_webhooks_failing{instance="a"}', values: 40x20 }
       - { series: 'pixhook_paused{instance="a"}', values: 1x20 }
-      - { series: 'pixhook_paused{instance="c"}', values: NaNx20 }
+      - { series: 'pixhook_paused{instance="c"}', values: _x16 NaN NaN NaN NaN NaN }
       - { series: 'pixhook_feed_lag_seconds{instance="a"}', values: 0+60x20 }
       - { series: 'pixhook_archive_overdue_seconds{instance="a"}', values: 0+60x20 }
       - { series: 'pixhook_archive_failing{instance="a"}', values: 1x9 0 1x9 }

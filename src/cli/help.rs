@@ -32,7 +32,9 @@ fn uses(command: &[&str], setting: &str) -> bool {
         (_, "database_url" | "data_dir") => true,
         (_, "master_key" | "master_key_previous" | "migrate") => command != ["migrate"],
         (_, "allow_networks") => registers_webhooks,
-        (_, "default_dialect" | "offered_dialects") => registers_webhooks || matches!(command, ["dialect", "add" | "list"]),
+        (_, "default_dialect" | "offered_dialects") => {
+            registers_webhooks || matches!(command, ["dialect", "add" | "list"])
+        }
         _ => false,
     }
 }

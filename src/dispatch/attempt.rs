@@ -78,7 +78,8 @@ impl Dispatcher {
         let cooldown = cooldown_after(&attempt);
         let is_test = delivery.event.event_type == TEST_EVENT;
         let _memory = attempt.evidence.body.is_some().then_some([memory, memory_for_body]);
-        let context = AttemptContext { webhook: lane, is_ordered: delivery.is_ordered, is_test, feedback, _memory };
+        let next_in_order = delivery.is_ordered.then(|| delivery.awaited_in.map_or(lane, |next| endpoint.limits(next)));
+        let context = AttemptContext { webhook: lane, next_in_order, is_test, feedback, _memory };
         let outcome = Outcome {
             delivery_id: delivery.id,
             lease: delivery.lease,
@@ -90,7 +91,7 @@ impl Dispatcher {
         };
         // The slot is kept until the outcome is queued, so sending slows down when recording does.
         self.outcomes.push(outcome, context).await;
-        if delivery.is_awaited {
+        if delivery.awaited_in.is_some() {
             self.outcomes.hurry();
         }
         if let Some(cooldown) = cooldown {

@@ -140,7 +140,7 @@ impl Sendable {
                 is_first: row.attempts_spent == 0 && !row.manual_replay,
                 is_new: false,
                 is_ordered: row.is_ordered,
-                is_awaited: row.is_awaited,
+                awaited_in: row.awaited_in,
                 lease: self.lease,
                 leased_at: self.leased_at,
             };

@@ -28,8 +28,8 @@ pub struct Leased {
     pub is_new: bool,
     /// It has an ordering key, so another delivery may be waiting behind it.
     pub is_ordered: bool,
-    /// One was waiting already when this was claimed.
-    pub is_awaited: bool,
+    /// One was waiting already when this was claimed, in this lane.
+    pub awaited_in: Option<Lane>,
     pub lease: Lease,
     pub leased_at: Instant,
 }
@@ -49,7 +49,7 @@ impl Leased {
             is_first: true,
             is_new: true,
             is_ordered: false,
-            is_awaited: false,
+            awaited_in: None,
             lease,
             leased_at,
         }

@@ -23,7 +23,8 @@ const RETRY_AFTER: Duration = Duration::from_millis(200);
 /// What the writer needs to know of an attempt, beyond what it stores.
 pub struct AttemptContext {
     pub webhook: WebhookLimits,
-    pub is_ordered: bool,
+    /// The next delivery of its ordering key may be waiting in this lane.
+    pub next_in_order: Option<WebhookLimits>,
     pub is_test: bool,
     pub feedback: Feedback,
     /// A body that goes on record keeps its room until it is written.
@@ -168,9 +169,7 @@ fn follow_up(dispatcher: &Dispatcher, batch: Vec<Unwritten>, results: Vec<Settle
             (Settled::Applied, Some(context)) => {
                 unwritten.note_health(dispatcher);
                 dispatcher.reporter.recorded(&unwritten.outcome);
-                if context.is_ordered {
-                    ordered_webhooks.insert(context.webhook.id, context.webhook);
-                }
+                ordered_webhooks.extend(context.next_in_order.map(|lane| (lane.id, lane)));
             }
             (Settled::Withdrawn, _) => unwritten.note_health(dispatcher),
             // Another node has a newer result, so this one says nothing of the webhook's health.

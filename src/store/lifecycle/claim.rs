@@ -50,8 +50,8 @@ pub struct ClaimedDelivery {
     #[sqlx(rename = "step")]
     pub attempts_spent: i16,
     pub bulk: bool,
-    /// A later delivery of its ordering key is waiting for it.
-    pub is_awaited: bool,
+    /// A later delivery of its ordering key is waiting for it, in this lane.
+    pub awaited_in: Option<Lane>,
     pub is_ordered: bool,
     pub manual_replay: bool,
     pub event_id: Uuid,
@@ -202,9 +202,9 @@ async fn lease_heads(
             " FROM cluster)
                 ))
                 RETURNING delivery_id, webhook_id, lane, step, bulk, bytes AS known_bytes, ordering_key IS NOT NULL AS is_ordered,
-                          ordering_key IS NOT NULL AND (",
-            delivery_after!("true"),
-            ") IS TRUE AS is_awaited
+                          CASE WHEN ordering_key IS NOT NULL THEN (",
+            delivery_after!("lane"),
+            ") END AS awaited_in
             )
             SELECT leased.*, delivery.*, event.*, greatest(known_bytes, payload_bytes) AS bytes, (SELECT registry_revision FROM cluster),
                    CASE WHEN webhook_id = ANY ({from_files}::uuid[]) THEN ",
