@@ -100,7 +100,9 @@ impl Operator<'_> {
 
     /// Follows the job that was just made, and returns it as it ended. The checker judges one that never does.
     async fn follow(&self, jobs_path: &str, made: &Answer) -> anyhow::Result<Value> {
-        let (began, patience) = (Instant::now(), Duration::from_secs(60 + self.options.seconds));
+        // An erasure gives way to each cancellation, so it may last as long as the publishing does.
+        let patience = Duration::from_secs(60 + self.options.seconds.max(self.options.events / 1_000));
+        let began = Instant::now();
         let mut job: Value = made.json()?;
         let path = format!("{jobs_path}/{}", job["id"].as_str().context("a new job has no id")?);
         while job["state"] == "running" && began.elapsed() < patience {
