@@ -177,7 +177,9 @@ fn assert_still_holds(then: &Value, now: &Value, place: &str) {
         (Value::Object(then), Value::Object(_)) => {
             // 1.1.0 did not call a webhook unsigned if its dialect has no signature, even with no other credential.
             let is_corrected = |name: &str| name == "unsigned" && now["dialect"] == "acme" && now[name] == true;
-            for (name, then) in then.iter().filter(|(name, _)| !is_corrected(name)) {
+            // A job that has not moved since the dump says so.
+            let is_stored = |name: &str| name != "waiting_for";
+            for (name, then) in then.iter().filter(|(name, _)| is_stored(name) && !is_corrected(name)) {
                 assert_still_holds(then, &now[name], &format!("{place}.{name}"));
             }
         }

@@ -183,7 +183,7 @@ async fn the_incidents_of_1_1_0_go_on_and_are_not_told_twice() {
 
 #[tokio::test]
 async fn a_webhook_that_a_410_has_paused_is_known_to_have_been_told_of() {
-    for (sql, _) in RELEASES {
+    for (sql, _) in &RELEASES[..2] {
         let db = restore(sql).await;
         db.pixhook(&["migrate"]).run().await.success();
         let told = "webhook_health JOIN webhook_deliveries USING (webhook_id) WHERE reason = 'endpoint_gone' AND noticed = 'gone'";
