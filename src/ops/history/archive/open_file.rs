@@ -75,12 +75,7 @@ async fn write(ops: &Ops, archive: &Archive, file: &OpenFile) -> Result<()> {
     'file: while let Some((batches, reached)) = next_ready(ops, file, after).await? {
         after = reached;
         for ids in batches {
-            let reading = async {
-                let mut tx = ops.db.begin_lookup().await?;
-                let events = events::load(ops, &mut tx, Scope::Operator, &ids).await?;
-                tx.commit().await?;
-                Ok(events)
-            };
+            let reading = ops.look_up(async |tx| events::load(ops, tx, Scope::Operator, &ids).await);
             (writer, read) = tokio::try_join!(encode(writer, read), reading)?;
             count += read.len();
             if count >= FILE_EVENTS || writer.bytes_written() >= FILE_BYTES {
